@@ -1,0 +1,389 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * Bloom filters as a kernel service: the ABI of /dev/bloom and of the "bloom"
+ * xtables match.
+ *
+ * Every ioctl struct starts with its own size. The kernel accepts a longer
+ * struct than it knows if the excess is zero. Reserved fields and unknown
+ * flags must be zero. Layouts are the same for 32- and 64-bit callers.
+ *
+ * Any ioctl can fail with:
+ *  ENOTTY  not an ioctl of this descriptor
+ *  EFAULT  a bad pointer
+ *  E2BIG   the struct is over a page, or has non-zero bytes past the known ones
+ *  EINVAL  the struct is too short, or a field has a value that means nothing
+ *  ENOMEM  the machine or the caller's cgroup is out of memory
+ *  EINTR   the caller was killed (batches stop for any signal)
+ */
+#ifndef _UAPI_LINUX_BLOOM_H
+#define _UAPI_LINUX_BLOOM_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define BLOOM_DEVICE		"/dev/bloom"
+
+/* A name is 1 to 31 of A-Z a-z 0-9 _ . - and starts with neither . nor - */
+#define BLOOM_NAME_SIZE		32
+#define BLOOM_SEED_SIZE		16
+
+#define BLOOM_MAX_NAMES		4096	/* in one network namespace */
+#define BLOOM_MAX_KEY_BYTES	65536
+#define BLOOM_MAX_HASHES	64
+#define BLOOM_MAX_BITS		(1ULL << 36)
+#define BLOOM_MAX_CAPACITY	(1ULL << 36)
+#define BLOOM_MIN_WINDOW_NS	10000000ULL		/* 10 ms */
+#define BLOOM_MAX_WINDOW_NS	86400000000000ULL	/* 24 h */
+
+/* Error rates are in parts per 10^18. */
+#define BLOOM_RATE_ONE		1000000000000000000ULL
+#define BLOOM_MAX_RATE		(BLOOM_RATE_ONE / 2)
+#define BLOOM_DEFAULT_RATE	(BLOOM_RATE_ONE / 1000)
+#define BLOOM_MIN_RATE		(BLOOM_RATE_ONE / 1000000000)
+
+enum bloom_kind {
+	BLOOM_KIND_BITS = 0,
+};
+
+enum bloom_layout {
+	/* Blocked, unless the bits or hashes asked for need classic. */
+	BLOOM_LAYOUT_AUTO = 0,
+	/* Two words a cache line. 2, 4 or 8n hashes; whole 512-bit lines. */
+	BLOOM_LAYOUT_BLOCKED = 1,
+	/* Each hash picks any bit. Whole 64-bit words. */
+	BLOOM_LAYOUT_CLASSIC = 2,
+};
+
+enum bloom_hash {
+	BLOOM_HASH_JHASH = 0,
+	BLOOM_HASH_SIPHASH = 1,		/* for keys that an adversary picks */
+};
+
+/**
+ * enum bloom_key_type - what a filter's keys are, and their bytes
+ * @BLOOM_KEY_TEXT: a line, without its ending
+ * @BLOOM_KEY_HEX: any bytes, which bloomctl reads as hex digits
+ * @BLOOM_KEY_U32: 4 bytes, little-endian
+ * @BLOOM_KEY_U64: 8 bytes, little-endian
+ * @BLOOM_KEY_IP: an IPv6 address, 16 bytes; IPv4 as ::ffff:a.b.c.d
+ * @BLOOM_KEY_FLOW: a &struct bloom_flow_key
+ * @BLOOM_KEY_BIFLOW: the same, with the lesser end as source: the one with the
+ *	lesser address by memcmp(), or else with the lesser port
+ * @BLOOM_KEY_PACKET: an IP packet, less what a hop or an offload changes
+ * @BLOOM_KEY_PAYLOAD: bytes after the UDP header
+ *
+ * The kernel hashes the bytes it is given whatever the type. It goes by the
+ * type to make a key from a packet, and to refuse a merge or a swap.
+ */
+enum bloom_key_type {
+	BLOOM_KEY_TEXT = 0,
+	BLOOM_KEY_HEX = 1,
+	BLOOM_KEY_U32 = 2,
+	BLOOM_KEY_U64 = 3,
+	BLOOM_KEY_IP = 4,
+	BLOOM_KEY_FLOW = 5,
+	BLOOM_KEY_BIFLOW = 6,
+	BLOOM_KEY_PACKET = 7,
+	BLOOM_KEY_PAYLOAD = 8,
+};
+
+struct bloom_flow_key {
+	__u8 saddr[16];		/* as BLOOM_KEY_IP */
+	__u8 daddr[16];
+	__be16 sport;		/* 0 if the protocol has no ports */
+	__be16 dport;
+	__u8 protocol;
+	__u8 zero[3];
+};
+
+/* Packet and payload keys: the frame's VLAN ids are part of the key. */
+#define BLOOM_KEY_F_VLAN	(1U << 0)
+
+/**
+ * struct bloom_key_spec - a key type with its options
+ * @type: an &enum bloom_key_type
+ * @flags: BLOOM_KEY_F_*
+ * @offset: payload keys: bytes to skip after the UDP header
+ * @length: payload keys: bytes in the key; 0 for all the rest
+ * @reserved: zero
+ */
+struct bloom_key_spec {
+	__u8 type;
+	__u8 flags;
+	__u16 offset;
+	__u16 length;
+	__u16 reserved;
+};
+
+#define BLOOM_SPEC_F_SEED	(1U << 0)	/* use .seed, not a random one */
+#define BLOOM_SPEC_F_REFRESH	(1U << 1)	/* a window is an idle timeout */
+
+/**
+ * struct bloom_spec - the definition of a filter
+ * @capacity: distinct keys; with a window, distinct keys per window
+ * @fp_rate: false positives at capacity; 0 for BLOOM_DEFAULT_RATE
+ * @bits: size of the bit array; with a window, of each of the three
+ * @window_ns: how long a key is remembered at least; 0 for ever
+ * @millibits_per_key: bits per key, times 1000
+ * @hashes: bits set by one key
+ * @flags: BLOOM_SPEC_F_*
+ * @kind: an &enum bloom_kind
+ * @layout: an &enum bloom_layout
+ * @hash: an &enum bloom_hash
+ * @reserved0: zero
+ * @key: what the keys are
+ * @seed: the hash's key, with BLOOM_SPEC_F_SEED; else zero
+ * @reserved: zero
+ *
+ * Give the size in one of three ways, leaving the other fields zero:
+ *
+ * - @capacity, and optionally @fp_rate;
+ * - @capacity and @millibits_per_key, and optionally @hashes;
+ * - @bits and @hashes. @capacity and @fp_rate are then only recorded, and are
+ *   derived if zero.
+ *
+ * The spec in &struct bloom_info is complete and of the third form, so creating
+ * from it gives a filter that can be merged with the first.
+ */
+struct bloom_spec {
+	__aligned_u64 capacity;
+	__aligned_u64 fp_rate;
+	__aligned_u64 bits;
+	__aligned_u64 window_ns;
+	__u32 millibits_per_key;
+	__u32 hashes;
+	__u32 flags;
+	__u8 kind;
+	__u8 layout;
+	__u8 hash;
+	__u8 reserved0;
+	struct bloom_key_spec key;
+	__u8 seed[BLOOM_SEED_SIZE];
+	__aligned_u64 reserved[3];
+};
+
+struct bloom_create {
+	__u32 size;
+	__u32 flags;
+	struct bloom_spec spec;
+	char name[BLOOM_NAME_SIZE];	/* empty for an anonymous filter */
+};
+
+struct bloom_name {
+	__u32 size;
+	__u32 flags;
+	char name[BLOOM_NAME_SIZE];
+};
+
+struct bloom_list {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 id;		/* in: the last id, or 0; out: the next */
+	char name[BLOOM_NAME_SIZE];	/* out */
+};
+
+/* Estimate the fill from at most 1 MiB, so that the cost is bounded. */
+#define BLOOM_INFO_F_SAMPLE	(1U << 0)
+
+/**
+ * struct bloom_info - a filter's definition and state
+ * @size: in: sizeof(struct bloom_info)
+ * @flags: in: BLOOM_INFO_F_*
+ * @spec: the definition, seed included
+ * @name: empty if anonymous
+ * @id: names the filter to BPF programs; never reused; 0 if anonymous
+ * @stamp: changes when the filter is cleared or swapped
+ * @bytes: size of all bit arrays
+ * @predicted_fp_rate: the error rate at capacity, by calculation
+ * @set_bits: with a window, in both live generations
+ * @estimated_keys: distinct keys, estimated from @set_bits
+ * @estimated_fp_rate: the error rate now
+ * @new_keys: test-and-adds that found the key new
+ * @seen_keys: test-and-adds that found it present
+ * @unkeyed: packets that could not be keyed
+ * @rotations: generations retired
+ * @early_rotations: those among them that a full generation forced
+ * @overloads: keys left out because no generation had room
+ * @lag_ns: the most that any generation outlived twice the window
+ * @users: rules and modules that keep the filter from being destroyed
+ * @reserved: zero
+ */
+struct bloom_info {
+	__u32 size;
+	__u32 flags;
+	struct bloom_spec spec;
+	char name[BLOOM_NAME_SIZE];
+	__aligned_u64 id;
+	__aligned_u64 stamp;
+	__aligned_u64 bytes;
+	__aligned_u64 predicted_fp_rate;
+	__aligned_u64 set_bits;
+	__aligned_u64 estimated_keys;
+	__aligned_u64 estimated_fp_rate;
+	__aligned_u64 new_keys;
+	__aligned_u64 seen_keys;
+	__aligned_u64 unkeyed;
+	__aligned_u64 rotations;
+	__aligned_u64 early_rotations;
+	__aligned_u64 overloads;
+	__aligned_u64 lag_ns;
+	__u32 users;
+	__u32 reserved;
+};
+
+/**
+ * struct bloom_batch - keys to add or test, in order
+ * @size: sizeof(struct bloom_batch)
+ * @flags: zero
+ * @keys: address of the keys, one after another with no padding
+ * @lengths: address of a __u32 length for each key, or 0 to use @width
+ * @results: address of a byte for each key, or 0. It is set to 1 if the key
+ *	was present before, else to 0.
+ * @count: number of keys
+ * @width: bytes in every key; 0 if @lengths is given
+ * @done: out: keys handled, after an error too. No later key was added.
+ * @present: out: how many of those were present before
+ */
+struct bloom_batch {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 keys;
+	__aligned_u64 lengths;
+	__aligned_u64 results;
+	__u32 count;
+	__u32 width;
+	__u32 done;
+	__u32 present;
+};
+
+struct bloom_clear {
+	__u32 size;
+	__u32 flags;
+};
+
+/**
+ * struct bloom_range - part of the bit array, as little-endian 64-bit words
+ * @size: sizeof(struct bloom_range)
+ * @flags: zero
+ * @stamp: from &struct bloom_info, so that all parts are of the same contents
+ * @offset: in bytes; a multiple of 8
+ * @length: in bytes; a multiple of 8
+ * @data: address of the caller's buffer
+ */
+struct bloom_range {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 stamp;
+	__aligned_u64 offset;
+	__aligned_u64 length;
+	__aligned_u64 data;
+};
+
+struct bloom_other {
+	__u32 size;
+	__u32 flags;
+	__s32 fd;			/* the other filter */
+	__u32 reserved;
+};
+
+#define BLOOM_IOC_TYPE		0xBF
+
+/*
+ * On /dev/bloom. Names are those of the caller's network namespace, and any
+ * use of one fails with EPERM without CAP_NET_ADMIN there.
+ *
+ * PLAN (struct bloom_info): complete .spec and fill in .bytes and
+ * .predicted_fp_rate, allocating nothing.
+ *  ERANGE  the error rate or the window is out of range, or cannot be reached
+ *  EFBIG   over BLOOM_MAX_CAPACITY or BLOOM_MAX_BITS
+ *
+ * CREATE (struct bloom_create): returns an O_CLOEXEC filter descriptor. Fails
+ * as PLAN and PUBLISH do, and with:
+ *  EDQUOT  over the module's max_bytes
+ *  EMFILE  the caller has too many descriptors
+ *
+ * OPEN (struct bloom_name): returns an O_CLOEXEC filter descriptor.
+ * DESTROY (struct bloom_name): remove the name; open descriptors keep working.
+ * LIST (struct bloom_list): the named filter with the next higher id.
+ *  ENOENT  no such filter
+ *  EBUSY   (DESTROY) a rule or a module uses the filter
+ */
+#define BLOOM_IOC_PLAN		_IO(BLOOM_IOC_TYPE, 0x00)
+#define BLOOM_IOC_CREATE	_IO(BLOOM_IOC_TYPE, 0x01)
+#define BLOOM_IOC_OPEN		_IO(BLOOM_IOC_TYPE, 0x02)
+#define BLOOM_IOC_DESTROY	_IO(BLOOM_IOC_TYPE, 0x03)
+#define BLOOM_IOC_LIST		_IO(BLOOM_IOC_TYPE, 0x04)
+
+/*
+ * On a filter descriptor.
+ *
+ * TEST, ADD, TEST_AND_ADD (struct bloom_batch): see enum bloom_op.
+ *  EMSGSIZE  key number .done is over BLOOM_MAX_KEY_BYTES
+ *  EINTR     a signal came; go on from key number .done
+ *
+ * INFO (struct bloom_info)
+ * CLEAR (struct bloom_clear): forget every key.
+ *
+ * PUBLISH (struct bloom_name): give an anonymous filter a name.
+ *  EEXIST    the name is taken
+ *  EALREADY  the filter has a name
+ *  ENOSPC    the namespace has BLOOM_MAX_NAMES
+ *
+ * EXPORT (struct bloom_range): copy bits out.
+ * IMPORT (struct bloom_range): OR bits in. After an error, some may be in.
+ *  ESTALE      the filter was cleared or swapped since .stamp
+ *  ERANGE      the range runs past the end
+ *  EOPNOTSUPP  the filter has a window
+ *
+ * MERGE (struct bloom_other): add the other filter's keys to this one.
+ * SWAP (struct bloom_other): exchange definitions and keys with the other.
+ *  EBADF       .fd is not a filter
+ *  EXDEV       the key specs differ; for MERGE also layout, bits, hashes,
+ *              hash or seed
+ *  EOPNOTSUPP  (MERGE) either has a window
+ */
+#define BLOOM_IOC_TEST		_IO(BLOOM_IOC_TYPE, 0x20)
+#define BLOOM_IOC_ADD		_IO(BLOOM_IOC_TYPE, 0x21)
+#define BLOOM_IOC_TEST_AND_ADD	_IO(BLOOM_IOC_TYPE, 0x22)
+#define BLOOM_IOC_INFO		_IO(BLOOM_IOC_TYPE, 0x23)
+#define BLOOM_IOC_CLEAR		_IO(BLOOM_IOC_TYPE, 0x24)
+#define BLOOM_IOC_PUBLISH	_IO(BLOOM_IOC_TYPE, 0x25)
+#define BLOOM_IOC_EXPORT	_IO(BLOOM_IOC_TYPE, 0x26)
+#define BLOOM_IOC_IMPORT	_IO(BLOOM_IOC_TYPE, 0x27)
+#define BLOOM_IOC_MERGE		_IO(BLOOM_IOC_TYPE, 0x28)
+#define BLOOM_IOC_SWAP		_IO(BLOOM_IOC_TYPE, 0x29)
+
+/**
+ * enum bloom_op - what to do with a key. Each tells whether it was present.
+ * @BLOOM_OP_TEST: change nothing
+ * @BLOOM_OP_ADD: add it; in a window, restart its life
+ * @BLOOM_OP_TEST_AND_ADD: add it if it is absent. Of callers that race, at
+ *	most one finds it absent. In a window, a key that is present is left to
+ *	expire, unless the filter has BLOOM_SPEC_F_REFRESH.
+ */
+enum bloom_op {
+	BLOOM_OP_TEST = 0,
+	BLOOM_OP_ADD = 1,
+	BLOOM_OP_TEST_AND_ADD = 2,
+};
+
+/* Which address of a packet is its key: one for an ip filter, else neither. */
+#define BLOOM_PACKET_F_SRC	(1U << 0)
+#define BLOOM_PACKET_F_DST	(1U << 1)
+
+/* Revision 0 of the xtables match. */
+struct xt_bloom_info {
+	char name[BLOOM_NAME_SIZE];
+	__u8 op;		/* BLOOM_OP_TEST or BLOOM_OP_TEST_AND_ADD */
+	__u8 flags;		/* BLOOM_PACKET_F_* */
+	__u8 invert;
+	__u8 reserved[5];
+
+	/* Used by the kernel, and never copied out. */
+	union {
+		struct bloom_filter *filter;
+		__aligned_u64 pad;
+	};
+};
+
+#endif /* _UAPI_LINUX_BLOOM_H */
