@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/bloom and filter descriptors: two tables of ioctls with one copy in and out. */
+#include <linux/anon_inodes.h>
+#include <linux/capability.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/nsproxy.h>
+#include <linux/uaccess.h>
+#include <net/net_namespace.h>
+
+#include "device.h"
+#include "names.h"
+
+union bloom_argument {
+	struct {
+		u32 size;
+		u32 flags;
+	};
+	struct bloom_batch batch;
+	struct bloom_create create;
+	struct bloom_info info;
+	struct bloom_list list;
+	struct bloom_name name;
+	struct bloom_other other;
+	struct bloom_range range;
+};
+
+enum bloom_reply {
+	REPLY_NEVER,
+	REPLY_ON_SUCCESS,
+	REPLY_ALWAYS,
+};
+
+/* When a struct grows, its command needs a minimum size besides this one. */
+struct bloom_command {
+	int (*run)(struct bloom_filter *filter, union bloom_argument *arg);
+	u32 size;
+	u32 known_flags;
+	enum bloom_reply reply;
+	bool uses_names;
+};
+
+static const struct file_operations filter_fops;
+
+static struct net *caller_net(void)
+{
+	return current->nsproxy->net_ns;
+}
+
+static bool may_use_names(void)
+{
+	return ns_capable(caller_net()->user_ns, CAP_NET_ADMIN);
+}
+
+/* Give the caller's reference to a new descriptor. Naming comes last, as it shows. */
+static int install(struct bloom_filter *filter, const char *name)
+{
+	struct file *file;
+	int fd, err;
+
+	if (IS_ERR(filter))
+		return PTR_ERR(filter);
+	file = anon_inode_getfile("[bloom]", &filter_fops, filter, O_RDWR);
+	if (IS_ERR(file)) {
+		bloom_filter_put(filter);
+		return PTR_ERR(file);
+	}
+	fd = get_unused_fd_flags(O_CLOEXEC);
+	if (fd < 0) {
+		fput(file);
+		return fd;
+	}
+	err = name ? bloom_publish(filter, caller_net(), name) : 0;
+	if (err) {
+		put_unused_fd(fd);
+		fput(file);
+		return err;
+	}
+	fd_install(fd, file);
+	return fd;
+}
+
+static int run_plan(struct bloom_filter *none, union bloom_argument *arg)
+{
+	return bloom_plan(&arg->info);
+}
+
+static int run_create(struct bloom_filter *none, union bloom_argument *arg)
+{
+	const char *name = arg->create.name[0] ? arg->create.name : NULL;
+
+	if (name) {
+		struct bloom_filter *rival;
+
+		if (!may_use_names())
+			return -EPERM;
+		/* Publishing decides, but this spares allocating in vain. */
+		rival = bloom_lookup(caller_net(), name, false);
+		if (!IS_ERR(rival)) {
+			bloom_filter_put(rival);
+			return -EEXIST;
+		}
+		if (rival != ERR_PTR(-ENOENT))
+			return PTR_ERR(rival);
+	}
+	return install(bloom_filter_create(&arg->create.spec), name);
+}
+
+static int run_open(struct bloom_filter *none, union bloom_argument *arg)
+{
+	return install(bloom_lookup(caller_net(), arg->name.name, false), NULL);
+}
+
+static int run_destroy(struct bloom_filter *none, union bloom_argument *arg)
+{
+	return bloom_destroy(caller_net(), arg->name.name);
+}
+
+static int run_list(struct bloom_filter *none, union bloom_argument *arg)
+{
+	return bloom_next_name(caller_net(), &arg->list.id, arg->list.name);
+}
+
+static int run_test(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return bloom_user_batch(filter, BLOOM_OP_TEST, &arg->batch);
+}
+
+static int run_add(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return bloom_user_batch(filter, BLOOM_OP_ADD, &arg->batch);
+}
+
+static int run_test_and_add(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return bloom_user_batch(filter, BLOOM_OP_TEST_AND_ADD, &arg->batch);
+}
+
+static int run_info(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return bloom_get_info(filter, &arg->info);
+}
+
+static int run_clear(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return bloom_clear(filter);
+}
+
+static int run_publish(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return bloom_publish(filter, caller_net(), arg->name.name);
+}
+
+static int run_export(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return bloom_user_export(filter, &arg->range);
+}
+
+static int run_import(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return bloom_user_import(filter, &arg->range);
+}
+
+static int with_other(struct bloom_filter *filter, const struct bloom_other *other,
+		      int (*action)(struct bloom_filter *, struct bloom_filter *))
+{
+	struct file *file;
+	int err;
+
+	if (other->reserved)
+		return -EINVAL;
+	file = fget(other->fd);
+	if (!file)
+		return -EBADF;
+	err = file->f_op == &filter_fops ? action(filter, file->private_data) : -EBADF;
+	fput(file);
+	return err;
+}
+
+static int run_merge(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return with_other(filter, &arg->other, bloom_merge);
+}
+
+static int run_swap(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return with_other(filter, &arg->other, bloom_swap);
+}
+
+#define COMMAND(first, ioctl, function, type, ...) \
+	[BLOOM_IOC_##ioctl - (first)] = { .run = function, .size = sizeof(type), __VA_ARGS__ }
+#define ON_DEVICE(...)	COMMAND(BLOOM_IOC_PLAN, __VA_ARGS__)
+#define ON_FILTER(...)	COMMAND(BLOOM_IOC_TEST, __VA_ARGS__)
+
+static const struct bloom_command device_commands[] = {
+	ON_DEVICE(PLAN, run_plan, struct bloom_info, .reply = REPLY_ON_SUCCESS),
+	ON_DEVICE(CREATE, run_create, struct bloom_create),
+	ON_DEVICE(OPEN, run_open, struct bloom_name, .uses_names = true),
+	ON_DEVICE(DESTROY, run_destroy, struct bloom_name, .uses_names = true),
+	ON_DEVICE(LIST, run_list, struct bloom_list, .uses_names = true, .reply = REPLY_ON_SUCCESS),
+};
+
+static const struct bloom_command filter_commands[] = {
+	ON_FILTER(TEST, run_test, struct bloom_batch, .reply = REPLY_ALWAYS),
+	ON_FILTER(ADD, run_add, struct bloom_batch, .reply = REPLY_ALWAYS),
+	ON_FILTER(TEST_AND_ADD, run_test_and_add, struct bloom_batch, .reply = REPLY_ALWAYS),
+	ON_FILTER(INFO, run_info, struct bloom_info, .known_flags = BLOOM_INFO_F_SAMPLE,
+		  .reply = REPLY_ON_SUCCESS),
+	ON_FILTER(CLEAR, run_clear, struct bloom_clear),
+	ON_FILTER(PUBLISH, run_publish, struct bloom_name, .uses_names = true),
+	ON_FILTER(EXPORT, run_export, struct bloom_range),
+	ON_FILTER(IMPORT, run_import, struct bloom_range),
+	ON_FILTER(MERGE, run_merge, struct bloom_other),
+	ON_FILTER(SWAP, run_swap, struct bloom_other),
+};
+
+static long dispatch(const struct bloom_command *commands, unsigned int count, unsigned int index,
+		     struct bloom_filter *filter, void __user *user)
+{
+	const struct bloom_command *command;
+	union bloom_argument arg;
+	u32 size;
+	int ret;
+
+	if (index >= count)
+		return -ENOTTY;
+	command = &commands[array_index_nospec(index, count)];
+	if (command->uses_names && !may_use_names())
+		return -EPERM;
+
+	if (get_user(size, (u32 __user *)user))
+		return -EFAULT;
+	if (size < command->size)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+	ret = copy_struct_from_user(&arg, command->size, user, size);
+	if (ret)
+		return ret;
+
+	/* Only batches always reply. One that could not tell its progress must make none. */
+	if (command->reply == REPLY_ALWAYS) {
+		arg.batch.done = 0;
+		arg.batch.present = 0;
+		if (copy_to_user(user, &arg, command->size))
+			return -EFAULT;
+	}
+	if (arg.flags & ~command->known_flags)
+		return -EINVAL;
+
+	ret = command->run(filter, &arg);
+
+	if (command->reply == REPLY_ALWAYS || (command->reply == REPLY_ON_SUCCESS && !ret))
+		if (copy_to_user(user, &arg, command->size))
+			return -EFAULT;
+	return ret;
+}
+
+static long filter_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	return dispatch(filter_commands, ARRAY_SIZE(filter_commands), cmd - BLOOM_IOC_TEST,
+			file->private_data, (void __user *)arg);
+}
+
+static int filter_release(struct inode *inode, struct file *file)
+{
+	bloom_filter_put(file->private_data);
+	return 0;
+}
+
+static const struct file_operations filter_fops = {
+	.owner = THIS_MODULE,
+	.unlocked_ioctl = filter_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.release = filter_release,
+};
+
+static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	return dispatch(device_commands, ARRAY_SIZE(device_commands), cmd - BLOOM_IOC_PLAN, NULL,
+			(void __user *)arg);
+}
+
+static const struct file_operations device_fops = {
+	.owner = THIS_MODULE,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "bloom",
+	.fops = &device_fops,
+	.mode = 0600,
+};
+
+int __init bloom_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void bloom_device_exit(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A filter's lifetime, and the operations on all of it at once. */
+#ifndef BLOOM_FILTER_H
+#define BLOOM_FILTER_H
+
+#include <linux/bloom.h>
+#include <linux/mutex.h>
+#include <linux/refcount.h>
+#include <linux/workqueue.h>
+
+#include "contents.h"
+
+struct bloom_counters {
+	unsigned long new_keys;
+	unsigned long seen_keys;
+	unsigned long unkeyed;
+};
+
+/**
+ * struct bloom_filter - what descriptors, names and rules refer to
+ * @contents: replaced under @lock, and freed only with a filter
+ * @counters: per CPU
+ * @key: the key spec, which all its contents share
+ * @lock: held to use @contents while sleeping; never for a test or an add
+ * @stamp: counts clears and swaps, under @lock
+ * @refs: descriptors, users and the name
+ * @users: rules and modules; raised from zero only under the names lock
+ * @id: 0 if anonymous; under the names lock
+ * @name: likewise
+ * @free: frees the filter a grace period after the last reference went
+ */
+struct bloom_filter {
+	struct bloom_contents __rcu *contents;
+	struct bloom_counters __percpu *counters;
+	struct bloom_key_spec key;
+	struct mutex lock;	/* see above */
+	u64 stamp;
+	refcount_t refs;
+	atomic_t users;
+	unsigned long id;
+	char name[BLOOM_NAME_SIZE];
+	struct rcu_work free;
+};
+
+int bloom_filters_init(void);
+void bloom_filters_exit(void);
+
+/* The result has one reference and no user. */
+struct bloom_filter *bloom_filter_create(const struct bloom_spec *spec);
+void bloom_filter_put(struct bloom_filter *filter);
+
+/* All of &struct bloom_info but the name and the id. */
+int bloom_filter_describe(struct bloom_filter *filter, struct bloom_info *info);
+
+static inline struct bloom_contents *bloom_locked_contents(struct bloom_filter *filter)
+{
+	return rcu_dereference_protected(filter->contents, lockdep_is_held(&filter->lock));
+}
+
+/* @contents are the filter's, under the rcu_read_lock() that found them. */
+static __always_inline bool bloom_filter_apply(struct bloom_filter *filter,
+					       const struct bloom_contents *contents,
+					       enum bloom_op op, u64 hash)
+{
+	bool present = bloom_contents_apply(contents, op, hash);
+
+	if (op != BLOOM_OP_TEST_AND_ADD)
+		return present;
+	if (present)
+		this_cpu_inc(filter->counters->seen_keys);
+	else
+		this_cpu_inc(filter->counters->new_keys);
+	return present;
+}
+
+#endif

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Testing and adding keys that are in kernel memory: one, many, or in pieces. */
+#include <linux/export.h>
+#include <linux/sizes.h>
+
+#include "filter.h"
+#include "vector.h"
+
+/* A batch keeps preemption or grace periods waiting for one slice at most. */
+#define SLICE_KEYS	256
+#define SLICE_BYTES	SZ_32K
+
+bool bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len)
+{
+	const struct bloom_contents *contents;
+	bool present;
+
+	rcu_read_lock();
+	contents = rcu_dereference(filter->contents);
+	present = bloom_filter_apply(filter, contents, op, bloom_hash(&contents->hasher, key, len));
+	rcu_read_unlock();
+	return present;
+}
+EXPORT_SYMBOL_GPL(bloom_apply);
+
+static noinline_for_stack u32 window_slice(const struct bloom_contents *contents, enum bloom_op op,
+					   struct bloom_cursor keys, u8 *results, bool vector)
+{
+	u64 hashes[BLOOM_CHUNK];
+	u32 present = 0, count, i;
+
+	while ((count = bloom_hash_chunk(&contents->hasher, &keys, hashes, vector))) {
+		for (i = 0; i < count; i++)
+			bloom_window_prefetch(contents->window, hashes[i]);
+		for (i = 0; i < count; i++) {
+			*results = bloom_window_apply(contents->window, op, hashes[i]);
+			present += *results++;
+		}
+	}
+	return present;
+}
+
+static u32 apply_slice(struct bloom_filter *filter, enum bloom_op op, struct bloom_cursor keys,
+		       u8 *results)
+{
+	const struct bloom_contents *contents;
+	bool vector;
+	u32 present;
+
+	rcu_read_lock();
+	contents = rcu_dereference(filter->contents);
+	vector = bloom_vector_begin(keys.count);
+	if (contents->window)
+		present = window_slice(contents, op, keys, results, vector);
+	else
+		present = bloom_array_batch(&contents->geometry, contents->words, &contents->hasher,
+					    keys, op != BLOOM_OP_TEST, results, vector);
+	if (vector)
+		bloom_vector_end();
+	rcu_read_unlock();
+
+	if (op == BLOOM_OP_TEST_AND_ADD) {
+		this_cpu_add(filter->counters->seen_keys, present);
+		this_cpu_add(filter->counters->new_keys, keys.count - present);
+	}
+	return present;
+}
+
+/* Set the slice's count to at least one of the @left keys, and return their bytes. */
+static size_t cut_slice(struct bloom_cursor *slice, u32 left)
+{
+	u32 most = min_t(u32, left, SLICE_KEYS);
+	size_t bytes = 0;
+
+	if (!slice->lengths) {
+		slice->count = clamp_t(u32, SLICE_BYTES / (slice->width ?: 1), 1, most);
+		return (size_t)slice->count * slice->width;
+	}
+	for (slice->count = 0; slice->count < most && bytes < SLICE_BYTES; slice->count++)
+		bytes += slice->lengths[slice->count];
+	return bytes;
+}
+
+u32 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
+		      const struct bloom_keys *keys, u8 *results)
+{
+	struct bloom_cursor slice = { keys->data, keys->lengths, keys->width };
+	u32 present = 0, done;
+	u8 unwanted[SLICE_KEYS];
+
+	for (done = 0; done < keys->count; done += slice.count) {
+		size_t bytes = cut_slice(&slice, keys->count - done);
+
+		present += apply_slice(filter, op, slice, results ? results + done : unwanted);
+		slice.data += bytes;
+		if (slice.lengths)
+			slice.lengths += slice.count;
+	}
+	return present;
+}
+EXPORT_SYMBOL_GPL(bloom_apply_batch);
+
+/* What a &struct bloom_stream hides. */
+struct stream {
+	struct bloom_filter *filter;
+	const struct bloom_contents *contents;
+	struct bloom_digest digest;
+};
+
+static struct stream *reveal(struct bloom_stream *stream)
+{
+	BUILD_BUG_ON(sizeof(struct stream) > sizeof(*stream));
+	return (struct stream *)stream;
+}
+
+void bloom_stream_init(struct bloom_stream *opaque, struct bloom_filter *filter)
+{
+	struct stream *stream = reveal(opaque);
+
+	stream->filter = filter;
+	stream->contents = rcu_dereference(filter->contents);
+	bloom_digest_init(&stream->digest, &stream->contents->hasher);
+}
+EXPORT_SYMBOL_GPL(bloom_stream_init);
+
+void bloom_stream_update(struct bloom_stream *opaque, const void *data, size_t len)
+{
+	bloom_digest_update(&reveal(opaque)->digest, data, len);
+}
+EXPORT_SYMBOL_GPL(bloom_stream_update);
+
+bool bloom_stream_apply(struct bloom_stream *opaque, enum bloom_op op)
+{
+	struct stream *stream = reveal(opaque);
+
+	return bloom_filter_apply(stream->filter, stream->contents, op,
+				  bloom_digest_final(&stream->digest));
+}
+EXPORT_SYMBOL_GPL(bloom_stream_apply);

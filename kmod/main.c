@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+
+#include "device.h"
+#include "memory.h"
+#include "names.h"
+#include "rotation.h"
+#include "vector.h"
+
+static int __init bloom_init(void)
+{
+	int err;
+
+	bloom_memory_init();
+	bloom_vector_init();
+
+	err = bloom_rotation_init();
+	if (err)
+		return err;
+	err = bloom_filters_init();
+	if (err)
+		goto exit_rotation;
+	err = bloom_names_init();
+	if (err)
+		goto exit_filters;
+	err = bloom_device_init();
+	if (err)
+		goto exit_names;
+	return 0;
+
+exit_names:
+	bloom_names_exit();
+exit_filters:
+	bloom_filters_exit();
+exit_rotation:
+	bloom_rotation_exit();
+	return err;
+}
+
+static void __exit bloom_exit(void)
+{
+	bloom_device_exit();
+	bloom_names_exit();
+	bloom_filters_exit();
+	bloom_rotation_exit();
+}
+
+module_init(bloom_init);
+module_exit(bloom_exit);
+MODULE_DESCRIPTION("Bloom filters as a kernel service");
+MODULE_LICENSE("GPL");

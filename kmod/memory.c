@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Bit arrays as memory: the cap, allocation, and passes over a whole array. */
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/moduleparam.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "memory.h"
+
+/* Fail rather than start the OOM killer. */
+#define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+
+/* vmalloc_huge() rounds up to 2 MiB, which is too much to waste below this. */
+#define HUGE_BYTES	SZ_16M
+
+#define WORDS_PER_BREAK	SZ_16K
+
+static unsigned long max_bytes;
+module_param(max_bytes, ulong, 0644);
+MODULE_PARM_DESC(max_bytes, "Memory that all filters may take (default: a quarter of RAM)");
+
+/* Written under used_lock. */
+static unsigned long used_bytes;
+static DEFINE_SPINLOCK(used_lock);
+
+static int used_bytes_set(const char *value, const struct kernel_param *param)
+{
+	return -EPERM;
+}
+
+static const struct kernel_param_ops used_bytes_ops = {
+	.set = used_bytes_set,
+	.get = param_get_ulong,
+};
+module_param_cb(used_bytes, &used_bytes_ops, &used_bytes, 0444);
+MODULE_PARM_DESC(used_bytes, "Memory that all filters take now (read-only)");
+
+void __init bloom_memory_init(void)
+{
+	if (!max_bytes)
+		max_bytes = min_t(u64, (u64)totalram_pages() / 4 * PAGE_SIZE, ULONG_MAX);
+}
+
+/* What the allocator really hands out. */
+static u64 allocated_bytes(u64 count)
+{
+	u64 bytes = count * sizeof(atomic64_t);
+
+	/* kmalloc() aligns a power of two to itself, and so to a cache line. */
+	if (bytes <= PAGE_SIZE)
+		return roundup_pow_of_two(bytes);
+	return ALIGN(bytes, bytes < HUGE_BYTES ? PAGE_SIZE : SZ_2M);
+}
+
+/* Counting a filter's structures too bounds the number of tiny ones. */
+static u64 charged_bytes(u64 count)
+{
+	return allocated_bytes(count) + SZ_2K + 64 * num_possible_cpus();
+}
+
+static bool charge(u64 bytes)
+{
+	bool fits;
+
+	spin_lock(&used_lock);
+	fits = used_bytes + bytes <= READ_ONCE(max_bytes);
+	if (fits)
+		used_bytes += bytes;
+	spin_unlock(&used_lock);
+	return fits;
+}
+
+static void uncharge(u64 bytes)
+{
+	spin_lock(&used_lock);
+	used_bytes -= bytes;
+	spin_unlock(&used_lock);
+}
+
+atomic64_t *bloom_words_alloc(u64 count)
+{
+	u64 bytes = allocated_bytes(count);
+	atomic64_t *words;
+
+	if (!charge(charged_bytes(count)))
+		return ERR_PTR(-EDQUOT);
+	if (bytes <= PAGE_SIZE)
+		words = kmalloc(bytes, BLOOM_GFP);
+	else if (bytes < HUGE_BYTES)
+		words = __vmalloc(bytes, BLOOM_GFP);
+	else
+		words = vmalloc_huge(bytes, BLOOM_GFP);
+	if (words)
+		return words;
+	uncharge(charged_bytes(count));
+	return ERR_PTR(-ENOMEM);
+}
+
+void bloom_words_free(atomic64_t *words, u64 count)
+{
+	kvfree(words);
+	uncharge(charged_bytes(count));
+}
+
+static __always_inline bool killed_at(size_t word)
+{
+	if (word % WORDS_PER_BREAK != WORDS_PER_BREAK - 1)
+		return false;
+	cond_resched();
+	return fatal_signal_pending(current);
+}
+
+int bloom_words_clear(atomic64_t *words, size_t count)
+{
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		if (killed_at(i))
+			return -EINTR;
+		atomic64_set(&words[i], 0);
+	}
+	return 0;
+}
+
+int bloom_words_merge(atomic64_t *words, const atomic64_t *other, size_t count)
+{
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		if (killed_at(i))
+			return -EINTR;
+		bloom_word_or(&words[i], atomic64_read(&other[i]));
+	}
+	return 0;
+}
+
+s64 bloom_words_weight(const atomic64_t *words, size_t count)
+{
+	s64 weight = 0;
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		if (killed_at(i))
+			return -EINTR;
+		weight += hweight64(atomic64_read(&words[i]));
+	}
+	return weight;
+}

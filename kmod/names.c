@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Named filters, per network namespace. A name holds a reference to its filter;
+ * a filter holds none to the namespace.
+ */
+#include <linux/export.h>
+#include <linux/string.h>
+#include <linux/xarray.h>
+#include <net/net_namespace.h>
+#include <net/netns/generic.h>
+
+#include "names.h"
+
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
+
+struct bloom_net {
+	struct xarray filters;	/* by id; RCU for readers */
+	unsigned int count;
+};
+
+static unsigned int bloom_net_id __read_mostly;
+
+/* Protects every bloom_net, last_id, and each filter's name and id. */
+static DEFINE_MUTEX(names_lock);
+static unsigned long last_id;
+
+/* Names end up in rules, file names and JSON, so they need no quoting anywhere. */
+static bool name_is_valid(const char *name)
+{
+	size_t len = strnlen(name, BLOOM_NAME_SIZE);
+
+	return len && len < BLOOM_NAME_SIZE && strspn(name, NAME_CHARACTERS) == len &&
+	       name[0] != '.' && name[0] != '-';
+}
+
+static struct bloom_filter *find(struct bloom_net *names, const char *name)
+{
+	struct bloom_filter *filter;
+	unsigned long id;
+
+	lockdep_assert_held(&names_lock);
+	if (!name_is_valid(name))
+		return ERR_PTR(-EINVAL);
+	xa_for_each(&names->filters, id, filter)
+		if (!strcmp(filter->name, name))
+			return filter;
+	return ERR_PTR(-ENOENT);
+}
+
+static int link(struct bloom_net *names, struct bloom_filter *filter, const char *name)
+{
+	struct bloom_filter *rival = find(names, name);
+	int err;
+
+	if (rival != ERR_PTR(-ENOENT))
+		return PTR_ERR_OR_ZERO(rival) ?: -EEXIST;
+	if (filter->id)
+		return -EALREADY;
+	if (names->count == BLOOM_MAX_NAMES || last_id == ULONG_MAX)
+		return -ENOSPC;
+	err = xa_insert(&names->filters, last_id + 1, filter, GFP_KERNEL_ACCOUNT);
+	if (err)
+		return err;
+	filter->id = ++last_id;
+	strscpy_pad(filter->name, name, sizeof(filter->name));
+	refcount_inc(&filter->refs);
+	names->count++;
+	return 0;
+}
+
+static void unlink(struct bloom_net *names, struct bloom_filter *filter)
+{
+	xa_erase(&names->filters, filter->id);
+	names->count--;
+	filter->id = 0;
+	memset(filter->name, 0, sizeof(filter->name));
+	bloom_filter_put(filter);
+}
+
+int bloom_publish(struct bloom_filter *filter, struct net *net, const char *name)
+{
+	int err;
+
+	mutex_lock(&names_lock);
+	err = link(net_generic(net, bloom_net_id), filter, name);
+	mutex_unlock(&names_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(bloom_publish);
+
+struct bloom_filter *bloom_lookup(struct net *net, const char *name, bool user)
+{
+	struct bloom_filter *filter;
+
+	mutex_lock(&names_lock);
+	filter = find(net_generic(net, bloom_net_id), name);
+	if (!IS_ERR(filter)) {
+		refcount_inc(&filter->refs);
+		if (user)
+			atomic_inc(&filter->users);
+	}
+	mutex_unlock(&names_lock);
+	return filter;
+}
+
+struct bloom_filter *bloom_open(struct net *net, const char *name)
+{
+	return bloom_lookup(net, name, true);
+}
+EXPORT_SYMBOL_GPL(bloom_open);
+
+struct bloom_filter *bloom_find_rcu(struct net *net, u64 id)
+{
+	struct bloom_net *names = net_generic(net, bloom_net_id);
+
+	return id == (unsigned long)id ? xa_load(&names->filters, id) : NULL;
+}
+EXPORT_SYMBOL_GPL(bloom_find_rcu);
+
+int bloom_destroy(struct net *net, const char *name)
+{
+	struct bloom_net *names = net_generic(net, bloom_net_id);
+	struct bloom_filter *filter;
+	int err;
+
+	mutex_lock(&names_lock);
+	filter = find(names, name);
+	err = PTR_ERR_OR_ZERO(filter);
+	if (!err && atomic_read(&filter->users))
+		err = -EBUSY;
+	if (!err)
+		unlink(names, filter);
+	mutex_unlock(&names_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(bloom_destroy);
+
+int bloom_next_name(struct net *net, u64 *id, char name[BLOOM_NAME_SIZE])
+{
+	struct bloom_net *names = net_generic(net, bloom_net_id);
+	unsigned long next = min_t(u64, *id, ULONG_MAX);
+	struct bloom_filter *filter;
+
+	mutex_lock(&names_lock);
+	filter = xa_find_after(&names->filters, &next, ULONG_MAX, XA_PRESENT);
+	if (filter) {
+		*id = next;
+		memcpy(name, filter->name, BLOOM_NAME_SIZE);
+	}
+	mutex_unlock(&names_lock);
+	return filter ? 0 : -ENOENT;
+}
+EXPORT_SYMBOL_GPL(bloom_next_name);
+
+int bloom_get_info(struct bloom_filter *filter, struct bloom_info *info)
+{
+	int err;
+
+	if (info->flags & ~BLOOM_INFO_F_SAMPLE)
+		return -EINVAL;
+	err = bloom_filter_describe(filter, info);
+	if (err)
+		return err;
+	mutex_lock(&names_lock);
+	info->id = filter->id;
+	memcpy(info->name, filter->name, sizeof(info->name));
+	mutex_unlock(&names_lock);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(bloom_get_info);
+
+static int __net_init names_net_init(struct net *net)
+{
+	struct bloom_net *names = net_generic(net, bloom_net_id);
+
+	xa_init_flags(&names->filters, XA_FLAGS_ACCOUNT);
+	return 0;
+}
+
+static void __net_exit names_net_exit(struct net *net)
+{
+	struct bloom_net *names = net_generic(net, bloom_net_id);
+	struct bloom_filter *filter;
+	unsigned long id;
+
+	mutex_lock(&names_lock);
+	xa_for_each(&names->filters, id, filter)
+		unlink(names, filter);
+	mutex_unlock(&names_lock);
+	/* An insert that ran out of memory can leave empty nodes. */
+	xa_destroy(&names->filters);
+}
+
+static struct pernet_operations names_net_ops = {
+	.init = names_net_init,
+	.exit = names_net_exit,
+	.id = &bloom_net_id,
+	.size = sizeof(struct bloom_net),
+};
+
+int __init bloom_names_init(void)
+{
+	return register_pernet_subsys(&names_net_ops);
+}
+
+void bloom_names_exit(void)
+{
+	unregister_pernet_subsys(&names_net_ops);
+}

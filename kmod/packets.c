@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Testing and adding packets: socket buffers and XDP frames. */
+#include <linux/export.h>
+#include <linux/if_vlan.h>
+#include <linux/skbuff.h>
+#include <net/xdp.h>
+
+#include "filter.h"
+#include "packet_key.h"
+
+bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags)
+{
+	switch (filter->key.type) {
+	case BLOOM_KEY_IP:
+		return flags == BLOOM_PACKET_F_SRC || flags == BLOOM_PACKET_F_DST;
+	case BLOOM_KEY_FLOW:
+	case BLOOM_KEY_BIFLOW:
+	case BLOOM_KEY_PACKET:
+	case BLOOM_KEY_PAYLOAD:
+		return !flags;
+	default:
+		return false;
+	}
+}
+EXPORT_SYMBOL_GPL(bloom_takes_packets);
+
+static int apply_frame(struct bloom_filter *filter, enum bloom_op op,
+		       const struct bloom_frame *frame, u32 flags)
+{
+	const struct bloom_contents *contents;
+	int ret = -ENOKEY;
+	u64 hash;
+
+	if (!bloom_takes_packets(filter, flags))
+		return -EINVAL;
+	rcu_read_lock();
+	contents = rcu_dereference(filter->contents);
+	if (bloom_frame_hash(frame, &filter->key, flags, &contents->hasher, &hash))
+		ret = bloom_filter_apply(filter, contents, op, hash);
+	else
+		this_cpu_inc(filter->counters->unkeyed);
+	rcu_read_unlock();
+	return ret;
+}
+
+struct skb_frame {
+	struct bloom_frame frame;
+	const struct sk_buff *skb;
+};
+
+static int copy_skb(const struct bloom_frame *frame, u32 offset, void *to, u32 len)
+{
+	const struct sk_buff *skb = container_of(frame, struct skb_frame, frame)->skb;
+
+	return skb_copy_bits(skb, frame->head - skb->data + offset, to, len);
+}
+
+int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct sk_buff *skb,
+		    u32 flags)
+{
+	struct skb_frame source = { .frame.copy = copy_skb, .skb = skb };
+	struct bloom_frame *frame = &source.frame;
+	const u8 *start = skb_network_header(skb);
+
+	/* The network header is at the tag on the way in, but after it on the way out. */
+	if (eth_type_vlan(skb->protocol) && skb_mac_header_was_set(skb))
+		start = skb_mac_header(skb) + ETH_HLEN;
+
+	/* Otherwise the frame stays empty, and has no key. */
+	if (start <= skb_tail_pointer(skb)) {
+		frame->head = start;
+		frame->head_len = skb_tail_pointer(skb) - start;
+		frame->len = frame->head_len + skb->data_len;
+		frame->ethertype = ntohs(skb->protocol);
+		frame->vlan = skb_vlan_tag_present(skb) ? skb_vlan_tag_get_id(skb) : 0;
+		frame->gso = skb_is_gso(skb);
+	}
+	return apply_frame(filter, op, frame, flags);
+}
+EXPORT_SYMBOL_GPL(bloom_apply_skb);
+
+struct xdp_frame_source {
+	struct bloom_frame frame;
+	struct xdp_buff *xdp;
+};
+
+/* Copy what the part holds of the range, and make the range relative to the next part. */
+static void copy_part(const u8 *part, u32 part_len, u32 *offset, u8 **to, u32 *len)
+{
+	u32 skipped = min(*offset, part_len), taken = min(*len, part_len - skipped);
+
+	memcpy(*to, part + skipped, taken);
+	*offset -= skipped;
+	*to += taken;
+	*len -= taken;
+}
+
+/* Only a frame with fragments has bytes past its head. */
+static int copy_xdp(const struct bloom_frame *frame, u32 offset, void *buffer, u32 len)
+{
+	struct xdp_buff *xdp = container_of(frame, struct xdp_frame_source, frame)->xdp;
+	const struct skb_shared_info *info = xdp_get_shared_info_from_buff(xdp);
+	u8 *to = buffer;
+	u32 i;
+
+	copy_part(frame->head, frame->head_len, &offset, &to, &len);
+	for (i = 0; len && i < info->nr_frags; i++) {
+		const u8 *part = skb_frag_address_safe(&info->frags[i]);
+
+		if (!part)
+			break;
+		copy_part(part, skb_frag_size(&info->frags[i]), &offset, &to, &len);
+	}
+	return len ? -EFAULT : 0;
+}
+
+int bloom_apply_xdp(struct bloom_filter *filter, enum bloom_op op, struct xdp_buff *xdp,
+		    u32 flags)
+{
+	struct xdp_frame_source source = { .frame.copy = copy_xdp, .xdp = xdp };
+	struct bloom_frame *frame = &source.frame;
+
+	if (xdp->data + ETH_HLEN <= xdp->data_end) {
+		frame->head = xdp->data + ETH_HLEN;
+		frame->head_len = xdp->data_end - xdp->data - ETH_HLEN;
+		frame->len = xdp_get_buff_len(xdp) - ETH_HLEN;
+		frame->ethertype = get_unaligned_be16(frame->head - ETH_TLEN);
+	}
+	return apply_frame(filter, op, frame, flags);
+}
+EXPORT_SYMBOL_GPL(bloom_apply_xdp);
