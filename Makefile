@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Everything is built into build/. "make help" lists the targets.
+
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION=//p' dkms.conf)
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+CFLAGS ?= -O2 -g
+CLANG ?= clang
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow
+USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -Iuapi \
+	$(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+BPF_FLAGS = -O2 -g -target bpf -Wall -Iuapi -Itools/xdp \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+
+UAPI := uapi/linux/bloom.h
+BLOOMCTL := $(wildcard tools/bloomctl/*.[ch]) $(UAPI) dkms.conf
+KMOD := Kbuild $(UAPI) $(shell find kmod -type f)
+
+.PHONY: all modules tools clean help demo vm-files
+.DELETE_ON_ERROR:
+
+all: modules tools ## the modules, for the running kernel or KDIR=, and the tools
+
+modules:
+	+@tools/kbuild $(KDIR) build . W=1
+
+# Only bloomctl is needed to use the module, so the rest waits for its libraries.
+have = $(shell { $(1); } >/dev/null 2>&1 && echo y)
+TOOLS := build/bloomctl
+TOOLS += $(if $(call have,pkg-config xtables),build/libxt_bloom.so)
+TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG)),build/bloom-xdp)
+
+tools: $(TOOLS)
+	@$(if $(filter %.so,$^),:,echo "Skipping libxt_bloom.so: it needs pkgconf and libxtables-dev")
+	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev and clang")
+
+build/bloomctl: $(BLOOMCTL) | build
+	$(CC) $(USER_FLAGS) -o $@ $(filter %.c,$^)
+
+build/libxt_bloom.so: tools/iptables/libxt_bloom.c $(UAPI) | build
+	$(CC) $(USER_FLAGS) -shared -fPIC -o $@ $< -lxtables
+
+build/dedup.bpf.o: tools/xdp/dedup.bpf.c $(wildcard tools/xdp/*.h) $(UAPI) | build
+	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
+
+build/dedup.bpf.inc: build/dedup.bpf.o
+	od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g' >$@
+
+build/bloom-xdp: tools/xdp/bloom-xdp.c build/dedup.bpf.inc $(BLOOMCTL)
+	$(CC) $(USER_FLAGS) -Ibuild -o $@ $< $(addprefix tools/bloomctl/,device.c message.c units.c) -lbpf
+
+build:
+	mkdir -p $@
+
+# What tools/vm/run needs, for the guest kernel GUEST with its headers in KDIR.
+ifdef GUEST
+vm-files: build/vm/$(GUEST)/bloom.ko build/bloomctl build/libxt_bloom.so build/bloom-xdp
+
+build/vm/$(GUEST)/bloom.ko: $(KMOD) $(dir $(KDIR))release
+	+tools/kbuild $(KDIR) $(@D) . W=1
+endif
+
+demo: ## deduplicate words and packets in a throwaway VM
+	@tools/need wamerican-insane iputils-ping
+	@tools/vm/run tools/demo
+
+clean: ## remove build/; downloads and guest kernels stay in ~/.cache/bloom
+	rm -rf build
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
+
+-include selftests/Makefile tools/package/Makefile

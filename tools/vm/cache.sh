@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# The cache of downloads and kernel builds, which all checkouts share.
+
+shopt -s inherit_errexit
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+cache=${BLOOM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bloom}
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 125
+}
+
+# cached NAME COMMAND...: print the directory of entry NAME. If there is none
+# yet, COMMAND fills it first, running inside it.
+cached() {
+	local dir=$cache/$1
+	shift
+
+	mkdir -p "$cache"
+	(
+		flock 9
+		[[ ! -e $dir/.complete ]] || exit 0
+		rm -rf "$dir"
+		mkdir "$dir"
+		cd "$dir" || exit
+		"$@" </dev/null >&2
+		touch .complete
+	) 9>"$dir.lock"
+	echo "$dir"
+}
+
+# apt with package lists of its own: no root is needed, and the lists are new
+# enough to name kernels that the mirrors still carry.
+private_apt() {
+	local program=$1
+	shift
+
+	"$program" -qq -o "Dir::State::Lists=$PWD/apt" -o "Dir::Cache=$PWD/apt" \
+		-o "APT::Sandbox::User=$(id -un)" "${apt_options[@]}" "$@"
+}
+apt_options=()
+
+update_lists() {
+	mkdir -p apt/partial
+	private_apt apt-get update
+}
+
+# unpack PACKAGE...: extract into ./root. Installing a kernel would change /boot.
+unpack() {
+	local deb
+
+	echo "Downloading $* into $PWD"
+	private_apt apt-get download "$@"
+	for deb in ./*.deb; do
+		dpkg -x "$deb" root
+		rm "$deb"
+	done
+}
