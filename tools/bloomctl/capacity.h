@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Warning, once, that a filter has passed its capacity. */
+#ifndef BLOOMCTL_CAPACITY_H
+#define BLOOMCTL_CAPACITY_H
+
+#include <linux/bloom.h>
+#include <stdbool.h>
+
+struct capacity_watch {
+	int fd;
+	struct bloom_info first;
+	__u64 keys;		/* the filter holds at least this many */
+	__u64 unchecked;	/* keys offered since the filter was last examined */
+	bool warned;
+};
+
+void capacity_begin(struct capacity_watch *watch, int fd, const struct bloom_info *info);
+/* @offered keys went to the filter, and @new_keys of them were new. */
+void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys);
+void capacity_end(struct capacity_watch *watch);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The ioctls. On an error these exit, with its cause and its remedy. */
+#ifndef BLOOMCTL_DEVICE_H
+#define BLOOMCTL_DEVICE_H
+
+#include <linux/bloom.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Returns 0 or an errno. */
+int device_try_plan(const struct bloom_spec *spec, struct bloom_info *info);
+struct bloom_info device_plan(const struct bloom_spec *spec);
+
+/* These return a descriptor. A NULL name makes the filter anonymous. */
+int device_create(const char *name, const struct bloom_spec *spec);
+int device_open(const char *name);
+/* Or -1 if there is no such filter. */
+int device_find(const char *name);
+
+void device_destroy(const char *name);
+/* Step @entry, which starts as zeroes, to the next named filter if there is one. */
+bool device_next(struct bloom_list *entry);
+
+struct bloom_info filter_info(int fd, __u32 flags);
+void filter_clear(int fd);
+void filter_publish(int fd, const char *name);
+void filter_merge(int fd, int other);
+void filter_swap(int fd, int other);
+
+/* Run TEST, ADD or TEST_AND_ADD on all keys, and return how many were present. */
+__u32 filter_batch(int fd, unsigned long request, struct bloom_batch batch);
+
+/* Returns false if the filter was cleared or swapped since @stamp. */
+bool filter_export(int fd, __u64 stamp, __u64 offset, void *data, size_t len);
+/* Into a filter that was just created. */
+void filter_import(int fd, __u64 offset, const void *data, size_t len);
+
+#endif

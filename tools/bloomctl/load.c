@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading a snapshot into an anonymous filter. */
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "device.h"
+#include "load.h"
+#include "message.h"
+#include "units.h"
+
+#define TRUNCATED	"is truncated: it is shorter than its header says; copy or save it again"
+#define OVERSIZED	"is oversized: it is longer than its header says"
+
+static const char *source(const struct loading *loading)
+{
+	return loading->file == stdin ? "standard input" : quote(loading->path);
+}
+
+static void refuse_if(bool bad, const struct loading *loading, const char *why)
+{
+	if (bad)
+		fail("%s %s", source(loading), why);
+}
+
+static size_t read_bytes(const struct loading *loading, void *to, size_t len)
+{
+	size_t got = fread(to, 1, len, loading->file);
+
+	if (ferror(loading->file))
+		fail_errno("cannot read %s", source(loading));
+	return got;
+}
+
+/* A pipe's length shows only at its end. */
+static void check_length(const struct loading *loading)
+{
+	off_t wanted = snapshot_body_bytes(&loading->spec) + sizeof(__le32), left;
+	struct stat file;
+
+	if (fstat(fileno(loading->file), &file) || !S_ISREG(file.st_mode))
+		return;
+	left = file.st_size - ftello(loading->file);
+	refuse_if(left < wanted, loading, TRUNCATED);
+	refuse_if(left > wanted, loading, OVERSIZED);
+}
+
+struct loading load_header(const char *path)
+{
+	struct loading loading = { path, strcmp(path, "-") ? fopen(path, "re") : stdin };
+	struct snapshot_header header;
+	struct bloom_info plan;
+	const char *error;
+
+	if (!loading.file)
+		fail_errno("cannot open %s", quote(path));
+	error = snapshot_decode(&header, read_bytes(&loading, &header, sizeof(header)),
+				&loading.spec);
+	refuse_if(error, &loading, error);
+	loading.crc = le32toh(header.crc);
+	check_length(&loading);
+
+	/* Were the size rounded, every key would map to other bits. */
+	errno = device_try_plan(&loading.spec, &plan);
+	refuse_if(errno ? errno == EINVAL || errno == ERANGE || errno == EFBIG :
+			  plan.spec.bits != loading.spec.bits,
+		  &loading, "defines a filter that this module cannot make; a newer one may");
+	return loading;
+}
+
+int load_body(struct loading *loading)
+{
+	static __u8 chunk[SNAPSHOT_CHUNK_BYTES];
+	__u64 bytes = snapshot_body_bytes(&loading->spec), at;
+	int fd = device_create(NULL, &loading->spec);
+	size_t len;
+	__le32 crc;
+
+	for (at = 0; at < bytes; at += len) {
+		len = MIN(bytes - at, sizeof(chunk));
+		refuse_if(read_bytes(loading, chunk, len) < len, loading, TRUNCATED);
+		loading->crc = snapshot_crc(loading->crc, chunk, len);
+		filter_import(fd, at, chunk, len);
+		progress("%s of %s", format_bytes(at), format_bytes(bytes));
+	}
+	refuse_if(read_bytes(loading, &crc, sizeof(crc)) < sizeof(crc), loading, TRUNCATED);
+	refuse_if(le32toh(crc) != loading->crc, loading, "is damaged: its checksum is wrong");
+	refuse_if(read_bytes(loading, chunk, 1), loading, OVERSIZED);
+	progress_end();
+	return fd;
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* bloomctl: one table drives dispatch and help. */
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "commands.h"
+#include "message.h"
+
+struct command {
+	const char *name;
+	int (*run)(const struct options *options);
+	int min_args, max_args;
+	const char *options;	/* by their codes in options.c */
+	const char *synopsis, *summary, *detail;
+};
+
+static const struct command commands[] = {
+	{ "create", run_create, 1, 1, DEFINING_OPTIONS "l", "NAME -n CAPACITY [-p RATE]",
+	  "make a filter",
+	  "The error rate is 0.001 unless given. The other ways to size a filter are\n"
+	  "-n with --bits-per-key, --bits with --hashes, and --like.\n" },
+	{ "add", run_add, 1, INT_MAX, "fz", "NAME [KEY...]",
+	  "add keys, or else lines of standard input" },
+	{ "test", run_test, 1, INT_MAX, "vcqfz", "[-v] [-c] [-q] NAME [KEY...]",
+	  "print the keys that may be present",
+	  "Without keys it reads standard input. Like grep, it exits with 0 if it\n"
+	  "selected any, 1 if none, and 2 on an error.\n" },
+	{ "uniq", run_uniq, 0, 1, DEFINING_OPTIONS "fz", "NAME | -n CAPACITY [-p RATE]",
+	  "print each line the first time it is seen",
+	  "Here a false positive is a lost line, so with -n the error rate is 1e-6\n"
+	  "unless given.\n" },
+	{ "list", run_list, 0, 0, "j", "[--json]", "list the filters" },
+	{ "info", run_info, 1, 1, "j", "NAME [--json]", "show a filter's definition and state" },
+	{ "plan", run_plan, 0, 0, DEFINING_OPTIONS "j", "-n CAPACITY [-p RATE]",
+	  "show what a filter would cost" },
+	{ "clear", run_clear, 1, 1, "", "NAME", "forget every key" },
+	{ "destroy", run_destroy, 1, 1, "", "NAME", "remove a filter" },
+	{ "save", run_save, 2, 2, "", "NAME FILE", "write a snapshot; - is standard output" },
+	{ "load", run_load, 2, 2, "r", "[--replace] NAME FILE",
+	  "read a snapshot; - is standard input" },
+	{ "merge", run_merge, 1, 2, "F", "NAME OTHER | --file FILE",
+	  "add another filter's keys to NAME" },
+	{ "swap", run_swap, 2, 2, "", "NAME OTHER", "exchange two filters under their users" },
+};
+
+static void print_commands(FILE *to)
+{
+	size_t i;
+
+	fputs("Usage: bloomctl COMMAND [ARGUMENT...]\n\n", to);
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(to, "  %-7s %-29s%s\n", commands[i].name, commands[i].synopsis,
+			commands[i].summary);
+	fputs("\n'bloomctl COMMAND --help' lists a command's options.\n", to);
+}
+
+static int print_help(const struct command *command)
+{
+	printf("Usage: bloomctl %s %s\n  %s\n\n", command->name, command->synopsis,
+	       command->summary);
+	if (command->detail)
+		puts(command->detail);
+	print_options(command->options);
+	return 0;
+}
+
+static const struct command *find_command(const char *name)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(name, commands[i].name))
+			return &commands[i];
+	fail("no command %s; see 'bloomctl --help'", quote(name));
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const struct command *command;
+	struct options options = {};
+
+	if (!strcmp(argv[0], "--version")) {
+		puts("bloomctl " VERSION);
+		return 0;
+	}
+	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) {
+		if (argc > 1)
+			return print_help(find_command(argv[1]));
+		print_commands(stdout);
+		return 0;
+	}
+
+	command = find_command(argv[0]);
+	parse_options(argc, argv, command->options, &options);
+	if (options.help)
+		return print_help(command);
+	if (options.arg_count < command->min_args || options.arg_count > command->max_args)
+		fail("too %s arguments; usage: bloomctl %s %s",
+		     options.arg_count < command->min_args ? "few" : "many", command->name,
+		     command->synopsis);
+	return command->run(&options);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	if (argc < 2) {
+		print_commands(stderr);
+		return EXIT_TROUBLE;
+	}
+	status = dispatch(argc - 1, argv + 1);
+	flush_output();
+	return status;
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the tools say on standard error. */
+#include <err.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "message.h"
+
+#define QUOTED_BYTES	200
+
+static bool progress_shown;
+
+void progress(const char *format, ...)
+{
+	static long long next_ms;
+	struct timespec now;
+	long long now_ms;
+	va_list args;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	now_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+	if (!next_ms)
+		next_ms = now_ms + 500;
+	if (now_ms < next_ms)
+		return;
+	next_ms = now_ms + 200;
+	if (!isatty(STDERR_FILENO))
+		return;
+	fputs("\r\033[K", stderr);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	progress_shown = true;
+}
+
+void progress_end(void)
+{
+	int error = errno;
+
+	if (progress_shown)
+		fputs("\r\033[K", stderr);
+	progress_shown = false;
+	errno = error;
+}
+
+void fail(const char *format, ...)
+{
+	va_list args;
+
+	progress_end();
+	va_start(args, format);
+	verrx(EXIT_TROUBLE, format, args);
+}
+
+void fail_errno(const char *format, ...)
+{
+	va_list args;
+
+	progress_end();
+	va_start(args, format);
+	verr(EXIT_TROUBLE, format, args);
+}
+
+void notice(const char *format, ...)
+{
+	va_list args;
+
+	progress_end();
+	va_start(args, format);
+	vwarnx(format, args);
+	va_end(args);
+}
+
+const char *quote_bytes(const char *text, size_t len)
+{
+	static char buffers[2][4 * QUOTED_BYTES + sizeof("''...")];
+	static int turn;
+	char *start = buffers[turn ^= 1], *to = start;
+	size_t i;
+
+	*to++ = '\'';
+	for (i = 0; i < len && i < QUOTED_BYTES; i++) {
+		unsigned char c = text[i];
+
+		/* Escaping all but ASCII also shows up look-alike blanks and digits. */
+		to += sprintf(to, c >= ' ' && c <= '~' ? "%c" : "\\x%02x", c);
+	}
+	sprintf(to, "'%s", i < len ? "..." : "");
+	return start;
+}
+
+const char *quote(const char *text)
+{
+	return quote_bytes(text, strlen(text));
+}
+
+void flush_output(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		fail_errno("cannot write to standard output");
+}

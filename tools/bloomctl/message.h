@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the tools say on standard error. */
+#ifndef BLOOMCTL_MESSAGE_H
+#define BLOOMCTL_MESSAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+
+/* As grep has it: 1 is left for "no match". */
+#define EXIT_TROUBLE 2
+
+#ifndef __printf
+#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
+#endif
+
+_Noreturn __printf(1, 2) void fail(const char *format, ...);
+/* As fail(), with errno's text appended. */
+_Noreturn __printf(1, 2) void fail_errno(const char *format, ...);
+__printf(1, 2) void notice(const char *format, ...);
+
+/* Users' text, safe to show: escaped, and cut if long. Lasts for two calls. */
+const char *quote_bytes(const char *text, size_t len);
+const char *quote(const char *text);
+
+/* A line that replaces itself, on a terminal only, once the job proves slow. */
+__printf(1, 2) void progress(const char *format, ...);
+void progress_end(void);
+
+void flush_output(void);
+
+#endif

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/* plan, info and list. Names and other words here never need quoting in JSON. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "device.h"
+#include "message.h"
+#include "spec.h"
+#include "units.h"
+
+struct report {
+	bool json;
+	int fields;
+};
+
+static __printf(3, 4) void field(struct report *report, const char *name, const char *format, ...)
+{
+	va_list args;
+
+	if (report->json)
+		printf("%s\"%s\": ", report->fields++ ? ", " : "{", name);
+	else
+		printf("%s%-19s", report->fields++ ? "\n" : "", name);
+	va_start(args, format);
+	vprintf(format, args);
+	va_end(args);
+}
+
+static void word(struct report *report, const char *name, const char *value)
+{
+	field(report, name, report->json ? "\"%s\"" : "%s", value);
+}
+
+static void flag(struct report *report, const char *name, bool value)
+{
+	field(report, name, "%s", value ? "true" : "false");
+}
+
+static void count(struct report *report, const char *name, __u64 value)
+{
+	field(report, name, "%llu", value);
+}
+
+static void quantity(struct report *report, const char *name, __u64 value, const char *readable)
+{
+	field(report, name, report->json || !value ? "%llu" : "%llu (%s)", value, readable);
+}
+
+static void ratio(struct report *report, const char *name, __u64 part, __u64 whole)
+{
+	field(report, name, report->json ? "%.9g" : "%.4g", (double)part / whole);
+}
+
+static void report_definition(struct report *report, const struct bloom_info *info)
+{
+	const struct bloom_spec *spec = &info->spec;
+
+	word(report, "key", key_name(&spec->key));
+	if (report->json || spec->key.flags)
+		flag(report, "vlan", spec->key.flags & BLOOM_KEY_F_VLAN);
+	count(report, "capacity", spec->capacity);
+	ratio(report, "fp_rate", spec->fp_rate, BLOOM_RATE_ONE);
+	if (report->json || spec->window_ns) {
+		quantity(report, "window_ns", spec->window_ns, format_duration(spec->window_ns));
+		flag(report, "refresh", spec->flags & BLOOM_SPEC_F_REFRESH);
+	}
+	word(report, "layout", layout_name(spec->layout));
+	word(report, "hash", hash_name(spec->hash));
+	count(report, "hashes", spec->hashes);
+	count(report, "bits", spec->bits);
+	ratio(report, "bits_per_key", spec->bits, spec->capacity);
+	quantity(report, "bytes", info->bytes, format_bytes(info->bytes));
+	ratio(report, "predicted_fp_rate", info->predicted_fp_rate, BLOOM_RATE_ONE);
+}
+
+static void report_filter(const struct bloom_info *info, bool json)
+{
+	struct report report = { .json = json };
+	bool windowed = info->spec.window_ns;
+
+	word(&report, "name", info->name);
+	count(&report, "id", info->id);
+	report_definition(&report, info);
+	count(&report, "set_bits", info->set_bits);
+	ratio(&report, "fill", info->set_bits, info->spec.bits * (windowed ? 2 : 1));
+	count(&report, "estimated_keys", info->estimated_keys);
+	ratio(&report, "estimated_fp_rate", info->estimated_fp_rate, BLOOM_RATE_ONE);
+	count(&report, "new", info->new_keys);
+	count(&report, "seen", info->seen_keys);
+	count(&report, "unkeyed", info->unkeyed);
+	if (json || windowed) {
+		count(&report, "rotations", info->rotations);
+		count(&report, "early_rotations", info->early_rotations);
+		count(&report, "overloads", info->overloads);
+		quantity(&report, "lag_ns", info->lag_ns, format_duration(info->lag_ns));
+	}
+	count(&report, "users", info->users);
+	if (json)
+		putchar('}');
+}
+
+int run_plan(const struct options *options)
+{
+	struct bloom_spec spec = defined_spec(options);
+	struct bloom_info info = device_plan(&spec);
+	struct report report = { .json = options->json };
+
+	report_definition(&report, &info);
+	puts(options->json ? "}" : "");
+	return 0;
+}
+
+int run_info(const struct options *options)
+{
+	struct bloom_info info = filter_info(device_open(options->args[0]), 0);
+
+	report_filter(&info, options->json);
+	putchar('\n');
+	return 0;
+}
+
+static void print_row(const struct bloom_info *info, bool first)
+{
+	if (first)
+		printf("%-16s %-8s %12s %12s %9s %10s %7s\n", "NAME", "KEY", "CAPACITY", "KEYS",
+		       "FP-RATE", "MEMORY", "WINDOW");
+	printf("%-16s %-8s %12llu %12llu %9.2g %10s %7s\n", info->name, key_name(&info->spec.key),
+	       info->spec.capacity, info->estimated_keys,
+	       (double)info->estimated_fp_rate / BLOOM_RATE_ONE, format_bytes(info->bytes),
+	       info->spec.window_ns ? format_duration(info->spec.window_ns) : "-");
+}
+
+int run_list(const struct options *options)
+{
+	struct bloom_list entry = {};
+	bool first = true;
+
+	while (device_next(&entry)) {
+		int fd = device_find(entry.name);
+		struct bloom_info info;
+
+		/* Destroyed meanwhile. */
+		if (fd < 0)
+			continue;
+		info = filter_info(fd, BLOOM_INFO_F_SAMPLE);
+		close(fd);
+		if (info.id != entry.id)
+			continue;
+
+		if (options->json) {
+			printf(first ? "[" : ",\n ");
+			report_filter(&info, true);
+		} else {
+			print_row(&info, first);
+		}
+		first = false;
+	}
+	if (options->json)
+		puts(first ? "[]" : "]");
+	return 0;
+}

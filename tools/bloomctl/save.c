@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* save: writing a snapshot, and putting it in a file's place whole or not at all. */
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "device.h"
+#include "message.h"
+#include "snapshot.h"
+#include "units.h"
+
+#define SAVE_TRIES	10
+
+#define CHANGED "the filter was cleared or swapped while it was being saved; save it again"
+
+static char temporary[PATH_MAX];
+
+static void write_bytes(FILE *file, const char *path, const void *data, size_t len)
+{
+	if (fwrite(data, 1, len, file) < len || fflush(file))
+		fail_errno("cannot write %s", quote(path));
+}
+
+/* Returns false if the filter was cleared or swapped meanwhile. */
+static bool write_snapshot(int fd, FILE *file, const char *path)
+{
+	static __u8 chunk[SNAPSHOT_CHUNK_BYTES];
+	struct bloom_info info = filter_info(fd, BLOOM_INFO_F_SAMPLE);
+	__u64 bytes = snapshot_body_bytes(&info.spec), at;
+	struct snapshot_header header;
+	__le32 trailer;
+	size_t len;
+	__u32 crc;
+
+	snapshot_encode(&info.spec, &header);
+	write_bytes(file, path, &header, sizeof(header));
+	crc = le32toh(header.crc);
+	for (at = 0; at < bytes; at += len) {
+		len = MIN(bytes - at, sizeof(chunk));
+		if (!filter_export(fd, info.stamp, at, chunk, len))
+			return false;
+		crc = snapshot_crc(crc, chunk, len);
+		write_bytes(file, path, chunk, len);
+		progress("%s of %s", format_bytes(at), format_bytes(bytes));
+	}
+	trailer = htole32(crc);
+	write_bytes(file, path, &trailer, sizeof(trailer));
+	progress_end();
+	if (info.spec.window_ns)
+		notice("the filter has a window, so only its definition is saved, and it will load empty");
+	return true;
+}
+
+static void save_to_stream(int fd, FILE *file, const char *path)
+{
+	if (!file)
+		fail_errno("cannot open %s", quote(path));
+	if (isatty(fileno(file)))
+		fail("a snapshot is binary; send it to a file or a pipe, not a terminal");
+	if (!write_snapshot(fd, file, path))
+		fail(CHANGED);
+}
+
+static void remove_temporary(void)
+{
+	if (temporary[0])
+		unlink(temporary);
+}
+
+static void die_tidily(int number)
+{
+	remove_temporary();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+/* mkstemp() gives mode 0600, which keeps the seed private. */
+static FILE *open_temporary(const char *directory, const char *path)
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	FILE *file;
+	size_t i;
+
+	snprintf(temporary, sizeof(temporary), "%s/.bloomctl.XXXXXX", directory);
+	file = fdopen(mkstemp(temporary), "w");
+	if (!file)
+		fail_errno("cannot create a file beside %s", quote(path));
+	atexit(remove_temporary);
+	for (i = 0; i < ARRAY_SIZE(signals); i++)
+		if (signal(signals[i], die_tidily) == SIG_IGN)
+			signal(signals[i], SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	return file;
+}
+
+static void save_to_file(int fd, const char *path)
+{
+	char resolved[PATH_MAX];
+	/* Replace what a symbolic link names, not the link. */
+	const char *target = realpath(path, resolved) ?: path;
+	const char *directory = dirname(strdupa(target));
+	int parent = open(directory, O_RDONLY | O_DIRECTORY), tries = SAVE_TRIES;
+	FILE *file;
+
+	if (parent < 0)
+		fail_errno("cannot open the directory of %s", quote(path));
+	file = open_temporary(directory, path);
+	while (!write_snapshot(fd, file, path)) {
+		if (!--tries)
+			fail(CHANGED);
+		rewind(file);
+		if (ftruncate(fileno(file), 0))
+			fail_errno("cannot write %s", quote(path));
+	}
+	if (fsync(fileno(file)) || fclose(file) || rename(temporary, target))
+		fail_errno("cannot write %s", quote(path));
+	temporary[0] = 0;
+	if (fsync(parent))
+		fail_errno("%s is written, but may not survive a crash", quote(path));
+}
+
+int run_save(const struct options *options)
+{
+	const char *path = options->args[1];
+	int fd = device_open(options->args[0]);
+	struct stat file;
+
+	if (!strcmp(path, "-"))
+		save_to_stream(fd, stdout, path);
+	else if (!stat(path, &file) && !S_ISREG(file.st_mode))
+		save_to_stream(fd, fopen(path, "we"), path);
+	else
+		save_to_file(fd, path);
+	return 0;
+}

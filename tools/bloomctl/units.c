@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Quantities as people type and read them. */
+#include <linux/bloom.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "message.h"
+#include "units.h"
+
+struct unit {
+	const char *suffix;
+	long double size;
+};
+
+static const struct unit counts[] = {
+	{ "", 1 }, { "k", 1e3 }, { "K", 1e3 }, { "M", 1e6 }, { "G", 1e9 },
+	{ "Ki", 1 << 10 }, { "Mi", 1 << 20 }, { "Gi", 1 << 30 }, {}
+};
+
+static const struct unit thousandths[] = { { "", 1e3 }, {} };
+static const struct unit rates[] = { { "", BLOOM_RATE_ONE }, { "%", BLOOM_RATE_ONE / 100 }, {} };
+
+static const struct unit durations[] = {
+	{ "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }, { "m", 60e9 }, { "h", 3600e9 },
+	{ "d", 86400e9 }, {}
+};
+
+static const struct unit sizes[] = {
+	{ " B", 1 }, { " KiB", 1 << 10 }, { " MiB", 1 << 20 }, { " GiB", 1 << 30 }, {}
+};
+
+static long double parse(const char *option, const char *text, const struct unit *unit,
+			 const char *examples)
+{
+	char *end;
+	long double value = strtold(text, &end);
+
+	/* strtold() also takes blanks, hex, "nan" and "inf". */
+	if (end > text && text + strspn(text, "0123456789.eE+-") >= end)
+		for (; unit->suffix; unit++)
+			if (!strcmp(end, unit->suffix))
+				return value * unit->size;
+	fail("%s: cannot read %s; write it like %s", option, quote(text), examples);
+}
+
+__u64 parse_count(const char *option, const char *text, __u64 most)
+{
+	long double value = parse(option, text, counts, "5000, 200k, 10M or 1e7");
+	__u64 count;
+
+	if (value < 1 || value > most)
+		fail("%s: %s is out of range; give 1 to %llu", option, text, most);
+	count = value + 0.5;
+	if (value - count > 1e-4 || count - value > 1e-4)
+		fail("%s: %s is not a whole number", option, text);
+	return count;
+}
+
+__u64 parse_thousandths(const char *option, const char *text, __u64 most)
+{
+	long double value = parse(option, text, thousandths, "10 or 9.6") + 0.5;
+
+	if (value < 1 || value >= most * 1000 + 1)
+		fail("%s: %s is out of range; give 0.001 to %llu", option, text, most);
+	return value;
+}
+
+__u64 parse_rate(const char *option, const char *text)
+{
+	long double value = parse(option, text, rates, "0.001, 1e-6 or 0.1%") + 0.5;
+
+	if (value < BLOOM_MIN_RATE || value >= BLOOM_MAX_RATE + 1)
+		fail("%s: %s is out of range; give an error rate from 1e-9 to 0.5", option, text);
+	return value;
+}
+
+__u64 parse_window(const char *option, const char *text)
+{
+	long double value = parse(option, text, durations, "10ms, 30s, 5m or 2h") + 0.5;
+
+	if (value < BLOOM_MIN_WINDOW_NS || value >= BLOOM_MAX_WINDOW_NS + 1)
+		fail("%s: %s is out of range; give 10ms to 24h", option, text);
+	return value;
+}
+
+/* In the largest of the units that fits. */
+static const char *format(__u64 value, const struct unit *unit)
+{
+	static char buffers[4][32];
+	static unsigned int turn;
+	char *text = buffers[turn++ % ARRAY_SIZE(buffers)];
+
+	while (unit[1].suffix && value >= unit[1].size)
+		unit++;
+	snprintf(text, sizeof(buffers[0]), "%.4Lg%s", value / unit->size, unit->suffix);
+	return text;
+}
+
+const char *format_bytes(__u64 bytes)
+{
+	return format(bytes, sizes);
+}
+
+const char *format_duration(__u64 ns)
+{
+	return format(ns, durations);
+}
