@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The iptables and ip6tables side of the "bloom" match. */
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <xtables.h>
+
+#include <linux/bloom.h>
+
+#define refuse(...) xtables_error(PARAMETER_PROBLEM, "bloom: " __VA_ARGS__)
+
+static const struct option options[] = {
+	{ .name = "test", .has_arg = true, .val = '1' },
+	{ .name = "test-and-add", .has_arg = true, .val = '2' },
+	XT_GETOPT_TABLEEND,
+};
+
+static void help(void)
+{
+	puts("bloom match options (give one; it matches a key that was already there):\n"
+	     "[!] --test NAME [--src|--dst]          look the packet's key up in filter NAME\n"
+	     "[!] --test-and-add NAME [--src|--dst]  and add it if it is absent\n"
+	     "A filter of ip keys needs --src or --dst, directly after its name.");
+}
+
+static __u8 address_flag(const char *arg)
+{
+	if (arg && !strcmp(arg, "--src"))
+		return BLOOM_PACKET_F_SRC;
+	return arg && !strcmp(arg, "--dst") ? BLOOM_PACKET_F_DST : 0;
+}
+
+static int parse(int option, char **argv, int invert, unsigned int *given, const void *entry,
+		 struct xt_entry_match **match)
+{
+	struct xt_bloom_info *info = (struct xt_bloom_info *)(*match)->data;
+
+	if (option != '1' && option != '2')
+		return 0;
+	if ((*given)++)
+		refuse("give exactly one of --test NAME and --test-and-add NAME");
+	if (strlen(optarg) >= sizeof(info->name))
+		refuse("a filter's name has at most %zu characters", sizeof(info->name) - 1);
+	memcpy(info->name, optarg, strlen(optarg));
+	info->op = option == '1' ? BLOOM_OP_TEST : BLOOM_OP_TEST_AND_ADD;
+	info->invert = !!invert;
+
+	/* iptables has --src and --dst of its own, and would take these for them. */
+	for (; address_flag(argv[optind]); optind++)
+		info->flags |= address_flag(argv[optind]);
+	if (info->flags == (BLOOM_PACKET_F_SRC | BLOOM_PACKET_F_DST))
+		refuse("give one of --src and --dst; use two rules to check both");
+	return 1;
+}
+
+static void check_key_type(const struct xt_bloom_info *info, __u8 type)
+{
+	if (type < BLOOM_KEY_IP)
+		refuse("the key type of filter %s cannot be made from a packet; create it with --key ip, flow, biflow, packet or payload",
+		       info->name);
+	if (type == BLOOM_KEY_IP && !info->flags)
+		refuse("filter %s has key type ip, so put --src or --dst directly after its name",
+		       info->name);
+	if (type != BLOOM_KEY_IP && info->flags)
+		refuse("--src and --dst need key type ip, which filter %s does not have",
+		       info->name);
+}
+
+/* The kernel checks all this too, but can answer only with an errno. */
+static void check_filter(const struct xt_bloom_info *info)
+{
+	struct bloom_name name = { .size = sizeof(name) };
+	struct bloom_info filter = { .size = sizeof(filter), .flags = BLOOM_INFO_F_SAMPLE };
+	int device = open(BLOOM_DEVICE, O_RDWR | O_CLOEXEC), fd;
+
+	if (device < 0)
+		return;
+	memcpy(name.name, info->name, sizeof(name.name));
+	fd = ioctl(device, BLOOM_IOC_OPEN, &name);
+	if (fd < 0 && errno == ENOENT)
+		refuse("no filter named %s in this network namespace; make it with 'bloomctl create'",
+		       info->name);
+	if (fd < 0 && errno == EINVAL)
+		refuse("a filter's name is made of letters, digits, _ . and -");
+	if (fd >= 0) {
+		if (!ioctl(fd, BLOOM_IOC_INFO, &filter))
+			check_key_type(info, filter.spec.key.type);
+		close(fd);
+	}
+	close(device);
+}
+
+static void final_check(struct xt_fcheck_call *call)
+{
+	if (!call->xflags)
+		refuse("give --test NAME or --test-and-add NAME");
+	check_filter(call->data);
+}
+
+static void save(const void *ip, const struct xt_entry_match *match)
+{
+	const struct xt_bloom_info *info = (const struct xt_bloom_info *)match->data;
+
+	printf("%s --%s %.*s%s%s", info->invert ? " !" : "",
+	       info->op == BLOOM_OP_TEST ? "test" : "test-and-add", BLOOM_NAME_SIZE, info->name,
+	       info->flags & BLOOM_PACKET_F_SRC ? " --src" : "",
+	       info->flags & BLOOM_PACKET_F_DST ? " --dst" : "");
+}
+
+static void print(const void *ip, const struct xt_entry_match *match, int numeric)
+{
+	printf(" bloom");
+	save(ip, match);
+}
+
+static struct xtables_match bloom_match = {
+	.version = XTABLES_VERSION,
+	.name = "bloom",
+	.family = NFPROTO_UNSPEC,
+	.size = XT_ALIGN(sizeof(struct xt_bloom_info)),
+	.userspacesize = offsetof(struct xt_bloom_info, filter),
+	.extra_opts = options,
+	.help = help,
+	.parse = parse,
+	.x6_fcheck = final_check,
+	.print = print,
+	.save = save,
+};
+
+static __attribute__((constructor)) void register_match(void)
+{
+	xtables_register_match(&bloom_match);
+}

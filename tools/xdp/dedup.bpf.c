@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Drop the packets that a filter has seen. On any error, the packet passes. */
+#include <linux/bloom.h>
+#include <linux/bpf.h>
+#include <bpf/bpf_helpers.h>
+
+#include "bloom_kfuncs.h"
+#include "dedup.h"
+
+/* Set by the loader, so the compiler must not take the initial value for final. */
+const struct dedup_settings settings __weak = {};
+
+SEC("xdp.frags")
+int bloom_dedup(struct xdp_md *ctx)
+{
+	if (bpf_xdp_bloom_packet(ctx, settings.filter_id, BLOOM_OP_TEST_AND_ADD, 0) == 1)
+		return settings.verdict_on_copy;
+	return XDP_PASS;
+}
+
+char _license[] SEC("license") = "GPL";
