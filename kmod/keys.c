@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Testing and adding keys that are in kernel memory: one, many, or in pieces. */
 #include <linux/export.h>
-#include <linux/sizes.h>
 
 #include "filter.h"
 #include "vector.h"
-
-/* A batch keeps preemption or grace periods waiting for one slice at most. */
-#define SLICE_KEYS	256
-#define SLICE_BYTES	SZ_32K
 
 bool bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len)
 {
@@ -66,35 +61,18 @@ static u32 apply_slice(struct bloom_filter *filter, enum bloom_op op, struct blo
 	return present;
 }
 
-/* Set the slice's count to at least one of the @left keys, and return their bytes. */
-static size_t cut_slice(struct bloom_cursor *slice, u32 left)
-{
-	u32 most = min_t(u32, left, SLICE_KEYS);
-	size_t bytes = 0;
-
-	if (!slice->lengths) {
-		slice->count = clamp_t(u32, SLICE_BYTES / (slice->width ?: 1), 1, most);
-		return (size_t)slice->count * slice->width;
-	}
-	for (slice->count = 0; slice->count < most && bytes < SLICE_BYTES; slice->count++)
-		bytes += slice->lengths[slice->count];
-	return bytes;
-}
-
 u32 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
 		      const struct bloom_keys *keys, u8 *results)
 {
 	struct bloom_cursor slice = { keys->data, keys->lengths, keys->width };
 	u32 present = 0, done;
-	u8 unwanted[SLICE_KEYS];
+	u8 unwanted[BLOOM_SLICE_KEYS];
 
 	for (done = 0; done < keys->count; done += slice.count) {
-		size_t bytes = cut_slice(&slice, keys->count - done);
+		size_t bytes = bloom_cut_slice(&slice, keys->count - done);
 
 		present += apply_slice(filter, op, slice, results ? results + done : unwanted);
-		slice.data += bytes;
-		if (slice.lengths)
-			slice.lengths += slice.count;
+		bloom_skip_slice(&slice, bytes);
 	}
 	return present;
 }

@@ -20,8 +20,7 @@ void __init bloom_vector_init(void)
 
 bool bloom_vector_begin(u32 keys)
 {
-	/* Saving the registers costs more than a few keys gain. */
-	if (!avx2 || keys < BLOOM_CHUNK || !irq_fpu_usable())
+	if (!avx2 || keys < BLOOM_VECTOR_KEYS || !irq_fpu_usable())
 		return false;
 	kernel_fpu_begin();
 	return true;

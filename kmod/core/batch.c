@@ -4,6 +4,20 @@
 
 #include "batch.h"
 
+size_t bloom_cut_slice(struct bloom_cursor *slice, u32 left)
+{
+	u32 most = min_t(u32, left, BLOOM_SLICE_KEYS);
+	size_t bytes = 0;
+
+	if (!slice->lengths) {
+		slice->count = min(BLOOM_SLICE_BYTES / (slice->width ?: 1) ?: 1, most);
+		return (size_t)slice->count * slice->width;
+	}
+	for (slice->count = 0; slice->count < most && bytes < BLOOM_SLICE_BYTES; slice->count++)
+		bytes += slice->lengths[slice->count];
+	return bytes;
+}
+
 u32 bloom_hash_chunk(const struct bloom_hasher *hasher, struct bloom_cursor *keys, u64 *hashes,
 		     bool vector)
 {

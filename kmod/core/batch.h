@@ -9,6 +9,13 @@
 /* Keys hashed at a time, which is also how far ahead lines are prefetched. */
 #define BLOOM_CHUNK	32
 
+/* Borrowing the vector registers costs more than fewer keys would gain. */
+#define BLOOM_VECTOR_KEYS	16
+
+/* A batch keeps preemption or grace periods waiting for one slice at most. */
+#define BLOOM_SLICE_KEYS	256
+#define BLOOM_SLICE_BYTES	32768U
+
 /* The keys that remain: end to end, of the given lengths or else of one width. */
 struct bloom_cursor {
 	const u8 *data;
@@ -16,6 +23,16 @@ struct bloom_cursor {
 	u32 width;
 	u32 count;
 };
+
+/* Set the slice's count to at least one of the @left keys, and return their bytes. */
+size_t bloom_cut_slice(struct bloom_cursor *slice, u32 left);
+
+static inline void bloom_skip_slice(struct bloom_cursor *slice, size_t bytes)
+{
+	slice->data += bytes;
+	if (slice->lengths)
+		slice->lengths += slice->count;
+}
 
 /* Take up to BLOOM_CHUNK keys from @keys, and return how many. */
 u32 bloom_hash_chunk(const struct bloom_hasher *hasher, struct bloom_cursor *keys, u64 *hashes,

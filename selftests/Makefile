@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Tests and lint. The top Makefile includes this.
+
+TEST_INCLUDES := -isystem build/linux/tools/testing/selftests
+TEST_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) -Wno-sign-compare -Wno-shadow -fno-strict-aliasing
+
+.PHONY: test test-debug test-kcsan test-cross test-large test-mutants test-soak test-backports \
+	fuzz lint device-tests guest-modules
+
+test: ## the suite: natively, and on Debian's 6.1 and 6.12
+	@selftests/run native 6.1 6.12
+
+test-debug: ## the suite under KASAN, UBSAN, lockdep, kmemleak and fault injection
+	@selftests/run debug
+
+test-kcsan: ## the race tests under KCSAN
+	@selftests/run kcsan
+
+test-backports: ## the suite on the newest kernel in Debian's backports; needs root
+	@selftests/run backports
+
+test-cross: ## the core on s390x and i686, and the modules built for arm64 and i386
+	@selftests/run cross
+
+test-large: ## 500 million keys, and a filter of 2 GiB
+	@selftests/run large
+
+test-mutants: ## check that the tests catch planted bugs
+	@selftests/run mutants
+
+test-soak: ## 20 minutes of everything at once, on the debug kernel
+	@selftests/run soak
+
+fuzz: ## libFuzzer on the parsers; FUZZ_SECONDS=20 each
+	@selftests/run fuzz
+
+lint: | build/linux ## checkpatch, kernel-doc, shellcheck, sparse and warnings
+	@selftests/lint
+
+# The kselftest harness, checkpatch and the kernel's hashes, from Debian's source.
+build/linux: | build
+	source=$$(tools/vm/source) && ln -sfn "$$source/linux" $@
+
+DEVICE_TESTS := $(patsubst selftests/device/%.c,build/device/%,$(wildcard selftests/device/*_test.c))
+DEVICE_DEPS := $(wildcard selftests/*.h selftests/device/*.h) $(UAPI)
+
+device-tests: $(DEVICE_TESTS) build/kfuncs.bpf.o build/device/traffic \
+	$(addprefix build/device32/,abi_test keys_test contents_test bloomctl)
+
+build/device/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) -o $@ $< -pthread $(if $(findstring kfuncs,$@),-lbpf)
+
+build/device/traffic: selftests/net/traffic.c $(DEVICE_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) -o $@ $< -pthread
+
+build/device32/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
+	@mkdir -p $(@D)
+	i686-linux-gnu-gcc $(TEST_FLAGS) -static -o $@ $<
+
+build/device32/bloomctl: $(BLOOMCTL)
+	@mkdir -p $(@D)
+	i686-linux-gnu-gcc $(USER_FLAGS) -static -o $@ $(filter %.c,$^)
+
+build/kfuncs.bpf.o: selftests/device/kfuncs.bpf.c tools/xdp/bloom_kfuncs.h $(DEVICE_DEPS) | build
+	$(CLANG) $(BPF_FLAGS) -c -o $@ $<
+
+ifdef GUEST
+guest-modules: $(addprefix build/vm/$(GUEST)/,bloom_selftest.ko log_connections.ko)
+
+build/vm/$(GUEST)/bloom_selftest.ko: $(wildcard selftests/module/*) build/vm/$(GUEST)/bloom.ko
+	+tools/kbuild $(KDIR) $(@D) selftests/module W=1
+
+# After the other, because the two share a tree of links.
+build/vm/$(GUEST)/log_connections.ko: $(wildcard tools/sample/*) build/vm/$(GUEST)/bloom_selftest.ko
+	+tools/kbuild $(KDIR) $(@D) tools/sample W=1
+endif
+
+include selftests/native/Makefile selftests/bench/Makefile

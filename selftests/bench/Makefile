@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Benchmarks. The top Makefile includes this.
+
+.PHONY: bench bench-vm
+
+BOOST ?= $(shell selftests/bench/boost-headers)
+BENCH := $(addprefix selftests/bench/,bloom.c bpf.c libbloom.c native.c packets.c results.c)
+
+bench: ## measure the core beside its peers, and write build/bench.tsv
+	@tools/need gcc g++ libc6-dev libbloom-dev
+	@$(MAKE) -s build/bench/native BOOST='$(BOOST)'
+	@build/bench/native >build/bench.tsv
+	@selftests/bench/report build/bench.tsv
+	@selftests/bench/chart build/bench.tsv >build/bench.svg
+
+bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a real machine
+	@tools/need golang-github-dcso-bloom-cli time
+	@$(MAKE) -s build/bench/syscalls
+	@tools/vm/run --memory 4G selftests/bench/end-to-end
+
+build/bench/native: $(BENCH) $(wildcard selftests/bench/*.h) $(CORE_OBJECTS) \
+		$(N)/obj/selftests/bench/bpf_map.o $(if $(filter command%,$(origin BOOST)),$(if $(BOOST),build/bench/boost.o))
+	@mkdir -p $(@D)
+	$(CC) $(NATIVE_FLAGS) -o $@ $(filter %.c %.o,$^) -lbloom -lstdc++ -lm -pthread
+
+build/bench/boost.o: selftests/bench/boost.cpp selftests/bench/contender.h
+	@mkdir -p $(@D)
+	$(CXX) -std=c++20 -O3 -DNDEBUG -mavx2 -mbmi2 -Wall -Iuapi -isystem $(BOOST) -c -o $@ $<
+
+build/bench/syscalls: selftests/bench/syscalls.c selftests/bench/results.c $(BLOOMCTL)
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) -o $@ $< selftests/bench/results.c \
+		$(addprefix tools/bloomctl/,device.c message.c units.c) -lbpf

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Timings, and the rows of bench.tsv that sum them up. */
+#ifndef BLOOM_BENCH_RESULTS_H
+#define BLOOM_BENCH_RESULTS_H
+
+#include <linux/types.h>
+
+#define MAX_ROUNDS 15
+
+struct row {
+	const char *filter;
+	const char *key;
+	__u64 capacity;
+	double rate;
+	const char *op;
+	const char *calls;
+	int threads;
+	double measured_rate;
+	double bits_per_key;
+	int rounds;
+	double ns[MAX_ROUNDS];
+};
+
+double now_ns(void);
+void print_heading(void);
+void print_row(struct row *row);
+
+/* packets.c */
+void bench_packets(void);
+
+#endif

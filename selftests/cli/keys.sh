@@ -1,0 +1,172 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# bloomctl: add, test and uniq, and how they read keys.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+create() {
+	bloomctl create "$1" -n 200k -p 1e-9 --seed 1 --key "$2"
+}
+
+# add FILTER FORMAT [OPTION...]
+add() {
+	# shellcheck disable=SC2059
+	printf -- "$2" | bloomctl add "$1" "${@:3}"
+}
+
+# holds FILTER HEX...: it has exactly the keys with these bytes.
+holds() {
+	bloomctl create bytes -n 200k -p 1e-9 --seed 1 --key hex
+	bloomctl add bytes "${@:2}"
+	cmp <(bloomctl save "$1" - | tail -c +97 | head -c -4) \
+		<(bloomctl save bytes - | tail -c +97 | head -c -4)
+	bloomctl destroy bytes
+}
+
+test_test_is_like_grep() {
+	create f text
+	bloomctl add f a 'b c'
+	same $'a\nb c' "$(bloomctl test f a x 'b c')"
+	same x "$(printf 'a\nx\n' | bloomctl test -v f)"
+	same 2 "$(bloomctl test -c f a a x)"
+	same 0 "$(exits 1 bloomctl test -c f x)"
+	exits 1 bloomctl test -v f a
+	same '' "$(bloomctl test -q f < <(yes a))"
+	touch list
+	says "warning: 'list' names a file" 0 bloomctl add f list
+}
+
+test_uniq_agrees_with_awk() {
+	{ seq 30000; seq 10000 3 50000; } >lines
+	bloomctl uniq -n 50k -p 1e-9 <lines | cmp - <(awk '!seen[$0]++' lines)
+	create f text
+	same $'a\nb' "$(printf 'a\nb\na\n' | bloomctl uniq f)"
+	same c "$(printf 'b\nc\n' | bloomctl uniq f)"
+	refused 'either' bloomctl uniq
+}
+
+test_text_as_editors_save_it() {
+	create f text
+	add f '\xef\xbb\xbfa\r\n\r\n\nb \r\n#c'
+	holds f 61 6220 2363
+	same $'a\nb' "$(printf '\xef\xbb\xbfa\r\nb\na\n\nb' | bloomctl uniq -n 9)"
+	printf 'a\r\n\0\0a\r\n\0a' | bloomctl uniq -z -n 9 | cmp - <(printf 'a\r\n\0\0a\0')
+}
+
+test_bad_text_is_refused_not_cut() {
+	local longest
+
+	printf -v longest '%65536s' ''
+	create f text
+	refused 'line 3*NUL*2 keys were added' add f 'a\nb\nc\0d\ne\n'
+	holds f 61 62
+	refused 'line 1*UTF-16' add f '\xff\xfea\0\n\0'
+	refused 'line 1*CR alone' add f 'a\rb\rc\r'
+	add f "$longest\r\n"
+	refused 'line 2*too long*1 key was added' add f "a\n${longest}x\n"
+	refused 'line 1*too long' bloomctl add f < <(tr '\0' x </dev/zero)
+	refused 'Is a directory' bloomctl add f </
+}
+
+test_numbers_and_hex() {
+	create narrow u32
+	add narrow ' 1 \n# two\n0x102 ; hex\n\n010\n4294967295'
+	holds narrow 01000000 02010000 0a000000 ffffffff
+	refused 'line 1*4294967296*not a whole number' add narrow 4294967296
+	create wide u64
+	add wide 258
+	holds wide 0201000000000000
+	refused 'not a whole number' add wide -1
+	refused 'not a whole number' add wide 18446744073709551616
+	create bytes2 hex
+	add bytes2 '0xAB01\nab:02\n'
+	same 2 "$(bloomctl test -c bytes2 ab01 AB02 ab)"
+	refused 'not hex' add bytes2 abc
+}
+
+test_every_spelling_of_an_address() {
+	create f ip
+	add f '192.0.2.1\n::ffff:192.0.2.1\n::FFFF:c000:201\n192.0.2.1/32\n2001:DB8:0::0001\n[2001:db8::1]'
+	holds f 00000000000000000000ffffc0000201 20010db8000000000000000000000001
+	same 192.0.2.1 "$(bloomctl test f ' 192.0.2.1 # note')"
+	refused 'leading zero' add f 192.0.2.010
+	refused 'leading zero' add f ::ffff:192.0.02.1
+	refused 'line 2*not an IP address*1 key was added' add f '192.0.2.1\n192.0.2\n'
+}
+
+test_prefixes() {
+	create f ip
+	add f '10.1.0.0/16 ; SBL1\n10.2.0.9/30\n2001:db8::/120\n'
+	same 6 "$(bloomctl test -c f 10.1.0.0 10.1.255.255 10.2.0.8 10.2.0.11 2001:db8:: 2001:db8::ff)"
+	exits 1 bloomctl test f 10.0.255.255 10.2.0.7 10.2.0.12 2001:db8::100
+	refused 'wider than 65536*ipset' add f 10.0.0.0/15
+	refused 'wider than 65536*ipset' add f 2001:db8::/64
+	refused 'prefix length' add f 10.0.0.0/33
+	refused 'only add expands' bloomctl test f 10.1.0.0/24
+}
+
+test_columns() {
+	create f ip
+	refused 'line 1*extra columns*--field' add f '192.0.2.1\t7\n'
+	add f 'a  192.0.2.1 x\n"b, #c", "192.0.2.2"\n,,\nd e,192.0.2.3,\n,192.0.2.4\nf\t192.0.2.5\tg, h\n' --field 2
+	add f '192.0.2.6 spam, scans\n' --field 1
+	same 6 "$(bloomctl test -c f 192.0.2.{1..7})"
+	refused 'line 1*check --field' add f 'a,,192.0.2.1\n' --field 2
+	same $'1 a\n3 b' "$(printf '1 a\n2 a\n3 b\n' | bloomctl uniq -n 9 --field 2)"
+}
+
+test_flows() {
+	local one=00000000000000000000ffffc0000201 two=00000000000000000000ffffc0000202
+
+	create f flow
+	add f 'tcp 192.0.2.2 80 192.0.2.1 1\nicmp,192.0.2.1,0,192.0.2.2,0\n'
+	holds f "$two${one}0050000106000000" "$one${two}0000000001000000"
+	create b biflow
+	add b 'TCP 192.0.2.2 80 192.0.2.1 1\n6 192.0.2.1 1 192.0.2.2 80\n'
+	holds b "$one${two}0001005006000000"
+	refused 'PROTOCOL ADDRESS PORT' add f 'tcp 192.0.2.1 1\n'
+	refused 'not a port' add f 'udp ::1 65536 ::1 1\n'
+	refused 'no ports' add f 'icmp ::1 8 ::1 0\n'
+	create p packet
+	refused 'whole packets' add p 00
+}
+
+test_output_comes_when_input_pauses() {
+	local line
+
+	coproc UNIQ { bloomctl uniq -n 9 --window 1h; }
+	printf 'a\nb' >&"${UNIQ[1]}"
+	read -rt 60 line <&"${UNIQ[0]}"
+	same a "$line"
+	printf 'c\na\n' >&"${UNIQ[1]}"
+	read -rt 60 line <&"${UNIQ[0]}"
+	same bc "$line"
+}
+
+test_a_write_error_fails() {
+	refused 'No space left' bloomctl uniq -n 9 <<<a >/dev/full
+	refused 'No space left' bloomctl plan -n 9 >/dev/full
+}
+
+test_passing_the_capacity_warns_once() {
+	same '' "$(seq 1000 | bloomctl uniq -n 1000 2>&1 >/dev/null)"
+	same 1 "$(seq 50000 | bloomctl uniq -n 1000 2>&1 >/dev/null | grep -c 'over the capacity')"
+	bloomctl create f -n 1000 --seed 1
+	same '' "$(seq 700 | bloomctl add f 2>&1)"
+	says 'over the capacity' 0 bloomctl add f < <(seq 701 1400)
+	says 'duplicates may pass' 0 bloomctl uniq -n 100 --window 1h < <(seq 1000) >/dev/null
+}
+
+test_memory_does_not_grow_with_the_input() {
+	bloomctl create f -n 1k
+	same 400000 "$(ulimit -v 8000; bloomctl test -vc f < <(seq -f %040.0f 400000))"
+}
+
+test_progress_shows_on_a_terminal() {
+	bloomctl create f -n 1k
+	[[ $(script -qec '{ for i in 1 2 3 4 5 6; do echo a; sleep 0.5; done; } | bloomctl add f' \
+		/dev/null) == *' keys'* ]]
+}
+
+run_tests "$@"

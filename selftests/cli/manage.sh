@@ -1,0 +1,96 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# bloomctl: making, describing and removing filters.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+test_a_filter_from_start_to_end() {
+	same '[]' "$(bloomctl list --json)"
+	bloomctl create f -n 1k -p 0.1% --seed 1
+	bloomctl create g -n 1e3 --key ip --layout classic --hash siphash --window 5m --refresh
+	bloomctl add f a b c
+	same '["f",1000,0.001,8,3,"blocked",true]' "$(bloomctl info f --json | jq -c '[.name,
+		.capacity, .fp_rate, .hashes, .estimated_keys, .layout,
+		.bits == .bytes * 8 and .estimated_fp_rate < 1e-9]')"
+	same '["g","ip","classic","siphash",300000000000,true]' "$(bloomctl list --json |
+		jq -c '.[1] | [.name, .key, .layout, .hash, .window_ns, .refresh]')"
+	[[ $(bloomctl list) == NAME*$'\nf '*$'\ng '*5m ]]
+	[[ $(bloomctl info g) == *rotations*overloads*lag_ns* ]]
+	bloomctl clear f
+	exits 1 bloomctl test f a
+	bloomctl destroy f
+	refused "no filter named 'f'" bloomctl info f
+}
+
+test_sizes() {
+	[[ $(bloomctl plan -n 10M) == "$(bloomctl plan -n 1e7 -p 1e-3)" ]]
+	[[ $(bloomctl plan -n 1.1k --json) == *'"capacity": 1100,'* ]]
+	[[ $(bloomctl plan -n 1024 --bits-per-key 9.5 --hashes 7 --json) == *'"hashes": 7, "bits": 9728,'* ]]
+	[[ $(bloomctl plan --bits 1000 --hashes 3 --json) == *'"classic"'*'"bits": 1024,'* ]]
+	same true "$(bloomctl plan -n 1M --window 1s --json | jq '.bytes == .bits * 3 / 8')"
+	same true "$(bloomctl plan -n 2G -p 1% --json | jq '.bits > 2e10')"
+}
+
+test_nonsense_sizes() {
+	local size
+
+	for size in 0 -5 1e30 1e99999 99999999999999999999; do
+		refused 'out of range' bloomctl create f -n "$size"
+	done
+	for size in nan inf '' 10m 0x10 1,000; do
+		refused 'cannot read' bloomctl create f -n "$size"
+	done
+	for size in 0 1 -0.1 51% 1e-10; do
+		refused 'from 1e-9 to 0.5' bloomctl create f -n 1 -p "$size"
+	done
+	refused 'not a whole number' bloomctl create f -n 1.5
+	refused 'too large' bloomctl create f -n 60G
+	refused '10ms to 24h' bloomctl create f -n 1 --window 9ms
+	refused 'like 10ms' bloomctl create f -n 1 --window 10
+	same '' "$(bloomctl list)"
+}
+
+test_usage_errors() {
+	refused '-n CAPACITY' bloomctl create f
+	refused 'give only one' bloomctl create f -n 1 -p 0.1 --bits-per-key 8
+	refused '--bits needs --hashes' bloomctl create f --bits 64
+	refused '--refresh needs --window' bloomctl create f -n 1 --refresh
+	refused 'not one of text, hex' bloomctl create f -n 1 --key float
+	refused 'payload:OFFSET:LENGTH' bloomctl create f -n 1 --key payload:4
+	refused 'hex digits' bloomctl create f -n 1 --seed xyz
+	refused "no option '--json'" bloomctl add f --json
+	refused 'needs a value' bloomctl create f -n
+	refused 'too few arguments' bloomctl swap f
+	refused "no command 'x'" bloomctl x
+	[[ $(bloomctl uniq --help) == *'lost line'*1e-6* ]]
+}
+
+test_errors_name_a_remedy() {
+	local cap=/sys/module/bloom/parameters/max_bytes
+
+	bloomctl create f -n 1
+	refused 'is taken*destroy it' bloomctl create f -n 1
+	refused "bad name 'a?x1b?31m'" bloomctl create $'a\e[31m' -n 1
+	refused 'bad name' bloomctl create '' -n 1
+	refused "memory cap*$cap" bloomctl create g -n 10G
+	refused 'no permission*CAP_NET_ADMIN' setpriv --bounding-set -net_admin bloomctl list
+	cp "$top/build/bloomctl" /tmp/bloomctl
+	refused 'no permission to open /dev/bloom' setpriv --reuid 65534 /tmp/bloomctl list
+	mount -t tmpfs tmpfs /dev
+	refused 'not loaded*modprobe bloom' bloomctl list
+}
+
+test_a_32_bit_bloomctl() {
+	local narrow=$top/build/device32/bloomctl
+
+	"$narrow" create f -n 1k --key u64 -p 1e-9
+	"$narrow" add f 1 18446744073709551615
+	same 18446744073709551615 "$(bloomctl test f 2 18446744073709551615)"
+	same "$(bloomctl info f --json)" "$("$narrow" info f --json)"
+	"$narrow" save f - | cmp - <(bloomctl save f -)
+	bloomctl save f - | "$narrow" load g -
+	same 2 "$(seq 2 | "$narrow" uniq g)"
+}
+
+run_tests "$@"

@@ -1,0 +1,164 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# bloomctl: save, load, merge and swap.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# filled NAME FIRST LAST [OPTION...]
+filled() {
+	bloomctl create "$1" -n 5k -p 1e-9 --seed 1 "${@:4}"
+	seq "$2" "$3" | bloomctl add "$1"
+}
+
+count() {
+	seq 3000 | bloomctl test -c "$1" || true
+}
+
+# altered OFFSET BYTES: the file "good" with these bytes, on standard output.
+altered() {
+	cp good altered
+	printf %b "$2" | dd of=altered bs=1 seek="$1" conv=notrunc status=none
+	cat altered
+}
+
+# forged OFFSET BYTES: and with a header checksum to match, which gzip also makes.
+forged() {
+	altered "$@" | head -c 92 >header
+	cat header
+	gzip <header | tail -c 8 | head -c 4
+	tail -c +97 good
+}
+
+test_files_and_pipes_round_trip() {
+	filled f 1 1000 --key u32 --hash siphash
+	(umask 0; bloomctl save f file)
+	same 600 "$(stat -c %a file)"
+	bloomctl load g file
+	bloomctl save g - | bloomctl load h -
+	bloomctl save h - | cmp - file
+	same 1000 "$(count h)"
+	refused 'taken*--replace' bloomctl load g file
+	ln -s file link
+	bloomctl save f link
+	bloomctl save f /dev/null
+	[[ -L link && -c /dev/null ]]
+}
+
+test_the_golden_files_load_and_are_made_again() {
+	local golden name
+
+	for golden in "$top"/selftests/golden/*.bloom; do
+		name=${golden##*/}
+		bloomctl load "$name" "$golden"
+		bloomctl create "again-$name" --like "$name"
+		bloomctl add "again-$name" <"$top/selftests/golden/keys"
+		bloomctl save "again-$name" - | cmp - "$golden"
+	done
+	same 7 "$(bloomctl list | grep -c ^again)"
+}
+
+test_a_bad_file_changes_nothing() {
+	local why
+
+	filled f 1 1000
+	filled g 2001 3000
+	bloomctl save g good
+	bloomctl save f before
+	head -c 50 good >truncated
+	head -c -1 good >'is truncated'
+	cat good - <<<'' >oversized
+	altered 5000 '\x55\xaa' >'its checksum'
+	altered 20 '\1' >"header's checksum"
+	altered 8 '\2' >'version 2'
+	echo 192.0.2.1 >'not a snapshot'
+	: >empty
+	for why in *truncated oversized *checksum 'version 2' 'not a snapshot' empty; do
+		cp "$why" bad
+		refused "$why" bloomctl load --replace f bad
+		refused "$why" bloomctl merge f --file - < <(cat bad)
+	done
+	refused truncated bloomctl load new - < <(head -c 9000 good)
+	bloomctl save f - | cmp - before
+	refused 'no filter named' bloomctl info new
+}
+
+test_a_header_is_not_believed() {
+	filled f 1 10
+	bloomctl save f good
+	refused 'contradicts itself' bloomctl load g - < <(forged 36 '\1')
+	refused 'contradicts itself' bloomctl load g - < <(forged 12 '\4')
+	refused 'cannot make' bloomctl load g - < <(forged 48 '\x41')
+	refused 'cannot make' bloomctl load g - < <(forged 54 '\x09')
+	# 4 GiB more of both bits and body, which is over the cap had it been allocated.
+	altered 36 '\10' >bigger
+	mv bigger good
+	forged 84 '\1' >huge
+	refused truncated bloomctl load g huge
+}
+
+test_a_failed_save_leaves_the_old_file() {
+	mkdir disk
+	mount -t tmpfs -o size=256k tmpfs disk
+	filled small 1 10
+	bloomctl create big -n 20M
+	bloomctl save small disk/file
+	refused 'No space left' bloomctl save big disk/file
+	same file "$(ls -A disk)"
+
+	mount -o remount,size=100M disk
+	bloomctl save big disk/file &
+	eventually compgen -G 'disk/.bloomctl.*'
+	kill -KILL $!
+	exits 137 wait $!
+	bloomctl save small - | cmp - disk/file
+}
+
+test_memory_does_not_grow_with_the_filter() {
+	bloomctl create big -n 10M
+	bloomctl add big a
+	(ulimit -v 8000; bloomctl save big - | bloomctl load copy -)
+	same a "$(bloomctl test copy a b)"
+}
+
+test_merging() {
+	bloomctl create f -n 5k -p 1e-9
+	bloomctl create g --like f
+	seq 1000 | bloomctl add g
+	bloomctl merge f g
+	seq 1001 2000 | bloomctl add g
+	same 1000 "$(count f)"
+	bloomctl save g - | bloomctl merge f --file -
+	same 2000 "$(count f)"
+
+	bloomctl create other -n 5k -p 1e-9
+	refused 'differ in seed;*--like' bloomctl merge f other
+	bloomctl create alien -n 9k --key u32 --layout classic --hash siphash
+	refused 'key type (text and u32), layout*bits*hashes*hash (jhash and siphash)' \
+		bloomctl merge f alien
+}
+
+test_swap_and_replace() {
+	filled f 1 1000
+	bloomctl create g -n 50k -p 1e-9
+	seq 500 | bloomctl add g
+	bloomctl swap f g
+	same '500 1000 50000' "$(count f) $(count g) $(field f capacity)"
+	bloomctl save g - | bloomctl load --replace f -
+	same 1000 "$(count f)"
+	bloomctl save g - | bloomctl load --replace new -
+
+	bloomctl create alien -n 1 --key ip
+	refused 'key type (text and ip)' bloomctl swap f alien
+	refused 'key type (text and ip)' bloomctl load --replace f <(bloomctl save alien -)
+}
+
+test_a_window_saves_its_definition() {
+	filled f 1 1000 --window 1h --refresh
+	says 'only its definition' 0 bloomctl save f file
+	bloomctl load g file
+	same '0 3600000000000 true' "$(count g) $(field g window_ns) $(field g refresh)"
+	refused 'window cannot be merged' bloomctl merge f g
+}
+
+run_tests "$@"

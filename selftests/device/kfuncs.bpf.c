@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Call a kfunc as told, and report its result. */
+#include <linux/bloom.h>
+#include <linux/bpf.h>
+#include <bpf/bpf_helpers.h>
+
+#include "bloom_kfuncs.h"
+#include "kfuncs.h"
+
+struct kfunc_call call;
+
+SEC("xdp.frags")
+int on_xdp(struct xdp_md *ctx)
+{
+	__u64 key = call.key;
+
+	call.result = key ? bpf_xdp_bloom_key(ctx, call.id, call.op, &key, sizeof(key)) :
+			    bpf_xdp_bloom_packet(ctx, call.id, call.op, call.flags);
+	return XDP_PASS;
+}
+
+SEC("tc")
+int on_tc(struct __sk_buff *ctx)
+{
+	__u64 key = call.key;
+
+	call.result = key ? bpf_skb_bloom_key(ctx, call.id, call.op, &key, sizeof(key)) :
+			    bpf_skb_bloom_packet(ctx, call.id, call.op, call.flags);
+	return 0;
+}
+
+char _license[] SEC("license") = "GPL";

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kfuncs, from real XDP and tc programs. */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include "../frames.h"
+#include "calls.h"
+#include "kfuncs.h"
+
+enum hook { XDP, TC };
+
+static struct bpf_object *object;
+
+static int run(enum hook hook, struct kfunc_call arg, struct frame frame)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, input, .data_in = frame.bytes, .data_size_in = frame.len);
+	int map = bpf_object__find_map_fd_by_name(object, ".bss"), zero = 0;
+	struct bpf_program *program = bpf_object__find_program_by_name(object,
+								       hook ? "on_tc" : "on_xdp");
+
+	if (bpf_map_update_elem(map, &zero, &arg, 0) ||
+	    bpf_prog_test_run_opts(bpf_program__fd(program), &input) ||
+	    bpf_map_lookup_elem(map, &zero, &arg))
+		abort();
+	return arg.result;
+}
+
+#define CALL(...)	((struct kfunc_call){ __VA_ARGS__ })
+#define UDP(...)	make_frame((struct recipe){ .protocol = IPPROTO_UDP, __VA_ARGS__ })
+
+FIXTURE(kfuncs) {
+};
+
+FIXTURE_VARIANT(kfuncs) {
+	enum hook hook, other;
+};
+
+FIXTURE_VARIANT_ADD(kfuncs, xdp) { XDP, TC };
+FIXTURE_VARIANT_ADD(kfuncs, tc) { TC, XDP };
+
+FIXTURE_SETUP(kfuncs)
+{
+	private_names();
+	object = bpf_object__open_file("build/kfuncs.bpf.o", NULL);
+	ASSERT_NE(NULL, object);
+	ASSERT_EQ(0, bpf_object__load(object));
+}
+
+FIXTURE_TEARDOWN(kfuncs) {}
+
+static void check_own_keys(struct __test_metadata *_metadata, enum hook hook)
+{
+	int fd = create_named("own", EXACT(100));
+	__u64 id = info_of(fd).id;
+
+	add(fd, 1, 1);
+	EXPECT_EQ(1, run(hook, CALL(id, 1, BLOOM_OP_TEST), UDP()));
+	EXPECT_EQ(0, run(hook, CALL(id, 2, BLOOM_OP_TEST), UDP()));
+	EXPECT_EQ(0, run(hook, CALL(id, 2, BLOOM_OP_ADD), UDP()));
+	EXPECT_EQ(0, run(hook, CALL(id, 3, BLOOM_OP_TEST_AND_ADD), UDP()));
+	EXPECT_EQ(1, run(hook, CALL(id, 3, BLOOM_OP_TEST_AND_ADD), UDP()));
+	EXPECT_EQ(3, test(fd, 0, 100));
+
+	EXPECT_EQ(-EINVAL, run(hook, CALL(id, 1, 3), UDP()));
+	EXPECT_EQ(-EINVAL, run(hook, CALL(id), UDP()));
+	EXPECT_EQ(-ENOENT, run(hook, CALL(id + 1, 1), UDP()));
+	ASSERT_EQ(0, destroy("own"));
+	EXPECT_EQ(-ENOENT, run(hook, CALL(id, 1), UDP()));
+}
+
+static void check_packets(struct __test_metadata *_metadata, enum hook hook, enum hook other)
+{
+	int fd = create_named("packets", EXACT(100, .key.type = BLOOM_KEY_PACKET));
+	struct kfunc_call offer = { info_of(fd).id, 0, BLOOM_OP_TEST_AND_ADD };
+	struct frame arp = UDP(.payload = 20);
+
+	for (int ipv6 = 0; ipv6 < 2; ipv6++) {
+		EXPECT_EQ(0, run(hook, offer, UDP(.ipv6 = ipv6, .payload = 1000)));
+		EXPECT_EQ(1, run(other, offer, UDP(.ipv6 = ipv6, .payload = 1000)));
+		EXPECT_EQ(1, run(hook, offer, UDP(.ipv6 = ipv6, .payload = 1000, .vlans = { 5, 6 })));
+	}
+	put_be16(arp.bytes + 2 * ETH_ALEN, ETH_P_ARP);
+	EXPECT_EQ(-ENOKEY, run(hook, offer, arp));
+	EXPECT_EQ(-ENOKEY, run(hook, offer, arp));
+	EXPECT_EQ(2, info_of(fd).unkeyed);
+
+	/* The id means nothing in another namespace. */
+	private_names();
+	EXPECT_EQ(-ENOENT, run(hook, offer, UDP()));
+}
+
+static void check_addresses(struct __test_metadata *_metadata, enum hook hook)
+{
+	int fd = create_named("list", EXACT(100, .key.type = BLOOM_KEY_IP));
+	__u64 id = info_of(fd).id;
+
+	one_key(fd, BLOOM_IOC_ADD, (__u8[16]){ [10] = 255, 255, 192, 0, 2, 1 }, 16);
+	EXPECT_EQ(1, run(hook, CALL(id, .flags = BLOOM_PACKET_F_SRC), UDP()));
+	EXPECT_EQ(0, run(hook, CALL(id, .flags = BLOOM_PACKET_F_DST), UDP()));
+	EXPECT_EQ(-EINVAL, run(hook, CALL(id), UDP()));
+}
+
+/* A test run puts what does not fit one page into fragments. */
+static void check_xdp_fragments(struct __test_metadata *_metadata)
+{
+	int fd = create_named("jumbo", EXACT(100, .key.type = BLOOM_KEY_PAYLOAD));
+	struct frame jumbo = UDP(.payload = 9000);
+
+	one_key(fd, BLOOM_IOC_ADD, jumbo.bytes + jumbo.payload, 9000);
+	EXPECT_EQ(1, run(XDP, CALL(info_of(fd).id), jumbo));
+	jumbo.bytes[jumbo.len - 1]++;
+	EXPECT_EQ(0, run(XDP, CALL(info_of(fd).id), jumbo));
+}
+
+/* One test for each hook, since loading the programs is what takes the time. */
+TEST_F_TIMEOUT(kfuncs, on_keys_and_packets, 200)
+{
+	check_own_keys(_metadata, variant->hook);
+	check_addresses(_metadata, variant->hook);
+	if (variant->hook == XDP)
+		check_xdp_fragments(_metadata);
+	check_packets(_metadata, variant->hook, variant->other);
+}
+
+TEST_HARNESS_MAIN

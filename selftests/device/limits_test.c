@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The memory cap, cgroups, and the number of names. */
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "calls.h"
+
+#define MIB		(1ULL << 20)
+#define CGROUP		"/sys/fs/cgroup/bloom-test"
+#define OF_BYTES(bytes)	SPEC(.bits = 8 * (bytes), .hashes = 1)
+
+FIXTURE(limits) {
+	__u64 max_bytes;
+};
+
+FIXTURE_SETUP(limits)
+{
+	ASSERT_TRUE(EVENTUALLY(!used_bytes()));
+	self->max_bytes = read_number(PARAMETERS "max_bytes");
+}
+
+FIXTURE_TEARDOWN(limits)
+{
+	write_number(PARAMETERS "max_bytes", self->max_bytes);
+}
+
+TEST_F(limits, the_cap_counts_what_is_allocated)
+{
+	struct bloom_info plan = { sizeof(plan), 0, SPEC(1000000000) };
+	int fd;
+
+	write_number(PARAMETERS "max_bytes", 19 * MIB);
+	EXPECT_EQ(0, call(device(), BLOOM_IOC_PLAN, &plan));
+	EXPECT_EQ(0, used_bytes());
+	EXPECT_EQ(-EDQUOT, create(plan.spec));
+
+	/* Each time, the memory of the one before is still on its way back. */
+	for (int i = 0; i < 3; i++) {
+		fd = create(OF_BYTES(16 * MIB + 8));
+		ASSERT_GT(fd, 0);
+		EXPECT_GE(used_bytes(), 18 * MIB);
+		EXPECT_EQ(-EDQUOT, create(OF_BYTES(MIB)));
+		close(fd);
+	}
+}
+
+TEST_F(limits, tiny_filters_count_too)
+{
+	int count = 0;
+
+	write_number(PARAMETERS "max_bytes", MIB / 4);
+	while (create(OF_BYTES(8)) > 0)
+		count++;
+	EXPECT_EQ(EDQUOT, errno);
+	EXPECT_TRUE(count > 10 && count < 200);
+}
+
+TEST_F_TIMEOUT(limits, more_than_the_machine_has, 120)
+{
+	write_number(PARAMETERS "max_bytes", 100000 * MIB);
+	EXPECT_EQ(-ENOMEM, create(SPEC(.bits = BLOOM_MAX_BITS, .hashes = 1,
+				       .window_ns = BLOOM_MAX_WINDOW_NS)));
+	EXPECT_EQ(0, used_bytes());
+}
+
+static _Noreturn void exhaust_cgroup(__u64 bytes)
+{
+	__u64 total = 0;
+
+	write_number(CGROUP "/cgroup.procs", 0);
+	while (total <= 16 * MIB && create(OF_BYTES(bytes)) > 0)
+		total += bytes;
+	_exit(total <= 16 * MIB && errno == ENOMEM ? 0 : 1);
+}
+
+TEST_F_TIMEOUT(limits, a_cgroup_pays_for_its_own, 120)
+{
+	static const __u64 sizes[] = { 200 * MIB, MIB, 64 * 1024 };
+	int control = open("/sys/fs/cgroup/cgroup.subtree_control", O_WRONLY);
+	int bystander = create(EXACT(100)), status;
+
+	add(bystander, 0, 100);
+	ASSERT_EQ(7, write(control, "+memory", 7));
+	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
+		ASSERT_EQ(0, mkdir(CGROUP, 0700));
+		write_number(CGROUP "/memory.max", 16 * MIB);
+		if (!fork())
+			exhaust_cgroup(sizes[i]);
+		wait(&status);
+		EXPECT_TRUE(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+		ASSERT_TRUE(EVENTUALLY(used_bytes() < MIB / 8 && !rmdir(CGROUP)));
+	}
+	EXPECT_EQ(100, test(bystander, 0, 200));
+}
+
+TEST_F_TIMEOUT(limits, names_in_a_namespace, 600)
+{
+	char name[BLOOM_NAME_SIZE];
+
+	private_names();
+	for (int i = 0; i < BLOOM_MAX_NAMES; i++) {
+		sprintf(name, "%d", i);
+		ASSERT_EQ(0, close(create_named(name, OF_BYTES(8))));
+	}
+	EXPECT_EQ(-ENOSPC, create_named("more", OF_BYTES(8)));
+	ASSERT_EQ(0, destroy("7"));
+	EXPECT_GT(create_named("more", OF_BYTES(8)), 0);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Two CPUs at once. */
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "calls.h"
+
+#define RUN	512
+
+SLOW_TESTS(race);
+
+static int filter, spare;
+static atomic_bool finished;
+static atomic_uint arrivals;
+
+static void *pinned(void *function)
+{
+	pin_to_cpu(1);
+	((void (*)(int))function)(1);
+	return NULL;
+}
+
+/* Run each on its own CPU. The second should stop when the first has finished. */
+static void race(void (*first)(int cpu), void (*second)(int cpu))
+{
+	pthread_t thread;
+
+	finished = false;
+	arrivals = 0;
+	pin_to_cpu(0);
+	if (pthread_create(&thread, NULL, pinned, second))
+		abort();
+	first(0);
+	finished = true;
+	pthread_join(thread, NULL);
+}
+
+#define COPIES (250 * RUN)
+
+static __u8 was_present[2][COPIES];
+static __u64 ended_at[2][COPIES / RUN];
+
+/* The CPU that is behind writes nothing, so within a run it catches up and they collide. */
+static void offer_copies(int cpu)
+{
+	__u64 keys[RUN];
+
+	for (int run = 0; run < COPIES / RUN; run++) {
+		struct bloom_batch batch = batch_of(keys, sizeof(*keys), RUN,
+						    &was_present[cpu][run * RUN]);
+
+		for (int i = 0; i < RUN; i++)
+			keys[i] = run * RUN + i;
+		for (arrivals++; arrivals < 2 * (run + 1);)
+			;
+		if (call(filter, BLOOM_IOC_TEST_AND_ADD, &batch))
+			abort();
+		ended_at[cpu][run] = now();
+	}
+}
+
+/* Counts the keys that were new to no CPU, to one, and to both. */
+static void count_news(int news[3], int wins[2], __u64 window)
+{
+	for (int i = 0; i < COPIES; i++) {
+		int run = i / RUN, times = !was_present[0][i] + !was_present[1][i];
+		__u64 began = run ? ended_at[0][run - 1] : 0;
+
+		/* A CPU that stalls for a whole window may rightly find the key forgotten. */
+		if (window && (ended_at[0][run] - began >= window ||
+			       ended_at[1][run] - began >= window))
+			continue;
+		news[times]++;
+		wins[0] += !was_present[0][i];
+		wins[1] += !was_present[1][i];
+	}
+}
+
+static void expect_new_once(struct __test_metadata *_metadata, struct bloom_spec spec)
+{
+	int news[3] = {}, wins[2] = {};
+
+	filter = create(spec);
+	race(offer_copies, offer_copies);
+	count_news(news, wins, spec.window_ns);
+	TH_LOG("new twice %d, never %d; CPU 0 won %d and CPU 1 %d; %llu rotations", news[2], news[0],
+	       wins[0], wins[1], info_of(filter).rotations);
+	EXPECT_EQ(0, news[2]);
+	/* Another key's write may complete a key, about once in the capacity. */
+	EXPECT_LE(news[0], 5);
+	EXPECT_TRUE(wins[0] && wins[1]);
+	EXPECT_EQ(0, info_of(filter).early_rotations);
+}
+
+TEST_F_TIMEOUT(race, new_at_most_once_blocked, 200)
+{
+	expect_new_once(_metadata, EXACT(COPIES));
+}
+
+TEST_F_TIMEOUT(race, new_at_most_once_classic, 200)
+{
+	expect_new_once(_metadata, EXACT(COPIES, .layout = BLOOM_LAYOUT_CLASSIC));
+}
+
+TEST_F_TIMEOUT(race, new_at_most_once_across_rotations, 200)
+{
+	struct bloom_spec spec = EXACT(COPIES, .window_ns = 30 * MS);
+
+	expect_new_once(_metadata, spec);
+	spec.flags |= BLOOM_SPEC_F_REFRESH;
+	expect_new_once(_metadata, spec);
+	EXPECT_GT(info_of(filter).rotations, 0);
+}
+
+static atomic_int misses, lookups;
+static __u8 long_key[BLOOM_MAX_KEY_BYTES];
+
+static void add_common_keys(int fd)
+{
+	add(fd, 0, 500);
+	one_key(fd, BLOOM_IOC_ADD, long_key, sizeof(long_key));
+}
+
+static void look_up(int cpu)
+{
+	for (; !finished; lookups++)
+		misses += 501 - test(filter, 0, 500) -
+			  one_key(filter, BLOOM_IOC_TEST, long_key, sizeof(long_key));
+}
+
+/* Each new list has another size, layout, hash and seed, and the old one is cleared at once. */
+static void replace(int cpu)
+{
+	for (int i = 0; i < 40; i++) {
+		spare = create(SPEC(600 + i * 1000, .layout = 1 + i % 2, .hash = i / 2 % 2));
+		add_common_keys(spare);
+		if (swap(i & 4 ? filter : spare, i & 4 ? spare : filter) || clear(spare))
+			abort();
+		close(spare);
+	}
+}
+
+TEST_F_TIMEOUT(race, a_swap_never_hides_a_common_key, 200)
+{
+	filter = create(SPEC(600));
+	add_common_keys(filter);
+	race(replace, look_up);
+	EXPECT_EQ(0, misses);
+	EXPECT_GT(lookups, 0);
+}
+
+static void pair_up(int cpu)
+{
+	for (int i = 0; i < 30; i++)
+		if (with_other(cpu ? filter : spare, i % 5 ? BLOOM_IOC_MERGE : BLOOM_IOC_SWAP,
+			       cpu ? spare : filter))
+			abort();
+}
+
+TEST_F_TIMEOUT(race, opposite_merges_and_swaps_do_not_deadlock, 200)
+{
+	filter = create(EXACT(1000));
+	spare = create(EXACT(1000));
+	add(filter, 0, 100);
+	add(spare, 100, 100);
+	race(pair_up, pair_up);
+	EXPECT_EQ(200, test(filter, 0, 1000));
+	EXPECT_EQ(200, test(spare, 0, 1000));
+}
+
+static atomic_uint added;
+
+static void keep_adding(int cpu)
+{
+	for (; !finished; added += RUN)
+		add(filter, added, RUN);
+}
+
+static void keep_saving(int cpu)
+{
+	__u64 bytes = info_of(filter).bytes;
+	void *bits = malloc(bytes);
+
+	for (int i = 0; i < 10; i++) {
+		unsigned int before = added, recent = before < 2000 ? before : 2000;
+
+		spare = create(info_of(filter).spec);
+		if (transfer(filter, BLOOM_IOC_EXPORT, 0, 0, bytes, bits) ||
+		    transfer(spare, BLOOM_IOC_IMPORT, 0, 0, bytes, bits))
+			abort();
+		misses += recent - test(spare, before - recent, recent);
+		close(spare);
+	}
+}
+
+TEST_F_TIMEOUT(race, an_export_holds_every_earlier_key, 200)
+{
+	filter = create(SPEC(500000));
+	race(keep_saving, keep_adding);
+	EXPECT_EQ(0, misses);
+	EXPECT_GT(added, 0);
+}
+
+static atomic_int surprises;
+
+static void expect_either(int result, int error)
+{
+	surprises += result < 0 && result != error;
+}
+
+/* The descriptor is closed and replaced under these calls. */
+static void use(int cpu)
+{
+	for (; !finished; lookups++) {
+		int fd = open_named("churn");
+
+		expect_either(fd, -ENOENT);
+		expect_either(test_and_add(filter, lookups * 300, 300), 0);
+		expect_either(clear(filter), 0);
+		if (fd >= 0)
+			expect_either(add(fd, 0, 300), 0);
+		close(fd);
+	}
+}
+
+static void churn(int cpu)
+{
+	for (int i = 0; i < 200; i++) {
+		int fd = create_named("churn", SPEC(100, .window_ns = i & 1 ? BLOOM_MIN_WINDOW_NS : 0));
+
+		expect_either(fd, 0);
+		dup2(fd, filter);
+		expect_either(clear(fd), 0);
+		close(fd);
+		expect_either(destroy("churn"), 0);
+	}
+}
+
+TEST_F_TIMEOUT(race, add_clear_close_and_destroy, 200)
+{
+	private_names();
+	filter = create(SPEC(1));
+	race(churn, use);
+	EXPECT_EQ(0, surprises);
+	EXPECT_GT(lookups, 0);
+	close(filter);
+	EXPECT_TRUE(EVENTUALLY(!used_bytes()));
+}
+
+TEST_HARNESS_MAIN

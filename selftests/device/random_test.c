@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Seeded sequences of valid and invalid ioctls from several threads, with exact
+ * sets to catch a false negative. BLOOM_SEED and BLOOM_STEPS vary the run.
+ */
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "calls.h"
+
+#define THREADS		3
+#define UNIVERSE	4096
+#define MAX_RUN		100
+
+SLOW_TESTS(sequences);
+
+struct modelled {
+	int fd;
+	atomic_bool has[UNIVERSE];
+};
+
+/* All have one definition, so any two merge. The shared one never loses a key. */
+static const struct bloom_spec common = { UNIVERSE, .flags = BLOOM_SPEC_F_SEED };
+static struct modelled shared;
+static atomic_int false_negatives, surprises;
+static __u64 steps;
+
+struct thread {
+	pthread_t id;
+	__u64 random;
+	struct modelled own[2];
+	int victim;	/* named or not, and changed by anyone in any way */
+	__u64 scratch[PAGE];
+};
+
+static void expect(bool good, const char *what)
+{
+	if (!good && !surprises++)
+		fprintf(stderr, "# unexpected result of %s: %m\n", what);
+}
+
+static void use_keys(struct thread *thread, struct modelled *filter)
+{
+	unsigned long request = BLOOM_IOC_TEST + random_below(&thread->random, 3);
+	__u32 count = random_below(&thread->random, MAX_RUN);
+	__u8 results[MAX_RUN], had[MAX_RUN];
+	__u64 keys[MAX_RUN];
+	struct bloom_batch batch = batch_of(keys, sizeof(*keys), count, results);
+
+	for (__u32 i = 0; i < count; i++) {
+		keys[i] = random_below(&thread->random, UNIVERSE);
+		had[i] = filter->has[keys[i]];
+	}
+	expect(!call(filter->fd, request, &batch), "a batch");
+	for (__u32 i = 0; i < count; i++) {
+		false_negatives += had[i] && !results[i];
+		if (request != BLOOM_IOC_TEST)
+			filter->has[keys[i]] = true;
+	}
+}
+
+static void combine(struct thread *thread, struct modelled *to, const struct modelled *from)
+{
+	struct bloom_info source = info_of(from->fd);
+	bool had[UNIVERSE];
+
+	for (int key = 0; key < UNIVERSE; key++)
+		had[key] = from->has[key];
+	if (random_below(&thread->random, 2))
+		expect(!merge(to->fd, from->fd), "merge");
+	else
+		expect(!transfer(from->fd, BLOOM_IOC_EXPORT, source.stamp, 0, source.bytes,
+				 thread->scratch) &&
+		       !transfer(to->fd, BLOOM_IOC_IMPORT, info_of(to->fd).stamp, 0, source.bytes,
+				 thread->scratch), "export and import");
+	for (int key = 0; key < UNIVERSE; key++)
+		if (had[key])
+			to->has[key] = true;
+}
+
+static void valid_step(struct thread *thread)
+{
+	int which = random_below(&thread->random, 2), choice = random_below(&thread->random, 100);
+	struct modelled *own = &thread->own[which], *other = &thread->own[!which];
+	int fd = own->fd;
+
+	if (choice < 88) {
+		use_keys(thread, choice < 30 ? &shared : own);
+	} else if (choice < 94) {
+		combine(thread, choice < 90 ? &shared : own, choice == 93 ? &shared : other);
+	} else if (choice < 99) {
+		expect(!clear(fd), "clear");
+		memset(own->has, 0, sizeof(own->has));
+	} else {
+		expect(!swap(fd, other->fd), "swap");
+		own->fd = other->fd;
+		other->fd = fd;
+	}
+}
+
+union argument {
+	struct bloom_info info;
+	struct bloom_create create;
+	struct bloom_name name;
+	struct bloom_batch batch;
+	struct bloom_range range;
+	struct bloom_other other;
+	__u8 bytes[2 * sizeof(struct bloom_info)];
+};
+
+static union argument plausible(struct thread *thread, unsigned long request)
+{
+	char name[] = { 'r', 'a' + random_below(&thread->random, 4) };
+	__u32 small = random_below(&thread->random, 300);
+	union argument arg = { .info.size = sizeof(arg.info) };
+
+	if (request == BLOOM_IOC_PLAN || request == BLOOM_IOC_CREATE) {
+		arg.create.spec = SPEC(1 + small, .window_ns = small & 1 ? BLOOM_MIN_WINDOW_NS : 0);
+		memcpy(arg.create.name, name, small & 2);
+	} else if (request >= BLOOM_IOC_TEST && request <= BLOOM_IOC_TEST_AND_ADD) {
+		random_fill(&thread->random, thread->scratch, small);
+		arg.batch = batch_of(thread->scratch, small % 20, small, NULL);
+	} else if (request == BLOOM_IOC_EXPORT || request == BLOOM_IOC_IMPORT) {
+		arg.range.length = small & ~7;
+	} else if (request != BLOOM_IOC_LIST && request != BLOOM_IOC_CLEAR &&
+		   request < BLOOM_IOC_MERGE) {
+		memcpy(arg.name.name, name, sizeof(name));
+	}
+	return arg;
+}
+
+/* Corruption must not aim the kernel's writes at our memory, or at a modelled filter. */
+static void confine(struct thread *thread, unsigned long request, union argument *arg, int other)
+{
+	if (request >= BLOOM_IOC_TEST && request <= BLOOM_IOC_TEST_AND_ADD) {
+		arg->batch.count %= PAGE;
+		arg->batch.results = arg->batch.results ? 8 : address(thread->scratch + PAGE / 2);
+	} else if (request == BLOOM_IOC_EXPORT || request == BLOOM_IOC_IMPORT) {
+		arg->range.data = arg->range.length > sizeof(thread->scratch) ? 0 :
+				  address(thread->scratch);
+	} else if (request == BLOOM_IOC_MERGE || request == BLOOM_IOC_SWAP) {
+		arg->other.fd = other;
+	}
+}
+
+static void wild_step(struct thread *thread)
+{
+	static const int documented[] = { E2BIG, EALREADY, EBADF, EDQUOT, EEXIST, EFAULT, EFBIG, EINVAL,
+					  EMSGSIZE, ENOENT, ENOTTY, EOPNOTSUPP, ERANGE, ESTALE, EXDEV };
+	__u32 pick = random_below(&thread->random, 16);
+	unsigned long request = pick < 5 ? BLOOM_IOC_PLAN + pick : BLOOM_IOC_TEST + pick - 5;
+	union argument arg = plausible(thread, request);
+	int other = open_named("ra"), result;
+	bool known = false;
+
+	while (random_below(&thread->random, 2))
+		arg.bytes[random_below(&thread->random, 1 << (3 + random_below(&thread->random, 6)))] ^=
+			1 << random_below(&thread->random, 8);
+	confine(thread, request, &arg, other);
+	result = call(pick < 5 ? device() : thread->victim, request, &arg);
+	for (int i = 0; i < ARRAY_SIZE(documented); i++)
+		known |= result == -documented[i];
+	expect(result >= 0 || known, "a corrupt request");
+	if (result > 0) {
+		close(thread->victim);
+		thread->victim = result;
+	}
+	close(other);
+}
+
+static void *run_thread(void *arg)
+{
+	struct thread *thread = arg;
+
+	thread->own[0].fd = create(common);
+	thread->own[1].fd = create(common);
+	thread->victim = create(common);
+	for (__u64 step = 0; step < steps; step++)
+		(random_below(&thread->random, 2) ? valid_step : wild_step)(thread);
+	return NULL;
+}
+
+TEST_F_TIMEOUT(sequences, never_lose_a_key, 3600)
+{
+	static struct thread threads[THREADS];
+	__u64 seed = atoll(getenv("BLOOM_SEED") ?: "1");
+	__u64 max_bytes = read_number(PARAMETERS "max_bytes");
+
+	steps = atoll(getenv("BLOOM_STEPS") ?: "2000");
+	private_names();
+	/* A corrupt size would otherwise spend the run on zeroing memory. */
+	write_number(PARAMETERS "max_bytes", used_bytes() + (32 << 20));
+	shared.fd = create(common);
+	for (int i = 0; i < THREADS; i++) {
+		threads[i].random = seed * THREADS + i;
+		pthread_create(&threads[i].id, NULL, run_thread, &threads[i]);
+	}
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i].id, NULL);
+	write_number(PARAMETERS "max_bytes", max_bytes);
+	EXPECT_EQ(0, false_negatives);
+	EXPECT_EQ(0, surprises);
+}
+
+TEST_HARNESS_MAIN

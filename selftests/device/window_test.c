@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Windows on the real clock. Times are taken on the safe side of each call, so a
+ * slow machine makes these tests weaker and never makes them fail.
+ */
+#include "calls.h"
+
+#define WINDOW (50 * MS)
+
+SLOW_TESTS(window);
+
+/* Add a key, and offer it by @request until it is forgotten. */
+static void expect_bounded_life(struct __test_metadata *_metadata, int fd, unsigned long request)
+{
+	static __u64 key;
+	__u64 before = now(), after, asked, last_seen;
+
+	ASSERT_EQ(0, add(fd, ++key, 1));
+	after = now();
+	last_seen = after;
+	while (asked = now(), numbers(fd, request, key, 1)) {
+		last_seen = asked;
+		usleep(1000);
+	}
+	ASSERT_GE(now() - before, WINDOW);
+	ASSERT_TRUE(EVENTUALLY(last_seen - after <= 2 * WINDOW + info_of(fd).lag_ns));
+}
+
+TEST_F_TIMEOUT(window, a_key_lives_one_to_two_windows, 120)
+{
+	int fd = create(EXACT(100, .window_ns = WINDOW));
+
+	for (int i = 0; i < 8; i++) {
+		usleep(i * WINDOW / 8000);
+		expect_bounded_life(_metadata, fd, i & 1 ? BLOOM_IOC_TEST : BLOOM_IOC_TEST_AND_ADD);
+	}
+	EXPECT_EQ(0, info_of(fd).early_rotations);
+}
+
+TEST_F_TIMEOUT(window, also_after_an_idle_spell, 120)
+{
+	int fd = create(EXACT(100, .window_ns = WINDOW));
+
+	add(fd, 1000, 50);
+	/* With no call in between, which could be what rotates. */
+	usleep(20 * WINDOW / 1000);
+	ASSERT_TRUE(EVENTUALLY(info_of(fd).rotations == 2));
+	ASSERT_EQ(0, test(fd, 1000, 50));
+	expect_bounded_life(_metadata, fd, BLOOM_IOC_TEST);
+}
+
+TEST_F_TIMEOUT(window, add_and_refresh_keep_a_key_alive, 120)
+{
+	for (int refresh = 0; refresh < 2; refresh++) {
+		struct bloom_spec spec = SPEC(100, .window_ns = WINDOW,
+					      .flags = refresh ? BLOOM_SPEC_F_REFRESH : 0);
+		int fd = create(spec);
+		__u64 last = 0;
+
+		while (info_of(fd).rotations < 8) {
+			__u64 asked = now();
+
+			if (!(refresh ? test_and_add(fd, 0, 1) : add(fd, 0, 1)))
+				ASSERT_GE(now() - last, WINDOW);
+			last = asked;
+			usleep(2000);
+		}
+		ASSERT_TRUE(EVENTUALLY(!test(fd, 0, 1)));
+	}
+}
+
+#define CAPACITY 2000
+
+/* Offer distinct keys, and expect at most 1% of them to be taken for seen. */
+static struct bloom_info expect_rate(struct __test_metadata *_metadata, int keys_per_window)
+{
+	int fd = create(SPEC(CAPACITY, BLOOM_RATE_ONE / 100, .window_ns = WINDOW,
+			     .flags = BLOOM_SPEC_F_SEED));
+	__u64 offered = 0, dropped = 0;
+
+	for (int round = 0; round < 20; round++, offered += keys_per_window) {
+		__u64 rotations;
+
+		dropped += test_and_add(fd, offered, keys_per_window);
+		rotations = info_of(fd).rotations;
+		ASSERT_TRUE(EVENTUALLY(info_of(fd).rotations > rotations || !info_of(fd).set_bits));
+	}
+	TH_LOG("%llu of %llu taken for seen", dropped, offered);
+	EXPECT_LE(dropped, offered / 100);
+	EXPECT_EQ(offered - dropped, info_of(fd).new_keys);
+	return info_of(fd);
+}
+
+TEST_F_TIMEOUT(window, the_rate_holds_at_capacity, 120)
+{
+	struct bloom_info info = expect_rate(_metadata, CAPACITY);
+
+	EXPECT_GE(info.rotations, 20);
+	EXPECT_EQ(3 * info.spec.bits / 8, info.bytes);
+}
+
+TEST_F_TIMEOUT(window, the_rate_holds_at_ten_times_capacity, 120)
+{
+	EXPECT_GT(expect_rate(_metadata, 10 * CAPACITY).early_rotations, 0);
+}
+
+TEST(overload_is_counted_and_clear_makes_room)
+{
+	int fd = create(EXACT(100, .window_ns = BLOOM_MAX_WINDOW_NS));
+	__u64 key = 100;
+
+	ASSERT_EQ(0, test_and_add(fd, 0, 100));
+	ASSERT_EQ(0, info_of(fd).early_rotations + info_of(fd).overloads);
+	ASSERT_TRUE(EVENTUALLY(!test_and_add(fd, key += 1000, 1000) && info_of(fd).overloads));
+	ASSERT_EQ(0, clear(fd));
+	ASSERT_EQ(0, test_and_add(fd, 0, 100));
+	ASSERT_EQ(100, test_and_add(fd, 0, 100));
+}
+
+TEST_HARNESS_MAIN

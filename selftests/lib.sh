@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# For tests in shell. A script defines test_* functions and calls run_tests. Each
+# runs with "set -e" in an empty directory and, unless $isolation is emptied, in
+# namespaces of its own, which take its filters and processes with them.
+
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+isolation=(unshare --net --mount --pid --fork --kill-child --mount-proc)
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+# same EXPECTED ACTUAL
+same() {
+	[[ $1 == "$2" ]] || fail "line ${BASH_LINENO[0]}: expected '$1', got '${2:0:2000}'"
+}
+
+# exits STATUS COMMAND...
+exits() {
+	local status=0
+
+	"${@:2}" || status=$?
+	((status == $1)) || fail "line ${BASH_LINENO[0]}: '${*:2}' exited with $status, not $1"
+}
+
+# says PATTERN STATUS COMMAND...: and its standard error matches the glob *PATTERN*.
+says() {
+	local status=0 message
+
+	{ message=$("${@:3}" 2>&1 >&3) || status=$?; } 3>&1
+	[[ $status == "$2" && $message == *$1* ]] ||
+		fail "line ${BASH_LINENO[0]}: '${*:3}' exited with $status and said: $message"
+}
+
+refused() {
+	says "$1" 2 "${@:2}"
+}
+
+eventually() {
+	local deadline=$((SECONDS + 60))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "line ${BASH_LINENO[0]}: never true: $*"
+		sleep 0.1
+	done
+}
+
+# field FILTER NAME: from "bloomctl info".
+field() {
+	[[ $(bloomctl info "$1" --json) =~ \"$2\":\ \"?([^\",\}]*) ]] && echo "${BASH_REMATCH[1]}"
+}
+
+run_tests() {
+	local tests test output
+
+	if (($#)); then
+		set -Eeuo pipefail
+		shopt -s inherit_errexit
+		trap 'echo "line $LINENO: $BASH_COMMAND failed" >&2' ERR
+		cd "$(mktemp -d)"
+		"$1"
+		return
+	fi
+
+	# shellcheck source=/dev/null
+	. "$top/build/linux/tools/testing/selftests/kselftest/ktap_helpers.sh"
+	mapfile -t tests < <(compgen -A function test_)
+	ktap_print_header
+	ktap_set_plan ${#tests[@]}
+	for test in "${tests[@]}"; do
+		if output=$("${isolation[@]}" "$0" "$test" 2>&1 </dev/null); then
+			ktap_test_pass "${test#test_}"
+		else
+			echo "# ${output//$'\n'/$'\n# '}"
+			ktap_test_fail "${test#test_}"
+		fi
+	done
+	ktap_finished
+}

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Every interleaving, under sequential consistency, of the module's own
+ * test-and-add with itself and with rotation.
+ *
+ * A caller takes a step by running again from its start: the accesses that it
+ * has made return what they did then, the next one is real, and the one after
+ * that jumps out. So the world is plain data, to copy and to hash.
+ */
+#include <kselftest_harness.h>
+#include <setjmp.h>
+
+#include "../random.h"
+
+#define MAX_CALLERS	3
+#define MAX_ACCESSES	32
+#define SEEN_SLOTS	(1 << 23)
+
+struct caller {
+	u64 log[MAX_ACCESSES];
+	u32 accesses;
+	u8 rotations_at_start, rotations_at_end;
+	bool started, ended, present;
+	bool delays_grace;	/* it started before the last rotation */
+	bool must_find;		/* the key was added before it started */
+	u8 rotations_at_add;
+};
+
+static struct caller *running;
+static u32 replayed;
+static bool stepped;
+static jmp_buf preempted;
+
+static bool happens_now(void)
+{
+	if (!running)
+		return true;
+	if (replayed < running->accesses)
+		return false;
+	if (stepped)
+		_longjmp(preempted, 1);
+	stepped = true;
+	return true;
+}
+
+static u64 logged(u64 value)
+{
+	if (running && running->accesses == MAX_ACCESSES)
+		abort();
+	if (running) {
+		running->log[running->accesses++] = value;
+		replayed++;
+	}
+	return value;
+}
+
+#undef SHARED
+#define SHARED(access) ((typeof(access))(happens_now() ? logged(access) : running->log[replayed++]))
+
+/* Counts and marks that only the timer reads, and which would multiply the states. */
+#undef this_cpu_inc
+#undef this_cpu_inc_return
+#undef atomic64_add
+#define this_cpu_inc(x)
+#define this_cpu_inc_return(x)	1
+#define atomic64_add(n, v)	abort()
+
+#include "../../kmod/core/array.c"
+#include "../../kmod/window.c"
+
+struct world {
+	struct bloom_window window;
+	atomic64_t words[BLOOM_GENERATIONS][BLOOM_LINE_WORDS];
+	struct caller callers[MAX_CALLERS];
+	u8 rotations;
+};
+
+struct scene {
+	struct {
+		enum bloom_op op;
+		u64 hash;
+	} calls[MAX_CALLERS];
+	int callers;
+	int rotations;
+	bool refresh;
+	struct bloom_geometry geometry;
+	bool (*apply)(struct bloom_window *window, enum bloom_op op, u64 hash);
+};
+
+static struct world world;
+static const struct scene *scene;
+static u64 *seen;
+
+static struct outcome {
+	u64 states, new_twice, never_new, false_negatives;
+} outcome;
+
+void bloom_rotation_begun(struct bloom_window *window, bool early)
+{
+	world.rotations++;
+	for (int i = 0; i < scene->callers; i++)
+		world.callers[i].delays_grace = world.callers[i].started;
+}
+
+static bool same_key(int i, int j)
+{
+	return scene->calls[i].hash == scene->calls[j].hash;
+}
+
+static void start_caller(int i)
+{
+	struct caller *caller = &world.callers[i];
+
+	caller->started = true;
+	caller->rotations_at_start = world.rotations;
+	for (int j = 0; j < scene->callers; j++) {
+		const struct caller *other = &world.callers[j];
+
+		if (other->ended && same_key(i, j) && scene->calls[j].op != BLOOM_OP_TEST &&
+		    (!other->present || scene->calls[j].op == BLOOM_OP_ADD)) {
+			caller->must_find = true;
+			caller->rotations_at_add = other->rotations_at_start;
+		}
+	}
+}
+
+static bool step_caller(int i)
+{
+	struct caller *caller = &world.callers[i];
+
+	if (caller->ended)
+		return false;
+	if (!caller->started)
+		start_caller(i);
+	running = caller;
+	replayed = 0;
+	stepped = false;
+	if (!_setjmp(preempted)) {
+		running->present = scene->apply(&world.window, scene->calls[i].op, scene->calls[i].hash);
+		running->ended = true;
+		running->rotations_at_end = world.rotations;
+		running->accesses = 0;
+		memset(running->log, 0, sizeof(running->log));
+	}
+	running = NULL;
+	return true;
+}
+
+/* The timer, and then settle() in rotation.c. */
+static bool step_rotation(void)
+{
+	int state = atomic_read(&world.window.state), generation = BLOOM_GENERATION(state);
+
+	if (BLOOM_PHASE(state) == BLOOM_READY) {
+		if (world.rotations == scene->rotations)
+			return false;
+		bloom_window_rotate(&world.window, state, false);
+	} else if (BLOOM_PHASE(state) == BLOOM_SETTLING) {
+		for (int i = 0; i < scene->callers; i++)
+			if (world.callers[i].delays_grace && !world.callers[i].ended)
+				return false;
+		atomic_set(&world.window.state, BLOOM_STATE(generation, BLOOM_WIPING));
+	} else {
+		memset(world.words[bloom_generation_after(generation)], 0, sizeof(*world.words));
+		atomic_set(&world.window.state, BLOOM_STATE(generation, BLOOM_READY));
+	}
+	return true;
+}
+
+/* A key may be forgotten once two rotations have followed the start of its add. */
+static void judge(void)
+{
+	bool one_key = true, some_new = false;
+
+	for (int i = 0; i < scene->callers; i++) {
+		const struct caller *a = &world.callers[i];
+
+		one_key &= same_key(0, i) && scene->calls[i].op != BLOOM_OP_ADD;
+		if (a->present)
+			continue;
+		outcome.false_negatives += a->must_find && a->rotations_at_end - a->rotations_at_add < 2;
+		if (scene->calls[i].op != BLOOM_OP_TEST_AND_ADD)
+			continue;
+		some_new = true;
+		for (int j = 0; j < i; j++) {
+			const struct caller *b = &world.callers[j];
+
+			outcome.new_twice += same_key(i, j) && !b->present &&
+					     scene->calls[j].op == BLOOM_OP_TEST_AND_ADD &&
+					     abs(a->rotations_at_start - b->rotations_at_start) < 2;
+		}
+	}
+	outcome.never_new += one_key && !some_new;
+}
+
+static bool first_visit(void)
+{
+	u64 digest = 0, slot;
+
+	for (size_t at = 0; at < sizeof(world); at += sizeof(u64))
+		digest = scramble(digest + 1 + LOAD(u64, (u8 *)&world + at));
+	for (slot = digest % SEEN_SLOTS; seen[slot]; slot = (slot + 1) % SEEN_SLOTS)
+		if (seen[slot] == digest)
+			return false;
+	if (++outcome.states > SEEN_SLOTS / 4 * 3)
+		abort();
+	seen[slot] = digest;
+	return true;
+}
+
+static void explore(void)
+{
+	struct world before = world;
+	bool moved = false;
+
+	if (!first_visit())
+		return;
+	for (int i = 0; i <= scene->callers; i++) {
+		if (i < scene->callers ? step_caller(i) : step_rotation()) {
+			moved = true;
+			explore();
+			memcpy(&world, &before, sizeof(world));
+		}
+	}
+	if (!moved)
+		judge();
+}
+
+static struct outcome check(struct scene wanted)
+{
+	struct bloom_spec spec = { 1000, .flags = wanted.refresh ? BLOOM_SPEC_F_REFRESH : 0 };
+
+	wanted.apply = wanted.apply ?: bloom_window_apply;
+	if (!wanted.geometry.bits)
+		wanted.geometry = (struct bloom_geometry){ BLOOM_LINE_BITS, 1, 1, 4 };
+	scene = &wanted;
+	seen = calloc(SEEN_SLOTS, sizeof(*seen));
+	memset(&world, 0, sizeof(world));
+	memset(&outcome, 0, sizeof(outcome));
+	bloom_window_init(&world.window, &spec, &wanted.geometry, world.words[0]);
+	memset(world.window.used, true, sizeof(world.window.used));
+	explore();
+	free(seen);
+	scene = NULL;
+	return outcome;
+}
+
+/* Two keys in the same two words, in opposite order, that share all but one bit of each. */
+#define KEY		0x0000000812345600ULL
+#define NEIGHBOUR	0x0000003c56011235ULL
+
+#define COPY	{ BLOOM_OP_TEST_AND_ADD, KEY }
+#define OTHER	{ BLOOM_OP_TEST_AND_ADD, NEIGHBOUR }
+#define ADDER	{ BLOOM_OP_ADD, KEY }
+#define TESTER	{ BLOOM_OP_TEST, KEY }
+
+static void expect_sound(struct __test_metadata *_metadata, struct scene wanted)
+{
+	struct outcome got = check(wanted);
+
+	TH_LOG("%llu states", got.states);
+	EXPECT_EQ(0, got.new_twice);
+	EXPECT_EQ(0, got.never_new);
+	EXPECT_EQ(0, got.false_negatives);
+}
+
+static bool array_only(struct bloom_window *window, enum bloom_op op, u64 hash)
+{
+	return bloom_array_add(&window->geometry, window->words[0], hash);
+}
+
+TEST(the_neighbour_overlaps)
+{
+	struct bloom_geometry line = { BLOOM_LINE_BITS, 1, 1, 4 };
+	struct bloom_probe key[2], neighbour[2];
+
+	bloom_locate_blocked(&line, KEY, key);
+	bloom_locate_blocked(&line, NEIGHBOUR, neighbour);
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(key[i].word, neighbour[!i].word);
+		ASSERT_EQ(3, __builtin_popcountll(key[i].mask & neighbour[!i].mask));
+	}
+}
+
+TEST(one_array)
+{
+	static const struct bloom_geometry shapes[] = {
+		{ BLOOM_LINE_BITS, 1, 1, 4 }, { BLOOM_LINE_BITS, 1, 2, 4 }, { 128, 0, 4 }, { 512, 0, 4 },
+	};
+
+	for (u32 i = 0; i < ARRAY_SIZE(shapes); i++) {
+		struct scene copies = { { COPY, COPY, COPY }, 3, 0, false, shapes[i], array_only };
+		struct scene mixed = { { COPY, COPY, OTHER }, 3, 0, false, shapes[i], array_only };
+
+		expect_sound(_metadata, copies);
+		expect_sound(_metadata, mixed);
+	}
+}
+
+FIXTURE(rotating) {
+};
+
+FIXTURE_VARIANT(rotating) {
+	struct scene scene;
+};
+
+FIXTURE_VARIANT_ADD(rotating, three_copies) { { { COPY, COPY, COPY }, 3, 1 } };
+FIXTURE_VARIANT_ADD(rotating, three_copies_refresh) { { { COPY, COPY, COPY }, 3, 1, true } };
+FIXTURE_VARIANT_ADD(rotating, a_neighbour) { { { COPY, COPY, OTHER }, 3, 1, true } };
+FIXTURE_VARIANT_ADD(rotating, an_adder) { { { COPY, COPY, ADDER }, 3, 1 } };
+FIXTURE_VARIANT_ADD(rotating, a_tester) { { { COPY, ADDER, TESTER }, 3, 2 } };
+FIXTURE_VARIANT_ADD(rotating, full_circle) { { { COPY, COPY }, 2, 4 } };
+FIXTURE_VARIANT_ADD(rotating, full_circle_refresh) { { { COPY, COPY }, 2, 4, true } };
+
+FIXTURE_SETUP(rotating) {}
+FIXTURE_TEARDOWN(rotating) {}
+
+TEST_F_TIMEOUT(rotating, is_sound, 300)
+{
+	expect_sound(_metadata, variant->scene);
+}
+
+static bool new_if_any_bit_flipped(struct bloom_window *window, enum bloom_op op, u64 hash)
+{
+	struct bloom_probe probe[2];
+	u64 flipped = 0;
+
+	bloom_locate_blocked(&window->geometry, hash, probe);
+	for (int i = 0; i < 2; i++)
+		flipped |= probe[i].mask &
+			   ~atomic64_fetch_or(probe[i].mask, &window->words[0][probe[i].word]);
+	return !flipped;
+}
+
+static bool old_then_current(struct bloom_window *window, enum bloom_op op, u64 hash)
+{
+	u32 generation = current_generation(window);
+
+	return holds(window, bloom_generation_before(generation), hash) ||
+	       insert(window, generation, hash);
+}
+
+/* The check must be able to fail. */
+TEST(the_naive_ways_are_caught)
+{
+	struct scene flips = { { COPY, COPY }, 2, 0, .apply = new_if_any_bit_flipped };
+	struct scene rotates = { { COPY, COPY }, 2, 1, .apply = old_then_current };
+
+	ASSERT_GT(check(flips).new_twice, 0);
+	ASSERT_GT(check(rotates).new_twice, 0);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Error rates that take minutes and gigabytes to measure: "make test-large". */
+#include <kselftest_harness.h>
+#include <pthread.h>
+
+#include "families.h"
+
+#define BATCH 250
+
+static u64 apply_range(struct bloom_contents *filter, bool add, u64 first, u64 count)
+{
+	u64 keys[BATCH], present = 0;
+	struct bloom_cursor all = { (u8 *)keys, NULL, sizeof(*keys), BATCH };
+	u8 results[BATCH];
+
+	for (u64 at = first; at < first + count; at += BATCH) {
+		for (u32 i = 0; i < BATCH; i++)
+			keys[i] = at + i;
+		present += bloom_array_batch(&filter->geometry, filter->words, &filter->hasher, all,
+					     add, results, cpu_has_avx2());
+	}
+	return present;
+}
+
+static void check_500_million(struct __test_metadata *_metadata, enum bloom_layout layout,
+			      double rate, u64 probes)
+{
+	struct bloom_spec spec = { 500000000, rate * BLOOM_RATE_ONE, .layout = layout };
+	struct bloom_contents *filter = native_create(spec, 1);
+	u64 got;
+
+	ASSERT_GT(filter->spec.bits, 1ULL << 32);
+	apply_range(filter, true, 0, spec.capacity);
+	ASSERT_EQ(spec.capacity, apply_range(filter, false, 0, spec.capacity));
+	got = apply_range(filter, false, spec.capacity, probes);
+	TH_LOG("%llu bits: asked %g, measured %.3g", filter->spec.bits, rate, (double)got / probes);
+	ASSERT_LE(got, (u64)(probes * rate) + chance_allows(probes * rate));
+}
+
+FIXTURE(large) {
+};
+
+FIXTURE_SETUP(large) {}
+FIXTURE_TEARDOWN(large) {}
+
+TEST_F_TIMEOUT(large, blocked, 1800)
+{
+	check_500_million(_metadata, BLOOM_LAYOUT_BLOCKED, 1e-3, 50000000);
+}
+
+TEST_F_TIMEOUT(large, blocked_one_in_a_million, 1800)
+{
+	check_500_million(_metadata, BLOOM_LAYOUT_BLOCKED, 1e-6, 500000000);
+}
+
+TEST_F_TIMEOUT(large, classic, 1800)
+{
+	check_500_million(_metadata, BLOOM_LAYOUT_CLASSIC, 1e-2, 50000000);
+}
+
+#define RACE_KEYS	1000
+#define RACE_ROUNDS	50000
+
+static struct bloom_contents *raced;
+static u32 arrivals;
+
+static void meet(u32 *meetings)
+{
+	__atomic_add_fetch(&arrivals, 1, __ATOMIC_SEQ_CST);
+	for (++*meetings; __atomic_load_n(&arrivals, __ATOMIC_SEQ_CST) < 2 * *meetings;)
+		;
+}
+
+/* Each writer offers its own half of the keys, all distinct. */
+static void *write_half(void *lost)
+{
+	static u32 writers;
+	u32 me = __atomic_fetch_add(&writers, 1, __ATOMIC_SEQ_CST), meetings = 0;
+
+	for (u64 first = 0; first < (u64)RACE_ROUNDS * RACE_KEYS; first += RACE_KEYS) {
+		meet(&meetings);
+		for (u64 key = first + me; key < first + RACE_KEYS; key += 2)
+			*(u64 *)lost += native_apply(raced, BLOOM_OP_TEST_AND_ADD, &key, sizeof(key));
+		meet(&meetings);
+		if (!me)
+			memset(raced->words, 0, raced->spec.bits / 8);
+	}
+	return NULL;
+}
+
+/* Another key's write can complete ours, which adds to the error rate. */
+TEST_F_TIMEOUT(large, a_second_writer_costs_under_one_key_in_the_capacity, 1800)
+{
+	u64 lost[2][8] = {};
+	pthread_t other;
+	double rate;
+
+	raced = native_create((struct bloom_spec){ RACE_KEYS, BLOOM_MIN_RATE }, 1);
+	ASSERT_EQ(0, pthread_create(&other, NULL, write_half, lost[0]));
+	write_half(lost[1]);
+	pthread_join(other, NULL);
+	rate = (double)(lost[0][0] + lost[1][0]) / RACE_ROUNDS / RACE_KEYS;
+	TH_LOG("%d keys sized for 1e-9, two writers: %.3g taken for seen", RACE_KEYS, rate);
+	ASSERT_TRUE(rate < 1.0 / RACE_KEYS);
+}
+
+TEST_HARNESS_MAIN

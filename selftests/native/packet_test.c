@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Packet keys, as docs/packets.md defines them. */
+#include <kselftest_harness.h>
+
+#include "../frames.h"
+#include "split_frame.h"
+
+#define UNKEYED 0
+
+static const struct bloom_key_spec packet = { BLOOM_KEY_PACKET }, flow = { BLOOM_KEY_FLOW };
+static const struct bloom_key_spec biflow = { BLOOM_KEY_BIFLOW }, ip = { BLOOM_KEY_IP };
+static const struct bloom_key_spec payload = { BLOOM_KEY_PAYLOAD };
+static const struct bloom_hasher hasher = { .jhash = { 1, 2, 3 } };
+
+static bool gso;
+
+/* Whichever way the frame is split, the key must be the same. */
+static u64 key_of(const struct frame *frame, struct bloom_key_spec key)
+{
+	struct bloom_frame whole = { frame->bytes + ETH_HLEN, 0, frame->len - ETH_HLEN,
+				     get_unaligned_be16(frame->bytes + 2 * ETH_ALEN), .gso = gso };
+	u32 flags = key.type == BLOOM_KEY_IP ? BLOOM_PACKET_F_SRC : 0;
+	u64 hash = split_hash(whole, whole.len, &key, flags, &hasher);
+
+	for (u32 head = 0; head < whole.len; head += 1 + head / 2)
+		if (split_hash(whole, head, &key, flags, &hasher) != hash)
+			abort();
+	return hash;
+}
+
+static u64 key_for(struct recipe recipe, struct bloom_key_spec key)
+{
+	struct frame frame = make_frame(recipe);
+
+	return key_of(&frame, key);
+}
+
+/* The bits of a byte that can flip, each alone, with no change to the key. */
+static u8 ignored_bits(struct frame *frame, u32 at, struct bloom_key_spec key)
+{
+	u64 before = key_of(frame, key);
+	u8 ignored = 0;
+
+	for (int bit = 0; bit < 8; bit++) {
+		frame->bytes[at] ^= 1 << bit;
+		ignored |= (key_of(frame, key) == before) << bit;
+		frame->bytes[at] ^= 1 << bit;
+	}
+	return ignored;
+}
+
+/* @mutable has, from the network header on, the bits that the packet key leaves out. */
+static void expect_ignored(struct __test_metadata *_metadata, struct recipe recipe, const u8 *mutable)
+{
+	struct frame frame = make_frame(recipe);
+
+	ASSERT_NE(UNKEYED, key_of(&frame, packet));
+	for (u32 at = frame.network; at < frame.len; at++) {
+		ASSERT_EQ(at < frame.payload ? mutable[at - frame.network] : 0,
+			  ignored_bits(&frame, at, packet))
+			TH_LOG("byte %u", at - frame.network);
+	}
+}
+
+#define HOP4 [1] = 255, [8] = 255, [10] = 255, 255
+#define HOP6 0x0f, 0xf0, [7] = 255
+
+TEST(a_packet_key_is_all_but_what_a_hop_changes)
+{
+	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_UDP, 300 },
+		       (u8[28]){ HOP4, [26] = 255, 255 });
+	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_TCP, 5 },
+		       (u8[40]){ HOP4, [36] = 255, 255 });
+	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_ICMP, 5 }, (u8[28]){ HOP4 });
+	expect_ignored(_metadata, (struct recipe){ true, IPPROTO_UDP, 5 },
+		       (u8[48]){ HOP6, [46] = 255, 255 });
+	expect_ignored(_metadata, (struct recipe){ true, IPPROTO_TCP, 300 },
+		       (u8[60]){ HOP6, [56] = 255, 255 });
+}
+
+TEST(only_options_that_routers_write_are_left_out)
+{
+	struct recipe record_route = { false, IPPROTO_UDP, 5, .extension_len = 12,
+				       .extension = { 148, 4, 0, 0, 1, 7, 7, 4 } };
+	struct recipe hop_by_hop = { true, IPPROTO_UDP, 5, .extension_len = 8,
+				     .extension = { [2] = 0x31, 1, 9, 5, 1, 9 } };
+
+	expect_ignored(_metadata, record_route,
+		       (u8[40]){ HOP4, [27] = 255, 255, 255, 255, 255, [38] = 255, 255 });
+	expect_ignored(_metadata, hop_by_hop, (u8[56]){ HOP6, [44] = 255, [54] = 255, 255 });
+}
+
+TEST(tags_and_padding_count_only_on_request)
+{
+	struct bloom_key_spec apart = { BLOOM_KEY_PACKET, BLOOM_KEY_F_VLAN };
+	struct recipe plain = { false, IPPROTO_UDP, 2 }, one = plain, two = plain, five = plain;
+	struct frame padded = make_frame(plain);
+
+	one.vlans[0] = 10;
+	memcpy(two.vlans, (u16[]){ 20, 10 }, 4);
+	memcpy(five.vlans, (u16[]){ 1, 2, 3, 4, 5 }, 10);
+	memset(padded.bytes + padded.len, 0xaa, 60 - padded.len);
+	padded.len = 60;
+
+	ASSERT_EQ(key_for(plain, packet), key_of(&padded, packet));
+	ASSERT_EQ(key_for(plain, payload), key_of(&padded, payload));
+	ASSERT_EQ(key_for(plain, packet), key_for(one, packet));
+	ASSERT_EQ(key_for(plain, packet), key_for(two, packet));
+	ASSERT_EQ(UNKEYED, key_for(five, packet));
+	ASSERT_NE(key_for(plain, apart), key_for(one, apart));
+	ASSERT_NE(key_for(one, apart), key_for(two, apart));
+	two = one;
+	two.vlans[0] |= 0xe000;
+	ASSERT_EQ(key_for(one, apart), key_for(two, apart));
+}
+
+TEST(flows_have_the_bytes_of_the_header_file)
+{
+	struct bloom_flow_key key = { { [10] = 255, 255, 192, 0, 2, 1 }, { [10] = 255, 255, 192, 0, 2, 2 },
+				      htobe16(1000), htobe16(53), IPPROTO_TCP };
+	struct recipe options = { false, IPPROTO_TCP, .extension_len = 4, .extension = { 1, 1, 1 } };
+
+	ASSERT_EQ(bloom_hash(&hasher, &key, sizeof(key)), key_for(options, flow));
+	ASSERT_EQ(bloom_hash(&hasher, &key, sizeof(key)), key_for(options, biflow));
+	ASSERT_EQ(bloom_hash(&hasher, key.saddr, 16), key_for(options, ip));
+
+	key.sport = 0;
+	key.dport = 0;
+	key.protocol = IPPROTO_GRE;
+	ASSERT_EQ(bloom_hash(&hasher, &key, sizeof(key)),
+		  key_for((struct recipe){ false, IPPROTO_GRE }, flow));
+}
+
+TEST(a_biflow_has_no_direction)
+{
+	for (int same_host = 0; same_host < 2; same_host++) {
+		struct frame out = make_frame((struct recipe){ true, IPPROTO_UDP }), back;
+
+		out.bytes[out.network + 39] = 2 - same_host;
+		back = out;
+		swap(back.bytes[back.network + 23], back.bytes[back.network + 39]);
+		put_be16(back.bytes + back.transport, 53);
+		put_be16(back.bytes + back.transport + 2, 1000);
+		ASSERT_EQ(key_of(&out, biflow), key_of(&back, biflow));
+		ASSERT_NE(key_of(&out, flow), key_of(&back, flow));
+	}
+}
+
+TEST(extension_headers_are_skipped_within_a_limit)
+{
+	static const u8 types[] = { IPPROTO_HOPOPTS, IPPROTO_ROUTING, IPPROTO_DSTOPTS };
+	struct recipe plain = { true, IPPROTO_UDP, 9 }, extended = plain;
+
+	for (u32 i = 0; i < ARRAY_SIZE(types); i++) {
+		extended.extension_type = types[i];
+		extended.extension_len = 208;
+		ASSERT_EQ(key_for(plain, flow), key_for(extended, flow));
+		ASSERT_EQ(key_for(plain, payload), key_for(extended, payload));
+		extended.extension_len = 224;
+		ASSERT_EQ(UNKEYED, key_for(extended, flow));
+		ASSERT_EQ(UNKEYED, key_for(extended, packet));
+		ASSERT_EQ(key_for(plain, ip), key_for(extended, ip));
+	}
+}
+
+TEST(fragments)
+{
+	for (int ipv6 = 0; ipv6 < 2; ipv6++) {
+		struct recipe recipe = { ipv6, IPPROTO_UDP, 40, {}, IPPROTO_FRAGMENT, ipv6 * 8 };
+		struct frame whole = make_frame(recipe), first = whole, later = whole;
+		u32 field = whole.network + (ipv6 ? 42 : 6);
+
+		put_be16(first.bytes + field, ipv6 ? 1 : 0x2000);
+		put_be16(later.bytes + field, ipv6 ? 8 : 1);
+		ASSERT_NE(UNKEYED, key_of(&whole, payload));
+		ASSERT_EQ(UNKEYED, key_of(&first, payload));
+		ASSERT_EQ(UNKEYED, key_of(&later, payload));
+		ASSERT_EQ(key_of(&whole, flow), key_of(&first, flow));
+		ASSERT_EQ(UNKEYED, key_of(&later, flow));
+		ASSERT_EQ(key_of(&whole, ip), key_of(&later, ip));
+		ASSERT_NE(key_of(&first, packet), key_of(&later, packet));
+		ASSERT_EQ(255, ignored_bits(&first, first.transport + 6, packet));
+		ASSERT_EQ(0, ignored_bits(&later, later.transport + 6, packet));
+	}
+}
+
+TEST(a_payload_key_is_the_bytes_asked_for)
+{
+	struct frame frame = make_frame((struct recipe){ false, IPPROTO_UDP, 600 });
+	const u8 *bytes = frame.bytes + frame.payload;
+	struct bloom_key_spec part = { BLOOM_KEY_PAYLOAD, 0, 590, 10 };
+
+	ASSERT_EQ(bloom_hash(&hasher, bytes, 600), key_of(&frame, payload));
+	ASSERT_EQ(bloom_hash(&hasher, bytes + 590, 10), key_of(&frame, part));
+	part.length++;
+	ASSERT_EQ(UNKEYED, key_of(&frame, part));
+	ASSERT_EQ(UNKEYED, key_for((struct recipe){ false, IPPROTO_UDP, 0 }, payload));
+	ASSERT_EQ(UNKEYED, key_for((struct recipe){ false, IPPROTO_TCP, 600 }, payload));
+}
+
+TEST(merged_packets)
+{
+	struct frame frame = make_frame((struct recipe){ false, IPPROTO_UDP, 9000 });
+	u64 connection = key_of(&frame, flow);
+
+	put_be16(frame.bytes + frame.network + 2, 0);
+	ASSERT_EQ(UNKEYED, key_of(&frame, packet));
+	gso = true;
+	ASSERT_EQ(0, ignored_bits(&frame, frame.len - 1, packet));
+	ASSERT_EQ(connection, key_of(&frame, flow));
+	ASSERT_EQ(UNKEYED, key_of(&frame, payload));
+}
+
+TEST(a_cut_or_foreign_frame_has_no_key)
+{
+	for (int ipv6 = 0; ipv6 < 2; ipv6++) {
+		struct frame frame = make_frame((struct recipe){ ipv6, IPPROTO_TCP, 4, { 7 } });
+		struct frame arp = frame;
+
+		put_be16(arp.bytes + arp.network - 2, ETH_P_ARP);
+		ASSERT_EQ(UNKEYED, key_of(&arp, ip));
+		while (--frame.len >= ETH_HLEN) {
+			ASSERT_EQ(UNKEYED, key_of(&frame, packet));
+			ASSERT_EQ(UNKEYED, key_of(&frame, flow));
+			ASSERT_EQ(frame.len < frame.transport, key_of(&frame, ip) == UNKEYED);
+		}
+	}
+}
+
+TEST_HARNESS_MAIN

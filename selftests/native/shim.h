@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Just enough of the kernel to compile the core, window.c and packet_key.c
+ * unchanged in userspace. The kernel headers that they name are empty files,
+ * but for the real jhash.h and siphash.h.
+ */
+#ifndef BLOOM_SHIM_H
+#define BLOOM_SHIM_H
+
+#include <endian.h>
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define HAVE_HRTIMER_SETUP
+#define HAVE_LINUX_UNALIGNED_H
+#define CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS 1
+#ifdef __x86_64__
+#define CONFIG_X86_64 1
+#else
+#define CONFIG_X86_64 0
+#endif
+#define IS_ENABLED(option)	option
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s64 s64;
+
+#define U64_MAX			(~0ULL)
+#define BITS_PER_LONG		(8 * __SIZEOF_LONG__)
+#define EXPORT_SYMBOL(name)
+#define __percpu
+#define __aligned(bytes)	__attribute__((__aligned__(bytes)))
+#define ____cacheline_aligned	__aligned(64)
+#define noinline		__attribute__((__noinline__))
+#define fallthrough		__attribute__((__fallthrough__))
+#define likely(x)		__builtin_expect(!!(x), 1)
+#define unlikely(x)		__builtin_expect(!!(x), 0)
+#define prefetch(address)	__builtin_prefetch(address)
+#define __ffs(word)		__builtin_ctzl(word)
+
+#define ARRAY_SIZE(arr)		(sizeof(arr) / sizeof(*(arr)))
+#define DIV_ROUND_UP(n, d)	__KERNEL_DIV_ROUND_UP(n, d)
+#define IS_ALIGNED(x, a)	(!((x) & ((a) - 1)))
+#define round_up(x, unit)	((((x) - 1) | ((unit) - 1)) + 1)
+#define rounddown_pow_of_two(n)	(1ULL << (63 - __builtin_clzll(n)))
+#define min(a, b)		({ __auto_type _a = (a); __auto_type _b = (b); _a < _b ? _a : _b; })
+#define min_t(type, a, b)	min((type)(a), (type)(b))
+#define swap(a, b)		({ __auto_type _t = (a); (a) = (b); (b) = _t; })
+
+#define LOAD(type, from)	({ type _v; memcpy(&_v, from, sizeof(_v)); _v; })
+#define get_unaligned_be16(p)	be16toh(LOAD(u16, p))
+#define get_unaligned_le16(p)	le16toh(LOAD(u16, p))
+#define get_unaligned_le32(p)	le32toh(LOAD(u32, p))
+#define get_unaligned_le64(p)	le64toh(LOAD(u64, p))
+#define __get_unaligned_cpu32(p) LOAD(u32, p)
+#define cpu_to_le64		htole64
+#define le16_to_cpup		get_unaligned_le16
+#define le32_to_cpup		get_unaligned_le32
+#define le64_to_cpup		get_unaligned_le64
+
+static inline u32 rol32(u32 word, unsigned int shift)
+{
+	return word << shift | word >> (32 - shift);
+}
+
+static inline u64 rol64(u64 word, unsigned int shift)
+{
+	return word << shift | word >> (64 - shift);
+}
+
+static inline u64 div_u64(u64 dividend, u32 divisor)
+{
+	return dividend / divisor;
+}
+
+static inline u64 div64_u64(u64 dividend, u64 divisor)
+{
+	return dividend / divisor;
+}
+
+static inline u64 mul_u64_u64_shr(u64 a, u64 b, unsigned int shift)
+{
+#ifdef __SIZEOF_INT128__
+	return (unsigned __int128)a * b >> shift;
+#else
+	u64 cross = (a >> 32) * (u32)b + ((u64)(u32)a * (u32)b >> 32);
+	u64 high = (a >> 32) * (b >> 32) + (cross >> 32) + (((u32)a * (b >> 32) + (u32)cross) >> 32);
+
+	return shift == 64 ? high : high << (64 - shift) | a * b >> shift;
+#endif
+}
+
+static inline u32 int_sqrt64(u64 x)
+{
+	u32 root = 0, bit;
+
+	for (bit = 1U << 31; bit; bit >>= 1)
+		if ((u64)(root | bit) * (root | bit) <= x)
+			root |= bit;
+	return root;
+}
+
+/* One thread at a time uses a window here. */
+#define num_possible_cpus()	2
+#define this_cpu_inc(x)		((x)++)
+#define this_cpu_inc_return(x)	(++(x))
+
+typedef struct {
+	int counter;
+} atomic_t;
+
+typedef struct {
+	s64 counter __aligned(8);
+} atomic64_t;
+
+/* The interleaving check defines this, to decide when each access happens. */
+#ifndef SHARED
+#define SHARED(access) (access)
+#endif
+
+#define READ_ONCE(x)		SHARED(__atomic_load_n(&(x), __ATOMIC_RELAXED))
+#define WRITE_ONCE(x, value)	SHARED((__atomic_store_n(&(x), value, __ATOMIC_RELAXED), 0))
+#define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define atomic_read(v)		READ_ONCE((v)->counter)
+#define atomic_read_acquire(v)	SHARED(__atomic_load_n(&(v)->counter, __ATOMIC_ACQUIRE))
+#define atomic_set(v, value)	((void)((v)->counter = (value)))
+#define atomic_cmpxchg(v, old, new) SHARED(__sync_val_compare_and_swap(&(v)->counter, old, new))
+#define atomic64_read(v)	READ_ONCE((v)->counter)
+#define atomic64_add(n, v)	SHARED((__sync_fetch_and_add(&(v)->counter, n), 0))
+#define atomic64_or(bits, v)	SHARED((__sync_fetch_and_or(&(v)->counter, bits), 0))
+#define atomic64_fetch_or(bits, v) SHARED(__sync_fetch_and_or(&(v)->counter, bits))
+
+#endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sizing's integer arithmetic, against floating point. */
+#include <kselftest_harness.h>
+#include <math.h>
+
+#include "../random.h"
+#include "filter.h"
+
+TEST(blocked_is_within_a_fifth_of_the_classic_optimum)
+{
+	static const u64 capacities[] = { 10000, 12345, 100000, 30000000, 500000000 };
+	struct bloom_geometry geometry;
+
+	for (u32 i = 0; i < ARRAY_SIZE(capacities); i++) {
+		for (double rate = 1e-9; rate < 0.5 * 1.1; rate *= 1.1) {
+			struct bloom_spec spec = {
+				.capacity = capacities[i],
+				.fp_rate = fmin(rate, 0.5) * BLOOM_RATE_ONE + 0.5,
+			};
+			double optimum = spec.capacity * -log(fmin(rate, 0.5)) / (M_LN2 * M_LN2);
+
+			ASSERT_EQ(0, bloom_size(&spec, &geometry));
+			ASSERT_EQ(BLOOM_LAYOUT_BLOCKED, spec.layout);
+			ASSERT_LE(bloom_rate_at_capacity(&spec, &geometry), spec.fp_rate);
+			ASSERT_LE(spec.bits, (u64)(optimum * 1.2))
+				TH_LOG("%llu keys at %g", spec.capacity, rate);
+		}
+	}
+}
+
+TEST(the_classic_model_is_the_textbook_formula)
+{
+	u64 random = 1;
+
+	for (int round = 0; round < 2000; round++) {
+		u64 bits = (1000ULL + random_below(&random, 1 << (round % 30))) * 64;
+		u32 hashes = 1 + random_below(&random, 30);
+		u64 keys = bits / hashes * (50 + random_below(&random, 100)) / 100;
+		struct bloom_geometry geometry = { .bits = bits, .visits = hashes };
+		double want = pow(-expm1(-(double)hashes * keys / bits), hashes) + ldexp(keys, -64);
+		double got = (double)bloom_model_rate(&geometry, keys) / BLOOM_RATE_ONE;
+
+		ASSERT_TRUE(fabs(got - want) <= want / 1000 + 2e-18);
+	}
+}
+
+/* Whatever is asked, the answer is an error or a spec that gives itself again. */
+TEST(a_complete_spec_is_a_fixed_point)
+{
+	struct bloom_geometry geometry, second;
+	u64 random = 2;
+	int accepted = 0;
+
+	for (int round = 0; round < 3000; round++) {
+		struct bloom_spec again, spec = {
+			.capacity = random_next(&random) >> (25 + random_below(&random, 39)),
+			.layout = random_below(&random, 3),
+			.window_ns = random_below(&random, 2),
+		};
+		u64 size = random_next(&random) >> random_below(&random, 64);
+
+		if (round % 3 == 0)
+			spec.fp_rate = size;
+		else if (round % 3 == 1)
+			spec.millibits_per_key = size;
+		else
+			spec.bits = size;
+		spec.hashes = round % 3 ? random_below(&random, 70) : 0;
+		if (bloom_size(&spec, &geometry))
+			continue;
+		accepted++;
+		ASSERT_TRUE(spec.bits && spec.bits <= BLOOM_MAX_BITS && spec.bits % 64 == 0);
+		again = spec;
+		ASSERT_EQ(0, bloom_size(&again, &second));
+		ASSERT_EQ(0, memcmp(&spec, &again, sizeof(spec)));
+	}
+	ASSERT_GT(accepted, 500);
+}
+
+TEST(the_estimate_of_keys_follows_the_fill)
+{
+	for (enum bloom_layout layout = 1; layout <= 2; layout++) {
+		struct bloom_spec spec = { .capacity = 100000, .layout = layout };
+		struct bloom_contents *filter = native_create(spec, 1);
+		u64 key = 0, set_bits, estimate;
+
+		ASSERT_EQ(0, bloom_model_keys(&filter->geometry, 0));
+		for (u64 keys = 1; keys < 400000; keys *= 3) {
+			for (; key < keys; key++)
+				native_apply(filter, BLOOM_OP_ADD, &key, sizeof(key));
+			set_bits = 0;
+			for (u32 i = 0; i < bloom_geometry_words(&filter->geometry); i++)
+				set_bits += __builtin_popcountll(filter->words[i].counter);
+			estimate = bloom_model_keys(&filter->geometry, set_bits);
+			ASSERT_LE(llabs((s64)(estimate - keys)), keys / 100);
+		}
+		ASSERT_LT(bloom_model_keys(&filter->geometry, filter->spec.bits), 4000000);
+		native_free(filter);
+	}
+}
+
+TEST_HARNESS_MAIN

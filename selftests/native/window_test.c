@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A window's generations, with the test in the timer's place. */
+#include <kselftest_harness.h>
+
+#include "families.h"
+
+#define CAPACITY	20000
+#define RATE		1e-3
+
+static struct bloom_contents *create(u32 flags)
+{
+	struct bloom_spec spec = { CAPACITY, RATE * BLOOM_RATE_ONE, .window_ns = 1, .flags = flags };
+
+	return native_create(spec, 1);
+}
+
+static int state(struct bloom_contents *filter)
+{
+	return atomic_read(&filter->window->state);
+}
+
+static void rotate(struct bloom_contents *filter)
+{
+	bloom_window_rotate(filter->window, state(filter), false);
+	native_settle(filter);
+}
+
+/* Whether a key is there two rotations after it was added, with @op in between. */
+static bool survives(u32 flags, enum bloom_op op)
+{
+	struct bloom_contents *filter = create(flags);
+	bool present;
+
+	native_apply(filter, BLOOM_OP_ADD, "key", 3);
+	rotate(filter);
+	if (!native_apply(filter, op, "key", 3))
+		abort();
+	rotate(filter);
+	present = native_apply(filter, BLOOM_OP_TEST, "key", 3);
+	native_free(filter);
+	return present;
+}
+
+TEST(only_add_and_refresh_extend_a_life)
+{
+	ASSERT_FALSE(survives(0, BLOOM_OP_TEST));
+	ASSERT_FALSE(survives(0, BLOOM_OP_TEST_AND_ADD));
+	ASSERT_TRUE(survives(0, BLOOM_OP_ADD));
+	ASSERT_FALSE(survives(BLOOM_SPEC_F_REFRESH, BLOOM_OP_TEST));
+	ASSERT_TRUE(survives(BLOOM_SPEC_F_REFRESH, BLOOM_OP_TEST_AND_ADD));
+}
+
+TEST(twenty_full_windows_keep_the_rate_and_lose_nothing)
+{
+	struct bloom_contents *filter = create(0);
+	struct key_source fresh = key_source(filter, PORT_SWEEPS);
+	struct key_source absent = key_source(filter, URLS);
+	u64 false_positives = 0;
+
+	for (int round = 0; round < 20; round++) {
+		struct key_source again = fresh;
+		int before = state(filter);
+
+		apply_next(filter, &fresh, BLOOM_OP_ADD, CAPACITY);
+		ASSERT_EQ(before, state(filter));
+		false_positives += apply_next(filter, &absent, BLOOM_OP_TEST, 50000);
+		rotate(filter);
+		ASSERT_EQ(CAPACITY, apply_next(filter, &again, BLOOM_OP_TEST, CAPACITY));
+	}
+	TH_LOG("asked %g, measured %.3g", RATE, false_positives / 1e6);
+	ASSERT_LE(false_positives, 1000 + chance_allows(1000));
+	native_free(filter);
+}
+
+/* The spare is wiped once a window, so it is often not ready. */
+TEST(ten_times_the_capacity_fails_open)
+{
+	struct bloom_contents *filter = create(0);
+	struct key_source fresh = key_source(filter, COUNTERS);
+	double expected = 20 * 10 * CAPACITY * RATE;
+	u64 dropped = 0;
+
+	for (int round = 0; round < 20; round++) {
+		dropped += apply_next(filter, &fresh, BLOOM_OP_TEST_AND_ADD, 10 * CAPACITY);
+		ASSERT_EQ(BLOOM_SETTLING, BLOOM_PHASE(state(filter)));
+		native_settle(filter);
+	}
+	TH_LOG("asked %g, measured %.3g", RATE, dropped / expected * RATE);
+	ASSERT_LE(dropped, (u64)expected + chance_allows(expected));
+	ASSERT_GT(filter->window->cpu->overloads, 20 * 8 * CAPACITY);
+	native_free(filter);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,138 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The match, through iptables-nft and iptables-legacy. See topology.sh.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/net/topology.sh
+. "$(dirname "$0")/topology.sh"
+
+# rule BACKEND -A|-D ARGUMENT...: for IPv4 and IPv6, on what arrives from the wire.
+rule() {
+	"iptables-$1" -t raw "$2" PREROUTING -i near0 "${@:3}"
+	"ip6tables-$1" -t raw "$2" PREROUTING -i near0 "${@:3}"
+}
+
+# deduplicate BACKEND WINDOW
+deduplicate() {
+	bloomctl create pkts --key packet -n 100k -p 1e-9 --window "$2" --hash siphash
+	rule "$1" -A -m bloom --test-and-add pkts -j DROP
+}
+
+test_each_packet_arrives_once() {
+	build_topology
+	same 20 "$(arrivals send_udp 192.0.2.2 {1..10})"
+	deduplicate nft 1h
+	expect_each_packet_once
+}
+
+test_a_late_retransmission_passes() {
+	build_topology
+	deduplicate legacy 2s
+	expect_a_late_retransmission_to_pass
+}
+
+test_a_blocklist_follows_its_replacement() {
+	build_topology
+	bloomctl create bad --key ip -n 1k -p 1e-9
+	bloomctl add bad 192.0.2.1 2001:db8::2
+	rule nft -A -m bloom --test bad --src -j DROP
+	same '0 2' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
+
+	bloomctl create next --key ip -n 5k -p 1e-9
+	bloomctl add next 2001:db8::/120
+	bloomctl swap bad next
+	same '2 0' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
+
+	refused 'in use by a firewall rule' bloomctl destroy bad
+	rule nft -D -m bloom --test bad --src -j DROP
+	bloomctl destroy bad
+	rule legacy -A -m bloom --test next --dst -j DROP
+	same '2 0' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
+}
+
+test_each_connection_matches_once() {
+	build_topology
+	bloomctl create conns --key biflow -n 1k -p 1e-9 --window 1h --refresh
+	iptables-nft -A INPUT -i near0 -m bloom ! --test-and-add conns -j LOG
+	iptables-nft -A OUTPUT -o near0 -m bloom ! --test-and-add conns -j LOG
+	far ping -qc 3 -i 0.01 192.0.2.2
+	transfer TCP4 192.0.2.2
+	[[ $(iptables-nft-save -c) == *'[2:'*'-A INPUT'*'[0:0] -A OUTPUT'* ]]
+	far socat -u - UDP4:192.0.2.2:9,sourceport=4000 <<<a
+	same 2 "$(bloomctl test -c conns 'udp 192.0.2.2 9 192.0.2.1 4000' \
+		'icmp 192.0.2.1 0 192.0.2.2 0' 'udp 192.0.2.2 9 192.0.2.1 4001')"
+}
+
+test_redundant_feeds_and_unkeyed_packets() {
+	build_topology
+	bloomctl create feed --key payload:2:3 -n 1k -p 1e-9 --window 1h
+	rule nft -A -m bloom --test-and-add feed -j DROP
+	same 2 "$(arrivals send_udp 192.0.2.2 A:001 A:002)"
+	same 1 "$(arrivals send_udp 2001:db8::2 B:002 B:003)"
+	same 4 "$(arrivals send_udp 192.0.2.2 A: A:)"
+	(($(field feed unkeyed) >= 4))
+	same 303033 "$(bloomctl test feed 303033 303034)"
+}
+
+test_rules_survive_save_and_restore() {
+	local tool rules
+
+	bloomctl create bad --key ip -n 1
+	bloomctl create conns --key flow -n 1
+	rules='-A INPUT -m bloom --test bad --src -j DROP
+-A INPUT -m bloom ! --test-and-add conns -j ACCEPT
+-A OUTPUT -m bloom ! --test bad --dst'
+	for tool in iptables-nft ip6tables-nft iptables-legacy ip6tables-legacy; do
+		printf '*filter\n%s\nCOMMIT\n' "$rules" | "$tool-restore"
+		"$tool-save" >saved
+		"$tool-restore" <saved
+		same "$rules" "$("$tool-save" | grep ^-A)"
+		"$tool" -D INPUT -m bloom --test bad --src -j DROP
+	done
+}
+
+test_bad_rules_say_why() {
+	local rule=(iptables-nft -A INPUT -m bloom)
+
+	bloomctl create text -n 1
+	bloomctl create bad --key ip -n 1
+	bloomctl create conns --key flow -n 1
+	refused 'give --test NAME or --test-and-add' "${rule[@]}" -j DROP
+	refused 'exactly one' "${rule[@]}" --test conns --test-and-add conns
+	refused 'no filter named none' "${rule[@]}" --test none
+	refused 'key type of filter text' "${rule[@]}" --test text
+	refused 'put --src or --dst' "${rule[@]}" --test bad
+	refused 'one of --src and --dst' "${rule[@]}" --test bad --src --dst
+	refused 'need key type ip' "${rule[@]}" --test conns --src
+
+	# With the device out of reach, the kernel's own checks answer.
+	mount --bind /dev/null /dev/bloom
+	exits 1 iptables-legacy -A INPUT -m bloom --test none
+	exits 1 iptables-legacy -A INPUT -m bloom --test text
+	[[ $(dmesg | tail) == *'no filter named none'*'key type of text'* ]]
+}
+
+test_everything_can_go_under_traffic() {
+	local backend
+
+	build_topology
+	far ping -qf -i 0.002 192.0.2.2 &
+	for backend in nft legacy; do
+		deduplicate "$backend" 10ms
+		eventually some_were_seen
+		rule "$backend" -D -m bloom --test-and-add pkts -j DROP
+		bloomctl destroy pkts
+	done
+	kill $!
+
+	ping -qf -i 0.002 192.0.2.1 2>/dev/null &
+	far bloomctl create pkts --key packet -n 1k --window 10ms
+	far iptables-nft -A INPUT -m bloom --test-and-add pkts -j DROP
+	far iptables-legacy -A OUTPUT -m bloom --test-and-add pkts -j DROP
+	ip netns pids far | xargs -r kill
+	ip netns delete far
+	eventually all_memory_is_back
+}
+
+run_tests "$@"
