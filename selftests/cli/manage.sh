@@ -7,10 +7,10 @@
 
 test_a_filter_from_start_to_end() {
 	same '[]' "$(bloomctl list --json)"
-	bloomctl create f -n 1k -p 0.1% --seed 1
+	bloomctl create f -n 100k -p 0.1% --seed 1
 	bloomctl create g -n 1e3 --key ip --layout classic --hash siphash --window 5m --refresh
 	bloomctl add f a b c
-	same '["f",1000,0.001,8,3,"blocked",true]' "$(bloomctl info f --json | jq -c '[.name,
+	same '["f",100000,0.001,8,3,"blocked",true]' "$(bloomctl info f --json | jq -c '[.name,
 		.capacity, .fp_rate, .hashes, .estimated_keys, .layout,
 		.bits == .bytes * 8 and .estimated_fp_rate < 1e-9]')"
 	same '["g","ip","classic","siphash",300000000000,true]' "$(bloomctl list --json |
@@ -73,7 +73,7 @@ test_errors_name_a_remedy() {
 	refused 'is taken*destroy it' bloomctl create f -n 1
 	refused "bad name 'a?x1b?31m'" bloomctl create $'a\e[31m' -n 1
 	refused 'bad name' bloomctl create '' -n 1
-	refused "memory cap*$cap" bloomctl create g -n 10G
+	refused "memory cap*$cap" bloomctl create g -n 2G
 	refused 'no permission*CAP_NET_ADMIN' setpriv --bounding-set -net_admin bloomctl list
 	cp "$top/build/bloomctl" /tmp/bloomctl
 	refused 'no permission to open /dev/bloom' setpriv --reuid 65534 /tmp/bloomctl list

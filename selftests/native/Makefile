@@ -29,6 +29,7 @@ $(N)/obj/kmod/core/avx2.o: AS_IN_KERNEL += -msse -msse2 -mavx -mavx2
 endif
 
 CORE_OBJECTS := $(NATIVE_CORE:%=$(N)/obj/%.o)
+.SECONDARY: $(CORE_OBJECTS)
 
 build/shim/.done: selftests/native/Makefile | build/linux
 	mkdir -p build/shim/linux/unaligned
@@ -58,3 +59,17 @@ $(N)/golden_test: tools/bloomctl/snapshot.c
 $(N)/interleaving_test: selftests/native/interleaving_test.c kmod/window.c kmod/core/array.c \
 		$(NATIVE_DEPS)
 	$(CC) $(NATIVE_FLAGS) -o $@ $<
+
+$(N)/large: selftests/native/large.c $(CORE_OBJECTS)
+	$(CC) $(NATIVE_FLAGS) -o $@ $^ -lm -pthread
+
+.PHONY: fuzzers
+fuzzers: $(addprefix $(N)/,keys_fuzz packet_fuzz snapshot_fuzz)
+
+$(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
+		$(addprefix tools/bloomctl/,columns.c keys.c lines.c)
+
+$(N)/%_fuzz: selftests/fuzz/%_fuzz.c tools/bloomctl/snapshot.c $(CORE_OBJECTS)
+	$(CC) $(NATIVE_FLAGS) -fsanitize=fuzzer -o $@ $^

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* traffic DEV FIRST COUNT: send the same numbered UDP packets from both CPUs, in step. */
 #include <err.h>
+#include <linux/if.h>
 #include <linux/if_packet.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <sys/ioctl.h>
-#include <linux/if.h>
+#include <sys/socket.h>
 
 #include "../frames.h"
 
@@ -51,7 +51,7 @@ int main(int argc, char **argv)
 	device.sll_ifindex = request.ifr_ifindex;
 	first = atoi(argv[2]);
 	count = atoi(argv[3]);
-	pthread_create(&other, NULL, send_all, &other);
+	pthread_create(&other, NULL, send_all, "second");
 	send_all(NULL);
 	return pthread_join(other, NULL);
 }

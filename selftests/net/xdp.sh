@@ -73,7 +73,7 @@ capture() {
 
 	tcpdump -Z root --immediate-mode -s 2000 -U -i "$1" -w "$2" udp 2>"$2.log" &
 	tcpdump=$!
-	eventually grep -q listening "$2.log"
+	eventually grep -qs listening "$2.log"
 	"${@:3}"
 	sleep 1
 	kill "$tcpdump"
@@ -97,8 +97,8 @@ send_both() {
 build_router() {
 	ip -batch - <<-EOF
 		link add out0 type veth peer out1
-		link add tap0 type veth peer span0
-		$(printf 'link set %s up\n' out0 out1 tap0 span0)
+		link add mirror0 type veth peer span0
+		$(printf 'link set %s up\n' out0 out1 mirror0 span0)
 		route add 198.51.100.1 dev out0
 		route add 2001:db8:1::1 dev out0
 		neighbour add 198.51.100.1 lladdr 02:00:00:00:00:09 dev out0
@@ -110,8 +110,8 @@ build_router() {
 	tc -batch - <<-EOF
 		qdisc add dev near0 clsact
 		qdisc add dev out0 clsact
-		filter add dev near0 ingress matchall action mirred egress mirror dev tap0
-		filter add dev out0 egress matchall action mirred egress mirror dev tap0
+		filter add dev near0 ingress matchall action mirred egress mirror dev mirror0
+		filter add dev out0 egress matchall action mirred egress mirror dev mirror0
 	EOF
 }
 
@@ -131,7 +131,7 @@ test_a_replayed_capture_agrees_with_editcap() {
 	bloom-xdp attach pkts span0
 	for name in exact routed; do
 		editcap -F pcap -w 60 $name.pcap $name-editcap.pcap
-		capture span0 $name-bloom.pcap tcpreplay -q --pps 200 -i tap0 $name.pcap
+		capture span0 $name-bloom.pcap tcpreplay -q --pps 200 -i mirror0 $name.pcap
 	done
 	same "$(packets exact-editcap.pcap)" "$(packets exact-bloom.pcap)"
 	same '40 80 40' "$(count exact-bloom.pcap) $(count routed-editcap.pcap) $(count routed-bloom.pcap)"

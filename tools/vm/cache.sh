@@ -58,3 +58,12 @@ unpack() {
 		rm "$deb"
 	done
 }
+
+# The mirror that this machine gets Debian from.
+debian_mirror() {
+	update_lists
+	# shellcheck disable=SC2016
+	private_apt apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' |
+		sed -n 1p
+	rm -rf apt
+}

@@ -80,7 +80,7 @@ static int load_program(const struct dedup_settings *settings)
 	if (access("/sys/kernel/btf/bloom_bpf", F_OK))
 		fail("bloom_bpf is not loaded; run 'modprobe bloom_bpf', which needs Linux 6.12 or later");
 	object = bpf_object__open_mem(program_image, sizeof(program_image), NULL);
-	map = object ? bpf_object__find_map_by_name(object, ".rodata") : NULL;
+	map = object ? bpf_object__find_map_by_name(object, ".bss") : NULL;
 	if (!map || bpf_map__set_initial_value(map, settings, sizeof(*settings)) ||
 	    bpf_object__load(object))
 		fail_errno("cannot load the XDP program");

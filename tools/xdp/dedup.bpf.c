@@ -7,8 +7,8 @@
 #include "bloom_kfuncs.h"
 #include "dedup.h"
 
-/* Set by the loader, so the compiler must not take the initial value for final. */
-const struct dedup_settings settings __weak = {};
+/* Set by the loader. */
+struct dedup_settings settings;
 
 SEC("xdp.frags")
 int bloom_dedup(struct xdp_md *ctx)

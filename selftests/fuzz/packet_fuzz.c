@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Packet keying. Six bytes choose the key and the framing, and the rest is the packet. */
+#include <assert.h>
+#include <linux/if_ether.h>
+
+#include "../native/split_frame.h"
+
+#define CHOICES 6
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	static const u16 ethertypes[] = { ETH_P_IP, ETH_P_IPV6, ETH_P_8021Q, ETH_P_ARP };
+	struct bloom_hasher hasher = {};
+	struct bloom_key_spec key;
+	struct bloom_frame frame;
+	u32 flags;
+
+	if (size < CHOICES)
+		return 0;
+	key = (struct bloom_key_spec){ BLOOM_KEY_IP + data[0] % 5, data[1] & 1, data[2], data[3] };
+	flags = data[1] & 2 ? BLOOM_PACKET_F_SRC : BLOOM_PACKET_F_DST;
+	hasher.kind = data[1] >> 2 & 1;
+	frame = (struct bloom_frame){ data + CHOICES, 0, size - CHOICES, ethertypes[data[4] & 3],
+				      data[4] & 4, data[4] & 8 };
+
+	assert(split_hash(frame, frame.len, &key, flags, &hasher) ==
+	       split_hash(frame, data[5] * 2, &key, flags, &hasher));
+	return 0;
+}

@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Plant a bug in a copy of the tree, and expect the tests to catch it.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+isolation=()
+
+# plant FILE SED-SCRIPT
+plant() {
+	trap 'rm -rf "$PWD"' EXIT
+	cp -r "$top"/{Kbuild,Makefile,dkms.conf,kmod,selftests,tools,uapi} .
+	sed -i "$2" "$1"
+	! cmp -s "$1" "$top/$1" || fail "$1 has changed: plant this bug anew"
+	make -s build/device/{race,names}_test
+}
+
+test_the_race_test_catches_the_naive_test_and_add() {
+	plant kmod/core/array.c '
+		/^static __always_inline void hold_back/,/^}/c\
+#define hold_back(words, held, probe) \\\
+	((held)->mask |= (probe).mask & ~atomic64_fetch_or((probe).mask, &(words)[(probe).word]))
+		s/return !(held.mask & .*/return false;/'
+	exits 1 tools/vm/run build/device/race_test -t new_at_most_once_blocked >tap
+	grep 'new twice [1-9]' tap
+}
+
+test_the_debug_kernel_catches_a_use_after_free() {
+	plant kmod/filter.c 's/^\tkfree(filter);$/&\n\tWRITE_ONCE(filter->stamp, 0);/'
+	says 'KASAN: slab-use-after-free in free_filter' 125 \
+		tools/vm/run --kernel debug build/device/names_test
+}
+
+test_a_warning_and_a_hang_fail_a_run() {
+	plant kmod/filter.c 's/^\tfilter->stamp++;$/&\n\tWARN_ON(filter->stamp);/'
+	says 'WARNING*bloom_clear' 125 tools/vm/run sh -c 'bloomctl create f -n 1; bloomctl clear f'
+	says 'a hang' 125 tools/vm/run --timeout 30 sleep 1000
+}
+
+run_tests "$@"

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Installing and packaging. The top Makefile includes this.
+
+PREFIX ?= /usr/local
+XTLIBDIR ?= $(shell pkg-config --variable=xtlibdir xtables 2>/dev/null)
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+
+.PHONY: install install-modules install-tools install-dkms uninstall deb test-install
+
+DEST = $(DESTDIR)$(PREFIX)
+COMPLETIONS = $(DEST)/share/bash-completion/completions
+COPY := install -D -m 644
+
+install: install-modules install-tools ## modules and tools; takes PREFIX= and DESTDIR=
+
+install-modules: modules
+	release=$$(PATH=$$PATH:/usr/sbin modinfo -F vermagic build/bloom.ko | cut -d' ' -f1) && \
+	$(COPY) -t "$(DESTDIR)/lib/modules/$$release/updates" build/*.ko && \
+	$(COPY) build/Module.symvers "$(DESTDIR)/lib/modules/$$release/bloom.symvers" \
+	$(if $(DESTDIR),,&& depmod "$$release")
+
+install-tools: tools
+	install -D -t "$(DEST)/bin" $(filter-out %.so,$(TOOLS))
+	$(if $(filter %.so,$(TOOLS)),$(COPY) -t "$(DESTDIR)$(XTLIBDIR)" build/libxt_bloom.so)
+	$(COPY) -t "$(DEST)/include/linux" $(UAPI)
+	$(COPY) -t "$(DEST)/include/bloom/uapi/linux" $(UAPI)
+	$(COPY) -t "$(DEST)/include/bloom/linux" kmod/include/linux/bloom.h
+	$(COPY) -t "$(DEST)/include/bloom" tools/xdp/bloom_kfuncs.h
+	$(COPY) -t "$(DEST)/share/man/man8" tools/package/*.8
+	$(COPY) -t "$(DEST)/share/doc/bloom" docs/*
+	$(COPY) -t "$(DEST)/share/doc/bloom/sample" tools/sample/*
+	$(COPY) tools/package/completion.bash "$(COMPLETIONS)/bloomctl"
+	ln -sf bloomctl "$(COMPLETIONS)/bloom-xdp"
+	install -D -t "$(DEST)/libexec/bloom" tools/package/filters
+	sed 's|@PREFIX@|$(PREFIX)|g' tools/package/bloom.service | \
+		$(COPY) /dev/stdin "$(DESTDIR)$(UNITDIR)/bloom.service"
+	install -d "$(DESTDIR)/etc/bloom"
+
+install-dkms:
+	install -d "$(DESTDIR)/usr/src/bloom-$(VERSION)"
+	cp -r --parents Kbuild dkms.conf kmod uapi tools/package/dkms-symbols \
+		"$(DESTDIR)/usr/src/bloom-$(VERSION)"
+
+# Stopping the service saves the filters, so it comes first.
+uninstall: ## remove all that install put in; declarations and saved filters stay
+	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom.service" ] || systemctl -q disable --now bloom.service)
+	rm -rf "$(DEST)/include/bloom" "$(DEST)/share/doc/bloom" "$(DEST)/libexec/bloom"
+	rm -f "$(DEST)/include/linux/bloom.h" "$(DESTDIR)$(UNITDIR)/bloom.service" \
+		$(if $(XTLIBDIR),"$(DESTDIR)$(XTLIBDIR)/libxt_bloom.so") \
+		$(foreach tool,bloomctl bloom-xdp,"$(DEST)/bin/$(tool)" "$(COMPLETIONS)/$(tool)" \
+			"$(DEST)/share/man/man8/$(tool).8")
+	for symbols in "$(DESTDIR)"/lib/modules/*/bloom.symvers; do \
+		dir=$${symbols%/*}; \
+		[ -e "$$dir/updates/bloom.ko" ] || continue; \
+		rm -f "$$symbols" $(foreach module,bloom xt_bloom bloom_bpf,"$$dir/updates/$(module).ko"); \
+		$(if $(DESTDIR),,depmod "$${dir##*/}";) \
+	done
+	[ ! -d "$(DESTDIR)/etc/bloom" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)/etc/bloom"
+
+deb: ## bloom-dkms and bloom-tools, as build/*.deb
+	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxtables-dev
+	rm -rf build/deb
+	mkdir -p build/deb/source
+	cp -r COPYING Kbuild Makefile README.md dkms.conf docs kmod tools uapi tools/package/debian \
+		build/deb/source
+	printf 'bloom (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' \
+		$(VERSION) "$$(sed -n 's/^Maintainer: //p' tools/package/debian/control)" "$$(date -R)" \
+		>build/deb/source/debian/changelog
+	cd build/deb/source && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
+	mv build/deb/*.deb build
+
+test-install: ## both ways to install, in a Debian 12 VM of its own; needs root
+	@selftests/run install

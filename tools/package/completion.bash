@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+
+_bloom_filters() {
+	bloomctl list 2>/dev/null | awk 'NR > 1 { print $1 }'
+}
+
+_bloom_offer() {
+	mapfile -t COMPREPLY < <(compgen -W "$*" -- "${COMP_WORDS[COMP_CWORD]}")
+}
+
+# Commands and options come from the help. With nothing to offer, bash offers files.
+_bloomctl() {
+	local command=${COMP_WORDS[1]} word=$2 previous=$3
+
+	if ((COMP_CWORD == 1)); then
+		_bloom_offer "$(bloomctl --help | awk '/^  / { print $1 }')"
+	elif [[ $word == -* ]]; then
+		_bloom_offer "$(bloomctl "$command" --help 2>/dev/null | grep -o -- '--[a-z][a-z-]*')"
+	else
+		case $command:$previous in
+		*:--key) _bloom_offer text hex u32 u64 ip flow biflow packet payload ;;
+		*:--layout) _bloom_offer blocked classic ;;
+		*:--hash) _bloom_offer jhash siphash ;;
+		*:--file) ;;
+		*:--like | *:--replace | merge:* | swap:* | *:"$command" | test:-[vcqz])
+			_bloom_offer "$(_bloom_filters)"
+			;;
+		esac
+	fi
+}
+
+_bloom_xdp() {
+	case $COMP_CWORD:${COMP_WORDS[1]}:$2 in
+	1:*) _bloom_offer attach detach ;;
+	*:attach:-*) _bloom_offer --count-only --generic ;;
+	2:attach:*) _bloom_offer "$(_bloom_filters)" ;;
+	*) _bloom_offer "$(ls /sys/class/net)" ;;
+	esac
+}
+
+complete -o default -F _bloomctl bloomctl
+complete -F _bloom_xdp bloom-xdp
