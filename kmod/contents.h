@@ -31,9 +31,9 @@ int bloom_contents_describe(struct bloom_contents *contents, struct bloom_info *
 static __always_inline bool bloom_contents_apply(const struct bloom_contents *contents,
 						 enum bloom_op op, u64 hash)
 {
-	if (contents->window)
+	if (unlikely(contents->window))
 		return bloom_window_apply(contents->window, op, hash);
-	if (op == BLOOM_OP_TEST)
+	if (likely(op == BLOOM_OP_TEST))
 		return bloom_array_test_fast(&contents->geometry, contents->words, hash);
 	return bloom_array_add(&contents->geometry, contents->words, hash);
 }

@@ -19,14 +19,16 @@ bool bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key,
 EXPORT_SYMBOL_GPL(bloom_apply);
 
 static noinline_for_stack u32 window_slice(const struct bloom_contents *contents, enum bloom_op op,
-					   struct bloom_cursor keys, u8 *results, bool vector)
+					   struct bloom_cursor keys, u8 *results)
 {
-	u64 hashes[BLOOM_CHUNK];
+	u64 hashes[BLOOM_AHEAD];
 	u32 present = 0, count, i;
 
-	while ((count = bloom_hash_chunk(&contents->hasher, &keys, hashes, vector))) {
-		for (i = 0; i < count; i++)
-			bloom_window_prefetch(contents->window, hashes[i]);
+	while (keys.count) {
+		for (count = 0; keys.count && count < BLOOM_AHEAD; count++) {
+			hashes[count] = bloom_next_hash(&contents->hasher, &keys);
+			bloom_window_prefetch(contents->window, hashes[count]);
+		}
 		for (i = 0; i < count; i++) {
 			*results = bloom_window_apply(contents->window, op, hashes[i]);
 			present += *results++;
@@ -44,9 +46,9 @@ static u32 apply_slice(struct bloom_filter *filter, enum bloom_op op, struct blo
 
 	rcu_read_lock();
 	contents = rcu_dereference(filter->contents);
-	vector = bloom_vector_begin(keys.count);
+	vector = !contents->window && bloom_vector_begin(keys.count);
 	if (contents->window)
-		present = window_slice(contents, op, keys, results, vector);
+		present = window_slice(contents, op, keys, results);
 	else
 		present = bloom_array_batch(&contents->geometry, contents->words, &contents->hasher,
 					    keys, op != BLOOM_OP_TEST, results, vector);

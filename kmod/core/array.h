@@ -38,9 +38,52 @@ static __always_inline bool bloom_line_test(const struct bloom_geometry *geometr
 static __always_inline bool bloom_array_test_fast(const struct bloom_geometry *geometry,
 						  const atomic64_t *words, u64 hash)
 {
-	if (likely(geometry->visits == 1 && geometry->bits_per_word == 4))
-		return bloom_line_test(geometry, words, hash);
+	const struct bloom_geometry usual = { .lines = geometry->lines, .bits_per_word = 4 };
+
+	if (likely(bloom_geometry_is_usual(geometry)))
+		return bloom_line_test(&usual, words, hash);
 	return bloom_array_test(geometry, words, hash);
+}
+
+/*
+ * Make @probe the write that is held back, if it has a bit to set, and release
+ * the one held before. Probes of one word merge, or the first could set the
+ * second's bits and a new key would seem present.
+ */
+static __always_inline void bloom_hold_back(atomic64_t *words, struct bloom_probe *held,
+					    struct bloom_probe probe)
+{
+	if (!bloom_missing(words, probe))
+		return;
+	if (held->word == probe.word)
+		probe.mask |= held->mask;
+	else if (held->mask)
+		atomic64_or(held->mask, &words[held->word]);
+	*held = probe;
+}
+
+/*
+ * "New if I set any bit" would tell two racing copies of a key that both are
+ * new. Here the write that completes the key decides: the last write is held
+ * back until all the key's other bits are known to be set. Bits are only ever
+ * set, so only one write can take a key from incomplete to complete.
+ *
+ * Returns whether the key was complete without it.
+ */
+static __always_inline bool bloom_write_last(atomic64_t *words, struct bloom_probe held)
+{
+	/*
+	 * Fully ordered: it comes after the key's other reads and writes, and
+	 * pairs with the same operation in a racing caller.
+	 */
+	return !held.mask || !(held.mask & ~atomic64_fetch_or(held.mask, &words[held.word]));
+}
+
+static __always_inline void bloom_prefetch(const atomic64_t *word)
+{
+	prefetch(word);
+	/* GCC deletes a function that does nothing but prefetch. */
+	barrier();
 }
 
 static __always_inline void bloom_array_prefetch(const struct bloom_geometry *geometry,
@@ -48,9 +91,11 @@ static __always_inline void bloom_array_prefetch(const struct bloom_geometry *ge
 {
 	u32 visits = geometry->visits;
 
-	for (; visits--; hash = bloom_remix(hash))
-		prefetch(&words[geometry->lines ? bloom_line(geometry, hash) :
-				bloom_locate_classic(geometry, hash).word]);
+	do {
+		bloom_prefetch(&words[geometry->lines ? bloom_line(geometry, hash) :
+				      bloom_locate_classic(geometry, hash).word]);
+		hash = bloom_remix(hash);
+	} while (--visits);
 }
 
 #endif

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * jhash of eight keys at once, and lookups likewise, to the same bits as
- * hash.h and layout.h. The compiler may use vector registers anywhere in this
- * file, so all of it runs between bloom_vector_begin() and bloom_vector_end().
+ * Batches in groups of eight keys, to the same bits as hash.h and layout.h. The
+ * compiler may use vector registers anywhere in this file, so all of it runs
+ * between bloom_vector_begin() and bloom_vector_end().
  */
 #include "batch.h"
+
+#define GROUP		8
+#define GROUPS_AHEAD	(BLOOM_AHEAD / GROUP)
 
 #define __ymm __attribute__((__vector_size__(32)))
 
@@ -30,11 +33,11 @@ static __always_inline void store(void *to, u32 __ymm v)
 	asm("vmovdqu %1, %0" : "=m" (*(u8 (*)[32])to) : "x" (v));
 }
 
-static __always_inline u32 __ymm splat(u32 value)
+static __always_inline u32 __ymm splat(const u32 *value)
 {
 	u32 __ymm v;
 
-	asm("vpbroadcastd %1, %0" : "=x" (v) : "m" (value));
+	asm("vpbroadcastd %1, %0" : "=x" (v) : "m" (*value));
 	return v;
 }
 
@@ -72,58 +75,74 @@ static __always_inline u32 tail_mask(u32 len, u32 offset)
 	return len <= offset ? 0 : len >= offset + 4 ? ~0U : (1U << 8 * (len - offset)) - 1;
 }
 
-u32 bloom_avx2_jhash(const struct bloom_jhash *seed, const struct bloom_cursor *keys, u32 count,
-		     u64 *hashes)
+/* Addresses and flows end in one word, which is loaded with the last block. */
+static __always_inline bool tail_comes_free(u32 width)
 {
-	u32 width = keys->width, tail = width % BLOOM_JHASH_BLOCK, body = width - tail, done, at;
-	/* Addresses and flows end in one word, which comes with the last block. */
-	bool tail_is_loaded = body && tail == 4;
-	/* Loads take 16 bytes. They may run into later keys but not past them. */
-	size_t reach = 7 * width + (tail_is_loaded ? width : body + 16);
-	size_t readable = (size_t)keys->count * width;
-
-	for (done = 0; done + 8 <= count && done * width + reach <= readable; done += 8) {
-		u32 __ymm a = splat(seed->a), b = splat(seed->b), c = splat(seed->c);
-		const u8 *key = keys->data + done * width;
-		u32 __ymm word[4] = {};
-
-		for (at = 0; at < body; at += BLOOM_JHASH_BLOCK) {
-			load_words(key + at, width, word);
-			a += word[0];
-			b += word[1];
-			c += word[2];
-			__jhash_mix(a, b, c);
-		}
-		if (tail_is_loaded) {
-			a += word[3];
-		} else {
-			load_words(key + body, width, word);
-			a += word[0] & tail_mask(tail, 0);
-			b += word[1] & tail_mask(tail, 4);
-			c += word[2] & tail_mask(tail, 8);
-		}
-		c += width << 24;
-		__jhash_final(a, b, c);
-		store(hashes + done, AVX2("vpunpckldq", b, c));
-		store(hashes + done + 4, AVX2("vpunpckhdq", b, c));
-	}
-	return done;
+	return width > BLOOM_JHASH_BLOCK && width % BLOOM_JHASH_BLOCK == 4;
 }
 
-/* The probes of eight keys, in the orders that the shuffles leave them. */
-struct probes {
-	u32 word[2][8];
-	u64 mask[8][2];
+static __always_inline void jhash_group(const struct bloom_jhash *seed, const u8 *key, u32 width,
+					u64 hashes[GROUP])
+{
+	u32 __ymm a = splat(&seed->a), b = splat(&seed->b), c = splat(&seed->c), word[4] = {};
+	u32 tail = width % BLOOM_JHASH_BLOCK, at;
+
+	for (at = 0; at < width - tail; at += BLOOM_JHASH_BLOCK) {
+		load_words(key + at, width, word);
+		a += word[0];
+		b += word[1];
+		c += word[2];
+		__jhash_mix(a, b, c);
+	}
+	if (tail_comes_free(width)) {
+		a += word[3];
+	} else {
+		load_words(key + at, width, word);
+		a += word[0] & tail_mask(tail, 0);
+		b += word[1] & tail_mask(tail, 4);
+		c += word[2] & tail_mask(tail, 8);
+	}
+	c += width << 24;
+	__jhash_final(a, b, c);
+	store(hashes, AVX2("vpunpckldq", b, c));
+	store(hashes + 4, AVX2("vpunpckhdq", b, c));
+}
+
+static noinline void hash_group_singly(const struct bloom_hasher *hasher, struct bloom_cursor *keys,
+				       u64 hashes[GROUP])
+{
+	u32 i;
+
+	for (i = 0; i < GROUP; i++)
+		hashes[i] = bloom_next_hash(hasher, keys);
+}
+
+static __always_inline void hash_group(const struct bloom_hasher *hasher, struct bloom_cursor *keys,
+				       u64 hashes[GROUP])
+{
+	u32 width = keys->width;
+
+	if (keys->lengths || hasher->kind != BLOOM_HASH_JHASH)
+		return hash_group_singly(hasher, keys, hashes);
+
+	/* A tail's load takes 16 bytes, which may run into later keys but not past them. */
+	if (likely(width == 16))
+		jhash_group(&hasher->jhash, keys->data, 16, hashes);
+	else if (tail_comes_free(width) || (size_t)(keys->count - GROUP) * width >= 16)
+		jhash_group(&hasher->jhash, keys->data, width, hashes);
+	else
+		return hash_group_singly(hasher, keys, hashes);
+	keys->data += GROUP * (size_t)width;
+	keys->count -= GROUP;
+}
+
+/* A group in the usual geometry. Its words are in the order of word_lane. */
+struct group {
+	u64 hashes[GROUP];
+	u32 word[2][GROUP];
 };
 
-static const u8 word_lane[8] = { 0, 1, 4, 5, 2, 3, 6, 7 };
-static const u8 mask_lane[8] = { 0, 2, 1, 3, 4, 6, 5, 7 };
-
-/* The low and the high byte of 1 << nibble, once for each half of a vector. */
-static const u64 one_hot[2][4] = {
-	{ 0x8040201008040201, 0, 0x8040201008040201, 0 },
-	{ 0, 0x8040201008040201, 0, 0x8040201008040201 },
-};
+static const u8 word_lane[GROUP] = { 0, 1, 4, 5, 2, 3, 6, 7 };
 
 /* The even or the odd 32-bit lanes of two vectors. */
 #define EVEN(x, y)	AVX2("vshufps $0x88,", x, y)
@@ -131,51 +150,156 @@ static const u64 one_hot[2][4] = {
 /* Each odd lane also in the even one below, where vpmuludq looks for it. */
 #define ODD_TWICE(x)	AVX2("vshufps $0xf5,", x, x)
 
-static __always_inline void store_masks(u64 (*mask)[2], u32 __ymm nibbles)
+static __always_inline void locate_words(const struct bloom_geometry *geometry, struct group *group)
 {
+	u32 __ymm first = load(group->hashes), second = load(group->hashes + 4);
+	u32 __ymm pick = EVEN(first, second) ^ ODD(first, second), lines = splat(&geometry->lines);
+	u32 __ymm line0 = AVX2("vpmuludq", lines, ODD_TWICE(first));
+	u32 __ymm line4 = AVX2("vpmuludq", lines, ODD_TWICE(second));
+	u32 __ymm word = ODD(line0, line4) * BLOOM_LINE_WORDS + (pick & 7), one = {};
+
+	store(group->word[0], word);
+	store(group->word[1], word ^ AVX2("vpmaxud", pick >> 3 & 7, one + 1));
+}
+
+/* The low and the high byte of 1 << nibble, once for each half of a vector. */
+static const u64 one_hot[2][4] = {
+	{ 0x8040201008040201, 0, 0x8040201008040201, 0 },
+	{ 0, 0x8040201008040201, 0, 0x8040201008040201 },
+};
+
+/* Of four keys, both masks of the first and third in @masks[0], and the others' in [1]. */
+static __always_inline void locate_masks(const u64 hashes[4], u32 __ymm masks[2])
+{
+	u32 __ymm halves = load(hashes), lows = EVEN(halves, halves);
+	u32 __ymm nibbles = AVX2("vpunpcklbw", lows, lows >> 4) & 0x0f0f0f0f;
 	u32 __ymm low = AVX2("vpshufb", load(one_hot[0]), nibbles);
 	u32 __ymm high = AVX2("vpshufb", load(one_hot[1]), nibbles);
 
-	store(mask, AVX2("vpunpcklbw", low, high));
-	store(mask + 2, AVX2("vpunpckhbw", low, high));
+	masks[0] = AVX2("vpunpcklbw", low, high);
+	masks[1] = AVX2("vpunpckhbw", low, high);
 }
 
-static __always_inline void locate(u32 __ymm lines, const u64 *hashes, struct probes *probes)
+/* An aligned load of eight bytes is atomic. A gather is not, and is slower. */
+static __always_inline u32 __ymm read_word(const atomic64_t *words, u32 index)
 {
-	u32 __ymm first = load(hashes), second = load(hashes + 4);
-	u32 __ymm low = EVEN(first, second), pick = low ^ ODD(first, second);
-	u32 __ymm line0 = AVX2("vpmuludq", lines, ODD_TWICE(first));
-	u32 __ymm line4 = AVX2("vpmuludq", lines, ODD_TWICE(second));
-	u32 __ymm word = ODD(line0, line4) * BLOOM_LINE_WORDS + (pick & 7);
-	u32 __ymm even = low & 0x0f0f0f0f, odd = low >> 4 & 0x0f0f0f0f;
+	u32 __ymm v;
 
-	store(probes->word[0], word);
-	store(probes->word[1], word ^ AVX2("vpmaxud", pick >> 3 & 7, splat(1)));
-	store_masks(probes->mask, AVX2("vpunpcklbw", even, odd));
-	store_masks(probes->mask + 4, AVX2("vpunpckhbw", even, odd));
+	asm volatile("vpbroadcastq %1, %0" : "=x" (v) : "m" (words[index]));
+	return v;
 }
 
-/* The words themselves are read one by one: gathers are slow, and not atomic. */
-u32 bloom_avx2_test(const struct bloom_geometry *geometry, const atomic64_t *words,
-		    const u64 *hashes, u32 count, u8 *results)
+static __always_inline u32 __ymm read_key(const atomic64_t *words, const struct group *group, u32 key)
 {
-	u32 __ymm lines = splat(geometry->lines);
-	struct probes probes;
-	u32 done, i;
+	return AVX2("vpblendd $0xcc,", read_word(words, group->word[0][word_lane[key]]),
+		    read_word(words, group->word[1][word_lane[key]]));
+}
 
-	for (done = 0; done + 8 <= count; done += 8) {
-		locate(lines, hashes + done, &probes);
+/* The bits that four keys lack, in a 64-bit lane for each. */
+static __always_inline u32 __ymm missing(const atomic64_t *words, const struct group *group, u32 key)
+{
+	u32 __ymm masks[2], even, odd;
+
+	locate_masks(group->hashes + key, masks);
+	even = masks[0] & ~AVX2("vpblendd $0xf0,", read_key(words, group, key),
+				read_key(words, group, key + 2));
+	odd = masks[1] & ~AVX2("vpblendd $0xf0,", read_key(words, group, key + 1),
+			       read_key(words, group, key + 3));
+	return AVX2("vpunpcklqdq", even, odd) | AVX2("vpunpckhqdq", even, odd);
+}
+
+/* A byte of 0 or 1 for each lane that is zero. */
+static __always_inline u32 zero_lanes(u32 __ymm v)
+{
+	u32 __ymm zero = {};
+	u32 bits;
+
+	asm("vmovmskpd %1, %0" : "=r" (bits) : "x" (AVX2("vpcmpeqq", v, zero)));
+	return bits * 0x204081 & 0x01010101;
+}
+
+/* The next three return a byte for each key: whether it was present. */
+static __always_inline u64 test_group(const atomic64_t *words, const struct group *group)
+{
+	return zero_lanes(missing(words, group, 0)) | (u64)zero_lanes(missing(words, group, 4)) << 32;
+}
+
+static __always_inline u64 add_group(atomic64_t *words, const struct group *group)
+{
+	union {
+		u32 __ymm vectors[4];
+		u64 pairs[GROUP][2];
+	} masks;
+	u64 present = 0;
+	u32 key;
+
+	locate_masks(group->hashes, masks.vectors);
+	locate_masks(group->hashes + 4, masks.vectors + 2);
 #pragma GCC unroll 8
-		for (i = 0; i < 8; i++) {
-			const u64 *mask = probes.mask[mask_lane[i]];
-			struct bloom_probe first = { probes.word[0][word_lane[i]], mask[0] };
-			struct bloom_probe second = { probes.word[1][word_lane[i]], mask[1] };
+	for (key = 0; key < GROUP; key++) {
+		const u64 *mask = masks.pairs[(key & 4) | (key & 1) << 1 | (key & 2) >> 1];
+		struct bloom_probe first = { group->word[0][word_lane[key]], mask[0] };
+		struct bloom_probe second = { group->word[1][word_lane[key]], mask[1] }, held = {};
 
-			results[done + i] = !(bloom_missing(words, first) |
-					      bloom_missing(words, second));
+		bloom_hold_back(words, &held, first);
+		bloom_hold_back(words, &held, second);
+		present |= (u64)bloom_write_last(words, held) << 8 * key;
+	}
+	return present;
+}
+
+static noinline u64 probe_group_singly(const struct bloom_geometry *geometry, atomic64_t *words,
+				       const struct group *group, bool add)
+{
+	u64 present = 0;
+	u32 key;
+
+	for (key = 0; key < GROUP; key++)
+		present |= (u64)(add ? bloom_array_add(geometry, words, group->hashes[key]) :
+				       bloom_array_test(geometry, words, group->hashes[key])) << 8 * key;
+	return present;
+}
+
+static __always_inline void prefetch_group(const struct bloom_geometry *geometry,
+					   const atomic64_t *words, struct group *group, bool usual)
+{
+	u32 key;
+
+	if (!usual) {
+		for (key = 0; key < GROUP; key++)
+			bloom_array_prefetch(geometry, words, group->hashes[key]);
+		return;
+	}
+	locate_words(geometry, group);
+#pragma GCC unroll 8
+	for (key = 0; key < GROUP; key++)
+		bloom_prefetch(&words[group->word[0][key]]);
+}
+
+/* One loop, so that the CPU overlaps a group's hashing with an earlier one's probes. */
+u32 bloom_avx2_batch(const struct bloom_geometry *geometry, atomic64_t *words,
+		     const struct bloom_hasher *hasher, struct bloom_cursor *keys, bool add,
+		     u8 *results)
+{
+	u32 groups = keys->count / GROUP, total = 0, turn;
+	bool usual = bloom_geometry_is_usual(geometry);
+	struct group ring[GROUPS_AHEAD];
+
+	for (turn = 0; turn < groups + GROUPS_AHEAD; turn++) {
+		struct group *group = &ring[turn % GROUPS_AHEAD];
+
+		if (turn >= GROUPS_AHEAD) {
+			u64 present = !usual ? probe_group_singly(geometry, words, group, add) :
+				      add ? add_group(words, group) : test_group(words, group);
+
+			put_unaligned_le64(present, results);
+			results += GROUP;
+			total += present * 0x0101010101010101ULL >> 56;
+		}
+		if (turn < groups) {
+			hash_group(hasher, keys, group->hashes);
+			prefetch_group(geometry, words, group, usual);
 		}
 	}
-	for (i = 0; geometry->visits > 1 && i < done; i++)
-		results[i] = results[i] && bloom_array_test(geometry, words, hashes[i]);
-	return done;
+	return total;
 }

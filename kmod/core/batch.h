@@ -6,8 +6,8 @@
 #include "array.h"
 #include "hash.h"
 
-/* Keys hashed at a time, which is also how far ahead lines are prefetched. */
-#define BLOOM_CHUNK	32
+/* How many keys ahead lines are prefetched; a power of two. */
+#define BLOOM_AHEAD		32
 
 /* Borrowing the vector registers costs more than fewer keys would gain. */
 #define BLOOM_VECTOR_KEYS	16
@@ -34,9 +34,17 @@ static inline void bloom_skip_slice(struct bloom_cursor *slice, size_t bytes)
 		slice->lengths += slice->count;
 }
 
-/* Take up to BLOOM_CHUNK keys from @keys, and return how many. */
-u32 bloom_hash_chunk(const struct bloom_hasher *hasher, struct bloom_cursor *keys, u64 *hashes,
-		     bool vector);
+/* Take the next key, and hash it. */
+static __always_inline u64 bloom_next_hash(const struct bloom_hasher *hasher,
+					   struct bloom_cursor *keys)
+{
+	u32 len = keys->lengths ? *keys->lengths++ : keys->width;
+	const u8 *key = keys->data;
+
+	keys->data += len;
+	keys->count--;
+	return bloom_hash(hasher, key, len);
+}
 
 /*
  * Test or add all of @keys, with the outcome of doing so one by one. Returns how
@@ -46,13 +54,9 @@ u32 bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 		      const struct bloom_hasher *hasher, struct bloom_cursor keys, bool add,
 		      u8 *results, bool vector);
 
-/*
- * avx2.c, built for x86-64 alone. Each does as many of the @count keys as suits
- * it, from the first, and returns how many.
- */
-u32 bloom_avx2_jhash(const struct bloom_jhash *seed, const struct bloom_cursor *keys, u32 count,
-		     u64 *hashes);
-u32 bloom_avx2_test(const struct bloom_geometry *geometry, const atomic64_t *words,
-		    const u64 *hashes, u32 count, u8 *results);
+/* avx2.c, built for x86-64 alone: the same, but it leaves up to seven of @keys. */
+u32 bloom_avx2_batch(const struct bloom_geometry *geometry, atomic64_t *words,
+		     const struct bloom_hasher *hasher, struct bloom_cursor *keys, bool add,
+		     u8 *results);
 
 #endif

@@ -28,6 +28,12 @@ static inline u32 bloom_geometry_words(const struct bloom_geometry *geometry)
 	return geometry->bits / BLOOM_WORD_BITS;
 }
 
+/* One line and eight bits a key: what the default error rate gives, and the fast paths serve. */
+static inline bool bloom_geometry_is_usual(const struct bloom_geometry *geometry)
+{
+	return geometry->visits == 1 && geometry->bits_per_word == 4;
+}
+
 static inline u32 bloom_bits_per_visit(const struct bloom_geometry *geometry)
 {
 	return geometry->lines ? 2 * geometry->bits_per_word : 1;

@@ -103,10 +103,10 @@ static __always_inline u64 bloom_jhash(struct bloom_jhash s, const u8 *key, size
 static __always_inline u64 bloom_hash(const struct bloom_hasher *hasher, const void *key,
 				      size_t len)
 {
-	if (hasher->kind == BLOOM_HASH_SIPHASH)
+	if (unlikely(hasher->kind == BLOOM_HASH_SIPHASH))
 		return siphash(key, len, &hasher->siphash);
 	/* Addresses have this length, and a constant unrolls to straight code. */
-	if (len == 16)
+	if (likely(len == 16))
 		return bloom_jhash(hasher->jhash, key, 16);
 	return bloom_jhash(hasher->jhash, key, len);
 }

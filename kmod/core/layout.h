@@ -40,8 +40,8 @@ static __always_inline size_t bloom_line(const struct bloom_geometry *geometry, 
 	return ((hash >> 32) * geometry->lines >> 32) * BLOOM_LINE_WORDS;
 }
 
-/* Two bits of 32, one in each half, from the two nibbles of the index. */
-extern const u32 bloom_half_masks[256];
+/* From each nibble of the index, a bit in one quarter of a word: the low two, or the high. */
+extern const u64 bloom_half_masks[2][256];
 
 /*
  * The high half of the hash picks a line, and the low half the bits: one in
@@ -60,10 +60,8 @@ static __always_inline void bloom_locate_blocked(const struct bloom_geometry *ge
 	probe[1].word = probe[0].word ^ (other ?: 1);
 
 	if (likely(geometry->bits_per_word == 4)) {
-		probe[0].mask = bloom_half_masks[low & 255] |
-				(u64)bloom_half_masks[low >> 8 & 255] << 32;
-		probe[1].mask = bloom_half_masks[low >> 16 & 255] |
-				(u64)bloom_half_masks[low >> 24] << 32;
+		probe[0].mask = bloom_half_masks[0][low & 255] | bloom_half_masks[1][low >> 8 & 255];
+		probe[1].mask = bloom_half_masks[0][low >> 16 & 255] | bloom_half_masks[1][low >> 24];
 	} else if (geometry->bits_per_word == 2) {
 		probe[0].mask = 1ULL << (low & 31) | 1ULL << (32 + (low >> 8 & 31));
 		probe[1].mask = 1ULL << (low >> 16 & 31) | 1ULL << (32 + (low >> 24 & 31));

@@ -22,7 +22,7 @@ bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a r
 build/bench/native: $(BENCH) $(wildcard selftests/bench/*.h) $(CORE_OBJECTS) \
 		$(N)/obj/selftests/bench/bpf_map.o $(if $(filter command%,$(origin BOOST)),$(if $(BOOST),build/bench/boost.o))
 	@mkdir -p $(@D)
-	$(CC) $(NATIVE_FLAGS) -o $@ $(filter %.c %.o,$^) -lbloom -lstdc++ -lm -pthread
+	$(NATIVE_LINK) -lbloom -lstdc++
 
 build/bench/boost.o: selftests/bench/boost.cpp selftests/bench/contender.h
 	@mkdir -p $(@D)

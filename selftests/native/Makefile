@@ -11,6 +11,7 @@ EMPTY_HEADERS := atomic bitops cache cpumask hrtimer log2 math64 minmax percpu p
 NATIVE_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) -I. -isystem build/shim \
 	-include selftests/native/shim.h -fno-strict-aliasing -Wno-sign-compare -Wno-shadow \
 	-Wno-unused-value $(SANITIZE)
+NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) -lm -pthread
 NATIVE_DEPS := $(filter %.h,$(KMOD)) $(wildcard selftests/*.h selftests/native/*.h) build/shim/.done
 
 NATIVE_CORE := $(addprefix kmod/core/,array batch hash model sizing) kmod/window kmod/packet_key
@@ -20,7 +21,7 @@ NATIVE_CORE += selftests/native/filter siphash
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
 NATIVE_CORE += kmod/core/avx2
 ifeq ($(NATIVE),native)
-AS_IN_KERNEL := -O2 -mno-sse -mno-mmx -mno-80387 -mno-red-zone -mtune=generic -funsigned-char \
+AS_IN_KERNEL := -O2 -fno-PIE -mno-sse -mno-mmx -mno-80387 -mno-red-zone -mtune=generic -funsigned-char \
 	-fcf-protection=branch -fno-jump-tables -falign-jumps=1 -falign-loops=1 \
 	-falign-functions=16 -fno-delete-null-pointer-checks -fno-allow-store-data-races \
 	-fno-strict-overflow -fconserve-stack -fstack-protector-strong -ftrivial-auto-var-init=zero
@@ -51,7 +52,7 @@ NATIVE_TESTS := $(patsubst selftests/native/%.c,$(N)/%,$(wildcard selftests/nati
 native-tests: $(NATIVE_TESTS)
 
 $(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
-	$(CC) $(NATIVE_FLAGS) -o $@ $(filter %.c %.o,$^) -lm -pthread
+	$(NATIVE_LINK)
 
 $(N)/golden_test: tools/bloomctl/snapshot.c
 
@@ -61,7 +62,7 @@ $(N)/interleaving_test: selftests/native/interleaving_test.c kmod/window.c kmod/
 	$(CC) $(NATIVE_FLAGS) -o $@ $<
 
 $(N)/large: selftests/native/large.c $(CORE_OBJECTS)
-	$(CC) $(NATIVE_FLAGS) -o $@ $^ -lm -pthread
+	$(NATIVE_LINK)
 
 .PHONY: fuzzers
 fuzzers: $(addprefix $(N)/,keys_fuzz packet_fuzz snapshot_fuzz)

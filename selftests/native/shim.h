@@ -41,6 +41,7 @@ typedef __s64 s64;
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define prefetch(address)	__builtin_prefetch(address)
+#define barrier()		asm volatile("" : : : "memory")
 #define __ffs(word)		__builtin_ctzl(word)
 
 #define ARRAY_SIZE(arr)		(sizeof(arr) / sizeof(*(arr)))
@@ -58,6 +59,7 @@ typedef __s64 s64;
 #define get_unaligned_le32(p)	le32toh(LOAD(u32, p))
 #define get_unaligned_le64(p)	le64toh(LOAD(u64, p))
 #define __get_unaligned_cpu32(p) LOAD(u32, p)
+#define put_unaligned_le64(v, p) memcpy(p, &(u64){ htole64(v) }, sizeof(u64))
 #define cpu_to_le64		htole64
 #define le16_to_cpup		get_unaligned_le16
 #define le32_to_cpup		get_unaligned_le32
