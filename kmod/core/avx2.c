@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Batches in groups of eight keys, to the same bits as hash.h and layout.h. The
+ * Batches in groups of 16 keys, to the same bits as hash.h and layout.h. The
  * compiler may use vector registers anywhere in this file, so all of it runs
  * between bloom_vector_begin() and bloom_vector_end().
  */
 #include "batch.h"
 
-#define GROUP		8
-#define GROUPS_AHEAD	(BLOOM_AHEAD / GROUP)
+#define LANES		8
+/* jhash is one long chain of steps, so two vectors of keys go through it side by side. */
+#define GROUP		(2 * LANES)
+#define RING		4
+
+#define for_each_below(i, count) _Pragma("GCC unroll 16") for (u32 i = 0; i < (count); i++)
 
 #define __ymm __attribute__((__vector_size__(32)))
 
@@ -84,28 +88,37 @@ static __always_inline bool tail_comes_free(u32 width)
 static __always_inline void jhash_group(const struct bloom_jhash *seed, const u8 *key, u32 width,
 					u64 hashes[GROUP])
 {
-	u32 __ymm a = splat(&seed->a), b = splat(&seed->b), c = splat(&seed->c), word[4] = {};
 	u32 tail = width % BLOOM_JHASH_BLOCK, at;
+	u32 __ymm a[2], b[2], c[2], word[2][4] = {};
 
+	for_each_below(v, 2) {
+		a[v] = splat(&seed->a);
+		b[v] = splat(&seed->b);
+		c[v] = splat(&seed->c);
+	}
 	for (at = 0; at < width - tail; at += BLOOM_JHASH_BLOCK) {
-		load_words(key + at, width, word);
-		a += word[0];
-		b += word[1];
-		c += word[2];
-		__jhash_mix(a, b, c);
+		for_each_below(v, 2) {
+			load_words(key + v * LANES * width + at, width, word[v]);
+			a[v] += word[v][0];
+			b[v] += word[v][1];
+			c[v] += word[v][2];
+			__jhash_mix(a[v], b[v], c[v]);
+		}
 	}
-	if (tail_comes_free(width)) {
-		a += word[3];
-	} else {
-		load_words(key + at, width, word);
-		a += word[0] & tail_mask(tail, 0);
-		b += word[1] & tail_mask(tail, 4);
-		c += word[2] & tail_mask(tail, 8);
+	for_each_below(v, 2) {
+		if (tail_comes_free(width)) {
+			a[v] += word[v][3];
+		} else {
+			load_words(key + v * LANES * width + at, width, word[v]);
+			a[v] += word[v][0] & tail_mask(tail, 0);
+			b[v] += word[v][1] & tail_mask(tail, 4);
+			c[v] += word[v][2] & tail_mask(tail, 8);
+		}
+		c[v] += width << 24;
+		__jhash_final(a[v], b[v], c[v]);
+		store(hashes + v * LANES, AVX2("vpunpckldq", b[v], c[v]));
+		store(hashes + v * LANES + 4, AVX2("vpunpckhdq", b[v], c[v]));
 	}
-	c += width << 24;
-	__jhash_final(a, b, c);
-	store(hashes, AVX2("vpunpckldq", b, c));
-	store(hashes + 4, AVX2("vpunpckhdq", b, c));
 }
 
 static noinline void hash_group_singly(const struct bloom_hasher *hasher, struct bloom_cursor *keys,
@@ -136,13 +149,16 @@ static __always_inline void hash_group(const struct bloom_hasher *hasher, struct
 	keys->count -= GROUP;
 }
 
-/* A group in the usual geometry. Its words are in the order of word_lane. */
 struct group {
 	u64 hashes[GROUP];
-	u32 word[2][GROUP];
+	u32 words[2][GROUP];	/* in the usual geometry; see word_of() */
 };
 
-static const u8 word_lane[GROUP] = { 0, 1, 4, 5, 2, 3, 6, 7 };
+/* The shuffles leave each eight keys in the order 0 1 4 5 2 3 6 7. */
+static __always_inline u32 word_of(const struct group *group, u32 key, u32 which)
+{
+	return group->words[which][(key & 9) | (key & 2) << 1 | (key & 4) >> 1];
+}
 
 /* The even or the odd 32-bit lanes of two vectors. */
 #define EVEN(x, y)	AVX2("vshufps $0x88,", x, y)
@@ -150,16 +166,17 @@ static const u8 word_lane[GROUP] = { 0, 1, 4, 5, 2, 3, 6, 7 };
 /* Each odd lane also in the even one below, where vpmuludq looks for it. */
 #define ODD_TWICE(x)	AVX2("vshufps $0xf5,", x, x)
 
-static __always_inline void locate_words(const struct bloom_geometry *geometry, struct group *group)
+static __always_inline void locate_words(const struct bloom_geometry *geometry, struct group *group,
+					 u32 key)
 {
-	u32 __ymm first = load(group->hashes), second = load(group->hashes + 4);
+	u32 __ymm first = load(group->hashes + key), second = load(group->hashes + key + 4);
 	u32 __ymm pick = EVEN(first, second) ^ ODD(first, second), lines = splat(&geometry->lines);
 	u32 __ymm line0 = AVX2("vpmuludq", lines, ODD_TWICE(first));
 	u32 __ymm line4 = AVX2("vpmuludq", lines, ODD_TWICE(second));
 	u32 __ymm word = ODD(line0, line4) * BLOOM_LINE_WORDS + (pick & 7), one = {};
 
-	store(group->word[0], word);
-	store(group->word[1], word ^ AVX2("vpmaxud", pick >> 3 & 7, one + 1));
+	store(group->words[0] + key, word);
+	store(group->words[1] + key, word ^ AVX2("vpmaxud", pick >> 3 & 7, one + 1));
 }
 
 /* The low and the high byte of 1 << nibble, once for each half of a vector. */
@@ -191,8 +208,8 @@ static __always_inline u32 __ymm read_word(const atomic64_t *words, u32 index)
 
 static __always_inline u32 __ymm read_key(const atomic64_t *words, const struct group *group, u32 key)
 {
-	return AVX2("vpblendd $0xcc,", read_word(words, group->word[0][word_lane[key]]),
-		    read_word(words, group->word[1][word_lane[key]]));
+	return AVX2("vpblendd $0xcc,", read_word(words, word_of(group, key, 0)),
+		    read_word(words, word_of(group, key, 1)));
 }
 
 /* The bits that four keys lack, in a 64-bit lane for each. */
@@ -218,88 +235,88 @@ static __always_inline u32 zero_lanes(u32 __ymm v)
 	return bits * 0x204081 & 0x01010101;
 }
 
-/* The next three return a byte for each key: whether it was present. */
-static __always_inline u64 test_group(const atomic64_t *words, const struct group *group)
+static __always_inline void test_four(const atomic64_t *words, const struct group *group, u32 key,
+				      u8 *results)
 {
-	return zero_lanes(missing(words, group, 0)) | (u64)zero_lanes(missing(words, group, 4)) << 32;
+	put_unaligned_le32(zero_lanes(missing(words, group, key)), results + key);
 }
 
-static __always_inline u64 add_group(atomic64_t *words, const struct group *group)
+static __always_inline void add_four(atomic64_t *words, const struct group *group, u32 key,
+				     u8 *results)
 {
 	union {
-		u32 __ymm vectors[4];
-		u64 pairs[GROUP][2];
+		u32 __ymm vectors[2];
+		u64 pairs[2][2][2];
 	} masks;
-	u64 present = 0;
-	u32 key;
+	u32 present = 0;
 
-	locate_masks(group->hashes, masks.vectors);
-	locate_masks(group->hashes + 4, masks.vectors + 2);
-#pragma GCC unroll 8
-	for (key = 0; key < GROUP; key++) {
-		const u64 *mask = masks.pairs[(key & 4) | (key & 1) << 1 | (key & 2) >> 1];
-		struct bloom_probe first = { group->word[0][word_lane[key]], mask[0] };
-		struct bloom_probe second = { group->word[1][word_lane[key]], mask[1] }, held = {};
+	locate_masks(group->hashes + key, masks.vectors);
+	for_each_below(i, 4) {
+		struct bloom_probe held = {};
 
-		bloom_hold_back(words, &held, first);
-		bloom_hold_back(words, &held, second);
-		present |= (u64)bloom_write_last(words, held) << 8 * key;
+		for_each_below(which, 2)
+			bloom_hold_back(words, &held, (struct bloom_probe){
+				word_of(group, key + i, which), masks.pairs[i % 2][i / 2][which] });
+		present |= bloom_write_last(words, held) << 8 * i;
 	}
-	return present;
+	put_unaligned_le32(present, results + key);
 }
 
-static noinline u64 probe_group_singly(const struct bloom_geometry *geometry, atomic64_t *words,
-				       const struct group *group, bool add)
+/* Returns how many keys were present. */
+static __always_inline u32 probe_group(const struct bloom_geometry *geometry, atomic64_t *words,
+				       const struct group *group, bool add, u8 *results)
 {
-	u64 present = 0;
 	u32 key;
 
-	for (key = 0; key < GROUP; key++)
-		present |= (u64)(add ? bloom_array_add(geometry, words, group->hashes[key]) :
-				       bloom_array_test(geometry, words, group->hashes[key])) << 8 * key;
-	return present;
+	if (!bloom_geometry_is_usual(geometry)) {
+		for (key = 0; key < GROUP; key++)
+			results[key] = add ? bloom_array_add(geometry, words, group->hashes[key]) :
+					     bloom_array_test(geometry, words, group->hashes[key]);
+	} else if (add) {
+		for_each_below(i, GROUP / 4)
+			add_four(words, group, 4 * i, results);
+	} else {
+		for_each_below(i, GROUP / 4)
+			test_four(words, group, 4 * i, results);
+	}
+	return (get_unaligned_le32(results) + get_unaligned_le32(results + 4) +
+		get_unaligned_le32(results + 8) + get_unaligned_le32(results + 12)) * 0x01010101 >> 24;
 }
 
 static __always_inline void prefetch_group(const struct bloom_geometry *geometry,
-					   const atomic64_t *words, struct group *group, bool usual)
+					   const atomic64_t *words, struct group *group)
 {
 	u32 key;
 
-	if (!usual) {
+	if (!bloom_geometry_is_usual(geometry)) {
 		for (key = 0; key < GROUP; key++)
 			bloom_array_prefetch(geometry, words, group->hashes[key]);
 		return;
 	}
-	locate_words(geometry, group);
-#pragma GCC unroll 8
-	for (key = 0; key < GROUP; key++)
-		bloom_prefetch(&words[group->word[0][key]]);
+	locate_words(geometry, group, 0);
+	locate_words(geometry, group, LANES);
+	for_each_below(i, GROUP)
+		bloom_prefetch(&words[group->words[0][i]]);
 }
 
-/* One loop, so that the CPU overlaps a group's hashing with an earlier one's probes. */
+/* Each turn moves three different groups on, so that no step waits for the one before. */
 u32 bloom_avx2_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 		     const struct bloom_hasher *hasher, struct bloom_cursor *keys, bool add,
 		     u8 *results)
 {
-	u32 groups = keys->count / GROUP, total = 0, turn;
-	bool usual = bloom_geometry_is_usual(geometry);
-	struct group ring[GROUPS_AHEAD];
+	u32 groups = keys->count / GROUP, present = 0, turn;
+	struct group ring[RING];
 
-	for (turn = 0; turn < groups + GROUPS_AHEAD; turn++) {
-		struct group *group = &ring[turn % GROUPS_AHEAD];
+	for (turn = 0; turn < groups + RING - 1; turn++) {
+		u32 prefetching = turn - 1, probing = turn - (RING - 1);
 
-		if (turn >= GROUPS_AHEAD) {
-			u64 present = !usual ? probe_group_singly(geometry, words, group, add) :
-				      add ? add_group(words, group) : test_group(words, group);
-
-			put_unaligned_le64(present, results);
-			results += GROUP;
-			total += present * 0x0101010101010101ULL >> 56;
-		}
-		if (turn < groups) {
-			hash_group(hasher, keys, group->hashes);
-			prefetch_group(geometry, words, group, usual);
-		}
+		if (turn < groups)
+			hash_group(hasher, keys, ring[turn % RING].hashes);
+		if (prefetching < groups)
+			prefetch_group(geometry, words, &ring[prefetching % RING]);
+		if (probing < groups)
+			present += probe_group(geometry, words, &ring[probing % RING], add,
+					       results + probing * GROUP);
 	}
-	return total;
+	return present;
 }

@@ -54,7 +54,7 @@ u32 bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 		      const struct bloom_hasher *hasher, struct bloom_cursor keys, bool add,
 		      u8 *results, bool vector);
 
-/* avx2.c, built for x86-64 alone: the same, but it leaves up to seven of @keys. */
+/* avx2.c, built for x86-64 alone: the same, but it leaves up to 15 of @keys. */
 u32 bloom_avx2_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 		     const struct bloom_hasher *hasher, struct bloom_cursor *keys, bool add,
 		     u8 *results);

@@ -59,7 +59,7 @@ typedef __s64 s64;
 #define get_unaligned_le32(p)	le32toh(LOAD(u32, p))
 #define get_unaligned_le64(p)	le64toh(LOAD(u64, p))
 #define __get_unaligned_cpu32(p) LOAD(u32, p)
-#define put_unaligned_le64(v, p) memcpy(p, &(u64){ htole64(v) }, sizeof(u64))
+#define put_unaligned_le32(v, p) memcpy(p, &(u32){ htole32(v) }, sizeof(u32))
 #define cpu_to_le64		htole64
 #define le16_to_cpup		get_unaligned_le16
 #define le32_to_cpup		get_unaligned_le32
