@@ -235,14 +235,13 @@ static __always_inline u32 zero_lanes(u32 __ymm v)
 	return bits * 0x204081 & 0x01010101;
 }
 
-static __always_inline void test_four(const atomic64_t *words, const struct group *group, u32 key,
-				      u8 *results)
+/* These two return a byte for each key: whether it was present. */
+static __always_inline u32 test_four(const atomic64_t *words, const struct group *group, u32 key)
 {
-	put_unaligned_le32(zero_lanes(missing(words, group, key)), results + key);
+	return zero_lanes(missing(words, group, key));
 }
 
-static __always_inline void add_four(atomic64_t *words, const struct group *group, u32 key,
-				     u8 *results)
+static __always_inline u32 add_four(atomic64_t *words, const struct group *group, u32 key)
 {
 	union {
 		u32 __ymm vectors[2];
@@ -259,64 +258,84 @@ static __always_inline void add_four(atomic64_t *words, const struct group *grou
 				word_of(group, key + i, which), masks.pairs[i % 2][i / 2][which] });
 		present |= bloom_write_last(words, held) << 8 * i;
 	}
-	put_unaligned_le32(present, results + key);
+	return present;
 }
 
-/* Returns how many keys were present. */
-static __always_inline u32 probe_group(const struct bloom_geometry *geometry, atomic64_t *words,
-				       const struct group *group, bool add, u8 *results)
+static __always_inline void prefetch_four(const struct bloom_geometry *geometry, bool usual,
+					  const atomic64_t *words, const struct group *group, u32 key)
 {
-	u32 key;
+	u32 last = key + 3;
 
-	if (!bloom_geometry_is_usual(geometry)) {
-		for (key = 0; key < GROUP; key++)
-			results[key] = add ? bloom_array_add(geometry, words, group->hashes[key]) :
-					     bloom_array_test(geometry, words, group->hashes[key]);
-	} else if (add) {
-		for_each_below(i, GROUP / 4)
-			add_four(words, group, 4 * i, results);
-	} else {
-		for_each_below(i, GROUP / 4)
-			test_four(words, group, 4 * i, results);
-	}
-	return (get_unaligned_le32(results) + get_unaligned_le32(results + 4) +
-		get_unaligned_le32(results + 8) + get_unaligned_le32(results + 12)) * 0x01010101 >> 24;
-}
-
-static __always_inline void prefetch_group(const struct bloom_geometry *geometry,
-					   const atomic64_t *words, struct group *group)
-{
-	u32 key;
-
-	if (!bloom_geometry_is_usual(geometry)) {
-		for (key = 0; key < GROUP; key++)
-			bloom_array_prefetch(geometry, words, group->hashes[key]);
+	if (usual) {
+		for_each_below(i, 4)
+			bloom_prefetch(&words[group->words[0][key + i]]);
 		return;
 	}
-	locate_words(geometry, group, 0);
-	locate_words(geometry, group, LANES);
-	for_each_below(i, GROUP)
-		bloom_prefetch(&words[group->words[0][i]]);
+	for (; key <= last; key++)
+		bloom_array_prefetch(geometry, words, group->hashes[key]);
 }
 
-/* Each turn moves three different groups on, so that no step waits for the one before. */
+static __always_inline void probe_four(const struct bloom_geometry *geometry, bool usual,
+				       atomic64_t *words, const struct group *group, u32 key,
+				       bool add, u8 *results)
+{
+	u32 last = key + 3;
+
+	if (usual) {
+		put_unaligned_le32(add ? add_four(words, group, key) : test_four(words, group, key),
+				   results + key);
+		return;
+	}
+	for (; key <= last; key++)
+		results[key] = add ? bloom_array_add(geometry, words, group->hashes[key]) :
+				     bloom_array_test(geometry, words, group->hashes[key]);
+}
+
+/* Each turn moves three different groups on, so that no step waits for another. */
+static __always_inline void run_groups(const struct bloom_geometry *geometry, bool usual,
+				       atomic64_t *words, const struct bloom_hasher *hasher,
+				       struct bloom_cursor *keys, bool add, u8 *results,
+				       struct group ring[RING])
+{
+	u32 groups = keys->count / GROUP, turn;
+
+	for (turn = 0; turn < groups + RING - 1; turn++) {
+		u32 prefetching = turn - 1, probing = turn - (RING - 1);
+		struct group *ahead = &ring[prefetching % RING];
+
+		if (prefetching < groups && usual) {
+			locate_words(geometry, ahead, 0);
+			locate_words(geometry, ahead, LANES);
+		}
+		/* One burst of prefetches would stall the CPU, and then leave memory idle. */
+		for_each_below(i, GROUP / 4) {
+			if (prefetching < groups)
+				prefetch_four(geometry, usual, words, ahead, 4 * i);
+			if (i == 1 && turn < groups)
+				hash_group(hasher, keys, ring[turn % RING].hashes);
+			if (probing < groups)
+				probe_four(geometry, usual, words, &ring[probing % RING], 4 * i, add,
+					   results + probing * GROUP);
+		}
+	}
+}
+
 u32 bloom_avx2_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 		     const struct bloom_hasher *hasher, struct bloom_cursor *keys, bool add,
 		     u8 *results)
 {
-	u32 groups = keys->count / GROUP, present = 0, turn;
+	u32 count = keys->count / GROUP * GROUP, present = 0, key;
 	struct group ring[RING];
 
-	for (turn = 0; turn < groups + RING - 1; turn++) {
-		u32 prefetching = turn - 1, probing = turn - (RING - 1);
+	/* Constant arguments give each case a loop of its own. */
+	if (!bloom_geometry_is_usual(geometry))
+		run_groups(geometry, false, words, hasher, keys, add, results, ring);
+	else if (add)
+		run_groups(geometry, true, words, hasher, keys, true, results, ring);
+	else
+		run_groups(geometry, true, words, hasher, keys, false, results, ring);
 
-		if (turn < groups)
-			hash_group(hasher, keys, ring[turn % RING].hashes);
-		if (prefetching < groups)
-			prefetch_group(geometry, words, &ring[prefetching % RING]);
-		if (probing < groups)
-			present += probe_group(geometry, words, &ring[probing % RING], add,
-					       results + probing * GROUP);
-	}
+	for (key = 0; key < count; key += 8)
+		present += get_unaligned_le64(results + key) * 0x0101010101010101ULL >> 56;
 	return present;
 }
