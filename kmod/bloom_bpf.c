@@ -18,10 +18,8 @@
 #include "compat.h"
 
 /* XDP and tc programs run under RCU. */
-static struct bloom_filter *find(const struct net_device *dev, u64 id, u32 op)
+static struct bloom_filter *find(const struct net_device *dev, u64 id)
 {
-	if (op > BLOOM_OP_TEST_AND_ADD)
-		return ERR_PTR(-EINVAL);
 	return (dev ? bloom_find_rcu(dev_net(dev), id) : NULL) ?: ERR_PTR(-ENOENT);
 }
 
@@ -36,21 +34,21 @@ __bpf_kfunc_start_defs();
 
 __bpf_kfunc int bpf_xdp_bloom_key(struct xdp_md *ctx, u64 id, u32 op, void *key, u32 key__sz)
 {
-	struct bloom_filter *filter = find(xdp_device(ctx), id, op);
+	struct bloom_filter *filter = find(xdp_device(ctx), id);
 
 	return PTR_ERR_OR_ZERO(filter) ?: bloom_apply(filter, op, key, key__sz);
 }
 
 __bpf_kfunc int bpf_xdp_bloom_packet(struct xdp_md *ctx, u64 id, u32 op, u32 flags)
 {
-	struct bloom_filter *filter = find(xdp_device(ctx), id, op);
+	struct bloom_filter *filter = find(xdp_device(ctx), id);
 
 	return PTR_ERR_OR_ZERO(filter) ?: bloom_apply_xdp(filter, op, (struct xdp_buff *)ctx, flags);
 }
 
 __bpf_kfunc int bpf_skb_bloom_key(struct __sk_buff *ctx, u64 id, u32 op, void *key, u32 key__sz)
 {
-	struct bloom_filter *filter = find(((struct sk_buff *)ctx)->dev, id, op);
+	struct bloom_filter *filter = find(((struct sk_buff *)ctx)->dev, id);
 
 	return PTR_ERR_OR_ZERO(filter) ?: bloom_apply(filter, op, key, key__sz);
 }
@@ -58,7 +56,7 @@ __bpf_kfunc int bpf_skb_bloom_key(struct __sk_buff *ctx, u64 id, u32 op, void *k
 __bpf_kfunc int bpf_skb_bloom_packet(struct __sk_buff *ctx, u64 id, u32 op, u32 flags)
 {
 	const struct sk_buff *skb = (struct sk_buff *)ctx;
-	struct bloom_filter *filter = find(skb->dev, id, op);
+	struct bloom_filter *filter = find(skb->dev, id);
 
 	return PTR_ERR_OR_ZERO(filter) ?: bloom_apply_skb(filter, op, skb, flags);
 }

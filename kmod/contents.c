@@ -92,10 +92,9 @@ struct bloom_contents *bloom_contents_create(const struct bloom_spec *wanted)
 
 	if (spec->window_ns) {
 		contents->window = bloom_window_start(spec, &contents->geometry, contents->words);
-		if (!contents->window) {
-			err = -ENOMEM;
+		err = PTR_ERR_OR_ZERO(contents->window);
+		if (err)
 			goto free_words;
-		}
 	}
 	return contents;
 

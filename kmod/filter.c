@@ -28,8 +28,9 @@ static struct bloom_contents *create_contents(const struct bloom_spec *spec)
 	/* Pairs with free_filter(): with none dying, all their memory is back. */
 	bool room_is_coming = atomic_read_acquire(&dying);
 	struct bloom_contents *contents = bloom_contents_create(spec);
+	int err = PTR_ERR_OR_ZERO(contents);
 
-	if (!room_is_coming || (contents != ERR_PTR(-EDQUOT) && contents != ERR_PTR(-ENOMEM)))
+	if (!room_is_coming || (err != -EDQUOT && err != -EUSERS && err != -ENOMEM))
 		return contents;
 	rcu_barrier();
 	flush_workqueue(free_queue);

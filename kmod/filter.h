@@ -11,9 +11,9 @@
 #include "contents.h"
 
 struct bloom_counters {
-	unsigned long new_keys;
-	unsigned long seen_keys;
-	unsigned long unkeyed;
+	u64 new_keys;
+	u64 seen_keys;
+	u64 unkeyed;
 };
 
 /**
@@ -55,6 +55,11 @@ int bloom_filter_describe(struct bloom_filter *filter, struct bloom_info *info);
 static inline struct bloom_contents *bloom_locked_contents(struct bloom_filter *filter)
 {
 	return rcu_dereference_protected(filter->contents, lockdep_is_held(&filter->lock));
+}
+
+static inline bool bloom_op_is_valid(enum bloom_op op)
+{
+	return (u32)op <= BLOOM_OP_TEST_AND_ADD;
 }
 
 /* @contents are the filter's, under the rcu_read_lock() that found them. */

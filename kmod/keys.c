@@ -5,11 +5,13 @@
 #include "filter.h"
 #include "vector.h"
 
-bool bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len)
+int bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len)
 {
 	const struct bloom_contents *contents;
 	bool present;
 
+	if (!bloom_op_is_valid(op))
+		return -EINVAL;
 	rcu_read_lock();
 	contents = rcu_dereference(filter->contents);
 	present = bloom_filter_apply(filter, contents, op, bloom_hash(&contents->hasher, key, len));
@@ -63,13 +65,15 @@ static u32 apply_slice(struct bloom_filter *filter, enum bloom_op op, struct blo
 	return present;
 }
 
-u32 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
+s64 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
 		      const struct bloom_keys *keys, u8 *results)
 {
 	struct bloom_cursor slice = { keys->data, keys->lengths, keys->width };
 	u32 present = 0, done;
 	u8 unwanted[BLOOM_SLICE_KEYS];
 
+	if (!bloom_op_is_valid(op))
+		return -EINVAL;
 	for (done = 0; done < keys->count; done += slice.count) {
 		size_t bytes = bloom_cut_slice(&slice, keys->count - done);
 
@@ -109,10 +113,12 @@ void bloom_stream_update(struct bloom_stream *opaque, const void *data, size_t l
 }
 EXPORT_SYMBOL_GPL(bloom_stream_update);
 
-bool bloom_stream_apply(struct bloom_stream *opaque, enum bloom_op op)
+int bloom_stream_apply(struct bloom_stream *opaque, enum bloom_op op)
 {
 	struct stream *stream = reveal(opaque);
 
+	if (!bloom_op_is_valid(op))
+		return -EINVAL;
 	return bloom_filter_apply(stream->filter, stream->contents, op,
 				  bloom_digest_final(&stream->digest));
 }

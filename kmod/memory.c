@@ -10,8 +10,8 @@
 
 #include "memory.h"
 
-/* Fail rather than start the OOM killer. */
-#define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+/* Fail rather than start the OOM killer. vmalloc() takes no __GFP_RETRY_MAYFAIL. */
+#define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_NORETRY)
 
 /* vmalloc_huge() rounds up to 2 MiB, which is too much to waste below this. */
 #define HUGE_BYTES	SZ_16M

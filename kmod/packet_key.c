@@ -97,12 +97,17 @@ static bool find_ip(struct packet *packet, const struct bloom_frame *frame)
 	}
 
 	packet->ipv6 = type == ETH_P_IPV6;
-	if ((!packet->ipv6 && type != ETH_P_IP) ||
-	    packet->len < (packet->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr)))
+	if (!packet->ipv6 && type != ETH_P_IP)
 		return false;
 	packet->header_len = min_t(u32, packet->len, HEADER_BYTES);
 	packet->header = peek(packet, 0, packet->header_len);
-	return packet->header && packet->header[0] >> 4 == (packet->ipv6 ? 6 : 4);
+	/* A payload in a device's memory cannot be read, but its headers can. */
+	if (!packet->header) {
+		packet->header_len = frame->head_len - min(frame->head_len, packet->start);
+		packet->header = frame->head + packet->start;
+	}
+	return packet->header_len >= (packet->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr)) &&
+	       packet->header[0] >> 4 == (packet->ipv6 ? 6 : 4);
 }
 
 /* Drop link padding. A merged packet too long for its length field has 0 there. */

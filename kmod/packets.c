@@ -31,7 +31,7 @@ static int apply_frame(struct bloom_filter *filter, enum bloom_op op,
 	int ret = -ENOKEY;
 	u64 hash;
 
-	if (!bloom_takes_packets(filter, flags))
+	if (!bloom_op_is_valid(op) || !bloom_takes_packets(filter, flags))
 		return -EINVAL;
 	rcu_read_lock();
 	contents = rcu_dereference(filter->contents);
@@ -55,6 +55,14 @@ static int copy_skb(const struct bloom_frame *frame, u32 offset, void *to, u32 l
 	return skb_copy_bits(skb, frame->head - skb->data + offset, to, len);
 }
 
+/* By the time IP sees a packet, only its device tells of its tag. */
+static u16 stripped_vlan(const struct sk_buff *skb)
+{
+	if (skb_vlan_tag_present(skb))
+		return skb_vlan_tag_get_id(skb);
+	return skb->dev && is_vlan_dev(skb->dev) ? vlan_dev_vlan_id(skb->dev) : 0;
+}
+
 int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct sk_buff *skb,
 		    u32 flags)
 {
@@ -72,7 +80,7 @@ int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct 
 		frame->head_len = skb_tail_pointer(skb) - start;
 		frame->len = frame->head_len + skb->data_len;
 		frame->ethertype = ntohs(skb->protocol);
-		frame->vlan = skb_vlan_tag_present(skb) ? skb_vlan_tag_get_id(skb) : 0;
+		frame->vlan = filter->key.flags & BLOOM_KEY_F_VLAN ? stripped_vlan(skb) : 0;
 		frame->gso = skb_is_gso(skb);
 	}
 	return apply_frame(filter, op, frame, flags);

@@ -5,6 +5,7 @@
  * the timer again.
  */
 #include <linux/irq_work.h>
+#include <linux/moduleparam.h>
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
@@ -45,6 +46,13 @@ struct bloom_rotation {
 
 static struct workqueue_struct *rotation_queue;
 
+/* Timers and wiping take CPU time that is charged to nobody. */
+static unsigned int max_windows = 1024;
+module_param(max_windows, uint, 0644);
+MODULE_PARM_DESC(max_windows, "Filters that may have a window (default: 1024)");
+
+static atomic_t windows;
+
 static struct bloom_rotation *rotation_of(struct bloom_window *window)
 {
 	return container_of(window, struct bloom_rotation, window);
@@ -73,6 +81,8 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 	int state = atomic_read(&window->state);
 	u32 generation = BLOOM_GENERATION(state);
 
+	/* Pairs with the barrier in bloom_window_stop(). */
+	smp_mb();
 	if (READ_ONCE(rotation->stopping))
 		return HRTIMER_NORESTART;
 	if (READ_ONCE(window->used[generation]) ||
@@ -90,13 +100,19 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 
 static int wipe(struct bloom_window *window, u32 generation)
 {
+	s64 keys;
+	int err;
+
 	/* First, so that a key added during a clear leaves it marked. */
 	WRITE_ONCE(window->used[generation], false);
-	atomic64_set(&window->keys[generation], 0);
-	/* Pairs with the last write of bloom_array_add(), which precedes the mark. */
-	smp_mb();
-	return bloom_words_clear(window->words[generation],
-				 bloom_geometry_words(&window->geometry));
+	/* Fully ordered: pairs with the last write of bloom_array_add(), before the mark. */
+	keys = atomic64_xchg(&window->keys[generation], 0);
+	err = bloom_words_clear(window->words[generation], bloom_geometry_words(&window->geometry));
+	if (err) {
+		atomic64_add(keys, &window->keys[generation]);
+		WRITE_ONCE(window->used[generation], true);
+	}
+	return err;
 }
 
 /* @start is when the generation that is now old began its last window. */
@@ -144,15 +160,19 @@ static void settle(struct work_struct *work)
 struct bloom_window *bloom_window_start(const struct bloom_spec *spec,
 					const struct bloom_geometry *geometry, atomic64_t *words)
 {
-	struct bloom_rotation *rotation = kzalloc(sizeof(*rotation), GFP_KERNEL_ACCOUNT);
+	struct bloom_rotation *rotation = NULL;
+	int err = -EUSERS;
 
+	if (atomic_inc_return(&windows) > READ_ONCE(max_windows))
+		goto fail;
+	err = -ENOMEM;
+	rotation = kzalloc(sizeof(*rotation), GFP_KERNEL_ACCOUNT);
 	if (!rotation)
-		return NULL;
+		goto fail;
 	rotation->window.cpu = alloc_percpu_gfp(struct bloom_window_cpu, GFP_KERNEL_ACCOUNT);
-	if (!rotation->window.cpu) {
-		kfree(rotation);
-		return NULL;
-	}
+	if (!rotation->window.cpu)
+		goto fail;
+
 	bloom_window_init(&rotation->window, spec, geometry, words);
 	init_irq_work(&rotation->kick, kick);
 	INIT_WORK(&rotation->work, settle);
@@ -161,13 +181,22 @@ struct bloom_window *bloom_window_start(const struct bloom_spec *spec,
 	rotation->due = ktime_get() + rotation->length;
 	hrtimer_start(&rotation->timer, rotation->due, HRTIMER_MODE_ABS);
 	return &rotation->window;
+
+fail:
+	kfree(rotation);
+	atomic_dec(&windows);
+	return ERR_PTR(err);
 }
 
 void bloom_window_stop(struct bloom_window *window)
 {
 	struct bloom_rotation *rotation = rotation_of(window);
 
-	WRITE_ONCE(rotation->stopping, true);
+	/*
+	 * Cancelling an idle timer takes no lock. This pairs with the barrier in
+	 * expire(): either we see the timer armed, or it sees the flag.
+	 */
+	smp_store_mb(rotation->stopping, true);
 	hrtimer_cancel(&rotation->timer);
 	irq_work_sync(&rotation->kick);
 	cancel_work_sync(&rotation->work);
@@ -175,6 +204,7 @@ void bloom_window_stop(struct bloom_window *window)
 	hrtimer_cancel(&rotation->timer);
 	free_percpu(window->cpu);
 	kfree(rotation);
+	atomic_dec(&windows);
 }
 
 int bloom_window_clear(struct bloom_window *window)
@@ -182,11 +212,8 @@ int bloom_window_clear(struct bloom_window *window)
 	int err = 0;
 	u32 i;
 
-	for (i = 0; i < BLOOM_GENERATIONS && !err; i++) {
+	for (i = 0; i < BLOOM_GENERATIONS && !err; i++)
 		err = wipe(window, i);
-		if (err)
-			WRITE_ONCE(window->used[i], true);
-	}
 	return err;
 }
 
@@ -204,7 +231,7 @@ void bloom_window_counters(struct bloom_window *window, struct bloom_info *info)
 
 int __init bloom_rotation_init(void)
 {
-	rotation_queue = alloc_workqueue("bloom_rotation", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	rotation_queue = alloc_workqueue("bloom_rotation", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	return rotation_queue ? 0 : -ENOMEM;
 }
 

@@ -8,6 +8,7 @@
 int bloom_rotation_init(void);
 void bloom_rotation_exit(void);
 
+/* Returns an ERR_PTR() on failure. */
 struct bloom_window *bloom_window_start(const struct bloom_spec *spec,
 					const struct bloom_geometry *geometry, atomic64_t *words);
 /* Frees the window, which no RCU reader may still see. */

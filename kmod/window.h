@@ -27,7 +27,7 @@ enum bloom_phase {
 
 struct bloom_window_cpu {
 	unsigned long inserts;
-	unsigned long overloads;
+	u64 overloads;
 };
 
 /**

@@ -121,30 +121,22 @@ static __always_inline void jhash_group(const struct bloom_jhash *seed, const u8
 	}
 }
 
-static noinline void hash_group_singly(const struct bloom_hasher *hasher, struct bloom_cursor *keys,
-				       u64 hashes[GROUP])
+static noinline void hash_group(const struct bloom_hasher *hasher, struct bloom_cursor *keys,
+				u64 hashes[GROUP])
 {
-	u32 i;
-
-	for (i = 0; i < GROUP; i++)
-		hashes[i] = bloom_next_hash(hasher, keys);
-}
-
-static __always_inline void hash_group(const struct bloom_hasher *hasher, struct bloom_cursor *keys,
-				       u64 hashes[GROUP])
-{
-	u32 width = keys->width;
-
-	if (keys->lengths || hasher->kind != BLOOM_HASH_JHASH)
-		return hash_group_singly(hasher, keys, hashes);
-
+	u32 width = keys->width, key;
 	/* A tail's load takes 16 bytes, which may run into later keys but not past them. */
+	bool loadable = tail_comes_free(width) || (size_t)(keys->count - GROUP) * width >= 16;
+
+	if (keys->lengths || hasher->kind != BLOOM_HASH_JHASH || !loadable) {
+		for (key = 0; key < GROUP; key++)
+			hashes[key] = bloom_next_hash(hasher, keys);
+		return;
+	}
 	if (likely(width == 16))
 		jhash_group(&hasher->jhash, keys->data, 16, hashes);
-	else if (tail_comes_free(width) || (size_t)(keys->count - GROUP) * width >= 16)
-		jhash_group(&hasher->jhash, keys->data, width, hashes);
 	else
-		return hash_group_singly(hasher, keys, hashes);
+		jhash_group(&hasher->jhash, keys->data, width, hashes);
 	keys->data += GROUP * (size_t)width;
 	keys->count -= GROUP;
 }

@@ -55,6 +55,21 @@ TEST_F(limits, tiny_filters_count_too)
 	EXPECT_TRUE(count > 10 && count < 200);
 }
 
+TEST_F(limits, windows_are_counted)
+{
+	struct bloom_spec spec = { 1, .window_ns = BLOOM_MIN_WINDOW_NS };
+	__u64 max_windows = read_number(PARAMETERS "max_windows");
+	int fd;
+
+	write_number(PARAMETERS "max_windows", 1);
+	fd = create(spec);
+	EXPECT_EQ(-EUSERS, create(spec));
+	EXPECT_GT(create(SPEC(1)), 0);
+	EXPECT_EQ(0, close(fd));
+	EXPECT_GT(create(spec), 0);
+	write_number(PARAMETERS "max_windows", max_windows);
+}
+
 TEST_F_TIMEOUT(limits, more_than_the_machine_has, 120)
 {
 	write_number(PARAMETERS "max_bytes", 100000 * MIB);

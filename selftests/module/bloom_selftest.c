@@ -177,6 +177,9 @@ static void whole_filters(void)
 	CHECK(!bloom_swap(filter, other) && bloom_test(filter, "b", 1) && !bloom_test(filter, "a", 1));
 	CHECK(!bloom_merge(filter, other) && bloom_test(filter, "a", 1));
 	CHECK(!bloom_clear(filter) && !bloom_test(filter, "a", 1));
+	CHECK(bloom_apply(filter, 3, "a", 1) == -EINVAL);
+	CHECK(bloom_apply_batch(filter, 3, &(struct bloom_keys){ "a", NULL, 1, 1 }, NULL) == -EINVAL);
+	CHECK(!bloom_test(filter, "a", 1));
 	CHECK(bloom_key_type(other) == BLOOM_KEY_PAYLOAD);
 	bloom_close(other);
 }

@@ -211,6 +211,24 @@ TEST(merged_packets)
 	ASSERT_EQ(UNKEYED, key_of(&frame, payload));
 }
 
+static int unreadable(const struct bloom_frame *frame, u32 offset, void *to, u32 len)
+{
+	return -1;
+}
+
+TEST(an_unreadable_payload_hides_no_address)
+{
+	struct frame frame = make_frame((struct recipe){ false, IPPROTO_TCP, 1000 });
+	struct bloom_frame split = { frame.bytes + ETH_HLEN, 40, 1040, ETH_P_IP, .copy = unreadable };
+	u64 hash;
+
+	ASSERT_TRUE(bloom_frame_hash(&split, &ip, BLOOM_PACKET_F_SRC, &hasher, &hash));
+	ASSERT_EQ(key_of(&frame, ip), hash);
+	ASSERT_TRUE(bloom_frame_hash(&split, &flow, 0, &hasher, &hash));
+	ASSERT_EQ(key_of(&frame, flow), hash);
+	ASSERT_FALSE(bloom_frame_hash(&split, &packet, 0, &hasher, &hash));
+}
+
 TEST(a_cut_or_foreign_frame_has_no_key)
 {
 	for (int ipv6 = 0; ipv6 < 2; ipv6++) {

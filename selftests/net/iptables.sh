@@ -75,6 +75,24 @@ test_redundant_feeds_and_unkeyed_packets() {
 	same 303033 "$(bloomctl test feed 303033 303034)"
 }
 
+test_vlans_are_kept_apart_on_request() {
+	local id
+
+	build_topology
+	for id in 10 20; do
+		far ip link add link far0 far0.$id up type vlan id $id
+		ip link add link near0 near0.$id up type vlan id $id
+	done
+	bloomctl create together --key packet -n 1k -p 1e-9
+	bloomctl create apart --key packet --vlan -n 1k -p 1e-9
+	for name in together apart; do
+		ip6tables-nft -t raw -A PREROUTING -i near0.+ -p udp -m bloom --test-and-add $name
+	done
+	far "$top/build/device/traffic" far0.10 0 5
+	far "$top/build/device/traffic" far0.20 0 5
+	same '5 10' "$(field together new) $(field apart new)"
+}
+
 test_rules_survive_save_and_restore() {
 	local tool rules
 

@@ -105,6 +105,8 @@ int device_create(const char *name, const struct bloom_spec *spec)
 	if (errno == EDQUOT)
 		fail("%s more would be over the memory cap; destroy a filter, or raise /sys/module/bloom/parameters/max_bytes",
 		     size);
+	if (errno == EUSERS)
+		fail("too many filters have a window; destroy one, or raise /sys/module/bloom/parameters/max_windows");
 	if (errno == ENOMEM)
 		fail("no memory for %s on this machine or in this cgroup; ask for fewer keys or a higher error rate",
 		     size);

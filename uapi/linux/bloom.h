@@ -46,7 +46,7 @@ enum bloom_kind {
 };
 
 enum bloom_layout {
-	/* Blocked, unless the bits or hashes asked for need classic. */
+	/* Blocked; but classic for explicit bits, or hashes that blocked lacks. */
 	BLOOM_LAYOUT_AUTO = 0,
 	/* Two words a cache line. 2, 4 or 8n hashes; whole 512-bit lines. */
 	BLOOM_LAYOUT_BLOCKED = 1,
@@ -123,7 +123,7 @@ struct bloom_key_spec {
  * @capacity: distinct keys; with a window, distinct keys per window
  * @fp_rate: false positives at capacity; 0 for BLOOM_DEFAULT_RATE
  * @bits: size of the bit array; with a window, of each of the three
- * @window_ns: how long a key is remembered at least; 0 for ever
+ * @window_ns: how long a key is remembered at least, within @capacity; 0 for ever
  * @millibits_per_key: bits per key, times 1000
  * @hashes: bits set by one key
  * @flags: BLOOM_SPEC_F_*
@@ -139,8 +139,8 @@ struct bloom_key_spec {
  *
  * - @capacity, and optionally @fp_rate;
  * - @capacity and @millibits_per_key, and optionally @hashes;
- * - @bits and @hashes. @capacity and @fp_rate are then only recorded, and are
- *   derived if zero.
+ * - @bits and @hashes. @capacity and @fp_rate then size nothing, and are derived
+ *   if zero. A window still rotates early once it has @capacity keys.
  *
  * The spec in &struct bloom_info is complete and of the third form, so creating
  * from it gives a filter that can be merged with the first.
@@ -238,7 +238,7 @@ struct bloom_info {
  * @keys: address of the keys, one after another with no padding
  * @lengths: address of a __u32 length for each key, or 0 to use @width
  * @results: address of a byte for each key, or 0. It is set to 1 if the key
- *	was present before, else to 0.
+ *	was present before, else to 0. It must overlap neither of the others.
  * @count: number of keys
  * @width: bytes in every key; 0 if @lengths is given
  * @done: out: keys handled, after an error too. No later key was added.
@@ -300,6 +300,7 @@ struct bloom_other {
  * CREATE (struct bloom_create): returns an O_CLOEXEC filter descriptor. Fails
  * as PLAN and PUBLISH do, and with:
  *  EDQUOT  over the module's max_bytes
+ *  EUSERS  over the module's max_windows
  *  EMFILE  the caller has too many descriptors
  *
  * OPEN (struct bloom_name): returns an O_CLOEXEC filter descriptor.
@@ -338,8 +339,8 @@ struct bloom_other {
  * MERGE (struct bloom_other): add the other filter's keys to this one.
  * SWAP (struct bloom_other): exchange definitions and keys with the other.
  *  EBADF       .fd is not a filter
- *  EXDEV       the key specs differ; for MERGE also layout, bits, hashes,
- *              hash or seed
+ *  EXDEV       the kinds or key specs differ; for MERGE also layout, bits,
+ *              hashes, hash or seed
  *  EOPNOTSUPP  (MERGE) either has a window
  */
 #define BLOOM_IOC_TEST		_IO(BLOOM_IOC_TYPE, 0x20)
@@ -360,6 +361,9 @@ struct bloom_other {
  * @BLOOM_OP_TEST_AND_ADD: add it if it is absent. Of callers that race, at
  *	most one finds it absent. In a window, a key that is present is left to
  *	expire, unless the filter has BLOOM_SPEC_F_REFRESH.
+ *
+ * A window past its capacity fails open: it may forget keys early, or not add
+ * them, and then every caller finds them absent.
  */
 enum bloom_op {
 	BLOOM_OP_TEST = 0,

@@ -171,13 +171,13 @@ int bloom_swap(struct bloom_filter *filter, struct bloom_filter *other);
  *
  * bloom_test(), bloom_add() and bloom_test_and_add() are short for this.
  *
- * Return: whether the key was present before.
+ * Return: 1 if the key was present before, 0 if not, or -EINVAL for a bad @op.
  */
-bool bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len);
+int bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len);
 
 static inline bool bloom_test(struct bloom_filter *filter, const void *key, size_t len)
 {
-	return bloom_apply(filter, BLOOM_OP_TEST, key, len);
+	return bloom_apply(filter, BLOOM_OP_TEST, key, len) > 0;
 }
 
 static inline void bloom_add(struct bloom_filter *filter, const void *key, size_t len)
@@ -187,7 +187,7 @@ static inline void bloom_add(struct bloom_filter *filter, const void *key, size_
 
 static inline bool bloom_test_and_add(struct bloom_filter *filter, const void *key, size_t len)
 {
-	return bloom_apply(filter, BLOOM_OP_TEST_AND_ADD, key, len);
+	return bloom_apply(filter, BLOOM_OP_TEST_AND_ADD, key, len) > 0;
 }
 
 /**
@@ -199,9 +199,9 @@ static inline bool bloom_test_and_add(struct bloom_filter *filter, const void *k
  *
  * This never sleeps, so the caller keeps the batch as short as its context needs.
  *
- * Return: how many keys were present.
+ * Return: how many keys were present, or -EINVAL for a bad @op.
  */
-u32 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
+s64 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
 		      const struct bloom_keys *keys, u8 *results);
 
 /**
@@ -226,9 +226,9 @@ void bloom_stream_update(struct bloom_stream *stream, const void *data, size_t l
  * @stream: the state
  * @op: what to do
  *
- * Return: whether the key was present before.
+ * Return: as for bloom_apply().
  */
-bool bloom_stream_apply(struct bloom_stream *stream, enum bloom_op op);
+int bloom_stream_apply(struct bloom_stream *stream, enum bloom_op op);
 
 /**
  * bloom_takes_packets() - whether a filter's keys can be made from packets
@@ -243,11 +243,12 @@ bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags);
  * bloom_apply_skb() - test or add the key that the filter makes of a packet
  * @filter: the filter
  * @op: what to do
- * @skb: a packet with its protocol and network header set; it is only read
+ * @skb: a packet with its protocol and network header set, and a device or
+ *	NULL for one; it is only read
  * @flags: BLOOM_PACKET_F_*
  *
  * Return: 1 if the key was present, 0 if not, -ENOKEY if the packet has no such
- * key, or -EINVAL unless bloom_takes_packets().
+ * key, or -EINVAL for a bad @op or unless bloom_takes_packets().
  */
 int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct sk_buff *skb,
 		    u32 flags);
