@@ -25,6 +25,14 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
+#endif
+
 /* The flag went away when it became the default. */
 #ifndef KF_TRUSTED_ARGS
 #define KF_TRUSTED_ARGS 0

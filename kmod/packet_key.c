@@ -361,8 +361,9 @@ static bool hash_bytes(struct packet *packet, const struct bloom_key_spec *key,
 bool bloom_frame_hash(const struct bloom_frame *frame, const struct bloom_key_spec *key, u32 flags,
 		      const struct bloom_hasher *hasher, u64 *hash)
 {
+	/* Zeroing its buffer would cost a tenth of a short packet's time. */
+	struct packet packet __uninitialized;
 	struct bloom_flow_key flow;
-	struct packet packet;
 
 	if (!find_ip(&packet, frame))
 		return false;

@@ -89,6 +89,9 @@ bool bloom_window_apply(struct bloom_window *window, enum bloom_op op, u64 hash)
 		return holds(window, generation, hash) ||
 		       holds(window, bloom_generation_before(generation), hash);
 
+	/* Let the two generations' cache misses overlap. */
+	bloom_array_prefetch(&window->geometry, window->words[generation], hash);
+
 	/*
 	 * Pairs with the last write of bloom_array_add() in a caller from before
 	 * the rotation. Either we see its key, or it sees the rotation below.
