@@ -14,8 +14,6 @@ create() {
 test_each_packet_arrives_once() {
 	build_topology
 	create 1h
-	# A veth with native XDP takes no merged packets, and tc would not split them.
-	far ethtool -K far0 tso off gso off
 	bloom-xdp attach pkts near0
 	[[ $(ip link show near0) == *' xdp '* ]]
 	expect_each_packet_once
@@ -24,14 +22,23 @@ test_each_packet_arrives_once() {
 test_a_late_retransmission_passes() {
 	build_topology
 	create 2s
-	bloom-xdp attach pkts near0 --generic
+	bloom-xdp attach pkts near0
 	expect_a_late_retransmission_to_pass
+}
+
+# Generic XDP runs on the sender's CPU. It skips what tc redirects, hence "left".
+test_copies_racing_on_two_cpus_yield_one() {
+	build_topology
+	wire bloomctl create pkts --key packet -n 100k -p 1e-9 --window 1h
+	wire bloom-xdp attach pkts left --generic
+	[[ $(wire ip link show left) == *xdpgeneric* ]]
+	same $((2 * 2000)) "$(arrivals far "$top/build/device/traffic" far0 0 2000)"
 }
 
 test_counting_dropping_and_passing() {
 	build_topology
 	create 1h
-	bloom-xdp attach pkts near0 --count-only --generic
+	bloom-xdp attach pkts near0 --count-only
 	same '6 3' "$(arrivals send_udp 192.0.2.2 a b c) $(field pkts seen)"
 	bloom-xdp attach pkts near0
 	same 3 "$(arrivals send_udp 192.0.2.2 a b c)"
@@ -42,7 +49,7 @@ test_counting_dropping_and_passing() {
 test_everything_can_go_under_traffic() {
 	build_topology
 	create 10ms
-	bloom-xdp attach pkts near0 --generic
+	bloom-xdp attach pkts near0
 	far ping -qf -i 0.002 192.0.2.2 2>/dev/null &
 	eventually some_were_seen
 	bloomctl destroy pkts
