@@ -10,10 +10,11 @@ CLANG ?= clang
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow
 USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -Iuapi \
 	$(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
-BPF_FLAGS = -O2 -g -target bpf -Wall -Iuapi -Itools/xdp \
+BPF_FLAGS = -O2 -g -target bpf -Wall -Iuapi -idirafter kmod/include \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 UAPI := uapi/linux/bloom.h
+KFUNCS := kmod/include/bloom_kfuncs.h
 BLOOMCTL := $(wildcard tools/bloomctl/*.[ch]) $(UAPI) dkms.conf
 KMOD := Kbuild $(UAPI) $(shell find kmod -type f)
 
@@ -41,7 +42,7 @@ build/bloomctl: $(BLOOMCTL) | build
 build/libxt_bloom.so: tools/iptables/libxt_bloom.c $(UAPI) | build
 	$(CC) $(USER_FLAGS) -shared -fPIC -o $@ $< -lxtables
 
-build/dedup.bpf.o: tools/xdp/dedup.bpf.c $(wildcard tools/xdp/*.h) $(UAPI) | build
+build/dedup.bpf.o: tools/xdp/dedup.bpf.c tools/xdp/dedup.h $(KFUNCS) $(UAPI) | build
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 
 build/dedup.bpf.inc: build/dedup.bpf.o

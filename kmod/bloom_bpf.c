@@ -2,11 +2,6 @@
 /*
  * Kfuncs for XDP and tc programs. A program names a filter by its id, which is
  * looked up on each call in the packet's namespace, so it pins nothing.
- *
- * Each returns 1 if the key was present, 0 if it was not, or:
- *  -ENOENT  no filter has that id
- *  -ENOKEY  the packet has no key of the filter's type
- *  -EINVAL  a bad op, or flags that do not suit the filter
  */
 #include <linux/bloom.h>
 #include <linux/bpf.h>
@@ -16,6 +11,7 @@
 #include <net/xdp.h>
 
 #include "compat.h"
+#include "include/bloom_kfuncs.h"
 
 /* XDP and tc programs run under RCU. */
 static struct bloom_filter *find(const struct net_device *dev, u64 id)
@@ -30,8 +26,6 @@ static const struct net_device *xdp_device(const struct xdp_md *ctx)
 	return xdp->rxq ? xdp->rxq->dev : NULL;
 }
 
-__bpf_kfunc_start_defs();
-
 __bpf_kfunc int bpf_xdp_bloom_key(struct xdp_md *ctx, u64 id, u32 op, void *key, u32 key__sz)
 {
 	struct bloom_filter *filter = find(xdp_device(ctx), id);
@@ -42,8 +36,9 @@ __bpf_kfunc int bpf_xdp_bloom_key(struct xdp_md *ctx, u64 id, u32 op, void *key,
 __bpf_kfunc int bpf_xdp_bloom_packet(struct xdp_md *ctx, u64 id, u32 op, u32 flags)
 {
 	struct bloom_filter *filter = find(xdp_device(ctx), id);
+	struct xdp_buff *xdp = (struct xdp_buff *)ctx;
 
-	return PTR_ERR_OR_ZERO(filter) ?: bloom_apply_xdp(filter, op, (struct xdp_buff *)ctx, flags);
+	return PTR_ERR_OR_ZERO(filter) ?: bloom_apply_xdp(filter, op, xdp, flags);
 }
 
 __bpf_kfunc int bpf_skb_bloom_key(struct __sk_buff *ctx, u64 id, u32 op, void *key, u32 key__sz)
@@ -60,8 +55,6 @@ __bpf_kfunc int bpf_skb_bloom_packet(struct __sk_buff *ctx, u64 id, u32 op, u32 
 
 	return PTR_ERR_OR_ZERO(filter) ?: bloom_apply_skb(filter, op, skb, flags);
 }
-
-__bpf_kfunc_end_defs();
 
 BTF_KFUNCS_START(xdp_kfuncs)
 BTF_ID_FLAGS(func, bpf_xdp_bloom_key, KF_TRUSTED_ARGS)

@@ -106,8 +106,9 @@ static bool find_ip(struct packet *packet, const struct bloom_frame *frame)
 		packet->header_len = frame->head_len - min(frame->head_len, packet->start);
 		packet->header = frame->head + packet->start;
 	}
-	return packet->header_len >= (packet->ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr)) &&
-	       packet->header[0] >> 4 == (packet->ipv6 ? 6 : 4);
+	if (packet->ipv6)
+		return packet->header_len >= sizeof(struct ipv6hdr) && packet->header[0] >> 4 == 6;
+	return packet->header_len >= sizeof(struct iphdr) && packet->header[0] >> 4 == 4;
 }
 
 /* Drop link padding. A merged packet too long for its length field has 0 there. */
@@ -306,7 +307,8 @@ static bool digest_range(struct packet *packet, u32 at, u32 end, struct bloom_di
 {
 	while (at < end) {
 		u32 head_len = packet->frame->head_len, offset = packet->start + at;
-		u32 len = min_t(u32, end - at, offset < head_len ? head_len - offset : HEADER_BYTES);
+		u32 most = offset < head_len ? head_len - offset : HEADER_BYTES;
+		u32 len = min(end - at, most);
 		const u8 *bytes = peek(packet, at, len);
 
 		if (!bytes)

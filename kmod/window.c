@@ -92,12 +92,13 @@ bool bloom_window_apply(struct bloom_window *window, enum bloom_op op, u64 hash)
 	/* Let the two generations' cache misses overlap. */
 	bloom_array_prefetch(&window->geometry, window->words[generation], hash);
 
-	/*
-	 * Pairs with the last write of bloom_array_add() in a caller from before
-	 * the rotation. Either we see its key, or it sees the rotation below.
-	 */
-	if (settling)
+	if (settling) {
+		/*
+		 * Pairs with the last write of bloom_array_add() in a caller from before
+		 * the rotation. Either we see its key, or it sees the rotation below.
+		 */
 		smp_mb();
+	}
 	in_old = holds(window, bloom_generation_before(generation), hash);
 
 	/*

@@ -64,7 +64,7 @@ build/device32/bloomctl: $(BLOOMCTL)
 	@mkdir -p $(@D)
 	i686-linux-gnu-gcc $(USER_FLAGS) -static -o $@ $(filter %.c,$^)
 
-build/kfuncs.bpf.o: selftests/device/kfuncs.bpf.c tools/xdp/bloom_kfuncs.h $(DEVICE_DEPS) | build
+build/kfuncs.bpf.o: selftests/device/kfuncs.bpf.c $(KFUNCS) $(DEVICE_DEPS) | build
 	$(CLANG) $(BPF_FLAGS) -c -o $@ $<
 
 ifdef GUEST

@@ -2,14 +2,19 @@
 /* Testing and adding one hash in one bit array, with no lock. */
 #include "array.h"
 
-#define HALF(i)		((1ULL << (i) % 16 | 1ULL << (16 + (i) / 16 % 16)) << (i) / 256 * 32)
-#define HALVES_4(i)	HALF(i), HALF((i) + 1), HALF((i) + 2), HALF((i) + 3)
-#define HALVES_16(i)	HALVES_4(i), HALVES_4((i) + 4), HALVES_4((i) + 8), HALVES_4((i) + 12)
-#define HALVES_64(i)	HALVES_16(i), HALVES_16((i) + 16), HALVES_16((i) + 32), HALVES_16((i) + 48)
+#define HALF(i)	((1ULL << (i) % 16 | 1ULL << (16 + (i) / 16 % 16)) << (i) / 256 * 32)
+#define ROW(i)										\
+	[(i) % 256] =									\
+	HALF((i) + 0), HALF((i) + 1), HALF((i) + 2), HALF((i) + 3), HALF((i) + 4),	\
+	HALF((i) + 5), HALF((i) + 6), HALF((i) + 7), HALF((i) + 8), HALF((i) + 9),	\
+	HALF((i) + 10), HALF((i) + 11), HALF((i) + 12), HALF((i) + 13), HALF((i) + 14),	\
+	HALF((i) + 15)
 
 const u64 bloom_half_masks[2][256] = {
-	{ HALVES_64(0), HALVES_64(64), HALVES_64(128), HALVES_64(192) },
-	{ HALVES_64(256), HALVES_64(320), HALVES_64(384), HALVES_64(448) },
+	{ ROW(0), ROW(16), ROW(32), ROW(48), ROW(64), ROW(80), ROW(96), ROW(112),
+	  ROW(128), ROW(144), ROW(160), ROW(176), ROW(192), ROW(208), ROW(224), ROW(240) },
+	{ ROW(256), ROW(272), ROW(288), ROW(304), ROW(320), ROW(336), ROW(352), ROW(368),
+	  ROW(384), ROW(400), ROW(416), ROW(432), ROW(448), ROW(464), ROW(480), ROW(496) },
 };
 
 bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *words, u64 hash)

@@ -11,13 +11,11 @@
 #define GROUP		(2 * LANES)
 #define RING		4
 
-#define for_each_below(i, count) _Pragma("GCC unroll 16") for (u32 i = 0; i < (count); i++)
-
 #define __ymm __attribute__((__vector_size__(32)))
 
 #define AVX2(instruction, x, y) ({						\
 	u32 __ymm __result;							\
-	asm(instruction " %2, %1, %0" : "=x" (__result) : "x" (x), "xm" (y));	\
+	asm(instruction " %2, %1, %0" : "=x" (__result) : "x" (x), "x" (y));	\
 	__result;								\
 })
 
@@ -88,16 +86,18 @@ static __always_inline bool tail_comes_free(u32 width)
 static __always_inline void jhash_group(const struct bloom_jhash *seed, const u8 *key, u32 width,
 					u64 hashes[GROUP])
 {
-	u32 tail = width % BLOOM_JHASH_BLOCK, at;
+	u32 tail = width % BLOOM_JHASH_BLOCK, at, v;
 	u32 __ymm a[2], b[2], c[2], word[2][4] = {};
 
-	for_each_below(v, 2) {
+#pragma GCC unroll 2
+	for (v = 0; v < 2; v++) {
 		a[v] = splat(&seed->a);
 		b[v] = splat(&seed->b);
 		c[v] = splat(&seed->c);
 	}
 	for (at = 0; at < width - tail; at += BLOOM_JHASH_BLOCK) {
-		for_each_below(v, 2) {
+#pragma GCC unroll 2
+		for (v = 0; v < 2; v++) {
 			load_words(key + v * LANES * width + at, width, word[v]);
 			a[v] += word[v][0];
 			b[v] += word[v][1];
@@ -105,7 +105,8 @@ static __always_inline void jhash_group(const struct bloom_jhash *seed, const u8
 			__jhash_mix(a[v], b[v], c[v]);
 		}
 	}
-	for_each_below(v, 2) {
+#pragma GCC unroll 2
+	for (v = 0; v < 2; v++) {
 		if (tail_comes_free(width)) {
 			a[v] += word[v][3];
 		} else {
@@ -161,14 +162,15 @@ static __always_inline u32 word_of(const struct group *group, u32 key, u32 which
 static __always_inline void locate_words(const struct bloom_geometry *geometry, struct group *group,
 					 u32 key)
 {
+	static const u32 one = 1;
 	u32 __ymm first = load(group->hashes + key), second = load(group->hashes + key + 4);
 	u32 __ymm pick = EVEN(first, second) ^ ODD(first, second), lines = splat(&geometry->lines);
 	u32 __ymm line0 = AVX2("vpmuludq", lines, ODD_TWICE(first));
 	u32 __ymm line4 = AVX2("vpmuludq", lines, ODD_TWICE(second));
-	u32 __ymm word = ODD(line0, line4) * BLOOM_LINE_WORDS + (pick & 7), one = {};
+	u32 __ymm word = ODD(line0, line4) * BLOOM_LINE_WORDS + (pick & 7);
 
 	store(group->words[0] + key, word);
-	store(group->words[1] + key, word ^ AVX2("vpmaxud", pick >> 3 & 7, one + 1));
+	store(group->words[1] + key, word ^ AVX2("vpmaxud", pick >> 3 & 7, splat(&one)));
 }
 
 /* The low and the high byte of 1 << nibble, once for each half of a vector. */
@@ -198,14 +200,16 @@ static __always_inline u32 __ymm read_word(const atomic64_t *words, u32 index)
 	return v;
 }
 
-static __always_inline u32 __ymm read_key(const atomic64_t *words, const struct group *group, u32 key)
+static __always_inline u32 __ymm read_key(const atomic64_t *words, const struct group *group,
+					  u32 key)
 {
 	return AVX2("vpblendd $0xcc,", read_word(words, word_of(group, key, 0)),
 		    read_word(words, word_of(group, key, 1)));
 }
 
 /* The bits that four keys lack, in a 64-bit lane for each. */
-static __always_inline u32 __ymm missing(const atomic64_t *words, const struct group *group, u32 key)
+static __always_inline u32 __ymm missing(const atomic64_t *words, const struct group *group,
+					 u32 key)
 {
 	u32 __ymm masks[2], even, odd;
 
@@ -220,10 +224,9 @@ static __always_inline u32 __ymm missing(const atomic64_t *words, const struct g
 /* A byte of 0 or 1 for each lane that is zero. */
 static __always_inline u32 zero_lanes(u32 __ymm v)
 {
-	u32 __ymm zero = {};
 	u32 bits;
 
-	asm("vmovmskpd %1, %0" : "=r" (bits) : "x" (AVX2("vpcmpeqq", v, zero)));
+	asm("vmovmskpd %1, %0" : "=r" (bits) : "x" (AVX2("vpcmpeqq", v, v ^ v)));
 	return bits * 0x204081 & 0x01010101;
 }
 
@@ -239,48 +242,52 @@ static __always_inline u32 add_four(atomic64_t *words, const struct group *group
 		u32 __ymm vectors[2];
 		u64 pairs[2][2][2];
 	} masks;
-	u32 present = 0;
+	u32 present = 0, i;
 
 	locate_masks(group->hashes + key, masks.vectors);
-	for_each_below(i, 4) {
-		struct bloom_probe held = {};
+#pragma GCC unroll 4
+	for (i = 0; i < 4; i++) {
+		const u64 *mask = masks.pairs[i % 2][i / 2];
+		struct bloom_probe first = { word_of(group, key + i, 0), mask[0] };
+		struct bloom_probe second = { word_of(group, key + i, 1), mask[1] }, held = {};
 
-		for_each_below(which, 2)
-			bloom_hold_back(words, &held, (struct bloom_probe){
-				word_of(group, key + i, which), masks.pairs[i % 2][i / 2][which] });
+		bloom_hold_back(words, &held, first);
+		bloom_hold_back(words, &held, second);
 		present |= bloom_write_last(words, held) << 8 * i;
 	}
 	return present;
 }
 
 static __always_inline void prefetch_four(const struct bloom_geometry *geometry, bool usual,
-					  const atomic64_t *words, const struct group *group, u32 key)
+					  const atomic64_t *words, const struct group *group,
+					  u32 key)
 {
-	u32 last = key + 3;
+	u32 i;
 
 	if (usual) {
-		for_each_below(i, 4)
+#pragma GCC unroll 4
+		for (i = 0; i < 4; i++)
 			bloom_prefetch(&words[group->words[0][key + i]]);
 		return;
 	}
-	for (; key <= last; key++)
-		bloom_array_prefetch(geometry, words, group->hashes[key]);
+	for (i = key; i < key + 4; i++)
+		bloom_array_prefetch(geometry, words, group->hashes[i]);
 }
 
 static __always_inline void probe_four(const struct bloom_geometry *geometry, bool usual,
 				       atomic64_t *words, const struct group *group, u32 key,
 				       bool add, u8 *results)
 {
-	u32 last = key + 3;
+	u32 i;
 
 	if (usual) {
 		put_unaligned_le32(add ? add_four(words, group, key) : test_four(words, group, key),
 				   results + key);
 		return;
 	}
-	for (; key <= last; key++)
-		results[key] = add ? bloom_array_add(geometry, words, group->hashes[key]) :
-				     bloom_array_test(geometry, words, group->hashes[key]);
+	for (i = key; i < key + 4; i++)
+		results[i] = add ? bloom_array_add(geometry, words, group->hashes[i]) :
+				   bloom_array_test(geometry, words, group->hashes[i]);
 }
 
 /* Each turn moves three different groups on, so that no step waits for another. */
@@ -289,7 +296,7 @@ static __always_inline void run_groups(const struct bloom_geometry *geometry, bo
 				       struct bloom_cursor *keys, bool add, u8 *results,
 				       struct group ring[RING])
 {
-	u32 groups = keys->count / GROUP, turn;
+	u32 groups = keys->count / GROUP, turn, i;
 
 	for (turn = 0; turn < groups + RING - 1; turn++) {
 		u32 prefetching = turn - 1, probing = turn - (RING - 1);
@@ -300,14 +307,15 @@ static __always_inline void run_groups(const struct bloom_geometry *geometry, bo
 			locate_words(geometry, ahead, LANES);
 		}
 		/* One burst of prefetches would stall the CPU, and then leave memory idle. */
-		for_each_below(i, GROUP / 4) {
+#pragma GCC unroll 4
+		for (i = 0; i < GROUP / 4; i++) {
 			if (prefetching < groups)
 				prefetch_four(geometry, usual, words, ahead, 4 * i);
 			if (i == 1 && turn < groups)
 				hash_group(hasher, keys, ring[turn % RING].hashes);
 			if (probing < groups)
-				probe_four(geometry, usual, words, &ring[probing % RING], 4 * i, add,
-					   results + probing * GROUP);
+				probe_four(geometry, usual, words, &ring[probing % RING], 4 * i,
+					   add, results + probing * GROUP);
 		}
 	}
 }

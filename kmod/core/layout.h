@@ -60,8 +60,10 @@ static __always_inline void bloom_locate_blocked(const struct bloom_geometry *ge
 	probe[1].word = probe[0].word ^ (other ?: 1);
 
 	if (likely(geometry->bits_per_word == 4)) {
-		probe[0].mask = bloom_half_masks[0][low & 255] | bloom_half_masks[1][low >> 8 & 255];
-		probe[1].mask = bloom_half_masks[0][low >> 16 & 255] | bloom_half_masks[1][low >> 24];
+		probe[0].mask = bloom_half_masks[0][low & 255] |
+				bloom_half_masks[1][low >> 8 & 255];
+		probe[1].mask = bloom_half_masks[0][low >> 16 & 255] |
+				bloom_half_masks[1][low >> 24];
 	} else if (geometry->bits_per_word == 2) {
 		probe[0].mask = 1ULL << (low & 31) | 1ULL << (32 + (low >> 8 & 31));
 		probe[1].mask = 1ULL << (low >> 16 & 31) | 1ULL << (32 + (low >> 24 & 31));

@@ -92,5 +92,5 @@ u64 bloom_model_keys(const struct bloom_geometry *geometry, u64 set_bits)
 			high = middle - 1;
 	}
 	/* Round to the nearer. */
-	return low + (chance_clear(geometry, low) - clear > clear - chance_clear(geometry, low + 1));
+	return low + (chance_clear(geometry, low) + chance_clear(geometry, low + 1) > 2 * clear);
 }

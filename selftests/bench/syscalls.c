@@ -39,7 +39,7 @@ static __u32 run(enum way way, int fd, enum task task)
 	return present;
 }
 
-static int create(enum way way, __u64 *bits)
+static int make_filter(enum way way, __u64 *bits)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_extra = MAP_HASHES);
 	struct bloom_spec spec = { KEYS, RATE * BLOOM_RATE_ONE };
@@ -63,7 +63,7 @@ int main(void)
 	random_fill(&random, keys, sizeof(keys));
 	for (int i = 0; i < ROUNDS * WAYS; i++) {
 		enum way way = i % WAYS;
-		int fd = create(way, &bits[way]);
+		int fd = make_filter(way, &bits[way]);
 
 		for (enum task task = ADD; task < TASKS; task++) {
 			double start = now_ns();

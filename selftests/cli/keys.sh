@@ -39,7 +39,8 @@ test_test_is_like_grep() {
 
 test_uniq_agrees_with_awk() {
 	{ seq 30000; seq 10000 3 50000; } >lines
-	bloomctl uniq -n 50k -p 1e-9 <lines | cmp - <(awk '!seen[$0]++' lines)
+	awk '!seen[$0]++' lines >expected
+	bloomctl uniq -n 50k -p 1e-9 <lines | cmp - expected
 	create f text
 	same $'a\nb' "$(printf 'a\nb\na\n' | bloomctl uniq f)"
 	same c "$(printf 'b\nc\n' | bloomctl uniq f)"

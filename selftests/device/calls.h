@@ -198,10 +198,4 @@ static inline void pin_to_cpu(int cpu)
 		abort();
 }
 
-/* The harness sets a longer time limit only for tests that have a fixture. */
-#define SLOW_TESTS(group)		\
-	FIXTURE(group) {};		\
-	FIXTURE_SETUP(group) {}		\
-	FIXTURE_TEARDOWN(group) {}
-
 #endif

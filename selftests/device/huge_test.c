@@ -7,7 +7,9 @@
 #define BYTES	(2ULL << 30)
 #define HUGE	SPEC(.bits = 8 * BYTES, .hashes = 8, .layout = BLOOM_LAYOUT_BLOCKED)
 
-SLOW_TESTS(huge);
+FIXTURE(huge) {};
+FIXTURE_SETUP(huge) {}
+FIXTURE_TEARDOWN(huge) {}
 
 static int filter;
 

@@ -91,10 +91,11 @@ static void check_packets(struct __test_metadata *_metadata, enum hook hook, enu
 
 static void check_addresses(struct __test_metadata *_metadata, enum hook hook)
 {
+	static const __u8 source[16] = { [10] = 255, 255, 192, 0, 2, 1 };
 	int fd = create_named("list", EXACT(100, .key.type = BLOOM_KEY_IP));
 	__u64 id = info_of(fd).id;
 
-	one_key(fd, BLOOM_IOC_ADD, (__u8[16]){ [10] = 255, 255, 192, 0, 2, 1 }, 16);
+	one_key(fd, BLOOM_IOC_ADD, source, sizeof(source));
 	EXPECT_EQ(1, run(hook, CALL(id, .flags = BLOOM_PACKET_F_SRC), UDP()));
 	EXPECT_EQ(0, run(hook, CALL(id, .flags = BLOOM_PACKET_F_DST), UDP()));
 	EXPECT_EQ(-EINVAL, run(hook, CALL(id), UDP()));

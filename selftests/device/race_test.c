@@ -7,7 +7,9 @@
 
 #define RUN	512
 
-SLOW_TESTS(race);
+FIXTURE(race) {};
+FIXTURE_SETUP(race) {}
+FIXTURE_TEARDOWN(race) {}
 
 static int filter, spare;
 static atomic_bool finished;

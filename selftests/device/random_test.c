@@ -12,7 +12,9 @@
 #define UNIVERSE	4096
 #define MAX_RUN		100
 
-SLOW_TESTS(sequences);
+FIXTURE(sequences) {};
+FIXTURE_SETUP(sequences) {}
+FIXTURE_TEARDOWN(sequences) {}
 
 struct modelled {
 	int fd;

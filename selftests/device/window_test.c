@@ -7,7 +7,9 @@
 
 #define WINDOW (50 * MS)
 
-SLOW_TESTS(window);
+FIXTURE(window) {};
+FIXTURE_SETUP(window) {}
+FIXTURE_TEARDOWN(window) {}
 
 /* Add a key, and offer it by @request until it is forgotten. */
 static void expect_bounded_life(struct __test_metadata *_metadata, int fd, unsigned long request)

@@ -63,7 +63,7 @@ static void offer(atomic_t *runs)
 		if (form == 1)
 			present[i] = bloom_test_and_add(filter, &keys[i], sizeof(*keys));
 		else if (form == 2)
-			present[i] = test_in_pieces(BLOOM_OP_TEST_AND_ADD, &keys[i], sizeof(*keys), 3);
+			present[i] = test_in_pieces(BLOOM_OP_TEST_AND_ADD, &keys[i], 4, 3);
 	}
 	if (!form)
 		bloom_apply_batch(filter, BLOOM_OP_TEST_AND_ADD, &batch, present);
@@ -168,17 +168,19 @@ static void names(void)
 static void whole_filters(void)
 {
 	struct bloom_filter *other = bloom_create(&spec);
+	struct bloom_keys batch = { "a", NULL, 1, 1 };
 
 	CHECK(!IS_ERR(other));
 	if (IS_ERR(other))
 		return;
 	bloom_add(filter, "a", 1);
 	bloom_add(other, "b", 1);
-	CHECK(!bloom_swap(filter, other) && bloom_test(filter, "b", 1) && !bloom_test(filter, "a", 1));
+	CHECK(!bloom_swap(filter, other));
+	CHECK(bloom_test(filter, "b", 1) && !bloom_test(filter, "a", 1));
 	CHECK(!bloom_merge(filter, other) && bloom_test(filter, "a", 1));
 	CHECK(!bloom_clear(filter) && !bloom_test(filter, "a", 1));
 	CHECK(bloom_apply(filter, 3, "a", 1) == -EINVAL);
-	CHECK(bloom_apply_batch(filter, 3, &(struct bloom_keys){ "a", NULL, 1, 1 }, NULL) == -EINVAL);
+	CHECK(bloom_apply_batch(filter, 3, &batch, NULL) == -EINVAL);
 	CHECK(!bloom_test(filter, "a", 1));
 	CHECK(bloom_key_type(other) == BLOOM_KEY_PAYLOAD);
 	bloom_close(other);

@@ -49,45 +49,41 @@ static u8 ignored_bits(struct frame *frame, u32 at, struct bloom_key_spec key)
 	return ignored;
 }
 
-/* @mutable has, from the network header on, the bits that the packet key leaves out. */
-static void expect_ignored(struct __test_metadata *_metadata, struct recipe recipe, const u8 *mutable)
+/* The key must leave out the IP header's mutable fields, and @len bytes at @from besides. */
+static void expect_ignored(struct __test_metadata *_metadata, struct recipe recipe, u32 from, u32 len)
 {
+	static const u8 ipv4[12] = { [1] = 255, [8] = 255, [10] = 255, 255 };
+	static const u8 ipv6[12] = { 0x0f, 0xf0, [7] = 255 };
 	struct frame frame = make_frame(recipe);
+	u8 expected[MAX_FRAME] = {};
 
+	memcpy(expected, recipe.ipv6 ? ipv6 : ipv4, sizeof(ipv4));
+	memset(expected + from, 255, len);
 	ASSERT_NE(UNKEYED, key_of(&frame, packet));
-	for (u32 at = frame.network; at < frame.len; at++) {
-		ASSERT_EQ(at < frame.payload ? mutable[at - frame.network] : 0,
-			  ignored_bits(&frame, at, packet))
-			TH_LOG("byte %u", at - frame.network);
+	for (u32 at = 0; at < frame.len - frame.network; at++) {
+		ASSERT_EQ(expected[at], ignored_bits(&frame, frame.network + at, packet))
+			TH_LOG("byte %u", at);
 	}
 }
 
-#define HOP4 [1] = 255, [8] = 255, [10] = 255, 255
-#define HOP6 0x0f, 0xf0, [7] = 255
-
 TEST(a_packet_key_is_all_but_what_a_hop_changes)
 {
-	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_UDP, 300 },
-		       (u8[28]){ HOP4, [26] = 255, 255 });
-	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_TCP, 5 },
-		       (u8[40]){ HOP4, [36] = 255, 255 });
-	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_ICMP, 5 }, (u8[28]){ HOP4 });
-	expect_ignored(_metadata, (struct recipe){ true, IPPROTO_UDP, 5 },
-		       (u8[48]){ HOP6, [46] = 255, 255 });
-	expect_ignored(_metadata, (struct recipe){ true, IPPROTO_TCP, 300 },
-		       (u8[60]){ HOP6, [56] = 255, 255 });
+	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_UDP, 300 }, 26, 2);
+	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_TCP, 5 }, 36, 2);
+	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_ICMP, 5 }, 0, 0);
+	expect_ignored(_metadata, (struct recipe){ true, IPPROTO_UDP, 5 }, 46, 2);
+	expect_ignored(_metadata, (struct recipe){ true, IPPROTO_TCP, 300 }, 56, 2);
 }
 
 TEST(only_options_that_routers_write_are_left_out)
 {
-	struct recipe record_route = { false, IPPROTO_UDP, 5, .extension_len = 12,
+	struct recipe record_route = { false, IPPROTO_GRE, 5, .extension_len = 12,
 				       .extension = { 148, 4, 0, 0, 1, 7, 7, 4 } };
-	struct recipe hop_by_hop = { true, IPPROTO_UDP, 5, .extension_len = 8,
+	struct recipe hop_by_hop = { true, IPPROTO_GRE, 5, .extension_len = 8,
 				     .extension = { [2] = 0x31, 1, 9, 5, 1, 9 } };
 
-	expect_ignored(_metadata, record_route,
-		       (u8[40]){ HOP4, [27] = 255, 255, 255, 255, 255, [38] = 255, 255 });
-	expect_ignored(_metadata, hop_by_hop, (u8[56]){ HOP6, [44] = 255, [54] = 255, 255 });
+	expect_ignored(_metadata, record_route, 27, 5);
+	expect_ignored(_metadata, hop_by_hop, 44, 1);
 }
 
 TEST(tags_and_padding_count_only_on_request)

@@ -24,7 +24,7 @@ FIXTURE_VARIANT_ADD(rate, blocked_siphash) { BLOOM_LAYOUT_BLOCKED, BLOOM_HASH_SI
 FIXTURE_SETUP(rate) {}
 FIXTURE_TEARDOWN(rate) {}
 
-static struct bloom_spec spec_for(const FIXTURE_VARIANT(rate) *variant, u64 capacity, double rate)
+static struct bloom_spec spec_for(const FIXTURE_VARIANT(rate) * variant, u64 capacity, double rate)
 {
 	return (struct bloom_spec){ .capacity = capacity, .fp_rate = rate * BLOOM_RATE_ONE,
 				    .layout = variant->layout, .hash = variant->hash };

@@ -41,7 +41,7 @@ typedef __s64 s64;
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define prefetch(address)	__builtin_prefetch(address)
-#define barrier()		asm volatile("" : : : "memory")
+#define barrier()		({ asm volatile("" : : : "memory"); })
 #define __ffs(word)		__builtin_ctzl(word)
 
 #define ARRAY_SIZE(arr)		(sizeof(arr) / sizeof(*(arr)))
@@ -127,7 +127,7 @@ typedef struct {
 
 #define READ_ONCE(x)		SHARED(__atomic_load_n(&(x), __ATOMIC_RELAXED))
 #define WRITE_ONCE(x, value)	SHARED((__atomic_store_n(&(x), value, __ATOMIC_RELAXED), 0))
-#define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST) /* a full barrier */
 #define atomic_read(v)		READ_ONCE((v)->counter)
 #define atomic_read_acquire(v)	SHARED(__atomic_load_n(&(v)->counter, __ATOMIC_ACQUIRE))
 #define atomic_set(v, value)	((void)((v)->counter = (value)))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 #
 #   namespace "far"        namespace "wire"             the test's own
 #   far0 ----------------- left       right ----------- near0

@@ -10,7 +10,7 @@
 
 struct unit {
 	const char *suffix;
-	long double size;
+	double size;
 };
 
 static const struct unit counts[] = {
@@ -30,13 +30,13 @@ static const struct unit sizes[] = {
 	{ " B", 1 }, { " KiB", 1 << 10 }, { " MiB", 1 << 20 }, { " GiB", 1 << 30 }, {}
 };
 
-static long double parse(const char *option, const char *text, const struct unit *unit,
+static double parse(const char *option, const char *text, const struct unit *unit,
 			 const char *examples)
 {
 	char *end;
-	long double value = strtold(text, &end);
+	double value = strtod(text, &end);
 
-	/* strtold() also takes blanks, hex, "nan" and "inf". */
+	/* strtod() also takes blanks, hex, "nan" and "inf". */
 	if (end > text && text + strspn(text, "0123456789.eE+-") >= end)
 		for (; unit->suffix; unit++)
 			if (!strcmp(end, unit->suffix))
@@ -46,7 +46,7 @@ static long double parse(const char *option, const char *text, const struct unit
 
 __u64 parse_count(const char *option, const char *text, __u64 most)
 {
-	long double value = parse(option, text, counts, "5000, 200k, 10M or 1e7");
+	double value = parse(option, text, counts, "5000, 200k, 10M or 1e7");
 	__u64 count;
 
 	if (value < 1 || value > most)
@@ -59,7 +59,7 @@ __u64 parse_count(const char *option, const char *text, __u64 most)
 
 __u64 parse_thousandths(const char *option, const char *text, __u64 most)
 {
-	long double value = parse(option, text, thousandths, "10 or 9.6") + 0.5;
+	double value = parse(option, text, thousandths, "10 or 9.6") + 0.5;
 
 	if (value < 1 || value >= most * 1000 + 1)
 		fail("%s: %s is out of range; give 0.001 to %llu", option, text, most);
@@ -68,16 +68,16 @@ __u64 parse_thousandths(const char *option, const char *text, __u64 most)
 
 __u64 parse_rate(const char *option, const char *text)
 {
-	long double value = parse(option, text, rates, "0.001, 1e-6 or 0.1%") + 0.5;
+	double value = parse(option, text, rates, "0.001, 1e-6 or 0.1%") + 0.5;
 
-	if (value < BLOOM_MIN_RATE || value >= BLOOM_MAX_RATE + 1)
+	if (value < BLOOM_MIN_RATE || value > BLOOM_MAX_RATE)
 		fail("%s: %s is out of range; give an error rate from 1e-9 to 0.5", option, text);
 	return value;
 }
 
 __u64 parse_window(const char *option, const char *text)
 {
-	long double value = parse(option, text, durations, "10ms, 30s, 5m or 2h") + 0.5;
+	double value = parse(option, text, durations, "10ms, 30s, 5m or 2h") + 0.5;
 
 	if (value < BLOOM_MIN_WINDOW_NS || value >= BLOOM_MAX_WINDOW_NS + 1)
 		fail("%s: %s is out of range; give 10ms to 24h", option, text);
@@ -93,7 +93,7 @@ static const char *format(__u64 value, const struct unit *unit)
 
 	while (unit[1].suffix && value >= unit[1].size)
 		unit++;
-	snprintf(text, sizeof(buffers[0]), "%.4Lg%s", value / unit->size, unit->suffix);
+	snprintf(text, sizeof(buffers[0]), "%.4g%s", value / unit->size, unit->suffix);
 	return text;
 }
 

@@ -26,7 +26,7 @@ install-tools: tools
 	$(COPY) -t "$(DEST)/include/linux" $(UAPI)
 	$(COPY) -t "$(DEST)/include/bloom/uapi/linux" $(UAPI)
 	$(COPY) -t "$(DEST)/include/bloom/linux" kmod/include/linux/bloom.h
-	$(COPY) -t "$(DEST)/include/bloom" tools/xdp/bloom_kfuncs.h
+	$(COPY) -t "$(DEST)/include/bloom" $(KFUNCS)
 	$(COPY) -t "$(DEST)/share/man/man8" tools/package/*.8
 	$(COPY) -t "$(DEST)/share/doc/bloom" docs/*
 	$(COPY) -t "$(DEST)/share/doc/bloom/sample" tools/sample/*

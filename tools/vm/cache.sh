@@ -4,6 +4,7 @@
 # The cache of downloads and kernel builds, which all checkouts share.
 
 shopt -s inherit_errexit
+# shellcheck disable=SC2034
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 cache=${BLOOM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bloom}
 

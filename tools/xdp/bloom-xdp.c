@@ -40,7 +40,7 @@ struct attachment {
 static struct attachment find_attachment(const char *dev)
 {
 	struct attachment found = { .ifindex = if_nametoindex(dev), .fd = -1 };
-	LIBBPF_OPTS(bpf_xdp_query_opts, query);
+	struct bpf_xdp_query_opts query = { .sz = sizeof(query) };
 	struct bpf_prog_info info = {};
 	__u32 size = sizeof(info), id;
 
@@ -87,7 +87,7 @@ static int load_program(const struct dedup_settings *settings)
 	return bpf_program__fd(bpf_object__find_program_by_name(object, PROGRAM_NAME));
 }
 
-static void attach(const char *name, const char *dev, bool count_only, bool generic)
+static void run_attach(const char *name, const char *dev, bool count_only, bool generic)
 {
 	struct bloom_info info = filter_info(device_open(name), BLOOM_INFO_F_SAMPLE);
 	struct dedup_settings settings = { info.id, count_only ? XDP_PASS : XDP_DROP };
@@ -105,7 +105,7 @@ static void attach(const char *name, const char *dev, bool count_only, bool gene
 		       quote(name));
 }
 
-static void detach(const char *dev)
+static void run_detach(const char *dev)
 {
 	struct attachment old = find_attachment(dev);
 
@@ -132,9 +132,9 @@ int main(int argc, char **argv)
 	argv += optind;
 
 	if (code == -1 && argc == 3 && !strcmp(argv[0], "attach")) {
-		attach(argv[1], argv[2], count_only, generic);
+		run_attach(argv[1], argv[2], count_only, generic);
 	} else if (code == -1 && argc == 2 && !strcmp(argv[0], "detach")) {
-		detach(argv[1]);
+		run_detach(argv[1]);
 	} else {
 		fputs(USAGE, code == 'h' ? stdout : stderr);
 		return code == 'h' ? 0 : EXIT_TROUBLE;
