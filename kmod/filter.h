@@ -5,6 +5,7 @@
 
 #include <linux/bloom.h>
 #include <linux/mutex.h>
+#include <linux/rbtree.h>
 #include <linux/refcount.h>
 #include <linux/workqueue.h>
 
@@ -27,6 +28,7 @@ struct bloom_counters {
  * @users: rules and modules; raised from zero only under the names lock
  * @id: 0 if anonymous; under the names lock
  * @name: likewise
+ * @by_name: likewise; its place among its namespace's names
  * @free: frees the filter a grace period after the last reference went
  */
 struct bloom_filter {
@@ -39,6 +41,7 @@ struct bloom_filter {
 	atomic_t users;
 	unsigned long id;
 	char name[BLOOM_NAME_SIZE];
+	struct rb_node by_name;
 	struct rcu_work free;
 };
 

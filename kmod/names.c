@@ -15,12 +15,13 @@
 
 struct bloom_net {
 	struct xarray filters;	/* by id; RCU for readers */
+	struct rb_root by_name;
 	unsigned int count;
 };
 
 static unsigned int bloom_net_id __read_mostly;
 
-/* Protects every bloom_net, last_id, and each filter's name and id. */
+/* Protects every bloom_net, last_id, and each filter's name, by_name and id. */
 static DEFINE_MUTEX(names_lock);
 static unsigned long last_id;
 
@@ -33,18 +34,30 @@ static bool name_is_valid(const char *name)
 	       name[0] != '.' && name[0] != '-';
 }
 
+static struct bloom_filter *filter_of(const struct rb_node *node)
+{
+	return rb_entry(node, struct bloom_filter, by_name);
+}
+
+static int compare_name(const void *name, const struct rb_node *node)
+{
+	return strcmp(name, filter_of(node)->name);
+}
+
+static bool sorts_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_name(filter_of(node)->name, other) < 0;
+}
+
 static struct bloom_filter *find(struct bloom_net *names, const char *name)
 {
-	struct bloom_filter *filter;
-	unsigned long id;
+	struct rb_node *node;
 
 	lockdep_assert_held(&names_lock);
 	if (!name_is_valid(name))
 		return ERR_PTR(-EINVAL);
-	xa_for_each(&names->filters, id, filter)
-		if (!strcmp(filter->name, name))
-			return filter;
-	return ERR_PTR(-ENOENT);
+	node = rb_find(name, &names->by_name, compare_name);
+	return node ? filter_of(node) : ERR_PTR(-ENOENT);
 }
 
 static int link(struct bloom_net *names, struct bloom_filter *filter, const char *name)
@@ -63,6 +76,7 @@ static int link(struct bloom_net *names, struct bloom_filter *filter, const char
 		return err;
 	filter->id = ++last_id;
 	strscpy_pad(filter->name, name, sizeof(filter->name));
+	rb_add(&filter->by_name, &names->by_name, sorts_before);
 	refcount_inc(&filter->refs);
 	names->count++;
 	return 0;
@@ -71,6 +85,7 @@ static int link(struct bloom_net *names, struct bloom_filter *filter, const char
 static void unlink(struct bloom_net *names, struct bloom_filter *filter)
 {
 	xa_erase(&names->filters, filter->id);
+	rb_erase(&filter->by_name, &names->by_name);
 	names->count--;
 	filter->id = 0;
 	memset(filter->name, 0, sizeof(filter->name));
