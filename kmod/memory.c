@@ -22,7 +22,7 @@ static unsigned long max_bytes;
 module_param(max_bytes, ulong, 0644);
 MODULE_PARM_DESC(max_bytes, "Memory that all filters may take (default: a quarter of RAM)");
 
-/* Written under used_lock. */
+/* Written under used_lock, and read through sysfs without it. */
 static unsigned long used_bytes;
 static DEFINE_SPINLOCK(used_lock);
 
@@ -68,7 +68,7 @@ static bool charge(u64 bytes)
 	spin_lock(&used_lock);
 	fits = used_bytes + bytes <= READ_ONCE(max_bytes);
 	if (fits)
-		used_bytes += bytes;
+		WRITE_ONCE(used_bytes, used_bytes + bytes);
 	spin_unlock(&used_lock);
 	return fits;
 }
@@ -76,7 +76,7 @@ static bool charge(u64 bytes)
 static void uncharge(u64 bytes)
 {
 	spin_lock(&used_lock);
-	used_bytes -= bytes;
+	WRITE_ONCE(used_bytes, used_bytes - bytes);
 	spin_unlock(&used_lock);
 }
 

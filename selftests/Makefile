@@ -9,7 +9,7 @@ TEST_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) -Wno-sign-compare -Wno-shadow -fno-s
 	fuzz lint device-tests guest-modules
 
 test: ## the suite: natively, and on Debian's 6.1 and 6.12
-	@selftests/run native 6.1 6.12
+	@selftests/run native 6.1 6.12 vm
 
 test-debug: ## the suite under KASAN, UBSAN, lockdep, kmemleak and fault injection
 	@selftests/run debug

@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The service's script and bash completion. "make test-install" has them installed.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+filters() {
+	CONFIGURATION_DIRECTORY=etc STATE_DIRECTORY=lib "$top/tools/package/filters" "$1"
+}
+
+test_declared_filters_come_back() {
+	mkdir etc lib
+	printf '\xef\xbb\xbf# A list\r\n--key ip  # one a line\r\n-n 1k' >etc/list.conf
+	echo '-n 1k' >etc/hurt.conf
+	echo '-n 1k --window 1h' >etc/window.conf
+	filters start
+	bloomctl add list 192.0.2.1
+	filters start
+	filters save
+	same 'hurt.bloom list.bloom' "$(cd lib; echo *)"
+
+	printf '%s\n' list hurt window | xargs -n 1 bloomctl destroy
+	echo rubbish >lib/hurt.bloom
+	echo '-n none' >etc/bad.conf
+	says 'cannot start the filter of etc/bad.conf' 1 filters start >log
+	same 192.0.2.1 "$(bloomctl test list 192.0.2.1)"
+	same '0 rubbish' "$(field hurt set_bits) $(cat lib/hurt.bloom.damaged-*)"
+	[[ $(<log) == 'hurt starts empty'* && $(field window window_ns) != 0 ]]
+}
+
+# offers WORD...: what completion makes of the last.
+offers() {
+	COMP_WORDS=(bloomctl "$@") COMP_CWORD=$# COMPREPLY=()
+	_bloomctl bloomctl "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+	echo "${COMPREPLY[*]}"
+}
+
+test_completion() {
+	# shellcheck source=tools/package/completion.bash
+	. "$top/tools/package/completion.bash"
+	bloomctl create first -n 1
+	same 'create clear' "$(offers c)"
+	same first "$(offers info '')"
+	same --window "$(offers create x --w)"
+	same 'packet payload' "$(offers create x --key p)"
+	same '' "$(offers save first '')"
+}
+
+run_tests "$@"
