@@ -40,7 +40,7 @@ refused() {
 }
 
 eventually() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 120))
 
 	until "$@"; do
 		((SECONDS < deadline)) || fail "line ${BASH_LINENO[0]}: never true: $*"

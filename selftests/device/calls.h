@@ -15,6 +15,10 @@
 
 #include "../random.h"
 
+/* This is to catch a hang. An emulated debug kernel is very slow. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 1200
+
 #define PAGE		4096
 #define MS		1000000ULL
 #define PARAMETERS	"/sys/module/bloom/parameters/"
@@ -24,9 +28,9 @@
 #define EXACT(keys, ...) SPEC(.capacity = keys, .fp_rate = BLOOM_MIN_RATE, \
 			      .flags = BLOOM_SPEC_F_SEED, __VA_ARGS__)
 
-/* Poll for up to 20 seconds, for what the kernel does in the background. */
+/* Poll for a minute or so, for what the kernel does in the background. */
 #define EVENTUALLY(condition) ({				\
-	int _tries = 2000;					\
+	int _tries = 6000;					\
 								\
 	while (!(condition) && --_tries)			\
 		usleep(10000);					\

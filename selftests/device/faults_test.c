@@ -148,7 +148,7 @@ static bool run_with_fault(int (*run)(void), int nth, int *result)
 	return got > 0 && text[0] == '0';
 }
 
-TEST_F_TIMEOUT(faults, each_in_turn, 600)
+TEST_F(faults, each_in_turn)
 {
 	__u64 idle = used_bytes(), set_bits = info_of(existing).set_bits;
 	int nth = 1, failures = 0, result;

@@ -7,10 +7,6 @@
 #define BYTES	(2ULL << 30)
 #define HUGE	SPEC(.bits = 8 * BYTES, .hashes = 8, .layout = BLOOM_LAYOUT_BLOCKED)
 
-FIXTURE(huge) {};
-FIXTURE_SETUP(huge) {}
-FIXTURE_TEARDOWN(huge) {}
-
 static int filter;
 
 static int creating(void)
@@ -70,7 +66,7 @@ static void expect_killable(struct __test_metadata *_metadata, const char *name,
 	EXPECT_LT(cut, whole / 2);
 }
 
-TEST_F_TIMEOUT(huge, works_and_stops_on_sigkill, 1200)
+TEST(works_and_stops_on_sigkill)
 {
 	write_number(PARAMETERS "max_bytes", 2 * BYTES);
 	write_number("/proc/sys/kernel/watchdog_thresh", 2);

@@ -114,7 +114,7 @@ static void check_xdp_fragments(struct __test_metadata *_metadata)
 }
 
 /* One test for each hook, since loading the programs is what takes the time. */
-TEST_F_TIMEOUT(kfuncs, on_keys_and_packets, 200)
+TEST_F(kfuncs, on_keys_and_packets)
 {
 	check_own_keys(_metadata, variant->hook);
 	check_addresses(_metadata, variant->hook);

@@ -70,7 +70,7 @@ TEST_F(limits, windows_are_counted)
 	write_number(PARAMETERS "max_windows", max_windows);
 }
 
-TEST_F_TIMEOUT(limits, more_than_the_machine_has, 120)
+TEST_F(limits, more_than_the_machine_has)
 {
 	write_number(PARAMETERS "max_bytes", 100000 * MIB);
 	EXPECT_EQ(-ENOMEM, create(SPEC(.bits = BLOOM_MAX_BITS, .hashes = 1,
@@ -88,7 +88,7 @@ static _Noreturn void exhaust_cgroup(__u64 bytes)
 	_exit(total <= 16 * MIB && errno == ENOMEM ? 0 : 1);
 }
 
-TEST_F_TIMEOUT(limits, a_cgroup_pays_for_its_own, 120)
+TEST_F(limits, a_cgroup_pays_for_its_own)
 {
 	static const __u64 sizes[] = { 200 * MIB, MIB, 64 * 1024 };
 	int control = open("/sys/fs/cgroup/cgroup.subtree_control", O_WRONLY);
@@ -108,7 +108,7 @@ TEST_F_TIMEOUT(limits, a_cgroup_pays_for_its_own, 120)
 	EXPECT_EQ(100, test(bystander, 0, 200));
 }
 
-TEST_F_TIMEOUT(limits, names_in_a_namespace, 600)
+TEST_F(limits, names_in_a_namespace)
 {
 	char name[BLOOM_NAME_SIZE];
 

@@ -7,10 +7,6 @@
 
 #define RUN	512
 
-FIXTURE(race) {};
-FIXTURE_SETUP(race) {}
-FIXTURE_TEARDOWN(race) {}
-
 static int filter, spare;
 static atomic_bool finished;
 static atomic_uint arrivals;
@@ -94,17 +90,17 @@ static void expect_new_once(struct __test_metadata *_metadata, struct bloom_spec
 	EXPECT_EQ(0, info_of(filter).early_rotations);
 }
 
-TEST_F_TIMEOUT(race, new_at_most_once_blocked, 200)
+TEST(new_at_most_once_blocked)
 {
 	expect_new_once(_metadata, EXACT(COPIES));
 }
 
-TEST_F_TIMEOUT(race, new_at_most_once_classic, 200)
+TEST(new_at_most_once_classic)
 {
 	expect_new_once(_metadata, EXACT(COPIES, .layout = BLOOM_LAYOUT_CLASSIC));
 }
 
-TEST_F_TIMEOUT(race, new_at_most_once_across_rotations, 200)
+TEST(new_at_most_once_across_rotations)
 {
 	struct bloom_spec spec = EXACT(COPIES, .window_ns = 30 * MS);
 
@@ -142,7 +138,7 @@ static void replace(int cpu)
 	}
 }
 
-TEST_F_TIMEOUT(race, a_swap_never_hides_a_common_key, 200)
+TEST(a_swap_never_hides_a_common_key)
 {
 	filter = create(SPEC(600));
 	add_common_keys(filter);
@@ -159,7 +155,7 @@ static void pair_up(int cpu)
 			abort();
 }
 
-TEST_F_TIMEOUT(race, opposite_merges_and_swaps_do_not_deadlock, 200)
+TEST(opposite_merges_and_swaps_do_not_deadlock)
 {
 	filter = create(EXACT(1000));
 	spare = create(EXACT(1000));
@@ -195,7 +191,7 @@ static void keep_saving(int cpu)
 	}
 }
 
-TEST_F_TIMEOUT(race, an_export_holds_every_earlier_key, 200)
+TEST(an_export_holds_every_earlier_key)
 {
 	filter = create(SPEC(500000));
 	race(keep_saving, keep_adding);
@@ -238,7 +234,7 @@ static void churn(int cpu)
 	}
 }
 
-TEST_F_TIMEOUT(race, add_clear_close_and_destroy, 200)
+TEST(add_clear_close_and_destroy)
 {
 	private_names();
 	filter = create(SPEC(1));

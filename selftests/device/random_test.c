@@ -12,10 +12,6 @@
 #define UNIVERSE	4096
 #define MAX_RUN		100
 
-FIXTURE(sequences) {};
-FIXTURE_SETUP(sequences) {}
-FIXTURE_TEARDOWN(sequences) {}
-
 struct modelled {
 	int fd;
 	atomic_bool has[UNIVERSE];
@@ -182,7 +178,7 @@ static void *run_thread(void *arg)
 	return NULL;
 }
 
-TEST_F_TIMEOUT(sequences, never_lose_a_key, 3600)
+TEST(never_lose_a_key)
 {
 	static struct thread threads[THREADS];
 	__u64 seed = atoll(getenv("BLOOM_SEED") ?: "1");

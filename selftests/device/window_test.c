@@ -7,10 +7,6 @@
 
 #define WINDOW (50 * MS)
 
-FIXTURE(window) {};
-FIXTURE_SETUP(window) {}
-FIXTURE_TEARDOWN(window) {}
-
 /* Add a key, and offer it by @request until it is forgotten. */
 static void expect_bounded_life(struct __test_metadata *_metadata, int fd, unsigned long request)
 {
@@ -28,7 +24,7 @@ static void expect_bounded_life(struct __test_metadata *_metadata, int fd, unsig
 	ASSERT_TRUE(EVENTUALLY(last_seen - after <= 2 * WINDOW + info_of(fd).lag_ns));
 }
 
-TEST_F_TIMEOUT(window, a_key_lives_one_to_two_windows, 120)
+TEST(a_key_lives_one_to_two_windows)
 {
 	int fd = create(EXACT(100, .window_ns = WINDOW));
 
@@ -39,7 +35,7 @@ TEST_F_TIMEOUT(window, a_key_lives_one_to_two_windows, 120)
 	EXPECT_EQ(0, info_of(fd).early_rotations);
 }
 
-TEST_F_TIMEOUT(window, also_after_an_idle_spell, 120)
+TEST(also_after_an_idle_spell)
 {
 	int fd = create(EXACT(100, .window_ns = WINDOW));
 
@@ -51,7 +47,7 @@ TEST_F_TIMEOUT(window, also_after_an_idle_spell, 120)
 	expect_bounded_life(_metadata, fd, BLOOM_IOC_TEST);
 }
 
-TEST_F_TIMEOUT(window, add_and_refresh_keep_a_key_alive, 120)
+TEST(add_and_refresh_keep_a_key_alive)
 {
 	for (int refresh = 0; refresh < 2; refresh++) {
 		struct bloom_spec spec = SPEC(100, .window_ns = WINDOW,
@@ -93,7 +89,7 @@ static struct bloom_info expect_rate(struct __test_metadata *_metadata, int keys
 	return info_of(fd);
 }
 
-TEST_F_TIMEOUT(window, the_rate_holds_at_capacity, 120)
+TEST(the_rate_holds_at_capacity)
 {
 	struct bloom_info info = expect_rate(_metadata, CAPACITY);
 
@@ -101,7 +97,7 @@ TEST_F_TIMEOUT(window, the_rate_holds_at_capacity, 120)
 	EXPECT_EQ(3 * info.spec.bits / 8, info.bytes);
 }
 
-TEST_F_TIMEOUT(window, the_rate_holds_at_ten_times_capacity, 120)
+TEST(the_rate_holds_at_ten_times_capacity)
 {
 	EXPECT_GT(expect_rate(_metadata, 10 * CAPACITY).early_rotations, 0);
 }
