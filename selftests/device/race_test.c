@@ -102,8 +102,12 @@ TEST(new_at_most_once_classic)
 
 TEST(new_at_most_once_across_rotations)
 {
-	struct bloom_spec spec = EXACT(COPIES, .window_ns = 30 * MS);
+	struct bloom_spec spec = EXACT(COPIES, .window_ns = BLOOM_MAX_WINDOW_NS);
+	__u64 began = now();
 
+	/* Fit a few runs in each window, however slow the kernel. */
+	expect_new_once(_metadata, spec);
+	spec.window_ns = BLOOM_MIN_WINDOW_NS + (now() - began) / 50;
 	expect_new_once(_metadata, spec);
 	spec.flags |= BLOOM_SPEC_F_REFRESH;
 	expect_new_once(_metadata, spec);
