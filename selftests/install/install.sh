@@ -7,6 +7,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tools/vm/cache.sh
 . "$top/tools/vm/cache.sh"
+# shellcheck source=tools/vm/qemu.sh
+. "$top/tools/vm/qemu.sh"
 
 isolation=()
 
@@ -42,17 +44,12 @@ make_root() {
 	rm -rf root
 }
 
-# boot ROUTE STEP
-boot() {
-	local accelerator=(-accel "tcg,thread=multi" -cpu "max,la57=off,erms=off")
-
-	[[ ! -w /dev/kvm ]] || accelerator=(-accel kvm -cpu max)
-	timeout 3600 qemu-system-x86_64 "${accelerator[@]}" -smp 2 -m 3G -nic none -nodefaults \
-		-display none -no-reboot -serial "file:$2.log" -drive file=disk,format=raw,if=virtio \
+# run_step ROUTE STEP
+run_step() {
+	timeout 3600 "${qemu[@]}" -m 3G -serial "file:$2.log" -drive file=disk,format=raw,if=virtio \
 		-virtfs local,path=share,mount_tag=share,security_model=none,readonly=on \
-		-kernel "$machine/vmlinuz" -initrd "$machine/initrd" -append "root=/dev/vda rw quiet \
-			console=ttyS0 panic=-1 oops=panic panic_on_warn=1 norandmaps mitigations=off \
-			no_timer_check systemd.mask=serial-getty@ttyS0.service route=$1 step=$2"
+		-kernel "$machine/vmlinuz" -initrd "$machine/initrd" -append "$boot root=/dev/vda rw \
+			quiet systemd.mask=serial-getty@ttyS0.service route=$1 step=$2"
 	grep -q "^$2 passed" "$2.log" || fail "$(tail -n 60 "$2.log")"
 }
 
@@ -64,8 +61,8 @@ prove() {
 	cp --sparse=always "$machine/disk" disk
 	git clone -q "file://$top" share
 	[[ $1 != packages ]] || make -s -C share deb >/dev/null
-	boot "$1" install
-	boot "$1" remove
+	run_step "$1" install
+	run_step "$1" remove
 }
 
 test_from_the_packages() {
