@@ -32,9 +32,20 @@ bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *w
 	return present;
 }
 
-bool bloom_array_add(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash)
+static __always_inline void add_line(const struct bloom_geometry *geometry, atomic64_t *words,
+				     u64 hash, struct bloom_probe *held)
 {
-	struct bloom_probe held = {}, probe[2];
+	struct bloom_probe probe[2];
+
+	bloom_locate_blocked(geometry, hash, probe);
+	bloom_hold_back(words, held, probe[0]);
+	bloom_hold_back(words, held, probe[1]);
+}
+
+/* Out of line, so that the usual geometry does not pay for saving this loop's registers. */
+static noinline bool add_any(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash)
+{
+	struct bloom_probe held = {};
 	u32 visits = geometry->visits;
 
 	/* Later lines would otherwise be asked for only after a locked write. */
@@ -42,15 +53,22 @@ bool bloom_array_add(const struct bloom_geometry *geometry, atomic64_t *words, u
 		bloom_array_prefetch(geometry, words, hash);
 
 	do {
-		if (geometry->lines) {
-			bloom_locate_blocked(geometry, hash, probe);
-			bloom_hold_back(words, &held, probe[0]);
-			bloom_hold_back(words, &held, probe[1]);
-		} else {
+		if (geometry->lines)
+			add_line(geometry, words, hash, &held);
+		else
 			bloom_hold_back(words, &held, bloom_locate_classic(geometry, hash));
-		}
 		hash = bloom_remix(hash);
 	} while (--visits);
 
+	return bloom_write_last(words, held);
+}
+
+bool bloom_array_add(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash)
+{
+	struct bloom_probe held = {};
+
+	if (unlikely(!bloom_geometry_is_usual(geometry)))
+		return add_any(geometry, words, hash);
+	add_line(geometry, words, hash, &held);
 	return bloom_write_last(words, held);
 }

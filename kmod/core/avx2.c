@@ -19,9 +19,6 @@
 	__result;								\
 })
 
-/* Makes the kernel's __jhash_mix() and __jhash_final() work on vectors. */
-#define rol32(x, n) ((x) << (n) | (x) >> (32 - (n)))
-
 static __always_inline u32 __ymm load(const void *from)
 {
 	u32 __ymm v;
@@ -42,6 +39,20 @@ static __always_inline u32 __ymm splat(const u32 *value)
 	asm("vpbroadcastd %1, %0" : "=x" (v) : "m" (*value));
 	return v;
 }
+
+/* AVX2 cannot rotate, but one shuffle does it for whole bytes. */
+static __always_inline u32 __ymm rotate(u32 __ymm v, u32 bits)
+{
+	const u32 __ymm in_place = { 0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c,
+				     0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c };
+
+	if (bits % 8)
+		return v << bits | v >> (32 - bits);
+	return AVX2("vpshufb", v, in_place << bits | in_place >> (32 - bits));
+}
+
+/* Makes the kernel's __jhash_mix() and __jhash_final() work on vectors. */
+#define rol32 rotate
 
 static __always_inline u32 __ymm load_halves(const u8 *low, const u8 *high)
 {
