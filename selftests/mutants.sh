@@ -17,11 +17,10 @@ plant() {
 }
 
 test_the_race_test_catches_the_naive_test_and_add() {
-	plant kmod/core/array.c '
-		/^static __always_inline void hold_back/,/^}/c\
-#define hold_back(words, held, probe) \\\
-	((held)->mask |= (probe).mask & ~atomic64_fetch_or((probe).mask, &(words)[(probe).word]))
-		s/return !(held.mask & .*/return false;/'
+	plant kmod/core/array.h '
+		/^\tif (!bloom_missing(words, probe))$/,/^\t\*held = probe;$/c\
+	held->mask |= probe.mask & ~atomic64_fetch_or(probe.mask, &words[probe.word]);
+		s/return !held.mask || .*/return !held.mask;/'
 	exits 1 tools/vm/run build/device/race_test -t new_at_most_once_blocked >tap
 	grep 'new twice [1-9]' tap
 }
