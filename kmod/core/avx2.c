@@ -43,12 +43,15 @@ static __always_inline u32 __ymm splat(const u32 *value)
 /* AVX2 cannot rotate, but one shuffle does it for whole bytes. */
 static __always_inline u32 __ymm rotate(u32 __ymm v, u32 bits)
 {
-	const u32 __ymm in_place = { 0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c,
-				     0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c };
+	static const u64 shuffles[3][4] = {
+		{ 0x0605040702010003, 0x0e0d0c0f0a09080b, 0x0605040702010003, 0x0e0d0c0f0a09080b },
+		{ 0x0504070601000302, 0x0d0c0f0e09080b0a, 0x0504070601000302, 0x0d0c0f0e09080b0a },
+		{ 0x0407060500030201, 0x0c0f0e0d080b0a09, 0x0407060500030201, 0x0c0f0e0d080b0a09 },
+	};
 
 	if (bits % 8)
 		return v << bits | v >> (32 - bits);
-	return AVX2("vpshufb", v, in_place << bits | in_place >> (32 - bits));
+	return AVX2("vpshufb", v, load(shuffles[bits / 8 - 1]));
 }
 
 /* Makes the kernel's __jhash_mix() and __jhash_final() work on vectors. */
