@@ -56,7 +56,8 @@ run_step() {
 prove() {
 	trap 'rm -rf "$PWD"' EXIT
 	((EUID == 0)) || fail "making the machine's disk needs root"
-	"$top/tools/need" debootstrap e2fsprogs git qemu-system-x86
+	"$top/tools/need" debootstrap e2fsprogs git
+	prepare_qemu
 	machine=$(cached install-machine make_root)
 	cp --sparse=always "$machine/disk" disk
 	git clone -q "file://$top" share

@@ -48,16 +48,21 @@ update_lists() {
 	private_apt apt-get update
 }
 
-# unpack PACKAGE...: extract into ./root. Installing a kernel would change /boot.
-unpack() {
+# extract DEB...: into ./root. Installing a kernel would change /boot.
+extract() {
 	local deb
 
-	echo "Downloading $* into $PWD"
-	private_apt apt-get download "$@"
-	for deb in ./*.deb; do
+	for deb; do
 		dpkg -x "$deb" root
 		rm "$deb"
 	done
+}
+
+# unpack PACKAGE...
+unpack() {
+	echo "Downloading $* into $PWD"
+	private_apt apt-get download "$@"
+	extract ./*.deb
 }
 
 # The mirror that this machine gets Debian from.

@@ -1,16 +1,44 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
 #
-# What all our machines share: the start of QEMU's command line, and of the kernel's.
+# What all our machines share: QEMU, the start of its command line, and of the
+# kernel's. It needs cache.sh.
 
-# Without VT-x or AMD-V, /dev/kvm is paravirtual, and an ordinary kernel hangs in it.
-if [[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
-	qemu=(qemu-system-x86_64 -accel kvm -cpu max)
-else
-	# Under emulation, five-level paging and "fast" string instructions are slow.
-	qemu=(qemu-system-x86_64 -accel "tcg,thread=multi" -cpu "max,la57=off,erms=off")
-fi
-qemu+=(-smp 2 -nic none -nodefaults -display none -no-reboot)
+# Debian 13's, with its libraries. Before 8.1, one emulated CPU can go on running
+# code that another has patched, and a kernel that flips a static key dies of int3.
+fetch_qemu() {
+	local mirror
+
+	mirror=$(debian_mirror)
+	echo "Downloading Debian 13's QEMU into $PWD"
+	echo "deb $mirror trixie main" >sources.list
+	touch status
+	apt_options=(-o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null
+		-o "Dir::State::Status=$PWD/status" -o APT::Default-Release=trixie)
+	update_lists
+	private_apt apt-get install --download-only --no-install-recommends qemu-system-x86
+	extract apt/archives/*.deb
+	rm -rf apt
+}
+
+# Sets the array qemu.
+prepare_qemu() {
+	local usr libraries
+
+	usr=$(cached qemu fetch_qemu)/root/usr
+	libraries=$usr/lib/x86_64-linux-gnu
+	qemu=("$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" "$usr/bin/qemu-system-x86_64"
+		-L "$usr/share/qemu" -L "$usr/share/seabios" -no-user-config
+		-smp 2 -nic none -nodefaults -display none -no-reboot)
+
+	# Without VT-x or AMD-V, /dev/kvm is paravirtual, and an ordinary kernel hangs in it.
+	if [[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+		qemu+=(-accel kvm -cpu max)
+	else
+		# Under emulation, five-level paging and "fast" string instructions are slow.
+		qemu+=(-accel "tcg,thread=multi" -cpu "max,la57=off,erms=off,fsrm=off")
+	fi
+}
 
 # Anything that the kernel reports as its own fault ends the run.
 boot="console=ttyS0 panic=-1 oops=panic panic_on_warn=1"
