@@ -11,7 +11,7 @@
 #include "memory.h"
 
 /* Fail rather than start the OOM killer. vmalloc() takes no __GFP_RETRY_MAYFAIL. */
-#define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_NORETRY)
+#define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_NORETRY)
 
 /* vmalloc_huge() rounds up to 2 MiB, which is too much to waste below this. */
 #define HUGE_BYTES	SZ_16M
@@ -93,10 +93,17 @@ atomic64_t *bloom_words_alloc(u64 count)
 		words = __vmalloc(bytes, BLOOM_GFP);
 	else
 		words = vmalloc_huge(bytes, BLOOM_GFP);
-	if (words)
-		return words;
-	uncharge(charged_bytes(count));
-	return ERR_PTR(-ENOMEM);
+	if (!words) {
+		uncharge(charged_bytes(count));
+		return ERR_PTR(-ENOMEM);
+	}
+
+	/* With __GFP_ZERO, vmalloc() may go on zeroing gigabytes for a killed task. */
+	if (bloom_words_clear(words, count)) {
+		bloom_words_free(words, count);
+		return ERR_PTR(-EINTR);
+	}
+	return words;
 }
 
 void bloom_words_free(atomic64_t *words, u64 count)
