@@ -21,8 +21,7 @@ test_the_race_test_catches_the_naive_test_and_add() {
 		/^\tif (!bloom_missing(words, probe))$/,/^\t\*held = probe;$/c\
 	held->mask |= probe.mask & ~atomic64_fetch_or(probe.mask, &words[probe.word]);
 		s/return !held.mask || .*/return !held.mask;/'
-	exits 1 tools/vm/run build/device/race_test -t new_at_most_once_blocked >tap
-	grep 'new twice [1-9]' tap
+	says 'new twice [1-9]' 1 tools/vm/run build/device/race_test -t new_at_most_once_blocked
 }
 
 test_the_debug_kernel_catches_a_use_after_free() {
