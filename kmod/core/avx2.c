@@ -131,6 +131,7 @@ static __always_inline void jhash_group(const struct bloom_jhash *seed, const u8
 		}
 		c[v] += width << 24;
 		__jhash_final(a[v], b[v], c[v]);
+		c[v] += a[v];
 		store(hashes + v * LANES, AVX2("vpunpckldq", b[v], c[v]));
 		store(hashes + v * LANES + 4, AVX2("vpunpckhdq", b[v], c[v]));
 	}

@@ -86,7 +86,8 @@ static __always_inline u64 bloom_jhash_tail(struct bloom_jhash s, const u8 *tail
 	s.b += low >> 32;
 	s.c += key_len << 24;
 	__jhash_final(s.a, s.b, s.c);
-	return (u64)s.c << 32 | s.b;
+	/* Without a, keys that differ in one word collide far more often than by chance. */
+	return (u64)(s.c + s.a) << 32 | s.b;
 }
 
 static __always_inline u64 bloom_jhash(struct bloom_jhash s, const u8 *key, size_t len)

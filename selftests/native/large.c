@@ -50,7 +50,7 @@ TEST_F_TIMEOUT(large, blocked, 1800)
 
 TEST_F_TIMEOUT(large, blocked_one_in_a_million, 1800)
 {
-	check_500_million(_metadata, BLOOM_LAYOUT_BLOCKED, 1e-6, 500000000);
+	check_500_million(_metadata, BLOOM_LAYOUT_BLOCKED, 1e-6, 2000000000);
 }
 
 TEST_F_TIMEOUT(large, classic, 1800)

@@ -129,6 +129,22 @@ TEST_F_TIMEOUT(rate, for_two_fields_that_count, 300)
 	}
 }
 
+/* With this seed, __jhash_final() leaves each pair with the same b and the same c. */
+TEST(counters_that_jhash_confuses_stay_apart)
+{
+	const u64 pairs[][2] = {
+		{ 177207889, 460464052 }, { 17313416, 69345603 }, { 160504536, 77056525 },
+	};
+	struct bloom_contents *filter = native_create((struct bloom_spec){ 10, BLOOM_MIN_RATE }, 1);
+
+	for (u32 i = 0; i < 6; i++) {
+		__le64 key = htole64(pairs[i / 2][i % 2]);
+
+		EXPECT_FALSE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &key, sizeof(key)));
+	}
+	native_free(filter);
+}
+
 TEST(bits_past_four_billion_are_used_evenly)
 {
 	struct bloom_geometry classic = { .bits = BLOOM_MAX_BITS };
