@@ -26,13 +26,18 @@ test_a_late_retransmission_passes() {
 	expect_a_late_retransmission_to_pass
 }
 
-# Generic XDP runs on the sender's CPU. It skips what tc redirects, hence "left".
+# Generic XDP runs on the sender's CPU. It gets a link without tc, since it skips
+# what tc redirects, and on Linux 7.3 tc loses what it has passed.
 test_copies_racing_on_two_cpus_yield_one() {
 	build_topology
-	wire bloomctl create pkts --key packet -n 100k -p 1e-9 --window 1h
-	wire bloom-xdp attach pkts left --generic
-	[[ $(wire ip link show left) == *xdpgeneric* ]]
-	same $((2 * 2000)) "$(arrivals far "$top/build/device/traffic" far0 0 2000)"
+	ip link add near1 address 02:00:00:00:00:02 up type veth peer far1 netns far
+	far ip link set far1 up
+	bloomctl create pkts --key packet -n 100k -p 1e-9 --window 1h
+	bloom-xdp attach pkts near1 --generic
+	[[ $(ip link show near1) == *xdpgeneric* ]]
+	same 2000 "$(arrivals far "$top/build/device/traffic" far1 0 2000)"
+	bloom-xdp detach near1
+	same 4000 "$(arrivals far "$top/build/device/traffic" far1 0 2000)"
 }
 
 test_counting_dropping_and_passing() {
