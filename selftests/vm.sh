@@ -23,6 +23,12 @@ test_everything_passes_through() {
 	[[ ! -e written ]]
 }
 
+test_a_terminal_passes_through() {
+	trap 'rm -rf "$PWD"' EXIT
+	exits 3 script -qec "'$top/tools/vm/run' --timeout 300 sh -c 'tty; exit 3'" /dev/null >output
+	grep /dev/hvc0 output
+}
+
 # QEMU 7.2 does not get through this; see tools/vm/qemu.sh.
 test_the_kernel_can_patch_code_that_is_running() {
 	trap 'rm -rf "$PWD"' EXIT
