@@ -173,7 +173,7 @@ struct mixer {
 	void *filter;
 	run_fn *run;
 	struct keys keys;
-	pthread_barrier_t *gate;
+	int *awaited;
 	double start, end;
 };
 
@@ -183,7 +183,10 @@ static void *mix(void *arg)
 	struct mixer *mixer = arg;
 	struct keys run = { mixer->keys.data, NULL, mixer->keys.width, MIXED_RUN };
 
-	pthread_barrier_wait(mixer->gate);
+	/* Spin, or the time that an idle CPU takes to wake would count. */
+	__atomic_sub_fetch(mixer->awaited, 1, __ATOMIC_SEQ_CST);
+	while (__atomic_load_n(mixer->awaited, __ATOMIC_SEQ_CST))
+		;
 	mixer->start = now_ns();
 	for (u32 i = 0; i < mixer->keys.count / MIXED_RUN; i++, run.data += MIXED_RUN * run.width)
 		mixer->run(mixer->filter, i & 1 ? BLOOM_OP_TEST : BLOOM_OP_ADD, &run);
@@ -195,13 +198,12 @@ static void *mix(void *arg)
 static double time_mixers(void *filter, run_fn *run, struct keys keys, int threads)
 {
 	struct mixer mixers[2];
-	pthread_barrier_t gate;
+	int awaited = threads;
 	pthread_t other;
 
-	pthread_barrier_init(&gate, NULL, threads);
 	keys.count /= threads;
 	for (int i = 0; i < threads; i++, keys.data += keys.count * keys.width)
-		mixers[i] = (struct mixer){ filter, run, keys, &gate };
+		mixers[i] = (struct mixer){ filter, run, keys, &awaited };
 	if (threads == 1) {
 		mix(mixers);
 		return (mixers[0].end - mixers[0].start) / keys.count;
