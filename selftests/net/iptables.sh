@@ -19,6 +19,14 @@ deduplicate() {
 	rule "$1" -A -m bloom --test-and-add pkts -j DROP
 }
 
+# The other tests count on it. Reports and solicitations are repeated within a second.
+test_the_topology_sends_nothing_of_its_own() {
+	build_topology
+	sleep 2
+	same "$(counter Icmp6InEchos) $(counter Icmp6OutEchoReplies)" \
+		"$(ip -j -s link show near0 | jq -r '.[0].stats64 | "\(.rx.packets) \(.tx.packets)"')"
+}
+
 test_each_packet_arrives_once() {
 	build_topology
 	same 20 "$(arrivals send_udp 192.0.2.2 {1..10})"
@@ -71,7 +79,7 @@ test_redundant_feeds_and_unkeyed_packets() {
 	same 2 "$(arrivals send_udp 192.0.2.2 A:001 A:002)"
 	same 1 "$(arrivals send_udp 2001:db8::2 B:002 B:003)"
 	same 4 "$(arrivals send_udp 192.0.2.2 A: A:)"
-	(($(field feed unkeyed) >= 4))
+	same 4 "$(field feed unkeyed)"
 	same 303033 "$(bloomctl test feed 303033 303034)"
 }
 

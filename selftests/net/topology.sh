@@ -43,11 +43,12 @@ build_topology() {
 	eventually far ping -qc 1 -W 1 2001:db8::2 >/dev/null
 }
 
-# set_up_end DEV OWN-NUMBER OTHER-NUMBER
+# set_up_end DEV OWN-NUMBER OTHER-NUMBER. With ARP on, IPv6 would join a group for
+# the address and report that, multicast or not.
 set_up_end() {
 	cat <<-EOF
 		link set $1 addrgenmode none
-		link set $1 multicast off up
+		link set $1 multicast off arp off up
 		address add 192.0.2.$2/24 dev $1
 		address add 2001:db8::$2/64 dev $1 nodad
 		neighbour add 192.0.2.$3 lladdr 02:00:00:00:00:0$3 dev $1
