@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../meeting.h"
 #include "../native/filter.h"
 #include "../random.h"
 #include "contender.h"
@@ -173,7 +174,7 @@ struct mixer {
 	void *filter;
 	run_fn *run;
 	struct keys keys;
-	int *awaited;
+	unsigned int *arrivals, threads;
 	double start, end;
 };
 
@@ -183,10 +184,7 @@ static void *mix(void *arg)
 	struct mixer *mixer = arg;
 	struct keys run = { mixer->keys.data, NULL, mixer->keys.width, MIXED_RUN };
 
-	/* Spin, or the time that an idle CPU takes to wake would count. */
-	__atomic_sub_fetch(mixer->awaited, 1, __ATOMIC_SEQ_CST);
-	while (__atomic_load_n(mixer->awaited, __ATOMIC_SEQ_CST))
-		;
+	meet(mixer->arrivals, mixer->threads);
 	mixer->start = now_ns();
 	for (u32 i = 0; i < mixer->keys.count / MIXED_RUN; i++, run.data += MIXED_RUN * run.width)
 		mixer->run(mixer->filter, i & 1 ? BLOOM_OP_TEST : BLOOM_OP_ADD, &run);
@@ -198,12 +196,12 @@ static void *mix(void *arg)
 static double time_mixers(void *filter, run_fn *run, struct keys keys, int threads)
 {
 	struct mixer mixers[2];
-	int awaited = threads;
+	unsigned int arrivals = 0;
 	pthread_t other;
 
 	keys.count /= threads;
 	for (int i = 0; i < threads; i++, keys.data += keys.count * keys.width)
-		mixers[i] = (struct mixer){ filter, run, keys, &awaited };
+		mixers[i] = (struct mixer){ filter, run, keys, &arrivals, threads };
 	if (threads == 1) {
 		mix(mixers);
 		return (mixers[0].end - mixers[0].start) / keys.count;

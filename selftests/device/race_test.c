@@ -3,13 +3,14 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "../meeting.h"
 #include "calls.h"
 
 #define RUN	512
 
 static int filter, spare;
 static atomic_bool finished;
-static atomic_uint arrivals;
+static unsigned int arrivals;
 
 static void *pinned(void *function)
 {
@@ -49,8 +50,7 @@ static void offer_copies(int cpu)
 
 		for (int i = 0; i < RUN; i++)
 			keys[i] = run * RUN + i;
-		for (arrivals++; arrivals < 2 * (run + 1);)
-			;
+		meet(&arrivals, 2);
 		if (call(filter, BLOOM_IOC_TEST_AND_ADD, &batch))
 			abort();
 		ended_at[cpu][run] = now();

@@ -3,6 +3,7 @@
 #include <kselftest_harness.h>
 #include <pthread.h>
 
+#include "../meeting.h"
 #include "families.h"
 
 #define BATCH 250
@@ -64,24 +65,17 @@ TEST_F_TIMEOUT(large, classic, 1800)
 static struct bloom_contents *raced;
 static u32 arrivals;
 
-static void meet(u32 *meetings)
-{
-	__atomic_add_fetch(&arrivals, 1, __ATOMIC_SEQ_CST);
-	for (++*meetings; __atomic_load_n(&arrivals, __ATOMIC_SEQ_CST) < 2 * *meetings;)
-		;
-}
-
 /* Each writer offers its own half of the keys, all distinct. */
 static void *write_half(void *lost)
 {
 	static u32 writers;
-	u32 me = __atomic_fetch_add(&writers, 1, __ATOMIC_SEQ_CST), meetings = 0;
+	u32 me = __atomic_fetch_add(&writers, 1, __ATOMIC_SEQ_CST);
 
 	for (u64 first = 0; first < (u64)RACE_ROUNDS * RACE_KEYS; first += RACE_KEYS) {
-		meet(&meetings);
+		meet(&arrivals, 2);
 		for (u64 key = first + me; key < first + RACE_KEYS; key += 2)
 			*(u64 *)lost += native_apply(raced, BLOOM_OP_TEST_AND_ADD, &key, sizeof(key));
-		meet(&meetings);
+		meet(&arrivals, 2);
 		if (!me)
 			memset(raced->words, 0, raced->spec.bits / 8);
 	}

@@ -5,16 +5,15 @@
 #include <linux/if_packet.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "../frames.h"
+#include "../meeting.h"
 
 static struct sockaddr_ll device = { AF_PACKET };
-static unsigned int first, count;
-static atomic_uint arrivals;
+static unsigned int first, count, arrivals;
 
 /* IPv6 has no header checksum to get right. */
 static void *send_all(void *cpu)
@@ -30,8 +29,7 @@ static void *send_all(void *cpu)
 		memcpy(frame.bytes + frame.payload, &(unsigned int){ first + i }, sizeof(i));
 		/* Meeting for every packet would crawl on a busy host. */
 		if (i % 8 == 0)
-			for (arrivals++; arrivals < 2 * (i / 8 + 1);)
-				;
+			meet(&arrivals, 2);
 		/* A dropped packet is an error here, and the receiver does the counting. */
 		sendto(fd, frame.bytes, frame.len, 0, (struct sockaddr *)&device, sizeof(device));
 	}
