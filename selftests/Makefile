@@ -45,16 +45,16 @@ build/linux: | build
 DEVICE_TESTS := $(patsubst selftests/device/%.c,build/device/%,$(wildcard selftests/device/*_test.c))
 DEVICE_DEPS := $(wildcard selftests/*.h selftests/device/*.h) $(UAPI)
 
-device-tests: $(DEVICE_TESTS) build/kfuncs.bpf.o build/device/traffic \
+device-tests: $(DEVICE_TESTS) build/kfuncs.bpf.o build/device/traffic build/device/tc_dedup \
 	$(addprefix build/device32/,abi_test keys_test contents_test bloomctl)
 
 build/device/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -o $@ $< -pthread $(if $(findstring kfuncs,$@),-lbpf)
 
-build/device/traffic: selftests/net/traffic.c $(DEVICE_DEPS)
+build/device/%: selftests/net/%.c $(DEVICE_DEPS)
 	@mkdir -p $(@D)
-	$(CC) $(TEST_FLAGS) -o $@ $< -pthread
+	$(CC) $(TEST_FLAGS) -o $@ $< -pthread $(if $(findstring tc_dedup,$@),-lbpf)
 
 build/device32/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
 	@mkdir -p $(@D)

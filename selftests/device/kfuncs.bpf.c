@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Call a kfunc as told, and report its result. */
+/* Call a kfunc as told, and report its result. Under tc, also drop what was seen. */
 #include <linux/bloom.h>
 #include <linux/bpf.h>
+#include <linux/pkt_cls.h>
 #include <bpf/bpf_helpers.h>
 
 #include "bloom_kfuncs.h"
@@ -23,10 +24,11 @@ SEC("tc")
 int on_tc(struct __sk_buff *ctx)
 {
 	__u64 key = call.key;
+	int result = key ? bpf_skb_bloom_key(ctx, call.id, call.op, &key, sizeof(key)) :
+			   bpf_skb_bloom_packet(ctx, call.id, call.op, call.flags);
 
-	call.result = key ? bpf_skb_bloom_key(ctx, call.id, call.op, &key, sizeof(key)) :
-			    bpf_skb_bloom_packet(ctx, call.id, call.op, call.flags);
-	return 0;
+	call.result = result;
+	return result == 1 ? TC_ACT_SHOT : TC_ACT_OK;
 }
 
 char _license[] SEC("license") = "GPL";

@@ -6,7 +6,7 @@
 #   192.0.2.1              tc sends each frame          192.0.2.2
 #   2001:db8::1            from left to right twice     2001:db8::2
 #
-# And the checks that XDP and iptables must both pass on it.
+# And the checks that XDP, tc and iptables must all pass on it.
 
 far() {
 	nsenter --net=/run/netns/far "$@"

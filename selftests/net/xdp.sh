@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# bloom-xdp and its program. See topology.sh.
+# bloom-xdp and its program, and the same job done under tc. See topology.sh.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/net/topology.sh
@@ -16,6 +16,13 @@ test_each_packet_arrives_once() {
 	create 1h
 	bloom-xdp attach pkts near0
 	[[ $(ip link show near0) == *' xdp '* ]]
+	expect_each_packet_once
+}
+
+test_each_packet_arrives_once_under_tc() {
+	build_topology
+	create 1h
+	"$top/build/device/tc_dedup" "$top/build/kfuncs.bpf.o" near0 "$(field pkts id)"
 	expect_each_packet_once
 }
 
