@@ -18,7 +18,7 @@ NATIVE_CORE := $(addprefix kmod/core/,array batch hash model sizing) kmod/window
 NATIVE_CORE += selftests/native/filter siphash
 
 # The code generation of Debian's 6.12, less what the kernel patches out at boot.
-ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
+ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 NATIVE_CORE += kmod/core/avx2
 ifeq ($(NATIVE),native)
 AS_IN_KERNEL := -O2 -fno-PIE -mno-sse -mno-mmx -mno-80387 -mno-red-zone -mtune=generic -funsigned-char \
