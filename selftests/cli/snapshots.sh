@@ -97,6 +97,11 @@ test_a_header_is_not_believed() {
 	refused truncated bloomctl load g huge
 }
 
+# signalled_midway SIGNAL COMMAND...
+signalled_midway() {
+	strace -o /dev/null -e "inject=write:signal=$1:when=3" "${@:2}"
+}
+
 test_a_failed_save_leaves_the_old_file() {
 	mkdir disk
 	mount -t tmpfs -o size=256k tmpfs disk
@@ -107,10 +112,10 @@ test_a_failed_save_leaves_the_old_file() {
 	same file "$(ls -A disk)"
 
 	mount -o remount,size=100M disk
-	bloomctl save big disk/file &
-	eventually compgen -G 'disk/.bloomctl.*'
-	kill -KILL $!
-	exits 137 wait $!
+	exits 143 signalled_midway TERM bloomctl save big disk/file
+	same file "$(ls -A disk)"
+	exits 137 signalled_midway KILL bloomctl save big disk/file
+	test -s disk/.bloomctl.*
 	bloomctl save small - | cmp - disk/file
 }
 

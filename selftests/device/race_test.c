@@ -19,7 +19,10 @@ static void *pinned(void *function)
 	return NULL;
 }
 
-/* Run each on its own CPU. The second should stop when the first has finished. */
+/*
+ * Run each on its own CPU. The second should stop when the first has finished, and
+ * the first go on until the second, which may start late, has done some work.
+ */
 static void race(void (*first)(int cpu), void (*second)(int cpu))
 {
 	pthread_t thread;
@@ -133,7 +136,7 @@ static void look_up(int cpu)
 /* Each new list has another size, layout, hash and seed, and the old one is cleared at once. */
 static void replace(int cpu)
 {
-	for (int i = 0; i < 40; i++) {
+	for (int i = 0; i < 40 || lookups < 2; i++) {
 		spare = create(SPEC(600 + i * 1000, .layout = 1 + i % 2, .hash = i / 2 % 2));
 		add_common_keys(spare);
 		if (swap(i & 4 ? filter : spare, i & 4 ? spare : filter) || clear(spare))
@@ -148,7 +151,6 @@ TEST(a_swap_never_hides_a_common_key)
 	add_common_keys(filter);
 	race(replace, look_up);
 	EXPECT_EQ(0, misses);
-	EXPECT_GT(lookups, 0);
 }
 
 static void pair_up(int cpu)
@@ -183,7 +185,7 @@ static void keep_saving(int cpu)
 	__u64 bytes = info_of(filter).bytes;
 	void *bits = malloc(bytes);
 
-	for (int i = 0; i < 10; i++) {
+	for (int i = 0; i < 10 || added < 2 * RUN; i++) {
 		unsigned int before = added, recent = before < 2000 ? before : 2000;
 
 		spare = create(info_of(filter).spec);
@@ -200,7 +202,6 @@ TEST(an_export_holds_every_earlier_key)
 	filter = create(SPEC(500000));
 	race(keep_saving, keep_adding);
 	EXPECT_EQ(0, misses);
-	EXPECT_GT(added, 0);
 }
 
 static atomic_int surprises;
@@ -227,7 +228,7 @@ static void use(int cpu)
 
 static void churn(int cpu)
 {
-	for (int i = 0; i < 200; i++) {
+	for (int i = 0; i < 200 || lookups < 2; i++) {
 		int fd = create_named("churn", SPEC(100, .window_ns = i & 1 ? BLOOM_MIN_WINDOW_NS : 0));
 
 		expect_either(fd, 0);
@@ -244,7 +245,6 @@ TEST(add_clear_close_and_destroy)
 	filter = create(SPEC(1));
 	race(churn, use);
 	EXPECT_EQ(0, surprises);
-	EXPECT_GT(lookups, 0);
 	close(filter);
 	EXPECT_TRUE(EVENTUALLY(!used_bytes()));
 }
