@@ -151,6 +151,7 @@ TEST(a_swap_never_hides_a_common_key)
 	add_common_keys(filter);
 	race(replace, look_up);
 	EXPECT_EQ(0, misses);
+	EXPECT_GT(lookups, 0);
 }
 
 static void pair_up(int cpu)
@@ -202,6 +203,7 @@ TEST(an_export_holds_every_earlier_key)
 	filter = create(SPEC(500000));
 	race(keep_saving, keep_adding);
 	EXPECT_EQ(0, misses);
+	EXPECT_GT(added, 0);
 }
 
 static atomic_int surprises;
@@ -245,6 +247,7 @@ TEST(add_clear_close_and_destroy)
 	filter = create(SPEC(1));
 	race(churn, use);
 	EXPECT_EQ(0, surprises);
+	EXPECT_GT(lookups, 0);
 	close(filter);
 	EXPECT_TRUE(EVENTUALLY(!used_bytes()));
 }
