@@ -2,20 +2,21 @@
 
 kernel-has = $(shell grep -qsw $(1) $(srctree)/include/linux/$(2) && echo y)
 
-ccflags-y := -I$(src) -I$(src)/kmod/include
+ccflags-y := -I$(src) -I$(src)/kmod/include -I$(src)/kmod/compat -include $(src)/kmod/compat/compiler.h
 ccflags-$(call kernel-has,hrtimer_setup,hrtimer.h) += -DHAVE_HRTIMER_SETUP
-ccflags-$(call kernel-has,get_unaligned_le32,unaligned.h) += -DHAVE_LINUX_UNALIGNED_H
+
+bloom-core := array batch generations hash key_types model packet plan sizing
+bloom-filter := apply bits contents filter memory names report upkeep whole window words
+bloom-doors := api device frames ioctl_batch ioctl_range
 
 obj-m := bloom.o
-bloom-y := $(addprefix kmod/core/,array.o batch.o hash.o model.o sizing.o)
-bloom-y += $(addprefix kmod/,contents.o filter.o memory.o names.o rotation.o window.o)
-bloom-y += $(addprefix kmod/,device.o keys.o main.o packet_key.o packets.o user_bits.o user_keys.o)
-bloom-$(CONFIG_X86_64) += kmod/core/avx2.o kmod/vector.o
+bloom-y := kmod/main.o $(foreach layer,core filter doors,$(bloom-$(layer):%=kmod/$(layer)/%.o))
+bloom-$(CONFIG_X86_64) += kmod/core/avx2.o kmod/filter/vector.o
 CFLAGS_kmod/core/avx2.o := -msse -msse2 -mavx -mavx2
 
 ifdef CONFIG_NETFILTER_XTABLES
 obj-m += xt_bloom.o
-xt_bloom-y := kmod/xt_bloom.o
+xt_bloom-y := kmod/doors/xt_bloom.o
 endif
 
 # Without BTF the module would load, and offer no kfuncs.
@@ -29,7 +30,7 @@ endif
 
 ifndef no-kfuncs
 obj-m += bloom_bpf.o
-bloom_bpf-y := kmod/bloom_bpf.o
+bloom_bpf-y := kmod/doors/kfuncs.o
 else ifdef need-modorder
 $(info Skipping bloom_bpf.ko: $(no-kfuncs))
 endif

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "device.h"
-#include "memory.h"
-#include "names.h"
-#include "rotation.h"
-#include "vector.h"
+#include "doors/device.h"
+#include "filter/memory.h"
+#include "filter/names.h"
+#include "filter/upkeep.h"
+#include "filter/vector.h"
 
 static int __init bloom_init(void)
 {
@@ -14,12 +14,12 @@ static int __init bloom_init(void)
 	bloom_memory_init();
 	bloom_vector_init();
 
-	err = bloom_rotation_init();
+	err = bloom_upkeep_init();
 	if (err)
 		return err;
 	err = bloom_filters_init();
 	if (err)
-		goto exit_rotation;
+		goto exit_upkeep;
 	err = bloom_names_init();
 	if (err)
 		goto exit_filters;
@@ -32,8 +32,8 @@ exit_names:
 	bloom_names_exit();
 exit_filters:
 	bloom_filters_exit();
-exit_rotation:
-	bloom_rotation_exit();
+exit_upkeep:
+	bloom_upkeep_exit();
 	return err;
 }
 
@@ -42,7 +42,7 @@ static void __exit bloom_exit(void)
 	bloom_device_exit();
 	bloom_names_exit();
 	bloom_filters_exit();
-	bloom_rotation_exit();
+	bloom_upkeep_exit();
 }
 
 module_init(bloom_init);

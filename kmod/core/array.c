@@ -23,7 +23,7 @@ bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *w
 	bool present;
 
 	do {
-		if (geometry->lines)
+		if (bloom_is_blocked(geometry))
 			present = bloom_line_test(geometry, words, hash);
 		else
 			present = !bloom_missing(words, bloom_locate_classic(geometry, hash));
@@ -42,7 +42,7 @@ static __always_inline void add_line(const struct bloom_geometry *geometry, atom
 	bloom_hold_back(words, held, probe[1]);
 }
 
-/* Out of line, so that the usual geometry does not pay for saving this loop's registers. */
+/* Out of line, so that the one-line path does not pay for saving this loop's registers. */
 static noinline bool add_any(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash)
 {
 	struct bloom_probe held = {};
@@ -53,7 +53,7 @@ static noinline bool add_any(const struct bloom_geometry *geometry, atomic64_t *
 		bloom_array_prefetch(geometry, words, hash);
 
 	do {
-		if (geometry->lines)
+		if (bloom_is_blocked(geometry))
 			add_line(geometry, words, hash, &held);
 		else
 			bloom_hold_back(words, &held, bloom_locate_classic(geometry, hash));
@@ -67,7 +67,7 @@ bool bloom_array_add(const struct bloom_geometry *geometry, atomic64_t *words, u
 {
 	struct bloom_probe held = {};
 
-	if (unlikely(!bloom_geometry_is_usual(geometry)))
+	if (unlikely(geometry->path != BLOOM_PATH_ONE_LINE))
 		return add_any(geometry, words, hash);
 	add_line(geometry, words, hash, &held);
 	return bloom_write_last(words, held);

@@ -8,6 +8,11 @@
 
 #include "layout.h"
 
+static inline bool bloom_op_adds(enum bloom_op op)
+{
+	return op == BLOOM_OP_ADD || op == BLOOM_OP_TEST_AND_ADD;
+}
+
 /* Whether the key is present. */
 bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *words, u64 hash);
 
@@ -32,17 +37,26 @@ static __always_inline bool bloom_line_test(const struct bloom_geometry *geometr
 }
 
 /*
- * As bloom_array_test(), with the usual geometry inline. That has no branch on
+ * As bloom_array_test(), with the one-line path inline. That has no branch on
  * the bits, so the CPU runs on into the next key while this one's line arrives.
  */
 static __always_inline bool bloom_array_test_fast(const struct bloom_geometry *geometry,
 						  const atomic64_t *words, u64 hash)
 {
-	const struct bloom_geometry usual = { .lines = geometry->lines, .bits_per_word = 4 };
+	const struct bloom_geometry blocked = { .lines = geometry->lines, .bits_per_word = 4 };
 
-	if (likely(bloom_geometry_is_usual(geometry)))
-		return bloom_line_test(&usual, words, hash);
+	if (likely(geometry->path == BLOOM_PATH_ONE_LINE))
+		return bloom_line_test(&blocked, words, hash);
 	return bloom_array_test(geometry, words, hash);
+}
+
+/* Whether the key was present. An op that bits lack never gets this far, and only tests. */
+static __always_inline bool bloom_array_apply(const struct bloom_geometry *geometry,
+					      atomic64_t *words, enum bloom_op op, u64 hash)
+{
+	if (bloom_op_adds(op))
+		return bloom_array_add(geometry, words, hash);
+	return bloom_array_test_fast(geometry, words, hash);
 }
 
 /*
@@ -92,7 +106,7 @@ static __always_inline void bloom_array_prefetch(const struct bloom_geometry *ge
 	u32 visits = geometry->visits;
 
 	do {
-		bloom_prefetch(&words[geometry->lines ? bloom_line(geometry, hash) :
+		bloom_prefetch(&words[bloom_is_blocked(geometry) ? bloom_line(geometry, hash) :
 				      bloom_locate_classic(geometry, hash).word]);
 		hash = bloom_remix(hash);
 	} while (--visits);

@@ -159,7 +159,7 @@ static noinline void hash_group(const struct bloom_hasher *hasher, struct bloom_
 
 struct group {
 	u64 hashes[GROUP];
-	u32 words[2][GROUP];	/* in the usual geometry; see word_of() */
+	u32 words[2][GROUP];	/* in the one_line geometry; see word_of() */
 };
 
 /* The shuffles leave each eight keys in the order 0 1 4 5 2 3 6 7. */
@@ -273,13 +273,13 @@ static __always_inline u32 add_four(atomic64_t *words, const struct group *group
 	return present;
 }
 
-static __always_inline void prefetch_four(const struct bloom_geometry *geometry, bool usual,
+static __always_inline void prefetch_four(const struct bloom_geometry *geometry, bool one_line,
 					  const atomic64_t *words, const struct group *group,
 					  u32 key)
 {
 	u32 i;
 
-	if (usual) {
+	if (one_line) {
 #pragma GCC unroll 4
 		for (i = 0; i < 4; i++)
 			bloom_prefetch(&words[group->words[0][key + i]]);
@@ -289,13 +289,13 @@ static __always_inline void prefetch_four(const struct bloom_geometry *geometry,
 		bloom_array_prefetch(geometry, words, group->hashes[i]);
 }
 
-static __always_inline void probe_four(const struct bloom_geometry *geometry, bool usual,
+static __always_inline void probe_four(const struct bloom_geometry *geometry, bool one_line,
 				       atomic64_t *words, const struct group *group, u32 key,
 				       bool add, u8 *results)
 {
 	u32 i;
 
-	if (usual) {
+	if (one_line) {
 		put_unaligned_le32(add ? add_four(words, group, key) : test_four(words, group, key),
 				   results + key);
 		return;
@@ -306,7 +306,7 @@ static __always_inline void probe_four(const struct bloom_geometry *geometry, bo
 }
 
 /* Each turn moves three different groups on, so that no step waits for another. */
-static __always_inline void run_groups(const struct bloom_geometry *geometry, bool usual,
+static __always_inline void run_groups(const struct bloom_geometry *geometry, bool one_line,
 				       atomic64_t *words, const struct bloom_hasher *hasher,
 				       struct bloom_cursor *keys, bool add, u8 *results,
 				       struct group ring[RING])
@@ -317,7 +317,7 @@ static __always_inline void run_groups(const struct bloom_geometry *geometry, bo
 		u32 prefetching = turn - 1, probing = turn - (RING - 1);
 		struct group *ahead = &ring[prefetching % RING];
 
-		if (prefetching < groups && usual) {
+		if (prefetching < groups && one_line) {
 			locate_words(geometry, ahead, 0);
 			locate_words(geometry, ahead, LANES);
 		}
@@ -325,11 +325,11 @@ static __always_inline void run_groups(const struct bloom_geometry *geometry, bo
 #pragma GCC unroll 4
 		for (i = 0; i < GROUP / 4; i++) {
 			if (prefetching < groups)
-				prefetch_four(geometry, usual, words, ahead, 4 * i);
+				prefetch_four(geometry, one_line, words, ahead, 4 * i);
 			if (i == 1 && turn < groups)
 				hash_group(hasher, keys, ring[turn % RING].hashes);
 			if (probing < groups)
-				probe_four(geometry, usual, words, &ring[probing % RING], 4 * i,
+				probe_four(geometry, one_line, words, &ring[probing % RING], 4 * i,
 					   add, results + probing * GROUP);
 		}
 	}
@@ -343,7 +343,7 @@ u32 bloom_avx2_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 	struct group ring[RING];
 
 	/* Constant arguments give each case a loop of its own. */
-	if (!bloom_geometry_is_usual(geometry))
+	if (geometry->path != BLOOM_PATH_ONE_LINE)
 		run_groups(geometry, false, words, hasher, keys, add, results, ring);
 	else if (add)
 		run_groups(geometry, true, words, hasher, keys, true, results, ring);

@@ -18,6 +18,27 @@ size_t bloom_cut_slice(struct bloom_cursor *slice, u32 left)
 	return bytes;
 }
 
+u32 bloom_take_hashes(struct bloom_slice *slice, u64 *hashes, u32 most)
+{
+	u32 count;
+
+	for (count = 0; slice->keys.count && count < most; count++)
+		hashes[count] = bloom_next_hash(slice->hasher, &slice->keys);
+	return count;
+}
+
+u32 bloom_count_present(const u8 *results, u32 count)
+{
+	u32 present = 0, i;
+
+	/* The product's top byte is the sum of all eight. */
+	for (i = 0; i + 8 <= count; i += 8)
+		present += get_unaligned_le64(results + i) * 0x0101010101010101ULL >> 56;
+	for (; i < count; i++)
+		present += results[i];
+	return present;
+}
+
 u32 bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 		      const struct bloom_hasher *hasher, struct bloom_cursor keys, bool add,
 		      u8 *results, bool vector)

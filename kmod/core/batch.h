@@ -24,6 +24,26 @@ struct bloom_cursor {
 	u32 count;
 };
 
+/**
+ * struct bloom_slice - as much of a batch as is done in one go
+ * @keys: those that remain. Kinds see only their hashes.
+ * @hasher: makes those
+ * @op: what to do
+ * @results: a byte for each key
+ */
+struct bloom_slice {
+	struct bloom_cursor keys;
+	const struct bloom_hasher *hasher;
+	enum bloom_op op;
+	u8 *results;
+};
+
+/* Hash the next keys, @most of them at most, and return how many. */
+u32 bloom_take_hashes(struct bloom_slice *slice, u64 *hashes, u32 most);
+
+/* The sum of @count bytes of 0 or 1. */
+u32 bloom_count_present(const u8 *results, u32 count);
+
 /* Set the slice's count to at least one of the @left keys, and return their bytes. */
 size_t bloom_cut_slice(struct bloom_cursor *slice, u32 left);
 

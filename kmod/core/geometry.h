@@ -8,19 +8,43 @@
 #define BLOOM_WORD_BITS		64
 #define BLOOM_LINE_WORDS	8
 #define BLOOM_LINE_BITS		(BLOOM_LINE_WORDS * BLOOM_WORD_BITS)
+#define BLOOM_MAX_LINE_VISITS	(BLOOM_MAX_HASHES / 8)
+
+/* The commonest geometries have code of their own, with their loops unrolled. */
+enum bloom_path {
+	BLOOM_PATH_GENERAL,
+	BLOOM_PATH_ONE_LINE,	/* blocked with 8 hashes, as for an error rate of 0.001 */
+	BLOOM_PATH_TWO_LINES,	/* blocked with 16, as for 1e-6 */
+};
 
 /**
  * struct bloom_geometry - where a key's bits lie
  * @bits: size of the array
- * @lines: cache lines in a blocked array; 0 in a classic one
+ * @lines: blocked: the same in cache lines
+ * @layout: an &enum bloom_layout
+ * @path: an &enum bloom_path
  * @visits: per key, lines of a blocked array or bits of a classic one
  * @bits_per_word: blocked: bits in each of a visit's two words: 1, 2 or 4
  */
 struct bloom_geometry {
 	u64 bits;
 	u32 lines;
+	u8 layout;
+	u8 path;
 	u8 visits;
 	u8 bits_per_word;
+};
+
+/**
+ * struct bloom_duty - how a kind uses its bit arrays, as far as sizing must know
+ * @most_keys: the most keys that one array gets within a capacity
+ * @arrays_read: how many arrays a lookup consults
+ * @spare_percent: memory beyond the classic optimum to spend on fewer visits
+ */
+struct bloom_duty {
+	u64 (*most_keys)(u64 capacity);
+	u32 arrays_read;
+	u32 spare_percent;
 };
 
 static inline u32 bloom_geometry_words(const struct bloom_geometry *geometry)
@@ -28,21 +52,14 @@ static inline u32 bloom_geometry_words(const struct bloom_geometry *geometry)
 	return geometry->bits / BLOOM_WORD_BITS;
 }
 
-/* One line and eight bits a key: what the default error rate gives, and the fast paths serve. */
-static inline bool bloom_geometry_is_usual(const struct bloom_geometry *geometry)
+static inline bool bloom_is_blocked(const struct bloom_geometry *geometry)
 {
-	return geometry->visits == 1 && geometry->bits_per_word == 4;
+	return geometry->layout == BLOOM_LAYOUT_BLOCKED;
 }
 
 static inline u32 bloom_bits_per_visit(const struct bloom_geometry *geometry)
 {
-	return geometry->lines ? 2 * geometry->bits_per_word : 1;
-}
-
-/* A window counts keys in per-CPU lots, so it may be this far out either way. */
-static inline u64 bloom_window_slack(u64 capacity)
-{
-	return capacity / 128;
+	return bloom_is_blocked(geometry) ? 2 * geometry->bits_per_word : 1;
 }
 
 /* model.c; rates are in parts per BLOOM_RATE_ONE */
@@ -50,7 +67,10 @@ u64 bloom_model_rate(const struct bloom_geometry *geometry, u64 keys);
 u64 bloom_model_keys(const struct bloom_geometry *geometry, u64 set_bits);
 
 /* sizing.c */
-int bloom_size(struct bloom_spec *spec, struct bloom_geometry *geometry);
-u64 bloom_rate_at_capacity(const struct bloom_spec *spec, const struct bloom_geometry *geometry);
+struct bloom_geometry bloom_make_geometry(enum bloom_layout layout, u64 bits, u32 hashes);
+int bloom_size(struct bloom_spec *spec, const struct bloom_duty *duty,
+	       struct bloom_geometry *geometry);
+u64 bloom_rate_at_capacity(const struct bloom_geometry *geometry, const struct bloom_duty *duty,
+			   u64 capacity);
 
 #endif

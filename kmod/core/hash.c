@@ -20,19 +20,23 @@ void bloom_hasher_init(struct bloom_hasher *hasher, enum bloom_hash kind,
 	hasher->jhash.c = siphash_1u64(2, &hasher->siphash);
 }
 
-void bloom_digest_init(struct bloom_digest *digest, const struct bloom_hasher *hasher)
+void bloom_digest_init_siphash(struct bloom_digest *digest, const siphash_key_t *key)
 {
-	digest->kind = hasher->kind;
+	digest->kind = BLOOM_HASH_SIPHASH;
 	digest->pending_len = 0;
 	digest->len = 0;
-	if (hasher->kind == BLOOM_HASH_JHASH) {
-		digest->jhash = hasher->jhash;
-		return;
-	}
-	digest->siphash[0] = hasher->siphash.key[0] ^ SIPHASH_CONST_0;
-	digest->siphash[1] = hasher->siphash.key[1] ^ SIPHASH_CONST_1;
-	digest->siphash[2] = hasher->siphash.key[0] ^ SIPHASH_CONST_2;
-	digest->siphash[3] = hasher->siphash.key[1] ^ SIPHASH_CONST_3;
+	digest->siphash[0] = key->key[0] ^ SIPHASH_CONST_0;
+	digest->siphash[1] = key->key[1] ^ SIPHASH_CONST_1;
+	digest->siphash[2] = key->key[0] ^ SIPHASH_CONST_2;
+	digest->siphash[3] = key->key[1] ^ SIPHASH_CONST_3;
+}
+
+void bloom_digest_init(struct bloom_digest *digest, const struct bloom_hasher *hasher)
+{
+	if (hasher->kind == BLOOM_HASH_JHASH)
+		*digest = (struct bloom_digest){ .jhash = hasher->jhash, .kind = hasher->kind };
+	else
+		bloom_digest_init_siphash(digest, &hasher->siphash);
 }
 
 static __always_inline void siphash_two_rounds(u64 v[4])

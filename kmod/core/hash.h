@@ -8,9 +8,8 @@
 
 #include <linux/jhash.h>
 #include <linux/siphash.h>
+#include <linux/unaligned.h>
 #include <uapi/linux/bloom.h>
-
-#include "../compat.h"
 
 #define BLOOM_JHASH_BLOCK	12
 
@@ -39,8 +38,19 @@ struct bloom_digest {
 void bloom_hasher_init(struct bloom_hasher *hasher, enum bloom_hash kind,
 		       const u8 seed[BLOOM_SEED_SIZE]);
 void bloom_digest_init(struct bloom_digest *digest, const struct bloom_hasher *hasher);
+void bloom_digest_init_siphash(struct bloom_digest *digest, const siphash_key_t *key);
 void bloom_digest_update(struct bloom_digest *digest, const void *data, size_t len);
 u64 bloom_digest_final(const struct bloom_digest *digest);
+
+static inline bool bloom_hash_is_known(enum bloom_hash kind)
+{
+	switch (kind) {
+	case BLOOM_HASH_JHASH:
+	case BLOOM_HASH_SIPHASH:
+		return true;
+	}
+	return false;
+}
 
 static inline bool bloom_hasher_equal(const struct bloom_hasher *a, const struct bloom_hasher *b)
 {
@@ -86,7 +96,10 @@ static __always_inline u64 bloom_jhash_tail(struct bloom_jhash s, const u8 *tail
 	s.b += low >> 32;
 	s.c += key_len << 24;
 	__jhash_final(s.a, s.b, s.c);
-	/* Without a, keys that differ in one word collide far more often than by chance. */
+	/*
+	 * Words b and c alone, the usual 64-bit result, collide far more often than by
+	 * chance for keys that differ in one word. Adding word a cures that.
+	 */
 	return (u64)(s.c + s.a) << 32 | s.b;
 }
 

@@ -67,8 +67,8 @@ static u64 chance_line_passes(const struct bloom_geometry *geometry, u64 keys)
 
 u64 bloom_model_rate(const struct bloom_geometry *geometry, u64 keys)
 {
-	u64 visit_passes = geometry->lines ? chance_line_passes(geometry, keys) :
-					     ONE - chance_clear(geometry, keys);
+	u64 visit_passes = bloom_is_blocked(geometry) ? chance_line_passes(geometry, keys) :
+							ONE - chance_clear(geometry, keys);
 	/* Two keys with one 64-bit hash are the same key to any layout. */
 	u64 same_hash = keys >> (64 - SHIFT);
 

@@ -23,10 +23,12 @@ static u32 unit_bits(enum bloom_layout layout)
 	return layout == BLOOM_LAYOUT_BLOCKED ? BLOOM_LINE_BITS : BLOOM_WORD_BITS;
 }
 
-static struct bloom_geometry shape(enum bloom_layout layout, u64 bits, u32 hashes)
+struct bloom_geometry bloom_make_geometry(enum bloom_layout layout, u64 bits, u32 hashes)
 {
 	struct bloom_geometry geometry = {
 		.bits = round_up(bits, (u64)unit_bits(layout)),
+		.layout = layout,
+		.path = BLOOM_PATH_GENERAL,
 		.visits = hashes,
 	};
 
@@ -34,27 +36,20 @@ static struct bloom_geometry shape(enum bloom_layout layout, u64 bits, u32 hashe
 		geometry.lines = geometry.bits / BLOOM_LINE_BITS;
 		geometry.visits = DIV_ROUND_UP(hashes, 8);
 		geometry.bits_per_word = min(hashes / 2, 4U);
+		if (hashes == 8)
+			geometry.path = BLOOM_PATH_ONE_LINE;
+		else if (hashes == 16)
+			geometry.path = BLOOM_PATH_TWO_LINES;
 	}
 	return geometry;
 }
 
-/* The most keys that one bit array holds within the spec's capacity. */
-static u64 array_keys(const struct bloom_spec *spec)
+u64 bloom_rate_at_capacity(const struct bloom_geometry *geometry, const struct bloom_duty *duty,
+			   u64 capacity)
 {
-	return spec->capacity + (spec->window_ns ? 2 * bloom_window_slack(spec->capacity) + 2 : 0);
-}
+	u64 rate = bloom_model_rate(geometry, duty->most_keys(capacity));
 
-/* A lookup in a window consults two arrays. */
-static u32 live_arrays(const struct bloom_spec *spec)
-{
-	return spec->window_ns ? 2 : 1;
-}
-
-u64 bloom_rate_at_capacity(const struct bloom_spec *spec, const struct bloom_geometry *geometry)
-{
-	u64 rate = bloom_model_rate(geometry, array_keys(spec));
-
-	return min(rate * live_arrays(spec), BLOOM_RATE_ONE);
+	return min(rate * duty->arrays_read, BLOOM_RATE_ONE);
 }
 
 /* log2(1 / rate) << LOG_SHIFT: squaring a number doubles its logarithm. */
@@ -89,21 +84,22 @@ static struct bloom_geometry smallest(enum bloom_layout layout, u32 hashes, u64 
 
 	while (low < high) {
 		u64 middle = (low + high) / 2;
-		struct bloom_geometry geometry = shape(layout, middle * unit, hashes);
+		struct bloom_geometry geometry = bloom_make_geometry(layout, middle * unit, hashes);
 
 		if (bloom_model_rate(&geometry, keys) <= rate)
 			high = middle;
 		else
 			low = middle + 1;
 	}
-	return shape(layout, low * unit, hashes);
+	return bloom_make_geometry(layout, low * unit, hashes);
 }
 
-/* The fastest blocked array within 20% of the classic optimum, else the smallest. */
-static struct bloom_geometry smallest_blocked(u64 keys, u64 rate)
+/* The fastest blocked array within @spare_percent of the classic optimum, else the smallest. */
+static struct bloom_geometry smallest_blocked(u64 keys, u64 rate, u32 spare_percent)
 {
 	u64 optimum_per_key = div64_u64(log2_inverse(rate) << LOG_SHIFT, LN2);
-	u64 allowance = div_u64(mul_u64_u64_shr(keys, optimum_per_key * 6, LOG_SHIFT), 5);
+	u64 allowance = div_u64(mul_u64_u64_shr(keys, optimum_per_key * (100 + spare_percent),
+						LOG_SHIFT), 100);
 	struct bloom_geometry best = { .bits = U64_MAX };
 	u32 i;
 
@@ -118,9 +114,10 @@ static struct bloom_geometry smallest_blocked(u64 keys, u64 rate)
 	return best;
 }
 
-static int size_by_rate(struct bloom_spec *spec, struct bloom_geometry *geometry)
+static int size_by_rate(struct bloom_spec *spec, const struct bloom_duty *duty,
+			struct bloom_geometry *geometry)
 {
-	u64 keys = array_keys(spec), rate;
+	u64 keys = duty->most_keys(spec->capacity), rate;
 	u32 hashes;
 
 	if (!spec->capacity || spec->hashes)
@@ -128,13 +125,13 @@ static int size_by_rate(struct bloom_spec *spec, struct bloom_geometry *geometry
 	spec->fp_rate = spec->fp_rate ?: BLOOM_DEFAULT_RATE;
 	if (spec->fp_rate < BLOOM_MIN_RATE || spec->fp_rate > BLOOM_MAX_RATE)
 		return -ERANGE;
-	rate = div_u64(spec->fp_rate, live_arrays(spec));
+	rate = div_u64(spec->fp_rate, duty->arrays_read);
 
 	if (spec->layout == BLOOM_LAYOUT_CLASSIC) {
 		hashes = (log2_inverse(rate) + (1 << LOG_SHIFT) / 2) >> LOG_SHIFT;
 		*geometry = smallest(BLOOM_LAYOUT_CLASSIC, hashes, keys, rate);
 	} else {
-		*geometry = smallest_blocked(keys, rate);
+		*geometry = smallest_blocked(keys, rate, duty->spare_percent);
 	}
 	return 0;
 }
@@ -146,7 +143,7 @@ static u32 best_hashes(enum bloom_layout layout, u64 bits, u64 keys)
 	u32 hashes, best = 0;
 
 	for (hashes = 1; hashes <= BLOOM_MAX_HASHES; hashes++) {
-		struct bloom_geometry geometry = shape(layout, bits, hashes);
+		struct bloom_geometry geometry = bloom_make_geometry(layout, bits, hashes);
 		u64 rate;
 
 		if (layout == BLOOM_LAYOUT_BLOCKED && !suits_blocked(hashes))
@@ -173,7 +170,8 @@ static int size_by_bits_per_key(struct bloom_spec *spec, struct bloom_geometry *
 
 	if (layout == BLOOM_LAYOUT_AUTO)
 		layout = suits_blocked(spec->hashes) ? BLOOM_LAYOUT_BLOCKED : BLOOM_LAYOUT_CLASSIC;
-	*geometry = shape(layout, bits, spec->hashes ?: best_hashes(layout, bits, spec->capacity));
+	*geometry = bloom_make_geometry(layout, bits,
+					spec->hashes ?: best_hashes(layout, bits, spec->capacity));
 	return 0;
 }
 
@@ -183,7 +181,8 @@ static int size_by_bits(struct bloom_spec *spec, struct bloom_geometry *geometry
 		return -EINVAL;
 	if (spec->fp_rate > BLOOM_RATE_ONE)
 		return -ERANGE;
-	*geometry = shape(spec->layout ?: BLOOM_LAYOUT_CLASSIC, spec->bits, spec->hashes);
+	*geometry = bloom_make_geometry(spec->layout ?: BLOOM_LAYOUT_CLASSIC, spec->bits,
+					spec->hashes);
 
 	/* The number of keys that fills half the bits. */
 	if (!spec->capacity)
@@ -194,11 +193,13 @@ static int size_by_bits(struct bloom_spec *spec, struct bloom_geometry *geometry
 /**
  * bloom_size() - choose a geometry
  * @spec: what is asked for; on success, rewritten to name the result exactly
+ * @duty: how the kind will use the array
  * @geometry: the result
  *
  * Return: 0, or an error as for BLOOM_IOC_PLAN.
  */
-int bloom_size(struct bloom_spec *spec, struct bloom_geometry *geometry)
+int bloom_size(struct bloom_spec *spec, const struct bloom_duty *duty,
+	       struct bloom_geometry *geometry)
 {
 	int err;
 
@@ -213,16 +214,16 @@ int bloom_size(struct bloom_spec *spec, struct bloom_geometry *geometry)
 	else if (spec->bits)
 		err = size_by_bits(spec, geometry);
 	else
-		err = size_by_rate(spec, geometry);
+		err = size_by_rate(spec, duty, geometry);
 	if (err)
 		return err;
 	if (geometry->bits > BLOOM_MAX_BITS)
 		return -EFBIG;
 
-	spec->layout = geometry->lines ? BLOOM_LAYOUT_BLOCKED : BLOOM_LAYOUT_CLASSIC;
+	spec->layout = geometry->layout;
 	spec->bits = geometry->bits;
 	spec->hashes = geometry->visits * bloom_bits_per_visit(geometry);
 	spec->millibits_per_key = 0;
-	spec->fp_rate = spec->fp_rate ?: bloom_rate_at_capacity(spec, geometry);
+	spec->fp_rate = spec->fp_rate ?: bloom_rate_at_capacity(geometry, duty, spec->capacity);
 	return 0;
 }

@@ -3,9 +3,11 @@
  * Bloom filters as a kernel service: the ABI of /dev/bloom and of the "bloom"
  * xtables match.
  *
- * Every ioctl struct starts with its own size. The kernel accepts a longer
- * struct than it knows if the excess is zero. Reserved fields and unknown
- * flags must be zero. Layouts are the same for 32- and 64-bit callers.
+ * Every ioctl struct starts with its own size, and may grow at its end. The
+ * kernel accepts the size that any release had, and a longer struct than it
+ * knows if the excess is zero. A reply fills as many bytes as both sides know,
+ * and sets the size to that number. Reserved fields and unknown flags must be
+ * zero. Layouts are the same for 32- and 64-bit callers.
  *
  * Any ioctl can fail with:
  *  ENOTTY  not an ioctl of this descriptor
@@ -182,12 +184,14 @@ struct bloom_list {
 	char name[BLOOM_NAME_SIZE];	/* out */
 };
 
+#define BLOOM_INFO_SIZE_VER0	256	/* sizeof the first struct bloom_info */
+
 /* Estimate the fill from at most 1 MiB, so that the cost is bounded. */
 #define BLOOM_INFO_F_SAMPLE	(1U << 0)
 
 /**
  * struct bloom_info - a filter's definition and state
- * @size: in: sizeof(struct bloom_info)
+ * @size: in: sizeof(struct bloom_info); out: the bytes filled in
  * @flags: in: BLOOM_INFO_F_*
  * @spec: the definition, seed included
  * @name: empty if anonymous

@@ -38,7 +38,8 @@ struct bloom_stream {
 
 /**
  * bloom_plan() - work out what a filter would cost, allocating nothing
- * @info: its spec is read and completed; bytes and predicted_fp_rate are set
+ * @info: its spec is read and completed; bytes and predicted_fp_rate are set.
+ *	Its size counts as for bloom_get_info().
  *
  * Return: 0 or a negative errno.
  */
@@ -118,7 +119,8 @@ int bloom_next_name(struct net *net, u64 *id, char name[BLOOM_NAME_SIZE]);
 /**
  * bloom_get_info() - describe a filter
  * @filter: the filter
- * @info: its flags are read, and everything after them is set
+ * @info: its size and flags are read. It is filled up to that size, or up to
+ *	BLOOM_INFO_SIZE_VER0 if that is more, and the size is set to the bytes filled.
  *
  * Context: May sleep.
  * Return: 0 or a negative errno.

@@ -167,22 +167,16 @@ int bloom_next_name(struct net *net, u64 *id, char name[BLOOM_NAME_SIZE])
 }
 EXPORT_SYMBOL_GPL(bloom_next_name);
 
-int bloom_get_info(struct bloom_filter *filter, struct bloom_info *info)
+u64 bloom_read_name(const struct bloom_filter *filter, char name[BLOOM_NAME_SIZE])
 {
-	int err;
+	u64 id;
 
-	if (info->flags & ~BLOOM_INFO_F_SAMPLE)
-		return -EINVAL;
-	err = bloom_filter_describe(filter, info);
-	if (err)
-		return err;
 	mutex_lock(&names_lock);
-	info->id = filter->id;
-	memcpy(info->name, filter->name, sizeof(info->name));
+	id = filter->id;
+	memcpy(name, filter->name, BLOOM_NAME_SIZE);
 	mutex_unlock(&names_lock);
-	return 0;
+	return id;
 }
-EXPORT_SYMBOL_GPL(bloom_get_info);
 
 static int __net_init names_net_init(struct net *net)
 {

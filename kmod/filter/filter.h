@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A filter's lifetime, and the operations on all of it at once. */
+/* A filter, as the doors see it. */
 #ifndef BLOOM_FILTER_H
 #define BLOOM_FILTER_H
 
@@ -9,6 +9,7 @@
 #include <linux/refcount.h>
 #include <linux/workqueue.h>
 
+#include "../core/key_types.h"
 #include "contents.h"
 
 struct bloom_counters {
@@ -22,6 +23,7 @@ struct bloom_counters {
  * @contents: replaced under @lock, and freed only with a filter
  * @counters: per CPU
  * @key: the key spec, which all its contents share
+ * @key_traits: of its type
  * @lock: held to use @contents while sleeping; never for a test or an add
  * @stamp: counts clears and swaps, under @lock
  * @refs: descriptors, users and the name
@@ -35,6 +37,7 @@ struct bloom_filter {
 	struct bloom_contents __rcu *contents;
 	struct bloom_counters __percpu *counters;
 	struct bloom_key_spec key;
+	const struct bloom_key_traits *key_traits;
 	struct mutex lock;	/* see above */
 	u64 stamp;
 	refcount_t refs;
@@ -52,8 +55,12 @@ void bloom_filters_exit(void);
 struct bloom_filter *bloom_filter_create(const struct bloom_spec *spec);
 void bloom_filter_put(struct bloom_filter *filter);
 
-/* All of &struct bloom_info but the name and the id. */
-int bloom_filter_describe(struct bloom_filter *filter, struct bloom_info *info);
+/* Export or import @bytes, from @at within @range. All are multiples of eight. */
+int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
+			  __le64 *buffer, size_t bytes, bool import);
+
+/* This supplies the slice's hasher. Returns how many keys were present. */
+u32 bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice);
 
 static inline struct bloom_contents *bloom_locked_contents(struct bloom_filter *filter)
 {
@@ -62,7 +69,7 @@ static inline struct bloom_contents *bloom_locked_contents(struct bloom_filter *
 
 static inline bool bloom_op_is_valid(enum bloom_op op)
 {
-	return (u32)op <= BLOOM_OP_TEST_AND_ADD;
+	return op == BLOOM_OP_TEST || bloom_op_adds(op);
 }
 
 /* @contents are the filter's, under the rcu_read_lock() that found them. */

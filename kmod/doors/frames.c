@@ -5,22 +5,12 @@
 #include <linux/skbuff.h>
 #include <net/xdp.h>
 
-#include "filter.h"
-#include "packet_key.h"
+#include "../core/packet.h"
+#include "../filter/filter.h"
 
 bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags)
 {
-	switch (filter->key.type) {
-	case BLOOM_KEY_IP:
-		return flags == BLOOM_PACKET_F_SRC || flags == BLOOM_PACKET_F_DST;
-	case BLOOM_KEY_FLOW:
-	case BLOOM_KEY_BIFLOW:
-	case BLOOM_KEY_PACKET:
-	case BLOOM_KEY_PAYLOAD:
-		return !flags;
-	default:
-		return false;
-	}
+	return bloom_packet_flags_suit(filter->key_traits, flags);
 }
 EXPORT_SYMBOL_GPL(bloom_takes_packets);
 

@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Bit arrays as memory: the cap, allocation, and passes over a whole array. */
+/* Allocating arrays, within the cap on all filters' memory. */
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
-#include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "memory.h"
+#include "words.h"
 
 /* Fail rather than start the OOM killer. vmalloc() takes no __GFP_RETRY_MAYFAIL. */
 #define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_NORETRY)
 
 /* vmalloc_huge() rounds up to 2 MiB, which is too much to waste below this. */
 #define HUGE_BYTES	SZ_16M
-
-#define WORDS_PER_BREAK	SZ_16K
 
 static unsigned long max_bytes;
 module_param(max_bytes, ulong, 0644);
@@ -110,49 +108,4 @@ void bloom_words_free(atomic64_t *words, u64 count)
 {
 	kvfree(words);
 	uncharge(charged_bytes(count));
-}
-
-static __always_inline bool killed_at(size_t word)
-{
-	if (word % WORDS_PER_BREAK != WORDS_PER_BREAK - 1)
-		return false;
-	cond_resched();
-	return fatal_signal_pending(current);
-}
-
-int bloom_words_clear(atomic64_t *words, size_t count)
-{
-	size_t i;
-
-	for (i = 0; i < count; i++) {
-		if (killed_at(i))
-			return -EINTR;
-		atomic64_set(&words[i], 0);
-	}
-	return 0;
-}
-
-int bloom_words_merge(atomic64_t *words, const atomic64_t *other, size_t count)
-{
-	size_t i;
-
-	for (i = 0; i < count; i++) {
-		if (killed_at(i))
-			return -EINTR;
-		bloom_word_or(&words[i], atomic64_read(&other[i]));
-	}
-	return 0;
-}
-
-s64 bloom_words_weight(const atomic64_t *words, size_t count)
-{
-	s64 weight = 0;
-	size_t i;
-
-	for (i = 0; i < count; i++) {
-		if (killed_at(i))
-			return -EINTR;
-		weight += hweight64(atomic64_read(&words[i]));
-	}
-	return weight;
 }

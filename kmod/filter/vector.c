@@ -5,7 +5,7 @@
 #include <linux/moduleparam.h>
 #include <asm/fpu/api.h>
 
-#include "core/batch.h"
+#include "../core/batch.h"
 #include "vector.h"
 
 static bool avx2 __ro_after_init = true;

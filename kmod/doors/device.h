@@ -3,15 +3,15 @@
 #ifndef BLOOM_DEVICE_H
 #define BLOOM_DEVICE_H
 
-#include "filter.h"
+#include "../filter/filter.h"
 
 int bloom_device_init(void);
 void bloom_device_exit(void);
 
-/* user_keys.c: sets batch->done and batch->present, after an error too. */
+/* ioctl_batch.c: sets batch->done and batch->present, after an error too. */
 int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom_batch *batch);
 
-/* user_bits.c */
+/* ioctl_range.c */
 int bloom_user_export(struct bloom_filter *filter, const struct bloom_range *range);
 int bloom_user_import(struct bloom_filter *filter, const struct bloom_range *range);
 

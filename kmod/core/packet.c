@@ -8,7 +8,7 @@
 #include <linux/minmax.h>
 #include <linux/string.h>
 
-#include "packet_key.h"
+#include "packet.h"
 
 /* The IP headers and the transport's checksum must lie within this many bytes. */
 #define HEADER_BYTES	256
@@ -370,19 +370,23 @@ bool bloom_frame_hash(const struct bloom_frame *frame, const struct bloom_key_sp
 	if (!find_ip(&packet, frame))
 		return false;
 
-	/* Nothing after the addresses may help a packet to slip past a list. */
-	if (key->type == BLOOM_KEY_IP) {
+	switch (key->type) {
+	case BLOOM_KEY_IP:
+		/* Nothing after the addresses may help a packet to slip past a list. */
 		copy_address(&packet, flags & BLOOM_PACKET_F_DST, flow.saddr);
 		*hash = bloom_hash(hasher, flow.saddr, sizeof(flow.saddr));
 		return true;
+	case BLOOM_KEY_FLOW:
+	case BLOOM_KEY_BIFLOW:
+		if (!parse_headers(&packet) ||
+		    !make_flow(&packet, key->type == BLOOM_KEY_BIFLOW, &flow))
+			return false;
+		*hash = bloom_hash(hasher, &flow, sizeof(flow));
+		return true;
+	case BLOOM_KEY_PACKET:
+	case BLOOM_KEY_PAYLOAD:
+		return parse_headers(&packet) && hash_bytes(&packet, key, hasher, hash);
+	default:
+		return false;
 	}
-
-	if (!parse_headers(&packet))
-		return false;
-	if (key->type == BLOOM_KEY_PACKET || key->type == BLOOM_KEY_PAYLOAD)
-		return hash_bytes(&packet, key, hasher, hash);
-	if (!make_flow(&packet, key->type == BLOOM_KEY_BIFLOW, &flow))
-		return false;
-	*hash = bloom_hash(hasher, &flow, sizeof(flow));
-	return true;
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* From a packet to the hash of its key, whatever holds the packet. */
-#ifndef BLOOM_PACKET_KEY_H
-#define BLOOM_PACKET_KEY_H
+#ifndef BLOOM_CORE_PACKET_H
+#define BLOOM_CORE_PACKET_H
 
-#include "core/hash.h"
+#include "hash.h"
 
 /**
  * struct bloom_frame - a packet's bytes, from just after an EtherType

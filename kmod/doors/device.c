@@ -11,8 +11,8 @@
 #include <linux/uaccess.h>
 #include <net/net_namespace.h>
 
+#include "../filter/names.h"
 #include "device.h"
-#include "names.h"
 
 union bloom_argument {
 	struct {
@@ -34,9 +34,10 @@ enum bloom_reply {
 	REPLY_ALWAYS,
 };
 
-/* When a struct grows, its command needs a minimum size besides this one. */
+/* @min_size is that of the struct in the first release that had it, and never changes. */
 struct bloom_command {
 	int (*run)(struct bloom_filter *filter, union bloom_argument *arg);
+	u32 min_size;
 	u32 size;
 	u32 known_flags;
 	enum bloom_reply reply;
@@ -55,7 +56,10 @@ static bool may_use_names(void)
 	return ns_capable(caller_net()->user_ns, CAP_NET_ADMIN);
 }
 
-/* Give the caller's reference to a new descriptor. Naming comes last, as it shows. */
+/*
+ * Give the caller's reference to a new descriptor. Others can use the filter as soon
+ * as it has a name, so it gets one only when nothing else can fail.
+ */
 static int install(struct bloom_filter *filter, const char *name)
 {
 	struct file *file;
@@ -190,31 +194,37 @@ static int run_swap(struct bloom_filter *filter, union bloom_argument *arg)
 	return with_other(filter, &arg->other, bloom_swap);
 }
 
-#define COMMAND(first, ioctl, function, type, ...) \
-	[BLOOM_IOC_##ioctl - (first)] = { .run = function, .size = sizeof(type), __VA_ARGS__ }
+/* @last is the last field that the struct had at first. */
+#define COMMAND(first, ioctl, function, type, last, ...)		\
+	[BLOOM_IOC_##ioctl - (first)] = {				\
+		.run = function,					\
+		.min_size = offsetofend(struct type, last),		\
+		.size = sizeof(struct type),				\
+		__VA_ARGS__						\
+	}
 #define ON_DEVICE(...)	COMMAND(BLOOM_IOC_PLAN, __VA_ARGS__)
 #define ON_FILTER(...)	COMMAND(BLOOM_IOC_TEST, __VA_ARGS__)
 
 static const struct bloom_command device_commands[] = {
-	ON_DEVICE(PLAN, run_plan, struct bloom_info, .reply = REPLY_ON_SUCCESS),
-	ON_DEVICE(CREATE, run_create, struct bloom_create),
-	ON_DEVICE(OPEN, run_open, struct bloom_name, .uses_names = true),
-	ON_DEVICE(DESTROY, run_destroy, struct bloom_name, .uses_names = true),
-	ON_DEVICE(LIST, run_list, struct bloom_list, .uses_names = true, .reply = REPLY_ON_SUCCESS),
+	ON_DEVICE(PLAN, run_plan, bloom_info, reserved, .reply = REPLY_ON_SUCCESS),
+	ON_DEVICE(CREATE, run_create, bloom_create, name),
+	ON_DEVICE(OPEN, run_open, bloom_name, name, .uses_names = true),
+	ON_DEVICE(DESTROY, run_destroy, bloom_name, name, .uses_names = true),
+	ON_DEVICE(LIST, run_list, bloom_list, name, .uses_names = true, .reply = REPLY_ON_SUCCESS),
 };
 
 static const struct bloom_command filter_commands[] = {
-	ON_FILTER(TEST, run_test, struct bloom_batch, .reply = REPLY_ALWAYS),
-	ON_FILTER(ADD, run_add, struct bloom_batch, .reply = REPLY_ALWAYS),
-	ON_FILTER(TEST_AND_ADD, run_test_and_add, struct bloom_batch, .reply = REPLY_ALWAYS),
-	ON_FILTER(INFO, run_info, struct bloom_info, .known_flags = BLOOM_INFO_F_SAMPLE,
+	ON_FILTER(TEST, run_test, bloom_batch, present, .reply = REPLY_ALWAYS),
+	ON_FILTER(ADD, run_add, bloom_batch, present, .reply = REPLY_ALWAYS),
+	ON_FILTER(TEST_AND_ADD, run_test_and_add, bloom_batch, present, .reply = REPLY_ALWAYS),
+	ON_FILTER(INFO, run_info, bloom_info, reserved, .known_flags = BLOOM_INFO_F_SAMPLE,
 		  .reply = REPLY_ON_SUCCESS),
-	ON_FILTER(CLEAR, run_clear, struct bloom_clear),
-	ON_FILTER(PUBLISH, run_publish, struct bloom_name, .uses_names = true),
-	ON_FILTER(EXPORT, run_export, struct bloom_range),
-	ON_FILTER(IMPORT, run_import, struct bloom_range),
-	ON_FILTER(MERGE, run_merge, struct bloom_other),
-	ON_FILTER(SWAP, run_swap, struct bloom_other),
+	ON_FILTER(CLEAR, run_clear, bloom_clear, flags),
+	ON_FILTER(PUBLISH, run_publish, bloom_name, name, .uses_names = true),
+	ON_FILTER(EXPORT, run_export, bloom_range, data),
+	ON_FILTER(IMPORT, run_import, bloom_range, data),
+	ON_FILTER(MERGE, run_merge, bloom_other, reserved),
+	ON_FILTER(SWAP, run_swap, bloom_other, reserved),
 };
 
 static long dispatch(const struct bloom_command *commands, unsigned int count, unsigned int index,
@@ -233,19 +243,22 @@ static long dispatch(const struct bloom_command *commands, unsigned int count, u
 
 	if (get_user(size, (u32 __user *)user))
 		return -EFAULT;
-	if (size < command->size)
+	if (size < command->min_size)
 		return -EINVAL;
 	if (size > PAGE_SIZE)
 		return -E2BIG;
 	ret = copy_struct_from_user(&arg, command->size, user, size);
 	if (ret)
 		return ret;
+	/* A reply is as long as both sides know the struct, and says how long that is. */
+	size = min(size, command->size);
+	arg.size = size;
 
 	/* Only batches always reply. One that could not tell its progress must make none. */
 	if (command->reply == REPLY_ALWAYS) {
 		arg.batch.done = 0;
 		arg.batch.present = 0;
-		if (copy_to_user(user, &arg, command->size))
+		if (copy_to_user(user, &arg, size))
 			return -EFAULT;
 	}
 	if (arg.flags & ~command->known_flags)
@@ -254,7 +267,7 @@ static long dispatch(const struct bloom_command *commands, unsigned int count, u
 	ret = command->run(filter, &arg);
 
 	if (command->reply == REPLY_ALWAYS || (command->reply == REPLY_ON_SUCCESS && !ret))
-		if (copy_to_user(user, &arg, command->size))
+		if (copy_to_user(user, &arg, size))
 			return -EFAULT;
 	return ret;
 }

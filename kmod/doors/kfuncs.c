@@ -10,8 +10,8 @@
 #include <linux/netdevice.h>
 #include <net/xdp.h>
 
-#include "compat.h"
-#include "include/bloom_kfuncs.h"
+#include "../compat/compat.h"
+#include "../include/bloom_kfuncs.h"
 
 /* XDP and tc programs run under RCU. */
 static struct bloom_filter *find(const struct net_device *dev, u64 id)

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What each key type is like. The module and the tools share this table. */
+#ifndef BLOOM_CORE_KEY_TYPES_H
+#define BLOOM_CORE_KEY_TYPES_H
+
+#include <linux/kernel.h>
+#include <uapi/linux/bloom.h>
+
+/* The part of a packet that a key is made from. */
+enum bloom_key_source {
+	BLOOM_FROM_NO_PACKET,
+	BLOOM_FROM_ONE_ADDRESS,		/* the caller says which */
+	BLOOM_FROM_WHOLE_PACKET,
+};
+
+/**
+ * struct bloom_key_traits - the properties of a key type
+ * @name: as bloomctl's --key takes it
+ * @width: bytes in every key, or 0 if that varies
+ * @source: an &enum bloom_key_source
+ * @known_flags: the BLOOM_KEY_F_* that it takes
+ * @takes_range: it takes an offset and a length
+ */
+struct bloom_key_traits {
+	const char *name;
+	__u8 width;
+	__u8 source;
+	__u8 known_flags;
+	bool takes_range;
+};
+
+/* NULL if there is no such type. */
+const struct bloom_key_traits *bloom_key_traits(__u8 type);
+
+bool bloom_key_spec_is_valid(const struct bloom_key_spec *key);
+
+/* Whether BLOOM_PACKET_F_* @flags say how to make a key of this type from a packet. */
+static inline bool bloom_packet_flags_suit(const struct bloom_key_traits *traits, __u32 flags)
+{
+	if (traits->source == BLOOM_FROM_ONE_ADDRESS)
+		return flags == BLOOM_PACKET_F_SRC || flags == BLOOM_PACKET_F_DST;
+	return traits->source == BLOOM_FROM_WHOLE_PACKET && !flags;
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a definition, of any kind, to what the filter will be. */
+#ifndef BLOOM_CORE_PLAN_H
+#define BLOOM_CORE_PLAN_H
+
+#include "geometry.h"
+
+/**
+ * struct bloom_plan - all that follows from a definition
+ * @geometry: of one array
+ * @words: in all arrays together
+ * @predicted_rate: the error rate at capacity
+ */
+struct bloom_plan {
+	struct bloom_geometry geometry;
+	u64 words;
+	u64 predicted_rate;
+};
+
+/* Check @spec and complete it, all but the seed. Fails as BLOOM_IOC_PLAN does. */
+int bloom_make_plan(struct bloom_spec *spec, struct bloom_plan *plan);
+
+#endif

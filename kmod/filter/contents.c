@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making and freeing a filter's contents. */
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "contents.h"
+#include "memory.h"
+
+/* @spec has been checked. */
+static const struct bloom_kind_ops *kind_of(const struct bloom_spec *spec)
+{
+	switch ((enum bloom_kind)spec->kind) {
+	case BLOOM_KIND_BITS:
+		return spec->window_ns ? &bloom_window_ops : &bloom_bits_ops;
+	}
+	return NULL;
+}
+
+struct bloom_contents *bloom_contents_create(const struct bloom_spec *wanted)
+{
+	struct bloom_contents *contents = kzalloc(sizeof(*contents), GFP_KERNEL_ACCOUNT);
+	struct bloom_spec *spec;
+	int err;
+
+	if (!contents)
+		return ERR_PTR(-ENOMEM);
+	spec = &contents->spec;
+	*spec = *wanted;
+	err = bloom_make_plan(spec, &contents->plan);
+	if (err)
+		goto free_contents;
+	contents->kind = kind_of(spec);
+
+	if (!(spec->flags & BLOOM_SPEC_F_SEED))
+		get_random_bytes(spec->seed, sizeof(spec->seed));
+	spec->flags |= BLOOM_SPEC_F_SEED;
+	bloom_hasher_init(&contents->hasher, spec->hash, spec->seed);
+
+	contents->words = bloom_words_alloc(contents->plan.words);
+	err = PTR_ERR_OR_ZERO(contents->words);
+	if (err)
+		goto free_contents;
+
+	err = contents->kind->start ? contents->kind->start(contents) : 0;
+	if (err)
+		goto free_words;
+	return contents;
+
+free_words:
+	bloom_words_free(contents->words, contents->plan.words);
+free_contents:
+	kfree_sensitive(contents);
+	return ERR_PTR(err);
+}
+
+void bloom_contents_free(struct bloom_contents *contents)
+{
+	if (contents->kind->stop)
+		contents->kind->stop(contents);
+	bloom_words_free(contents->words, contents->plan.words);
+	kfree_sensitive(contents);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a filter holds, and a swap exchanges: definition, seed and keys. */
+#ifndef BLOOM_CONTENTS_H
+#define BLOOM_CONTENTS_H
+
+#include <linux/indirect_call_wrapper.h>
+
+#include "../core/plan.h"
+#include "kind.h"
+
+/**
+ * struct bloom_contents - constant, but for what @words and @state point to
+ * @kind: its operations
+ * @words: the memory that holds the keys
+ * @state: the kind's own
+ * @plan: the geometry, and how many @words there are
+ * @spec: the complete definition
+ * @hasher: made from the seed
+ */
+struct bloom_contents {
+	const struct bloom_kind_ops *kind;
+	atomic64_t *words;
+	void *state;
+	struct bloom_plan plan;
+	struct bloom_spec spec;
+	struct bloom_hasher hasher;
+};
+
+struct bloom_contents *bloom_contents_create(const struct bloom_spec *spec);
+void bloom_contents_free(struct bloom_contents *contents);
+
+/* Runs under rcu_read_lock(). Plain bits are inline, as a call would cost a tenth of a lookup. */
+static __always_inline int bloom_contents_apply(const struct bloom_contents *contents,
+						enum bloom_op op, u64 hash)
+{
+	if (likely(contents->kind == &bloom_bits_ops))
+		return bloom_array_apply(&contents->plan.geometry, contents->words, op, hash);
+	return INDIRECT_CALL_1(contents->kind->apply, bloom_window_apply, contents, op, hash);
+}
+
+#endif

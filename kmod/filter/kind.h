@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A kind turns hashes into answers. Each is one table of operations. */
+#ifndef BLOOM_KIND_H
+#define BLOOM_KIND_H
+
+#include "../core/batch.h"
+
+struct bloom_contents;
+
+/**
+ * struct bloom_kind_ops - what a kind can do
+ * @start: optional; set up contents->state, once the words are zeroed
+ * @stop: optional; undo that. No RCU reader can see the contents any more.
+ * @apply: one hash, under RCU, in any context. Returns whether it was present.
+ * @apply_slice: the same for all the hashes of a slice, in order
+ * @clear: forget every key
+ * @describe: fill in the state in @info, which is otherwise zero
+ * @merge: optional; add the keys of contents that have the same definition
+ * @import: optional; add the keys in @count words, exported from @first on. A
+ *	kind with this has its words exported as they are.
+ *
+ * All but the two that apply may sleep. The last four run with the filter locked,
+ * and return 0 or a negative errno.
+ */
+struct bloom_kind_ops {
+	int (*start)(struct bloom_contents *contents);
+	void (*stop)(struct bloom_contents *contents);
+	int (*apply)(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
+	void (*apply_slice)(const struct bloom_contents *contents, struct bloom_slice *slice);
+	int (*clear)(struct bloom_contents *contents);
+	int (*describe)(struct bloom_contents *contents, struct bloom_info *info);
+	int (*merge)(struct bloom_contents *contents, const struct bloom_contents *other);
+	int (*import)(struct bloom_contents *contents, size_t first, const __le64 *words,
+		      size_t count);
+};
+
+extern const struct bloom_kind_ops bloom_bits_ops, bloom_window_ops;
+
+/* window.c */
+int bloom_window_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
+
+/* bits.c: add one bit array's fill to @info. */
+int bloom_describe_array(const struct bloom_geometry *geometry, const atomic64_t *words,
+			 struct bloom_info *info);
+
+#endif

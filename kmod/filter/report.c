@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Filling in a &struct bloom_info, for a definition or for a filter. */
+#include <linux/export.h>
+#include <linux/string.h>
+
+#include "names.h"
+
+static void describe_plan(const struct bloom_spec *spec, const struct bloom_plan *plan,
+			  struct bloom_info *info)
+{
+	info->spec = *spec;
+	info->bytes = plan->words * sizeof(u64);
+	info->predicted_fp_rate = plan->predicted_rate;
+}
+
+/*
+ * The caller may have been built with a shorter struct. The first release did not
+ * read the size, so its callers may have left it zero.
+ */
+static void hand_over(struct bloom_info *to, struct bloom_info *from)
+{
+	from->size = clamp_t(u32, to->size, BLOOM_INFO_SIZE_VER0, sizeof(*from));
+	memcpy(to, from, from->size);
+}
+
+int bloom_plan(struct bloom_info *info)
+{
+	struct bloom_info whole = { .flags = info->flags };
+	struct bloom_spec spec = info->spec;
+	struct bloom_plan plan;
+	int err = bloom_make_plan(&spec, &plan);
+
+	if (err)
+		return err;
+	describe_plan(&spec, &plan, &whole);
+	hand_over(info, &whole);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(bloom_plan);
+
+static int describe_contents(struct bloom_filter *filter, struct bloom_info *info)
+{
+	struct bloom_contents *contents;
+	int err;
+
+	if (mutex_lock_killable(&filter->lock))
+		return -EINTR;
+	contents = bloom_locked_contents(filter);
+	describe_plan(&contents->spec, &contents->plan, info);
+	err = contents->kind->describe(contents, info);
+	info->stamp = filter->stamp;
+	mutex_unlock(&filter->lock);
+	return err;
+}
+
+static void sum_counters(const struct bloom_filter *filter, struct bloom_info *info)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const struct bloom_counters *counters = per_cpu_ptr(filter->counters, cpu);
+
+		info->new_keys += READ_ONCE(counters->new_keys);
+		info->seen_keys += READ_ONCE(counters->seen_keys);
+		info->unkeyed += READ_ONCE(counters->unkeyed);
+	}
+}
+
+int bloom_get_info(struct bloom_filter *filter, struct bloom_info *info)
+{
+	struct bloom_info whole = { .flags = info->flags };
+	int err;
+
+	if (whole.flags & ~BLOOM_INFO_F_SAMPLE)
+		return -EINVAL;
+	err = describe_contents(filter, &whole);
+	if (err)
+		return err;
+	sum_counters(filter, &whole);
+	whole.users = atomic_read(&filter->users);
+	whole.id = bloom_read_name(filter, whole.name);
+	hand_over(info, &whole);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(bloom_get_info);

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The bits kind with a window: core/generations.c and what keeps it turning. The
+ * timer, or a caller that finds the generation full, rotates. Work then waits
+ * for a grace period, wipes the spare and sets the timer again.
+ */
+#include <linux/irq_work.h>
+#include <linux/log2.h>
+#include <linux/percpu.h>
+#include <linux/rcupdate.h>
+#include <linux/slab.h>
+
+#include "../compat/compat.h"
+#include "../core/generations.h"
+#include "contents.h"
+#include "upkeep.h"
+#include "words.h"
+
+#define MAX_INSERTS_PER_REPORT	256
+
+struct window_cpu {
+	unsigned long inserts;
+	u64 overloads;
+};
+
+/**
+ * struct window - generations and their machinery
+ * @set: the generations
+ * @used: whether each generation has any key at all
+ * @inserts_per_report: a power of two; a CPU adds to set.keys once in this many
+ * @cpu: per-CPU counters
+ * @length: the window's length
+ * @refresh: as in the definition
+ * @timer: expires at @due
+ * @kick: queues @work, which a caller on the packet path cannot do lock-free
+ * @work: settle()
+ * @stopping: the timer and the work must not start each other again
+ * @began: when the last rotation was made; written by its maker, for @work
+ * @due: when the current generation will have had its window
+ * @delay: how long after that the last rotation came
+ * @lag: the greatest sum of the two delays in a generation's life
+ * @rotations: counted by the maker of each
+ * @early_rotations: likewise
+ */
+struct window {
+	struct bloom_generations set;
+	bool used[BLOOM_GENERATIONS] ____cacheline_aligned;
+	u32 inserts_per_report;
+	struct window_cpu __percpu *cpu;
+	ktime_t length;
+	bool refresh;
+	struct hrtimer timer;
+	struct irq_work kick;
+	struct work_struct work;
+	bool stopping;
+	ktime_t began;
+	ktime_t due;
+	ktime_t delay;
+	atomic64_t lag;
+	atomic64_t rotations;
+	atomic64_t early_rotations;
+};
+
+/* Runs in the context of whoever made the rotation. */
+static void schedule_settling(struct window *window)
+{
+	window->began = ktime_get();
+	atomic64_inc(&window->rotations);
+	irq_work_queue(&window->kick);
+}
+
+static void count_insert(struct window *window, u32 generation)
+{
+	if (!READ_ONCE(window->used[generation]))
+		WRITE_ONCE(window->used[generation], true);
+	if (!(this_cpu_inc_return(window->cpu->inserts) & (window->inserts_per_report - 1)))
+		atomic64_add(window->inserts_per_report, &window->set.keys[generation]);
+}
+
+int bloom_window_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+{
+	struct window *window = contents->state;
+	u32 outcome = bloom_generations_apply(&window->set, op, hash), generation;
+
+	for (generation = 0; generation < BLOOM_GENERATIONS; generation++)
+		if (outcome & BLOOM_GEN_INSERTED(generation))
+			count_insert(window, generation);
+	if (unlikely(outcome & BLOOM_GEN_OVERLOADED))
+		this_cpu_inc(window->cpu->overloads);
+	if (unlikely(outcome & BLOOM_GEN_ROTATED)) {
+		atomic64_inc(&window->early_rotations);
+		schedule_settling(window);
+	}
+	return outcome & BLOOM_GEN_PRESENT;
+}
+
+static void window_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+{
+	struct window *window = contents->state;
+	u8 *results = slice->results;
+	u64 hashes[BLOOM_AHEAD];
+	u32 count, i;
+
+	while (slice->keys.count) {
+		count = bloom_take_hashes(slice, hashes, BLOOM_AHEAD);
+		for (i = 0; i < count; i++)
+			bloom_generations_prefetch(&window->set, hashes[i]);
+		for (i = 0; i < count; i++)
+			*results++ = bloom_window_apply(contents, slice->op, hashes[i]);
+	}
+}
+
+static void kick(struct irq_work *kick)
+{
+	bloom_upkeep_queue(&container_of(kick, struct window, kick)->work);
+}
+
+static enum hrtimer_restart expire(struct hrtimer *timer)
+{
+	struct window *window = container_of(timer, struct window, timer);
+	int state = atomic_read(&window->set.state);
+	u32 generation = BLOOM_GENERATION(state);
+
+	/* Pairs with the barrier in window_stop(). */
+	smp_mb();
+	if (READ_ONCE(window->stopping))
+		return HRTIMER_NORESTART;
+	if (READ_ONCE(window->used[generation]) ||
+	    READ_ONCE(window->used[bloom_generation_before(generation)])) {
+		if (bloom_generations_rotate(&window->set, state))
+			schedule_settling(window);
+		return HRTIMER_NORESTART;
+	}
+
+	/* With nothing to forget, save the grace period and the wipe. */
+	hrtimer_forward_now(timer, window->length);
+	window->due = hrtimer_get_expires(timer);
+	window->delay = 0;
+	return HRTIMER_RESTART;
+}
+
+static int wipe(struct window *window, u32 generation)
+{
+	struct bloom_generations *set = &window->set;
+	s64 keys;
+	int err;
+
+	/* Unmark before wiping, so that a key added during a clear marks it again. */
+	WRITE_ONCE(window->used[generation], false);
+	/* Fully ordered: pairs with the last write of bloom_array_add(), before the mark. */
+	keys = atomic64_xchg(&set->keys[generation], 0);
+	err = bloom_words_clear(set->words[generation], bloom_geometry_words(&set->geometry));
+	if (err) {
+		atomic64_add(keys, &set->keys[generation]);
+		WRITE_ONCE(window->used[generation], true);
+	}
+	return err;
+}
+
+/* @start is when the generation that is now old began its last window. */
+static void record_lag(struct window *window, ktime_t start)
+{
+	ktime_t late = max_t(ktime_t, window->began - window->due, 0);
+
+	if (window->delay + late > atomic64_read(&window->lag))
+		atomic64_set(&window->lag, window->delay + late);
+	window->delay = max_t(ktime_t, start - window->due, 0);
+}
+
+static void settle(struct work_struct *work)
+{
+	struct window *window = container_of(work, struct window, work);
+	u32 generation = BLOOM_GENERATION(atomic_read(&window->set.state));
+	ktime_t start;
+
+	/*
+	 * After an early rotation the timer is still set. With it stopped, nothing
+	 * but this work reads or writes window->due and window->delay.
+	 */
+	hrtimer_cancel(&window->timer);
+
+	/* An ordinary grace period can outlast a short window several times. */
+	if (window->length < NSEC_PER_SEC)
+		synchronize_rcu_expedited();
+	else
+		synchronize_rcu();
+	bloom_generations_next_phase(&window->set);
+
+	/* Keys that were refreshed until now are in the old generation alone. */
+	start = window->refresh ? ktime_get() : window->began;
+	record_lag(window, start);
+	window->due = start + window->length;
+
+	/* No signal kills a worker, so this cannot fail. */
+	wipe(window, bloom_generation_after(generation));
+	bloom_generations_next_phase(&window->set);
+
+	if (!READ_ONCE(window->stopping))
+		hrtimer_start(&window->timer, window->due, HRTIMER_MODE_ABS);
+}
+
+static int window_start(struct bloom_contents *contents)
+{
+	const struct bloom_spec *spec = &contents->spec;
+	u64 slack_per_cpu = div_u64(bloom_generation_slack(spec->capacity), num_possible_cpus());
+	int err = bloom_upkeep_enrol();
+	struct window *window;
+
+	if (err)
+		return err;
+	window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
+	if (!window)
+		goto leave;
+	window->cpu = alloc_percpu_gfp(struct window_cpu, GFP_KERNEL_ACCOUNT);
+	if (!window->cpu)
+		goto free_window;
+
+	bloom_generations_init(&window->set, spec, &contents->plan.geometry, contents->words);
+	window->inserts_per_report = rounddown_pow_of_two(min_t(u64, slack_per_cpu + 1,
+								MAX_INSERTS_PER_REPORT));
+	window->length = spec->window_ns;
+	window->refresh = spec->flags & BLOOM_SPEC_F_REFRESH;
+	init_irq_work(&window->kick, kick);
+	INIT_WORK(&window->work, settle);
+	hrtimer_setup(&window->timer, expire, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	window->due = ktime_get() + window->length;
+	hrtimer_start(&window->timer, window->due, HRTIMER_MODE_ABS);
+	contents->state = window;
+	return 0;
+
+free_window:
+	kfree(window);
+leave:
+	bloom_upkeep_leave();
+	return -ENOMEM;
+}
+
+static void window_stop(struct bloom_contents *contents)
+{
+	struct window *window = contents->state;
+
+	/*
+	 * Cancelling an idle timer takes no lock. This pairs with the barrier in
+	 * expire(): either we see the timer armed, or it sees the flag.
+	 */
+	smp_store_mb(window->stopping, true);
+	hrtimer_cancel(&window->timer);
+	irq_work_sync(&window->kick);
+	cancel_work_sync(&window->work);
+	/* The work may have checked stopping just too soon. */
+	hrtimer_cancel(&window->timer);
+	free_percpu(window->cpu);
+	kfree(window);
+	bloom_upkeep_leave();
+}
+
+static int window_clear(struct bloom_contents *contents)
+{
+	int err = 0;
+	u32 i;
+
+	for (i = 0; i < BLOOM_GENERATIONS && !err; i++)
+		err = wipe(contents->state, i);
+	return err;
+}
+
+static int window_describe(struct bloom_contents *contents, struct bloom_info *info)
+{
+	struct window *window = contents->state;
+	const struct bloom_generations *set = &window->set;
+	u32 generation = BLOOM_GENERATION(atomic_read(&set->state));
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		info->overloads += READ_ONCE(per_cpu_ptr(window->cpu, cpu)->overloads);
+	info->rotations = atomic64_read(&window->rotations);
+	info->early_rotations = atomic64_read(&window->early_rotations);
+	info->lag_ns = atomic64_read(&window->lag);
+	return bloom_describe_array(&set->geometry,
+				    set->words[bloom_generation_before(generation)], info) ?:
+	       bloom_describe_array(&set->geometry, set->words[generation], info);
+}
+
+const struct bloom_kind_ops bloom_window_ops = {
+	.start = window_start,
+	.stop = window_stop,
+	.apply = bloom_window_apply,
+	.apply_slice = window_apply_slice,
+	.clear = window_clear,
+	.describe = window_describe,
+};
