@@ -8,15 +8,18 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 CFLAGS ?= -O2 -g
 CLANG ?= clang
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow
-USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -Iuapi \
-	$(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. -Iuapi \
+	-include tools/lib/basics.h $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 BPF_FLAGS = -O2 -g -target bpf -Wall -Iuapi -idirafter kmod/include \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 UAPI := uapi/linux/bloom.h
 KFUNCS := kmod/include/bloom_kfuncs.h
-BLOOMCTL := $(wildcard tools/bloomctl/*.[ch]) $(UAPI) dkms.conf
 KMOD := Kbuild $(UAPI) $(shell find kmod -type f)
+
+.DEFAULT_GOAL := all
+include tools/lib/Makefile
+BLOOMCTL := $(wildcard tools/bloomctl/*.[ch]) $(LIB) $(LIB_HEADERS)
 
 .PHONY: all modules tools clean help demo vm-files
 .DELETE_ON_ERROR:
@@ -39,8 +42,9 @@ tools: $(TOOLS)
 build/bloomctl: $(BLOOMCTL) | build
 	$(CC) $(USER_FLAGS) -o $@ $(filter %.c,$^)
 
-build/libxt_bloom.so: tools/iptables/libxt_bloom.c $(UAPI) | build
-	$(CC) $(USER_FLAGS) -shared -fPIC -o $@ $< -lxtables
+build/libxt_bloom.so: tools/iptables/libxt_bloom.c tools/lib/ioctls.c kmod/core/key_types.c \
+		$(LIB_HEADERS) | build
+	$(CC) $(USER_FLAGS) -shared -fPIC -fvisibility=hidden -o $@ $(filter %.c,$^) -lxtables
 
 build/dedup.bpf.o: tools/xdp/dedup.bpf.c tools/xdp/dedup.h $(KFUNCS) $(UAPI) | build
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
@@ -48,8 +52,8 @@ build/dedup.bpf.o: tools/xdp/dedup.bpf.c tools/xdp/dedup.h $(KFUNCS) $(UAPI) | b
 build/dedup.bpf.inc: build/dedup.bpf.o
 	od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g' >$@
 
-build/bloom-xdp: tools/xdp/bloom-xdp.c build/dedup.bpf.inc $(BLOOMCTL)
-	$(CC) $(USER_FLAGS) -Ibuild -o $@ $< $(addprefix tools/bloomctl/,device.c message.c units.c) -lbpf
+build/bloom-xdp: tools/xdp/bloom-xdp.c build/dedup.bpf.inc $(LIB) $(LIB_HEADERS)
+	$(CC) $(USER_FLAGS) -Ibuild -o $@ $(filter %.c,$^) -lbpf
 
 build:
 	mkdir -p $@

@@ -25,13 +25,13 @@ test_the_race_test_catches_the_naive_test_and_add() {
 }
 
 test_the_debug_kernel_catches_a_use_after_free() {
-	plant kmod/filter.c 's/^\tkfree(filter);$/&\n\tWRITE_ONCE(filter->stamp, 0);/'
+	plant kmod/filter/filter.c 's/^\tkfree(filter);$/&\n\tWRITE_ONCE(filter->stamp, 0);/'
 	says 'KASAN: slab-use-after-free in free_filter' 125 \
 		tools/vm/run --kernel debug build/device/names_test
 }
 
 test_a_warning_and_a_hang_fail_a_run() {
-	plant kmod/filter.c 's/^\tfilter->stamp++;$/&\n\tWARN_ON(filter->stamp);/'
+	plant kmod/filter/whole.c 's/^\tfilter->stamp++;$/&\n\tWARN_ON(filter->stamp);/'
 	says 'WARNING*bloom_clear' 125 tools/vm/run sh -c 'bloomctl create f -n 1; bloomctl clear f'
 	says 'a hang' 125 tools/vm/run --timeout 30 sleep 1000
 }

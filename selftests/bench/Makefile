@@ -9,7 +9,7 @@ BENCH := $(addprefix selftests/bench/,bloom.c bpf.c libbloom.c native.c packets.
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
 	@tools/need gcc g++ libc6-dev libbloom-dev
-	@$(MAKE) -s build/bench/native BOOST='$(BOOST)'
+	@$(MAKE) -s build/bench/native KDIR=$$(tools/vm/kernel 6.12)/build BOOST='$(BOOST)'
 	@build/bench/native >build/bench.tsv
 	@selftests/bench/report build/bench.tsv
 	@selftests/bench/chart build/bench.tsv >build/bench.svg
@@ -31,4 +31,4 @@ build/bench/boost.o: selftests/bench/boost.cpp selftests/bench/contender.h
 build/bench/syscalls: selftests/bench/syscalls.c selftests/bench/results.c $(BLOOMCTL)
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) -o $@ $< selftests/bench/results.c \
-		$(addprefix tools/bloomctl/,device.c message.c units.c) -lbpf
+		tools/bloomctl/device.c $(LIB) -lbpf

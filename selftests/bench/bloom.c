@@ -10,7 +10,7 @@ static void *create(enum bloom_hash hash, u64 capacity, double rate, u64 *bits)
 		.fp_rate = rate * BLOOM_RATE_ONE,
 		.hash = hash,
 	};
-	struct bloom_contents *filter = native_create(spec, 1);
+	struct local_filter *filter = native_create(spec, 1);
 
 	*bits = filter->spec.bits;
 	return filter;
@@ -28,14 +28,14 @@ static void *create_siphash(u64 capacity, double rate, u64 *bits)
 
 static void clear(void *opaque)
 {
-	struct bloom_contents *filter = opaque;
+	struct local_filter *filter = opaque;
 
 	memset(filter->words, 0, filter->spec.bits / 8);
 }
 
 static void destroy(void *filter)
 {
-	native_free(filter);
+	local_free(filter);
 }
 
 static u32 single(void *filter, enum bloom_op op, const struct keys *keys)
@@ -47,7 +47,7 @@ static u32 single(void *filter, enum bloom_op op, const struct keys *keys)
 static u32 batch(void *opaque, enum bloom_op op, const struct keys *keys)
 {
 	struct bloom_cursor slice = { keys->data, keys->lengths, keys->width };
-	const struct bloom_contents *filter = opaque;
+	struct local_filter *filter = opaque;
 	u8 results[BLOOM_SLICE_KEYS];
 	bool vector = cpu_has_avx2();
 	u32 present = 0, done;
@@ -55,7 +55,7 @@ static u32 batch(void *opaque, enum bloom_op op, const struct keys *keys)
 	for (done = 0; done < keys->count; done += slice.count) {
 		size_t bytes = bloom_cut_slice(&slice, keys->count - done);
 
-		present += bloom_array_batch(&filter->geometry, filter->words, &filter->hasher,
+		present += bloom_array_batch(&filter->plan.geometry, filter->words, &filter->hasher,
 					     slice, op != BLOOM_OP_TEST, results,
 					     vector && slice.count >= BLOOM_VECTOR_KEYS);
 		bloom_skip_slice(&slice, bytes);

@@ -4,7 +4,7 @@
 #include <linux/if_ether.h>
 #include <stdio.h>
 
-#include "../../kmod/packet_key.h"
+#include "../../kmod/core/packet.h"
 #include "../native/filter.h"
 #include "results.h"
 
@@ -15,7 +15,7 @@
 #define SERIAL_OFFSET	28
 
 /* Distinct UDP packets, from a ring of buffers that stays in the cache. */
-static u32 offer(struct bloom_contents *filter, enum bloom_op op, u32 len, u64 first, u32 count)
+static u32 offer(struct local_filter *filter, enum bloom_op op, u32 len, u64 first, u32 count)
 {
 	static u8 ring[RING][1500];
 	const u8 header[] = { 0x45, 0, len >> 8, len, [8] = 64, 17 };
@@ -32,7 +32,7 @@ static u32 offer(struct bloom_contents *filter, enum bloom_op op, u32 len, u64 f
 		memcpy(ring[later % RING] + SERIAL_OFFSET, &later, sizeof(later));
 		if (serial >= first &&
 		    bloom_frame_hash(&frame, &filter->spec.key, 0, &filter->hasher, &hash))
-			present += bloom_contents_apply(filter, op, hash);
+			present += local_apply(filter, op, hash);
 	}
 	return present;
 }
@@ -46,7 +46,7 @@ static void bench_window(enum bloom_hash hash, u32 len, const char *key)
 		.hash = hash,
 		.key.type = BLOOM_KEY_PACKET,
 	};
-	struct bloom_contents *filter = native_create(spec, 1);
+	struct local_filter *filter = native_create(spec, 1);
 	struct row rows[2] = { { hash ? "bloom/siphash" : "bloom", key, CAPACITY, RATE,
 				 "window-new", "single", 1 } };
 	u32 probes = PROBES / (len / 200 + 1);
@@ -55,8 +55,8 @@ static void bench_window(enum bloom_hash hash, u32 len, const char *key)
 	rows[1] = rows[0];
 	rows[1].op = "window-seen";
 	for (int round = 0; round < 7; round++, serial += CAPACITY) {
-		bloom_window_rotate(filter->window, atomic_read(&filter->window->state), false);
-		native_settle(filter);
+		bloom_generations_rotate(&filter->set, atomic_read(&filter->set.state));
+		local_settle(filter);
 		for (int again = 0; again < 2; again++) {
 			double start = now_ns();
 			u32 seen = offer(filter, BLOOM_OP_TEST_AND_ADD, len, serial, CAPACITY);
@@ -71,7 +71,7 @@ static void bench_window(enum bloom_hash hash, u32 len, const char *key)
 		rows[again].bits_per_key = (double)filter->spec.bits * BLOOM_GENERATIONS / CAPACITY;
 		print_row(&rows[again]);
 	}
-	native_free(filter);
+	local_free(filter);
 }
 
 void bench_packets(void)

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "../../tools/bloomctl/device.h"
-#include "../../tools/bloomctl/message.h"
+#include "../../tools/lib/message.h"
 #include "../random.h"
 #include "results.h"
 

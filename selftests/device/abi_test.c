@@ -2,7 +2,7 @@
 /* What all ioctls share: struct sizes, flags and pointers. And specs. */
 #include "calls.h"
 
-/* The sizes and numbers are spelled out, since they may never change. */
+/* The numbers and the first sizes are spelled out, since they must work for ever. */
 static const struct {
 	unsigned long request, number;
 	__u32 size, actual_size;
@@ -65,21 +65,39 @@ TEST(numbers_and_sizes_are_frozen)
 {
 	for_each_ioctl(i) {
 		EXPECT_EQ(ioctls[i].number, ioctls[i].request);
-		EXPECT_EQ(ioctls[i].size, ioctls[i].actual_size);
-		EXPECT_EQ(0, send_request(i, valid_request(i, ioctls[i].size)));
+		EXPECT_LE(ioctls[i].size, ioctls[i].actual_size);
+		EXPECT_EQ(0, send_request(i, valid_request(i, ioctls[i].actual_size)));
 	}
 	EXPECT_EQ(48, sizeof(struct xt_bloom_info));
 	EXPECT_EQ(40, sizeof(struct bloom_flow_key));
 }
 
+TEST(no_byte_past_a_released_size_is_touched)
+{
+	for_each_ioctl(i) {
+		struct request request = valid_request(i, PAGE);
+		__u8 *past = (__u8 *)request.arg + ioctls[i].size, canary[512];
+
+		request.arg[0] = ioctls[i].size;
+		memcpy(past, memset(canary, 0xa5, sizeof(canary)), sizeof(canary));
+		EXPECT_EQ(0, send_request(i, request));
+		EXPECT_EQ(0, memcmp(past, canary, sizeof(canary)));
+		EXPECT_EQ(ioctls[i].size, request.arg[0]);
+		/* And here a read would fault too. */
+		EXPECT_EQ(0, send_request(i, valid_request(i, ioctls[i].size)));
+	}
+}
+
 TEST(short_and_long_structs)
 {
 	for_each_ioctl(i) {
-		struct request request = valid_request(i, ioctls[i].size + 64);
+		struct request request = valid_request(i, ioctls[i].actual_size + 64);
 
 		EXPECT_EQ(0, send_request(i, request));
-		request = valid_request(i, ioctls[i].size + 64);
-		((__u8 *)request.arg)[ioctls[i].size + 63] = 1;
+		if (ioctls[i].replies)
+			EXPECT_EQ(ioctls[i].actual_size, request.arg[0]);
+		request = valid_request(i, ioctls[i].actual_size + 64);
+		((__u8 *)request.arg)[ioctls[i].actual_size + 63] = 1;
 		EXPECT_EQ(-E2BIG, send_request(i, request));
 		EXPECT_EQ(-E2BIG, send_request(i, valid_request(i, PAGE + 8)));
 		EXPECT_EQ(-EINVAL, send_request(i, valid_request(i, ioctls[i].size - 4)));

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "../../kmod/core/array.h"
+#include "../../kmod/core/plan.h"
 #include "../../tools/bloomctl/snapshot.h"
 
 /* Whatever geometry is accepted, no hash may reach outside it. */
@@ -10,10 +11,12 @@ static void check_geometry(struct bloom_spec spec)
 {
 	struct bloom_geometry geometry;
 	struct bloom_probe probe[2];
+	struct bloom_plan plan;
 
-	if (bloom_size(&spec, &geometry))
+	if (bloom_make_plan(&spec, &plan))
 		return;
-	if (geometry.lines) {
+	geometry = plan.geometry;
+	if (bloom_is_blocked(&geometry)) {
 		bloom_locate_blocked(&geometry, ~0ULL, probe);
 	} else {
 		probe[0] = bloom_locate_classic(&geometry, ~0ULL);

@@ -16,6 +16,7 @@ selftest() {
 test_process_softirq_and_hardirq() { selftest contexts; }
 test_process_softirq_and_hardirq_in_a_window() { selftest contexts-window; }
 test_keys_in_pieces() { selftest pieces && selftest pieces-siphash; }
+test_an_old_caller_gets_no_more_than_it_has_room_for() { selftest short-info; }
 test_names() { selftest names; }
 test_merge_swap_and_clear() { selftest whole-filters; }
 test_nonlinear_packets() { selftest nonlinear-packets; }

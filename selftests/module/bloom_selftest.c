@@ -25,7 +25,7 @@ module_param(test, charp, 0);
 
 static atomic_t failures;
 static struct bloom_filter *filter;
-static u8 bytes[BYTES];
+static u8 bytes[BYTES] __aligned(8);
 
 static struct bloom_spec spec = {
 	.capacity = 2 * KEYS,
@@ -142,6 +142,24 @@ static void batches(void)
 	}
 }
 
+/* A caller built against the first release has a short struct, and may not have set its size. */
+static void short_info(void)
+{
+	struct bloom_info *info = (struct bloom_info *)bytes;
+	u32 size;
+
+	for (size = 0; size <= BLOOM_INFO_SIZE_VER0; size += BLOOM_INFO_SIZE_VER0) {
+		memset(bytes, 0xa5, BYTES);
+		info->size = size;
+		info->flags = 0;
+		CHECK(!bloom_get_info(filter, info) && info->size == 256 && info->users == 1);
+		CHECK(!bloom_plan(info) && info->size == 256 && info->bytes);
+		CHECK(!memchr_inv(bytes + 256, 0xa5, BYTES - 256));
+	}
+	info->size = BYTES;
+	CHECK(!bloom_get_info(filter, info) && info->size == sizeof(*info));
+}
+
 static void names(void)
 {
 	struct bloom_info info = { .spec = spec };
@@ -238,6 +256,7 @@ static const struct {
 	{ "pieces", pieces },
 	{ "pieces-siphash", pieces, BLOOM_HASH_SIPHASH },
 	{ "batches", batches },
+	{ "short-info", short_info },
 	{ "names", names },
 	{ "whole-filters", whole_filters },
 	{ "nonlinear-packets", nonlinear_packets },

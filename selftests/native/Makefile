@@ -6,16 +6,12 @@
 NATIVE ?= native
 N := build/$(NATIVE)
 
-EMPTY_HEADERS := atomic bitops cache cpumask hrtimer log2 math64 minmax percpu prefetch \
-	unaligned unaligned/packed_struct
-NATIVE_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) -I. -isystem build/shim \
-	-include selftests/native/shim.h -fno-strict-aliasing -Wno-sign-compare -Wno-shadow \
-	-Wno-unused-value $(SANITIZE)
+NATIVE_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) $(CORE_FLAGS) $(SANITIZE)
 NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) -lm -pthread
-NATIVE_DEPS := $(filter %.h,$(KMOD)) $(wildcard selftests/*.h selftests/native/*.h) build/shim/.done
+NATIVE_DEPS := $(filter %.h,$(KMOD)) $(CORE_HEADERS) $(wildcard selftests/*.h selftests/native/*.h)
 
-NATIVE_CORE := $(addprefix kmod/core/,array batch hash model sizing) kmod/window kmod/packet_key
-NATIVE_CORE += selftests/native/filter siphash
+# With the kernel's own siphash.c, so that the core's SipHash has something to differ from.
+NATIVE_CORE := $(CORE:.c=) tools/lib/local selftests/native/filter siphash
 
 # The code generation of Debian's 6.12, less what the kernel patches out at boot.
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
@@ -32,17 +28,11 @@ endif
 CORE_OBJECTS := $(NATIVE_CORE:%=$(N)/obj/%.o)
 .SECONDARY: $(CORE_OBJECTS)
 
-build/shim/.done: selftests/native/Makefile | build/linux
-	mkdir -p build/shim/linux/unaligned
-	touch $(EMPTY_HEADERS:%=build/shim/linux/%.h)
-	cp $(addprefix build/linux/include/linux/,jhash.h siphash.h) build/shim/linux
-	touch $@
-
-$(N)/obj/%.o: %.c $(NATIVE_DEPS)
+$(N)/obj/%.o: %.c $(NATIVE_DEPS) | build/linux
 	@mkdir -p $(@D)
 	$(CC) $(NATIVE_FLAGS) $(AS_IN_KERNEL) -c -o $@ $<
 
-$(N)/obj/siphash.o: $(NATIVE_DEPS)
+$(N)/obj/siphash.o: $(NATIVE_DEPS) | build/linux
 	@mkdir -p $(@D)
 	$(CC) $(NATIVE_FLAGS) $(AS_IN_KERNEL) -c -o $@ build/linux/lib/siphash.c
 
@@ -57,9 +47,9 @@ $(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
 $(N)/golden_test: tools/bloomctl/snapshot.c
 
 # It includes the code that it checks, to come between its accesses.
-$(N)/interleaving_test: selftests/native/interleaving_test.c kmod/window.c kmod/core/array.c \
-		$(NATIVE_DEPS)
-	$(CC) $(NATIVE_FLAGS) -o $@ $<
+$(N)/interleaving_test: selftests/native/interleaving_test.c $(CORE) $(NATIVE_DEPS) | build/linux
+	@mkdir -p $(@D)
+	$(CC) $(NATIVE_FLAGS) -o $@ $< kmod/core/sizing.c kmod/core/model.c
 
 $(N)/large: selftests/native/large.c $(CORE_OBJECTS)
 	$(NATIVE_LINK)
@@ -70,7 +60,7 @@ fuzzers: $(addprefix $(N)/,keys_fuzz packet_fuzz snapshot_fuzz)
 $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
-		$(addprefix tools/bloomctl/,columns.c keys.c lines.c)
+		$(addprefix tools/bloomctl/,columns.c keys.c lines.c) kmod/core/key_types.c
 
 $(N)/%_fuzz: selftests/fuzz/%_fuzz.c tools/bloomctl/snapshot.c $(CORE_OBJECTS)
 	$(CC) $(NATIVE_FLAGS) -fsanitize=fuzzer -o $@ $^

@@ -58,7 +58,7 @@ TEST(pieces_give_the_one_shot_hash)
 
 TEST(every_bit_of_a_key_counts_and_none_beside_it)
 {
-	struct bloom_contents *filter = native_create(shapes[0], 1);
+	struct local_filter *filter = native_create(shapes[0], 1);
 	u8 *arena = guarded_arena();
 
 	for (u32 len = 0; len < 64; len++) {
@@ -100,13 +100,13 @@ static void check_batches(struct __test_metadata *_metadata, bool vector)
 	u64 random = 2;
 
 	for (u32 round = 0; round < 80 * ARRAY_SIZE(shapes); round++) {
-		struct bloom_contents *batched = native_create(shapes[round / 80], round);
-		struct bloom_contents *single = native_create(shapes[round / 80], round);
+		struct local_filter *batched = native_create(shapes[round / 80], round);
+		struct local_filter *single = native_create(shapes[round / 80], round);
 
 		for (u32 turn = 0; turn < 6; turn++) {
 			struct bloom_cursor keys = random_keys(&random, arena, lengths, round % 80);
 			bool add = turn == 0 || turn == 3;
-			u32 present = bloom_array_batch(&batched->geometry, batched->words,
+			u32 present = bloom_array_batch(&batched->plan.geometry, batched->words,
 							&batched->hasher, keys, add, results, vector);
 			const u8 *key = keys.data;
 
@@ -122,8 +122,8 @@ static void check_batches(struct __test_metadata *_metadata, bool vector)
 			ASSERT_EQ(0, present);
 			ASSERT_EQ(0, memcmp(batched->words, single->words, single->spec.bits / 8));
 		}
-		native_free(batched);
-		native_free(single);
+		local_free(batched);
+		local_free(single);
 	}
 }
 
@@ -145,14 +145,14 @@ TEST(avx2_batches_equal_test_then_add)
 TEST(the_first_key_is_always_new)
 {
 	for (u32 shape = 0; shape < ARRAY_SIZE(shapes); shape++) {
-		struct bloom_contents *filter = native_create(shapes[shape], 3);
+		struct local_filter *filter = native_create(shapes[shape], 3);
 
 		for (u32 key = 0; key < 2000; key++) {
 			memset(filter->words, 0, filter->spec.bits / 8);
 			ASSERT_FALSE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &key, 4));
 			ASSERT_TRUE(native_apply(filter, BLOOM_OP_TEST, &key, 4));
 		}
-		native_free(filter);
+		local_free(filter);
 	}
 }
 
@@ -164,7 +164,7 @@ TEST(a_key_that_is_present_writes_nothing)
 	for (u32 i = 0; i < MAX_KEYS; i++)
 		keys[i] = i;
 	for (u32 shape = 0; shape < ARRAY_SIZE(shapes); shape++) {
-		struct bloom_contents *filter = native_create(shapes[shape], 4);
+		struct local_filter *filter = native_create(shapes[shape], 4);
 		struct bloom_cursor all = { (u8 *)keys, NULL, sizeof(*keys), MAX_KEYS };
 
 		for (u32 i = 0; i < MAX_KEYS; i++)
@@ -172,9 +172,9 @@ TEST(a_key_that_is_present_writes_nothing)
 		ASSERT_EQ(0, mprotect(filter->words, filter->spec.bits / 8, PROT_READ));
 		for (u32 i = 0; i < MAX_KEYS; i++)
 			ASSERT_TRUE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &keys[i], 8));
-		ASSERT_EQ(MAX_KEYS, bloom_array_batch(&filter->geometry, filter->words, &filter->hasher,
+		ASSERT_EQ(MAX_KEYS, bloom_array_batch(&filter->plan.geometry, filter->words, &filter->hasher,
 						      all, true, results, cpu_has_avx2()));
-		native_free(filter);
+		local_free(filter);
 	}
 }
 

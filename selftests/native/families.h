@@ -17,7 +17,7 @@ struct key_source {
 	struct bloom_digest prefix;
 };
 
-static inline struct key_source key_source(const struct bloom_contents *filter, enum family family)
+static inline struct key_source key_source(const struct local_filter *filter, enum family family)
 {
 	static const char url[] = "https://www.example.org/catalogue/2026/archive/items/view?page=1&id=";
 	struct key_source source = { &filter->hasher, family };
@@ -67,13 +67,13 @@ static inline u64 next_hash(struct key_source *source)
 }
 
 /* Apply @op to the next @count keys, and return how many were present. */
-static inline u64 apply_next(struct bloom_contents *filter, struct key_source *source,
+static inline u64 apply_next(struct local_filter *filter, struct key_source *source,
 			     enum bloom_op op, u64 count)
 {
 	u64 present = 0;
 
 	while (count--)
-		present += bloom_contents_apply(filter, op, next_hash(source));
+		present += local_apply(filter, op, next_hash(source));
 	return present;
 }
 

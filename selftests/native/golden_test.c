@@ -11,7 +11,7 @@
 
 #define GOLDEN "selftests/golden/"
 
-static void add_keys(struct bloom_contents *filter)
+static void add_keys(struct local_filter *filter)
 {
 	FILE *keys = fopen(GOLDEN "keys", "r");
 	char line[512];
@@ -25,7 +25,7 @@ static void check_file(struct __test_metadata *_metadata, const char *path)
 {
 	struct snapshot_header header, again;
 	FILE *file = fopen(path, "r");
-	struct bloom_contents *filter;
+	struct local_filter *filter;
 	struct bloom_spec spec;
 	__le32 trailer;
 	__le64 word;
@@ -48,7 +48,7 @@ static void check_file(struct __test_metadata *_metadata, const char *path)
 	ASSERT_EQ(1, fread(&trailer, sizeof(trailer), 1, file));
 	ASSERT_EQ(le32toh(trailer), crc);
 	ASSERT_EQ(EOF, fgetc(file));
-	native_free(filter);
+	local_free(filter);
 	fclose(file);
 }
 

@@ -12,6 +12,9 @@
 
 #include "../random.h"
 
+#define BLOCKED(hashes)	bloom_make_geometry(BLOOM_LAYOUT_BLOCKED, BLOOM_LINE_BITS, hashes)
+#define CLASSIC(bits)	bloom_make_geometry(BLOOM_LAYOUT_CLASSIC, bits, 4)
+
 #define MAX_CALLERS	3
 #define MAX_ACCESSES	32
 #define SEEN_SLOTS	(1 << 23)
@@ -57,19 +60,11 @@ static u64 logged(u64 value)
 #undef SHARED
 #define SHARED(access) ((typeof(access))(happens_now() ? logged(access) : running->log[replayed++]))
 
-/* Counts and marks that only the timer reads, and which would multiply the states. */
-#undef this_cpu_inc
-#undef this_cpu_inc_return
-#undef atomic64_add
-#define this_cpu_inc(x)
-#define this_cpu_inc_return(x)	1
-#define atomic64_add(n, v)	abort()
-
 #include "../../kmod/core/array.c"
-#include "../../kmod/window.c"
+#include "../../kmod/core/generations.c"
 
 struct world {
-	struct bloom_window window;
+	struct bloom_generations set;
 	atomic64_t words[BLOOM_GENERATIONS][BLOOM_LINE_WORDS];
 	struct caller callers[MAX_CALLERS];
 	u8 rotations;
@@ -84,7 +79,7 @@ struct scene {
 	int rotations;
 	bool refresh;
 	struct bloom_geometry geometry;
-	bool (*apply)(struct bloom_window *window, enum bloom_op op, u64 hash);
+	u32 (*apply)(struct bloom_generations *set, enum bloom_op op, u64 hash);
 };
 
 static struct world world;
@@ -95,7 +90,7 @@ static struct outcome {
 	u64 states, new_twice, never_new, false_negatives;
 } outcome;
 
-void bloom_rotation_begun(struct bloom_window *window, bool early)
+static void note_rotation(void)
 {
 	world.rotations++;
 	for (int i = 0; i < scene->callers; i++)
@@ -136,7 +131,9 @@ static bool step_caller(int i)
 	replayed = 0;
 	stepped = false;
 	if (!_setjmp(preempted)) {
-		running->present = scene->apply(&world.window, scene->calls[i].op, scene->calls[i].hash);
+		u32 did = scene->apply(&world.set, scene->calls[i].op, scene->calls[i].hash);
+
+		running->present = did & BLOOM_GEN_PRESENT;
 		running->ended = true;
 		running->rotations_at_end = world.rotations;
 		running->accesses = 0;
@@ -146,23 +143,24 @@ static bool step_caller(int i)
 	return true;
 }
 
-/* The timer, and then settle() in rotation.c. */
+/* The timer, and then settle() in filter/window.c. */
 static bool step_rotation(void)
 {
-	int state = atomic_read(&world.window.state), generation = BLOOM_GENERATION(state);
+	int state = atomic_read(&world.set.state), generation = BLOOM_GENERATION(state);
 
 	if (BLOOM_PHASE(state) == BLOOM_READY) {
 		if (world.rotations == scene->rotations)
 			return false;
-		bloom_window_rotate(&world.window, state, false);
+		if (bloom_generations_rotate(&world.set, state))
+			note_rotation();
 	} else if (BLOOM_PHASE(state) == BLOOM_SETTLING) {
 		for (int i = 0; i < scene->callers; i++)
 			if (world.callers[i].delays_grace && !world.callers[i].ended)
 				return false;
-		atomic_set(&world.window.state, BLOOM_STATE(generation, BLOOM_WIPING));
+		bloom_generations_next_phase(&world.set);
 	} else {
 		memset(world.words[bloom_generation_after(generation)], 0, sizeof(*world.words));
-		atomic_set(&world.window.state, BLOOM_STATE(generation, BLOOM_READY));
+		bloom_generations_next_phase(&world.set);
 	}
 	return true;
 }
@@ -230,15 +228,14 @@ static struct outcome check(struct scene wanted)
 {
 	struct bloom_spec spec = { 1000, .flags = wanted.refresh ? BLOOM_SPEC_F_REFRESH : 0 };
 
-	wanted.apply = wanted.apply ?: bloom_window_apply;
+	wanted.apply = wanted.apply ?: bloom_generations_apply;
 	if (!wanted.geometry.bits)
-		wanted.geometry = (struct bloom_geometry){ BLOOM_LINE_BITS, 1, 1, 4 };
+		wanted.geometry = BLOCKED(8);
 	scene = &wanted;
 	seen = calloc(SEEN_SLOTS, sizeof(*seen));
 	memset(&world, 0, sizeof(world));
 	memset(&outcome, 0, sizeof(outcome));
-	bloom_window_init(&world.window, &spec, &wanted.geometry, world.words[0]);
-	memset(world.window.used, true, sizeof(world.window.used));
+	bloom_generations_init(&world.set, &spec, &wanted.geometry, world.words[0]);
 	explore();
 	free(seen);
 	scene = NULL;
@@ -264,14 +261,14 @@ static void expect_sound(struct __test_metadata *_metadata, struct scene wanted)
 	EXPECT_EQ(0, got.false_negatives);
 }
 
-static bool array_only(struct bloom_window *window, enum bloom_op op, u64 hash)
+static u32 array_only(struct bloom_generations *set, enum bloom_op op, u64 hash)
 {
-	return bloom_array_add(&window->geometry, window->words[0], hash);
+	return bloom_array_add(&set->geometry, set->words[0], hash);
 }
 
 TEST(the_neighbour_overlaps)
 {
-	struct bloom_geometry line = { BLOOM_LINE_BITS, 1, 1, 4 };
+	struct bloom_geometry line = BLOCKED(8);
 	struct bloom_probe key[2], neighbour[2];
 
 	bloom_locate_blocked(&line, KEY, key);
@@ -284,9 +281,7 @@ TEST(the_neighbour_overlaps)
 
 TEST(one_array)
 {
-	static const struct bloom_geometry shapes[] = {
-		{ BLOOM_LINE_BITS, 1, 1, 4 }, { BLOOM_LINE_BITS, 1, 2, 4 }, { 128, 0, 4 }, { 512, 0, 4 },
-	};
+	const struct bloom_geometry shapes[] = { BLOCKED(8), BLOCKED(16), CLASSIC(128), CLASSIC(512) };
 
 	for (u32 i = 0; i < ARRAY_SIZE(shapes); i++) {
 		struct scene copies = { { COPY, COPY, COPY }, 3, 0, false, shapes[i], array_only };
@@ -320,24 +315,24 @@ TEST_F_TIMEOUT(rotating, is_sound, 300)
 	expect_sound(_metadata, variant->scene);
 }
 
-static bool new_if_any_bit_flipped(struct bloom_window *window, enum bloom_op op, u64 hash)
+static u32 new_if_any_bit_flipped(struct bloom_generations *set, enum bloom_op op, u64 hash)
 {
 	struct bloom_probe probe[2];
 	u64 flipped = 0;
 
-	bloom_locate_blocked(&window->geometry, hash, probe);
+	bloom_locate_blocked(&set->geometry, hash, probe);
 	for (int i = 0; i < 2; i++)
 		flipped |= probe[i].mask &
-			   ~atomic64_fetch_or(probe[i].mask, &window->words[0][probe[i].word]);
+			   ~atomic64_fetch_or(probe[i].mask, &set->words[0][probe[i].word]);
 	return !flipped;
 }
 
-static bool old_then_current(struct bloom_window *window, enum bloom_op op, u64 hash)
+static u32 old_then_current(struct bloom_generations *set, enum bloom_op op, u64 hash)
 {
-	u32 generation = current_generation(window);
+	u32 generation = BLOOM_GENERATION(read_state(set));
 
-	return holds(window, bloom_generation_before(generation), hash) ||
-	       insert(window, generation, hash);
+	return holds(set, bloom_generation_before(generation), hash) ||
+	       insert(set, generation, hash) & BLOOM_GEN_PRESENT;
 }
 
 /* The check must be able to fail. */

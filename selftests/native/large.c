@@ -8,7 +8,7 @@
 
 #define BATCH 250
 
-static u64 apply_range(struct bloom_contents *filter, bool add, u64 first, u64 count)
+static u64 apply_range(struct local_filter *filter, bool add, u64 first, u64 count)
 {
 	u64 keys[BATCH], present = 0;
 	struct bloom_cursor all = { (u8 *)keys, NULL, sizeof(*keys), BATCH };
@@ -17,7 +17,7 @@ static u64 apply_range(struct bloom_contents *filter, bool add, u64 first, u64 c
 	for (u64 at = first; at < first + count; at += BATCH) {
 		for (u32 i = 0; i < BATCH; i++)
 			keys[i] = at + i;
-		present += bloom_array_batch(&filter->geometry, filter->words, &filter->hasher, all,
+		present += bloom_array_batch(&filter->plan.geometry, filter->words, &filter->hasher, all,
 					     add, results, cpu_has_avx2());
 	}
 	return present;
@@ -27,7 +27,7 @@ static void check_500_million(struct __test_metadata *_metadata, enum bloom_layo
 			      double rate, u64 probes)
 {
 	struct bloom_spec spec = { 500000000, rate * BLOOM_RATE_ONE, .layout = layout };
-	struct bloom_contents *filter = native_create(spec, 1);
+	struct local_filter *filter = native_create(spec, 1);
 	u64 got;
 
 	ASSERT_GT(filter->spec.bits, 1ULL << 32);
@@ -62,7 +62,7 @@ TEST_F_TIMEOUT(large, classic, 1800)
 #define RACE_KEYS	1000
 #define RACE_ROUNDS	50000
 
-static struct bloom_contents *raced;
+static struct local_filter *raced;
 static u32 arrivals;
 
 /* Each writer offers its own half of the keys, all distinct. */

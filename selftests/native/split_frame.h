@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "../../kmod/packet_key.h"
+#include "../../kmod/core/packet.h"
 
 struct split_frame {
 	struct bloom_frame frame;

@@ -3,9 +3,9 @@
  * Warning, once, that a filter has passed its capacity. Counting new keys is
  * exact while we are the only writer; the filter's fill also tells of others'.
  */
+#include "../lib/message.h"
 #include "capacity.h"
 #include "device.h"
-#include "message.h"
 
 /* Bounds the cost of examining a large filter to a few bytes a key. */
 #define MAX_UNCHECKED	(1 << 20)

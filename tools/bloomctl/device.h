@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The ioctls. On an error these exit, with its cause and its remedy. */
+/* The ioctls as commands want them: on an error these exit. */
 #ifndef BLOOMCTL_DEVICE_H
 #define BLOOMCTL_DEVICE_H
 
@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Returns 0 or an errno. */
+/* Returns 0 or a negative errno. */
 int device_try_plan(const struct bloom_spec *spec, struct bloom_info *info);
 struct bloom_info device_plan(const struct bloom_spec *spec);
 

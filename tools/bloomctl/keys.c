@@ -8,9 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../kmod/core/key_types.h"
+#include "../lib/message.h"
 #include "columns.h"
 #include "keys.h"
-#include "message.h"
 
 #define ADDRESS_BYTES		16
 #define MAX_PREFIX_HOST_BITS	16
@@ -270,24 +271,15 @@ const char *parse_key(const struct key_format *format, struct span line, struct 
 	case BLOOM_KEY_FLOW:
 	case BLOOM_KEY_BIFLOW:
 		return parse_flow(picked, format->type == BLOOM_KEY_BIFLOW, key);
-	default:
+	case BLOOM_KEY_HEX:
+	case BLOOM_KEY_PACKET:
+	case BLOOM_KEY_PAYLOAD:
 		return parse_hex(key);
 	}
+	return "is of a type that this bloomctl does not know";
 }
 
 __u32 key_width(enum bloom_key_type type)
 {
-	switch (type) {
-	case BLOOM_KEY_U32:
-		return sizeof(__u32);
-	case BLOOM_KEY_U64:
-		return sizeof(__u64);
-	case BLOOM_KEY_IP:
-		return ADDRESS_BYTES;
-	case BLOOM_KEY_FLOW:
-	case BLOOM_KEY_BIFLOW:
-		return sizeof(struct bloom_flow_key);
-	default:
-		return 0;
-	}
+	return bloom_key_traits(type)->width;
 }

@@ -6,10 +6,10 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "../lib/message.h"
+#include "../lib/units.h"
 #include "device.h"
 #include "load.h"
-#include "message.h"
-#include "units.h"
 
 #define TRUNCATED	"is truncated: it is shorter than its header says; copy or save it again"
 #define OVERSIZED	"is oversized: it is longer than its header says"
@@ -53,6 +53,7 @@ struct loading load_header(const char *path)
 	struct snapshot_header header;
 	struct bloom_info plan;
 	const char *error;
+	int err;
 
 	if (!loading.file)
 		fail_errno("cannot open %s", quote(path));
@@ -63,9 +64,9 @@ struct loading load_header(const char *path)
 	check_length(&loading);
 
 	/* Were the size rounded, every key would map to other bits. */
-	errno = device_try_plan(&loading.spec, &plan);
-	refuse_if(errno ? errno == EINVAL || errno == ERANGE || errno == EFBIG :
-			  plan.spec.bits != loading.spec.bits,
+	err = device_try_plan(&loading.spec, &plan);
+	refuse_if(err ? err == -EINVAL || err == -ERANGE || err == -EFBIG :
+			plan.spec.bits != loading.spec.bits,
 		  &loading, "defines a filter that this module cannot make; a newer one may");
 	return loading;
 }

@@ -4,44 +4,46 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../lib/message.h"
 #include "commands.h"
-#include "message.h"
 
 struct command {
 	const char *name;
 	int (*run)(const struct options *options);
 	int min_args, max_args;
-	const char *options;	/* by their codes in options.c */
+	struct option_choice options;
 	const char *synopsis, *summary, *detail;
 };
 
 static const struct command commands[] = {
-	{ "create", run_create, 1, 1, DEFINING_OPTIONS "l", "NAME -n CAPACITY [-p RATE]",
+	{ "create", run_create, 1, 1, { true, "like" }, "NAME -n CAPACITY [-p RATE]",
 	  "make a filter",
 	  "The error rate is 0.001 unless given. The other ways to size a filter are\n"
 	  "-n with --bits-per-key, --bits with --hashes, and --like.\n" },
-	{ "add", run_add, 1, INT_MAX, "fz", "NAME [KEY...]",
+	{ "add", run_add, 1, INT_MAX, { .names = "field zero" }, "NAME [KEY...]",
 	  "add keys, or else lines of standard input" },
-	{ "test", run_test, 1, INT_MAX, "vcqfz", "[-v] [-c] [-q] NAME [KEY...]",
+	{ "test", run_test, 1, INT_MAX, { .names = "invert count quiet field zero" },
+	  "[-v] [-c] [-q] NAME [KEY...]",
 	  "print the keys that may be present",
 	  "Without keys it reads standard input. Like grep, it exits with 0 if it\n"
 	  "selected any, 1 if none, and 2 on an error.\n" },
-	{ "uniq", run_uniq, 0, 1, DEFINING_OPTIONS "fz", "NAME | -n CAPACITY [-p RATE]",
+	{ "uniq", run_uniq, 0, 1, { true, "field zero" }, "NAME | -n CAPACITY [-p RATE]",
 	  "print each line the first time it is seen",
 	  "Here a false positive is a lost line, so with -n the error rate is 1e-6\n"
 	  "unless given.\n" },
-	{ "list", run_list, 0, 0, "j", "[--json]", "list the filters" },
-	{ "info", run_info, 1, 1, "j", "NAME [--json]", "show a filter's definition and state" },
-	{ "plan", run_plan, 0, 0, DEFINING_OPTIONS "j", "-n CAPACITY [-p RATE]",
+	{ "list", run_list, 0, 0, { .names = "json" }, "[--json]", "list the filters" },
+	{ "info", run_info, 1, 1, { .names = "json" }, "NAME [--json]",
+	  "show a filter's definition and state" },
+	{ "plan", run_plan, 0, 0, { true, "json" }, "-n CAPACITY [-p RATE]",
 	  "show what a filter would cost" },
-	{ "clear", run_clear, 1, 1, "", "NAME", "forget every key" },
-	{ "destroy", run_destroy, 1, 1, "", "NAME", "remove a filter" },
-	{ "save", run_save, 2, 2, "", "NAME FILE", "write a snapshot; - is standard output" },
-	{ "load", run_load, 2, 2, "r", "[--replace] NAME FILE",
+	{ "clear", run_clear, 1, 1, {}, "NAME", "forget every key" },
+	{ "destroy", run_destroy, 1, 1, {}, "NAME", "remove a filter" },
+	{ "save", run_save, 2, 2, {}, "NAME FILE", "write a snapshot; - is standard output" },
+	{ "load", run_load, 2, 2, { .names = "replace" }, "[--replace] NAME FILE",
 	  "read a snapshot; - is standard input" },
-	{ "merge", run_merge, 1, 2, "F", "NAME OTHER | --file FILE",
+	{ "merge", run_merge, 1, 2, { .names = "file" }, "NAME OTHER | --file FILE",
 	  "add another filter's keys to NAME" },
-	{ "swap", run_swap, 2, 2, "", "NAME OTHER", "exchange two filters under their users" },
+	{ "swap", run_swap, 2, 2, {}, "NAME OTHER", "exchange two filters under their users" },
 };
 
 static void print_commands(FILE *to)
@@ -61,7 +63,7 @@ static int print_help(const struct command *command)
 	       command->summary);
 	if (command->detail)
 		puts(command->detail);
-	print_options(command->options);
+	show_options(command->options);
 	return 0;
 }
 
@@ -92,7 +94,7 @@ static int dispatch(int argc, char **argv)
 	}
 
 	command = find_command(argv[0]);
-	parse_options(argc, argv, command->options, &options);
+	read_options(argc, argv, command->options, &options);
 	if (options.help)
 		return print_help(command);
 	if (options.arg_count < command->min_args || options.arg_count > command->max_args)
@@ -111,6 +113,6 @@ int main(int argc, char **argv)
 		return EXIT_TROUBLE;
 	}
 	status = dispatch(argc - 1, argv + 1);
-	flush_output();
+	fail_on(flush_output());
 	return status;
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands that make, change or remove a whole filter. */
+#include "../lib/message.h"
 #include "capacity.h"
 #include "commands.h"
+#include "compare.h"
 #include "device.h"
 #include "load.h"
-#include "message.h"
-#include "spec.h"
 
 static struct bloom_spec spec_of(int fd)
 {
@@ -16,7 +16,7 @@ int run_create(const struct options *options)
 {
 	struct bloom_spec spec;
 
-	if (options->like && options->defines)
+	if (options->like && options->definition.given)
 		fail("--like copies the whole definition, so it takes no other option");
 	spec = options->like ? spec_of(device_open(options->like)) : defined_spec(options);
 	device_create(options->args[0], &spec);

@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The command line. */
+/* bloomctl's command line. */
 #ifndef BLOOMCTL_OPTIONS_H
 #define BLOOMCTL_OPTIONS_H
 
-#include <linux/bloom.h>
-#include <stdbool.h>
+#include "../lib/definition.h"
 
-/* The codes, in options.c, of the options that define a filter. */
-#define DEFINING_OPTIONS "npBMKkVLHSwR"
+/* The options that a command takes. */
+struct option_choice {
+	bool definition;
+	const char *names;	/* of the others, with blanks between */
+};
 
 struct options {
-	struct bloom_spec spec;
-	bool defines;		/* one of DEFINING_OPTIONS was given */
+	struct definition definition;
 	const char *like;
 	const char *file;
 	unsigned int field;
@@ -20,9 +21,9 @@ struct options {
 	int arg_count;
 };
 
-/* @argv starts at the command, which takes the options with the codes in @allowed. */
-void parse_options(int argc, char **argv, const char *allowed, struct options *options);
-void print_options(const char *allowed);
+/* @argv starts at the command. */
+void read_options(int argc, char **argv, struct option_choice choice, struct options *options);
+void show_options(struct option_choice choice);
 
 /* The definition, once it is known to be complete and to make sense. */
 struct bloom_spec defined_spec(const struct options *options);

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../lib/message.h"
+#include "../lib/spelling.h"
+#include "../lib/units.h"
 #include "commands.h"
 #include "device.h"
-#include "message.h"
-#include "spec.h"
-#include "units.h"
 
 struct report {
 	bool json;

@@ -12,11 +12,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../lib/message.h"
+#include "../lib/units.h"
 #include "commands.h"
 #include "device.h"
-#include "message.h"
 #include "snapshot.h"
-#include "units.h"
 
 #define SAVE_TRIES	10
 

@@ -6,12 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../../kmod/core/key_types.h"
+#include "../lib/message.h"
 #include "capacity.h"
 #include "commands.h"
 #include "device.h"
 #include "keys.h"
 #include "lines.h"
-#include "message.h"
 
 #define BATCH_KEYS	8192
 #define BATCH_BYTES	(128 * 1024)
@@ -66,7 +67,7 @@ static void send_batch(struct stream *stream)
 	stream->done += stream->count;
 	if (stream->prints) {
 		print_selected(stream);
-		flush_output();
+		fail_on(flush_output());
 	}
 	if (stream->request != BLOOM_IOC_TEST)
 		capacity_count(&stream->capacity, stream->count, stream->count - present);
@@ -178,7 +179,7 @@ static __u64 run_stream(const struct options *options, int fd, unsigned long req
 
 	if (info.spec.key.type == BLOOM_KEY_PACKET)
 		fail("this filter's keys are whole packets; feed it with bloom-xdp or an iptables rule");
-	if (info.spec.key.flags & BLOOM_KEY_F_VLAN || info.spec.key.type > BLOOM_KEY_PAYLOAD)
+	if (info.spec.key.flags & BLOOM_KEY_F_VLAN || !bloom_key_traits(info.spec.key.type))
 		fail("this filter's keys cannot be written as text");
 	setvbuf(stdout, output, _IOFBF, sizeof(output));
 
@@ -219,9 +220,9 @@ int run_uniq(const struct options *options)
 {
 	int fd;
 
-	if (options->defines == !!options->arg_count)
+	if (options->definition.given == !!options->arg_count)
 		fail("uniq takes either a filter's name or -n CAPACITY, and reads standard input");
-	if (options->defines) {
+	if (options->definition.given) {
 		struct bloom_spec spec = defined_spec(options);
 
 		if (!spec.fp_rate && !spec.bits && !spec.millibits_per_key)

@@ -5,11 +5,11 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 #include <xtables.h>
 
-#include <linux/bloom.h>
+#include "../../kmod/core/key_types.h"
+#include "../lib/ioctls.h"
 
 #define refuse(...) xtables_error(PARAMETER_PROBLEM, "bloom: " __VA_ARGS__)
 
@@ -59,35 +59,36 @@ static int parse(int option, char **argv, int invert, unsigned int *given, const
 
 static void check_key_type(const struct xt_bloom_info *info, __u8 type)
 {
-	if (type < BLOOM_KEY_IP)
+	const struct bloom_key_traits *traits = bloom_key_traits(type);
+
+	/* The kernel judges a type that is newer than this extension. */
+	if (!traits || bloom_packet_flags_suit(traits, info->flags))
+		return;
+	if (traits->source == BLOOM_FROM_NO_PACKET)
 		refuse("the key type of filter %s cannot be made from a packet; create it with --key ip, flow, biflow, packet or payload",
 		       info->name);
-	if (type == BLOOM_KEY_IP && !info->flags)
-		refuse("filter %s has key type ip, so put --src or --dst directly after its name",
-		       info->name);
-	if (type != BLOOM_KEY_IP && info->flags)
-		refuse("--src and --dst need key type ip, which filter %s does not have",
-		       info->name);
+	if (traits->source == BLOOM_FROM_ONE_ADDRESS)
+		refuse("filter %s has key type %s, so put --src or --dst directly after its name",
+		       info->name, traits->name);
+	refuse("--src and --dst need key type ip, which filter %s does not have", info->name);
 }
 
 /* The kernel checks all this too, but can answer only with an errno. */
 static void check_filter(const struct xt_bloom_info *info)
 {
-	struct bloom_name name = { .size = sizeof(name) };
-	struct bloom_info filter = { .size = sizeof(filter), .flags = BLOOM_INFO_F_SAMPLE };
+	struct bloom_info filter;
 	int device = open(BLOOM_DEVICE, O_RDWR | O_CLOEXEC), fd;
 
 	if (device < 0)
 		return;
-	memcpy(name.name, info->name, sizeof(name.name));
-	fd = ioctl(device, BLOOM_IOC_OPEN, &name);
-	if (fd < 0 && errno == ENOENT)
+	fd = ioctl_open(device, info->name);
+	if (fd == -ENOENT)
 		refuse("no filter named %s in this network namespace; make it with 'bloomctl create'",
 		       info->name);
-	if (fd < 0 && errno == EINVAL)
+	if (fd == -EINVAL)
 		refuse("a filter's name is made of letters, digits, _ . and -");
 	if (fd >= 0) {
-		if (!ioctl(fd, BLOOM_IOC_INFO, &filter))
+		if (!ioctl_info(fd, BLOOM_INFO_F_SAMPLE, &filter))
 			check_key_type(info, filter.spec.key.type);
 		close(fd);
 	}

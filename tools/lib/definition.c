@@ -1,155 +1,110 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The words for the parts of a filter's definition. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+/* The options that define a filter. */
+#include "../../kmod/core/key_types.h"
+#include "definition.h"
 #include "message.h"
-#include "spec.h"
+#include "spelling.h"
+#include "units.h"
 
-static const char * const layouts[] = {
-	[BLOOM_LAYOUT_AUTO] = "auto",
-	[BLOOM_LAYOUT_BLOCKED] = "blocked",
-	[BLOOM_LAYOUT_CLASSIC] = "classic",
+#define MAX_BITS_PER_KEY	1000000
+
+const struct option_entry definition_options[] = {
+	{ OPTION_CAPACITY, "capacity", "KEYS", "distinct keys to hold, as in 5000, 200k, 10M or 1e7" },
+	{ OPTION_RATE, "rate", "RATE", "false positives at capacity, from 1e-9 to 0.5 (or 50%)" },
+	{ OPTION_BITS_PER_KEY, "bits-per-key", "B", "size by memory instead of by error rate" },
+	{ OPTION_BITS, "bits", "M", "size of the bit array, rounded up to whole words" },
+	{ OPTION_HASHES, "hashes", "K", "bits that one key sets, up to 64" },
+	{ OPTION_KEY, "key", "TYPE", "text (default), hex, u32, u64, ip, flow, biflow, packet,"
+	  HELP_INDENT "or payload[:OFFSET:LENGTH]" },
+	{ OPTION_VLAN, "vlan", NULL, "keep VLANs apart, for packet and payload keys" },
+	{ OPTION_LAYOUT, "layout", "LAYOUT", "blocked (default), or classic: smaller and slower" },
+	{ OPTION_HASH, "hash", "HASH", "jhash (default), or siphash for keys an adversary picks" },
+	{ OPTION_SEED, "seed", "HEX", "up to 32 hex digits (default: random)" },
+	{ OPTION_WINDOW, "window", "TIME", "forget keys after one to two times this: 10ms to 24h" },
+	{ OPTION_REFRESH, "refresh", NULL, "seeing a key again restarts its window" },
+	{}
 };
 
-static const char * const hashes[] = {
-	[BLOOM_HASH_JHASH] = "jhash",
-	[BLOOM_HASH_SIPHASH] = "siphash",
-};
-
-static const char * const key_types[] = {
-	[BLOOM_KEY_TEXT] = "text",
-	[BLOOM_KEY_HEX] = "hex",
-	[BLOOM_KEY_U32] = "u32",
-	[BLOOM_KEY_U64] = "u64",
-	[BLOOM_KEY_IP] = "ip",
-	[BLOOM_KEY_FLOW] = "flow",
-	[BLOOM_KEY_BIFLOW] = "biflow",
-	[BLOOM_KEY_PACKET] = "packet",
-	[BLOOM_KEY_PAYLOAD] = "payload",
-};
-
-#define NAME(names, value) ((value) < ARRAY_SIZE(names) ? (names)[value] : "unknown")
-
-static int choose(const char *option, const char *text, const char * const *names, size_t count)
+const char *take_definition_option(int code, const char *value, struct definition *definition)
 {
-	char choices[128], *end = choices;
-	size_t i;
+	struct bloom_spec *spec = &definition->spec;
+	const char *error = NULL;
+	__u64 number = 0;
 
-	for (i = 0; i < count; i++) {
-		if (!strcmp(text, names[i]))
-			return i;
-		end += sprintf(end, "%s%s", i ? ", " : "", names[i]);
+	switch (code) {
+	case OPTION_CAPACITY:
+		error = parse_count("-n", value, BLOOM_MAX_CAPACITY, &spec->capacity);
+		break;
+	case OPTION_RATE:
+		error = parse_rate("-p", value, &spec->fp_rate);
+		break;
+	case OPTION_BITS_PER_KEY:
+		error = parse_thousandths("--bits-per-key", value, MAX_BITS_PER_KEY, &number);
+		spec->millibits_per_key = number;
+		break;
+	case OPTION_BITS:
+		error = parse_count("--bits", value, BLOOM_MAX_BITS, &spec->bits);
+		break;
+	case OPTION_HASHES:
+		error = parse_count("--hashes", value, BLOOM_MAX_HASHES, &number);
+		spec->hashes = number;
+		break;
+	case OPTION_KEY:
+		error = parse_key_type(value, &spec->key);
+		break;
+	case OPTION_VLAN:
+		spec->key.flags |= BLOOM_KEY_F_VLAN;
+		break;
+	case OPTION_LAYOUT:
+		error = parse_layout(value, &spec->layout);
+		break;
+	case OPTION_HASH:
+		error = parse_hash(value, &spec->hash);
+		definition->hash_given = true;
+		break;
+	case OPTION_SEED:
+		error = parse_seed(value, spec->seed);
+		spec->flags |= BLOOM_SPEC_F_SEED;
+		break;
+	case OPTION_WINDOW:
+		error = parse_duration("--window", value, &spec->window_ns);
+		break;
+	case OPTION_REFRESH:
+		spec->flags |= BLOOM_SPEC_F_REFRESH;
+		break;
+	default:
+		return NULL;
 	}
-	fail("%s: %s is not one of %s", option, quote(text), choices);
+	definition->given = true;
+	return error;
 }
 
-enum bloom_layout parse_layout(const char *text)
+static const char *check_bits(const struct bloom_spec *spec)
 {
-	return choose("--layout", text, layouts, ARRAY_SIZE(layouts));
+	__u32 hashes = spec->hashes;
+
+	if (spec->window_ns &&
+	    (spec->window_ns < BLOOM_MIN_WINDOW_NS || spec->window_ns > BLOOM_MAX_WINDOW_NS))
+		return problem("--window: %s is out of range; give 10ms to 24h",
+			       format_duration(spec->window_ns));
+	if (!!spec->fp_rate + !!spec->millibits_per_key + !!spec->bits > 1)
+		return "-p, --bits-per-key and --bits each set the size; give only one";
+	if (spec->bits && !hashes)
+		return "--bits needs --hashes";
+	if (hashes && !spec->bits && !spec->millibits_per_key)
+		return "--hashes needs --bits or --bits-per-key; with an error rate it is chosen for you";
+	if (spec->layout == BLOOM_LAYOUT_BLOCKED && hashes != 2 && hashes != 4 && hashes % 8)
+		return "the blocked layout takes 2, 4 or a multiple of 8 hashes; or use --layout classic";
+	return NULL;
 }
 
-enum bloom_hash parse_hash(const char *text)
+const char *check_definition(const struct bloom_spec *spec)
 {
-	return choose("--hash", text, hashes, ARRAY_SIZE(hashes));
-}
-
-void parse_key_type(const char *text, struct bloom_key_spec *key)
-{
-	char offset[6], length[6], excess;
-
-	key->offset = 0;
-	key->length = 0;
-	if (strncmp(text, "payload:", strlen("payload:"))) {
-		key->type = choose("--key", text, key_types, ARRAY_SIZE(key_types));
-		return;
-	}
-	if (sscanf(text, "payload:%5[0-9]:%5[0-9]%c", offset, length, &excess) != 2 ||
-	    atoi(offset) + atoi(length) > 65535)
-		fail("--key: cannot read %s; write payload:OFFSET:LENGTH, within 65535 bytes",
-		     quote(text));
-	key->type = BLOOM_KEY_PAYLOAD;
-	key->offset = atoi(offset);
-	key->length = atoi(length);
-}
-
-/* Fewer than 32 digits are padded on the left, as a number would be. */
-void parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE])
-{
-	const char *digits = strncasecmp(text, "0x", 2) ? text : text + 2;
-	size_t len = strlen(digits), i;
-
-	if (!len || len > 2 * BLOOM_SEED_SIZE || strspn(digits, "0123456789abcdefABCDEF") != len)
-		fail("--seed: %s is not 1 to %d hex digits", quote(text), 2 * BLOOM_SEED_SIZE);
-	memset(seed, 0, BLOOM_SEED_SIZE);
-	for (i = 0; i < len; i++) {
-		char digit[] = { digits[len - 1 - i], 0 };
-
-		seed[BLOOM_SEED_SIZE - 1 - i / 2] |= strtoul(digit, NULL, 16) << i % 2 * 4;
-	}
-}
-
-const char *layout_name(enum bloom_layout layout)
-{
-	return NAME(layouts, layout);
-}
-
-const char *hash_name(enum bloom_hash hash)
-{
-	return NAME(hashes, hash);
-}
-
-const char *key_name(const struct bloom_key_spec *key)
-{
-	static char buffers[2][sizeof("payload:65535:65535")];
-	static int turn;
-
-	if (!key->offset && !key->length)
-		return NAME(key_types, key->type);
-	turn ^= 1;
-	sprintf(buffers[turn], "payload:%u:%u", key->offset, key->length);
-	return buffers[turn];
-}
-
-static char *compare_keys(char *end, const struct bloom_key_spec *ours,
-			  const struct bloom_key_spec *theirs)
-{
-	if (strcmp(key_name(ours), key_name(theirs)))
-		end += sprintf(end, ", key type (%s and %s)", key_name(ours), key_name(theirs));
-	if (ours->flags != theirs->flags)
-		end += sprintf(end, ", --vlan");
-	return end;
-}
-
-void require_swappable(const struct bloom_spec *ours, const struct bloom_spec *theirs)
-{
-	char list[128];
-
-	if (compare_keys(list, &ours->key, &theirs->key) > list)
-		fail("the two filters differ in%s; one can replace another only with the same keys",
-		     list + 1);
-}
-
-void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *theirs)
-{
-	char list[384], *end = compare_keys(list, &ours->key, &theirs->key);
-
-	if (ours->window_ns || theirs->window_ns)
-		fail("a filter with a window cannot be merged, since keys do not record their age");
-	if (ours->layout != theirs->layout)
-		end += sprintf(end, ", layout (%s and %s)", layout_name(ours->layout),
-			       layout_name(theirs->layout));
-	if (ours->bits != theirs->bits)
-		end += sprintf(end, ", bits (%llu and %llu)", ours->bits, theirs->bits);
-	if (ours->hashes != theirs->hashes)
-		end += sprintf(end, ", hashes (%u and %u)", ours->hashes, theirs->hashes);
-	if (ours->hash != theirs->hash)
-		end += sprintf(end, ", hash (%s and %s)", hash_name(ours->hash),
-			       hash_name(theirs->hash));
-	if (memcmp(ours->seed, theirs->seed, sizeof(ours->seed)))
-		end += sprintf(end, ", seed");
-	if (end > list)
-		fail("the two filters differ in%s; make filters that merge with 'create --like'",
-		     list + 1);
+	if (!spec->bits && !spec->capacity)
+		return "give the number of distinct keys with -n CAPACITY";
+	if (spec->flags & BLOOM_SPEC_F_REFRESH && !spec->window_ns)
+		return "--refresh needs --window";
+	if (!bloom_key_spec_is_valid(&spec->key))
+		return "--vlan needs --key packet or --key payload";
+	return check_bits(spec);
 }

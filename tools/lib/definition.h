@@ -1,23 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The words for the parts of a filter's definition. */
-#ifndef BLOOMCTL_SPEC_H
-#define BLOOMCTL_SPEC_H
+/* The options that define a filter. */
+#ifndef BLOOM_LIB_DEFINITION_H
+#define BLOOM_LIB_DEFINITION_H
 
 #include <linux/bloom.h>
+#include <stdbool.h>
 
-/* These exit on a word that they do not know. */
-enum bloom_layout parse_layout(const char *text);
-enum bloom_hash parse_hash(const char *text);
-void parse_key_type(const char *text, struct bloom_key_spec *key);
-void parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE]);
+#include "options.h"
 
-const char *layout_name(enum bloom_layout layout);
-const char *hash_name(enum bloom_hash hash);
-/* As --key takes it. Lasts for two calls. */
-const char *key_name(const struct bloom_key_spec *key);
+enum definition_option {
+	OPTION_CAPACITY = 'n',
+	OPTION_RATE = 'p',
+	OPTION_BITS_PER_KEY = LONG_ONLY,
+	OPTION_BITS,
+	OPTION_HASHES,
+	OPTION_KEY,
+	OPTION_VLAN,
+	OPTION_LAYOUT,
+	OPTION_HASH,
+	OPTION_SEED,
+	OPTION_WINDOW,
+	OPTION_REFRESH,
+	FIRST_OWN_OPTION	/* a tool's own long options start here */
+};
 
-/* Exit, naming all that differs, unless the two can be swapped or merged. */
-void require_swappable(const struct bloom_spec *ours, const struct bloom_spec *theirs);
-void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *theirs);
+struct definition {
+	struct bloom_spec spec;
+	bool given;		/* any of the options */
+	bool hash_given;
+};
+
+extern const struct option_entry definition_options[];
+
+/* These return NULL or a message. An option of another table changes nothing. */
+const char *take_definition_option(int code, const char *value, struct definition *definition);
+/* Whether the options are complete and make sense together. */
+const char *check_definition(const struct bloom_spec *spec);
 
 #endif

@@ -48,6 +48,23 @@ void progress_end(void)
 	errno = error;
 }
 
+const char *problem(const char *format, ...)
+{
+	static char text[4096];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	return text;
+}
+
+void fail_on(const char *problem_or_null)
+{
+	if (problem_or_null)
+		fail("%s", problem_or_null);
+}
+
 void fail(const char *format, ...)
 {
 	va_list args;
@@ -99,8 +116,9 @@ const char *quote(const char *text)
 	return quote_bytes(text, strlen(text));
 }
 
-void flush_output(void)
+const char *flush_output(void)
 {
 	if (fflush(stdout) || ferror(stdout))
-		fail_errno("cannot write to standard output");
+		return problem("cannot write to standard output: %m");
+	return NULL;
 }

@@ -1,12 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the tools say on standard error. */
-#ifndef BLOOMCTL_MESSAGE_H
-#define BLOOMCTL_MESSAGE_H
-
-#include <stdbool.h>
-#include <stddef.h>
-
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#ifndef BLOOM_LIB_MESSAGE_H
+#define BLOOM_LIB_MESSAGE_H
 
 /* As grep has it: 1 is left for "no match". */
 #define EXIT_TROUBLE 2
@@ -15,6 +10,11 @@
 #define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
 #endif
 
+/* A message for a library function to return. It lasts until the next. */
+__printf(1, 2) const char *problem(const char *format, ...);
+
+/* Only a tool's own code calls the three that exit. */
+void fail_on(const char *problem_or_null);
 _Noreturn __printf(1, 2) void fail(const char *format, ...);
 /* As fail(), with errno's text appended. */
 _Noreturn __printf(1, 2) void fail_errno(const char *format, ...);
@@ -28,6 +28,7 @@ const char *quote(const char *text);
 __printf(1, 2) void progress(const char *format, ...);
 void progress_end(void);
 
-void flush_output(void);
+/* Returns NULL or a message. */
+const char *flush_output(void);
 
 #endif

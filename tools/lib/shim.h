@@ -1,21 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Just enough of the kernel to compile the core, window.c and packet_key.c
- * unchanged in userspace. The kernel headers that they name are empty files,
- * but for the real jhash.h and siphash.h.
+ * Just enough of the kernel to compile kmod/core/ unchanged in userspace. The kernel
+ * headers that it names are empty files, but for the real jhash.h and siphash.h.
  */
 #ifndef BLOOM_SHIM_H
 #define BLOOM_SHIM_H
 
 #include <endian.h>
 #include <linux/types.h>
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
-#define HAVE_HRTIMER_SETUP
-#define HAVE_LINUX_UNALIGNED_H
+#include "../../kmod/compat/compiler.h"
+
 #define CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS 1
 #ifdef __x86_64__
 #define CONFIG_X86_64 1
@@ -33,7 +30,6 @@ typedef __s64 s64;
 #define U64_MAX			(~0ULL)
 #define BITS_PER_LONG		(8 * __SIZEOF_LONG__)
 #define EXPORT_SYMBOL(name)
-#define __percpu
 #define __aligned(bytes)	__attribute__((__aligned__(bytes)))
 #define ____cacheline_aligned	__aligned(64)
 #define noinline		__attribute__((__noinline__))
@@ -44,11 +40,10 @@ typedef __s64 s64;
 #define barrier()		({ asm volatile("" : : : "memory"); })
 #define __ffs(word)		__builtin_ctzl(word)
 
-#define ARRAY_SIZE(arr)		(sizeof(arr) / sizeof(*(arr)))
+#define BIT(n)			(1UL << (n))
 #define DIV_ROUND_UP(n, d)	__KERNEL_DIV_ROUND_UP(n, d)
 #define IS_ALIGNED(x, a)	(!((x) & ((a) - 1)))
 #define round_up(x, unit)	((((x) - 1) | ((unit) - 1)) + 1)
-#define rounddown_pow_of_two(n)	(1ULL << (63 - __builtin_clzll(n)))
 #define min(a, b)		({ __auto_type _a = (a); __auto_type _b = (b); _a < _b ? _a : _b; })
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define swap(a, b)		({ __auto_type _t = (a); (a) = (b); (b) = _t; })
@@ -107,10 +102,15 @@ static inline u32 int_sqrt64(u64 x)
 	return root;
 }
 
-/* One thread at a time uses a window here. */
-#define num_possible_cpus()	2
-#define this_cpu_inc(x)		((x)++)
-#define this_cpu_inc_return(x)	(++(x))
+static inline void *memchr_inv(const void *start, int value, size_t len)
+{
+	const u8 *bytes = start;
+
+	for (; len; len--, bytes++)
+		if (*bytes != value)
+			return (void *)bytes;
+	return NULL;
+}
 
 typedef struct {
 	int counter;
@@ -131,8 +131,11 @@ typedef struct {
 #define atomic_read(v)		READ_ONCE((v)->counter)
 #define atomic_read_acquire(v)	SHARED(__atomic_load_n(&(v)->counter, __ATOMIC_ACQUIRE))
 #define atomic_set(v, value)	((void)((v)->counter = (value)))
+#define atomic_set_release(v, value) \
+	SHARED((__atomic_store_n(&(v)->counter, value, __ATOMIC_RELEASE), 0))
 #define atomic_cmpxchg(v, old, new) SHARED(__sync_val_compare_and_swap(&(v)->counter, old, new))
 #define atomic64_read(v)	READ_ONCE((v)->counter)
+#define atomic64_set(v, value)	WRITE_ONCE((v)->counter, value)
 #define atomic64_add(n, v)	SHARED((__sync_fetch_and_add(&(v)->counter, n), 0))
 #define atomic64_or(bits, v)	SHARED((__sync_fetch_and_or(&(v)->counter, bits), 0))
 #define atomic64_fetch_or(bits, v) SHARED(__sync_fetch_and_or(&(v)->counter, bits))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Quantities as people type and read them. */
 #include <linux/bloom.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,58 +31,75 @@ static const struct unit sizes[] = {
 	{ " B", 1 }, { " KiB", 1 << 10 }, { " MiB", 1 << 20 }, { " GiB", 1 << 30 }, {}
 };
 
-static double parse(const char *option, const char *text, const struct unit *unit,
-			 const char *examples)
+static const char *parse(const char *option, const char *text, const struct unit *unit,
+			 const char *examples, double *value)
 {
 	char *end;
-	double value = strtod(text, &end);
 
+	*value = strtod(text, &end);
 	/* strtod() also takes blanks, hex, "nan" and "inf". */
-	if (end > text && text + strspn(text, "0123456789.eE+-") >= end)
-		for (; unit->suffix; unit++)
-			if (!strcmp(end, unit->suffix))
-				return value * unit->size;
-	fail("%s: cannot read %s; write it like %s", option, quote(text), examples);
+	if (end > text && text + strspn(text, "0123456789.eE+-") >= end) {
+		for (; unit->suffix; unit++) {
+			if (!strcmp(end, unit->suffix)) {
+				*value *= unit->size;
+				return NULL;
+			}
+		}
+	}
+	return problem("%s: cannot read %s; write it like %s", option, quote(text), examples);
 }
 
-__u64 parse_count(const char *option, const char *text, __u64 most)
+const char *parse_count(const char *option, const char *text, __u64 most, __u64 *count)
 {
-	double value = parse(option, text, counts, "5000, 200k, 10M or 1e7");
-	__u64 count;
+	double value;
+	const char *error = parse(option, text, counts, "5000, 200k, 10M or 1e7", &value);
 
+	if (error)
+		return error;
 	if (value < 1 || value > most)
-		fail("%s: %s is out of range; give 1 to %llu", option, text, most);
-	count = value + 0.5;
-	if (value - count > 1e-4 || count - value > 1e-4)
-		fail("%s: %s is not a whole number", option, text);
-	return count;
+		return problem("%s: %s is out of range; give 1 to %llu", option, text, most);
+	*count = value + 0.5;
+	if (value - *count > 1e-4 || *count - value > 1e-4)
+		return problem("%s: %s is not a whole number", option, text);
+	return NULL;
 }
 
-__u64 parse_thousandths(const char *option, const char *text, __u64 most)
+static bool round_within(double value, __u64 least, __u64 most, __u64 *rounded)
 {
-	double value = parse(option, text, thousandths, "10 or 9.6") + 0.5;
-
-	if (value < 1 || value >= most * 1000 + 1)
-		fail("%s: %s is out of range; give 0.001 to %llu", option, text, most);
-	return value;
+	if (value + 0.5 < least || value - 0.5 > most)
+		return false;
+	*rounded = value + 0.5;
+	return *rounded <= most;
 }
 
-__u64 parse_rate(const char *option, const char *text)
+const char *parse_thousandths(const char *option, const char *text, __u64 most, __u64 *count)
 {
-	double value = parse(option, text, rates, "0.001, 1e-6 or 0.1%") + 0.5;
+	double value;
+	const char *error = parse(option, text, thousandths, "10 or 9.6", &value);
 
-	if (value < BLOOM_MIN_RATE || value > BLOOM_MAX_RATE)
-		fail("%s: %s is out of range; give an error rate from 1e-9 to 0.5", option, text);
-	return value;
+	if (error || round_within(value, 1, most * 1000, count))
+		return error;
+	return problem("%s: %s is out of range; give 0.001 to %llu", option, text, most);
 }
 
-__u64 parse_window(const char *option, const char *text)
+const char *parse_rate(const char *option, const char *text, __u64 *rate)
 {
-	double value = parse(option, text, durations, "10ms, 30s, 5m or 2h") + 0.5;
+	double value;
+	const char *error = parse(option, text, rates, "0.001, 1e-6 or 0.1%", &value);
 
-	if (value < BLOOM_MIN_WINDOW_NS || value >= BLOOM_MAX_WINDOW_NS + 1)
-		fail("%s: %s is out of range; give 10ms to 24h", option, text);
-	return value;
+	if (error || round_within(value, BLOOM_MIN_RATE, BLOOM_MAX_RATE, rate))
+		return error;
+	return problem("%s: %s is out of range; give an error rate from 1e-9 to 0.5", option, text);
+}
+
+const char *parse_duration(const char *option, const char *text, __u64 *ns)
+{
+	double value;
+	const char *error = parse(option, text, durations, "10ms, 30s, 5m or 2h", &value);
+
+	if (error || round_within(value, 1, INT64_MAX, ns))
+		return error;
+	return problem("%s: %s is out of range; give a time like 10ms or 2h", option, text);
 }
 
 /* In the largest of the units that fits. */

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <linux/if_link.h>
 #include <net/if.h>
@@ -10,8 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../bloomctl/device.h"
-#include "../bloomctl/message.h"
+#include "../../kmod/core/key_types.h"
+#include "../lib/explain.h"
+#include "../lib/ioctls.h"
+#include "../lib/message.h"
 #include "dedup.h"
 
 #define PROGRAM_NAME "bloom_dedup"
@@ -87,13 +90,29 @@ static int load_program(const struct dedup_settings *settings)
 	return bpf_program__fd(bpf_object__find_program_by_name(object, PROGRAM_NAME));
 }
 
+static struct bloom_info find_filter(const char *name)
+{
+	int device = open(BLOOM_DEVICE, O_RDWR | O_CLOEXEC), result;
+	struct bloom_info info;
+
+	if (device < 0)
+		fail_on(explain_device(-errno));
+	result = ioctl_open(device, name);
+	if (result >= 0)
+		result = ioctl_info(result, BLOOM_INFO_F_SAMPLE, &info);
+	if (result < 0)
+		fail("%s", explain_name(result, "open", name));
+	return info;
+}
+
 static void run_attach(const char *name, const char *dev, bool count_only, bool generic)
 {
-	struct bloom_info info = filter_info(device_open(name), BLOOM_INFO_F_SAMPLE);
+	struct bloom_info info = find_filter(name);
+	const struct bloom_key_traits *traits = bloom_key_traits(info.spec.key.type);
 	struct dedup_settings settings = { info.id, count_only ? XDP_PASS : XDP_DROP };
 	struct attachment old = find_attachment(dev);
 
-	if (info.spec.key.type <= BLOOM_KEY_IP)
+	if (traits && !bloom_packet_flags_suit(traits, 0))
 		fail("the key type of %s does not tell copies apart; create it with --key packet, payload, flow or biflow",
 		     quote(name));
 	if (generic && old.mode == XDP_FLAGS_DRV_MODE)

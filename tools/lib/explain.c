@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The cause and the remedy of an error from the module. */
+#include <errno.h>
+#include <linux/bloom.h>
+#include <string.h>
+
+#include "explain.h"
+#include "message.h"
+#include "units.h"
+
+const char *explain_device(int err)
+{
+	switch (-err) {
+	case ENOENT:
+	case ENODEV:
+	case ENXIO:
+		return "no " BLOOM_DEVICE ": the module is not loaded; run 'modprobe bloom' or 'insmod bloom.ko'";
+	case EACCES:
+	case EPERM:
+		return "no permission to open " BLOOM_DEVICE "; run as root";
+	default:
+		return problem("cannot open %s: %s", BLOOM_DEVICE, strerror(-err));
+	}
+}
+
+const char *explain_name(int err, const char *action, const char *name)
+{
+	switch (-err) {
+	case EPERM:
+		return "no permission to use named filters; run as root, or with CAP_NET_ADMIN";
+	case EINVAL:
+		return problem("bad name %s; use 1 to %d letters, digits, _ . or -, and start with neither . nor -",
+			       quote(name), BLOOM_NAME_SIZE - 1);
+	case ENOENT:
+		return problem("no filter named %s in this network namespace; see 'bloomctl list'",
+			       quote(name));
+	case EEXIST:
+		return problem("the name %s is taken: that filter exists; destroy it, or choose another name",
+			       quote(name));
+	case EBUSY:
+		return problem("%s is in use by a firewall rule or a module; remove that first",
+			       quote(name));
+	case ENOSPC:
+		return problem("this network namespace has its limit of %d filters; destroy one",
+			       BLOOM_MAX_NAMES);
+	default:
+		return problem("cannot %s %s: %s", action, quote(name), strerror(-err));
+	}
+}
+
+const char *explain_plan(int err)
+{
+	if (err == -EFBIG)
+		return problem("too large: a filter has at most %llu bits (%s); ask for fewer keys or a higher error rate",
+			       BLOOM_MAX_BITS, format_bytes(BLOOM_MAX_BITS / 8));
+	return problem("the module refuses this definition: %s", strerror(-err));
+}
+
+const char *explain_create(int err, const char *name, __u64 bytes)
+{
+	switch (-err) {
+	case EDQUOT:
+		return problem("%s more would be over the memory cap; destroy a filter, or raise /sys/module/bloom/parameters/max_bytes",
+			       format_bytes(bytes));
+	case EUSERS:
+		return "too many filters have a window; destroy one, or raise /sys/module/bloom/parameters/max_windows";
+	case ENOMEM:
+		return problem("no memory for %s on this machine or in this cgroup; ask for fewer keys or a higher error rate",
+			       format_bytes(bytes));
+	default:
+		return name ? explain_name(err, "create", name) :
+			      problem("cannot create a filter: %s", strerror(-err));
+	}
+}

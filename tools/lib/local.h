@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module's core as a filter in this process, for one thread. It needs shim.h. */
+#ifndef BLOOM_LIB_LOCAL_H
+#define BLOOM_LIB_LOCAL_H
+
+#include "../../kmod/core/generations.h"
+#include "../../kmod/core/hash.h"
+#include "../../kmod/core/plan.h"
+
+struct local_filter {
+	struct bloom_generations set;	/* bits with a window */
+	atomic64_t *words;
+	struct bloom_plan plan;
+	struct bloom_spec spec;
+	u64 overloads;
+	struct bloom_hasher hasher;
+};
+
+/* Zeroed, and in huge pages if the machine gives them; or NULL. */
+void *huge_alloc(size_t bytes);
+void huge_free(void *memory, size_t bytes);
+
+/* The seed is always the spec's. Returns 0, or a negative errno as the module would. */
+int local_create(const struct bloom_spec *spec, struct local_filter **filter);
+void local_free(struct local_filter *filter);
+
+/* Returns as bloom_apply() does. */
+int local_apply(struct local_filter *filter, enum bloom_op op, u64 hash);
+
+/* Do at once what the module's worker does after generations have rotated. */
+void local_settle(struct local_filter *filter);
+
+#endif

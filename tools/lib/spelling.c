@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The words for the parts of a filter's definition. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../kmod/core/key_types.h"
+#include "message.h"
+#include "spelling.h"
+
+static const char * const layouts[] = {
+	[BLOOM_LAYOUT_AUTO] = "auto",
+	[BLOOM_LAYOUT_BLOCKED] = "blocked",
+	[BLOOM_LAYOUT_CLASSIC] = "classic",
+};
+
+static const char * const hashes[] = {
+	[BLOOM_HASH_JHASH] = "jhash",
+	[BLOOM_HASH_SIPHASH] = "siphash",
+};
+
+#define NAME(names, value) ((value) < ARRAY_SIZE(names) ? (names)[value] : NULL)
+
+static const char *layout_word(__u8 layout)
+{
+	return NAME(layouts, layout);
+}
+
+static const char *hash_word(__u8 hash)
+{
+	return NAME(hashes, hash);
+}
+
+static const char *key_type_word(__u8 type)
+{
+	return bloom_key_traits(type) ? bloom_key_traits(type)->name : NULL;
+}
+
+/* @word_of gives the word for each value from 0 up, and NULL past the last. */
+static const char *choose(const char *option, const char *text, const char *(*word_of)(__u8),
+			  __u8 *value)
+{
+	char choices[128], *end = choices;
+	__u8 i;
+
+	for (i = 0; word_of(i); i++) {
+		if (!strcmp(text, word_of(i))) {
+			*value = i;
+			return NULL;
+		}
+		end += sprintf(end, "%s%s", i ? ", " : "", word_of(i));
+	}
+	return problem("%s: %s is not one of %s", option, quote(text), choices);
+}
+
+const char *parse_layout(const char *text, __u8 *layout)
+{
+	return choose("--layout", text, layout_word, layout);
+}
+
+const char *parse_hash(const char *text, __u8 *hash)
+{
+	return choose("--hash", text, hash_word, hash);
+}
+
+const char *parse_key_type(const char *text, struct bloom_key_spec *key)
+{
+	char offset[6], length[6], excess;
+
+	key->offset = 0;
+	key->length = 0;
+	if (strncmp(text, "payload:", strlen("payload:")))
+		return choose("--key", text, key_type_word, &key->type);
+	if (sscanf(text, "payload:%5[0-9]:%5[0-9]%c", offset, length, &excess) != 2 ||
+	    atoi(offset) + atoi(length) > 65535)
+		return problem("--key: cannot read %s; write payload:OFFSET:LENGTH, within 65535 bytes",
+			       quote(text));
+	key->type = BLOOM_KEY_PAYLOAD;
+	key->offset = atoi(offset);
+	key->length = atoi(length);
+	return NULL;
+}
+
+/* Fewer than 32 digits are padded on the left, as a number would be. */
+const char *parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE])
+{
+	const char *digits = strncasecmp(text, "0x", 2) ? text : text + 2;
+	size_t len = strlen(digits), i;
+
+	if (!len || len > 2 * BLOOM_SEED_SIZE || strspn(digits, "0123456789abcdefABCDEF") != len)
+		return problem("--seed: %s is not 1 to %d hex digits", quote(text),
+			       2 * BLOOM_SEED_SIZE);
+	memset(seed, 0, BLOOM_SEED_SIZE);
+	for (i = 0; i < len; i++) {
+		char digit[] = { digits[len - 1 - i], 0 };
+
+		seed[BLOOM_SEED_SIZE - 1 - i / 2] |= strtoul(digit, NULL, 16) << i % 2 * 4;
+	}
+	return NULL;
+}
+
+const char *layout_name(__u8 layout)
+{
+	return layout_word(layout) ?: "unknown";
+}
+
+const char *hash_name(__u8 hash)
+{
+	return hash_word(hash) ?: "unknown";
+}
+
+const char *key_name(const struct bloom_key_spec *key)
+{
+	static char buffers[2][sizeof("payload:65535:65535")];
+	static int turn;
+
+	if (!key->offset && !key->length)
+		return key_type_word(key->type) ?: "unknown";
+	turn ^= 1;
+	sprintf(buffers[turn], "payload:%u:%u", key->offset, key->length);
+	return buffers[turn];
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The words for the parts of a filter's definition. */
+#ifndef BLOOM_LIB_SPELLING_H
+#define BLOOM_LIB_SPELLING_H
+
+#include <linux/bloom.h>
+
+/* These return NULL or a message. */
+const char *parse_layout(const char *text, __u8 *layout);
+const char *parse_hash(const char *text, __u8 *hash);
+const char *parse_key_type(const char *text, struct bloom_key_spec *key);
+const char *parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE]);
+
+const char *layout_name(__u8 layout);
+const char *hash_name(__u8 hash);
+/* As --key takes it. Lasts for two calls. */
+const char *key_name(const struct bloom_key_spec *key);
+
+#endif
