@@ -5,14 +5,15 @@ kernel-has = $(shell grep -qsw $(1) $(srctree)/include/linux/$(2) && echo y)
 ccflags-y := -I$(src) -I$(src)/kmod/include -I$(src)/kmod/compat -include $(src)/kmod/compat/compiler.h
 ccflags-$(call kernel-has,hrtimer_setup,hrtimer.h) += -DHAVE_HRTIMER_SETUP
 
-bloom-core := array batch generations hash key_types model packet plan sizing
-bloom-filter := apply bits contents filter memory names report upkeep whole window words
+bloom-core := array batch digest generations hash key_types model nh packet plan sizing slice
+bloom-filter := apply bits contents filter memory names owner report upkeep whole window words
 bloom-doors := api device frames ioctl_batch ioctl_range
+bloom-avx2 := kmod/core/avx2/jhash.o kmod/core/avx2/probe.o
 
 obj-m := bloom.o
 bloom-y := kmod/main.o $(foreach layer,core filter doors,$(bloom-$(layer):%=kmod/$(layer)/%.o))
-bloom-$(CONFIG_X86_64) += kmod/core/avx2.o kmod/filter/vector.o
-CFLAGS_kmod/core/avx2.o := -msse -msse2 -mavx -mavx2
+bloom-$(CONFIG_X86_64) += $(bloom-avx2) kmod/filter/vector.o
+$(foreach object,$(bloom-avx2),$(eval CFLAGS_$(object) := -msse -msse2 -mavx -mavx2))
 
 ifdef CONFIG_NETFILTER_XTABLES
 obj-m += xt_bloom.o

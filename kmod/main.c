@@ -12,11 +12,13 @@ static int __init bloom_init(void)
 	int err;
 
 	bloom_memory_init();
-	bloom_vector_init();
 
-	err = bloom_upkeep_init();
+	err = bloom_vector_init();
 	if (err)
 		return err;
+	err = bloom_upkeep_init();
+	if (err)
+		goto exit_vector;
 	err = bloom_filters_init();
 	if (err)
 		goto exit_upkeep;
@@ -34,6 +36,8 @@ exit_filters:
 	bloom_filters_exit();
 exit_upkeep:
 	bloom_upkeep_exit();
+exit_vector:
+	bloom_vector_exit();
 	return err;
 }
 
@@ -43,6 +47,7 @@ static void __exit bloom_exit(void)
 	bloom_names_exit();
 	bloom_filters_exit();
 	bloom_upkeep_exit();
+	bloom_vector_exit();
 }
 
 module_init(bloom_init);

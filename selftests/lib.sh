@@ -8,8 +8,10 @@
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 isolation=(unshare --net --mount --pid --fork --kill-child --mount-proc)
 
+# In a $(...) the exit status may be lost, so this also leaves a mark for run_tests.
 fail() {
 	echo "$*" >&2
+	[[ ! ${failure_mark-} ]] || : >"$failure_mark"
 	exit 1
 }
 
@@ -50,7 +52,8 @@ eventually() {
 
 # field FILTER NAME: from "bloomctl info".
 field() {
-	[[ $(bloomctl info "$1" --json) =~ \"$2\":\ \"?([^\",\}]*) ]] && echo "${BASH_REMATCH[1]}"
+	[[ $(bloomctl info "$1" --json) =~ \"$2\":\ \"?([^\",\}]*) ]] || fail "no $2 of filter $1"
+	echo "${BASH_REMATCH[1]}"
 }
 
 run_tests() {
@@ -61,7 +64,9 @@ run_tests() {
 		shopt -s inherit_errexit
 		trap 'echo "line $LINENO: $BASH_COMMAND failed" >&2' ERR
 		cd "$(mktemp -d)"
+		failure_mark=$PWD.failed
 		"$1"
+		[[ ! -e $failure_mark ]]
 		return
 	fi
 

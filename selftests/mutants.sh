@@ -13,7 +13,7 @@ plant() {
 	cp -r "$top"/{Kbuild,Makefile,dkms.conf,kmod,selftests,tools,uapi} .
 	sed -i "$2" "$1"
 	! cmp -s "$1" "$top/$1" || fail "$1 has changed: plant this bug anew"
-	make -s build/device/{race,names}_test
+	make -s build/device/{race,names,window}_test
 }
 
 test_the_race_test_catches_the_naive_test_and_add() {
@@ -21,7 +21,30 @@ test_the_race_test_catches_the_naive_test_and_add() {
 		/^\tif (!bloom_missing(words, probe))$/,/^\t\*held = probe;$/c\
 	held->mask |= probe.mask & ~atomic64_fetch_or(probe.mask, &words[probe.word]);
 		s/return !held.mask || .*/return !held.mask;/'
-	says 'new twice [1-9]' 1 tools/vm/run build/device/race_test -t new_at_most_once_blocked
+	says 'new twice [1-9]' 1 tools/vm/run build/device/race_test -v classic
+}
+
+test_the_race_test_catches_it_in_each_vector_path() {
+	local variant
+
+	plant kmod/core/avx2/probe.c '
+		s/bloom_hold_back(job.words, &held, \(.*\));/missing |= \1.mask \& ~atomic64_fetch_or(\1.mask, \&job.words[\1.word]);/
+		s/job.mode == ADD ? bloom_write_last(job.words, held) : !missing/!(missing | held.mask)/'
+	says 'new twice' 1 tools/vm/run build/device/race_test -f copies >results
+	for variant in two_hashes four_hashes one_line two_lines three_lines; do
+		grep "^not ok.*$variant" results
+	done
+}
+
+test_the_race_test_catches_an_owner_that_is_not_waited_for() {
+	plant kmod/filter/owner.c 's/synchronize_rcu();/barrier();/'
+	says 'misses ([1-9]' 1 tools/vm/run build/device/race_test \
+		-t a_second_thread_loses_no_key_to_the_sole_owner
+}
+
+test_the_window_test_catches_a_late_timer() {
+	plant kmod/filter/window.c 's/timer, window->due, /timer, window->due + 5 * window->length, /'
+	says 'outlive three windows' 1 tools/vm/run build/device/window_test -t the_timer_is_not_late
 }
 
 test_the_debug_kernel_catches_a_use_after_free() {

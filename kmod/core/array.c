@@ -72,3 +72,22 @@ bool bloom_array_add(const struct bloom_geometry *geometry, atomic64_t *words, u
 	add_line(geometry, words, hash, &held);
 	return bloom_write_last(words, held);
 }
+
+bool bloom_array_add_alone(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash)
+{
+	u32 visits = geometry->visits;
+	struct bloom_probe probe[2];
+	u64 missing = 0;
+
+	do {
+		if (bloom_is_blocked(geometry)) {
+			bloom_locate_blocked(geometry, hash, probe);
+			missing |= bloom_set_alone(words, probe[0]);
+			missing |= bloom_set_alone(words, probe[1]);
+		} else {
+			missing |= bloom_set_alone(words, bloom_locate_classic(geometry, hash));
+		}
+		hash = bloom_remix(hash);
+	} while (--visits);
+	return !missing;
+}

@@ -22,6 +22,18 @@ bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *w
  */
 bool bloom_array_add(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash);
 
+/* The same with plain stores, for when nobody else can write to the array. */
+bool bloom_array_add_alone(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash);
+
+/* Set the probe's bits with a plain store, and return those that were missing. */
+static __always_inline u64 bloom_set_alone(atomic64_t *words, struct bloom_probe probe)
+{
+	u64 before = atomic64_read(&words[probe.word]), after = before | probe.mask;
+
+	atomic64_set(&words[probe.word], after);
+	return before ^ after;
+}
+
 static __always_inline u64 bloom_missing(const atomic64_t *words, struct bloom_probe probe)
 {
 	return probe.mask & ~atomic64_read(&words[probe.word]);

@@ -1,68 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Many keys at once: each is hashed and prefetched well before it is probed. */
-#include <linux/minmax.h>
-
+/* A slice of hashes in one bit array: each is prefetched well before it is probed. */
+#include "avx2.h"
 #include "batch.h"
 
-size_t bloom_cut_slice(struct bloom_cursor *slice, u32 left)
-{
-	u32 most = min_t(u32, left, BLOOM_SLICE_KEYS);
-	size_t bytes = 0;
+/* For longer keys than this, hashing is so much of the time that probing does not show. */
+#define VECTOR_KEY_BYTES	256
 
-	if (!slice->lengths) {
-		slice->count = min(BLOOM_SLICE_BYTES / (slice->width ?: 1) ?: 1, most);
-		return (size_t)slice->count * slice->width;
-	}
-	for (slice->count = 0; slice->count < most && bytes < BLOOM_SLICE_BYTES; slice->count++)
-		bytes += slice->lengths[slice->count];
-	return bytes;
+struct array {
+	const struct bloom_geometry *geometry;
+	atomic64_t *words;
+	bool sole;
+};
+
+bool bloom_vector_pays(const struct bloom_geometry *geometry, const struct bloom_slice *slice)
+{
+	if (slice->count < BLOOM_GROUP)
+		return false;
+	return bloom_vector_hashes(slice) ||
+	       (bloom_is_blocked(geometry) &&
+		slice->end - slice->data <= VECTOR_KEY_BYTES * slice->count);
 }
 
-u32 bloom_take_hashes(struct bloom_slice *slice, u64 *hashes, u32 most)
+static __always_inline void prefetch_one(const void *context, u64 hash)
 {
-	u32 count;
+	const struct array *array = context;
 
-	for (count = 0; slice->keys.count && count < most; count++)
-		hashes[count] = bloom_next_hash(slice->hasher, &slice->keys);
-	return count;
+	bloom_array_prefetch(array->geometry, array->words, hash);
 }
 
-u32 bloom_count_present(const u8 *results, u32 count)
+static __always_inline int apply_one(const void *context, enum bloom_op op, u64 hash)
 {
-	u32 present = 0, i;
+	const struct array *array = context;
 
-	/* The product's top byte is the sum of all eight. */
-	for (i = 0; i + 8 <= count; i += 8)
-		present += get_unaligned_le64(results + i) * 0x0101010101010101ULL >> 56;
-	for (; i < count; i++)
-		present += results[i];
-	return present;
+	if (array->sole && bloom_op_adds(op))
+		return bloom_array_add_alone(array->geometry, array->words, hash);
+	return bloom_array_apply(array->geometry, array->words, op, hash);
 }
 
-u32 bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
-		      const struct bloom_hasher *hasher, struct bloom_cursor keys, bool add,
-		      u8 *results, bool vector)
+void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
+		       struct bloom_slice *slice)
 {
-	u32 count = keys.count, present = 0, hashed, probed;
-	u64 hashes[BLOOM_AHEAD];
+	const struct array array = { geometry, words, slice->sole };
 
-	if (IS_ENABLED(CONFIG_X86_64) && vector)
-		present = bloom_avx2_batch(geometry, words, hasher, &keys, add, results);
-
-	hashed = count - keys.count;
-	for (probed = hashed; probed < count; probed++) {
-		u64 hash;
-
-		for (; keys.count && hashed - probed < BLOOM_AHEAD; hashed++) {
-			hash = bloom_next_hash(hasher, &keys);
-			hashes[hashed % BLOOM_AHEAD] = hash;
-			bloom_array_prefetch(geometry, words, hash);
-		}
-		/* A key's words are read only after the writes of the key before. */
-		hash = hashes[probed % BLOOM_AHEAD];
-		results[probed] = add ? bloom_array_add(geometry, words, hash) :
-					bloom_array_test_fast(geometry, words, hash);
-		present += results[probed];
-	}
-	return present;
+	if (IS_ENABLED(CONFIG_X86_64) && slice->vector && bloom_is_blocked(geometry))
+		bloom_avx2_probe(geometry, words, slice);
+	bloom_for_each_hash(slice, &array, prefetch_one, apply_one);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * From a hash to bits. Snapshots depend on every bit of this: see
- * docs/format.md. avx2.c repeats bloom_locate_blocked() eight keys wide.
+ * docs/format.md. avx2/probe.c repeats the blocked layout with vectors.
  */
 #ifndef BLOOM_CORE_LAYOUT_H
 #define BLOOM_CORE_LAYOUT_H
@@ -9,6 +9,8 @@
 #include <linux/math64.h>
 
 #include "geometry.h"
+
+#define BLOOM_REMIX_FACTOR	0xd6e8feb86659fd93ULL
 
 /* Some of a key's bits, all in one word. */
 struct bloom_probe {
@@ -22,7 +24,7 @@ struct bloom_probe {
  */
 static __always_inline u64 bloom_remix(u64 hash)
 {
-	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93ULL;
+	hash = (hash ^ hash >> 32) * BLOOM_REMIX_FACTOR;
 	return hash ^ hash >> 32;
 }
 

@@ -34,7 +34,12 @@ static int plan_bits(struct bloom_spec *spec, struct bloom_plan *plan)
 
 static int plan_generations(struct bloom_spec *spec, struct bloom_plan *plan)
 {
-	struct bloom_duty duty = { bloom_generation_most_keys, 2, 20 };
+	/*
+	 * With nh, cache misses are most of a packet's time, so a line fewer is worth more
+	 * memory. The other hashes keep the geometry that they were released with.
+	 */
+	u32 spare_percent = spec->hash == BLOOM_HASH_NH ? 35 : 20;
+	struct bloom_duty duty = { bloom_generation_most_keys, 2, spare_percent };
 
 	if (spec->window_ns < BLOOM_MIN_WINDOW_NS || spec->window_ns > BLOOM_MAX_WINDOW_NS)
 		return -ERANGE;

@@ -2,6 +2,7 @@
 /* The exported calls for keys in kernel memory: one, many, or in pieces. */
 #include <linux/export.h>
 
+#include "../core/digest.h"
 #include "../filter/filter.h"
 
 int bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len)
@@ -22,19 +23,21 @@ EXPORT_SYMBOL_GPL(bloom_apply);
 s64 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
 		      const struct bloom_keys *keys, u8 *results)
 {
-	struct bloom_cursor slice = { keys->data, keys->lengths, keys->width };
+	struct bloom_slice slice = {
+		.data = keys->data, .lengths = keys->lengths, .width = keys->width, .op = op,
+	};
+	u8 unwanted[BLOOM_SLICE_KEYS] __uninitialized;
 	u32 present = 0, done;
-	u8 unwanted[BLOOM_SLICE_KEYS];
 
 	if (!bloom_op_is_valid(op))
 		return -EINVAL;
 	for (done = 0; done < keys->count; done += slice.count) {
-		size_t bytes = bloom_cut_slice(&slice, keys->count - done);
-
-		present += bloom_filter_apply_slice(filter, (struct bloom_slice){
-			.keys = slice, .op = op, .results = results ? results + done : unwanted,
-		});
-		bloom_skip_slice(&slice, bytes);
+		bloom_cut_slice(&slice, keys->count - done);
+		slice.results = results ? results + done : unwanted;
+		present += bloom_filter_apply_slice(filter, slice);
+		slice.data = slice.end;
+		if (slice.lengths)
+			slice.lengths += slice.count;
 	}
 	return present;
 }

@@ -95,6 +95,7 @@ static int run_plan(struct bloom_filter *none, union bloom_argument *arg)
 static int run_create(struct bloom_filter *none, union bloom_argument *arg)
 {
 	const char *name = arg->create.name[0] ? arg->create.name : NULL;
+	struct bloom_filter *filter;
 
 	if (name) {
 		struct bloom_filter *rival;
@@ -110,7 +111,10 @@ static int run_create(struct bloom_filter *none, union bloom_argument *arg)
 		if (rival != ERR_PTR(-ENOENT))
 			return PTR_ERR(rival);
 	}
-	return install(bloom_filter_create(&arg->create.spec), name);
+	filter = bloom_filter_create(&arg->create.spec);
+	if (!IS_ERR(filter))
+		bloom_filter_claim(filter);
+	return install(filter, name);
 }
 
 static int run_open(struct bloom_filter *none, union bloom_argument *arg)
@@ -274,6 +278,7 @@ static long dispatch(const struct bloom_command *commands, unsigned int count, u
 
 static long filter_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
+	bloom_filter_enter(file->private_data);
 	return dispatch(filter_commands, ARRAY_SIZE(filter_commands), cmd - BLOOM_IOC_TEST,
 			file->private_data, (void __user *)arg);
 }
@@ -312,10 +317,18 @@ static struct miscdevice device = {
 
 int __init bloom_device_init(void)
 {
-	return misc_register(&device);
+	int err = bloom_user_batch_init();
+
+	if (err)
+		return err;
+	err = misc_register(&device);
+	if (err)
+		bloom_user_batch_exit();
+	return err;
 }
 
 void bloom_device_exit(void)
 {
 	misc_deregister(&device);
+	bloom_user_batch_exit();
 }

@@ -8,7 +8,10 @@
 int bloom_device_init(void);
 void bloom_device_exit(void);
 
-/* ioctl_batch.c: sets batch->done and batch->present, after an error too. */
+/* ioctl_batch.c */
+int bloom_user_batch_init(void);
+void bloom_user_batch_exit(void);
+/* Sets batch->done and batch->present, after an error too. */
 int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom_batch *batch);
 
 /* ioctl_range.c */

@@ -1,105 +1,121 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Batches from userspace. Keys pass through a buffer on the stack, so that this
- * too needs no lock and no allocation.
+ * Batches from userspace, with no lock and no allocation. Each slice is copied to a
+ * buffer of the CPU's own, with preemption and therefore page faults off. If a page
+ * is missing, it is faulted in and the slice starts again.
  */
+#include <linux/pagemap.h>
+#include <linux/percpu.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
 #include "device.h"
 
-/* Sized to the frame that each word size allows. */
-#define STAGE_KEYS	BITS_PER_LONG
-#define STAGE_BYTES	(16 * STAGE_KEYS)
+/* Some faults, such as a wrong memory tag, show in a copy but not in faulting a page in. */
+#define MAX_TRIES	100
 
 struct stage {
-	u8 data[STAGE_BYTES];
-	u32 lengths[STAGE_KEYS];
-	u8 results[STAGE_KEYS];
+	u8 data[BLOOM_SLICE_BYTES] ____cacheline_aligned;
+	u32 lengths[BLOOM_SLICE_KEYS];
 };
 
-/*
- * Choose the next keys: as many as fit the stage, or a single one that does not.
- * Returns their bytes.
+static struct stage __percpu *stages __read_mostly;
+
+/**
+ * struct turn - one slice of a batch
+ * @slice: as it lies in the stage
+ * @data: where its keys start
+ * @lengths: and their lengths, or NULL
+ * @bytes: in its keys
+ * @missing: what could not be copied without a page fault
+ * @missing_bytes: the size of that
  */
-static int next_keys(const struct bloom_batch *batch, struct stage *stage, struct bloom_keys *keys)
+struct turn {
+	struct bloom_slice slice;
+	const u8 __user *data;
+	const u32 __user *lengths;
+	size_t bytes;
+	const void __user *missing;
+	size_t missing_bytes;
+};
+
+static int copy_in(struct turn *turn, void *to, const void __user *from, size_t bytes)
 {
-	const u32 __user *lengths = u64_to_user_ptr(batch->lengths);
-	u32 most = min_t(u32, batch->count - batch->done, STAGE_KEYS), bytes;
-
-	if (!keys->lengths) {
-		keys->count = clamp_t(u32, STAGE_BYTES / (batch->width ?: 1), 1, most);
-		return keys->count * batch->width;
-	}
-
-	if (copy_from_user(stage->lengths, lengths + batch->done, most * sizeof(*lengths)))
-		return -EFAULT;
-	bytes = stage->lengths[0];
-	if (bytes > BLOOM_MAX_KEY_BYTES)
-		return -EMSGSIZE;
-	for (keys->count = 1; keys->count < most; keys->count++) {
-		if ((u64)bytes + stage->lengths[keys->count] > STAGE_BYTES)
-			break;
-		bytes += stage->lengths[keys->count];
-	}
-	return bytes;
+	turn->missing = from;
+	turn->missing_bytes = bytes;
+	return copy_from_user(to, from, bytes) ? -EAGAIN : 0;
 }
 
-static int hash_long_key(const struct bloom_hasher *hasher, const u8 __user *key, u32 len,
-			 struct stage *stage, u64 *hash)
+/* A key that is longer than the stage goes through it in pieces. */
+static noinline int apply_long_key(struct bloom_filter *filter, struct turn *turn,
+				   struct stage *stage)
 {
-	struct bloom_digest digest;
-	u32 at, piece;
-
-	bloom_digest_init(&digest, hasher);
-	for (at = 0; at < len; at += piece) {
-		piece = min_t(u32, len - at, STAGE_BYTES);
-		if (copy_from_user(stage->data, key + at, piece))
-			return -EFAULT;
-		bloom_digest_update(&digest, stage->data, piece);
-	}
-	*hash = bloom_digest_final(&digest);
-	return 0;
-}
-
-/*
- * Copying may sleep, so the key is hashed outside RCU, and again if a swap has
- * changed the seed meanwhile. Returns whether it was present.
- */
-static noinline_for_stack int apply_long_key(struct bloom_filter *filter, enum bloom_op op,
-					     const u8 __user *key, u32 len, struct stage *stage)
-{
-	const struct bloom_contents *contents;
-	struct bloom_hasher hasher;
-	u64 hash;
+	struct bloom_stream stream;
+	size_t at, piece;
+	int ret = 0;
 
 	rcu_read_lock();
-	contents = rcu_dereference(filter->contents);
-	do {
-		hasher = contents->hasher;
-		rcu_read_unlock();
-		if (hash_long_key(&hasher, key, len, stage, &hash))
-			return -EFAULT;
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		rcu_read_lock();
-		contents = rcu_dereference(filter->contents);
-	} while (!bloom_hasher_equal(&hasher, &contents->hasher));
-	stage->results[0] = bloom_filter_apply(filter, contents, op, hash);
+	bloom_stream_init(&stream, filter);
+	for (at = 0; at < turn->bytes && !ret; at += piece) {
+		piece = min(turn->bytes - at, sizeof(stage->data));
+		ret = copy_in(turn, stage->data, turn->data + at, piece);
+		bloom_stream_update(&stream, stage->data, piece);
+	}
+	if (!ret)
+		ret = bloom_stream_apply(&stream, turn->slice.op);
 	rcu_read_unlock();
-	return stage->results[0];
+	turn->slice.results[0] = ret > 0;
+	return ret;
+}
+
+/* Returns how many keys were present; or -EAGAIN, with nothing done, for a missing page. */
+static int apply_staged(struct bloom_filter *filter, struct turn *turn, u32 most,
+			struct stage *stage)
+{
+	struct bloom_slice *slice = &turn->slice;
+
+	slice->data = stage->data;
+	if (turn->lengths) {
+		if (copy_in(turn, stage->lengths, turn->lengths, most * sizeof(u32)))
+			return -EAGAIN;
+		if (stage->lengths[0] > BLOOM_MAX_KEY_BYTES)
+			return -EMSGSIZE;
+		slice->lengths = stage->lengths;
+	}
+	turn->bytes = bloom_cut_slice(slice, most);
+	if (turn->bytes > sizeof(stage->data))
+		return apply_long_key(filter, turn, stage);
+	return copy_in(turn, stage->data, turn->data, turn->bytes) ?:
+	       bloom_filter_apply_slice(filter, *slice);
+}
+
+static int take_turn(struct bloom_filter *filter, struct turn *turn, u32 most)
+{
+	int tries = MAX_TRIES, ret;
+
+	do {
+		struct stage *stage = get_cpu_ptr(stages);
+
+		pagefault_disable();
+		ret = apply_staged(filter, turn, most, stage);
+		pagefault_enable();
+		put_cpu_ptr(stages);
+		if (likely(ret != -EAGAIN))
+			return ret;
+	} while (--tries && !fault_in_readable(turn->missing, turn->missing_bytes));
+	return -EFAULT;
 }
 
 int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom_batch *batch)
 {
 	u8 __user *results = u64_to_user_ptr(batch->results);
-	const u8 __user *data = u64_to_user_ptr(batch->keys);
-	struct stage stage;
-	struct bloom_keys keys = {
-		.data = stage.data,
-		.lengths = batch->lengths ? stage.lengths : NULL,
-		.width = batch->width,
+	u8 answers[BLOOM_SLICE_KEYS] __uninitialized;
+	struct turn turn = {
+		.slice = { .width = batch->width, .op = op, .results = answers },
+		.data = u64_to_user_ptr(batch->keys),
+		.lengths = u64_to_user_ptr(batch->lengths),
 	};
+	bool writes = op != BLOOM_OP_TEST;
 
 	if (batch->lengths && batch->width)
 		return -EINVAL;
@@ -107,41 +123,43 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 		return -EMSGSIZE;
 
 	while (batch->done < batch->count) {
-		int bytes, present;
+		u32 count = min_t(u32, batch->count - batch->done, BLOOM_SLICE_KEYS);
+		bool untold;
+		int present;
 
 		if (batch->done && signal_pending(current))
 			return -EINTR;
-		bytes = next_keys(batch, &stage, &keys);
-		if (bytes < 0)
-			return bytes;
-
 		/* Add no key whose result could not be told. */
-		if (results && op != BLOOM_OP_TEST && clear_user(results, keys.count))
+		if (results && writes && fault_in_writeable(results + batch->done, count))
 			return -EFAULT;
-
-		if (bytes > STAGE_BYTES)
-			present = apply_long_key(filter, op, data, bytes, &stage);
-		else if (copy_from_user(stage.data, data, bytes))
-			present = -EFAULT;
-		else
-			present = bloom_apply_batch(filter, op, &keys, stage.results);
+		present = take_turn(filter, &turn, count);
 		if (present < 0)
 			return present;
 
-		if (results && copy_to_user(results, stage.results, keys.count)) {
-			/* Unmapped since the check above. What was added still counts. */
-			if (op != BLOOM_OP_TEST) {
-				batch->done += keys.count;
-				batch->present += present;
-			}
-			return -EFAULT;
+		count = turn.slice.count;
+		untold = results && copy_to_user(results + batch->done, answers, count);
+		/* If the results were unmapped meanwhile, what was added still counts. */
+		if (!untold || writes) {
+			batch->done += count;
+			batch->present += present;
 		}
-		batch->done += keys.count;
-		batch->present += present;
-		data += bytes;
-		if (results)
-			results += keys.count;
+		if (untold)
+			return -EFAULT;
+		turn.data += turn.bytes;
+		if (turn.lengths)
+			turn.lengths += count;
 		cond_resched();
 	}
 	return 0;
+}
+
+int __init bloom_user_batch_init(void)
+{
+	stages = alloc_percpu(struct stage);
+	return stages ? 0 : -ENOMEM;
+}
+
+void bloom_user_batch_exit(void)
+{
+	free_percpu(stages);
 }

@@ -2,6 +2,7 @@
 /* The bits kind with no window: one bit array. */
 #include <linux/minmax.h>
 
+#include "../core/batch.h"
 #include "contents.h"
 #include "vector.h"
 #include "words.h"
@@ -13,11 +14,11 @@ static int bits_apply(const struct bloom_contents *contents, enum bloom_op op, u
 
 static void bits_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
 {
-	bool vector = bloom_vector_begin(slice->keys.count);
+	const struct bloom_geometry *geometry = &contents->plan.geometry;
 
-	bloom_array_batch(&contents->plan.geometry, contents->words, slice->hasher, slice->keys,
-			  slice->op != BLOOM_OP_TEST, slice->results, vector);
-	if (vector)
+	slice->vector = bloom_vector_pays(geometry, slice) ? bloom_vector_begin() : NULL;
+	bloom_array_batch(geometry, contents->words, slice);
+	if (slice->vector)
 		bloom_vector_end();
 }
 
@@ -80,6 +81,7 @@ static int bits_import(struct bloom_contents *contents, size_t first, const __le
 }
 
 const struct bloom_kind_ops bloom_bits_ops = {
+	.has_sole_owner = true,
 	.apply = bits_apply,
 	.apply_slice = bits_apply_slice,
 	.clear = bits_clear,

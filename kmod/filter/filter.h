@@ -24,6 +24,8 @@ struct bloom_counters {
  * @counters: per CPU
  * @key: the key spec, which all its contents share
  * @key_traits: of its type
+ * @owner: the only task that has used it so far, or NULL. Compared, never followed.
+ * @exclusive: the owner may still be writing with plain stores
  * @lock: held to use @contents while sleeping; never for a test or an add
  * @stamp: counts clears and swaps, under @lock
  * @refs: descriptors, users and the name
@@ -38,6 +40,8 @@ struct bloom_filter {
 	struct bloom_counters __percpu *counters;
 	struct bloom_key_spec key;
 	const struct bloom_key_traits *key_traits;
+	const struct task_struct *owner;
+	bool exclusive;
 	struct mutex lock;	/* see above */
 	u64 stamp;
 	refcount_t refs;
@@ -55,11 +59,20 @@ void bloom_filters_exit(void);
 struct bloom_filter *bloom_filter_create(const struct bloom_spec *spec);
 void bloom_filter_put(struct bloom_filter *filter);
 
+/*
+ * An anonymous filter that only its maker uses needs no locked writes. Claim one before
+ * anybody else can reach it. From then on each task must enter it before every use, and
+ * share it before it becomes reachable in any other way. Both may sleep.
+ */
+void bloom_filter_claim(struct bloom_filter *filter);
+void bloom_filter_enter(struct bloom_filter *filter);
+void bloom_filter_share(struct bloom_filter *filter);
+
 /* Export or import @bytes, from @at within @range. All are multiples of eight. */
 int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
 			  __le64 *buffer, size_t bytes, bool import);
 
-/* This supplies the slice's hasher. Returns how many keys were present. */
+/* This sets the slice's hasher and sole. Returns how many keys were present. */
 u32 bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice);
 
 static inline struct bloom_contents *bloom_locked_contents(struct bloom_filter *filter)

@@ -3,12 +3,14 @@
 #ifndef BLOOM_KIND_H
 #define BLOOM_KIND_H
 
-#include "../core/batch.h"
+#include "../core/array.h"
+#include "../core/slice.h"
 
 struct bloom_contents;
 
 /**
  * struct bloom_kind_ops - what a kind can do
+ * @has_sole_owner: it is faster for a slice that is marked as sole
  * @start: optional; set up contents->state, once the words are zeroed
  * @stop: optional; undo that. No RCU reader can see the contents any more.
  * @apply: one hash, under RCU, in any context. Returns whether it was present.
@@ -23,6 +25,7 @@ struct bloom_contents;
  * and return 0 or a negative errno.
  */
 struct bloom_kind_ops {
+	bool has_sole_owner;
 	int (*start)(struct bloom_contents *contents);
 	void (*stop)(struct bloom_contents *contents);
 	int (*apply)(const struct bloom_contents *contents, enum bloom_op op, u64 hash);

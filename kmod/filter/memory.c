@@ -56,7 +56,7 @@ static u64 allocated_bytes(u64 count)
 /* Counting a filter's structures too bounds the number of tiny ones. */
 static u64 charged_bytes(u64 count)
 {
-	return allocated_bytes(count) + SZ_2K + 64 * num_possible_cpus();
+	return allocated_bytes(count) + 6 * SZ_1K + 64 * num_possible_cpus();
 }
 
 static bool charge(u64 bytes)

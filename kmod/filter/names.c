@@ -96,6 +96,7 @@ int bloom_publish(struct bloom_filter *filter, struct net *net, const char *name
 {
 	int err;
 
+	bloom_filter_share(filter);
 	mutex_lock(&names_lock);
 	err = link(net_generic(net, bloom_net_id), filter, name);
 	mutex_unlock(&names_lock);

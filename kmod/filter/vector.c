@@ -1,29 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Borrowing the vector registers for core/avx2.c. */
+/* Borrowing the vector registers for core/avx2/. */
 #include <linux/cache.h>
 #include <linux/cpufeature.h>
 #include <linux/moduleparam.h>
+#include <linux/percpu.h>
 #include <asm/fpu/api.h>
 
-#include "../core/batch.h"
+#include "../core/avx2.h"
 #include "vector.h"
 
 static bool avx2 __ro_after_init = true;
 module_param(avx2, bool, 0444);
 MODULE_PARM_DESC(avx2, "Use AVX2 for batches (default: if the CPU has it)");
 
-void __init bloom_vector_init(void)
+/* A CPU's space goes with its registers, which only one context can hold at a time. */
+static struct bloom_vector_space __percpu *spaces __ro_after_init;
+
+int __init bloom_vector_init(void)
 {
 	avx2 = avx2 && boot_cpu_has(X86_FEATURE_AVX2) &&
 	       cpu_has_xfeatures(XFEATURE_MASK_SSE | XFEATURE_MASK_YMM, NULL);
+	if (!avx2)
+		return 0;
+	spaces = alloc_percpu(struct bloom_vector_space);
+	return spaces ? 0 : -ENOMEM;
 }
 
-bool bloom_vector_begin(u32 keys)
+void bloom_vector_exit(void)
 {
-	if (!avx2 || keys < BLOOM_VECTOR_KEYS || !irq_fpu_usable())
-		return false;
+	free_percpu(spaces);
+}
+
+struct bloom_vector_space *bloom_vector_begin(void)
+{
+	if (!avx2 || !irq_fpu_usable())
+		return NULL;
 	kernel_fpu_begin();
-	return true;
+	return this_cpu_ptr(spaces);
 }
 
 void bloom_vector_end(void)

@@ -50,13 +50,14 @@ static int merge_locked(struct bloom_filter *filter, struct bloom_filter *other)
 		return -EOPNOTSUPP;
 	if (to->kind != from->kind || to->spec.layout != from->spec.layout ||
 	    to->spec.bits != from->spec.bits || to->spec.hashes != from->spec.hashes ||
-	    !bloom_hasher_equal(&to->hasher, &from->hasher))
+	    to->spec.hash != from->spec.hash || memcmp(to->spec.seed, from->spec.seed, BLOOM_SEED_SIZE))
 		return -EXDEV;
 	return to->kind->merge(to, from);
 }
 
 int bloom_merge(struct bloom_filter *filter, struct bloom_filter *other)
 {
+	bloom_filter_enter(other);
 	return with_pair(filter, other, merge_locked);
 }
 EXPORT_SYMBOL_GPL(bloom_merge);
@@ -80,6 +81,8 @@ static int swap_locked(struct bloom_filter *filter, struct bloom_filter *other)
 
 int bloom_swap(struct bloom_filter *filter, struct bloom_filter *other)
 {
+	bloom_filter_share(filter);
+	bloom_filter_share(other);
 	return with_pair(filter, other, swap_locked);
 }
 EXPORT_SYMBOL_GPL(bloom_swap);

@@ -94,20 +94,22 @@ int bloom_window_apply(const struct bloom_contents *contents, enum bloom_op op, 
 	return outcome & BLOOM_GEN_PRESENT;
 }
 
+static __always_inline void prefetch_one(const void *context, u64 hash)
+{
+	const struct bloom_contents *contents = context;
+	const struct window *window = contents->state;
+
+	bloom_generations_prefetch(&window->set, hash);
+}
+
+static __always_inline int apply_one(const void *context, enum bloom_op op, u64 hash)
+{
+	return bloom_window_apply(context, op, hash);
+}
+
 static void window_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
 {
-	struct window *window = contents->state;
-	u8 *results = slice->results;
-	u64 hashes[BLOOM_AHEAD];
-	u32 count, i;
-
-	while (slice->keys.count) {
-		count = bloom_take_hashes(slice, hashes, BLOOM_AHEAD);
-		for (i = 0; i < count; i++)
-			bloom_generations_prefetch(&window->set, hashes[i]);
-		for (i = 0; i < count; i++)
-			*results++ = bloom_window_apply(contents, slice->op, hashes[i]);
-	}
+	bloom_for_each_hash(slice, contents, prefetch_one, apply_one);
 }
 
 static void kick(struct irq_work *kick)

@@ -20,9 +20,19 @@ bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a r
 	@tools/vm/run --memory 4G selftests/bench/end-to-end
 
 build/bench/native: $(BENCH) $(wildcard selftests/bench/*.h) $(CORE_OBJECTS) \
-		$(N)/obj/selftests/bench/bpf_map.o $(if $(filter command%,$(origin BOOST)),$(if $(BOOST),build/bench/boost.o))
+		$(N)/obj/selftests/bench/bpf_map.o $(N)/obj/selftests/bench/ioctl.o \
+		$(if $(filter command%,$(origin BOOST)),$(if $(BOOST),build/bench/boost.o))
 	@mkdir -p $(@D)
 	$(NATIVE_LINK) -lbloom -lstdc++
+
+# More kernel headers that are empty here; bench/kernel.h stands in for them.
+DOOR_HEADERS := export indirect_call_wrapper mutex pagemap percpu rbtree refcount sched/signal sizes \
+	uaccess workqueue
+
+$(N)/obj/selftests/bench/ioctl.o: selftests/bench/ioctl.c selftests/bench/kernel.h $(KMOD) $(NATIVE_DEPS)
+	@mkdir -p $(@D) build/bench/shim/linux/sched
+	touch $(DOOR_HEADERS:%=build/bench/shim/linux/%.h)
+	$(CC) -Ikmod/include -isystem build/bench/shim $(NATIVE_FLAGS) $(AS_IN_KERNEL) -c -o $@ $<
 
 build/bench/boost.o: selftests/bench/boost.cpp selftests/bench/contender.h
 	@mkdir -p $(@D)

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module's core. */
+#include <stdlib.h>
+
 #include "../native/filter.h"
 #include "contender.h"
+#include "ioctl.h"
 
 static void *create(enum bloom_hash hash, u64 capacity, double rate, u64 *bits)
 {
@@ -26,6 +29,21 @@ static void *create_siphash(u64 capacity, double rate, u64 *bits)
 	return create(BLOOM_HASH_SIPHASH, capacity, rate, bits);
 }
 
+static void *create_nh(u64 capacity, double rate, u64 *bits)
+{
+	return create(BLOOM_HASH_NH, capacity, rate, bits);
+}
+
+static struct bloom_filter *behind_ioctl;
+
+static void *create_ioctl(u64 capacity, double rate, u64 *bits)
+{
+	struct local_filter *filter = create_nh(capacity, rate, bits);
+
+	behind_ioctl = ioctl_filter_over(filter);
+	return filter;
+}
+
 static void clear(void *opaque)
 {
 	struct local_filter *filter = opaque;
@@ -44,30 +62,57 @@ static u32 single(void *filter, enum bloom_op op, const struct keys *keys)
 }
 
 /* In slices, as bloom_apply_batch() does it. */
-static u32 batch(void *opaque, enum bloom_op op, const struct keys *keys)
+static u32 in_slices(struct local_filter *filter, enum bloom_op op, const struct keys *keys, bool sole)
 {
-	struct bloom_cursor slice = { keys->data, keys->lengths, keys->width };
-	struct local_filter *filter = opaque;
 	u8 results[BLOOM_SLICE_KEYS];
-	bool vector = cpu_has_avx2();
+	struct bloom_slice slice = {
+		.data = keys->data, .lengths = keys->lengths, .width = keys->width,
+		.op = op, .sole = sole, .results = results, .hasher = &filter->hasher,
+	};
 	u32 present = 0, done;
 
 	for (done = 0; done < keys->count; done += slice.count) {
-		size_t bytes = bloom_cut_slice(&slice, keys->count - done);
-
-		present += bloom_array_batch(&filter->plan.geometry, filter->words, &filter->hasher,
-					     slice, op != BLOOM_OP_TEST, results,
-					     vector && slice.count >= BLOOM_VECTOR_KEYS);
-		bloom_skip_slice(&slice, bytes);
+		bloom_cut_slice(&slice, keys->count - done);
+		present += native_slice(filter, slice, bloom_vector_pays(&filter->plan.geometry, &slice));
+		slice.data = slice.end;
+		slice.lengths += slice.lengths ? slice.count : 0;
 	}
 	return present;
 }
 
-#define CONTENDER(title, constructor) {						\
-	.name = title, .thread_safe = true, .tests_and_adds = true,		\
-	.create = constructor, .clear = clear, .destroy = destroy,		\
-	.single = single, .batch = batch, .fill = batch,			\
+static u32 batch(void *filter, enum bloom_op op, const struct keys *keys)
+{
+	return in_slices(filter, op, keys, false);
 }
 
-const struct contender bloom_jhash_contender = CONTENDER("bloom", create_jhash);
-const struct contender bloom_siphash_contender = CONTENDER("bloom/siphash", create_siphash);
+static u32 batch_alone(void *filter, enum bloom_op op, const struct keys *keys)
+{
+	return in_slices(filter, op, keys, true);
+}
+
+static u32 batch_by_ioctl(void *filter, enum bloom_op op, const struct keys *keys)
+{
+	static u8 results[SAMPLE_KEYS];
+	struct bloom_batch arg = {
+		.keys = (uintptr_t)keys->data, .lengths = (uintptr_t)keys->lengths,
+		.results = (uintptr_t)results, .count = keys->count, .width = keys->width,
+	};
+
+	if (keys->count > SAMPLE_KEYS || ioctl_run(behind_ioctl, op, &arg))
+		abort();
+	return arg.present;
+}
+
+#define CONTENDER(title, constructor, ...) {					\
+	.name = title, .tests_and_adds = true, .create = constructor,		\
+	.clear = clear, .destroy = destroy, .fill = batch_alone, __VA_ARGS__	\
+}
+#define SHARED_FILTER .thread_safe = true, .single = single, .batch = batch
+
+const struct contender bloom_contenders[BLOOM_CONTENDERS] = {
+	CONTENDER("bloom", create_jhash, SHARED_FILTER),
+	CONTENDER("bloom/siphash", create_siphash, SHARED_FILTER),
+	CONTENDER("bloom/nh", create_nh, SHARED_FILTER),
+	CONTENDER("bloom/nh/sole", create_nh, .batch = batch_alone),
+	CONTENDER("bloom/nh/ioctl", create_ioctl, .batch = batch_by_ioctl),
+};

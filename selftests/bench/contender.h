@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define SAMPLE_KEYS	100000
+
 /* End to end, of the given lengths or else of one width. */
 struct keys {
 	const __u8 *data;
@@ -25,12 +27,14 @@ struct contender {
 	void *(*create)(__u64 capacity, double rate, __u64 *bits);
 	void (*clear)(void *filter);
 	void (*destroy)(void *filter);
-	run_fn *single;
+	run_fn *single;	/* or NULL */
 	run_fn *batch;	/* or NULL */
 	run_fn *fill;	/* the quickest way to add, which is not timed */
 };
 
-extern const struct contender bloom_jhash_contender, bloom_siphash_contender;
+#define BLOOM_CONTENDERS 5
+
+extern const struct contender bloom_contenders[BLOOM_CONTENDERS];
 extern const struct contender bpf_contender, libbloom_contender;
 /* Its address is NULL if Boost was not installed. */
 extern const struct contender boost_contender __attribute__((__weak__));

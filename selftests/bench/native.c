@@ -8,13 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../meeting.h"
+#include "../cpus.h"
 #include "../native/filter.h"
 #include "../random.h"
 #include "contender.h"
 #include "results.h"
 
-#define SAMPLE_KEYS	100000
 #define ABSENT		(1ULL << 40)	/* keys are numbered, and none from here is added */
 #define MIXED_RUN	256
 #define MIXED_SAMPLES	4
@@ -36,7 +35,8 @@ static const struct scenario scenarios[] = {
 	{ "8-bytes", "8", 8, 100000, 1e-3, 9, 10 },
 	{ "40-bytes", "40", 40, 100000, 1e-3, 9, 10 },
 	{ "variable", "8-64", 0, 100000, 1e-3, 9, 10 },
-	{ "1500-bytes", "1500", 1500, 100000, 1e-3, 3, 3 },
+	{ "1500-bytes", "1500", 1500, 100000, 1e-3, 5, 3 },
+	{ "lines", "8-64", 0, 100000, 1e-6, 9, 200 },
 };
 
 enum task { ADD, TEST_AND_ADD_NEW, HIT, MISS, TEST_AND_ADD_SEEN, MIXED_ALONE, MIXED_PAIR, TASKS };
@@ -60,7 +60,7 @@ static struct entrant {
 	u64 bits;
 	u64 false_positives;
 	struct row rows[TASKS][2];
-} entrants[5];
+} entrants[BLOOM_CONTENDERS + 3];
 
 static int entrant_count;
 
@@ -174,7 +174,7 @@ struct mixer {
 	void *filter;
 	run_fn *run;
 	struct keys keys;
-	unsigned int *arrivals, threads;
+	unsigned int *arrivals, threads, cpu;
 	double start, end;
 };
 
@@ -184,6 +184,7 @@ static void *mix(void *arg)
 	struct mixer *mixer = arg;
 	struct keys run = { mixer->keys.data, NULL, mixer->keys.width, MIXED_RUN };
 
+	pin_to_cpu(mixer->cpu);
 	meet(mixer->arrivals, mixer->threads);
 	mixer->start = now_ns();
 	for (u32 i = 0; i < mixer->keys.count / MIXED_RUN; i++, run.data += MIXED_RUN * run.width)
@@ -201,7 +202,7 @@ static double time_mixers(void *filter, run_fn *run, struct keys keys, int threa
 
 	keys.count /= threads;
 	for (int i = 0; i < threads; i++, keys.data += keys.count * keys.width)
-		mixers[i] = (struct mixer){ filter, run, keys, &arrivals, threads };
+		mixers[i] = (struct mixer){ filter, run, keys, &arrivals, threads, i };
 	if (threads == 1) {
 		mix(mixers);
 		return (mixers[0].end - mixers[0].start) / keys.count;
@@ -275,13 +276,14 @@ int main(int argc, char **argv)
 {
 	const char *wanted = argc > 1 ? argv[1] : "";
 
-	entrants[entrant_count++].contender = &bloom_jhash_contender;
-	entrants[entrant_count++].contender = &bloom_siphash_contender;
+	for (; entrant_count < BLOOM_CONTENDERS; entrant_count++)
+		entrants[entrant_count].contender = &bloom_contenders[entrant_count];
 	entrants[entrant_count++].contender = &bpf_contender;
 	entrants[entrant_count++].contender = &libbloom_contender;
-	if (&boost_contender && cpu_has_avx2())
+	if (&boost_contender && native_vector_space())
 		entrants[entrant_count++].contender = &boost_contender;
 
+	pin_to_cpu(0);
 	print_heading();
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
 		if (strstr(scenarios[i].name, wanted))

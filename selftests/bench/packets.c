@@ -39,6 +39,7 @@ static u32 offer(struct local_filter *filter, enum bloom_op op, u32 len, u64 fir
 
 static void bench_window(enum bloom_hash hash, u32 len, const char *key)
 {
+	static const char * const names[] = { "bloom", "bloom/siphash", "bloom/nh" };
 	struct bloom_spec spec = {
 		.capacity = CAPACITY,
 		.fp_rate = RATE * BLOOM_RATE_ONE,
@@ -47,7 +48,7 @@ static void bench_window(enum bloom_hash hash, u32 len, const char *key)
 		.key.type = BLOOM_KEY_PACKET,
 	};
 	struct local_filter *filter = native_create(spec, 1);
-	struct row rows[2] = { { hash ? "bloom/siphash" : "bloom", key, CAPACITY, RATE,
+	struct row rows[2] = { { names[hash], key, CAPACITY, RATE,
 				 "window-new", "single", 1 } };
 	u32 probes = PROBES / (len / 200 + 1);
 	u64 serial = RING;
@@ -76,7 +77,7 @@ static void bench_window(enum bloom_hash hash, u32 len, const char *key)
 
 void bench_packets(void)
 {
-	for (enum bloom_hash hash = BLOOM_HASH_JHASH; hash <= BLOOM_HASH_SIPHASH; hash++) {
+	for (enum bloom_hash hash = BLOOM_HASH_JHASH; hash <= BLOOM_HASH_NH; hash++) {
 		bench_window(hash, 64, "packet-64");
 		bench_window(hash, 1500, "packet-1500");
 	}

@@ -47,6 +47,19 @@ test_uniq_agrees_with_awk() {
 	refused 'either' bloomctl uniq
 }
 
+# With a fixed seed, a filter that is far too small loses the same lines as any with its hash.
+test_uniq_hashes_with_nh_unless_told() {
+	local hash tiny=(--bits 512 --hashes 2 --seed 1)
+
+	for hash in nh jhash; do
+		bloomctl create $hash "${tiny[@]}" --hash $hash
+		seq 170 | bloomctl uniq $hash >$hash
+	done
+	exits 1 cmp -s nh jhash
+	seq 170 | bloomctl uniq "${tiny[@]}" | cmp - nh
+	seq 170 | bloomctl uniq "${tiny[@]}" --hash jhash | cmp - jhash
+}
+
 test_text_as_editors_save_it() {
 	create f text
 	add f '\xef\xbb\xbfa\r\n\r\n\nb \r\n#c'

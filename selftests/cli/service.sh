@@ -26,7 +26,8 @@ test_declared_filters_come_back() {
 	says 'cannot start the filter of etc/bad.conf' 1 filters start >log
 	same 192.0.2.1 "$(bloomctl test list 192.0.2.1)"
 	same '0 rubbish' "$(field hurt set_bits) $(cat lib/hurt.bloom.damaged-*)"
-	[[ $(<log) == 'hurt starts empty'* && $(field window window_ns) != 0 ]]
+	[[ $(<log) == 'hurt starts empty'* ]]
+	same 3600000000000 "$(field window window_ns)"
 }
 
 # offers WORD...: what completion makes of the last.
@@ -44,6 +45,7 @@ test_completion() {
 	same first "$(offers info '')"
 	same --window "$(offers create x --w)"
 	same 'packet payload' "$(offers create x --key p)"
+	same 'jhash nh siphash' "$(offers create x --hash '')"
 	same '' "$(offers save first '')"
 }
 

@@ -168,7 +168,7 @@ TEST(bad_specs)
 		{ EINVAL, { 10, .bits = 64, .millibits_per_key = 1000 } },
 		{ EINVAL, { 10, .kind = 1 } },
 		{ EINVAL, { 10, .layout = 3 } },
-		{ EINVAL, { 10, .hash = 2 } },
+		{ EINVAL, { 10, .hash = BLOOM_HASH_NH + 1 } },
 		{ EINVAL, { 10, .flags = 4 } },
 		{ EINVAL, { 10, .flags = BLOOM_SPEC_F_REFRESH } },
 		{ EINVAL, { 10, .seed[15] = 1 } },

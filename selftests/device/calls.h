@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "../cpus.h"
 #include "../random.h"
 
 /* This is to catch a hang. An emulated debug kernel is very slow. */
@@ -189,16 +190,6 @@ static inline __u64 used_bytes(void)
 static inline void private_names(void)
 {
 	if (unshare(CLONE_NEWNET))
-		abort();
-}
-
-static inline void pin_to_cpu(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	if (sched_setaffinity(0, sizeof(set), &set))
 		abort();
 }
 

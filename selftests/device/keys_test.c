@@ -49,9 +49,9 @@ TEST(a_sample_estimates_the_fill)
 
 TEST(the_module_delivers_the_rate)
 {
-	for (int i = 0; i < 4; i++) {
+	for (int i = 0; i < 6; i++) {
 		int fd = create(SPEC(20000, BLOOM_RATE_ONE / 100, .flags = BLOOM_SPEC_F_SEED,
-				     .layout = 1 + i / 2, .hash = i % 2));
+				     .layout = 1 + i / 3, .hash = i % 3));
 
 		add(fd, 0, 20000);
 		ASSERT_EQ(20000, test(fd, 0, 20000));
@@ -68,6 +68,7 @@ TEST(a_batch_equals_test_then_add_one_by_one)
 {
 	static const struct bloom_spec specs[] = {
 		{ 200 }, { 1 }, { 200, BLOOM_MIN_RATE }, { 200, .hash = BLOOM_HASH_SIPHASH },
+		{ 200, .hash = BLOOM_HASH_NH }, { 200, BLOOM_RATE_ONE / 1000000, .hash = BLOOM_HASH_NH },
 		{ .bits = 64, .hashes = 5 }, { 1000, .window_ns = BLOOM_MAX_WINDOW_NS },
 	};
 	static const __u32 widths[] = { 1, 4, 8, 12, 16, 23, 40, 64, 1500 };
@@ -112,8 +113,8 @@ TEST(a_batch_equals_test_then_add_one_by_one)
 
 TEST(keys_from_nothing_to_64_kib)
 {
-	__u32 lengths[] = { 0, 1, 1023, 1024, 1025, BLOOM_MAX_KEY_BYTES, BLOOM_MAX_KEY_BYTES + 1, 5 };
-	__u8 *keys = calloc(3, BLOOM_MAX_KEY_BYTES);
+	__u32 lengths[] = { 0, 1, 28671, 28672, 28673, BLOOM_MAX_KEY_BYTES, BLOOM_MAX_KEY_BYTES + 1, 5 };
+	__u8 *keys = calloc(4, BLOOM_MAX_KEY_BYTES);
 	struct bloom_batch batch = batch_of(keys, 0, ARRAY_SIZE(lengths), NULL);
 	int fd = create(EXACT(100));
 
@@ -158,6 +159,31 @@ TEST(after_a_fault_done_is_exact)
 		EXPECT_EQ(batch.done, test(fd, 0, batch.done));
 		EXPECT_EQ(0, test(fd, batch.done, 1000));
 		EXPECT_TRUE(results[9] && !results[10]);
+	}
+}
+
+/* Slices are copied with page faults off, so these take the path that faults pages in. */
+TEST(keys_in_pages_that_are_not_in_memory)
+{
+	static const __u32 widths[] = { 8, 5000, BLOOM_MAX_KEY_BYTES };
+	const size_t bytes = 4 * BLOOM_MAX_KEY_BYTES;
+	int file = memfd_create("keys", 0);
+	__u8 *keys = malloc(bytes);
+	__u64 random = 1;
+
+	random_fill(&random, keys, bytes);
+	ASSERT_EQ(bytes, write(file, keys, bytes));
+	for (int i = 0; i < ARRAY_SIZE(widths); i++) {
+		int fd = create(EXACT(bytes / 8, .hash = BLOOM_HASH_NH));
+		struct bloom_batch batch = batch_of(mmap(NULL, bytes, PROT_READ, MAP_SHARED, file, 0),
+						    widths[i], bytes / widths[i], before_hole(bytes));
+
+		ASSERT_EQ(0, call(fd, BLOOM_IOC_TEST_AND_ADD, &batch));
+		ASSERT_EQ(0, batch.present);
+		batch.keys = address(keys);
+		ASSERT_EQ(0, call(fd, BLOOM_IOC_TEST, &batch));
+		ASSERT_EQ(batch.count, batch.present);
+		ASSERT_EQ(-EFAULT, one_key(fd, BLOOM_IOC_ADD, before_hole(widths[i] - 1), widths[i]));
 	}
 }
 

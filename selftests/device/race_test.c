@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "../meeting.h"
 #include "calls.h"
 
 #define RUN	512
@@ -93,14 +92,31 @@ static void expect_new_once(struct __test_metadata *_metadata, struct bloom_spec
 	EXPECT_EQ(0, info_of(filter).early_rotations);
 }
 
-TEST(new_at_most_once_blocked)
-{
-	expect_new_once(_metadata, EXACT(COPIES));
-}
+/* So empty that even two hashes give next to no false positives. */
+#define BLOCKED(k, function) { { .bits = 1 << 27, .hashes = k, .layout = BLOOM_LAYOUT_BLOCKED,	\
+				 .hash = BLOOM_HASH_##function, .flags = BLOOM_SPEC_F_SEED } }
 
-TEST(new_at_most_once_classic)
+FIXTURE(copies) {
+};
+
+FIXTURE_VARIANT(copies) {
+	struct bloom_spec spec;
+};
+
+/* Each has code of its own. module/api.sh races them again without AVX2. */
+FIXTURE_VARIANT_ADD(copies, two_hashes) BLOCKED(2, SIPHASH);
+FIXTURE_VARIANT_ADD(copies, four_hashes) BLOCKED(4, NH);
+FIXTURE_VARIANT_ADD(copies, one_line) BLOCKED(8, JHASH);
+FIXTURE_VARIANT_ADD(copies, two_lines) BLOCKED(16, NH);
+FIXTURE_VARIANT_ADD(copies, three_lines) BLOCKED(24, JHASH);
+FIXTURE_VARIANT_ADD(copies, classic) { { COPIES, BLOOM_MIN_RATE, .layout = BLOOM_LAYOUT_CLASSIC } };
+
+FIXTURE_SETUP(copies) {}
+FIXTURE_TEARDOWN(copies) {}
+
+TEST_F(copies, are_new_at_most_once)
 {
-	expect_new_once(_metadata, EXACT(COPIES, .layout = BLOOM_LAYOUT_CLASSIC));
+	expect_new_once(_metadata, variant->spec);
 }
 
 TEST(new_at_most_once_across_rotations)
@@ -118,6 +134,64 @@ TEST(new_at_most_once_across_rotations)
 }
 
 static atomic_int misses, lookups;
+
+#define OVERLAPS	3
+
+/* Rounds of the first CPU during which the second got on with its own work. */
+static int overlaps;
+
+/* Whether to do another round: at least @rounds, and for a minute more if too few overlapped. */
+static bool another_round(int round, int rounds)
+{
+	static __u64 deadline;
+	static int before;
+
+	overlaps += round && lookups != before;
+	before = lookups;
+	if (round < rounds)
+		deadline = now() + 60000 * MS;
+	return round < rounds || (overlaps < OVERLAPS && now() < deadline);
+}
+
+#define HANDOVER_KEYS	(8 * RUN)
+#define HANDOVER_BITS	(1 << 17)
+
+static atomic_int offered = -1;
+
+static void join_in(int cpu)
+{
+	while (!finished) {
+		int fd = offered;
+
+		if (fd < 0)
+			continue;
+		add(fd, HANDOVER_KEYS, HANDOVER_KEYS);
+		lookups++;
+		offered = -1;
+	}
+}
+
+/* Its maker's plain stores must not undo the writes of a thread that has just come in. */
+static void hand_over(int cpu)
+{
+	for (int i = 0; another_round(i, 60); i++) {
+		int fd = create(SPEC(.bits = HANDOVER_BITS, .hashes = 8, .layout = 1 + i % 2));
+
+		offered = fd;
+		while (offered >= 0)
+			add(fd, 0, HANDOVER_KEYS);
+		misses += HANDOVER_KEYS - test(fd, HANDOVER_KEYS, HANDOVER_KEYS);
+		close(fd);
+	}
+}
+
+TEST(a_second_thread_loses_no_key_to_the_sole_owner)
+{
+	race(hand_over, join_in);
+	EXPECT_EQ(0, misses);
+	EXPECT_GE(overlaps, OVERLAPS);
+}
+
 static __u8 long_key[BLOOM_MAX_KEY_BYTES];
 
 static void add_common_keys(int fd)
@@ -136,8 +210,8 @@ static void look_up(int cpu)
 /* Each new list has another size, layout, hash and seed, and the old one is cleared at once. */
 static void replace(int cpu)
 {
-	for (int i = 0; i < 40 || lookups < 2; i++) {
-		spare = create(SPEC(600 + i * 1000, .layout = 1 + i % 2, .hash = i / 2 % 2));
+	for (int i = 0; another_round(i, 40); i++) {
+		spare = create(SPEC(600 + i * 1000, .layout = 1 + i % 2, .hash = i / 2 % 3));
 		add_common_keys(spare);
 		if (swap(i & 4 ? filter : spare, i & 4 ? spare : filter) || clear(spare))
 			abort();
@@ -151,7 +225,7 @@ TEST(a_swap_never_hides_a_common_key)
 	add_common_keys(filter);
 	race(replace, look_up);
 	EXPECT_EQ(0, misses);
-	EXPECT_GT(lookups, 0);
+	EXPECT_GE(overlaps, OVERLAPS);
 }
 
 static void pair_up(int cpu)
@@ -177,7 +251,7 @@ static atomic_uint added;
 
 static void keep_adding(int cpu)
 {
-	for (; !finished; added += RUN)
+	for (; !finished; added += RUN, lookups++)
 		add(filter, added, RUN);
 }
 
@@ -186,7 +260,7 @@ static void keep_saving(int cpu)
 	__u64 bytes = info_of(filter).bytes;
 	void *bits = malloc(bytes);
 
-	for (int i = 0; i < 10 || added < 2 * RUN; i++) {
+	for (int i = 0; another_round(i, 10); i++) {
 		unsigned int before = added, recent = before < 2000 ? before : 2000;
 
 		spare = create(info_of(filter).spec);
@@ -203,7 +277,7 @@ TEST(an_export_holds_every_earlier_key)
 	filter = create(SPEC(500000));
 	race(keep_saving, keep_adding);
 	EXPECT_EQ(0, misses);
-	EXPECT_GT(added, 0);
+	EXPECT_GE(overlaps, OVERLAPS);
 }
 
 static atomic_int surprises;
@@ -230,7 +304,7 @@ static void use(int cpu)
 
 static void churn(int cpu)
 {
-	for (int i = 0; i < 200 || lookups < 2; i++) {
+	for (int i = 0; another_round(i, 200); i++) {
 		int fd = create_named("churn", SPEC(100, .window_ns = i & 1 ? BLOOM_MIN_WINDOW_NS : 0));
 
 		expect_either(fd, 0);
@@ -247,7 +321,7 @@ TEST(add_clear_close_and_destroy)
 	filter = create(SPEC(1));
 	race(churn, use);
 	EXPECT_EQ(0, surprises);
-	EXPECT_GT(lookups, 0);
+	EXPECT_GE(overlaps, OVERLAPS);
 	close(filter);
 	EXPECT_TRUE(EVENTUALLY(!used_bytes()));
 }

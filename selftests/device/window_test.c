@@ -47,6 +47,48 @@ TEST(also_after_an_idle_spell)
 	expect_bounded_life(_metadata, fd, BLOOM_IOC_TEST);
 }
 
+/* How long a new key is seen for, by our own clock. */
+static __u64 life_of_a_key(int fd)
+{
+	static __u64 key = 1ULL << 32;
+	__u64 added, asked, last_seen;
+
+	add(fd, ++key, 1);
+	added = now();
+	for (last_seen = added; asked = now(), test(fd, key, 1); usleep(1000))
+		last_seen = asked;
+	return last_seen - added;
+}
+
+/*
+ * The tests above allow whatever lag the filter owns up to. This allows one window,
+ * to most keys. A slow machine gets longer windows, which help no timer that is set late.
+ */
+static bool is_punctual(struct bloom_spec spec, int idle_windows)
+{
+	int fd = create(spec), late = 0;
+
+	for (int i = 0; i < 7 && late < 3; i++) {
+		usleep((idle_windows + i / 7.0) * spec.window_ns / 1000);
+		late += life_of_a_key(fd) > 3 * spec.window_ns;
+	}
+	close(fd);
+	return late < 3;
+}
+
+TEST(the_timer_is_not_late)
+{
+	for (int idle_windows = 0; idle_windows <= 3; idle_windows += 3) {
+		__u64 window = WINDOW;
+
+		while (!is_punctual(EXACT(100, .window_ns = window), idle_windows)) {
+			window *= 2;
+			ASSERT_LE(window, 8 * WINDOW)
+				TH_LOG("keys outlive three windows");
+		}
+	}
+}
+
 TEST(add_and_refresh_keep_a_key_alive)
 {
 	for (int refresh = 0; refresh < 2; refresh++) {

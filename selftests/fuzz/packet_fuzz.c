@@ -10,7 +10,8 @@
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static const u16 ethertypes[] = { ETH_P_IP, ETH_P_IPV6, ETH_P_8021Q, ETH_P_ARP };
-	struct bloom_hasher hasher = {};
+	static struct bloom_hasher hashers[3];
+	struct bloom_hasher *hasher;
 	struct bloom_key_spec key;
 	struct bloom_frame frame;
 	u32 flags;
@@ -19,11 +20,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		return 0;
 	key = (struct bloom_key_spec){ BLOOM_KEY_IP + data[0] % 5, data[1] & 1, data[2], data[3] };
 	flags = data[1] & 2 ? BLOOM_PACKET_F_SRC : BLOOM_PACKET_F_DST;
-	hasher.kind = data[1] >> 2 & 1;
+	hasher = &hashers[(data[1] >> 2) % 3];
+	if (!hasher->siphash.key[0])
+		bloom_hasher_init(hasher, hasher - hashers, (const u8 *)"any sixteen bytes");
 	frame = (struct bloom_frame){ data + CHOICES, 0, size - CHOICES, ethertypes[data[4] & 3],
 				      data[4] & 4, data[4] & 8 };
 
-	assert(split_hash(frame, frame.len, &key, flags, &hasher) ==
-	       split_hash(frame, data[5] * 2, &key, flags, &hasher));
+	assert(split_hash(frame, frame.len, &key, flags, hasher) ==
+	       split_hash(frame, data[5] * 2, &key, flags, hasher));
 	return 0;
 }

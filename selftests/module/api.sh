@@ -15,7 +15,7 @@ selftest() {
 
 test_process_softirq_and_hardirq() { selftest contexts; }
 test_process_softirq_and_hardirq_in_a_window() { selftest contexts-window; }
-test_keys_in_pieces() { selftest pieces && selftest pieces-siphash; }
+test_keys_in_pieces() { selftest pieces; selftest pieces-siphash; selftest pieces-nh; }
 test_an_old_caller_gets_no_more_than_it_has_room_for() { selftest short-info; }
 test_names() { selftest names; }
 test_merge_swap_and_clear() { selftest whole-filters; }
@@ -24,6 +24,7 @@ test_nonlinear_packets() { selftest nonlinear-packets; }
 test_avx2_batches_equal_scalar_keys() {
 	same Y "$(</sys/module/bloom/parameters/avx2)"
 	selftest batches
+	selftest batches-nh
 }
 
 test_the_sample_logs_each_connection_once() {
@@ -58,6 +59,8 @@ test_unloading_waits_for_the_last_filter() {
 	modprobe bloom avx2=0 max_bytes=10000000
 	same 'N 10000000' "$(cd /sys/module/bloom/parameters; echo "$(<avx2) $(<max_bytes)")"
 	selftest batches
+	"$top/build/device/race_test" -f copies >race.tap || fail "$(<race.tap)"
+	same 6 "$(grep -c ^ok race.tap)"
 	rmmod bloom
 	modprobe xt_bloom
 	! $kfuncs || modprobe bloom_bpf

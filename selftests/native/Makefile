@@ -15,14 +15,14 @@ NATIVE_CORE := $(CORE:.c=) tools/lib/local selftests/native/filter siphash
 
 # The code generation of Debian's 6.12, less what the kernel patches out at boot.
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-NATIVE_CORE += kmod/core/avx2
+NATIVE_CORE += kmod/core/avx2/jhash kmod/core/avx2/probe
 ifeq ($(NATIVE),native)
 AS_IN_KERNEL := -O2 -fno-PIE -mno-sse -mno-mmx -mno-80387 -mno-red-zone -mtune=generic -funsigned-char \
 	-fcf-protection=branch -fno-jump-tables -falign-jumps=1 -falign-loops=1 \
 	-falign-functions=16 -fno-delete-null-pointer-checks -fno-allow-store-data-races \
 	-fno-strict-overflow -fconserve-stack -fstack-protector-strong -ftrivial-auto-var-init=zero
 endif
-$(N)/obj/kmod/core/avx2.o: AS_IN_KERNEL += -msse -msse2 -mavx -mavx2
+$(N)/obj/kmod/core/avx2/%.o: AS_IN_KERNEL += -msse -msse2 -mavx -mavx2
 endif
 
 CORE_OBJECTS := $(NATIVE_CORE:%=$(N)/obj/%.o)

@@ -3,24 +3,32 @@
 #include <kselftest_harness.h>
 #include <sys/mman.h>
 
+#include "../../kmod/core/digest.h"
 #include "../random.h"
 #include "filter.h"
 
 #define ARENA_BYTES	(1 << 20)
 #define MAX_KEYS	200
+#define HASHES		3
+#define BLOCKED(m, k)	{ .bits = m, .hashes = k, .layout = BLOOM_LAYOUT_BLOCKED }
 
 static const struct bloom_spec shapes[] = {
 	{ .capacity = 1000 },
-	{ .capacity = 1000, .hash = BLOOM_HASH_SIPHASH },
 	{ .capacity = 20000, .fp_rate = BLOOM_MIN_RATE },
-	{ .bits = 512, .hashes = 2, .layout = BLOOM_LAYOUT_BLOCKED },
-	{ .bits = 512, .hashes = 4, .layout = BLOOM_LAYOUT_BLOCKED },
-	{ .bits = 1024, .hashes = 8, .layout = BLOOM_LAYOUT_BLOCKED },
-	{ .bits = 512, .hashes = 24, .layout = BLOOM_LAYOUT_BLOCKED },
+	BLOCKED(512, 2), BLOCKED(8192, 2), BLOCKED(512, 4), BLOCKED(8192, 4), BLOCKED(1024, 8),
+	BLOCKED(512, 16), BLOCKED(16384, 16), BLOCKED(512, 24), BLOCKED(65536, 64),
 	{ .bits = 64, .hashes = 7 },
 	{ .bits = 640, .hashes = 64 },
 	{ .capacity = 1000, .fp_rate = BLOOM_MIN_RATE, .layout = BLOOM_LAYOUT_CLASSIC },
 };
+
+static struct local_filter *create(u32 shape, enum bloom_hash hash, u64 seed)
+{
+	struct bloom_spec spec = shapes[shape];
+
+	spec.hash = hash;
+	return native_create(spec, seed);
+}
 
 /* Memory between two pages that fault. */
 static u8 *guarded_arena(void)
@@ -34,20 +42,23 @@ static u8 *guarded_arena(void)
 
 TEST(pieces_give_the_one_shot_hash)
 {
+	static u8 key[3 * BLOOM_NH_CHUNK + 100];
 	struct bloom_hasher hasher;
 	struct bloom_digest digest;
-	u8 key[600], seed[BLOOM_SEED_SIZE];
+	u8 seed[BLOOM_SEED_SIZE];
 	u64 random = 1;
 
-	for (u32 round = 0; round < 8 * sizeof(key); round++) {
-		u32 len = round / 8, piece;
+	for (u32 round = 0; round < 12 * 800; round++) {
+		/* Every short length, and those around each end of a chunk. */
+		u32 step = round / 12, piece;
+		u32 len = step < 600 ? step : (1 + step % 3) * BLOOM_NH_CHUNK + (step - 600) / 3 - 33;
 
 		random_fill(&random, key, len);
 		random_fill(&random, seed, sizeof(seed));
-		bloom_hasher_init(&hasher, round & 1, seed);
+		bloom_hasher_init(&hasher, round % HASHES, seed);
 		bloom_digest_init(&digest, &hasher);
 		for (u32 at = 0; at < len; at += piece) {
-			piece = min(random_below(&random, round & 2 ? 14 : 300), len - at);
+			piece = min(random_below(&random, round & 2 ? 18 : len + 300), len - at);
 			bloom_digest_update(&digest, key + at, piece);
 		}
 		ASSERT_EQ(bloom_hash(&hasher, key, len), bloom_digest_final(&digest));
@@ -58,10 +69,11 @@ TEST(pieces_give_the_one_shot_hash)
 
 TEST(every_bit_of_a_key_counts_and_none_beside_it)
 {
-	struct local_filter *filter = native_create(shapes[0], 1);
 	u8 *arena = guarded_arena();
 
-	for (u32 len = 0; len < 64; len++) {
+	for (u32 round = 0; round < 66 * HASHES; round++) {
+		struct local_filter *filter = create(0, round % HASHES, 1);
+		u32 len = round / HASHES == 65 ? BLOOM_NH_CHUNK + 20 : round / HASHES;
 		u8 *key = arena + ARENA_BYTES - len;
 		u64 hash = bloom_hash(&filter->hasher, key, len);
 
@@ -71,16 +83,59 @@ TEST(every_bit_of_a_key_counts_and_none_beside_it)
 			ASSERT_NE(hash, bloom_hash(&filter->hasher, key, len));
 			key[bit / 8] = 0;
 		}
+		local_free(filter);
+	}
+}
+
+TEST(blanking_equals_zeroing_a_copy)
+{
+	static u8 copy[2 * BLOOM_NH_CHUNK + 150];
+	u8 *arena = guarded_arena(), blank[BLOOM_BLANK_BYTES];
+	u64 random = 5;
+
+	for (u32 round = 0; round < 300 * HASHES; round++) {
+		struct local_filter *filter = create(0, round % HASHES, round);
+		u32 len = round / HASHES % 150 + (round < 150 * HASHES ? 0 : 2 * BLOOM_NH_CHUNK);
+		u8 *key = arena + ARENA_BYTES - len;
+
+		random_fill(&random, key, len);
+		random_fill(&random, blank, sizeof(blank));
+		for (u32 i = 0; i < len; i++)
+			copy[i] = i < sizeof(blank) ? key[i] & ~blank[i] : key[i];
+		ASSERT_EQ(bloom_hash(&filter->hasher, copy, len),
+			  bloom_hash_blanked(&filter->hasher, key, len, blank));
+		local_free(filter);
+	}
+}
+
+TEST(a_slice_is_as_long_as_it_may_be)
+{
+	u32 lengths[2 * BLOOM_SLICE_KEYS];
+	u64 random = 6;
+
+	for (u32 round = 0; round < 2000; round++) {
+		struct bloom_slice slice = { .lengths = lengths };
+		u32 left = 1 + random_below(&random, ARRAY_SIZE(lengths)), count = 1;
+		u64 bytes;
+
+		for (u32 i = 0; i < left; i++)
+			lengths[i] = random_below(&random, 999) ? random_below(&random, 1 << round % 17) : ~0U;
+		for (bytes = lengths[0]; count < min(left, BLOOM_SLICE_KEYS) &&
+		     bytes + lengths[count] <= BLOOM_SLICE_BYTES; count++)
+			bytes += lengths[count];
+		ASSERT_EQ(bytes, bloom_cut_slice(&slice, left));
+		ASSERT_EQ(count, slice.count);
 	}
 }
 
 /* Keys of few distinct bytes, so that they repeat, ending at the arena's end. */
-static struct bloom_cursor random_keys(u64 *random, u8 *arena, u32 *lengths, u32 width)
+static struct bloom_slice random_keys(u64 *random, u8 *arena, u32 *lengths, u32 width)
 {
-	struct bloom_cursor keys = { .count = random_below(random, MAX_KEYS + 1) };
+	struct bloom_slice keys = { .end = arena + ARENA_BYTES,
+				    .count = random_below(random, MAX_KEYS + 1) };
 	u8 *key = arena + ARENA_BYTES;
 
-	keys.lengths = random_below(random, 4) ? NULL : lengths;
+	keys.lengths = random_below(random, 2) ? NULL : lengths;
 	keys.width = keys.lengths ? 0 : width;
 	for (u32 i = keys.count; i--;) {
 		u64 pattern = random_below(random, 300);
@@ -99,17 +154,21 @@ static void check_batches(struct __test_metadata *_metadata, bool vector)
 	u32 lengths[MAX_KEYS];
 	u64 random = 2;
 
-	for (u32 round = 0; round < 80 * ARRAY_SIZE(shapes); round++) {
-		struct local_filter *batched = native_create(shapes[round / 80], round);
-		struct local_filter *single = native_create(shapes[round / 80], round);
+	for (u32 round = 0; round < 80 * HASHES * ARRAY_SIZE(shapes); round++) {
+		u32 shape = round / 80 / HASHES, hash = round / 80 % HASHES;
+		struct local_filter *batched = create(shape, hash, round);
+		struct local_filter *single = create(shape, hash, round);
 
 		for (u32 turn = 0; turn < 6; turn++) {
-			struct bloom_cursor keys = random_keys(&random, arena, lengths, round % 80);
+			struct bloom_slice keys = random_keys(&random, arena, lengths, round % 80);
 			bool add = turn == 0 || turn == 3;
-			u32 present = bloom_array_batch(&batched->plan.geometry, batched->words,
-							&batched->hasher, keys, add, results, vector);
 			const u8 *key = keys.data;
+			u32 present;
 
+			keys.op = add ? BLOOM_OP_TEST_AND_ADD : BLOOM_OP_TEST;
+			keys.sole = random_below(&random, 2);
+			keys.results = results;
+			present = native_slice(batched, keys, vector);
 			for (u32 i = 0; i < keys.count; key += lengths[i++]) {
 				bool was = native_apply(single, BLOOM_OP_TEST, key, lengths[i]);
 
@@ -135,7 +194,7 @@ TEST(scalar_batches_equal_test_then_add)
 #ifdef __x86_64__
 TEST(avx2_batches_equal_test_then_add)
 {
-	if (!cpu_has_avx2())
+	if (!native_vector_space())
 		SKIP(return, "this CPU has no AVX2");
 	check_batches(_metadata, true);
 }
@@ -165,15 +224,15 @@ TEST(a_key_that_is_present_writes_nothing)
 		keys[i] = i;
 	for (u32 shape = 0; shape < ARRAY_SIZE(shapes); shape++) {
 		struct local_filter *filter = native_create(shapes[shape], 4);
-		struct bloom_cursor all = { (u8 *)keys, NULL, sizeof(*keys), MAX_KEYS };
+		struct bloom_slice all = { (u8 *)keys, (u8 *)(keys + MAX_KEYS), NULL, sizeof(*keys),
+					   MAX_KEYS, BLOOM_OP_TEST_AND_ADD, false, results };
 
 		for (u32 i = 0; i < MAX_KEYS; i++)
 			native_apply(filter, BLOOM_OP_ADD, &keys[i], sizeof(*keys));
 		ASSERT_EQ(0, mprotect(filter->words, filter->spec.bits / 8, PROT_READ));
 		for (u32 i = 0; i < MAX_KEYS; i++)
 			ASSERT_TRUE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &keys[i], 8));
-		ASSERT_EQ(MAX_KEYS, bloom_array_batch(&filter->plan.geometry, filter->words, &filter->hasher,
-						      all, true, results, cpu_has_avx2()));
+		ASSERT_EQ(MAX_KEYS, native_slice(filter, all, true));
 		local_free(filter);
 	}
 }

@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "../../kmod/core/digest.h"
 #include "filter.h"
 
 enum family { COUNTERS, ADDRESSES, PORT_SWEEPS, URLS, LENGTHS, FAMILIES };

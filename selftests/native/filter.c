@@ -2,15 +2,18 @@
 /* Filters in this process, as tests want them. */
 #include <stdlib.h>
 
+#include "../../kmod/core/avx2.h"
 #include "filter.h"
 
-bool cpu_has_avx2(void)
+struct bloom_vector_space *native_vector_space(void)
 {
 #ifdef __x86_64__
-	return __builtin_cpu_supports("avx2");
-#else
-	return false;
+	static __thread struct bloom_vector_space space;
+
+	if (__builtin_cpu_supports("avx2"))
+		return &space;
 #endif
+	return NULL;
 }
 
 struct local_filter *native_create(struct bloom_spec spec, u64 seed)
@@ -33,4 +36,15 @@ int native_apply(struct local_filter *filter, enum bloom_op op, const void *key,
 	if (likely(filter->spec.kind == BLOOM_KIND_BITS && !filter->spec.window_ns))
 		return bloom_array_apply(&filter->plan.geometry, filter->words, op, hash);
 	return local_apply(filter, op, hash);
+}
+
+u32 native_slice(struct local_filter *filter, struct bloom_slice slice, bool vector)
+{
+	const u8 *results = slice.results;
+	u32 count = slice.count;
+
+	slice.hasher = &filter->hasher;
+	slice.vector = vector ? native_vector_space() : NULL;
+	bloom_array_batch(&filter->plan.geometry, filter->words, &slice);
+	return bloom_count_present(results, count);
 }

@@ -57,9 +57,36 @@ TEST(the_golden_files_are_made_again)
 	glob_t files;
 
 	ASSERT_EQ(0, glob(GOLDEN "*.bloom", 0, NULL, &files));
-	ASSERT_EQ(7, files.gl_pathc);
+	ASSERT_EQ(9, files.gl_pathc);
 	for (size_t i = 0; i < files.gl_pathc; i++)
 		check_file(_metadata, files.gl_pathv[i]);
+}
+
+/* Computed from docs/format.md with exact integers. The golden keys fit one chunk; these do not. */
+TEST(nh_is_as_specified)
+{
+	static const struct {
+		u32 len;
+		u64 hash;
+	} vectors[] = {
+		{ 0, 0xf293131c8d8f6960 },
+		{ 1, 0x10aa0fc327118a18 },
+		{ 16, 0x3aa04bfce5e4a46c },
+		{ 17, 0x8a2be86dab1fda82 },
+		{ 1500, 0x3097df97b3138c83 },
+		{ 2048, 0xb6ac88dd605e572c },
+		{ 2049, 0x9170f567efb1af54 },
+		{ 4096, 0x274d98296dd2e4d3 },
+		{ 65536, 0xb367d54b79828ba5 },
+	};
+	static u8 key[65536];
+	struct bloom_hasher hasher;
+
+	for (u32 i = 0; i < sizeof(key); i++)
+		key[i] = i % 251;
+	bloom_hasher_init(&hasher, BLOOM_HASH_NH, key);
+	for (u32 i = 0; i < ARRAY_SIZE(vectors); i++)
+		EXPECT_EQ(vectors[i].hash, bloom_hash(&hasher, key, vectors[i].len));
 }
 
 TEST(the_checksum_is_the_usual_crc_32)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Every interleaving, under sequential consistency, of the module's own
- * test-and-add with itself and with rotation.
+ * test-and-add with itself, with rotation and with a generation filling up.
  *
  * A caller takes a step by running again from its start: the accesses that it
  * has made return what they did then, the next one is real, and the one after
@@ -23,7 +23,7 @@ struct caller {
 	u64 log[MAX_ACCESSES];
 	u32 accesses;
 	u8 rotations_at_start, rotations_at_end;
-	bool started, ended, present;
+	bool started, ended, present, overloaded;
 	bool delays_grace;	/* it started before the last rotation */
 	bool must_find;		/* the key was added before it started */
 	u8 rotations_at_add;
@@ -67,7 +67,7 @@ struct world {
 	struct bloom_generations set;
 	atomic64_t words[BLOOM_GENERATIONS][BLOOM_LINE_WORDS];
 	struct caller callers[MAX_CALLERS];
-	u8 rotations;
+	u8 rotations, fills;
 };
 
 struct scene {
@@ -80,6 +80,7 @@ struct scene {
 	bool refresh;
 	struct bloom_geometry geometry;
 	u32 (*apply)(struct bloom_generations *set, enum bloom_op op, u64 hash);
+	int fills;	/* how often other keys fill the current generation */
 };
 
 static struct world world;
@@ -87,7 +88,7 @@ static const struct scene *scene;
 static u64 *seen;
 
 static struct outcome {
-	u64 states, new_twice, never_new, false_negatives;
+	u64 states, new_twice, never_new, false_negatives, overloads, early_rotations;
 } outcome;
 
 static void note_rotation(void)
@@ -112,6 +113,7 @@ static void start_caller(int i)
 		const struct caller *other = &world.callers[j];
 
 		if (other->ended && same_key(i, j) && scene->calls[j].op != BLOOM_OP_TEST &&
+		    !other->overloaded &&
 		    (!other->present || scene->calls[j].op == BLOOM_OP_ADD)) {
 			caller->must_find = true;
 			caller->rotations_at_add = other->rotations_at_start;
@@ -121,6 +123,7 @@ static void start_caller(int i)
 
 static bool step_caller(int i)
 {
+	int generation = BLOOM_GENERATION(atomic_read(&world.set.state));
 	struct caller *caller = &world.callers[i];
 
 	if (caller->ended)
@@ -134,12 +137,29 @@ static bool step_caller(int i)
 		u32 did = scene->apply(&world.set, scene->calls[i].op, scene->calls[i].hash);
 
 		running->present = did & BLOOM_GEN_PRESENT;
+		running->overloaded = did & BLOOM_GEN_OVERLOADED;
+		outcome.overloads += running->overloaded;
 		running->ended = true;
 		running->rotations_at_end = world.rotations;
 		running->accesses = 0;
 		memset(running->log, 0, sizeof(running->log));
 	}
 	running = NULL;
+	if (generation != BLOOM_GENERATION(atomic_read(&world.set.state))) {
+		outcome.early_rotations++;
+		note_rotation();
+	}
+	return true;
+}
+
+static bool step_fill(void)
+{
+	atomic64_t *keys = &world.set.keys[BLOOM_GENERATION(atomic_read(&world.set.state))];
+
+	if (world.fills == scene->fills || keys->counter)
+		return false;
+	world.fills++;
+	keys->counter = world.set.limit + 1;
 	return true;
 }
 
@@ -149,7 +169,7 @@ static bool step_rotation(void)
 	int state = atomic_read(&world.set.state), generation = BLOOM_GENERATION(state);
 
 	if (BLOOM_PHASE(state) == BLOOM_READY) {
-		if (world.rotations == scene->rotations)
+		if (world.rotations >= scene->rotations)
 			return false;
 		if (bloom_generations_rotate(&world.set, state))
 			note_rotation();
@@ -160,12 +180,16 @@ static bool step_rotation(void)
 		bloom_generations_next_phase(&world.set);
 	} else {
 		memset(world.words[bloom_generation_after(generation)], 0, sizeof(*world.words));
+		world.set.keys[bloom_generation_after(generation)].counter = 0;
 		bloom_generations_next_phase(&world.set);
 	}
 	return true;
 }
 
-/* A key may be forgotten once two rotations have followed the start of its add. */
+/*
+ * A key may be forgotten once two rotations have followed the start of its add. Copies
+ * that were left out of a full generation are all new, but never all seen.
+ */
 static void judge(void)
 {
 	bool one_key = true, some_new = false;
@@ -184,6 +208,7 @@ static void judge(void)
 			const struct caller *b = &world.callers[j];
 
 			outcome.new_twice += same_key(i, j) && !b->present &&
+					     !a->overloaded && !b->overloaded &&
 					     scene->calls[j].op == BLOOM_OP_TEST_AND_ADD &&
 					     abs(a->rotations_at_start - b->rotations_at_start) < 2;
 		}
@@ -213,8 +238,9 @@ static void explore(void)
 
 	if (!first_visit())
 		return;
-	for (int i = 0; i <= scene->callers; i++) {
-		if (i < scene->callers ? step_caller(i) : step_rotation()) {
+	for (int i = 0; i < scene->callers + 2; i++) {
+		if (i < scene->callers ? step_caller(i) :
+		    i == scene->callers ? step_rotation() : step_fill()) {
 			moved = true;
 			explore();
 			memcpy(&world, &before, sizeof(world));
@@ -259,6 +285,8 @@ static void expect_sound(struct __test_metadata *_metadata, struct scene wanted)
 	EXPECT_EQ(0, got.new_twice);
 	EXPECT_EQ(0, got.never_new);
 	EXPECT_EQ(0, got.false_negatives);
+	EXPECT_EQ(!!wanted.fills, !!got.early_rotations);
+	EXPECT_EQ(!!wanted.fills, !!got.overloads);
 }
 
 static u32 array_only(struct bloom_generations *set, enum bloom_op op, u64 hash)
@@ -306,6 +334,9 @@ FIXTURE_VARIANT_ADD(rotating, an_adder) { { { COPY, COPY, ADDER }, 3, 1 } };
 FIXTURE_VARIANT_ADD(rotating, a_tester) { { { COPY, ADDER, TESTER }, 3, 2 } };
 FIXTURE_VARIANT_ADD(rotating, full_circle) { { { COPY, COPY }, 2, 4 } };
 FIXTURE_VARIANT_ADD(rotating, full_circle_refresh) { { { COPY, COPY }, 2, 4, true } };
+FIXTURE_VARIANT_ADD(rotating, overload) { { { COPY, COPY }, 2, 2, .fills = 3 } };
+FIXTURE_VARIANT_ADD(rotating, overload_refresh) { { { COPY, COPY }, 2, 2, true, .fills = 3 } };
+FIXTURE_VARIANT_ADD(rotating, overload_a_tester) { { { COPY, ADDER, TESTER }, 3, 0, .fills = 2 } };
 
 FIXTURE_SETUP(rotating) {}
 FIXTURE_TEARDOWN(rotating) {}

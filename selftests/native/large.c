@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 #include <pthread.h>
 
-#include "../meeting.h"
+#include "../cpus.h"
 #include "families.h"
 
 #define BATCH 250
@@ -11,22 +11,22 @@
 static u64 apply_range(struct local_filter *filter, bool add, u64 first, u64 count)
 {
 	u64 keys[BATCH], present = 0;
-	struct bloom_cursor all = { (u8 *)keys, NULL, sizeof(*keys), BATCH };
 	u8 results[BATCH];
+	struct bloom_slice all = { (u8 *)keys, (u8 *)(keys + BATCH), NULL, sizeof(*keys), BATCH,
+				   add ? BLOOM_OP_ADD : BLOOM_OP_TEST, true, results };
 
 	for (u64 at = first; at < first + count; at += BATCH) {
 		for (u32 i = 0; i < BATCH; i++)
 			keys[i] = at + i;
-		present += bloom_array_batch(&filter->plan.geometry, filter->words, &filter->hasher, all,
-					     add, results, cpu_has_avx2());
+		present += native_slice(filter, all, true);
 	}
 	return present;
 }
 
 static void check_500_million(struct __test_metadata *_metadata, enum bloom_layout layout,
-			      double rate, u64 probes)
+			      enum bloom_hash hash, double rate, u64 probes)
 {
-	struct bloom_spec spec = { 500000000, rate * BLOOM_RATE_ONE, .layout = layout };
+	struct bloom_spec spec = { 500000000, rate * BLOOM_RATE_ONE, .layout = layout, .hash = hash };
 	struct local_filter *filter = native_create(spec, 1);
 	u64 got;
 
@@ -41,22 +41,29 @@ static void check_500_million(struct __test_metadata *_metadata, enum bloom_layo
 FIXTURE(large) {
 };
 
+FIXTURE_VARIANT(large) {
+	enum bloom_hash hash;
+};
+
+FIXTURE_VARIANT_ADD(large, jhash) { BLOOM_HASH_JHASH };
+FIXTURE_VARIANT_ADD(large, nh) { BLOOM_HASH_NH };
+
 FIXTURE_SETUP(large) {}
 FIXTURE_TEARDOWN(large) {}
 
 TEST_F_TIMEOUT(large, blocked, 1800)
 {
-	check_500_million(_metadata, BLOOM_LAYOUT_BLOCKED, 1e-3, 50000000);
+	check_500_million(_metadata, BLOOM_LAYOUT_BLOCKED, variant->hash, 1e-3, 50000000);
 }
 
 TEST_F_TIMEOUT(large, blocked_one_in_a_million, 1800)
 {
-	check_500_million(_metadata, BLOOM_LAYOUT_BLOCKED, 1e-6, 2000000000);
+	check_500_million(_metadata, BLOOM_LAYOUT_BLOCKED, variant->hash, 1e-6, 2000000000);
 }
 
 TEST_F_TIMEOUT(large, classic, 1800)
 {
-	check_500_million(_metadata, BLOOM_LAYOUT_CLASSIC, 1e-2, 50000000);
+	check_500_million(_metadata, BLOOM_LAYOUT_CLASSIC, variant->hash, 1e-2, 50000000);
 }
 
 #define RACE_KEYS	1000
@@ -89,7 +96,7 @@ TEST_F_TIMEOUT(large, a_second_writer_costs_under_one_key_in_the_capacity, 1800)
 	pthread_t other;
 	double rate;
 
-	raced = native_create((struct bloom_spec){ RACE_KEYS, BLOOM_MIN_RATE }, 1);
+	raced = native_create((struct bloom_spec){ RACE_KEYS, BLOOM_MIN_RATE, .hash = variant->hash }, 1);
 	ASSERT_EQ(0, pthread_create(&other, NULL, write_half, lost[0]));
 	write_half(lost[1]);
 	pthread_join(other, NULL);

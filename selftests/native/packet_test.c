@@ -3,6 +3,7 @@
 #include <kselftest_harness.h>
 
 #include "../frames.h"
+#include "../random.h"
 #include "split_frame.h"
 
 #define UNKEYED 0
@@ -10,7 +11,7 @@
 static const struct bloom_key_spec packet = { BLOOM_KEY_PACKET }, flow = { BLOOM_KEY_FLOW };
 static const struct bloom_key_spec biflow = { BLOOM_KEY_BIFLOW }, ip = { BLOOM_KEY_IP };
 static const struct bloom_key_spec payload = { BLOOM_KEY_PAYLOAD };
-static const struct bloom_hasher hasher = { .jhash = { 1, 2, 3 } };
+static struct bloom_hasher hasher = { .jhash = { 1, 2, 3 } };
 
 static bool gso;
 
@@ -192,6 +193,29 @@ TEST(a_payload_key_is_the_bytes_asked_for)
 	ASSERT_EQ(UNKEYED, key_of(&frame, part));
 	ASSERT_EQ(UNKEYED, key_for((struct recipe){ false, IPPROTO_UDP, 0 }, payload));
 	ASSERT_EQ(UNKEYED, key_for((struct recipe){ false, IPPROTO_TCP, 600 }, payload));
+}
+
+/* key_of() compares the frame in one piece, which is hashed where it lies, with split ones. */
+TEST(plain_packets_get_the_key_of_the_general_path)
+{
+	static const u8 protocols[] = { IPPROTO_TCP, IPPROTO_UDP, IPPROTO_ICMP, IPPROTO_ICMPV6 };
+	u32 keyed = 0;
+	u64 random = 1;
+
+	for (u32 round = 0; round < 12000; round++) {
+		struct recipe recipe = { round & 1, protocols[round / 2 % 4],
+					 random_below(&random, round % 5 ? 80 : 5000) };
+		struct frame frame = make_frame(recipe);
+		u32 length_field = frame.network + (recipe.ipv6 ? 4 : 2);
+
+		bloom_hasher_init(&hasher, round % 3, frame.bytes + frame.network);
+		random_fill(&random, frame.bytes + frame.transport, frame.len - frame.transport);
+		random_fill(&random, frame.bytes + frame.network + random_below(&random, 12), 1);
+		if (round % 7 == 0)
+			put_be16(frame.bytes + length_field, random_below(&random, 50));
+		keyed += key_of(&frame, packet) != UNKEYED;
+	}
+	ASSERT_GT(keyed, 6000);
 }
 
 TEST(merged_packets)

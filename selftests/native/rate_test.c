@@ -20,6 +20,8 @@ FIXTURE_VARIANT(rate) {
 FIXTURE_VARIANT_ADD(rate, blocked_jhash) { BLOOM_LAYOUT_BLOCKED, BLOOM_HASH_JHASH };
 FIXTURE_VARIANT_ADD(rate, classic_jhash) { BLOOM_LAYOUT_CLASSIC, BLOOM_HASH_JHASH };
 FIXTURE_VARIANT_ADD(rate, blocked_siphash) { BLOOM_LAYOUT_BLOCKED, BLOOM_HASH_SIPHASH };
+FIXTURE_VARIANT_ADD(rate, blocked_nh) { BLOOM_LAYOUT_BLOCKED, BLOOM_HASH_NH };
+FIXTURE_VARIANT_ADD(rate, classic_nh) { BLOOM_LAYOUT_CLASSIC, BLOOM_HASH_NH };
 
 FIXTURE_SETUP(rate) {}
 FIXTURE_TEARDOWN(rate) {}
@@ -127,6 +129,31 @@ TEST_F_TIMEOUT(rate, for_two_fields_that_count, 300)
 		ASSERT_LE(got, 328 + chance_allows(328));
 		local_free(filter);
 	}
+}
+
+/* A multiplying hash could treat a counter worse in some bits of a word, or with some seeds. */
+TEST_F_TIMEOUT(rate, for_a_counter_at_every_bit, 300)
+{
+	const u32 keys = 1 << 13;
+	u64 all = 0;
+
+	for (u32 round = 0; round < 2 * 176; round++) {
+		struct local_filter *filter = native_create(spec_for(variant, keys, 1e-2), round);
+		u32 bit = round / 2, got = 0;
+
+		for (u32 i = 0; i < 2 * keys; i++) {
+			u8 key[28] = {};
+			u32 counter = round & 1 ? htobe32(i << bit % 8) : htole32(i << bit % 8);
+
+			memcpy(key + bit / 8, &counter, sizeof(counter));
+			got += native_apply(filter, i < keys ? BLOOM_OP_ADD : BLOOM_OP_TEST, key,
+					    sizeof(key)) && i >= keys;
+		}
+		ASSERT_LE(got, 82 + chance_allows(82));
+		all += got;
+		local_free(filter);
+	}
+	ASSERT_LE(all, 2 * 176 * keys / 100);
 }
 
 /* With this seed, __jhash_final() leaves each pair with the same b and the same c. */

@@ -4,13 +4,12 @@
 #include <linux/if.h>
 #include <linux/if_packet.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "../cpus.h"
 #include "../frames.h"
-#include "../meeting.h"
 
 static struct sockaddr_ll device = { AF_PACKET };
 static unsigned int first, count, arrivals;
@@ -20,11 +19,8 @@ static void *send_all(void *cpu)
 {
 	struct frame frame = make_frame((struct recipe){ true, IPPROTO_UDP, 32 });
 	int fd = socket(AF_PACKET, SOCK_RAW, 0);
-	cpu_set_t set = {};
 
-	CPU_SET(!!cpu, &set);
-	if (sched_setaffinity(0, sizeof(set), &set))
-		err(1, "cannot run on both CPUs");
+	pin_to_cpu(!!cpu);
 	for (unsigned int i = 0; i < count; i++) {
 		memcpy(frame.bytes + frame.payload, &(unsigned int){ first + i }, sizeof(i));
 		/* Meeting for every packet would crawl on a busy host. */

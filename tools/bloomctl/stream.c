@@ -227,6 +227,8 @@ int run_uniq(const struct options *options)
 
 		if (!spec.fp_rate && !spec.bits && !spec.millibits_per_key)
 			spec.fp_rate = UNIQ_RATE;
+		if (!options->definition.hash_given)
+			spec.hash = BLOOM_HASH_NH;
 		fd = device_create(NULL, &spec);
 	} else {
 		fd = device_open(options->args[0]);

@@ -18,7 +18,7 @@ const struct option_entry definition_options[] = {
 	  HELP_INDENT "or payload[:OFFSET:LENGTH]" },
 	{ OPTION_VLAN, "vlan", NULL, "keep VLANs apart, for packet and payload keys" },
 	{ OPTION_LAYOUT, "layout", "LAYOUT", "blocked (default), or classic: smaller and slower" },
-	{ OPTION_HASH, "hash", "HASH", "jhash (default), or siphash for keys an adversary picks" },
+	{ OPTION_HASH, "hash", "HASH", "jhash, nh (the fastest), or siphash for keys an adversary picks" },
 	{ OPTION_SEED, "seed", "HEX", "up to 32 hex digits (default: random)" },
 	{ OPTION_WINDOW, "window", "TIME", "forget keys after one to two times this: 10ms to 24h" },
 	{ OPTION_REFRESH, "refresh", NULL, "seeing a key again restarts its window" },

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel's SipHash functions, which its headers only declare, made of the core's digest. */
-#include "../../kmod/core/hash.h"
+/* The kernel's SipHash functions, which its headers only declare. */
+#include "../../kmod/core/sip.h"
 
 u64 __siphash_unaligned(const void *data, size_t len, const siphash_key_t *key)
 {
-	struct bloom_digest digest;
-
-	bloom_digest_init_siphash(&digest, key);
-	bloom_digest_update(&digest, data, len);
-	return bloom_digest_final(&digest);
+	return bloom_siphash(key, data, len, NULL);
 }
 
 u64 siphash_1u64(const u64 number, const siphash_key_t *key)

@@ -17,6 +17,7 @@ static const char * const layouts[] = {
 static const char * const hashes[] = {
 	[BLOOM_HASH_JHASH] = "jhash",
 	[BLOOM_HASH_SIPHASH] = "siphash",
+	[BLOOM_HASH_NH] = "nh",
 };
 
 #define NAME(names, value) ((value) < ARRAY_SIZE(names) ? (names)[value] : NULL)

@@ -21,7 +21,7 @@ _bloomctl() {
 		case $command:$previous in
 		*:--key) _bloom_offer text hex u32 u64 ip flow biflow packet payload ;;
 		*:--layout) _bloom_offer blocked classic ;;
-		*:--hash) _bloom_offer jhash siphash ;;
+		*:--hash) _bloom_offer jhash nh siphash ;;
 		*:--file) ;;
 		*:--like | *:--replace | merge:* | swap:* | *:"$command" | test:-[vcqz])
 			_bloom_offer "$(_bloom_filters)"

@@ -59,6 +59,7 @@ enum bloom_layout {
 enum bloom_hash {
 	BLOOM_HASH_JHASH = 0,
 	BLOOM_HASH_SIPHASH = 1,		/* for keys that an adversary picks */
+	BLOOM_HASH_NH = 2,		/* the fastest */
 };
 
 /**
@@ -325,6 +326,8 @@ struct bloom_other {
  * TEST, ADD, TEST_AND_ADD (struct bloom_batch): see enum bloom_op.
  *  EMSGSIZE  key number .done is over BLOOM_MAX_KEY_BYTES
  *  EINTR     a signal came; go on from key number .done
+ * The thread that created an anonymous filter adds to it faster while no other
+ * has used it. The first ioctl of another thread waits for an RCU grace period.
  *
  * INFO (struct bloom_info)
  * CLEAR (struct bloom_clear): forget every key.

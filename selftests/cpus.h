@@ -1,7 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A barrier for threads that must go on together. */
-#ifndef BLOOM_TEST_MEETING_H
-#define BLOOM_TEST_MEETING_H
+/* Threads that must run side by side. */
+#ifndef BLOOM_TEST_CPUS_H
+#define BLOOM_TEST_CPUS_H
+
+#include <sched.h>
+#include <stdlib.h>
+
+static inline void pin_to_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		abort();
+}
 
 /*
  * @arrivals starts at 0 and serves any number of meetings. This spins, because a
