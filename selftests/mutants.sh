@@ -13,6 +13,8 @@ plant() {
 	cp -r "$top"/{Kbuild,Makefile,dkms.conf,kmod,selftests,tools,uapi} .
 	sed -i "$2" "$1"
 	! cmp -s "$1" "$top/$1" || fail "$1 has changed: plant this bug anew"
+	mkdir build
+	cp -a "$top"/build/{linux,shim} build
 	make -s build/device/{race,names,window}_test
 }
 
@@ -43,8 +45,46 @@ test_the_race_test_catches_an_owner_that_is_not_waited_for() {
 }
 
 test_the_window_test_catches_a_late_timer() {
-	plant kmod/filter/window.c 's/timer, window->due, /timer, window->due + 5 * window->length, /'
-	says 'outlive three windows' 1 tools/vm/run build/device/window_test -t the_timer_is_not_late
+	plant kmod/filter/window.c 's/upkeep, window->due)/upkeep, window->due + 5 * window->length)/'
+	says 'outlive their window' 1 tools/vm/run build/device/window_test -t the_timer_is_not_late
+}
+
+test_the_race_test_catches_a_refresh_that_outlives_a_clear() {
+	plant kmod/filter/window.c 's/set_refresh(&window->set, false)/set_refresh(\&window->set, true)/'
+	says 'survivors ([1-9]' 1 tools/vm/run build/device/race_test -t no_key_survives_a_clear
+}
+
+test_the_race_test_catches_a_plain_store_to_a_slot() {
+	plant kmod/core/slots.c 's/return atomic64_cmpxchg(\(word_at.*\), before, after) == before;/atomic64_set(\1, after); return true;/'
+	says 'new twice [1-9]' 1 tools/vm/run build/device/race_test -v slots
+}
+
+# natively_caught TEST WORD ARGUMENT...
+natively_caught() {
+	make -s "build/native/$1_test"
+	says "$2 ([1-9]" 1 "build/native/$1_test" "${@:3}"
+}
+
+test_both_checks_catch_slots_that_do_not_look_again() {
+	plant kmod/core/slots.c 's/ & ~BIT(slot) ? BLOOM_SLOT_PRESENT : 0/ \& 0/'
+	natively_caught slots_interleaving new_twice -v a_neighbour_leaves
+	natively_caught slots 'news?2?' -t copies_are_new_at_most_once_while_neighbours_go
+}
+
+test_the_exhaustive_check_catches_a_stale_clock() {
+	plant kmod/core/slots.c 's/} while (view->windowed && unlikely(view->reading != .*/} while (0);/'
+	natively_caught slots_interleaving false_negatives -v a_stalled_adder_and_a_fresh_key
+}
+
+test_the_exhaustive_check_catches_a_stale_tick() {
+	plant kmod/core/slots.c 's/if (view.reading != reading)/if (0)/'
+	natively_caught slots_interleaving ghosts -v a_stalled_adder
+}
+
+test_the_exhaustive_check_catches_a_sweeper_that_sleeps_too_soon() {
+	plant kmod/core/clock.c 's/return slots_left || atomic_cmpxchg.*/return slots_left || !atomic_xchg(\&clock->sweeper,/
+		s/^\t*  *BLOOM_SWEEPER_ASLEEP) != BLOOM_SWEEPER_NO_NEWS;/BLOOM_SWEEPER_ASLEEP);/'
+	natively_caught slots_interleaving lost_sweeper -v the_sweeper_falls_asleep
 }
 
 test_the_debug_kernel_catches_a_use_after_free() {

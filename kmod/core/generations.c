@@ -14,7 +14,7 @@ void bloom_generations_init(struct bloom_generations *set, const struct bloom_sp
 	u32 i;
 
 	atomic_set(&set->state, BLOOM_STATE(0, BLOOM_READY));
-	set->refresh = spec->flags & BLOOM_SPEC_F_REFRESH;
+	bloom_generations_set_refresh(set, spec->flags & BLOOM_SPEC_F_REFRESH);
 	set->limit = spec->capacity + bloom_generation_slack(spec->capacity);
 	set->geometry = *geometry;
 	for (i = 0; i < BLOOM_GENERATIONS; i++)
@@ -43,6 +43,18 @@ static __always_inline int read_state(const struct bloom_generations *set)
 	 * once a rotation has settled, with every add that it will ever get.
 	 */
 	return atomic_read_acquire(&set->state);
+}
+
+void bloom_generations_set_refresh(struct bloom_generations *set, bool refresh)
+{
+	/* Pairs with the acquire in refreshes(). */
+	atomic_set_release(&set->refresh, refresh);
+}
+
+static bool refreshes(const struct bloom_generations *set)
+{
+	/* Pairs with bloom_generations_set_refresh(): we see a clear that has ended. */
+	return atomic_read_acquire(&set->refresh);
 }
 
 static __always_inline bool holds(const struct bloom_generations *set, u32 generation, u64 hash)
@@ -104,13 +116,14 @@ u32 bloom_generations_apply(struct bloom_generations *set, enum bloom_op op, u64
 
 	switch (op) {
 	case BLOOM_OP_TEST:
+	case BLOOM_OP_REMOVE:	/* refused before it gets here */
 		break;
 	case BLOOM_OP_TEST_AND_ADD:
 		/*
 		 * A copy made while settling could beat the key's first caller to this
 		 * generation, and then nobody would be told that the key is new.
 		 */
-		restart_life = set->refresh && BLOOM_PHASE(state) != BLOOM_SETTLING;
+		restart_life = BLOOM_PHASE(state) != BLOOM_SETTLING && refreshes(set);
 		fallthrough;
 	case BLOOM_OP_ADD:
 		return test_and_add(set, state, restart_life, hash);

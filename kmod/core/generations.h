@@ -43,7 +43,7 @@ enum bloom_phase {
  */
 struct bloom_generations {
 	atomic_t state;
-	bool refresh;
+	atomic_t refresh;
 	u64 limit;
 	struct bloom_geometry geometry;
 	atomic64_t *words[BLOOM_GENERATIONS];
@@ -81,6 +81,12 @@ void bloom_generations_prefetch(const struct bloom_generations *set, u64 hash);
 
 /* Rotate, if the set is ready and still in @state. Returns whether this call did. */
 bool bloom_generations_rotate(struct bloom_generations *set, int state);
+
+/*
+ * To clear the set, turn refresh off, and wait for earlier callers to return. Otherwise one
+ * could copy a key from a generation that is not wiped yet into one that is.
+ */
+void bloom_generations_set_refresh(struct bloom_generations *set, bool refresh);
 
 /* End a phase: settling once all earlier callers have returned, or wiping. */
 void bloom_generations_next_phase(struct bloom_generations *set);

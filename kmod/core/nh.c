@@ -8,7 +8,7 @@
 #define PRIME_BITS	61
 #define PRIME		((1ULL << PRIME_BITS) - 1)
 
-/* jhash's seed is made from the numbers below this. */
+/* Seeds are the SipHash of consecutive numbers, and jhash has taken 0 to 2. */
 #define FIRST_NUMBER	3
 
 const u8 bloom_nh_masks[2 * BLOOM_NH_PADDED_BLOCKS * BLOOM_NH_BLOCK] __aligned(64) = {

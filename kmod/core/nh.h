@@ -34,7 +34,7 @@ void bloom_nh_init(struct bloom_nh *nh, const siphash_key_t *seed);
 u64 bloom_nh_join(const struct bloom_nh *nh, u64 joined, struct bloom_pair sum);
 u64 bloom_nh_long(const struct bloom_nh *nh, const u8 *key, size_t len, const u8 *blank);
 
-/* Modulo 2^128, as are the next two. */
+/* Pairs as 128-bit numbers, which wrap. */
 static __always_inline struct bloom_pair bloom_pair_add(struct bloom_pair a, struct bloom_pair b)
 {
 	a.low += b.low;
@@ -107,7 +107,7 @@ static __always_inline struct bloom_pair bloom_nh_sum(struct bloom_pair sum, con
 	return len ? bloom_nh_block(sum, words, bloom_load_pair(key, len, NULL)) : sum;
 }
 
-/* The sums of keys that count up lie on a line. Multiplying their halves bends it. */
+/* For keys that count up, the sum is linear in the count. Multiplying its halves hides that. */
 static __always_inline u64 bloom_nh_final(struct bloom_pair sum, u64 len)
 {
 	u64 high = sum.high + len;

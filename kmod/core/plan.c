@@ -64,6 +64,8 @@ int bloom_make_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 	switch ((enum bloom_kind)spec->kind) {
 	case BLOOM_KIND_BITS:
 		return spec->window_ns ? plan_generations(spec, plan) : plan_bits(spec, plan);
+	case BLOOM_KIND_SLOTS:
+		return bloom_plan_slots(spec, plan);
 	}
 	return -EINVAL;
 }

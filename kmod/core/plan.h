@@ -20,4 +20,9 @@ struct bloom_plan {
 /* Check @spec and complete it, all but the seed. Fails as BLOOM_IOC_PLAN does. */
 int bloom_make_plan(struct bloom_spec *spec, struct bloom_plan *plan);
 
+/* slots_sizing.c */
+int bloom_plan_slots(struct bloom_spec *spec, struct bloom_plan *plan);
+/* The error rate with this many keys in the table of a complete @spec. */
+u64 bloom_slots_rate(const struct bloom_spec *spec, u64 keys);
+
 #endif

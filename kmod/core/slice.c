@@ -88,7 +88,10 @@ static noinline const u8 *one_by_one(const struct bloom_slice *slice, u32 count,
 	return key;
 }
 
-/* The mean length picks a number of blocks that nearly all keys are likely to fit. */
+/*
+ * Pad to a number of blocks that nearly all keys are likely to fit, going by their mean
+ * length: one block of 16 bytes for a mean up to 11, two up to 22, and four up to 56.
+ */
 static noinline const u8 *nh_by_lengths(const struct bloom_slice *slice, u32 count, u64 *hashes)
 {
 	size_t bytes = slice->end - slice->data;

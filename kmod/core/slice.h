@@ -23,7 +23,7 @@ struct bloom_vector_space;
  * @count: how many remain
  * @op: what to do
  * @sole: nobody else can write to the filter meanwhile
- * @results: a byte for each key, set to whether it was present
+ * @results: a byte for each key that remains, to be set to whether it was present
  * @hasher: the filter's
  * @vector: unless NULL, the vector registers may be used, and this memory with them
  */
@@ -58,8 +58,11 @@ static inline bool bloom_vector_hashes(const struct bloom_slice *slice)
 	return slice->hasher->kind == BLOOM_HASH_JHASH && !slice->lengths;
 }
 
-/* Call @apply on each hash in order, and @prefetch on it a group earlier. */
-static __always_inline void
+/*
+ * Call @apply on each hash in order, and @prefetch on it a group earlier. Returns 0,
+ * or the first error of @apply, with slice->results left at that key.
+ */
+static __always_inline int
 bloom_for_each_hash(struct bloom_slice *slice, const void *context,
 		    void (*prefetch_one)(const void *context, u64 hash),
 		    int (*apply)(const void *context, enum bloom_op op, u64 hash))
@@ -72,13 +75,20 @@ bloom_for_each_hash(struct bloom_slice *slice, const void *context,
 		u32 fresh = bloom_take_hashes(slice, ahead);
 
 		for (i = 0; i < fresh || i < waiting; i++) {
+			int present;
+
 			if (i < fresh)
 				prefetch_one(context, ahead[i]);
-			if (i < waiting)
-				*slice->results++ = apply(context, slice->op, due[i]);
+			if (i >= waiting)
+				continue;
+			present = apply(context, slice->op, due[i]);
+			if (unlikely(present < 0))
+				return present;
+			*slice->results++ = present;
 		}
 		waiting = fresh;
 	}
+	return 0;
 }
 
 #endif

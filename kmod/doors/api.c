@@ -8,38 +8,47 @@
 int bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len)
 {
 	const struct bloom_contents *contents;
-	bool present;
+	int ret;
 
 	if (!bloom_op_is_valid(op))
 		return -EINVAL;
 	rcu_read_lock();
 	contents = rcu_dereference(filter->contents);
-	present = bloom_filter_apply(filter, contents, op, bloom_hash(&contents->hasher, key, len));
+	ret = bloom_filter_apply(filter, contents, op, bloom_hash(&contents->hasher, key, len));
 	rcu_read_unlock();
-	return present;
+	return ret;
 }
 EXPORT_SYMBOL_GPL(bloom_apply);
 
-s64 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
-		      const struct bloom_keys *keys, u8 *results)
+s64 bloom_try_batch(struct bloom_filter *filter, enum bloom_op op, const struct bloom_keys *keys,
+		    u8 *results, u32 *done)
 {
 	struct bloom_slice slice = {
 		.data = keys->data, .lengths = keys->lengths, .width = keys->width, .op = op,
 	};
 	u8 unwanted[BLOOM_SLICE_KEYS] __uninitialized;
-	u32 present = 0, done;
+	int err = bloom_op_is_valid(op) ? 0 : -EINVAL;
+	struct bloom_tally tally = {};
 
-	if (!bloom_op_is_valid(op))
-		return -EINVAL;
-	for (done = 0; done < keys->count; done += slice.count) {
-		bloom_cut_slice(&slice, keys->count - done);
-		slice.results = results ? results + done : unwanted;
-		present += bloom_filter_apply_slice(filter, slice);
+	while (!err && tally.done < keys->count) {
+		bloom_cut_slice(&slice, min(keys->count - tally.done, bloom_filter_slice_keys(filter)));
+		slice.results = results ? results + tally.done : unwanted;
+		err = bloom_filter_apply_slice(filter, slice, &tally);
 		slice.data = slice.end;
 		if (slice.lengths)
 			slice.lengths += slice.count;
 	}
-	return present;
+	*done = tally.done;
+	return err ?: (s64)tally.present;
+}
+EXPORT_SYMBOL_GPL(bloom_try_batch);
+
+s64 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
+		      const struct bloom_keys *keys, u8 *results)
+{
+	u32 done;
+
+	return bloom_try_batch(filter, op, keys, results, &done);
 }
 EXPORT_SYMBOL_GPL(bloom_apply_batch);
 

@@ -147,6 +147,11 @@ static int run_test_and_add(struct bloom_filter *filter, union bloom_argument *a
 	return bloom_user_batch(filter, BLOOM_OP_TEST_AND_ADD, &arg->batch);
 }
 
+static int run_remove(struct bloom_filter *filter, union bloom_argument *arg)
+{
+	return bloom_user_batch(filter, BLOOM_OP_REMOVE, &arg->batch);
+}
+
 static int run_info(struct bloom_filter *filter, union bloom_argument *arg)
 {
 	return bloom_get_info(filter, &arg->info);
@@ -198,7 +203,7 @@ static int run_swap(struct bloom_filter *filter, union bloom_argument *arg)
 	return with_other(filter, &arg->other, bloom_swap);
 }
 
-/* @last is the last field that the struct had at first. */
+/* @last is the last field that the struct had in its first release. */
 #define COMMAND(first, ioctl, function, type, last, ...)		\
 	[BLOOM_IOC_##ioctl - (first)] = {				\
 		.run = function,					\
@@ -229,6 +234,7 @@ static const struct bloom_command filter_commands[] = {
 	ON_FILTER(IMPORT, run_import, bloom_range, data),
 	ON_FILTER(MERGE, run_merge, bloom_other, reserved),
 	ON_FILTER(SWAP, run_swap, bloom_other, reserved),
+	ON_FILTER(REMOVE, run_remove, bloom_batch, present, .reply = REPLY_ALWAYS),
 };
 
 static long dispatch(const struct bloom_command *commands, unsigned int count, unsigned int index,
@@ -254,9 +260,8 @@ static long dispatch(const struct bloom_command *commands, unsigned int count, u
 	ret = copy_struct_from_user(&arg, command->size, user, size);
 	if (ret)
 		return ret;
-	/* A reply is as long as both sides know the struct, and says how long that is. */
+	/* A reply is as long as both sides know the struct. */
 	size = min(size, command->size);
-	arg.size = size;
 
 	/* Only batches always reply. One that could not tell its progress must make none. */
 	if (command->reply == REPLY_ALWAYS) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Batches from userspace, with no lock and no allocation. Each slice is copied to a
- * buffer of the CPU's own, with preemption and therefore page faults off. If a page
+ * buffer of the CPU's own, with preemption and page faults off. If a page
  * is missing, it is faulted in and the slice starts again.
  */
 #include <linux/pagemap.h>
@@ -11,8 +11,11 @@
 
 #include "device.h"
 
-/* Some faults, such as a wrong memory tag, show in a copy but not in faulting a page in. */
-#define MAX_TRIES	100
+/*
+ * A wrong memory tag or a poisoned line shows in a copy but not in faulting a page in, so
+ * the tries must end. x86 panics at the eleventh machine check in a row.
+ */
+#define MAX_TRIES	8
 
 struct stage {
 	u8 data[BLOOM_SLICE_BYTES] ____cacheline_aligned;
@@ -27,6 +30,7 @@ static struct stage __percpu *stages __read_mostly;
  * @data: where its keys start
  * @lengths: and their lengths, or NULL
  * @bytes: in its keys
+ * @tally: what became of them
  * @missing: what could not be copied without a page fault
  * @missing_bytes: the size of that
  */
@@ -35,6 +39,7 @@ struct turn {
 	const u8 __user *data;
 	const u32 __user *lengths;
 	size_t bytes;
+	struct bloom_tally tally;
 	const void __user *missing;
 	size_t missing_bytes;
 };
@@ -64,11 +69,17 @@ static noinline int apply_long_key(struct bloom_filter *filter, struct turn *tur
 	if (!ret)
 		ret = bloom_stream_apply(&stream, turn->slice.op);
 	rcu_read_unlock();
-	turn->slice.results[0] = ret > 0;
-	return ret;
+	/* If one page was missing, the next may be too. */
+	turn->missing = turn->data;
+	turn->missing_bytes = turn->bytes;
+	if (ret < 0)
+		return ret;
+	turn->slice.results[0] = ret;
+	turn->tally = (struct bloom_tally){ 1, ret };
+	return 0;
 }
 
-/* Returns how many keys were present; or -EAGAIN, with nothing done, for a missing page. */
+/* Returns -EAGAIN, with nothing done, for a missing page. */
 static int apply_staged(struct bloom_filter *filter, struct turn *turn, u32 most,
 			struct stage *stage)
 {
@@ -86,7 +97,7 @@ static int apply_staged(struct bloom_filter *filter, struct turn *turn, u32 most
 	if (turn->bytes > sizeof(stage->data))
 		return apply_long_key(filter, turn, stage);
 	return copy_in(turn, stage->data, turn->data, turn->bytes) ?:
-	       bloom_filter_apply_slice(filter, *slice);
+	       bloom_filter_apply_slice(filter, *slice, &turn->tally);
 }
 
 static int take_turn(struct bloom_filter *filter, struct turn *turn, u32 most)
@@ -121,30 +132,32 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 		return -EINVAL;
 	if (batch->width > BLOOM_MAX_KEY_BYTES)
 		return -EMSGSIZE;
+	/* A 32-bit kernel cuts an address short, perhaps to NULL. */
+	if (batch->lengths && !turn.lengths)
+		return -EFAULT;
 
 	while (batch->done < batch->count) {
-		u32 count = min_t(u32, batch->count - batch->done, BLOOM_SLICE_KEYS);
-		bool untold;
-		int present;
+		u32 count = min(batch->count - batch->done, bloom_filter_slice_keys(filter));
+		bool copy_failed;
+		int err;
 
 		if (batch->done && signal_pending(current))
 			return -EINTR;
 		/* Add no key whose result could not be told. */
-		if (results && writes && fault_in_writeable(results + batch->done, count))
+		if (results && writes && fault_in_subpage_writeable(results + batch->done, count))
 			return -EFAULT;
-		present = take_turn(filter, &turn, count);
-		if (present < 0)
-			return present;
+		turn.tally = (struct bloom_tally){};
+		err = take_turn(filter, &turn, count);
 
-		count = turn.slice.count;
-		untold = results && copy_to_user(results + batch->done, answers, count);
+		count = turn.tally.done;
+		copy_failed = results && copy_to_user(results + batch->done, answers, count);
 		/* If the results were unmapped meanwhile, what was added still counts. */
-		if (!untold || writes) {
+		if (!copy_failed || writes) {
 			batch->done += count;
-			batch->present += present;
+			batch->present += turn.tally.present;
 		}
-		if (untold)
-			return -EFAULT;
+		if (err || copy_failed)
+			return copy_failed ? -EFAULT : err;
 		turn.data += turn.bytes;
 		if (turn.lengths)
 			turn.lengths += count;

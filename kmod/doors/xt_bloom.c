@@ -17,8 +17,9 @@ static int bloom_match_check(const struct xt_mtchk_param *par)
 {
 	struct xt_bloom_info *info = par->matchinfo;
 	struct bloom_filter *filter;
+	int err;
 
-	if ((info->op != BLOOM_OP_TEST && info->op != BLOOM_OP_TEST_AND_ADD) || info->invert > 1 ||
+	if (info->op > BLOOM_OP_REMOVE || info->invert > 1 ||
 	    memchr_inv(info->reserved, 0, sizeof(info->reserved)))
 		return -EINVAL;
 
@@ -34,6 +35,14 @@ static int bloom_match_check(const struct xt_mtchk_param *par)
 		bloom_close(filter);
 		return -EINVAL;
 	}
+	err = info->op == BLOOM_OP_REMOVE ? bloom_hold_removal(filter) : 0;
+	if (err) {
+		if (err == -EOPNOTSUPP)
+			pr_info_ratelimited("%s cannot remove keys; that takes --kind slots\n",
+					    info->name);
+		bloom_close(filter);
+		return err;
+	}
 	info->filter = filter;
 	return 0;
 }
@@ -42,6 +51,8 @@ static void bloom_match_destroy(const struct xt_mtdtor_param *par)
 {
 	const struct xt_bloom_info *info = par->matchinfo;
 
+	if (info->op == BLOOM_OP_REMOVE)
+		bloom_release_removal(info->filter);
 	bloom_close(info->filter);
 }
 

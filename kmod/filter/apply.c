@@ -4,24 +4,37 @@
 
 #include "filter.h"
 
-u32 bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice)
+u32 bloom_filter_slice_keys(struct bloom_filter *filter)
+{
+	u32 visits;
+
+	rcu_read_lock();
+	visits = rcu_dereference(filter->contents)->plan.geometry.visits;
+	rcu_read_unlock();
+	return visits <= 2 ? BLOOM_SLICE_KEYS : 2 * BLOOM_SLICE_KEYS / visits;
+}
+
+int bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice,
+			     struct bloom_tally *tally)
 {
 	const struct bloom_contents *contents;
-	u32 count = slice.count, present;
 	const u8 *results = slice.results;
+	int err = -EOPNOTSUPP;
+	u32 done, present;
 
 	rcu_read_lock();
 	contents = rcu_dereference(filter->contents);
 	slice.hasher = &contents->hasher;
 	/* Read under RCU, so that bloom_filter_share() can wait for this slice. */
 	slice.sole = READ_ONCE(filter->owner) == current;
-	contents->kind->apply_slice(contents, &slice);
+	if (bloom_contents_take(contents, slice.op))
+		err = contents->kind->apply_slice(contents, &slice);
 	rcu_read_unlock();
 
-	present = bloom_count_present(results, count);
-	if (slice.op == BLOOM_OP_TEST_AND_ADD) {
-		this_cpu_add(filter->counters->seen_keys, present);
-		this_cpu_add(filter->counters->new_keys, count - present);
-	}
-	return present;
+	done = slice.results - results;
+	present = bloom_count_present(results, done);
+	bloom_filter_count(filter, slice.op, done, present);
+	tally->done += done;
+	tally->present += present;
+	return err;
 }

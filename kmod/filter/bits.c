@@ -12,7 +12,7 @@ static int bits_apply(const struct bloom_contents *contents, enum bloom_op op, u
 	return bloom_array_apply(&contents->plan.geometry, contents->words, op, hash);
 }
 
-static void bits_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+static int bits_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
 {
 	const struct bloom_geometry *geometry = &contents->plan.geometry;
 
@@ -20,6 +20,7 @@ static void bits_apply_slice(const struct bloom_contents *contents, struct bloom
 	bloom_array_batch(geometry, contents->words, slice);
 	if (slice->vector)
 		bloom_vector_end();
+	return 0;
 }
 
 static int bits_clear(struct bloom_contents *contents)

@@ -12,6 +12,8 @@ static const struct bloom_kind_ops *kind_of(const struct bloom_spec *spec)
 	switch ((enum bloom_kind)spec->kind) {
 	case BLOOM_KIND_BITS:
 		return spec->window_ns ? &bloom_window_ops : &bloom_bits_ops;
+	case BLOOM_KIND_SLOTS:
+		return spec->window_ns ? &bloom_slots_window_ops : &bloom_slots_ops;
 	}
 	return NULL;
 }

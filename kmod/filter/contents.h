@@ -3,6 +3,7 @@
 #ifndef BLOOM_CONTENTS_H
 #define BLOOM_CONTENTS_H
 
+#include <linux/errno.h>
 #include <linux/indirect_call_wrapper.h>
 
 #include "../core/plan.h"
@@ -29,13 +30,21 @@ struct bloom_contents {
 struct bloom_contents *bloom_contents_create(const struct bloom_spec *spec);
 void bloom_contents_free(struct bloom_contents *contents);
 
+static inline bool bloom_contents_take(const struct bloom_contents *contents, enum bloom_op op)
+{
+	return likely(op != BLOOM_OP_REMOVE) || contents->kind->can_remove;
+}
+
 /* Runs under rcu_read_lock(). Plain bits are inline, as a call would cost a tenth of a lookup. */
 static __always_inline int bloom_contents_apply(const struct bloom_contents *contents,
 						enum bloom_op op, u64 hash)
 {
+	if (!bloom_contents_take(contents, op))
+		return -EOPNOTSUPP;
 	if (likely(contents->kind == &bloom_bits_ops))
 		return bloom_array_apply(&contents->plan.geometry, contents->words, op, hash);
-	return INDIRECT_CALL_1(contents->kind->apply, bloom_window_apply, contents, op, hash);
+	return INDIRECT_CALL_2(contents->kind->apply, bloom_table_apply, bloom_window_apply,
+			       contents, op, hash);
 }
 
 #endif

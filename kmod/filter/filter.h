@@ -15,6 +15,7 @@
 struct bloom_counters {
 	u64 new_keys;
 	u64 seen_keys;
+	u64 removed_keys;
 	u64 unkeyed;
 };
 
@@ -30,6 +31,7 @@ struct bloom_counters {
  * @stamp: counts clears and swaps, under @lock
  * @refs: descriptors, users and the name
  * @users: rules and modules; raised from zero only under the names lock
+ * @removers: users that need a kind that can remove; raised only under @lock
  * @id: 0 if anonymous; under the names lock
  * @name: likewise
  * @by_name: likewise; its place among its namespace's names
@@ -46,6 +48,7 @@ struct bloom_filter {
 	u64 stamp;
 	refcount_t refs;
 	atomic_t users;
+	atomic_t removers;
 	unsigned long id;
 	char name[BLOOM_NAME_SIZE];
 	struct rb_node by_name;
@@ -72,8 +75,17 @@ void bloom_filter_share(struct bloom_filter *filter);
 int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
 			  __le64 *buffer, size_t bytes, bool import);
 
-/* This sets the slice's hasher and sole. Returns how many keys were present. */
-u32 bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice);
+/* The most keys that a slice should have: fewer where each costs many cache misses. */
+u32 bloom_filter_slice_keys(struct bloom_filter *filter);
+
+struct bloom_tally {
+	u32 done;
+	u32 present;
+};
+
+/* This sets the slice's hasher and sole. It adds to @tally, after an error too. */
+int bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice,
+			     struct bloom_tally *tally);
 
 static inline struct bloom_contents *bloom_locked_contents(struct bloom_filter *filter)
 {
@@ -82,23 +94,30 @@ static inline struct bloom_contents *bloom_locked_contents(struct bloom_filter *
 
 static inline bool bloom_op_is_valid(enum bloom_op op)
 {
-	return op == BLOOM_OP_TEST || bloom_op_adds(op);
+	return op == BLOOM_OP_TEST || bloom_op_adds(op) || op == BLOOM_OP_REMOVE;
+}
+
+static __always_inline void bloom_filter_count(struct bloom_filter *filter, enum bloom_op op,
+					       u32 keys, u32 present)
+{
+	if (op == BLOOM_OP_TEST_AND_ADD) {
+		this_cpu_add(filter->counters->seen_keys, present);
+		this_cpu_add(filter->counters->new_keys, keys - present);
+	} else if (op == BLOOM_OP_REMOVE) {
+		this_cpu_add(filter->counters->removed_keys, present);
+	}
 }
 
 /* @contents are the filter's, under the rcu_read_lock() that found them. */
-static __always_inline bool bloom_filter_apply(struct bloom_filter *filter,
-					       const struct bloom_contents *contents,
-					       enum bloom_op op, u64 hash)
+static __always_inline int bloom_filter_apply(struct bloom_filter *filter,
+					      const struct bloom_contents *contents,
+					      enum bloom_op op, u64 hash)
 {
-	bool present = bloom_contents_apply(contents, op, hash);
+	int ret = bloom_contents_apply(contents, op, hash);
 
-	if (op != BLOOM_OP_TEST_AND_ADD)
-		return present;
-	if (present)
-		this_cpu_inc(filter->counters->seen_keys);
-	else
-		this_cpu_inc(filter->counters->new_keys);
-	return present;
+	if (likely(ret >= 0))
+		bloom_filter_count(filter, op, 1, ret);
+	return ret;
 }
 
 #endif

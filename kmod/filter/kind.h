@@ -11,10 +11,12 @@ struct bloom_contents;
 /**
  * struct bloom_kind_ops - what a kind can do
  * @has_sole_owner: it is faster for a slice that is marked as sole
+ * @can_remove: it takes BLOOM_OP_REMOVE; the others never get it
  * @start: optional; set up contents->state, once the words are zeroed
  * @stop: optional; undo that. No RCU reader can see the contents any more.
- * @apply: one hash, under RCU, in any context. Returns whether it was present.
- * @apply_slice: the same for all the hashes of a slice, in order
+ * @apply: one hash, under RCU, in any context. Returns as bloom_apply().
+ * @apply_slice: the same for the hashes of a slice, in order, up to the first error.
+ *	Returns that or 0.
  * @clear: forget every key
  * @describe: fill in the state in @info, which is otherwise zero
  * @merge: optional; add the keys of contents that have the same definition
@@ -26,10 +28,11 @@ struct bloom_contents;
  */
 struct bloom_kind_ops {
 	bool has_sole_owner;
+	bool can_remove;
 	int (*start)(struct bloom_contents *contents);
 	void (*stop)(struct bloom_contents *contents);
 	int (*apply)(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
-	void (*apply_slice)(const struct bloom_contents *contents, struct bloom_slice *slice);
+	int (*apply_slice)(const struct bloom_contents *contents, struct bloom_slice *slice);
 	int (*clear)(struct bloom_contents *contents);
 	int (*describe)(struct bloom_contents *contents, struct bloom_info *info);
 	int (*merge)(struct bloom_contents *contents, const struct bloom_contents *other);
@@ -38,8 +41,10 @@ struct bloom_kind_ops {
 };
 
 extern const struct bloom_kind_ops bloom_bits_ops, bloom_window_ops;
+extern const struct bloom_kind_ops bloom_slots_ops, bloom_slots_window_ops;
 
-/* window.c */
+/* The @apply of slots.c and of window.c, named so that a packet needs no indirect call. */
+int bloom_table_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
 int bloom_window_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
 
 /* bits.c: add one bit array's fill to @info. */

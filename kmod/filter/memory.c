@@ -10,7 +10,11 @@
 #include "memory.h"
 #include "words.h"
 
-/* Fail rather than start the OOM killer. vmalloc() takes no __GFP_RETRY_MAYFAIL. */
+/*
+ * Fail rather than start the OOM killer. vmalloc() passes __GFP_NORETRY on for the array's
+ * own pages, but makes no promise of it, since its page tables are always GFP_KERNEL.
+ * So bloom_words_alloc() first checks that the machine has the memory to spare.
+ */
 #define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_NORETRY)
 
 /* vmalloc_huge() rounds up to 2 MiB, which is too much to waste below this. */
@@ -87,6 +91,8 @@ atomic64_t *bloom_words_alloc(u64 count)
 		return ERR_PTR(-EDQUOT);
 	if (bytes <= PAGE_SIZE)
 		words = kmalloc(bytes, BLOOM_GFP);
+	else if (bytes >> PAGE_SHIFT >= si_mem_available())
+		words = NULL;
 	else if (bytes < HUGE_BYTES)
 		words = __vmalloc(bytes, BLOOM_GFP);
 	else

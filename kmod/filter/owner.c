@@ -25,7 +25,10 @@ void bloom_filter_share(struct bloom_filter *filter)
 		return;
 	ours = READ_ONCE(filter->owner) == current;
 	WRITE_ONCE(filter->owner, NULL);
-	/* The owner may be in a slice, which runs under RCU. Its next will see the NULL. */
+	/*
+	 * The owner may be in a slice, which runs under RCU; its next slice will see the
+	 * NULL. The filter stays exclusive meanwhile, so that a third task waits too.
+	 */
 	if (!ours)
 		synchronize_rcu();
 	/* Pairs with the acquire above. */

@@ -62,6 +62,7 @@ static void sum_counters(const struct bloom_filter *filter, struct bloom_info *i
 
 		info->new_keys += READ_ONCE(counters->new_keys);
 		info->seen_keys += READ_ONCE(counters->seen_keys);
+		info->removed_keys += READ_ONCE(counters->removed_keys);
 		info->unkeyed += READ_ONCE(counters->unkeyed);
 	}
 }

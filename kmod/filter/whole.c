@@ -62,10 +62,38 @@ int bloom_merge(struct bloom_filter *filter, struct bloom_filter *other)
 }
 EXPORT_SYMBOL_GPL(bloom_merge);
 
+int bloom_hold_removal(struct bloom_filter *filter)
+{
+	int err = 0;
+
+	if (mutex_lock_killable(&filter->lock))
+		return -EINTR;
+	if (bloom_locked_contents(filter)->kind->can_remove)
+		atomic_inc(&filter->removers);
+	else
+		err = -EOPNOTSUPP;
+	mutex_unlock(&filter->lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(bloom_hold_removal);
+
+void bloom_release_removal(struct bloom_filter *filter)
+{
+	atomic_dec(&filter->removers);
+}
+EXPORT_SYMBOL_GPL(bloom_release_removal);
+
+static bool suits_users(const struct bloom_contents *contents, const struct bloom_filter *filter)
+{
+	return contents->kind->can_remove || !atomic_read(&filter->removers);
+}
+
 static int swap_locked(struct bloom_filter *filter, struct bloom_filter *other)
 {
 	struct bloom_contents *ours = bloom_locked_contents(filter);
 
+	if (!suits_users(ours, other) || !suits_users(bloom_locked_contents(other), filter))
+		return -EXDEV;
 	rcu_assign_pointer(filter->contents, bloom_locked_contents(other));
 	rcu_assign_pointer(other->contents, ours);
 	filter->stamp++;

@@ -4,13 +4,11 @@
  * timer, or a caller that finds the generation full, rotates. Work then waits
  * for a grace period, wipes the spare and sets the timer again.
  */
-#include <linux/irq_work.h>
 #include <linux/log2.h>
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
-#include "../compat/compat.h"
 #include "../core/generations.h"
 #include "contents.h"
 #include "upkeep.h"
@@ -31,16 +29,18 @@ struct window_cpu {
  * @cpu: per-CPU counters
  * @length: the window's length
  * @refresh: as in the definition
- * @timer: expires at @due
- * @kick: queues @work, which a caller on the packet path cannot do lock-free
- * @work: settle()
- * @stopping: the timer and the work must not start each other again
- * @began: when the last rotation was made; written by its maker, for @work
+ * @upkeep: its timer expires at @due, and its work is settle()
+ * @began: when the last rotation was made; written by its maker, for settle()
  * @due: when the current generation will have had its window
  * @delay: how long after that the last rotation came
  * @lag: the greatest sum of the two delays in a generation's life
  * @rotations: counted by the maker of each
  * @early_rotations: likewise
+ * @opened: when the current generation began to take keys
+ * @found_full: the current generation has been counted in one of the next two
+ * @full_early: generations that filled up within their window
+ * @full_late: those that did so only after it, when they should have been retired
+ * @rcu: for freeing
  */
 struct window {
 	struct bloom_generations set;
@@ -49,24 +49,39 @@ struct window {
 	struct window_cpu __percpu *cpu;
 	ktime_t length;
 	bool refresh;
-	struct hrtimer timer;
-	struct irq_work kick;
-	struct work_struct work;
-	bool stopping;
+	struct bloom_upkeep upkeep;
 	ktime_t began;
 	ktime_t due;
 	ktime_t delay;
 	atomic64_t lag;
 	atomic64_t rotations;
 	atomic64_t early_rotations;
+	atomic64_t opened;
+	atomic_t found_full;
+	atomic64_t full_early;
+	atomic64_t full_late;
+	struct rcu_head rcu;
 };
 
 /* Runs in the context of whoever made the rotation. */
 static void schedule_settling(struct window *window)
 {
 	window->began = ktime_get();
+	atomic64_set(&window->opened, window->began);
+	atomic_set(&window->found_full, false);
 	atomic64_inc(&window->rotations);
-	irq_work_queue(&window->kick);
+	bloom_upkeep_kick(&window->upkeep);
+}
+
+/* Tell a capacity that is too small from a rotation that is late. */
+static void note_full(struct window *window)
+{
+	if (atomic_read(&window->found_full) || atomic_xchg(&window->found_full, true))
+		return;
+	if (ktime_get() - atomic64_read(&window->opened) > window->length)
+		atomic64_inc(&window->full_late);
+	else
+		atomic64_inc(&window->full_early);
 }
 
 static void count_insert(struct window *window, u32 generation)
@@ -85,6 +100,8 @@ int bloom_window_apply(const struct bloom_contents *contents, enum bloom_op op, 
 	for (generation = 0; generation < BLOOM_GENERATIONS; generation++)
 		if (outcome & BLOOM_GEN_INSERTED(generation))
 			count_insert(window, generation);
+	if (unlikely(outcome & (BLOOM_GEN_OVERLOADED | BLOOM_GEN_ROTATED)))
+		note_full(window);
 	if (unlikely(outcome & BLOOM_GEN_OVERLOADED))
 		this_cpu_inc(window->cpu->overloads);
 	if (unlikely(outcome & BLOOM_GEN_ROTATED)) {
@@ -107,25 +124,18 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 	return bloom_window_apply(context, op, hash);
 }
 
-static void window_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+static int window_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
 {
-	bloom_for_each_hash(slice, contents, prefetch_one, apply_one);
-}
-
-static void kick(struct irq_work *kick)
-{
-	bloom_upkeep_queue(&container_of(kick, struct window, kick)->work);
+	return bloom_for_each_hash(slice, contents, prefetch_one, apply_one);
 }
 
 static enum hrtimer_restart expire(struct hrtimer *timer)
 {
-	struct window *window = container_of(timer, struct window, timer);
+	struct window *window = container_of(timer, struct window, upkeep.timer);
 	int state = atomic_read(&window->set.state);
 	u32 generation = BLOOM_GENERATION(state);
 
-	/* Pairs with the barrier in window_stop(). */
-	smp_mb();
-	if (READ_ONCE(window->stopping))
+	if (bloom_upkeep_is_stopping(&window->upkeep))
 		return HRTIMER_NORESTART;
 	if (READ_ONCE(window->used[generation]) ||
 	    READ_ONCE(window->used[bloom_generation_before(generation)])) {
@@ -138,6 +148,7 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 	hrtimer_forward_now(timer, window->length);
 	window->due = hrtimer_get_expires(timer);
 	window->delay = 0;
+	atomic64_set(&window->opened, window->due - window->length);
 	return HRTIMER_RESTART;
 }
 
@@ -171,7 +182,7 @@ static void record_lag(struct window *window, ktime_t start)
 
 static void settle(struct work_struct *work)
 {
-	struct window *window = container_of(work, struct window, work);
+	struct window *window = container_of(work, struct window, upkeep.work);
 	u32 generation = BLOOM_GENERATION(atomic_read(&window->set.state));
 	ktime_t start;
 
@@ -179,7 +190,7 @@ static void settle(struct work_struct *work)
 	 * After an early rotation the timer is still set. With it stopped, nothing
 	 * but this work reads or writes window->due and window->delay.
 	 */
-	hrtimer_cancel(&window->timer);
+	hrtimer_cancel(&window->upkeep.timer);
 
 	/* An ordinary grace period can outlast a short window several times. */
 	if (window->length < NSEC_PER_SEC)
@@ -197,72 +208,65 @@ static void settle(struct work_struct *work)
 	wipe(window, bloom_generation_after(generation));
 	bloom_generations_next_phase(&window->set);
 
-	if (!READ_ONCE(window->stopping))
-		hrtimer_start(&window->timer, window->due, HRTIMER_MODE_ABS);
+	bloom_upkeep_set_timer(&window->upkeep, window->due);
 }
 
 static int window_start(struct bloom_contents *contents)
 {
 	const struct bloom_spec *spec = &contents->spec;
 	u64 slack_per_cpu = div_u64(bloom_generation_slack(spec->capacity), num_possible_cpus());
-	int err = bloom_upkeep_enrol();
-	struct window *window;
+	struct window *window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
+	int err = -ENOMEM;
 
-	if (err)
-		return err;
-	window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
 	if (!window)
-		goto leave;
+		return err;
 	window->cpu = alloc_percpu_gfp(struct window_cpu, GFP_KERNEL_ACCOUNT);
 	if (!window->cpu)
 		goto free_window;
+	err = bloom_upkeep_start(&window->upkeep, BLOOM_ROTATIONS, expire, settle);
+	if (err)
+		goto free_counters;
 
 	bloom_generations_init(&window->set, spec, &contents->plan.geometry, contents->words);
 	window->inserts_per_report = rounddown_pow_of_two(min_t(u64, slack_per_cpu + 1,
 								MAX_INSERTS_PER_REPORT));
 	window->length = spec->window_ns;
 	window->refresh = spec->flags & BLOOM_SPEC_F_REFRESH;
-	init_irq_work(&window->kick, kick);
-	INIT_WORK(&window->work, settle);
-	hrtimer_setup(&window->timer, expire, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	window->due = ktime_get() + window->length;
-	hrtimer_start(&window->timer, window->due, HRTIMER_MODE_ABS);
+	atomic64_set(&window->opened, window->due - window->length);
+	bloom_upkeep_set_timer(&window->upkeep, window->due);
 	contents->state = window;
 	return 0;
 
+free_counters:
+	free_percpu(window->cpu);
 free_window:
 	kfree(window);
-leave:
-	bloom_upkeep_leave();
-	return -ENOMEM;
+	return err;
 }
 
 static void window_stop(struct bloom_contents *contents)
 {
 	struct window *window = contents->state;
 
-	/*
-	 * Cancelling an idle timer takes no lock. This pairs with the barrier in
-	 * expire(): either we see the timer armed, or it sees the flag.
-	 */
-	smp_store_mb(window->stopping, true);
-	hrtimer_cancel(&window->timer);
-	irq_work_sync(&window->kick);
-	cancel_work_sync(&window->work);
-	/* The work may have checked stopping just too soon. */
-	hrtimer_cancel(&window->timer);
+	bloom_upkeep_stop(&window->upkeep);
 	free_percpu(window->cpu);
-	kfree(window);
-	bloom_upkeep_leave();
+	kfree_rcu(window, rcu);
 }
 
 static int window_clear(struct bloom_contents *contents)
 {
+	struct window *window = contents->state;
 	int err = 0;
 	u32 i;
 
+	if (window->refresh) {
+		bloom_generations_set_refresh(&window->set, false);
+		synchronize_rcu();
+	}
 	for (i = 0; i < BLOOM_GENERATIONS && !err; i++)
-		err = wipe(contents->state, i);
+		err = wipe(window, i);
+	bloom_generations_set_refresh(&window->set, window->refresh);
 	return err;
 }
 
@@ -277,6 +281,8 @@ static int window_describe(struct bloom_contents *contents, struct bloom_info *i
 		info->overloads += READ_ONCE(per_cpu_ptr(window->cpu, cpu)->overloads);
 	info->rotations = atomic64_read(&window->rotations);
 	info->early_rotations = atomic64_read(&window->early_rotations);
+	info->full_early = atomic64_read(&window->full_early);
+	info->full_late = atomic64_read(&window->full_late);
 	info->lag_ns = atomic64_read(&window->lag);
 	return bloom_describe_array(&set->geometry,
 				    set->words[bloom_generation_before(generation)], info) ?:

@@ -38,11 +38,10 @@
 #define pagefault_disable()		barrier()
 #define pagefault_enable()		barrier()
 #define fault_in_readable(p, bytes)	0
-#define fault_in_writeable(p, bytes)	0
+#define fault_in_subpage_writeable(p, bytes) 0
 #define copy_from_user(to, from, bytes)	(memcpy(to, from, bytes), 0)
 #define copy_to_user			copy_from_user
 
-#define hweight64			__builtin_popcountll
 #define le64_to_cpu			le64toh
 #define refcount_t			atomic_t
 

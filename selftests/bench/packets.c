@@ -13,6 +13,33 @@
 #define RING		64
 #define PROBES		20000000
 #define SERIAL_OFFSET	28
+#define SAMPLE_WINDOWS	3
+
+/* 10 Gb/s of the smallest packets, so that a window of slots is always full. */
+#define PACKET_NS	67
+
+/* What the kernel's local_clock() does: read the cycle counter, and scale it. */
+static noinline u64 local_clock(void)
+{
+#ifdef __x86_64__
+	return mul_u64_u64_shr(__builtin_ia32_rdtsc(), 1ULL << 31 | 1, 32);
+#else
+	return now_ns();
+#endif
+}
+
+/*
+ * The module reads that clock for each packet. So does this, but then goes by a steady rate,
+ * so that the table's load does not depend on the machine. The sweep runs here too.
+ */
+static __always_inline void tell_time(struct local_filter *filter, u64 hash, u64 serial)
+{
+	struct bloom_place place = bloom_place_of(&filter->slots, hash);
+
+	bloom_slots_prefetch(&filter->slots, &place);
+	if (local_clock())
+		local_advance(filter, serial * PACKET_NS);
+}
 
 /* Distinct UDP packets, from a ring of buffers that stays in the cache. */
 static u32 offer(struct local_filter *filter, enum bloom_op op, u32 len, u64 first, u32 count)
@@ -30,55 +57,86 @@ static u32 offer(struct local_filter *filter, enum bloom_op op, u32 len, u64 fir
 		u64 later = serial + RING / 2;
 
 		memcpy(ring[later % RING] + SERIAL_OFFSET, &later, sizeof(later));
-		if (serial >= first &&
-		    bloom_frame_hash(&frame, &filter->spec.key, 0, &filter->hasher, &hash))
-			present += local_apply(filter, op, hash);
+		if (serial < first ||
+		    !bloom_frame_hash(&frame, &filter->spec.key, 0, &filter->hasher, &hash))
+			continue;
+		if (filter->spec.kind == BLOOM_KIND_SLOTS)
+			tell_time(filter, hash, op == BLOOM_OP_TEST ? 0 : serial);
+		present += local_apply(filter, op, hash);
 	}
 	return present;
 }
 
-static void bench_window(enum bloom_hash hash, u32 len, const char *key)
+static const struct {
+	const char *name;
+	enum bloom_kind kind;
+	enum bloom_hash hash;
+} entrants[] = {
+	{ "bloom", BLOOM_KIND_BITS, BLOOM_HASH_JHASH },
+	{ "bloom/siphash", BLOOM_KIND_BITS, BLOOM_HASH_SIPHASH },
+	{ "bloom/nh", BLOOM_KIND_BITS, BLOOM_HASH_NH },
+	{ "bloom/slots", BLOOM_KIND_SLOTS, BLOOM_HASH_NH },
+};
+
+/* A sample is three windows of new packets, which takes in one sweep, and then one of copies. */
+static void sample(struct local_filter *filter, u32 len, u64 serial, struct row rows[2])
 {
-	static const char * const names[] = { "bloom", "bloom/siphash", "bloom/nh" };
-	struct bloom_spec spec = {
-		.capacity = CAPACITY,
-		.fp_rate = RATE * BLOOM_RATE_ONE,
-		.window_ns = BLOOM_MIN_WINDOW_NS,
-		.hash = hash,
-		.key.type = BLOOM_KEY_PACKET,
-	};
-	struct local_filter *filter = native_create(spec, 1);
-	struct row rows[2] = { { names[hash], key, CAPACITY, RATE,
-				 "window-new", "single", 1 } };
+	double start, spent = 0;
+	u32 seen = 0;
+
+	for (int window = 0; window < SAMPLE_WINDOWS; window++, serial += CAPACITY) {
+		if (filter->spec.kind == BLOOM_KIND_BITS) {
+			bloom_generations_rotate(&filter->set, atomic_read(&filter->set.state));
+			local_settle(filter);
+		}
+		start = now_ns();
+		seen += offer(filter, BLOOM_OP_TEST_AND_ADD, len, serial, CAPACITY);
+		spent += now_ns() - start;
+	}
+	assert(seen < 10);
+	rows[0].ns[rows[0].rounds++] = spent / SAMPLE_WINDOWS / CAPACITY;
+
+	start = now_ns();
+	seen = offer(filter, BLOOM_OP_TEST_AND_ADD, len, serial - CAPACITY, CAPACITY);
+	rows[1].ns[rows[1].rounds++] = (now_ns() - start) / CAPACITY;
+	assert(seen == CAPACITY);
+}
+
+/* The entrants take turns, so that a busy spell of the machine slows them alike. */
+static void bench_size(u32 len, const char *key)
+{
+	struct local_filter *filters[ARRAY_SIZE(entrants)];
+	struct row rows[ARRAY_SIZE(entrants)][2];
 	u32 probes = PROBES / (len / 200 + 1);
 	u64 serial = RING;
 
-	rows[1] = rows[0];
-	rows[1].op = "window-seen";
-	for (int round = 0; round < 7; round++, serial += CAPACITY) {
-		bloom_generations_rotate(&filter->set, atomic_read(&filter->set.state));
-		local_settle(filter);
-		for (int again = 0; again < 2; again++) {
-			double start = now_ns();
-			u32 seen = offer(filter, BLOOM_OP_TEST_AND_ADD, len, serial, CAPACITY);
+	for (u32 i = 0; i < ARRAY_SIZE(entrants); i++) {
+		filters[i] = native_create((struct bloom_spec){
+			CAPACITY, RATE * BLOOM_RATE_ONE, .window_ns = CAPACITY * PACKET_NS,
+			.kind = entrants[i].kind, .hash = entrants[i].hash,
+			.key.type = BLOOM_KEY_PACKET }, 1);
+		rows[i][0] = (struct row){ entrants[i].name, key, CAPACITY, RATE, "window-new",
+					   "single", 1 };
+		rows[i][1] = rows[i][0];
+		rows[i][1].op = "window-seen";
+	}
+	for (int round = 0; round < 9; round++, serial += SAMPLE_WINDOWS * CAPACITY)
+		for (u32 i = 0; i < ARRAY_SIZE(entrants); i++)
+			sample(filters[i], len, serial, rows[i]);
+	for (u32 i = 0; i < ARRAY_SIZE(entrants); i++) {
+		double rate = (double)offer(filters[i], BLOOM_OP_TEST, len, serial, probes) / probes;
 
-			rows[again].ns[rows[again].rounds++] = (now_ns() - start) / CAPACITY;
-			assert(again ? seen == CAPACITY : seen < 10);
+		for (int again = 0; again < 2; again++) {
+			rows[i][again].measured_rate = rate;
+			rows[i][again].bits_per_key = 64.0 * filters[i]->plan.words / CAPACITY;
+			print_row(&rows[i][again]);
 		}
+		local_free(filters[i]);
 	}
-	rows[0].measured_rate = (double)offer(filter, BLOOM_OP_TEST, len, serial, probes) / probes;
-	rows[1].measured_rate = rows[0].measured_rate;
-	for (int again = 0; again < 2; again++) {
-		rows[again].bits_per_key = (double)filter->spec.bits * BLOOM_GENERATIONS / CAPACITY;
-		print_row(&rows[again]);
-	}
-	local_free(filter);
 }
 
 void bench_packets(void)
 {
-	for (enum bloom_hash hash = BLOOM_HASH_JHASH; hash <= BLOOM_HASH_NH; hash++) {
-		bench_window(hash, 64, "packet-64");
-		bench_window(hash, 1500, "packet-1500");
-	}
+	bench_size(64, "packet-64");
+	bench_size(1500, "packet-1500");
 }

@@ -117,7 +117,7 @@ test_prefixes() {
 	refused 'wider than 65536*ipset' add f 10.0.0.0/15
 	refused 'wider than 65536*ipset' add f 2001:db8::/64
 	refused 'prefix length' add f 10.0.0.0/33
-	refused 'only add expands' bloomctl test f 10.1.0.0/24
+	refused 'only add and remove expand' bloomctl test f 10.1.0.0/24
 }
 
 test_columns() {
@@ -144,6 +144,42 @@ test_flows() {
 	refused 'no ports' add f 'icmp ::1 8 ::1 0\n'
 	create p packet
 	refused 'whole packets' add p 00
+}
+
+test_remove() {
+	bloomctl create f --kind slots --key ip -n 1k
+	bloomctl add f 192.0.2.0/29
+	same '' "$(bloomctl remove f 192.0.2.1 192.0.2.99)"
+	exits 1 bloomctl remove f 192.0.2.1
+	exits 1 bloomctl remove f </dev/null
+	printf '# unbanned\r\nx,192.0.2.4/30\r\n' | bloomctl remove f --field 2
+	same $'192.0.2.0\n192.0.2.2\n192.0.2.3' "$(bloomctl test f 192.0.2.{0..9})"
+	refused 'line 2*1 key was removed' bloomctl remove f < <(printf '192.0.2.0\nx\n192.0.2.2\n')
+	same '2 6' "$(field f estimated_keys) $(field f removed)"
+
+	create bits text
+	refused '--kind slots' bloomctl remove bits a
+	refused '--kind slots' bloomctl remove bits </dev/null
+	exits 1 bloomctl test bits a
+}
+
+test_slots_that_are_full_lose_nothing_in_silence() {
+	local held
+
+	bloomctl create f --kind slots -n 100
+	seq 1000 >lines
+	refused 'is full' bloomctl uniq f <lines >printed
+	held=$(field f estimated_keys)
+	seq "$held" | cmp - printed
+	refused "no room for '$((held + 1))' ($held keys" bloomctl add f <lines
+	says 'duplicates may pass; raise -n' 0 bloomctl uniq --kind slots -n 100 --window 1h <lines >printed
+	cmp lines printed
+}
+
+test_info_warns_of_a_window_that_is_too_small() {
+	bloomctl create small -n 100 --window 1h
+	seq 1000 | bloomctl add small 2>/dev/null
+	[[ $(bloomctl info small) == *'warning '*'over the capacity'* ]]
 }
 
 test_output_comes_when_input_pauses() {

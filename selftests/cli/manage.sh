@@ -51,6 +51,22 @@ test_nonsense_sizes() {
 	same '' "$(bloomctl list)"
 }
 
+test_slots() {
+	same '["slots","nh",2.4e-07,true]' "$(bloomctl plan --kind slots -n 200k --window 1ms --json |
+		jq -c '[.kind, .hash, .fp_rate, .bits_per_key <= 66 and .bytes * 8 == .bits]')"
+	bloomctl create f --hash siphash --kind slots -n 1k -p 1e-6 --window 30d --refresh
+	bloomctl create g --like f
+	same 'slots siphash 1e-06' "$(field g kind) $(field g hash) $(field g fp_rate)"
+	refused 'with a window is 2.4e-7' bloomctl plan --kind slots -n 1 --window 1s -p 2.3e-7
+	refused 'without a window is 3.8e-9' bloomctl plan --kind slots -n 1 -p 1e-9
+	bloomctl plan --kind slots -n 1 --window 1s -p 2.4e-7
+	bloomctl plan --kind slots -n 1 -p 3.8e-9
+	refused '1ms to 30d' bloomctl plan --kind slots -n 1 --window 999us
+	refused '1ms to 30d' bloomctl plan --kind slots -n 1 --window 31d
+	refused 'sized by -n alone' bloomctl plan --kind slots -n 1 --layout classic
+	refused 'not one of bits, slots' bloomctl plan --kind cuckoo -n 1
+}
+
 test_usage_errors() {
 	refused '-n CAPACITY' bloomctl create f
 	refused 'give only one' bloomctl create f -n 1 -p 0.1 --bits-per-key 8

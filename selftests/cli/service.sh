@@ -45,6 +45,7 @@ test_completion() {
 	same first "$(offers info '')"
 	same --window "$(offers create x --w)"
 	same 'packet payload' "$(offers create x --key p)"
+	same 'bits slots' "$(offers create x --kind '')"
 	same 'jhash nh siphash' "$(offers create x --hash '')"
 	same '' "$(offers save first '')"
 }

@@ -55,7 +55,7 @@ test_the_golden_files_load_and_are_made_again() {
 		bloomctl add "again-$name" <"$top/selftests/golden/keys"
 		bloomctl save "again-$name" - | cmp - "$golden"
 	done
-	same 9 "$(bloomctl list | grep -c ^again)"
+	same 11 "$(bloomctl list | grep -c ^again)"
 }
 
 test_a_bad_file_changes_nothing() {
@@ -70,10 +70,10 @@ test_a_bad_file_changes_nothing() {
 	cat good - <<<'' >oversized
 	altered 5000 '\x55\xaa' >'its checksum'
 	altered 20 '\1' >"header's checksum"
-	altered 8 '\2' >'version 2'
+	altered 8 '\3' >'version 3'
 	echo 192.0.2.1 >'not a snapshot'
 	: >empty
-	for why in *truncated oversized *checksum 'version 2' 'not a snapshot' empty; do
+	for why in *truncated oversized *checksum 'version 3' 'not a snapshot' empty; do
 		cp "$why" bad
 		refused "$why" bloomctl load --replace f bad
 		refused "$why" bloomctl merge f --file - < <(cat bad)
@@ -156,6 +156,46 @@ test_swap_and_replace() {
 	bloomctl create alien -n 1 --key ip
 	refused 'key type (text and ip)' bloomctl swap f alien
 	refused 'key type (text and ip)' bloomctl load --replace f <(bloomctl save alien -)
+}
+
+version() {
+	od -An -tu4 -j8 -N4 "$1" | tr -d ' '
+}
+
+test_slots_save_load_and_merge() {
+	bloomctl create f --kind slots -n 3k
+	bloomctl create g --like f
+	seq 2000 | bloomctl add f
+	seq 1501 3000 | bloomctl add g
+	bloomctl save f good
+	bloomctl load h good
+	bloomctl remove h 7
+	bloomctl merge g --file good
+	same '1999 3000 2' "$(count h) $(count g) $(version good)"
+	seq 5001 8000 | bloomctl add f 2>/dev/null || true
+	refused 'no room for all the keys' bloomctl merge g f
+
+	bloomctl create bits -n 3k --hash nh
+	refused 'kind (slots and bits)' bloomctl merge f bits
+	bloomctl save bits file
+	same 1 "$(version file)"
+	bloomctl swap h bits
+	same 'bits slots' "$(field h kind) $(field bits kind)"
+
+	bloomctl create w --kind slots -n 3k --window 30d
+	refused 'window cannot be merged' bloomctl merge w f
+	says 'only its definition' 0 bloomctl save w file
+	bloomctl load --replace f file
+	same '0 2592000000000000' "$(count f) $(field f window_ns)"
+}
+
+# The first bloomctl writes version 1 for whatever a newer module holds.
+test_slots_that_an_old_bloomctl_saved_load() {
+	cp "$top/selftests/golden/slots-nh.bloom" good
+	forged 8 '\1' | head -c -4 >old
+	{ head -c 92 old; tail -c +97 old; } | gzip | tail -c 8 | head -c 4 >trailer
+	cat old trailer | bloomctl load f -
+	bloomctl save f - | cmp - good
 }
 
 test_a_window_saves_its_definition() {

@@ -23,6 +23,7 @@ static const struct {
 	{ BLOOM_IOC_IMPORT, 0xbf27, 40, sizeof(struct bloom_range) },
 	{ BLOOM_IOC_MERGE, 0xbf28, 16, sizeof(struct bloom_other) },
 	{ BLOOM_IOC_SWAP, 0xbf29, 16, sizeof(struct bloom_other) },
+	{ BLOOM_IOC_REMOVE, 0xbf2a, 48, sizeof(struct bloom_batch), true },
 };
 
 struct request {
@@ -34,7 +35,7 @@ struct request {
 static struct request valid_request(int which, size_t room)
 {
 	unsigned long request = ioctls[which].request;
-	int filter = create(SPEC(10));
+	int filter = create(request == BLOOM_IOC_REMOVE ? SLOTS(10) : SPEC(10));
 	__u32 arg[2 * PAGE / sizeof(__u32)] = { room };
 	struct bloom_name *name = (void *)arg;
 
@@ -94,8 +95,10 @@ TEST(short_and_long_structs)
 		struct request request = valid_request(i, ioctls[i].actual_size + 64);
 
 		EXPECT_EQ(0, send_request(i, request));
-		if (ioctls[i].replies)
+		if (ioctls[i].request == BLOOM_IOC_PLAN || ioctls[i].request == BLOOM_IOC_INFO)
 			EXPECT_EQ(ioctls[i].actual_size, request.arg[0]);
+		else
+			EXPECT_EQ(ioctls[i].actual_size + 64, request.arg[0]);
 		request = valid_request(i, ioctls[i].actual_size + 64);
 		((__u8 *)request.arg)[ioctls[i].actual_size + 63] = 1;
 		EXPECT_EQ(-E2BIG, send_request(i, request));
@@ -148,7 +151,7 @@ TEST(the_wrong_descriptor_or_number)
 	}
 	EXPECT_EQ(-ENOTTY, call(device(), BLOOM_IOC_LIST + 1, NULL));
 	EXPECT_EQ(-ENOTTY, call(device(), BLOOM_IOC_PLAN - 1, NULL));
-	EXPECT_EQ(-ENOTTY, call(filter, BLOOM_IOC_SWAP + 1, NULL));
+	EXPECT_EQ(-ENOTTY, call(filter, BLOOM_IOC_REMOVE + 1, NULL));
 	EXPECT_EQ(FD_CLOEXEC, fcntl(filter, F_GETFD));
 }
 
@@ -166,7 +169,18 @@ TEST(bad_specs)
 		{ EINVAL, { .millibits_per_key = 1000 } },
 		{ EINVAL, { 10, BLOOM_DEFAULT_RATE, .millibits_per_key = 1000 } },
 		{ EINVAL, { 10, .bits = 64, .millibits_per_key = 1000 } },
-		{ EINVAL, { 10, .kind = 1 } },
+		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS + 1 } },
+		{ EINVAL, { .kind = BLOOM_KIND_SLOTS } },
+		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .layout = BLOOM_LAYOUT_BLOCKED } },
+		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .hashes = 3 } },
+		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .millibits_per_key = 1000 } },
+		{ ERANGE, { 10, BLOOM_SLOTS_RATE - 1, .kind = BLOOM_KIND_SLOTS } },
+		{ ERANGE, { 10, BLOOM_SLOTS_WINDOW_RATE - 1, 0, MS, .kind = BLOOM_KIND_SLOTS } },
+		{ ERANGE, { 10, .window_ns = MS - 1, .kind = BLOOM_KIND_SLOTS } },
+		{ ERANGE, { 10, .window_ns = 86400000 * MS * 30 + 1, .kind = BLOOM_KIND_SLOTS } },
+		{ EFBIG, { 2000000000, .kind = BLOOM_KIND_SLOTS } },
+		{ EFBIG, { ~0ULL, .kind = BLOOM_KIND_SLOTS } },
+		{ EFBIG, { 10, .bits = ~0ULL, .kind = BLOOM_KIND_SLOTS } },
 		{ EINVAL, { 10, .layout = 3 } },
 		{ EINVAL, { 10, .hash = BLOOM_HASH_NH + 1 } },
 		{ EINVAL, { 10, .flags = 4 } },

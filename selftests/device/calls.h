@@ -29,6 +29,9 @@
 #define EXACT(keys, ...) SPEC(.capacity = keys, .fp_rate = BLOOM_MIN_RATE, \
 			      .flags = BLOOM_SPEC_F_SEED, __VA_ARGS__)
 
+#define SLOTS(keys, ...) SPEC(.capacity = keys, .flags = BLOOM_SPEC_F_SEED, .kind = BLOOM_KIND_SLOTS, \
+			      .hash = BLOOM_HASH_NH, __VA_ARGS__)
+
 /* Poll for a minute or so, for what the kernel does in the background. */
 #define EVENTUALLY(condition) ({				\
 	int _tries = 6000;					\
@@ -149,6 +152,7 @@ static inline int numbers(int fd, unsigned long request, __u64 first, __u32 coun
 
 #define add(fd, first, count)		numbers(fd, BLOOM_IOC_ADD, first, count)
 #define test(fd, first, count)		numbers(fd, BLOOM_IOC_TEST, first, count)
+#define forget(fd, first, count)	numbers(fd, BLOOM_IOC_REMOVE, first, count)
 #define test_and_add(fd, first, count)	numbers(fd, BLOOM_IOC_TEST_AND_ADD, first, count)
 
 /* @bytes of zeroes that end where a page that faults begins. */

@@ -41,6 +41,11 @@ static int create_named_window(void)
 	return closing(create_named("new", SPEC(10, .window_ns = BLOOM_MIN_WINDOW_NS)));
 }
 
+static int create_slots(void)
+{
+	return closing(create(SLOTS(10000, .window_ns = MS)));
+}
+
 static int open_and_list(void)
 {
 	struct bloom_list entry = { sizeof(entry) };
@@ -105,6 +110,7 @@ FIXTURE_VARIANT_ADD(faults, create_small) { create_small };
 FIXTURE_VARIANT_ADD(faults, create_vmalloced) { create_vmalloced };
 FIXTURE_VARIANT_ADD(faults, create_huge_pages) { create_huge_pages };
 FIXTURE_VARIANT_ADD(faults, create_named_window) { create_named_window };
+FIXTURE_VARIANT_ADD(faults, create_slots) { create_slots };
 FIXTURE_VARIANT_ADD(faults, open_and_list) { open_and_list };
 FIXTURE_VARIANT_ADD(faults, batch) { run_batch, true };
 FIXTURE_VARIANT_ADD(faults, save) { save };

@@ -61,7 +61,9 @@ static void check_own_keys(struct __test_metadata *_metadata, enum hook hook)
 	EXPECT_EQ(1, run(hook, CALL(id, 3, BLOOM_OP_TEST_AND_ADD), UDP()));
 	EXPECT_EQ(3, test(fd, 0, 100));
 
-	EXPECT_EQ(-EINVAL, run(hook, CALL(id, 1, 3), UDP()));
+	EXPECT_EQ(-EINVAL, run(hook, CALL(id, 1, 4), UDP()));
+	EXPECT_EQ(-EOPNOTSUPP, run(hook, CALL(id, 4, BLOOM_OP_REMOVE), UDP()));
+	EXPECT_EQ(3, test(fd, 0, 100));
 	EXPECT_EQ(-EINVAL, run(hook, CALL(id), UDP()));
 	EXPECT_EQ(-ENOENT, run(hook, CALL(id + 1, 1), UDP()));
 	ASSERT_EQ(0, destroy("own"));
@@ -101,6 +103,20 @@ static void check_addresses(struct __test_metadata *_metadata, enum hook hook)
 	EXPECT_EQ(-EINVAL, run(hook, CALL(id), UDP()));
 }
 
+static void check_slots(struct __test_metadata *_metadata, enum hook hook)
+{
+	int fd = create_named("slots", SLOTS(1, .bits = 512, .key.type = BLOOM_KEY_FLOW));
+	__u64 id = info_of(fd).id;
+
+	EXPECT_EQ(0, run(hook, CALL(id, 0, BLOOM_OP_TEST_AND_ADD), UDP()));
+	EXPECT_EQ(1, run(hook, CALL(id, 0, BLOOM_OP_REMOVE), UDP()));
+	EXPECT_EQ(0, run(hook, CALL(id, 0, BLOOM_OP_REMOVE), UDP()));
+	ASSERT_EQ(0, add(fd, 1, 16));
+	EXPECT_EQ(-ENOSPC, run(hook, CALL(id, 0, BLOOM_OP_TEST_AND_ADD), UDP()));
+	EXPECT_EQ(1, run(hook, CALL(id, 16, BLOOM_OP_REMOVE), UDP()));
+	EXPECT_EQ(0, run(hook, CALL(id, 0, BLOOM_OP_TEST_AND_ADD), UDP()));
+}
+
 /* A test run puts what does not fit one page into fragments. */
 static void check_xdp_fragments(struct __test_metadata *_metadata)
 {
@@ -118,6 +134,7 @@ TEST_F(kfuncs, on_keys_and_packets)
 {
 	check_own_keys(_metadata, variant->hook);
 	check_addresses(_metadata, variant->hook);
+	check_slots(_metadata, variant->hook);
 	if (variant->hook == XDP)
 		check_xdp_fragments(_metadata);
 	check_packets(_metadata, variant->hook, variant->other);

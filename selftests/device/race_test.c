@@ -110,6 +110,7 @@ FIXTURE_VARIANT_ADD(copies, one_line) BLOCKED(8, JHASH);
 FIXTURE_VARIANT_ADD(copies, two_lines) BLOCKED(16, NH);
 FIXTURE_VARIANT_ADD(copies, three_lines) BLOCKED(24, JHASH);
 FIXTURE_VARIANT_ADD(copies, classic) { { COPIES, BLOOM_MIN_RATE, .layout = BLOOM_LAYOUT_CLASSIC } };
+FIXTURE_VARIANT_ADD(copies, slots) { { COPIES, .kind = BLOOM_KIND_SLOTS, .flags = BLOOM_SPEC_F_SEED } };
 
 FIXTURE_SETUP(copies) {}
 FIXTURE_TEARDOWN(copies) {}
@@ -133,6 +134,19 @@ TEST(new_at_most_once_across_rotations)
 	EXPECT_GT(info_of(filter).rotations, 0);
 }
 
+TEST(new_at_most_once_across_ticks_and_sweeps)
+{
+	struct bloom_spec spec = SLOTS(COPIES, .window_ns = BLOOM_MAX_WINDOW_NS);
+	__u64 began = now();
+
+	expect_new_once(_metadata, spec);
+	spec.window_ns = MS + (now() - began) / 50;
+	expect_new_once(_metadata, spec);
+	spec.flags |= BLOOM_SPEC_F_REFRESH;
+	expect_new_once(_metadata, spec);
+	EXPECT_EQ(0, info_of(filter).evictions);
+}
+
 static atomic_int misses, lookups;
 
 #define OVERLAPS	3
@@ -151,6 +165,82 @@ static bool another_round(int round, int rounds)
 	if (round < rounds)
 		deadline = now() + 60000 * MS;
 	return round < rounds || (overlaps < OVERLAPS && now() < deadline);
+}
+
+static atomic_int new_keys, removals;
+
+static void add_and_remove(int cpu)
+{
+	for (int i = 0; cpu ? !finished : another_round(i, 300); i++, lookups += cpu) {
+		new_keys += RUN - test_and_add(filter, 0, RUN);
+		if (i % 2 == cpu)
+			removals += forget(filter, 0, RUN);
+	}
+}
+
+TEST(a_key_is_new_at_most_once_between_removals)
+{
+	filter = create(SLOTS(2 * RUN));
+	race(add_and_remove, add_and_remove);
+	removals += forget(filter, 0, RUN);
+	TH_LOG("%d new, %d removed", new_keys, removals);
+	EXPECT_LE(new_keys, removals);
+	EXPECT_GT(new_keys, 100 * RUN);
+	EXPECT_EQ(0, info_of(filter).estimated_keys);
+	EXPECT_GE(overlaps, OVERLAPS);
+}
+
+static atomic_bool was_new[RUN];
+static int survivors;
+
+static void keep_refreshing(int cpu)
+{
+	__u8 results[RUN];
+	__u64 keys[RUN];
+	struct bloom_batch batch = batch_of(keys, sizeof(*keys), RUN, results);
+
+	for (int i = 0; i < RUN; i++)
+		keys[i] = i;
+	for (; !finished; lookups++) {
+		if (call(filter, BLOOM_IOC_TEST_AND_ADD, &batch))
+			abort();
+		for (int i = 0; i < RUN; i++)
+			if (!results[i])
+				was_new[i] = true;
+	}
+}
+
+/* In each place of the three generations, since the order of wiping matters. */
+static void clear_in_turn(int cpu)
+{
+	struct bloom_info info = { sizeof(info), BLOOM_INFO_F_SAMPLE };
+
+	for (int i = 0; another_round(i, 6); i++) {
+		__u64 before = info_of(filter).rotations;
+		int after;
+
+		while (!call(filter, BLOOM_IOC_INFO, &info) &&
+		       (info.rotations == before || info.rotations % 3 != i % 3))
+			usleep(5000);
+		usleep(30000);
+		for (int key = 0; key < RUN; key++)
+			was_new[key] = false;
+		if (clear(filter))
+			abort();
+		for (after = lookups; lookups < after + 2;)
+			usleep(1000);
+		for (int key = 0; key < RUN; key++)
+			survivors += !was_new[key];
+	}
+}
+
+TEST(no_key_survives_a_clear)
+{
+	filter = create(SPEC(200000, BLOOM_MIN_RATE, .window_ns = 200 * MS,
+			     .flags = BLOOM_SPEC_F_REFRESH));
+	race(clear_in_turn, keep_refreshing);
+	EXPECT_EQ(0, survivors);
+	EXPECT_GE(overlaps, OVERLAPS);
 }
 
 #define HANDOVER_KEYS	(8 * RUN)
@@ -207,11 +297,12 @@ static void look_up(int cpu)
 			  one_key(filter, BLOOM_IOC_TEST, long_key, sizeof(long_key));
 }
 
-/* Each new list has another size, layout, hash and seed, and the old one is cleared at once. */
+/* Each new list has another kind, size, layout, hash and seed, and the old one is cleared at once. */
 static void replace(int cpu)
 {
 	for (int i = 0; another_round(i, 40); i++) {
-		spare = create(SPEC(600 + i * 1000, .layout = 1 + i % 2, .hash = i / 2 % 3));
+		spare = create(i % 7 == 6 ? SLOTS(600) :
+			       SPEC(600 + i * 1000, .layout = 1 + i % 2, .hash = i / 2 % 3));
 		add_common_keys(spare);
 		if (swap(i & 4 ? filter : spare, i & 4 ? spare : filter) || clear(spare))
 			abort();
@@ -251,8 +342,10 @@ static atomic_uint added;
 
 static void keep_adding(int cpu)
 {
-	for (; !finished; added += RUN, lookups++)
+	for (; !finished; lookups++) {
 		add(filter, added, RUN);
+		added += RUN;
+	}
 }
 
 static void keep_saving(int cpu)
@@ -305,7 +398,8 @@ static void use(int cpu)
 static void churn(int cpu)
 {
 	for (int i = 0; another_round(i, 200); i++) {
-		int fd = create_named("churn", SPEC(100, .window_ns = i & 1 ? BLOOM_MIN_WINDOW_NS : 0));
+		int fd = create_named("churn", i % 3 == 2 ? SLOTS(100, .window_ns = MS) :
+				      SPEC(100, .window_ns = i % 3 * BLOOM_MIN_WINDOW_NS));
 
 		expect_either(fd, 0);
 		dup2(fd, filter);

@@ -106,6 +106,12 @@ union argument {
 	__u8 bytes[2 * sizeof(struct bloom_info)];
 };
 
+static bool is_batch(unsigned long request)
+{
+	return (request >= BLOOM_IOC_TEST && request <= BLOOM_IOC_TEST_AND_ADD) ||
+	       request == BLOOM_IOC_REMOVE;
+}
+
 static union argument plausible(struct thread *thread, unsigned long request)
 {
 	char name[] = { 'r', 'a' + random_below(&thread->random, 4) };
@@ -113,9 +119,10 @@ static union argument plausible(struct thread *thread, unsigned long request)
 	union argument arg = { .info.size = sizeof(arg.info) };
 
 	if (request == BLOOM_IOC_PLAN || request == BLOOM_IOC_CREATE) {
-		arg.create.spec = SPEC(1 + small, .window_ns = small & 1 ? BLOOM_MIN_WINDOW_NS : 0);
+		arg.create.spec = SPEC(1 + small, .window_ns = small & 1 ? BLOOM_MIN_WINDOW_NS : 0,
+				       .kind = small / 4 % 2, .hash = small % 3);
 		memcpy(arg.create.name, name, small & 2);
-	} else if (request >= BLOOM_IOC_TEST && request <= BLOOM_IOC_TEST_AND_ADD) {
+	} else if (is_batch(request)) {
 		random_fill(&thread->random, thread->scratch, small);
 		arg.batch = batch_of(thread->scratch, small % 20, small, NULL);
 	} else if (request == BLOOM_IOC_EXPORT || request == BLOOM_IOC_IMPORT) {
@@ -130,7 +137,7 @@ static union argument plausible(struct thread *thread, unsigned long request)
 /* Corruption must not aim the kernel's writes at our memory, or at a modelled filter. */
 static void confine(struct thread *thread, unsigned long request, union argument *arg, int other)
 {
-	if (request >= BLOOM_IOC_TEST && request <= BLOOM_IOC_TEST_AND_ADD) {
+	if (is_batch(request)) {
 		arg->batch.count %= PAGE;
 		arg->batch.results = arg->batch.results ? 8 : address(thread->scratch + PAGE / 2);
 	} else if (request == BLOOM_IOC_EXPORT || request == BLOOM_IOC_IMPORT) {
@@ -144,8 +151,9 @@ static void confine(struct thread *thread, unsigned long request, union argument
 static void wild_step(struct thread *thread)
 {
 	static const int documented[] = { E2BIG, EALREADY, EBADF, EDQUOT, EEXIST, EFAULT, EFBIG, EINVAL,
-					  EMSGSIZE, ENOENT, ENOTTY, EOPNOTSUPP, ERANGE, ESTALE, EXDEV };
-	__u32 pick = random_below(&thread->random, 16);
+					  EMSGSIZE, ENOENT, ENOSPC, ENOTTY, EOPNOTSUPP, ERANGE, ESTALE,
+					  EXDEV };
+	__u32 pick = random_below(&thread->random, 17);
 	unsigned long request = pick < 5 ? BLOOM_IOC_PLAN + pick : BLOOM_IOC_TEST + pick - 5;
 	union argument arg = plausible(thread, request);
 	int other = open_named("ra"), result;

@@ -7,10 +7,17 @@
 
 #define WINDOW (50 * MS)
 
+/* By the clock, and beyond its window, how long a key may last. */
+static __u64 leeway(struct bloom_spec spec)
+{
+	return spec.kind == BLOOM_KIND_SLOTS ? spec.window_ns / 8 : spec.window_ns;
+}
+
 /* Add a key, and offer it by @request until it is forgotten. */
 static void expect_bounded_life(struct __test_metadata *_metadata, int fd, unsigned long request)
 {
 	static __u64 key;
+	struct bloom_spec spec = info_of(fd).spec;
 	__u64 before = now(), after, asked, last_seen;
 
 	ASSERT_EQ(0, add(fd, ++key, 1));
@@ -18,10 +25,10 @@ static void expect_bounded_life(struct __test_metadata *_metadata, int fd, unsig
 	last_seen = after;
 	while (asked = now(), numbers(fd, request, key, 1)) {
 		last_seen = asked;
-		usleep(1000);
+		usleep(spec.window_ns / 50000);
 	}
-	ASSERT_GE(now() - before, WINDOW);
-	ASSERT_TRUE(EVENTUALLY(last_seen - after <= 2 * WINDOW + info_of(fd).lag_ns));
+	ASSERT_GE(now() - before, spec.window_ns);
+	ASSERT_TRUE(EVENTUALLY(last_seen - after <= spec.window_ns + leeway(spec) + info_of(fd).lag_ns));
 }
 
 TEST(a_key_lives_one_to_two_windows)
@@ -61,8 +68,8 @@ static __u64 life_of_a_key(int fd)
 }
 
 /*
- * The tests above allow whatever lag the filter owns up to. This allows one window,
- * to most keys. A slow machine gets longer windows, which help no timer that is set late.
+ * The tests above allow whatever lag the filter owns up to. This allows only the
+ * leeway again, to most keys. A slow machine gets longer windows, which help no timer that is set late.
  */
 static bool is_punctual(struct bloom_spec spec, int idle_windows)
 {
@@ -70,7 +77,7 @@ static bool is_punctual(struct bloom_spec spec, int idle_windows)
 
 	for (int i = 0; i < 7 && late < 3; i++) {
 		usleep((idle_windows + i / 7.0) * spec.window_ns / 1000);
-		late += life_of_a_key(fd) > 3 * spec.window_ns;
+		late += life_of_a_key(fd) > spec.window_ns + 2 * leeway(spec);
 	}
 	close(fd);
 	return late < 3;
@@ -78,13 +85,12 @@ static bool is_punctual(struct bloom_spec spec, int idle_windows)
 
 TEST(the_timer_is_not_late)
 {
-	for (int idle_windows = 0; idle_windows <= 3; idle_windows += 3) {
-		__u64 window = WINDOW;
+	for (int i = 0; i < 4; i++) {
+		struct bloom_spec spec = i & 2 ? SLOTS(100) : EXACT(100);
 
-		while (!is_punctual(EXACT(100, .window_ns = window), idle_windows)) {
-			window *= 2;
-			ASSERT_LE(window, 8 * WINDOW)
-				TH_LOG("keys outlive three windows");
+		for (spec.window_ns = WINDOW; !is_punctual(spec, i % 2 * 3); spec.window_ns *= 2) {
+			ASSERT_LT(spec.window_ns, 8 * WINDOW)
+				TH_LOG("keys outlive their window by too much");
 		}
 	}
 }
@@ -155,6 +161,118 @@ TEST(overload_is_counted_and_clear_makes_room)
 	ASSERT_EQ(0, clear(fd));
 	ASSERT_EQ(0, test_and_add(fd, 0, 100));
 	ASSERT_EQ(100, test_and_add(fd, 0, 100));
+}
+
+#define RCU_NORMAL "/sys/kernel/rcu_normal"
+
+FIXTURE(late) {
+};
+
+/* As on PREEMPT_RT, where no grace period is expedited. */
+FIXTURE_SETUP(late)
+{
+	write_number(RCU_NORMAL, 1);
+}
+
+FIXTURE_TEARDOWN(late)
+{
+	write_number(RCU_NORMAL, 0);
+}
+
+/* Offer @half keys, so that no window has more than twice that. Returns how many were missed. */
+static int offer_half_a_window(int fd, int half, __u64 window)
+{
+	static __u64 key;
+	__u64 before = now();
+	int found;
+
+	test_and_add(fd, key += half, half);
+	found = test(fd, key, half);
+	if (now() - before >= window)
+		found = half;
+	usleep(window * 6 / 10000);
+	return half - found;
+}
+
+TEST_F(late, bits_need_a_capacity_that_covers_the_lag)
+{
+	const __u64 window = BLOOM_MIN_WINDOW_NS;
+	int tight = create(EXACT(100, .window_ns = window));
+	int roomy = create(EXACT(100000, .window_ns = window)), missed = 0;
+
+	for (int i = 0; i < 3000 && !info_of(tight).overloads; i++)
+		missed += offer_half_a_window(tight, 50, window);
+	EXPECT_LE(missed, info_of(tight).overloads);
+	EXPECT_GT(info_of(tight).full_late, 0);
+	EXPECT_EQ(0, info_of(tight).full_early);
+	EXPECT_TRUE(EVENTUALLY(info_of(tight).lag_ns > 0));
+
+	for (int i = 0; i < 100; i++)
+		ASSERT_EQ(0, offer_half_a_window(roomy, 50, window));
+}
+
+TEST(a_capacity_that_is_too_small_is_not_blamed_on_lag)
+{
+	int fd = create(EXACT(100, .window_ns = BLOOM_MAX_WINDOW_NS));
+
+	test_and_add(fd, 0, 1000);
+	EXPECT_GT(info_of(fd).full_early, 0);
+	EXPECT_EQ(0, info_of(fd).full_late);
+}
+
+static void expect_slots_to_hold(struct __test_metadata *_metadata, __u64 window)
+{
+	int fd = create(SLOTS(100, .window_ns = window));
+
+	for (int i = 0; i < 8; i++)
+		expect_bounded_life(_metadata, fd, i & 1 ? BLOOM_IOC_TEST : BLOOM_IOC_TEST_AND_ADD);
+	for (int i = 0; i < 40; i++)
+		ASSERT_EQ(0, offer_half_a_window(fd, 50, window));
+	close(fd);
+}
+
+TEST_F(late, slots_need_no_grace_period)
+{
+	expect_slots_to_hold(_metadata, MS);
+	expect_slots_to_hold(_metadata, 10 * MS);
+}
+
+TEST_F(late, slots_hold_beside_a_thousand_busy_windows)
+{
+	static int others[1000];
+	pid_t feeder;
+
+	ASSERT_TRUE(EVENTUALLY(!used_bytes()));
+	for (int i = 0; i < ARRAY_SIZE(others); i++) {
+		others[i] = create(i & 1 ? SLOTS(10, .window_ns = MS) : SPEC(10, .window_ns = 10 * MS));
+		ASSERT_GT(others[i], 0);
+	}
+	feeder = fork();
+	for (__u64 key = 0; !feeder; key++)
+		add(others[key % ARRAY_SIZE(others)], key, 1);
+	expect_slots_to_hold(_metadata, MS);
+	expect_slots_to_hold(_metadata, 10 * MS);
+	kill(feeder, SIGKILL);
+	waitpid(feeder, NULL, 0);
+}
+
+static bool a_timer_of_ours_is_set(void)
+{
+	return !system("grep -q ', expire,' /proc/timer_list");
+}
+
+TEST(empty_slots_set_no_timer)
+{
+	int fd;
+
+	ASSERT_TRUE(EVENTUALLY(!used_bytes()));
+	fd = create(SLOTS(100, .window_ns = 10 * WINDOW));
+	for (int i = 0; i < 2; i++) {
+		ASSERT_FALSE(a_timer_of_ours_is_set());
+		ASSERT_TRUE(EVENTUALLY(add(fd, 0, 1) >= 0 && a_timer_of_ours_is_set()));
+		ASSERT_TRUE(EVENTUALLY(!test(fd, 0, 1) && !a_timer_of_ours_is_set()));
+		usleep(40 * WINDOW / 1000);
+	}
 }
 
 TEST_HARNESS_MAIN

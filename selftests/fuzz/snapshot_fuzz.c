@@ -2,9 +2,28 @@
 /* bloomctl's snapshot header, and the module's sizing of what it claims. */
 #include <assert.h>
 
-#include "../../kmod/core/array.h"
-#include "../../kmod/core/plan.h"
 #include "../../tools/bloomctl/snapshot.h"
+#include "../../tools/lib/local.h"
+
+/* Any bytes are a table of slots. Each of its keys must load, and be found from its own slot. */
+static void check_slots(struct bloom_spec spec, const u8 *body, size_t size)
+{
+	struct local_filter *filter;
+
+	spec.window_ns = 0;
+	spec.bits = 512 * (1 + spec.bits / 512 % 8);
+	if (local_create(&spec, &filter))
+		return;
+	for (size_t i = 0; i < min(size / 8, filter->plan.words); i++) {
+		u64 word = get_unaligned_le64(body + 8 * i), before[64];
+
+		assert(!bloom_slots_import(&filter->slots, i, word, true));
+		memcpy(before, filter->words, spec.bits / 8);
+		assert(!bloom_slots_import(&filter->slots, i, word, false));
+		assert(!memcmp(before, filter->words, spec.bits / 8));
+	}
+	local_free(filter);
+}
 
 /* Whatever geometry is accepted, no hash may reach outside it. */
 static void check_geometry(struct bloom_spec spec)
@@ -15,6 +34,13 @@ static void check_geometry(struct bloom_spec spec)
 
 	if (bloom_make_plan(&spec, &plan))
 		return;
+	if (spec.kind == BLOOM_KIND_SLOTS) {
+		struct bloom_slots slots;
+
+		bloom_slots_init(&slots, &spec, NULL, 0);
+		assert(bloom_place_of(&slots, ~0ULL).bucket[1] < plan.words / BLOOM_BUCKET_WORDS);
+		return;
+	}
 	geometry = plan.geometry;
 	if (bloom_is_blocked(&geometry)) {
 		bloom_locate_blocked(&geometry, ~0ULL, probe);
@@ -30,15 +56,19 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct snapshot_header header = {};
 	struct bloom_spec spec;
+	size_t body = size - min(size, sizeof(header));
 
-	size = min(size, sizeof(header));
+	size -= body;
 	memcpy(&header, data, size);
 	snapshot_decode(&header, size, &spec);
 
 	/* Again with the checks that a fuzzer cannot guess put right. */
 	header.body_bytes = header.window_ns ? 0 : htole64(le64toh(header.bits) / 8);
 	header.crc = htole32(snapshot_crc(0, &header, offsetof(struct snapshot_header, crc)));
-	if (!snapshot_decode(&header, size, &spec))
-		check_geometry(spec);
+	if (snapshot_decode(&header, size, &spec))
+		return 0;
+	check_geometry(spec);
+	if (spec.kind == BLOOM_KIND_SLOTS)
+		check_slots(spec, data + size, body);
 	return 0;
 }

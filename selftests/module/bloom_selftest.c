@@ -197,10 +197,43 @@ static void whole_filters(void)
 	CHECK(bloom_test(filter, "b", 1) && !bloom_test(filter, "a", 1));
 	CHECK(!bloom_merge(filter, other) && bloom_test(filter, "a", 1));
 	CHECK(!bloom_clear(filter) && !bloom_test(filter, "a", 1));
-	CHECK(bloom_apply(filter, 3, "a", 1) == -EINVAL);
-	CHECK(bloom_apply_batch(filter, 3, &batch, NULL) == -EINVAL);
+	CHECK(bloom_apply(filter, 4, "a", 1) == -EINVAL);
+	CHECK(bloom_apply_batch(filter, 4, &batch, NULL) == -EINVAL);
+	CHECK(bloom_remove(filter, "a", 1) == -EOPNOTSUPP);
+	CHECK(bloom_apply_batch(filter, BLOOM_OP_REMOVE, &batch, NULL) == -EOPNOTSUPP);
 	CHECK(!bloom_test(filter, "a", 1));
 	CHECK(bloom_key_type(other) == BLOOM_KEY_PAYLOAD);
+	bloom_close(other);
+}
+
+static void removal(void)
+{
+	struct bloom_spec other_spec = { .capacity = 1, .key = spec.key };
+	struct bloom_keys batch = { bytes, NULL, 8, BYTES / 8 };
+	struct bloom_filter *other = bloom_create(&other_spec);
+	u32 done;
+
+	CHECK(!IS_ERR(other));
+	if (IS_ERR(other))
+		return;
+	CHECK(!bloom_add(filter, "a", 1) && bloom_remove(filter, "a", 1) == 1);
+	CHECK(!bloom_remove(filter, "a", 1) && !bloom_test(filter, "a", 1));
+	CHECK(bloom_hold_removal(other) == -EOPNOTSUPP && !bloom_hold_removal(filter));
+	CHECK(bloom_swap(filter, other) == -EXDEV && bloom_swap(other, filter) == -EXDEV);
+	bloom_release_removal(filter);
+	CHECK(!bloom_swap(filter, other) && bloom_remove(filter, "a", 1) == -EOPNOTSUPP);
+	bloom_close(other);
+
+	/* One pair of buckets. */
+	other_spec.kind = BLOOM_KIND_SLOTS;
+	other_spec.bits = 512;
+	other = bloom_create(&other_spec);
+	CHECK(!IS_ERR(other));
+	if (IS_ERR(other))
+		return;
+	CHECK(bloom_try_batch(other, BLOOM_OP_ADD, &batch, NULL, &done) == -ENOSPC && done == 16);
+	CHECK(bloom_add(other, "a", 1) == -ENOSPC && !bloom_test_and_add(other, "a", 1));
+	CHECK(bloom_apply_batch(other, BLOOM_OP_REMOVE, &batch, NULL) == 16);
 	bloom_close(other);
 }
 
@@ -250,9 +283,12 @@ static const struct {
 	void (*run)(void);
 	enum bloom_hash hash;
 	u64 window_ns;
+	enum bloom_kind kind;
 } tests[] = {
 	{ "contexts", contexts },
 	{ "contexts-window", contexts, .window_ns = BLOOM_MAX_WINDOW_NS },
+	{ "contexts-slots", contexts, BLOOM_HASH_NH, BLOOM_MAX_WINDOW_NS, BLOOM_KIND_SLOTS },
+	{ "removal", removal, .kind = BLOOM_KIND_SLOTS },
 	{ "pieces", pieces },
 	{ "pieces-siphash", pieces, BLOOM_HASH_SIPHASH },
 	{ "pieces-nh", pieces, BLOOM_HASH_NH },
@@ -277,6 +313,9 @@ static int __init selftest_init(void)
 			continue;
 		spec.hash = tests[i].hash;
 		spec.window_ns = tests[i].window_ns;
+		spec.kind = tests[i].kind;
+		if (spec.kind == BLOOM_KIND_SLOTS)
+			spec.fp_rate = 0;
 		filter = bloom_create(&spec);
 		if (IS_ERR(filter))
 			return PTR_ERR(filter);

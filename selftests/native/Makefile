@@ -17,7 +17,7 @@ NATIVE_CORE := $(CORE:.c=) tools/lib/local selftests/native/filter siphash
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 NATIVE_CORE += kmod/core/avx2/jhash kmod/core/avx2/probe
 ifeq ($(NATIVE),native)
-AS_IN_KERNEL := -O2 -fno-PIE -mno-sse -mno-mmx -mno-80387 -mno-red-zone -mtune=generic -funsigned-char \
+AS_IN_KERNEL := -O2 -fno-PIE -mno-sse -mno-mmx -mno-80387 -mno-red-zone -mtune=generic -funsigned-char -mpopcnt \
 	-fcf-protection=branch -fno-jump-tables -falign-jumps=1 -falign-loops=1 \
 	-falign-functions=16 -fno-delete-null-pointer-checks -fno-allow-store-data-races \
 	-fno-strict-overflow -fconserve-stack -fstack-protector-strong -ftrivial-auto-var-init=zero
@@ -46,8 +46,9 @@ $(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
 
 $(N)/golden_test: tools/bloomctl/snapshot.c
 
-# It includes the code that it checks, to come between its accesses.
-$(N)/interleaving_test: selftests/native/interleaving_test.c $(CORE) $(NATIVE_DEPS) | build/linux
+# These include the code that they check, to come between its accesses.
+$(N)/interleaving_test $(N)/slots_interleaving_test: $(N)/%: selftests/native/%.c $(CORE) \
+		$(NATIVE_DEPS) | build/linux
 	@mkdir -p $(@D)
 	$(CC) $(NATIVE_FLAGS) -o $@ $< kmod/core/sizing.c kmod/core/model.c
 

@@ -39,7 +39,7 @@ static void check_file(struct __test_metadata *_metadata, const char *path)
 	bloom_hasher_init(&filter->hasher, spec.hash, spec.seed);
 	add_keys(filter);
 	crc = le32toh(header.crc);
-	for (u32 i = 0; i < spec.bits / 64; i++) {
+	for (u32 i = 0; i < snapshot_body_bytes(&spec) / 8; i++) {
 		ASSERT_EQ(1, fread(&word, sizeof(word), 1, file));
 		ASSERT_EQ(le64toh(word), filter->words[i].counter)
 			TH_LOG("%s, word %u", path, i);
@@ -57,7 +57,7 @@ TEST(the_golden_files_are_made_again)
 	glob_t files;
 
 	ASSERT_EQ(0, glob(GOLDEN "*.bloom", 0, NULL, &files));
-	ASSERT_EQ(9, files.gl_pathc);
+	ASSERT_EQ(11, files.gl_pathc);
 	for (size_t i = 0; i < files.gl_pathc; i++)
 		check_file(_metadata, files.gl_pathv[i]);
 }

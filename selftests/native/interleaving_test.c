@@ -1,64 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every interleaving, under sequential consistency, of the module's own
- * test-and-add with itself, with rotation and with a generation filling up.
- *
- * A caller takes a step by running again from its start: the accesses that it
- * has made return what they did then, the next one is real, and the one after
- * that jumps out. So the world is plain data, to copy and to hash.
+ * Every interleaving of the module's own test-and-add on bits: with itself, with rotation,
+ * and with a generation filling up.
  */
 #include <kselftest_harness.h>
-#include <setjmp.h>
 
-#include "../random.h"
+#include "explorer.h"
 
 #define BLOCKED(hashes)	bloom_make_geometry(BLOOM_LAYOUT_BLOCKED, BLOOM_LINE_BITS, hashes)
 #define CLASSIC(bits)	bloom_make_geometry(BLOOM_LAYOUT_CLASSIC, bits, 4)
 
 #define MAX_CALLERS	3
-#define MAX_ACCESSES	32
-#define SEEN_SLOTS	(1 << 23)
 
 struct caller {
-	u64 log[MAX_ACCESSES];
-	u32 accesses;
+	struct call call;
 	u8 rotations_at_start, rotations_at_end;
 	bool started, ended, present, overloaded;
 	bool delays_grace;	/* it started before the last rotation */
 	bool must_find;		/* the key was added before it started */
 	u8 rotations_at_add;
 };
-
-static struct caller *running;
-static u32 replayed;
-static bool stepped;
-static jmp_buf preempted;
-
-static bool happens_now(void)
-{
-	if (!running)
-		return true;
-	if (replayed < running->accesses)
-		return false;
-	if (stepped)
-		_longjmp(preempted, 1);
-	stepped = true;
-	return true;
-}
-
-static u64 logged(u64 value)
-{
-	if (running && running->accesses == MAX_ACCESSES)
-		abort();
-	if (running) {
-		running->log[running->accesses++] = value;
-		replayed++;
-	}
-	return value;
-}
-
-#undef SHARED
-#define SHARED(access) ((typeof(access))(happens_now() ? logged(access) : running->log[replayed++]))
 
 #include "../../kmod/core/array.c"
 #include "../../kmod/core/generations.c"
@@ -85,7 +46,6 @@ struct scene {
 
 static struct world world;
 static const struct scene *scene;
-static u64 *seen;
 
 static struct outcome {
 	u64 states, new_twice, never_new, false_negatives, overloads, early_rotations;
@@ -121,30 +81,28 @@ static void start_caller(int i)
 	}
 }
 
+static u32 run_caller(int i)
+{
+	return scene->apply(&world.set, scene->calls[i].op, scene->calls[i].hash);
+}
+
 static bool step_caller(int i)
 {
 	int generation = BLOOM_GENERATION(atomic_read(&world.set.state));
 	struct caller *caller = &world.callers[i];
+	u32 did;
 
 	if (caller->ended)
 		return false;
 	if (!caller->started)
 		start_caller(i);
-	running = caller;
-	replayed = 0;
-	stepped = false;
-	if (!_setjmp(preempted)) {
-		u32 did = scene->apply(&world.set, scene->calls[i].op, scene->calls[i].hash);
-
-		running->present = did & BLOOM_GEN_PRESENT;
-		running->overloaded = did & BLOOM_GEN_OVERLOADED;
-		outcome.overloads += running->overloaded;
-		running->ended = true;
-		running->rotations_at_end = world.rotations;
-		running->accesses = 0;
-		memset(running->log, 0, sizeof(running->log));
+	caller->ended = step_call(&caller->call, i, run_caller, &did);
+	if (caller->ended) {
+		caller->present = did & BLOOM_GEN_PRESENT;
+		caller->overloaded = did & BLOOM_GEN_OVERLOADED;
+		caller->rotations_at_end = world.rotations;
+		outcome.overloads += caller->overloaded;
 	}
-	running = NULL;
 	if (generation != BLOOM_GENERATION(atomic_read(&world.set.state))) {
 		outcome.early_rotations++;
 		note_rotation();
@@ -216,38 +174,11 @@ static void judge(void)
 	outcome.never_new += one_key && !some_new;
 }
 
-static bool first_visit(void)
+static bool move(int which)
 {
-	u64 digest = 0, slot;
-
-	for (size_t at = 0; at < sizeof(world); at += sizeof(u64))
-		digest = scramble(digest + 1 + LOAD(u64, (u8 *)&world + at));
-	for (slot = digest % SEEN_SLOTS; seen[slot]; slot = (slot + 1) % SEEN_SLOTS)
-		if (seen[slot] == digest)
-			return false;
-	if (++outcome.states > SEEN_SLOTS / 4 * 3)
-		abort();
-	seen[slot] = digest;
-	return true;
-}
-
-static void explore(void)
-{
-	struct world before = world;
-	bool moved = false;
-
-	if (!first_visit())
-		return;
-	for (int i = 0; i < scene->callers + 2; i++) {
-		if (i < scene->callers ? step_caller(i) :
-		    i == scene->callers ? step_rotation() : step_fill()) {
-			moved = true;
-			explore();
-			memcpy(&world, &before, sizeof(world));
-		}
-	}
-	if (!moved)
-		judge();
+	if (which < scene->callers)
+		return step_caller(which);
+	return which == scene->callers ? step_rotation() : step_fill();
 }
 
 static struct outcome check(struct scene wanted)
@@ -258,12 +189,10 @@ static struct outcome check(struct scene wanted)
 	if (!wanted.geometry.bits)
 		wanted.geometry = BLOCKED(8);
 	scene = &wanted;
-	seen = calloc(SEEN_SLOTS, sizeof(*seen));
 	memset(&world, 0, sizeof(world));
 	memset(&outcome, 0, sizeof(outcome));
 	bloom_generations_init(&world.set, &spec, &wanted.geometry, world.words[0]);
-	explore();
-	free(seen);
+	outcome.states = explore((struct model){ &world, sizeof(world), wanted.callers + 2, move, judge });
 	scene = NULL;
 	return outcome;
 }

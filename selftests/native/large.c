@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "../cpus.h"
-#include "families.h"
+#include "churn.h"
 
 #define BATCH 250
 
@@ -64,6 +64,38 @@ TEST_F_TIMEOUT(large, blocked_one_in_a_million, 1800)
 TEST_F_TIMEOUT(large, classic, 1800)
 {
 	check_500_million(_metadata, BLOOM_LAYOUT_CLASSIC, variant->hash, 1e-2, 50000000);
+}
+
+FIXTURE(slots) {
+};
+
+FIXTURE_SETUP(slots) {}
+FIXTURE_TEARDOWN(slots) {}
+
+TEST_F_TIMEOUT(slots, under_one_add_in_ten_million_finds_no_room, 1800)
+{
+	const u64 adds = 100000000;
+
+	for (u64 capacity = 20; capacity <= 200000; capacity *= 100) {
+		u64 expiring = misfits_in_churn(capacity, WINDOW_NS, adds);
+		u64 removing = misfits_in_churn(capacity, 0, adds);
+
+		TH_LOG("%llu keys: %llu with a window and %llu without, of %llu adds", capacity,
+		       expiring, removing, adds);
+		EXPECT_LT(expiring, adds / 10000000);
+		EXPECT_LT(removing, adds / 10000000);
+	}
+}
+
+TEST_F_TIMEOUT(slots, a_removal_takes_another_key_at_the_error_rate, 1800)
+{
+	const u64 removals = 1000000000;
+	/* 20,000 keys, among 2^26 fingerprints in each left bucket. */
+	double expected = removals * 20000.0 / (slots_for(20000, WINDOW_NS, 0)->spec.bits / 512) / 0x1p26;
+	u64 lost = keys_lost_to_removals(removals);
+
+	TH_LOG("predicted %.3g, measured %.3g", expected / removals, (double)lost / removals);
+	ASSERT_LE((u64)fabs(lost - expected), chance_allows(expected));
 }
 
 #define RACE_KEYS	1000

@@ -72,6 +72,42 @@ test_each_connection_matches_once() {
 		'icmp 192.0.2.1 0 192.0.2.2 0' 'udp 192.0.2.2 9 192.0.2.1 4001')"
 }
 
+test_a_connection_is_forgotten_when_it_ends() {
+	local remove=(INPUT -i near0 -p tcp ! --tcp-flags 'FIN,RST' NONE -m bloom --remove conns)
+
+	build_topology
+	bloomctl create conns --kind slots --key biflow -n 1k --window 5m
+	iptables-nft -A INPUT -i near0 -p tcp --syn -m bloom ! --test-and-add conns -j LOG
+	iptables-nft -A "${remove[@]}"
+	transfer TCP4 192.0.2.2
+	[[ $(iptables-nft-save -c) == *'[1:'*'--test-and-add conns'*'[1:'*'--remove conns'* ]]
+	same '1 0' "$(field conns removed) $(field conns estimated_keys)"
+
+	bloomctl create bits --key biflow -n 1k --window 5m
+	refused 'removes keys*--kind slots' bloomctl swap conns bits
+	refused '--kind slots' iptables-nft -A INPUT -m bloom --remove bits
+	iptables-nft -D "${remove[@]}"
+	eventually bloomctl swap conns bits
+}
+
+test_packets_pass_when_slots_are_full() {
+	build_topology
+	bloomctl create pkts --kind slots --key packet -n 1
+	same '' "$(rule legacy -A -m bloom --test-and-add pkts -j DROP 2>&1)"
+	same $((200 - 48)) "$(arrivals send_udp 192.0.2.2 {1..100})"
+	same $((2 * 52)) "$(field pkts overloads)"
+}
+
+test_a_filter_that_will_fill_up_is_warned_of() {
+	bloomctl create ageless --key packet -n 1
+	bloomctl create pkts --key packet -n 1 --window 1s
+	says 'no --window*match all traffic' 0 iptables-nft -A INPUT -m bloom --test-and-add ageless
+	same '' "$(iptables-nft -A INPUT -m bloom --test ageless -m bloom --test-and-add pkts 2>&1)"
+	bloomctl save ageless file
+	says "'pkts' now has no --window" 0 bloomctl swap ageless pkts
+	says "'ageless' now has no --window" 0 bloomctl load --replace ageless file
+}
+
 test_redundant_feeds_and_unkeyed_packets() {
 	build_topology
 	bloomctl create feed --key payload:2:3 -n 1k -p 1e-9 --window 1h
@@ -105,9 +141,11 @@ test_rules_survive_save_and_restore() {
 	local tool rules
 
 	bloomctl create bad --key ip -n 1
-	bloomctl create conns --key flow -n 1
+	bloomctl create conns --key flow -n 1 --kind slots
 	rules='-A INPUT -m bloom --test bad --src -j DROP
 -A INPUT -m bloom ! --test-and-add conns -j ACCEPT
+-A INPUT -m bloom --add conns
+-A INPUT -m bloom --remove conns
 -A OUTPUT -m bloom ! --test bad --dst'
 	for tool in iptables-nft ip6tables-nft iptables-legacy ip6tables-legacy; do
 		printf '*filter\n%s\nCOMMIT\n' "$rules" | "$tool-restore"
@@ -136,7 +174,8 @@ test_bad_rules_say_why() {
 	mount --bind /dev/null /dev/bloom
 	exits 1 iptables-legacy -A INPUT -m bloom --test none
 	exits 1 iptables-legacy -A INPUT -m bloom --test text
-	[[ $(dmesg | tail) == *'no filter named none'*'key type of text'* ]]
+	exits 1 iptables-legacy -A INPUT -m bloom --remove conns
+	[[ $(dmesg | tail) == *'no filter named none'*'key type of text'*'--kind slots'* ]]
 }
 
 test_everything_can_go_under_traffic() {

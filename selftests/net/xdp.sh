@@ -13,7 +13,7 @@ create() {
 
 test_each_packet_arrives_once() {
 	build_topology
-	create 1h
+	bloomctl create pkts --kind slots --key packet -n 100k --window 1h
 	bloom-xdp attach pkts near0
 	[[ $(ip link show near0) == *' xdp '* ]]
 	expect_each_packet_once
@@ -28,7 +28,7 @@ test_each_packet_arrives_once_under_tc() {
 
 test_a_late_retransmission_passes() {
 	build_topology
-	create 2s
+	bloomctl create pkts --kind slots --key packet -n 1k --window 2s
 	bloom-xdp attach pkts near0
 	expect_a_late_retransmission_to_pass
 }

@@ -4,6 +4,7 @@
  * exact while we are the only writer; the filter's fill also tells of others'.
  */
 #include "../lib/message.h"
+#include "../lib/units.h"
 #include "capacity.h"
 #include "device.h"
 
@@ -21,6 +22,21 @@ static __u64 surely_held(const struct bloom_info *info)
 	return keys > doubt ? keys - doubt : 0;
 }
 
+const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now)
+{
+	bool evicted = now->evictions != before->evictions;
+
+	if (now->full_early != before->full_early || (evicted && !now->lag_ns))
+		return problem("over the capacity of %llu keys a window, so duplicates may pass; raise -n",
+			       now->spec.capacity);
+	if (evicted)
+		return problem("keys went early to make room, so duplicates may pass. Sweeps ran up to %s late, and -n must cover the keys of that time besides the window's",
+			       format_duration(now->lag_ns));
+	if (now->overloads != before->overloads)
+		return problem("rotation ran late, so keys within the capacity were left out and duplicates may pass; raise -n to cover the window plus lag_ns, or use --kind slots");
+	return NULL;
+}
+
 static void examine(struct capacity_watch *watch)
 {
 	struct bloom_info now = filter_info(watch->fd, BLOOM_INFO_F_SAMPLE);
@@ -30,17 +46,20 @@ static void examine(struct capacity_watch *watch)
 		capacity_begin(watch, watch->fd, &now);
 
 	if (now.spec.window_ns) {
-		watch->warned = now.early_rotations != watch->first.early_rotations ||
-				now.overloads != watch->first.overloads;
-		if (watch->warned)
-			notice("warning: over the capacity of %llu keys a window, so duplicates may pass; raise -n",
-			       now.spec.capacity);
+		const char *trouble = window_trouble(&watch->first, &now);
+
+		watch->warned = trouble;
+		if (trouble)
+			notice("warning: %s", trouble);
 		return;
 	}
 	if (surely_held(&now) > watch->keys)
 		watch->keys = surely_held(&now);
 	watch->warned = watch->keys > now.spec.capacity;
-	if (watch->warned)
+	if (watch->warned && now.spec.kind == BLOOM_KIND_SLOTS)
+		notice("warning: over the capacity of %llu keys, so a key may soon find no room; raise -n",
+		       now.spec.capacity);
+	else if (watch->warned)
 		notice("warning: over the capacity of %llu keys, so more new keys are taken for seen, and uniq loses lines; raise -n",
 		       now.spec.capacity);
 }

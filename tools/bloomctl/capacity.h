@@ -14,6 +14,9 @@ struct capacity_watch {
 	bool warned;
 };
 
+/* Why a window has missed keys between the two, or NULL if it has not. */
+const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now);
+
 void capacity_begin(struct capacity_watch *watch, int fd, const struct bloom_info *info);
 /* @offered keys went to the filter, and @new_keys of them were new. */
 void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys);

@@ -21,6 +21,7 @@ int run_list(const struct options *options);
 /* stream.c */
 int run_add(const struct options *options);
 int run_test(const struct options *options);
+int run_remove(const struct options *options);
 int run_uniq(const struct options *options);
 
 /* save.c */

@@ -31,7 +31,10 @@ void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *t
 	char list[384], *end = compare_keys(list, &ours->key, &theirs->key);
 
 	if (ours->window_ns || theirs->window_ns)
-		fail("a filter with a window cannot be merged, since keys do not record their age");
+		fail("a filter with a window cannot be merged, since the age of its keys means nothing to another");
+	if (ours->kind != theirs->kind)
+		end += sprintf(end, ", kind (%s and %s)", kind_name(ours->kind),
+			       kind_name(theirs->kind));
 	if (ours->layout != theirs->layout)
 		end += sprintf(end, ", layout (%s and %s)", layout_name(ours->layout),
 			       layout_name(theirs->layout));

@@ -112,18 +112,30 @@ void filter_publish(int fd, const char *name)
 
 void filter_merge(int fd, int other)
 {
-	checked(ioctl_with_other(fd, BLOOM_IOC_MERGE, other), "merge");
+	int err = ioctl_with_other(fd, BLOOM_IOC_MERGE, other);
+
+	if (err == -ENOSPC)
+		fail("the filter has no room for all the keys, and now holds only some of them; merge into one with a larger -n");
+	checked(err, "merge");
 }
 
 void filter_swap(int fd, int other)
 {
-	checked(ioctl_with_other(fd, BLOOM_IOC_SWAP, other), "swap");
+	int err = ioctl_with_other(fd, BLOOM_IOC_SWAP, other);
+
+	/* Their keys have been compared already. */
+	if (err == -EXDEV)
+		fail("a firewall rule or a module removes keys from the filter, so its replacement needs --kind slots too");
+	checked(err, "swap");
 }
 
-__u32 filter_batch(int fd, unsigned long request, struct bloom_batch batch)
+bool filter_batch(int fd, unsigned long request, struct bloom_batch *batch)
 {
-	checked(ioctl_batch(fd, request, &batch), "pass keys to the filter");
-	return batch.present;
+	int err = ioctl_batch(fd, request, batch);
+
+	if (err == -EOPNOTSUPP)
+		fail(CANNOT_REMOVE);
+	return err != -ENOSPC && !checked(err, "pass keys to the filter");
 }
 
 bool filter_export(int fd, __u64 stamp, __u64 offset, void *data, size_t len)

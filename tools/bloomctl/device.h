@@ -27,8 +27,10 @@ void filter_publish(int fd, const char *name);
 void filter_merge(int fd, int other);
 void filter_swap(int fd, int other);
 
-/* Run TEST, ADD or TEST_AND_ADD on all keys, and return how many were present. */
-__u32 filter_batch(int fd, unsigned long request, struct bloom_batch batch);
+#define CANNOT_REMOVE "this filter cannot remove keys; that takes one made with --kind slots"
+
+/* Sets batch->done and batch->present. Returns false if the filter had no room for a key. */
+bool filter_batch(int fd, unsigned long request, struct bloom_batch *batch);
 
 /* Returns false if the filter was cleared or swapped since @stamp. */
 bool filter_export(int fd, __u64 stamp, __u64 offset, void *data, size_t len);

@@ -135,7 +135,7 @@ static const char *parse_prefix(struct key *key, bool expand)
 	if (slash && !parse_number(slash + 1, bits, &length))
 		return "has a bad prefix length";
 	if (length < bits && !expand)
-		return "is a prefix, and only add expands those; give single addresses";
+		return "is a prefix, and only add and remove expand those; give single addresses";
 	if (bits - length > MAX_PREFIX_HOST_BITS)
 		return "is wider than 65536 addresses; keep wide prefixes in an ipset (hash:net)";
 

@@ -27,6 +27,10 @@ static const struct command commands[] = {
 	  "print the keys that may be present",
 	  "Without keys it reads standard input. Like grep, it exits with 0 if it\n"
 	  "selected any, 1 if none, and 2 on an error.\n" },
+	{ "remove", run_remove, 1, INT_MAX, { .names = "field zero" }, "NAME [KEY...]",
+	  "forget keys, or else lines of standard input",
+	  "It takes a filter made with --kind slots, and exits with 1 if none of the\n"
+	  "keys was there.\n" },
 	{ "uniq", run_uniq, 0, 1, { true, "field zero" }, "NAME | -n CAPACITY [-p RATE]",
 	  "print each line the first time it is seen",
 	  "Here a false positive is a lost line, so with -n the error rate is 1e-6\n"

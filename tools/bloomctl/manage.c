@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands that make, change or remove a whole filter. */
+#include "../../kmod/core/key_types.h"
 #include "../lib/message.h"
 #include "capacity.h"
 #include "commands.h"
@@ -35,6 +36,18 @@ int run_destroy(const struct options *options)
 	return 0;
 }
 
+/* XDP programs do not count as users, so go by the loss of the window. */
+static void warn_if_ageless(const char *name, const struct bloom_spec *before,
+			    const struct bloom_spec *after)
+{
+	const struct bloom_key_traits *traits = bloom_key_traits(after->key.type);
+
+	if (!fills_up_for_good(before) && fills_up_for_good(after) && traits &&
+	    traits->source != BLOOM_FROM_NO_PACKET)
+		notice("warning: %s now has no --window, so under bloom-xdp or a --test-and-add rule it will fill up and then drop all traffic",
+		       quote(name));
+}
+
 int run_swap(const struct options *options)
 {
 	int fd = device_open(options->args[0]), other = device_open(options->args[1]);
@@ -42,6 +55,8 @@ int run_swap(const struct options *options)
 
 	require_swappable(&ours, &theirs);
 	filter_swap(fd, other);
+	warn_if_ageless(options->args[0], &ours, &theirs);
+	warn_if_ageless(options->args[1], &theirs, &ours);
 	return 0;
 }
 
@@ -92,5 +107,6 @@ int run_load(const struct options *options)
 	ours = spec_of(existing);
 	require_swappable(&ours, &loading.spec);
 	filter_swap(existing, load_body(&loading));
+	warn_if_ageless(name, &ours, &loading.spec);
 	return 0;
 }

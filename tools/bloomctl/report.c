@@ -8,6 +8,7 @@
 #include "../lib/message.h"
 #include "../lib/spelling.h"
 #include "../lib/units.h"
+#include "capacity.h"
 #include "commands.h"
 #include "device.h"
 
@@ -58,6 +59,7 @@ static void report_definition(struct report *report, const struct bloom_info *in
 {
 	const struct bloom_spec *spec = &info->spec;
 
+	word(report, "kind", kind_name(spec->kind));
 	word(report, "key", key_name(&spec->key));
 	if (report->json || spec->key.flags)
 		flag(report, "vlan", spec->key.flags & BLOOM_KEY_F_VLAN);
@@ -79,24 +81,33 @@ static void report_definition(struct report *report, const struct bloom_info *in
 static void report_filter(const struct bloom_info *info, bool json)
 {
 	struct report report = { .json = json };
-	bool windowed = info->spec.window_ns;
+	bool slots = info->spec.kind == BLOOM_KIND_SLOTS, windowed = info->spec.window_ns;
+	bool rotates = windowed && !slots;
 
 	word(&report, "name", info->name);
 	count(&report, "id", info->id);
 	report_definition(&report, info);
 	count(&report, "set_bits", info->set_bits);
-	ratio(&report, "fill", info->set_bits, info->spec.bits * (windowed ? 2 : 1));
+	ratio(&report, "fill", info->set_bits, info->spec.bits * (rotates ? 2 : 1));
 	count(&report, "estimated_keys", info->estimated_keys);
 	ratio(&report, "estimated_fp_rate", info->estimated_fp_rate, BLOOM_RATE_ONE);
 	count(&report, "new", info->new_keys);
 	count(&report, "seen", info->seen_keys);
 	count(&report, "unkeyed", info->unkeyed);
-	if (json || windowed) {
+	if (json || slots)
+		count(&report, "removed", info->removed_keys);
+	if (json || rotates) {
 		count(&report, "rotations", info->rotations);
 		count(&report, "early_rotations", info->early_rotations);
-		count(&report, "overloads", info->overloads);
-		quantity(&report, "lag_ns", info->lag_ns, format_duration(info->lag_ns));
+		count(&report, "full_early", info->full_early);
+		count(&report, "full_late", info->full_late);
 	}
+	if (json || slots != windowed)
+		count(&report, "overloads", info->overloads);
+	if (json || (slots && windowed))
+		count(&report, "evictions", info->evictions);
+	if (json || windowed)
+		quantity(&report, "lag_ns", info->lag_ns, format_duration(info->lag_ns));
 	count(&report, "users", info->users);
 	if (json)
 		putchar('}');
@@ -116,9 +127,12 @@ int run_plan(const struct options *options)
 int run_info(const struct options *options)
 {
 	struct bloom_info info = filter_info(device_open(options->args[0]), 0);
+	const char *trouble = window_trouble(&(struct bloom_info){}, &info);
 
 	report_filter(&info, options->json);
 	putchar('\n');
+	if (!options->json && info.spec.window_ns && trouble)
+		printf("%-19s%s\n", "warning", trouble);
 	return 0;
 }
 

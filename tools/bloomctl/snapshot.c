@@ -66,7 +66,7 @@ __u64 snapshot_body_bytes(const struct bloom_spec *spec)
 void snapshot_encode(const struct bloom_spec *spec, struct snapshot_header *header)
 {
 	*header = (struct snapshot_header){
-		.version = htole32(SNAPSHOT_VERSION),
+		.version = htole32(spec->kind == BLOOM_KIND_BITS ? 1 : 2),
 		.flags = htole32((spec->flags & BLOOM_SPEC_F_REFRESH ? F_REFRESH : 0) |
 				 (spec->key.flags & BLOOM_KEY_F_VLAN ? F_VLAN : 0)),
 		.capacity = htole64(spec->capacity),
@@ -129,6 +129,11 @@ const char *snapshot_decode(const struct snapshot_header *header, size_t len,
 
 	/* This catches unknown flags, reserved fields and a body of the wrong size. */
 	snapshot_encode(spec, &again);
+	/* The first bloomctl calls all that it saves version 1, whatever the module holds. */
+	if (le32toh(header->version) == 1) {
+		again.version = header->version;
+		again.crc = header_crc(&again);
+	}
 	if (memcmp(header, &again, sizeof(again)) || !spec->bits || !spec->layout)
 		return "has a header that contradicts itself, or that a newer bloom wrote";
 	if (spec->bits > BLOOM_MAX_BITS)

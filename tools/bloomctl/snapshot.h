@@ -6,7 +6,8 @@
 #include <linux/bloom.h>
 #include <stddef.h>
 
-#define SNAPSHOT_VERSION	1
+/* The newest. A filter is saved in the oldest version that can hold it. */
+#define SNAPSHOT_VERSION	2
 #define SNAPSHOT_CHUNK_BYTES	(256 * 1024)
 
 struct snapshot_header {

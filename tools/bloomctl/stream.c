@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* add, test and uniq: keys from arguments or standard input, in batches. */
+/* add, test, remove and uniq: keys from arguments or standard input, in batches. */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -37,6 +37,11 @@ struct stream {
 	__u8 keys[BATCH_BYTES + BLOOM_MAX_KEY_BYTES];
 };
 
+static bool adds(const struct stream *stream)
+{
+	return stream->request == BLOOM_IOC_ADD || stream->request == BLOOM_IOC_TEST_AND_ADD;
+}
+
 static void print_selected(const struct stream *stream)
 {
 	__u32 i;
@@ -51,7 +56,7 @@ static void print_selected(const struct stream *stream)
 
 static void send_batch(struct stream *stream)
 {
-	__u32 width = key_width(stream->format.type), present;
+	__u32 width = key_width(stream->format.type);
 	struct bloom_batch batch = {
 		.keys = (uintptr_t)stream->keys,
 		.lengths = width ? 0 : (uintptr_t)stream->lengths,
@@ -59,18 +64,24 @@ static void send_batch(struct stream *stream)
 		.count = stream->count,
 		.width = width,
 	};
+	bool fitted;
 
 	if (!stream->count)
 		return;
-	present = filter_batch(stream->fd, stream->request, batch);
-	stream->selected += stream->selects_present ? present : stream->count - present;
+	fitted = filter_batch(stream->fd, stream->request, &batch);
+	stream->count = batch.done;
+	stream->selected += stream->selects_present ? batch.present : batch.done - batch.present;
 	stream->done += stream->count;
 	if (stream->prints) {
 		print_selected(stream);
 		fail_on(flush_output());
 	}
-	if (stream->request != BLOOM_IOC_TEST)
-		capacity_count(&stream->capacity, stream->count, stream->count - present);
+	if (!fitted)
+		fail("the filter is full: it has no room for %s (%llu keys were taken before it, and none after); remove keys, or make one with a larger -n",
+		     quote_bytes(stream->shown[batch.done].start, stream->shown[batch.done].len),
+		     stream->done);
+	if (adds(stream))
+		capacity_count(&stream->capacity, batch.done, batch.done - batch.present);
 	stream->count = 0;
 	stream->bytes = 0;
 }
@@ -89,7 +100,7 @@ static void refuse(struct stream *stream, const char *place, unsigned long long 
 		return;
 	fail("%s %llu: %s%s%s (%llu %s %s before it)", place, number, subject, *subject ? " " : "",
 	     error, stream->done, stream->done == 1 ? "key was" : "keys were",
-	     stream->request == BLOOM_IOC_TEST ? "tested" : "added");
+	     adds(stream) ? "added" : stream->request == BLOOM_IOC_TEST ? "tested" : "removed");
 }
 
 static void queue_key(struct stream *stream, struct span shown, __u32 len)
@@ -176,11 +187,14 @@ static __u64 run_stream(const struct options *options, int fd, unsigned long req
 	static char output[OUTPUT_BYTES];
 	static struct stream stream;
 	struct bloom_info info = filter_info(fd, BLOOM_INFO_F_SAMPLE);
+	bool only_changes = request == BLOOM_IOC_ADD || request == BLOOM_IOC_REMOVE;
 
 	if (info.spec.key.type == BLOOM_KEY_PACKET)
 		fail("this filter's keys are whole packets; feed it with bloom-xdp or an iptables rule");
 	if (info.spec.key.flags & BLOOM_KEY_F_VLAN || !bloom_key_traits(info.spec.key.type))
 		fail("this filter's keys cannot be written as text");
+	if (request == BLOOM_IOC_REMOVE && info.spec.kind == BLOOM_KIND_BITS)
+		fail(CANNOT_REMOVE);
 	setvbuf(stdout, output, _IOFBF, sizeof(output));
 
 	stream.options = options;
@@ -188,9 +202,9 @@ static __u64 run_stream(const struct options *options, int fd, unsigned long req
 	stream.request = request;
 	stream.format.type = info.spec.key.type;
 	stream.format.field = options->field;
-	stream.format.prefixes = request == BLOOM_IOC_ADD;
-	stream.selects_present = request == BLOOM_IOC_TEST && !options->invert;
-	stream.prints = request != BLOOM_IOC_ADD && !options->count && !options->quiet;
+	stream.format.prefixes = only_changes;
+	stream.selects_present = !adds(&stream) && !options->invert;
+	stream.prints = !only_changes && !options->count && !options->quiet;
 	capacity_begin(&stream.capacity, fd, &info);
 
 	if (options->arg_count > 1)
@@ -214,6 +228,11 @@ int run_test(const struct options *options)
 	if (options->count && !options->quiet)
 		printf("%llu\n", selected);
 	return !selected;
+}
+
+int run_remove(const struct options *options)
+{
+	return !run_stream(options, device_open(options->args[0]), BLOOM_IOC_REMOVE);
 }
 
 int run_uniq(const struct options *options)

@@ -9,13 +9,19 @@
 #include <xtables.h>
 
 #include "../../kmod/core/key_types.h"
+#include "../lib/definition.h"
 #include "../lib/ioctls.h"
 
 #define refuse(...) xtables_error(PARAMETER_PROBLEM, "bloom: " __VA_ARGS__)
 
+/* In the order of enum bloom_op, whose value is added to FIRST_CODE. */
+#define FIRST_CODE '1'
+
 static const struct option options[] = {
-	{ .name = "test", .has_arg = true, .val = '1' },
-	{ .name = "test-and-add", .has_arg = true, .val = '2' },
+	{ .name = "test", .has_arg = true, .val = FIRST_CODE + BLOOM_OP_TEST },
+	{ .name = "add", .has_arg = true, .val = FIRST_CODE + BLOOM_OP_ADD },
+	{ .name = "test-and-add", .has_arg = true, .val = FIRST_CODE + BLOOM_OP_TEST_AND_ADD },
+	{ .name = "remove", .has_arg = true, .val = FIRST_CODE + BLOOM_OP_REMOVE },
 	XT_GETOPT_TABLEEND,
 };
 
@@ -24,6 +30,8 @@ static void help(void)
 	puts("bloom match options (give one; it matches a key that was already there):\n"
 	     "[!] --test NAME [--src|--dst]          look the packet's key up in filter NAME\n"
 	     "[!] --test-and-add NAME [--src|--dst]  and add it if it is absent\n"
+	     "[!] --add NAME [--src|--dst]           and add it, or restart its window\n"
+	     "[!] --remove NAME [--src|--dst]        and forget it; needs --kind slots\n"
 	     "A filter of ip keys needs --src or --dst, directly after its name.");
 }
 
@@ -39,14 +47,14 @@ static int parse(int option, char **argv, int invert, unsigned int *given, const
 {
 	struct xt_bloom_info *info = (struct xt_bloom_info *)(*match)->data;
 
-	if (option != '1' && option != '2')
+	if (option < FIRST_CODE || option > FIRST_CODE + BLOOM_OP_REMOVE)
 		return 0;
 	if ((*given)++)
-		refuse("give exactly one of --test NAME and --test-and-add NAME");
+		refuse("give exactly one of --test, --test-and-add, --add and --remove");
 	if (strlen(optarg) >= sizeof(info->name))
 		refuse("a filter's name has at most %zu characters", sizeof(info->name) - 1);
 	memcpy(info->name, optarg, strlen(optarg));
-	info->op = option == '1' ? BLOOM_OP_TEST : BLOOM_OP_TEST_AND_ADD;
+	info->op = option - FIRST_CODE;
 	info->invert = !!invert;
 
 	/* iptables has --src and --dst of its own, and would take these for them. */
@@ -73,6 +81,15 @@ static void check_key_type(const struct xt_bloom_info *info, __u8 type)
 	refuse("--src and --dst need key type ip, which filter %s does not have", info->name);
 }
 
+static void check_kind(const struct xt_bloom_info *info, const struct bloom_spec *spec)
+{
+	if (info->op == BLOOM_OP_REMOVE && spec->kind == BLOOM_KIND_BITS)
+		refuse("filter %s cannot remove keys; create it with --kind slots", info->name);
+	if ((info->op == BLOOM_OP_ADD || info->op == BLOOM_OP_TEST_AND_ADD) && fills_up_for_good(spec))
+		fprintf(stderr, "bloom: warning: filter %s has no --window, so it will fill up and then match all traffic\n",
+			info->name);
+}
+
 /* The kernel checks all this too, but can answer only with an errno. */
 static void check_filter(const struct xt_bloom_info *info)
 {
@@ -88,8 +105,10 @@ static void check_filter(const struct xt_bloom_info *info)
 	if (fd == -EINVAL)
 		refuse("a filter's name is made of letters, digits, _ . and -");
 	if (fd >= 0) {
-		if (!ioctl_info(fd, BLOOM_INFO_F_SAMPLE, &filter))
+		if (!ioctl_info(fd, BLOOM_INFO_F_SAMPLE, &filter)) {
 			check_key_type(info, filter.spec.key.type);
+			check_kind(info, &filter.spec);
+		}
 		close(fd);
 	}
 	close(device);
@@ -98,7 +117,7 @@ static void check_filter(const struct xt_bloom_info *info)
 static void final_check(struct xt_fcheck_call *call)
 {
 	if (!call->xflags)
-		refuse("give --test NAME or --test-and-add NAME");
+		refuse("give --test NAME or --test-and-add NAME, or else --add or --remove");
 	check_filter(call->data);
 }
 
@@ -107,7 +126,8 @@ static void save(const void *ip, const struct xt_entry_match *match)
 	const struct xt_bloom_info *info = (const struct xt_bloom_info *)match->data;
 
 	printf("%s --%s %.*s%s%s", info->invert ? " !" : "",
-	       info->op == BLOOM_OP_TEST ? "test" : "test-and-add", BLOOM_NAME_SIZE, info->name,
+	       info->op <= BLOOM_OP_REMOVE ? options[info->op].name : "unknown",
+	       BLOOM_NAME_SIZE, info->name,
 	       info->flags & BLOOM_PACKET_F_SRC ? " --src" : "",
 	       info->flags & BLOOM_PACKET_F_DST ? " --dst" : "");
 }

@@ -11,6 +11,8 @@
 const struct option_entry definition_options[] = {
 	{ OPTION_CAPACITY, "capacity", "KEYS", "distinct keys to hold, as in 5000, 200k, 10M or 1e7" },
 	{ OPTION_RATE, "rate", "RATE", "false positives at capacity, from 1e-9 to 0.5 (or 50%)" },
+	{ OPTION_KIND, "kind", "KIND", "bits (default), or slots: they can remove keys, and keep"
+	  HELP_INDENT "tight windows" },
 	{ OPTION_BITS_PER_KEY, "bits-per-key", "B", "size by memory instead of by error rate" },
 	{ OPTION_BITS, "bits", "M", "size of the bit array, rounded up to whole words" },
 	{ OPTION_HASHES, "hashes", "K", "bits that one key sets, up to 64" },
@@ -20,7 +22,8 @@ const struct option_entry definition_options[] = {
 	{ OPTION_LAYOUT, "layout", "LAYOUT", "blocked (default), or classic: smaller and slower" },
 	{ OPTION_HASH, "hash", "HASH", "jhash, nh (the fastest), or siphash for keys an adversary picks" },
 	{ OPTION_SEED, "seed", "HEX", "up to 32 hex digits (default: random)" },
-	{ OPTION_WINDOW, "window", "TIME", "forget keys after one to two times this: 10ms to 24h" },
+	{ OPTION_WINDOW, "window", "TIME", "forget keys after this. Bits take 10ms to 24h, and up to twice"
+	  HELP_INDENT "as long; slots 1ms to 30d, and up to an eighth longer" },
 	{ OPTION_REFRESH, "refresh", NULL, "seeing a key again restarts its window" },
 	{}
 };
@@ -37,6 +40,11 @@ const char *take_definition_option(int code, const char *value, struct definitio
 		break;
 	case OPTION_RATE:
 		error = parse_rate("-p", value, &spec->fp_rate);
+		break;
+	case OPTION_KIND:
+		error = parse_kind(value, &spec->kind);
+		if (!definition->hash_given)
+			spec->hash = spec->kind == BLOOM_KIND_SLOTS ? BLOOM_HASH_NH : BLOOM_HASH_JHASH;
 		break;
 	case OPTION_BITS_PER_KEY:
 		error = parse_thousandths("--bits-per-key", value, MAX_BITS_PER_KEY, &number);
@@ -85,8 +93,10 @@ static const char *check_bits(const struct bloom_spec *spec)
 
 	if (spec->window_ns &&
 	    (spec->window_ns < BLOOM_MIN_WINDOW_NS || spec->window_ns > BLOOM_MAX_WINDOW_NS))
-		return problem("--window: %s is out of range; give 10ms to 24h",
+		return problem("--window: %s is out of range; give 10ms to 24h, or with --kind slots 1ms to 30d",
 			       format_duration(spec->window_ns));
+	if (spec->layout == BLOOM_LAYOUT_BUCKETS)
+		return "--layout buckets needs --kind slots";
 	if (!!spec->fp_rate + !!spec->millibits_per_key + !!spec->bits > 1)
 		return "-p, --bits-per-key and --bits each set the size; give only one";
 	if (spec->bits && !hashes)
@@ -98,6 +108,23 @@ static const char *check_bits(const struct bloom_spec *spec)
 	return NULL;
 }
 
+static const char *check_slots(const struct bloom_spec *spec)
+{
+	__u64 floor = spec->window_ns ? BLOOM_SLOTS_WINDOW_RATE : BLOOM_SLOTS_RATE;
+
+	if (spec->window_ns && (spec->window_ns < BLOOM_SLOTS_MIN_WINDOW_NS ||
+				spec->window_ns > BLOOM_SLOTS_MAX_WINDOW_NS))
+		return problem("--window: %s is out of range; give 1ms to 30d",
+			       format_duration(spec->window_ns));
+	if (spec->bits || spec->millibits_per_key || spec->hashes ||
+	    (spec->layout && spec->layout != BLOOM_LAYOUT_BUCKETS))
+		return "slots are sized by -n alone; --bits, --bits-per-key, --hashes and --layout are for --kind bits";
+	if (spec->fp_rate && spec->fp_rate < floor)
+		return problem("-p: the lowest error rate of slots %s a window is %s; ask for that or more, or use --kind bits",
+			       spec->window_ns ? "with" : "without", spec->window_ns ? "2.4e-7" : "3.8e-9");
+	return NULL;
+}
+
 const char *check_definition(const struct bloom_spec *spec)
 {
 	if (!spec->bits && !spec->capacity)
@@ -106,5 +133,11 @@ const char *check_definition(const struct bloom_spec *spec)
 		return "--refresh needs --window";
 	if (!bloom_key_spec_is_valid(&spec->key))
 		return "--vlan needs --key packet or --key payload";
-	return check_bits(spec);
+	switch ((enum bloom_kind)spec->kind) {
+	case BLOOM_KIND_BITS:
+		return check_bits(spec);
+	case BLOOM_KIND_SLOTS:
+		return check_slots(spec);
+	}
+	return "the kind is unknown";
 }

@@ -12,6 +12,7 @@ enum definition_option {
 	OPTION_CAPACITY = 'n',
 	OPTION_RATE = 'p',
 	OPTION_BITS_PER_KEY = LONG_ONLY,
+	OPTION_KIND,
 	OPTION_BITS,
 	OPTION_HASHES,
 	OPTION_KEY,
@@ -36,5 +37,11 @@ extern const struct option_entry definition_options[];
 const char *take_definition_option(int code, const char *value, struct definition *definition);
 /* Whether the options are complete and make sense together. */
 const char *check_definition(const struct bloom_spec *spec);
+
+/* Whether test-and-add on it ends by taking every key for seen. */
+static inline bool fills_up_for_good(const struct bloom_spec *spec)
+{
+	return spec->kind == BLOOM_KIND_BITS && !spec->window_ns;
+}
 
 #endif

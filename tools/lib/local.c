@@ -42,7 +42,9 @@ int local_create(const struct bloom_spec *wanted, struct local_filter **result)
 		return -ENOMEM;
 	}
 	bloom_hasher_init(&filter->hasher, spec.hash, spec.seed);
-	if (spec.window_ns)
+	if (spec.kind == BLOOM_KIND_SLOTS)
+		bloom_slots_init(&filter->slots, &spec, filter->words, 0);
+	else if (spec.window_ns)
 		bloom_generations_init(&filter->set, &spec, &plan.geometry, filter->words);
 	*result = filter;
 	return 0;
@@ -64,8 +66,41 @@ static int apply_generations(struct local_filter *filter, enum bloom_op op, u64 
 	return outcome & BLOOM_GEN_PRESENT;
 }
 
+void local_advance(struct local_filter *filter, u64 now_ns)
+{
+	struct bloom_clock *clock = &filter->slots.clock;
+	u32 began;
+
+	if (likely(now_ns < bloom_tick_ends_ns(bloom_clock_read(clock))))
+		return;
+	bloom_clock_advance(clock, now_ns);
+	if (!filter->sweeping || bloom_clock_ns_to_sweep(clock))
+		return;
+	began = bloom_clock_begin_sweep(clock);
+	filter->sweeping = bloom_clock_end_sweep(clock, began,
+						 bloom_slots_sweep(&filter->slots, filter->words,
+								   filter->plan.words));
+}
+
+static int apply_slots(struct local_filter *filter, enum bloom_op op, u64 hash)
+{
+	struct bloom_place place = bloom_place_of(&filter->slots, hash);
+	u32 outcome = bloom_slots_apply(&filter->slots, op, &place);
+
+	if (likely(outcome <= BLOOM_SLOT_PRESENT))
+		return outcome;
+	filter->sweeping |= !!(outcome & BLOOM_SLOT_WAKE);
+	filter->evictions += !!(outcome & BLOOM_SLOT_EVICTED);
+	filter->overloads += !!(outcome & BLOOM_SLOT_NO_ROOM);
+	return outcome & BLOOM_SLOT_NO_ROOM ? -ENOSPC : (int)(outcome & BLOOM_SLOT_PRESENT);
+}
+
 int local_apply(struct local_filter *filter, enum bloom_op op, u64 hash)
 {
+	if (filter->spec.kind == BLOOM_KIND_SLOTS)
+		return apply_slots(filter, op, hash);
+	if (op == BLOOM_OP_REMOVE)
+		return -EOPNOTSUPP;
 	if (filter->spec.window_ns)
 		return apply_generations(filter, op, hash);
 	return bloom_array_apply(&filter->plan.geometry, filter->words, op, hash);

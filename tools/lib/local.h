@@ -6,13 +6,16 @@
 #include "../../kmod/core/generations.h"
 #include "../../kmod/core/hash.h"
 #include "../../kmod/core/plan.h"
+#include "../../kmod/core/slots.h"
 
 struct local_filter {
 	struct bloom_generations set;	/* bits with a window */
+	struct bloom_slots slots;
+	bool sweeping;			/* the slots' sweeper is awake */
 	atomic64_t *words;
 	struct bloom_plan plan;
 	struct bloom_spec spec;
-	u64 overloads;
+	u64 overloads, evictions;
 	struct bloom_hasher hasher;
 };
 
@@ -23,6 +26,9 @@ void huge_free(void *memory, size_t bytes);
 /* The seed is always the spec's. Returns 0, or a negative errno as the module would. */
 int local_create(const struct bloom_spec *spec, struct local_filter **filter);
 void local_free(struct local_filter *filter);
+
+/* Slots with a window: bring the time, which starts at 0, and sweep if that is due. */
+void local_advance(struct local_filter *filter, u64 now_ns);
 
 /* Returns as bloom_apply() does. */
 int local_apply(struct local_filter *filter, enum bloom_op op, u64 hash);

@@ -38,6 +38,8 @@ typedef __s64 s64;
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define prefetch(address)	__builtin_prefetch(address)
 #define barrier()		({ asm volatile("" : : : "memory"); })
+#define hweight64(word)		__builtin_popcountll(word)
+#define __ffs64(word)		__builtin_ctzll(word)
 #define __ffs(word)		__builtin_ctzl(word)
 
 #define BIT(n)			(1UL << (n))
@@ -92,6 +94,12 @@ static inline u64 mul_u64_u64_shr(u64 a, u64 b, unsigned int shift)
 #endif
 }
 
+/* Only for a result that fits, and a divisor of 32 bits. */
+static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 divisor)
+{
+	return a / divisor * b + a % divisor * b / divisor;
+}
+
 static inline u32 int_sqrt64(u64 x)
 {
 	u32 root = 0, bit;
@@ -128,12 +136,16 @@ typedef struct {
 #define READ_ONCE(x)		SHARED(__atomic_load_n(&(x), __ATOMIC_RELAXED))
 #define WRITE_ONCE(x, value)	SHARED((__atomic_store_n(&(x), value, __ATOMIC_RELAXED), 0))
 #define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST) /* a full barrier */
+#define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* a read barrier */
 #define atomic_read(v)		READ_ONCE((v)->counter)
 #define atomic_read_acquire(v)	SHARED(__atomic_load_n(&(v)->counter, __ATOMIC_ACQUIRE))
 #define atomic_set(v, value)	((void)((v)->counter = (value)))
 #define atomic_set_release(v, value) \
 	SHARED((__atomic_store_n(&(v)->counter, value, __ATOMIC_RELEASE), 0))
 #define atomic_cmpxchg(v, old, new) SHARED(__sync_val_compare_and_swap(&(v)->counter, old, new))
+#define atomic_xchg(v, value)	SHARED(__atomic_exchange_n(&(v)->counter, value, __ATOMIC_SEQ_CST))
+#define atomic64_cmpxchg	atomic_cmpxchg
+#define atomic64_read_acquire	atomic_read_acquire
 #define atomic64_read(v)	READ_ONCE((v)->counter)
 #define atomic64_set(v, value)	WRITE_ONCE((v)->counter, value)
 #define atomic64_add(n, v)	SHARED((__sync_fetch_and_add(&(v)->counter, n), 0))

@@ -8,10 +8,16 @@
 #include "message.h"
 #include "spelling.h"
 
+static const char * const kinds[] = {
+	[BLOOM_KIND_BITS] = "bits",
+	[BLOOM_KIND_SLOTS] = "slots",
+};
+
 static const char * const layouts[] = {
 	[BLOOM_LAYOUT_AUTO] = "auto",
 	[BLOOM_LAYOUT_BLOCKED] = "blocked",
 	[BLOOM_LAYOUT_CLASSIC] = "classic",
+	[BLOOM_LAYOUT_BUCKETS] = "buckets",
 };
 
 static const char * const hashes[] = {
@@ -21,6 +27,11 @@ static const char * const hashes[] = {
 };
 
 #define NAME(names, value) ((value) < ARRAY_SIZE(names) ? (names)[value] : NULL)
+
+static const char *kind_word(__u8 kind)
+{
+	return NAME(kinds, kind);
+}
 
 static const char *layout_word(__u8 layout)
 {
@@ -52,6 +63,11 @@ static const char *choose(const char *option, const char *text, const char *(*wo
 		end += sprintf(end, "%s%s", i ? ", " : "", word_of(i));
 	}
 	return problem("%s: %s is not one of %s", option, quote(text), choices);
+}
+
+const char *parse_kind(const char *text, __u8 *kind)
+{
+	return choose("--kind", text, kind_word, kind);
 }
 
 const char *parse_layout(const char *text, __u8 *layout)
@@ -98,6 +114,11 @@ const char *parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE])
 		seed[BLOOM_SEED_SIZE - 1 - i / 2] |= strtoul(digit, NULL, 16) << i % 2 * 4;
 	}
 	return NULL;
+}
+
+const char *kind_name(__u8 kind)
+{
+	return kind_word(kind) ?: "unknown";
 }
 
 const char *layout_name(__u8 layout)

@@ -6,11 +6,13 @@
 #include <linux/bloom.h>
 
 /* These return NULL or a message. */
+const char *parse_kind(const char *text, __u8 *kind);
 const char *parse_layout(const char *text, __u8 *layout);
 const char *parse_hash(const char *text, __u8 *hash);
 const char *parse_key_type(const char *text, struct bloom_key_spec *key);
 const char *parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE]);
 
+const char *kind_name(__u8 kind);
 const char *layout_name(__u8 layout);
 const char *hash_name(__u8 hash);
 /* As --key takes it. Lasts for two calls. */

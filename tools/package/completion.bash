@@ -20,6 +20,7 @@ _bloomctl() {
 	else
 		case $command:$previous in
 		*:--key) _bloom_offer text hex u32 u64 ip flow biflow packet payload ;;
+		*:--kind) _bloom_offer bits slots ;;
 		*:--layout) _bloom_offer blocked classic ;;
 		*:--hash) _bloom_offer jhash nh siphash ;;
 		*:--file) ;;

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "../../kmod/core/key_types.h"
+#include "../lib/definition.h"
 #include "../lib/explain.h"
 #include "../lib/ioctls.h"
 #include "../lib/message.h"
@@ -120,8 +121,8 @@ static void run_attach(const char *name, const char *dev, bool count_only, bool 
 	if (replace(&old, load_program(&settings), generic ? XDP_FLAGS_SKB_MODE : 0))
 		fail_errno("cannot attach to %s%s", quote(dev), generic ? "" : " (try --generic)");
 	if (!info.spec.window_ns && !count_only)
-		notice("warning: %s has no --window, so it will fill up and then drop all traffic",
-		       quote(name));
+		notice("warning: %s has no --window, so it will fill up and then %s", quote(name),
+		       fills_up_for_good(&info.spec) ? "drop all traffic" : "let new copies pass");
 }
 
 static void run_detach(const char *dev)

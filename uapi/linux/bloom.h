@@ -6,8 +6,8 @@
  * Every ioctl struct starts with its own size, and may grow at its end. The
  * kernel accepts the size that any release had, and a longer struct than it
  * knows if the excess is zero. A reply fills as many bytes as both sides know,
- * and sets the size to that number. Reserved fields and unknown flags must be
- * zero. Layouts are the same for 32- and 64-bit callers.
+ * and in a &struct bloom_info sets the size to that number. Reserved fields and
+ * unknown flags must be zero. Layouts are the same for 32- and 64-bit callers.
  *
  * Any ioctl can fail with:
  *  ENOTTY  not an ioctl of this descriptor
@@ -34,8 +34,12 @@
 #define BLOOM_MAX_HASHES	64
 #define BLOOM_MAX_BITS		(1ULL << 36)
 #define BLOOM_MAX_CAPACITY	(1ULL << 36)
+
+/* The range of a window: of bits, and of slots. */
 #define BLOOM_MIN_WINDOW_NS	10000000ULL		/* 10 ms */
 #define BLOOM_MAX_WINDOW_NS	86400000000000ULL	/* 24 h */
+#define BLOOM_SLOTS_MIN_WINDOW_NS	1000000ULL		/* 1 ms */
+#define BLOOM_SLOTS_MAX_WINDOW_NS	2592000000000000ULL	/* 30 days */
 
 /* Error rates are in parts per 10^18. */
 #define BLOOM_RATE_ONE		1000000000000000000ULL
@@ -43,8 +47,13 @@
 #define BLOOM_DEFAULT_RATE	(BLOOM_RATE_ONE / 1000)
 #define BLOOM_MIN_RATE		(BLOOM_RATE_ONE / 1000000000)
 
+/* The lowest rates that slots can be asked for, and keep at any load. */
+#define BLOOM_SLOTS_RATE	3800000000ULL		/* 3.8e-9 */
+#define BLOOM_SLOTS_WINDOW_RATE	240000000000ULL		/* 2.4e-7, with a window */
+
 enum bloom_kind {
-	BLOOM_KIND_BITS = 0,
+	BLOOM_KIND_BITS = 0,	/* the smallest */
+	BLOOM_KIND_SLOTS = 1,	/* fingerprints: removal, and tight windows */
 };
 
 enum bloom_layout {
@@ -54,6 +63,8 @@ enum bloom_layout {
 	BLOOM_LAYOUT_BLOCKED = 1,
 	/* Each hash picks any bit. Whole 64-bit words. */
 	BLOOM_LAYOUT_CLASSIC = 2,
+	/* The only layout of slots: 2 hashes, each picking a bucket of 256 bits. */
+	BLOOM_LAYOUT_BUCKETS = 3,
 };
 
 enum bloom_hash {
@@ -125,7 +136,8 @@ struct bloom_key_spec {
  * struct bloom_spec - the definition of a filter
  * @capacity: distinct keys; with a window, distinct keys per window
  * @fp_rate: false positives at capacity; 0 for BLOOM_DEFAULT_RATE
- * @bits: size of the bit array; with a window, of each of the three
+ * @bits: size of the bit array; with a window, of each of the three.
+ *	For slots, of the whole table.
  * @window_ns: how long a key is remembered at least, within @capacity; 0 for ever
  * @millibits_per_key: bits per key, times 1000
  * @hashes: bits set by one key
@@ -145,7 +157,10 @@ struct bloom_key_spec {
  * - @bits and @hashes. @capacity and @fp_rate then size nothing, and are derived
  *   if zero. A window still rotates early once it has @capacity keys.
  *
- * The spec in &struct bloom_info is complete and of the third form, so creating
+ * Slots are sized by @capacity, unless @bits is given too. Their @fp_rate is only
+ * checked against the lowest that they can give, and is that if zero.
+ *
+ * The spec in &struct bloom_info is complete and has @bits, so creating
  * from it gives a filter that can be merged with the first.
  */
 struct bloom_spec {
@@ -200,7 +215,7 @@ struct bloom_list {
  * @stamp: changes when the filter is cleared or swapped
  * @bytes: size of all bit arrays
  * @predicted_fp_rate: the error rate at capacity, by calculation
- * @set_bits: with a window, in both live generations
+ * @set_bits: with a window, in both live generations; for slots, 32 for each key
  * @estimated_keys: distinct keys, estimated from @set_bits
  * @estimated_fp_rate: the error rate now
  * @new_keys: test-and-adds that found the key new
@@ -208,10 +223,15 @@ struct bloom_list {
  * @unkeyed: packets that could not be keyed
  * @rotations: generations retired
  * @early_rotations: those among them that a full generation forced
- * @overloads: keys left out because no generation had room
- * @lag_ns: the most that any generation outlived twice the window
+ * @overloads: keys left out because there was no room
+ * @lag_ns: the most that any generation outlived twice the window; for slots, the
+ *	most that a late sweep has added to a key's life
  * @users: rules and modules that keep the filter from being destroyed
  * @reserved: zero
+ * @removed_keys: removals that found the key present
+ * @evictions: slots with a window: keys that went early to make room
+ * @full_early: generations that filled within their window: the capacity is too small
+ * @full_late: generations that filled only after it, because rotation was late
  */
 struct bloom_info {
 	__u32 size;
@@ -234,19 +254,25 @@ struct bloom_info {
 	__aligned_u64 lag_ns;
 	__u32 users;
 	__u32 reserved;
+	/* BLOOM_INFO_SIZE_VER0 ends here. */
+	__aligned_u64 removed_keys;
+	__aligned_u64 evictions;
+	__aligned_u64 full_early;
+	__aligned_u64 full_late;
 };
 
 /**
- * struct bloom_batch - keys to add or test, in order
+ * struct bloom_batch - keys to test, add or remove, in order
  * @size: sizeof(struct bloom_batch)
  * @flags: zero
  * @keys: address of the keys, one after another with no padding
  * @lengths: address of a __u32 length for each key, or 0 to use @width
  * @results: address of a byte for each key, or 0. It is set to 1 if the key
  *	was present before, else to 0. It must overlap neither of the others.
+ *	After an error, the bytes from number @done on mean nothing.
  * @count: number of keys
  * @width: bytes in every key; 0 if @lengths is given
- * @done: out: keys handled, after an error too. No later key was added.
+ * @done: out: keys handled, after an error too. No later key was added or removed.
  * @present: out: how many of those were present before
  */
 struct bloom_batch {
@@ -323,9 +349,11 @@ struct bloom_other {
 /*
  * On a filter descriptor.
  *
- * TEST, ADD, TEST_AND_ADD (struct bloom_batch): see enum bloom_op.
- *  EMSGSIZE  key number .done is over BLOOM_MAX_KEY_BYTES
- *  EINTR     a signal came; go on from key number .done
+ * TEST, ADD, TEST_AND_ADD, REMOVE (struct bloom_batch): see enum bloom_op.
+ *  EMSGSIZE    key number .done is over BLOOM_MAX_KEY_BYTES
+ *  ENOSPC      slots with no window have no room for key number .done
+ *  EOPNOTSUPP  (REMOVE) the kind cannot remove
+ *  EINTR       a signal came; go on from key number .done
  * The thread that created an anonymous filter adds to it faster while no other
  * has used it. The first ioctl of another thread waits for an RCU grace period.
  *
@@ -338,7 +366,9 @@ struct bloom_other {
  *  ENOSPC    the namespace has BLOOM_MAX_NAMES
  *
  * EXPORT (struct bloom_range): copy bits out.
- * IMPORT (struct bloom_range): OR bits in. After an error, some may be in.
+ * IMPORT (struct bloom_range): add the keys in exported bits. After an error,
+ * some may be in.
+ *  ENOSPC      (IMPORT) slots have no room for one of them
  *  ESTALE      the filter was cleared or swapped since .stamp
  *  ERANGE      the range runs past the end
  *  EOPNOTSUPP  the filter has a window
@@ -346,8 +376,10 @@ struct bloom_other {
  * MERGE (struct bloom_other): add the other filter's keys to this one.
  * SWAP (struct bloom_other): exchange definitions and keys with the other.
  *  EBADF       .fd is not a filter
- *  EXDEV       the kinds or key specs differ; for MERGE also layout, bits,
- *              hashes, hash or seed
+ *  EXDEV       the key specs differ. For MERGE also the kind, layout, bits,
+ *              hashes, hash or seed. For SWAP also: a rule or a module removes
+ *              keys from one, and the other's kind cannot.
+ *  ENOSPC      (MERGE) slots have no room for all the keys; some are in
  *  EOPNOTSUPP  (MERGE) either has a window
  */
 #define BLOOM_IOC_TEST		_IO(BLOOM_IOC_TYPE, 0x20)
@@ -360,6 +392,7 @@ struct bloom_other {
 #define BLOOM_IOC_IMPORT	_IO(BLOOM_IOC_TYPE, 0x27)
 #define BLOOM_IOC_MERGE		_IO(BLOOM_IOC_TYPE, 0x28)
 #define BLOOM_IOC_SWAP		_IO(BLOOM_IOC_TYPE, 0x29)
+#define BLOOM_IOC_REMOVE	_IO(BLOOM_IOC_TYPE, 0x2A)
 
 /**
  * enum bloom_op - what to do with a key. Each tells whether it was present.
@@ -368,14 +401,18 @@ struct bloom_other {
  * @BLOOM_OP_TEST_AND_ADD: add it if it is absent. Of callers that race, at
  *	most one finds it absent. In a window, a key that is present is left to
  *	expire, unless the filter has BLOOM_SPEC_F_REFRESH.
+ * @BLOOM_OP_REMOVE: slots only: forget it. A key that the filter confuses with
+ *	it, which happens at the error rate, goes too.
  *
- * A window past its capacity fails open: it may forget keys early, or not add
- * them, and then every caller finds them absent.
+ * A window past its capacity may forget keys early, or not add them, and then
+ * every caller finds them absent. With bits, the capacity must cover the keys of
+ * a window plus lag_ns.
  */
 enum bloom_op {
 	BLOOM_OP_TEST = 0,
 	BLOOM_OP_ADD = 1,
 	BLOOM_OP_TEST_AND_ADD = 2,
+	BLOOM_OP_REMOVE = 3,
 };
 
 /* Which address of a packet is its key: one for an ip filter, else neither. */
@@ -385,7 +422,7 @@ enum bloom_op {
 /* Revision 0 of the xtables match. */
 struct xt_bloom_info {
 	char name[BLOOM_NAME_SIZE];
-	__u8 op;		/* BLOOM_OP_TEST or BLOOM_OP_TEST_AND_ADD */
+	__u8 op;		/* an enum bloom_op */
 	__u8 flags;		/* BLOOM_PACKET_F_* */
 	__u8 invert;
 	__u8 reserved[5];

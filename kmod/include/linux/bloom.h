@@ -2,9 +2,9 @@
 /*
  * Bloom filters for other modules.
  *
- * Testing and adding take no lock and allocate nothing, and work in any context
- * but NMI. Functions that fail return a negative errno or an ERR_PTR(), with the
- * meanings given in <uapi/linux/bloom.h>.
+ * Testing, adding and removing take no lock and allocate nothing, and work in any
+ * context but NMI. Functions that fail return a negative errno or an ERR_PTR(),
+ * with the meanings given in <uapi/linux/bloom.h>.
  */
 #ifndef _LINUX_BLOOM_H
 #define _LINUX_BLOOM_H
@@ -165,15 +165,35 @@ int bloom_merge(struct bloom_filter *filter, struct bloom_filter *other);
 int bloom_swap(struct bloom_filter *filter, struct bloom_filter *other);
 
 /**
- * bloom_apply() - test or add one key
+ * bloom_hold_removal() - keep swaps from giving a filter a kind that cannot remove
+ * @filter: the filter
+ *
+ * Context: May sleep.
+ * Return: 0, to be undone by bloom_release_removal() before bloom_close(); or
+ * -EOPNOTSUPP if it cannot remove now, or -EINTR.
+ */
+int bloom_hold_removal(struct bloom_filter *filter);
+
+/**
+ * bloom_release_removal() - undo bloom_hold_removal()
+ * @filter: the filter
+ */
+void bloom_release_removal(struct bloom_filter *filter);
+
+/**
+ * bloom_apply() - test, add or remove one key
  * @filter: the filter
  * @op: what to do
  * @key: the key's bytes
  * @len: how many
  *
- * bloom_test(), bloom_add() and bloom_test_and_add() are short for this.
+ * bloom_test(), bloom_add(), bloom_test_and_add() and bloom_remove() are short
+ * for this. To bloom_test_and_add(), a key that found no room is new.
  *
- * Return: 1 if the key was present before, 0 if not, or -EINVAL for a bad @op.
+ * Return: 1 if the key was present before, 0 if not, or:
+ * * -ENOSPC - slots with no window had no room for it
+ * * -EOPNOTSUPP - the filter's kind cannot remove
+ * * -EINVAL - a bad @op
  */
 int bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len);
 
@@ -182,9 +202,14 @@ static inline bool bloom_test(struct bloom_filter *filter, const void *key, size
 	return bloom_apply(filter, BLOOM_OP_TEST, key, len) > 0;
 }
 
-static inline void bloom_add(struct bloom_filter *filter, const void *key, size_t len)
+static inline int bloom_add(struct bloom_filter *filter, const void *key, size_t len)
 {
-	bloom_apply(filter, BLOOM_OP_ADD, key, len);
+	return bloom_apply(filter, BLOOM_OP_ADD, key, len);
+}
+
+static inline int bloom_remove(struct bloom_filter *filter, const void *key, size_t len)
+{
+	return bloom_apply(filter, BLOOM_OP_REMOVE, key, len);
 }
 
 static inline bool bloom_test_and_add(struct bloom_filter *filter, const void *key, size_t len)
@@ -201,10 +226,23 @@ static inline bool bloom_test_and_add(struct bloom_filter *filter, const void *k
  *
  * This never sleeps, so the caller keeps the batch as short as its context needs.
  *
- * Return: how many keys were present, or -EINVAL for a bad @op.
+ * Return: how many keys were present, or an error as for bloom_apply().
  */
 s64 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
 		      const struct bloom_keys *keys, u8 *results);
+
+/**
+ * bloom_try_batch() - as bloom_apply_batch(), and tell where an error stopped it
+ * @filter: the filter
+ * @op: what to do
+ * @keys: the keys
+ * @results: a byte for each key, or NULL
+ * @done: set to the number of keys handled. No later key was added or removed.
+ *
+ * Return: as for bloom_apply_batch().
+ */
+s64 bloom_try_batch(struct bloom_filter *filter, enum bloom_op op, const struct bloom_keys *keys,
+		    u8 *results, u32 *done);
 
 /**
  * bloom_stream_init() - begin a key that comes in pieces
@@ -249,8 +287,8 @@ bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags);
  *	NULL for one; it is only read
  * @flags: BLOOM_PACKET_F_*
  *
- * Return: 1 if the key was present, 0 if not, -ENOKEY if the packet has no such
- * key, or -EINVAL for a bad @op or unless bloom_takes_packets().
+ * Return: as for bloom_apply(); or -ENOKEY if the packet has no such key, or
+ * -EINVAL unless bloom_takes_packets().
  */
 int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct sk_buff *skb,
 		    u32 flags);

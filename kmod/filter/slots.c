@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The slots kind: core/slots.c, with the time, counters and a sweeper. */
+#include <linux/percpu.h>
+#include <linux/sched/clock.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "../core/slots.h"
+#include "contents.h"
+#include "upkeep.h"
+#include "words.h"
+
+struct table_cpu {
+	u64 tick_lasts_until;	/* at least; by local_clock() */
+	u64 overloads;
+	u64 evictions;
+};
+
+/**
+ * struct table - slots and their machinery
+ * @slots: the core's part
+ * @cpu: per-CPU counters
+ * @upkeep: with a window; its work is tend()
+ * @waited: the clock's ticks_waited at the end of the last sweep, and of the one before
+ * @lag: the most that the clock has waited within a key's life
+ * @rcu: for freeing
+ */
+struct table {
+	struct bloom_slots slots ____cacheline_aligned;
+	struct table_cpu __percpu *cpu;
+	struct bloom_upkeep upkeep ____cacheline_aligned;
+	u64 waited[2];
+	atomic64_t lag;
+	struct rcu_head rcu;
+};
+
+static noinline void read_exact_time(struct table *table, u64 local_ns)
+{
+	/* Unlike ktime_get(), this never waits for a writer. */
+	u64 now = ktime_get_mono_fast_ns(), left;
+
+	bloom_clock_advance(&table->slots.clock, now);
+	left = bloom_tick_ends_ns(bloom_clock_read(&table->slots.clock)) - now;
+	/* Stop short, as the two clocks need not run at quite the same rate. */
+	this_cpu_write(table->cpu->tick_lasts_until, local_ns + left - left / 16);
+}
+
+/*
+ * The exact time costs a third of a small packet, so it is read only near the end of a tick.
+ * local_clock() is much cheaper, but can be compared only with itself on the same CPU.
+ */
+static __always_inline void tell_time(struct table *table)
+{
+	u64 local_ns;
+
+	if (!table->slots.windowed)
+		return;
+	preempt_disable();
+	local_ns = local_clock();
+	if (unlikely(local_ns >= this_cpu_read(table->cpu->tick_lasts_until)))
+		read_exact_time(table, local_ns);
+	preempt_enable();
+}
+
+static __always_inline int apply_place(struct table *table, enum bloom_op op,
+				       const struct bloom_place *place)
+{
+	u32 outcome = bloom_slots_apply(&table->slots, op, place);
+
+	if (likely(outcome <= BLOOM_SLOT_PRESENT))
+		return outcome;
+	if (outcome & BLOOM_SLOT_NO_ROOM) {
+		this_cpu_inc(table->cpu->overloads);
+		return -ENOSPC;
+	}
+	if (outcome & BLOOM_SLOT_EVICTED)
+		this_cpu_inc(table->cpu->evictions);
+	if (outcome & BLOOM_SLOT_WAKE)
+		bloom_upkeep_kick(&table->upkeep);
+	return outcome & BLOOM_SLOT_PRESENT;
+}
+
+int bloom_table_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+{
+	struct table *table = contents->state;
+	struct bloom_place place = bloom_place_of(&table->slots, hash);
+
+	/* Let the buckets arrive while the time is read. */
+	bloom_slots_prefetch(&table->slots, &place);
+	tell_time(table);
+	return apply_place(table, op, &place);
+}
+
+static __always_inline void prefetch_one(const void *context, u64 hash)
+{
+	const struct bloom_contents *contents = context;
+	const struct table *table = contents->state;
+	struct bloom_place place = bloom_place_of(&table->slots, hash);
+
+	bloom_slots_prefetch(&table->slots, &place);
+}
+
+static __always_inline int apply_one(const void *context, enum bloom_op op, u64 hash)
+{
+	const struct bloom_contents *contents = context;
+	struct table *table = contents->state;
+	struct bloom_place place = bloom_place_of(&table->slots, hash);
+
+	return apply_place(table, op, &place);
+}
+
+static int table_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+{
+	tell_time(contents->state);
+	return bloom_for_each_hash(slice, contents, prefetch_one, apply_one);
+}
+
+/* A key's life takes in the waits for two sweeps at most. */
+static void record_lag(struct table *table)
+{
+	const struct bloom_clock *clock = &table->slots.clock;
+	u64 waited = atomic64_read(&clock->ticks_waited);
+	s64 lag = (waited - table->waited[1]) * clock->tick_length * BLOOM_CLOCK_UNIT_NS;
+
+	if (lag > atomic64_read(&table->lag))
+		atomic64_set(&table->lag, lag);
+	table->waited[1] = table->waited[0];
+	table->waited[0] = waited;
+}
+
+/* Returns whether another sweep is needed. */
+static bool sweep(struct table *table)
+{
+	struct bloom_slots *slots = &table->slots;
+	size_t words = 2 * (size_t)slots->buckets * BLOOM_BUCKET_WORDS, at;
+	u32 began = bloom_clock_begin_sweep(&slots->clock);
+	bool left = false;
+
+	for (at = 0; at < words; at += BLOOM_WORDS_PER_BREAK) {
+		left |= bloom_slots_sweep(slots, slots->words + at,
+					  min_t(size_t, words - at, BLOOM_WORDS_PER_BREAK));
+		cond_resched();
+	}
+	record_lag(table);
+	return bloom_clock_end_sweep(&slots->clock, began, left);
+}
+
+/* Runs when the timer says that a sweep is due, and when the first key wakes the sweeper. */
+static void tend(struct work_struct *work)
+{
+	struct table *table = container_of(work, struct table, upkeep.work);
+	const struct bloom_clock *clock = &table->slots.clock;
+
+	tell_time(table);
+	if (bloom_clock_ns_to_sweep(clock) || sweep(table))
+		bloom_upkeep_set_timer(&table->upkeep, ktime_get() + bloom_clock_ns_to_sweep(clock));
+}
+
+static enum hrtimer_restart expire(struct hrtimer *timer)
+{
+	struct bloom_upkeep *upkeep = container_of(timer, struct bloom_upkeep, timer);
+
+	if (!bloom_upkeep_is_stopping(upkeep))
+		queue_work(upkeep->queue, &upkeep->work);
+	return HRTIMER_NORESTART;
+}
+
+static int table_start(struct bloom_contents *contents)
+{
+	struct table *table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
+	int err = -ENOMEM;
+
+	if (!table)
+		return err;
+	table->cpu = alloc_percpu_gfp(struct table_cpu, GFP_KERNEL_ACCOUNT);
+	if (!table->cpu)
+		goto free_table;
+	bloom_slots_init(&table->slots, &contents->spec, contents->words, ktime_get_mono_fast_ns());
+	if (table->slots.windowed) {
+		err = bloom_upkeep_start(&table->upkeep, BLOOM_SWEEPS, expire, tend);
+		if (err)
+			goto free_counters;
+	}
+	contents->state = table;
+	return 0;
+
+free_counters:
+	free_percpu(table->cpu);
+free_table:
+	kfree(table);
+	return err;
+}
+
+static void table_stop(struct bloom_contents *contents)
+{
+	struct table *table = contents->state;
+
+	if (table->slots.windowed)
+		bloom_upkeep_stop(&table->upkeep);
+	free_percpu(table->cpu);
+	kfree_rcu(table, rcu);
+}
+
+static int table_clear(struct bloom_contents *contents)
+{
+	return bloom_words_clear(contents->words, contents->plan.words);
+}
+
+/* Ties go to the left, so a fair sample takes as much from each side. */
+static s64 count_keys(const struct bloom_contents *contents, const struct bloom_info *info)
+{
+	const struct table *table = contents->state;
+	u32 side = contents->plan.words / 2, i;
+	u32 counted = bloom_words_to_examine(contents->plan.words, info) / 2;
+	u64 keys = 0;
+
+	for (i = 0; i < counted; i++) {
+		if (bloom_killed_at(i))
+			return -EINTR;
+		keys += bloom_slots_count(&table->slots, &contents->words[i]) +
+			bloom_slots_count(&table->slots, &contents->words[side + i]);
+	}
+	return div_u64(keys * side, counted);
+}
+
+static int table_describe(struct bloom_contents *contents, struct bloom_info *info)
+{
+	struct table *table = contents->state;
+	s64 keys;
+	int cpu;
+
+	tell_time(table);
+	keys = count_keys(contents, info);
+	if (keys < 0)
+		return keys;
+	info->estimated_keys = keys;
+	info->set_bits = keys * BLOOM_SLOT_BITS;
+	info->estimated_fp_rate = bloom_slots_rate(&contents->spec, keys);
+	info->lag_ns = atomic64_read(&table->lag);
+	for_each_possible_cpu(cpu) {
+		info->overloads += READ_ONCE(per_cpu_ptr(table->cpu, cpu)->overloads);
+		info->evictions += READ_ONCE(per_cpu_ptr(table->cpu, cpu)->evictions);
+	}
+	return 0;
+}
+
+static int table_merge(struct bloom_contents *contents, const struct bloom_contents *other)
+{
+	struct table *table = contents->state;
+	int err = 0;
+	size_t i;
+
+	for (i = 0; i < contents->plan.words && !err; i++)
+		err = bloom_killed_at(i) ? -EINTR :
+		      bloom_slots_import(&table->slots, i, atomic64_read(&other->words[i]), false);
+	return err;
+}
+
+/* In place, so that a snapshot always fits an empty table, however full it is. */
+static int table_import(struct bloom_contents *contents, size_t first, const __le64 *words,
+			size_t count)
+{
+	struct table *table = contents->state;
+	int err = 0;
+	size_t i;
+
+	for (i = 0; i < count && !err; i++)
+		err = bloom_slots_import(&table->slots, first + i, le64_to_cpu(words[i]), true);
+	return err;
+}
+
+#define TABLE_OPS					\
+	.can_remove = true,				\
+	.start = table_start,				\
+	.stop = table_stop,				\
+	.apply = bloom_table_apply,			\
+	.apply_slice = table_apply_slice,		\
+	.clear = table_clear,				\
+	.describe = table_describe
+
+const struct bloom_kind_ops bloom_slots_ops = {
+	TABLE_OPS,
+	.merge = table_merge,
+	.import = table_import,
+};
+
+/* A tick means nothing to another filter's clock, so these keys cannot be handed on. */
+const struct bloom_kind_ops bloom_slots_window_ops = {
+	TABLE_OPS,
+};
