@@ -15,8 +15,8 @@ bench: ## measure the core beside its peers, and write build/bench.tsv
 	@selftests/bench/chart build/bench.tsv >build/bench.svg
 
 bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a real machine
-	@tools/need golang-github-dcso-bloom-cli time
-	@$(MAKE) -s build/bench/syscalls
+	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev
+	@$(MAKE) -s build/bench/syscalls build/bench/xdp
 	@tools/vm/run --memory 4G selftests/bench/end-to-end
 
 build/bench/native: $(BENCH) $(wildcard selftests/bench/*.h) $(CORE_OBJECTS) \
@@ -38,7 +38,13 @@ build/bench/boost.o: selftests/bench/boost.cpp selftests/bench/contender.h
 	@mkdir -p $(@D)
 	$(CXX) -std=c++20 -O3 -DNDEBUG -mavx2 -mbmi2 -Wall -Iuapi -isystem $(BOOST) -c -o $@ $<
 
-build/bench/syscalls: selftests/bench/syscalls.c selftests/bench/results.c $(BLOOMCTL)
+build/bench/xdp: build/bench/xdp.bpf.o
+
+build/bench/xdp.bpf.o: selftests/bench/xdp.bpf.c selftests/bench/xdp.h $(KFUNCS) $(UAPI)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -c -o $@ $<
+
+build/bench/syscalls build/bench/xdp: build/bench/%: selftests/bench/%.c selftests/bench/results.c $(BLOOMCTL)
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) -o $@ $< selftests/bench/results.c \
 		tools/bloomctl/device.c $(LIB) -lbpf

@@ -93,12 +93,10 @@ TEST(short_and_long_structs)
 {
 	for_each_ioctl(i) {
 		struct request request = valid_request(i, ioctls[i].actual_size + 64);
+		bool tells_size = ioctls[i].request == BLOOM_IOC_PLAN || ioctls[i].request == BLOOM_IOC_INFO;
 
 		EXPECT_EQ(0, send_request(i, request));
-		if (ioctls[i].request == BLOOM_IOC_PLAN || ioctls[i].request == BLOOM_IOC_INFO)
-			EXPECT_EQ(ioctls[i].actual_size, request.arg[0]);
-		else
-			EXPECT_EQ(ioctls[i].actual_size + 64, request.arg[0]);
+		EXPECT_EQ(ioctls[i].actual_size + (tells_size ? 0 : 64), request.arg[0]);
 		request = valid_request(i, ioctls[i].actual_size + 64);
 		((__u8 *)request.arg)[ioctls[i].actual_size + 63] = 1;
 		EXPECT_EQ(-E2BIG, send_request(i, request));

@@ -298,7 +298,7 @@ SCENE(refresh_and_removal, false, { COPY, COPY, REMOVER }, true, 3, { 1 }, 0, tr
 SCENE(refresh_and_the_sweep, false, { COPY, COPY }, true, 8, { 1 }, 1, true, true);
 SCENE(the_sweeper_falls_asleep, false, { ARRIVES, COPY }, true, 9, { 1 }, 2, true);
 SCENE(a_stalled_adder, false, { ARRIVES, COPY, { BLOOM_OP_TEST, NEIGHBOUR } }, true, 0, { 50 }, 1, true);
-SCENE(a_stalled_tester, false, { COPY, TESTER, ARRIVES }, true, 9, { 45, 9 }, 1, true);
+SCENE(a_stalled_tester, false, { COPY, TESTER }, true, 9, { 45, 9 }, 1, true);
 SCENE(a_stalled_adder_and_a_fresh_key, false, { TESTER, ARRIVES, COPY }, true, 0, { 1, 20 }, 0, true);
 
 FIXTURE_SETUP(slots) {}

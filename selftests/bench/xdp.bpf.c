@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Deduplicating IPv4 UDP in XDP: with bloom, and as one would without it. */
+#include <linux/bloom.h>
+#include <linux/bpf.h>
+#include <linux/if_ether.h>
+#include <bpf/bpf_helpers.h>
+
+#include "bloom_kfuncs.h"
+#include "xdp.h"
+
+#define SERIAL_AT	(ETH_HLEN + 32)
+
+struct xdp_bench bench;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, XDP_BENCH_CAPACITY);
+	__type(key, __u64);
+	__type(value, __u64);
+} last_seen SEC(".maps");
+
+/* A test run repeats one packet, so make each repeat another. */
+static __always_inline int renumber(struct xdp_md *ctx)
+{
+	__u64 *serial = (void *)(long)ctx->data + SERIAL_AT;
+
+	if ((void *)(serial + 1) > (void *)(long)ctx->data_end)
+		return -1;
+	*serial = bench.serial++;
+	return 0;
+}
+
+SEC("xdp")
+int with_bloom(struct xdp_md *ctx)
+{
+	if (renumber(ctx))
+		return XDP_ABORTED;
+	bench.seen += bpf_xdp_bloom_packet(ctx, bench.filter_id, BLOOM_OP_TEST_AND_ADD, 0) != 0;
+	return XDP_PASS;
+}
+
+/* A multiplication a word, less the fields that a hop changes. Little-endian. */
+static __always_inline __u64 hash_packet(struct xdp_md *ctx)
+{
+	static const __u64 kept[4] = { ~0xff00ULL, ~0xffff00ffULL, ~0ULL, ~0xffff0000ULL };
+	const __u64 *word = (void *)(long)ctx->data + ETH_HLEN;
+	__u64 hash = 0;
+
+	for (int i = 0; i < 1504 / 8 && (void *)(word + 1) <= (void *)(long)ctx->data_end; i++) {
+		hash = (hash ^ (*word++ & (i < 4 ? kept[i] : ~0ULL))) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 32;
+	}
+	return hash;
+}
+
+SEC("xdp")
+int with_lru_map(struct xdp_md *ctx)
+{
+	__u64 now, hash, *then;
+
+	if (renumber(ctx))
+		return XDP_ABORTED;
+	now = bpf_ktime_get_ns();
+	hash = hash_packet(ctx);
+	then = bpf_map_lookup_elem(&last_seen, &hash);
+	if (then && now - *then < XDP_BENCH_WINDOW_NS)
+		bench.seen++;
+	else
+		bpf_map_update_elem(&last_seen, &hash, &now, BPF_ANY);
+	return XDP_PASS;
+}
+
+char _license[] SEC("license") = "GPL";
