@@ -34,7 +34,7 @@ static u32 ticks_to_horizon(const struct bloom_clock *clock, u64 reading)
 	return bloom_ticks_between(bloom_tick_of(reading), atomic_read_acquire(&clock->horizon));
 }
 
-/* Ticks that cannot be counted now never are, or keys added meanwhile would die young. */
+/* Ticks past the horizon are dropped. Making them up later would cut keys' lives short. */
 void bloom_clock_catch_up(struct bloom_clock *clock, u64 now_ns)
 {
 	u64 now = now_ns / BLOOM_CLOCK_UNIT_NS, reading, next, ends, due, counted;
@@ -67,12 +67,15 @@ u64 bloom_clock_ns_to_sweep(const struct bloom_clock *clock)
 
 u32 bloom_clock_begin_sweep(struct bloom_clock *clock)
 {
+	u32 began = bloom_tick_of(bloom_clock_read(clock));
+
 	/*
 	 * Fully ordered, as is a writer's cmpxchg before bloom_clock_wake_sweeper():
 	 * either this sweep sees its slot, or the writer sees this and leaves news.
+	 * Likewise, a writer whose slot the sweep misses sees the clock at least at @began.
 	 */
 	atomic_xchg(&clock->sweeper, BLOOM_SWEEPER_NO_NEWS);
-	return bloom_tick_of(bloom_clock_read(clock));
+	return began;
 }
 
 bool bloom_clock_end_sweep(struct bloom_clock *clock, u32 began, bool slots_left)

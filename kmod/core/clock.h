@@ -87,7 +87,7 @@ u64 bloom_clock_ns_to_sweep(const struct bloom_clock *clock);
 /* Returns the tick, to pass to the end. In between, free every stale slot. */
 u32 bloom_clock_begin_sweep(struct bloom_clock *clock);
 
-/* Returns whether another sweep is needed. If not, the next write says when. */
+/* Returns whether another sweep is needed. If not, the next write reports BLOOM_SLOT_WAKE. */
 bool bloom_clock_end_sweep(struct bloom_clock *clock, u32 began, bool slots_left);
 
 #endif

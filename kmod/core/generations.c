@@ -73,12 +73,13 @@ static u32 add(struct bloom_generations *set, int state, u64 hash)
 	u32 generation = BLOOM_GENERATION(state), outcome = 0, later;
 
 	if (unlikely(atomic64_read(&set->keys[generation]) > set->limit)) {
+		outcome = BLOOM_GEN_FULL(generation);
 		if (bloom_generations_rotate(set, state))
-			outcome = BLOOM_GEN_ROTATED;
+			outcome |= BLOOM_GEN_ROTATED;
 		/* It is full, and its successor is not wiped yet. */
 		if (BLOOM_GENERATION(read_state(set)) == generation)
-			return holds(set, generation, hash) ? BLOOM_GEN_PRESENT :
-							      BLOOM_GEN_OVERLOADED;
+			return outcome | (holds(set, generation, hash) ? BLOOM_GEN_PRESENT :
+									 BLOOM_GEN_OVERLOADED);
 	}
 	outcome |= insert(set, generation, hash);
 	if (outcome & BLOOM_GEN_PRESENT)

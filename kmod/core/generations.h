@@ -30,6 +30,7 @@ enum bloom_phase {
 #define BLOOM_GEN_ROTATED		BIT(1)	/* early; the caller has it settled */
 #define BLOOM_GEN_OVERLOADED		BIT(2)	/* the key was left out */
 #define BLOOM_GEN_INSERTED(generation)	BIT(3 + (generation))	/* the caller counts it */
+#define BLOOM_GEN_FULL(generation)	BIT(6 + (generation))	/* it was found so */
 
 /**
  * struct bloom_generations - the three arrays

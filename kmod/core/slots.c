@@ -60,7 +60,10 @@ static __always_inline u32 age_of(u32 value, u64 reading)
 	return bloom_ticks_between(value >> TICK_SHIFT, bloom_tick_of(reading));
 }
 
-/* For each slot of the word, in the low byte of its half: its tick, or else 1; or 0 if empty. */
+/*
+ * For each slot of the word, in the low byte of its half: 0 if it is empty, and
+ * otherwise its tick, or 1 if there is no window.
+ */
 static __always_inline u64 marks_of(u64 word, bool windowed)
 {
 	if (windowed)
@@ -108,7 +111,7 @@ static __always_inline u32 slots_with(const struct view *view, u32 fingerprint)
 	u64 below_top = BOTH_HALVES(fingerprint_of(0x7fffffff, view->windowed)), borrows = 0;
 	u32 set = 0, i;
 
-	/* Mostly there is none. Only a half that equals the fingerprint borrows here. */
+	/* Mostly there is none. A half that equals the fingerprint always borrows here. */
 #pragma GCC unroll 8
 	for (i = 0; i < VIEW_WORDS; i++)
 		borrows |= ((view->words[i] ^ BOTH_HALVES(fingerprint)) & below_top) - BOTH_HALVES(1);
@@ -210,32 +213,22 @@ static __always_inline bool is_current(const struct bloom_slots *slots,
 }
 
 /*
- * The clock moved while we wrote @written over @displaced, perhaps a long way. A sweep may
- * have passed the slot before our stale tick got there, so give it the present one.
+ * The clock moved while we wrote the slot, perhaps a long way. A sweep may have passed it
+ * before our stale tick got there, so give it the present one.
  */
-static noinline u32 restamp(struct bloom_slots *slots, const struct bloom_place *place, u32 slot,
-			    u32 written, u32 displaced)
+static void restamp(struct bloom_slots *slots, const struct bloom_place *place, struct view *view,
+		    u32 slot, u32 written)
 {
-	struct view view = { .windowed = true };
-	u32 outcome = 0;
-
-	read_view(slots, place, &view);
-	/* Its key came back to that slot, at the same tick, and our cmpxchg could not tell. */
-	if (displaced && fingerprint_of(displaced, true) != place->fingerprint &&
-	    age_of(displaced, view.reading) <= BLOOM_TICKS_PER_WINDOW)
-		outcome = BLOOM_SLOT_EVICTED;
-
-	while (slot_value(&view, slot) == written && written != stamped(place, view.reading)) {
-		if (replace(slots, place, &view, slot, stamped(place, view.reading)))
-			written = stamped(place, view.reading);
-		read_view(slots, place, &view);
+	while (slot_value(view, slot) == written && written != stamped(place, view->reading)) {
+		if (replace(slots, place, view, slot, stamped(place, view->reading)))
+			written = stamped(place, view->reading);
+		read_view(slots, place, view);
 	}
-	return outcome;
 }
 
 /* Something else changed while we wrote @slot. */
 static noinline u32 look_again(struct bloom_slots *slots, const struct bloom_place *place,
-			       u64 reading, u32 slot, u32 displaced)
+			       u64 reading, u32 slot)
 {
 	struct view view = { .windowed = slots->windowed };
 	u32 outcome;
@@ -243,14 +236,14 @@ static noinline u32 look_again(struct bloom_slots *slots, const struct bloom_pla
 	read_view(slots, place, &view);
 	outcome = matches(&view, place->fingerprint) & ~BIT(slot) ? BLOOM_SLOT_PRESENT : 0;
 	if (view.reading != reading)
-		outcome |= restamp(slots, place, slot, stamped(place, reading), displaced);
+		restamp(slots, place, &view, slot, stamped(place, reading));
 	return outcome;
 }
 
 static __always_inline u32 add(struct bloom_slots *slots, const struct bloom_place *place,
 			       struct view *view, bool restart_life)
 {
-	u32 outcome, slot, displaced;
+	u32 outcome, slot;
 
 	do {
 		u64 left, right;
@@ -273,7 +266,6 @@ static __always_inline u32 add(struct bloom_slots *slots, const struct bloom_pla
 			slot = likely(left | right) ? first_in_emptier_bucket(left, right) :
 						      oldest_slot(view, place->fingerprint);
 		}
-		displaced = slot_value(view, slot);
 	} while (unlikely(!replace(slots, place, view, slot, stamped(place, view->reading))));
 
 	/*
@@ -281,7 +273,7 @@ static __always_inline u32 add(struct bloom_slots *slots, const struct bloom_pla
 	 * cmpxchgs are fully ordered, so at least one of us now sees the other.
 	 */
 	if (unlikely(!is_current(slots, place, view)))
-		outcome |= look_again(slots, place, view->reading, slot, displaced);
+		outcome |= look_again(slots, place, view->reading, slot);
 	if (view->windowed && bloom_clock_wake_sweeper(&slots->clock))
 		outcome |= BLOOM_SLOT_WAKE;
 	return outcome;

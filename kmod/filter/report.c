@@ -15,11 +15,12 @@ static void describe_plan(const struct bloom_spec *spec, const struct bloom_plan
 
 /*
  * The caller may have been built with a shorter struct. The first release did not
- * read the size, so its callers may have left it zero.
+ * read the size, so its callers may have left anything there.
  */
 static void hand_over(struct bloom_info *to, struct bloom_info *from)
 {
-	from->size = clamp_t(u32, to->size, BLOOM_INFO_SIZE_VER0, sizeof(*from));
+	from->size = clamp_t(u32, to->size <= PAGE_SIZE ? to->size : 0, BLOOM_INFO_SIZE_VER0,
+			     sizeof(*from));
 	memcpy(to, from, from->size);
 }
 

@@ -37,12 +37,17 @@ struct table {
 static noinline void read_exact_time(struct table *table, u64 local_ns)
 {
 	/* Unlike ktime_get(), this never waits for a writer. */
-	u64 now = ktime_get_mono_fast_ns(), left;
+	u64 now = ktime_get_mono_fast_ns(), step = local_clock() - local_ns, left;
 
 	bloom_clock_advance(&table->slots.clock, now);
 	left = bloom_tick_ends_ns(bloom_clock_read(&table->slots.clock)) - now;
-	/* Stop short, as the two clocks need not run at quite the same rate. */
-	this_cpu_write(table->cpu->tick_lasts_until, local_ns + left - left / 16);
+	/*
+	 * Stop short, as local_clock() moves in steps, and need not run at quite the same
+	 * rate. If it took no step just now, it is too coarse to go by.
+	 */
+	left -= left / 16;
+	if (step && left > step)
+		this_cpu_write(table->cpu->tick_lasts_until, local_ns + left - step);
 }
 
 /*

@@ -36,8 +36,8 @@ struct window_cpu {
  * @lag: the greatest sum of the two delays in a generation's life
  * @rotations: counted by the maker of each
  * @early_rotations: likewise
- * @opened: when the current generation began to take keys
- * @found_full: the current generation has been counted in one of the next two
+ * @opened: when each generation began to take keys
+ * @found_full: whether each has been counted in one of the next two
  * @full_early: generations that filled up within their window
  * @full_late: those that did so only after it, when they should have been retired
  * @rcu: for freeing
@@ -56,8 +56,8 @@ struct window {
 	atomic64_t lag;
 	atomic64_t rotations;
 	atomic64_t early_rotations;
-	atomic64_t opened;
-	atomic_t found_full;
+	atomic64_t opened[BLOOM_GENERATIONS];
+	atomic_t found_full[BLOOM_GENERATIONS];
 	atomic64_t full_early;
 	atomic64_t full_late;
 	struct rcu_head rcu;
@@ -66,19 +66,22 @@ struct window {
 /* Runs in the context of whoever made the rotation. */
 static void schedule_settling(struct window *window)
 {
+	u32 generation = BLOOM_GENERATION(atomic_read(&window->set.state));
+
 	window->began = ktime_get();
-	atomic64_set(&window->opened, window->began);
-	atomic_set(&window->found_full, false);
+	atomic64_set(&window->opened[generation], window->began);
 	atomic64_inc(&window->rotations);
 	bloom_upkeep_kick(&window->upkeep);
 }
 
 /* Tell a capacity that is too small from a rotation that is late. */
-static void note_full(struct window *window)
+static void note_full(struct window *window, u32 generation)
 {
-	if (atomic_read(&window->found_full) || atomic_xchg(&window->found_full, true))
+	atomic_t *found = &window->found_full[generation];
+
+	if (atomic_read(found) || atomic_xchg(found, true))
 		return;
-	if (ktime_get() - atomic64_read(&window->opened) > window->length)
+	if (ktime_get() - atomic64_read(&window->opened[generation]) > window->length)
 		atomic64_inc(&window->full_late);
 	else
 		atomic64_inc(&window->full_early);
@@ -97,11 +100,12 @@ int bloom_window_apply(const struct bloom_contents *contents, enum bloom_op op, 
 	struct window *window = contents->state;
 	u32 outcome = bloom_generations_apply(&window->set, op, hash), generation;
 
-	for (generation = 0; generation < BLOOM_GENERATIONS; generation++)
+	for (generation = 0; generation < BLOOM_GENERATIONS; generation++) {
 		if (outcome & BLOOM_GEN_INSERTED(generation))
 			count_insert(window, generation);
-	if (unlikely(outcome & (BLOOM_GEN_OVERLOADED | BLOOM_GEN_ROTATED)))
-		note_full(window);
+		if (unlikely(outcome & BLOOM_GEN_FULL(generation)))
+			note_full(window, generation);
+	}
 	if (unlikely(outcome & BLOOM_GEN_OVERLOADED))
 		this_cpu_inc(window->cpu->overloads);
 	if (unlikely(outcome & BLOOM_GEN_ROTATED)) {
@@ -148,7 +152,7 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 	hrtimer_forward_now(timer, window->length);
 	window->due = hrtimer_get_expires(timer);
 	window->delay = 0;
-	atomic64_set(&window->opened, window->due - window->length);
+	atomic64_set(&window->opened[generation], window->due - window->length);
 	return HRTIMER_RESTART;
 }
 
@@ -158,6 +162,7 @@ static int wipe(struct window *window, u32 generation)
 	s64 keys;
 	int err;
 
+	atomic_set(&window->found_full[generation], false);
 	/* Unmark before wiping, so that a key added during a clear marks it again. */
 	WRITE_ONCE(window->used[generation], false);
 	/* Fully ordered: pairs with the last write of bloom_array_add(), before the mark. */
@@ -180,6 +185,15 @@ static void record_lag(struct window *window, ktime_t start)
 	window->delay = max_t(ktime_t, start - window->due, 0);
 }
 
+static void wait_for_callers(const struct window *window)
+{
+	/* An ordinary grace period can outlast a short window several times. */
+	if (window->length < NSEC_PER_SEC)
+		synchronize_rcu_expedited();
+	else
+		synchronize_rcu();
+}
+
 static void settle(struct work_struct *work)
 {
 	struct window *window = container_of(work, struct window, upkeep.work);
@@ -192,11 +206,7 @@ static void settle(struct work_struct *work)
 	 */
 	hrtimer_cancel(&window->upkeep.timer);
 
-	/* An ordinary grace period can outlast a short window several times. */
-	if (window->length < NSEC_PER_SEC)
-		synchronize_rcu_expedited();
-	else
-		synchronize_rcu();
+	wait_for_callers(window);
 	bloom_generations_next_phase(&window->set);
 
 	/* Keys that were refreshed until now are in the old generation alone. */
@@ -233,7 +243,7 @@ static int window_start(struct bloom_contents *contents)
 	window->length = spec->window_ns;
 	window->refresh = spec->flags & BLOOM_SPEC_F_REFRESH;
 	window->due = ktime_get() + window->length;
-	atomic64_set(&window->opened, window->due - window->length);
+	atomic64_set(&window->opened[0], window->due - window->length);
 	bloom_upkeep_set_timer(&window->upkeep, window->due);
 	contents->state = window;
 	return 0;
@@ -260,9 +270,10 @@ static int window_clear(struct bloom_contents *contents)
 	int err = 0;
 	u32 i;
 
+	/* A refresh could copy a key from a generation that is not wiped yet into one that is. */
 	if (window->refresh) {
 		bloom_generations_set_refresh(&window->set, false);
-		synchronize_rcu();
+		wait_for_callers(window);
 	}
 	for (i = 0; i < BLOOM_GENERATIONS && !err; i++)
 		err = wipe(window, i);

@@ -150,13 +150,13 @@ static void short_info(void)
 
 	for (size = 0; size <= BLOOM_INFO_SIZE_VER0; size += BLOOM_INFO_SIZE_VER0) {
 		memset(bytes, 0xa5, BYTES);
-		info->size = size;
+		info->size = size ?: info->size;
 		info->flags = 0;
 		CHECK(!bloom_get_info(filter, info) && info->size == 256 && info->users == 1);
 		CHECK(!bloom_plan(info) && info->size == 256 && info->bytes);
 		CHECK(!memchr_inv(bytes + 256, 0xa5, BYTES - 256));
 	}
-	info->size = BYTES;
+	info->size = sizeof(*info) + 8;
 	CHECK(!bloom_get_info(filter, info) && info->size == sizeof(*info));
 }
 

@@ -188,7 +188,9 @@ void bloom_release_removal(struct bloom_filter *filter);
  * @len: how many
  *
  * bloom_test(), bloom_add(), bloom_test_and_add() and bloom_remove() are short
- * for this. To bloom_test_and_add(), a key that found no room is new.
+ * for this. To bloom_test_and_add(), a key that found no room is new. bloom_add()
+ * and bloom_remove() pass errors on, so compare their result with 1 or with 0.
+ * A swap can give any named filter slots, whose adds may fail.
  *
  * Return: 1 if the key was present before, 0 if not, or:
  * * -ENOSPC - slots with no window had no room for it
