@@ -34,10 +34,12 @@ have = $(shell { $(1); } >/dev/null 2>&1 && echo y)
 TOOLS := build/bloomctl
 TOOLS += $(if $(call have,pkg-config xtables),build/libxt_bloom.so)
 TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG)),build/bloom-xdp)
+TOOLS += $(if $(call have,pkg-config libpcap && test -n "$(KERNEL_HEADERS)"),build/bloom-pcap)
 
 tools: $(TOOLS)
 	@$(if $(filter %.so,$^),:,echo "Skipping libxt_bloom.so: it needs pkgconf and libxtables-dev")
 	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev and clang")
+	@$(if $(filter %-pcap,$^),:,echo "Skipping bloom-pcap: it needs pkgconf, libpcap-dev and any kernel's headers")
 
 build/bloomctl: $(BLOOMCTL) | build
 	$(CC) $(USER_FLAGS) -o $@ $(filter %.c,$^)
@@ -52,22 +54,28 @@ build/dedup.bpf.o: tools/xdp/dedup.bpf.c tools/xdp/dedup.h $(KFUNCS) $(UAPI) | b
 build/dedup.bpf.inc: build/dedup.bpf.o
 	od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g' >$@
 
-build/bloom-xdp: tools/xdp/bloom-xdp.c build/dedup.bpf.inc $(LIB) $(LIB_HEADERS)
+build/bloom-xdp: $(filter-out %.bpf.c,$(wildcard tools/xdp/*.[ch])) build/dedup.bpf.inc \
+		$(LIB) $(LIB_HEADERS)
 	$(CC) $(USER_FLAGS) -Ibuild -o $@ $(filter %.c,$^) -lbpf
+
+build/bloom-pcap: $(wildcard tools/pcap/*) $(sort $(LIB) $(CORE)) tools/lib/local.c tools/lib/siphash.c \
+		$(CORE_HEADERS)
+	$(CC) $(USER_FLAGS) $(CORE_FLAGS) -o $@ $(filter %.c,$^) -lpcap
 
 build:
 	mkdir -p $@
 
 # What tools/vm/run needs, for the guest kernel GUEST with its headers in KDIR.
 ifdef GUEST
-vm-files: build/vm/$(GUEST)/bloom.ko build/bloomctl build/libxt_bloom.so build/bloom-xdp
+vm-files: build/vm/$(GUEST)/bloom.ko build/bloomctl build/libxt_bloom.so build/bloom-xdp \
+	build/bloom-pcap
 
 build/vm/$(GUEST)/bloom.ko: $(KMOD) $(dir $(KDIR))release
 	+tools/kbuild $(KDIR) $(@D) . W=1
 endif
 
 demo: ## deduplicate words and packets in a throwaway VM
-	@tools/need wamerican-insane iputils-ping
+	@tools/need wamerican-insane iputils-ping tcpdump
 	@tools/vm/run tools/demo
 
 clean: ## remove build/; downloads and guest kernels stay in ~/.cache/bloom

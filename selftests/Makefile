@@ -9,7 +9,7 @@ TEST_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) -Wno-sign-compare -Wno-shadow -fno-s
 	fuzz lint device-tests guest-modules
 
 test: ## the suite: natively, and on Debian's 6.1 and 6.12
-	@selftests/run native 6.1 6.12 vm
+	@selftests/run native pcap 6.1 6.12 vm
 
 test-debug: ## the suite under KASAN, UBSAN, lockdep, kmemleak and fault injection
 	@selftests/run debug
@@ -63,6 +63,9 @@ build/device32/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
 build/device32/bloomctl: $(BLOOMCTL)
 	@mkdir -p $(@D)
 	i686-linux-gnu-gcc $(USER_FLAGS) -static -o $@ $(filter %.c,$^)
+
+build/capture: selftests/pcap/capture.c selftests/frames.h | build
+	$(CC) $(TEST_FLAGS) -o $@ $<
 
 build/kfuncs.bpf.o: selftests/device/kfuncs.bpf.c $(KFUNCS) $(DEVICE_DEPS) | build
 	$(CLANG) $(BPF_FLAGS) -c -o $@ $<

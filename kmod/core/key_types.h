@@ -16,6 +16,9 @@ enum bloom_key_source {
 /**
  * struct bloom_key_traits - the properties of a key type
  * @name: as bloomctl's --key takes it
+ * @base: the type that it is made like: itself, but for the next two
+ * @inner: it is made from the innermost packet of any tunnels
+ * @across_nat: it leaves out what a NAT changes
  * @width: bytes in every key, or 0 if that varies
  * @source: an &enum bloom_key_source
  * @known_flags: the BLOOM_KEY_F_* that it takes
@@ -23,6 +26,9 @@ enum bloom_key_source {
  */
 struct bloom_key_traits {
 	const char *name;
+	__u8 base;
+	bool inner;
+	bool across_nat;
 	__u8 width;
 	__u8 source;
 	__u8 known_flags;

@@ -1,186 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a packet to the hash of its key. docs/packets.md defines the keys. */
-#include <linux/if_ether.h>
-#include <linux/in.h>
-#include <linux/in6.h>
-#include <linux/ip.h>
-#include <linux/ipv6.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
 
 #include "digest.h"
-#include "packet.h"
+#include "key_types.h"
+#include "plain.h"
 
-/* The IP headers and the transport's checksum must lie within this many bytes. */
-#define HEADER_BYTES	256
-#define MAX_VLAN_TAGS	4
-
-#define VLAN_TAG_BYTES		4
-#define VLAN_ID_BITS		12
-#define UDP_HEADER_BYTES	8
-#define UDP_CHECKSUM		6
-#define TCP_CHECKSUM		16
-#define IPV4_MORE_FRAGMENTS	0x2000
-#define IPV4_FRAGMENT_OFFSET	0x1fff
-#define IPV6_FRAGMENT_BYTES	8
-#define IPV6_MORE_FRAGMENTS	0x0001
-#define IPV6_FRAGMENT_OFFSET	0xfff8
 #define IPV6_OPTION_MUTABLE	0x20
 
-/* Headers may lie at any alignment, so fields are read as bytes. */
-#define IPV4(field)	offsetof(struct iphdr, field)
-#define IPV6(field)	offsetof(struct ipv6hdr, field)
+#define ICMP_CHECKSUM		2
+#define SCTP_CHECKSUM		8
+#define DCCP_CHECKSUM		6
 
-/**
- * struct packet - an IP packet in a frame
- * @frame: where it is
- * @start: its offset there; other offsets are from here
- * @len: its length; before parse_headers(), with any link padding
- * @header: its first bytes, in the frame or in @buffer
- * @header_len: how many
- * @vlans: the ids of its tags, the innermost lowest
- * @ipv6: else IPv4
- * @protocol: the transport
- * @transport: offset of the transport's header
- * @fragment: it is part of a datagram
- * @later_fragment: and not the first, so it has no transport header
- * @buffer: for bytes that are not contiguous, or that have to be changed
- */
-struct packet {
-	const struct bloom_frame *frame;
-	u32 start;
-	u32 len;
-	const u8 *header;
-	u32 header_len;
-	u64 vlans;
-	bool ipv6;
-	u8 protocol;
-	u32 transport;
-	bool fragment;
-	bool later_fragment;
-	u8 buffer[HEADER_BYTES];
-};
-
-/* @len bytes, which fit the buffer and the frame; NULL if they cannot be read. */
-static const u8 *peek(struct packet *packet, u32 offset, u32 len)
-{
-	const struct bloom_frame *frame = packet->frame;
-
-	offset += packet->start;
-	if (offset + len <= frame->head_len)
-		return frame->head + offset;
-	return frame->copy(frame, offset, packet->buffer, len) ? NULL : packet->buffer;
-}
-
-/* Skip VLAN tags and find the fixed part of the IP header. */
-static bool find_ip(struct packet *packet, const struct bloom_frame *frame)
-{
-	u32 type = frame->ethertype, tags = !!frame->vlan;
-
-	packet->frame = frame;
-	packet->start = 0;
-	packet->len = frame->len;
-	packet->vlans = frame->vlan;
-	while (type == ETH_P_8021Q || type == ETH_P_8021AD || type == ETH_P_QINQ1) {
-		const u8 *tag;
-		u16 id;
-
-		if (++tags > MAX_VLAN_TAGS || packet->len < VLAN_TAG_BYTES)
-			return false;
-		tag = peek(packet, 0, VLAN_TAG_BYTES);
-		if (!tag)
-			return false;
-		/* Id 0 only carries a priority. */
-		id = get_unaligned_be16(tag) & ((1 << VLAN_ID_BITS) - 1);
-		if (id)
-			packet->vlans = packet->vlans << VLAN_ID_BITS | id;
-		type = get_unaligned_be16(tag + 2);
-		packet->start += VLAN_TAG_BYTES;
-		packet->len -= VLAN_TAG_BYTES;
-	}
-
-	packet->ipv6 = type == ETH_P_IPV6;
-	if (!packet->ipv6 && type != ETH_P_IP)
-		return false;
-	packet->header_len = min_t(u32, packet->len, HEADER_BYTES);
-	packet->header = peek(packet, 0, packet->header_len);
-	/* A payload in a device's memory cannot be read, but its headers can. */
-	if (!packet->header) {
-		packet->header_len = frame->head_len - min(frame->head_len, packet->start);
-		packet->header = frame->head + packet->start;
-	}
-	if (packet->ipv6)
-		return packet->header_len >= sizeof(struct ipv6hdr) && packet->header[0] >> 4 == 6;
-	return packet->header_len >= sizeof(struct iphdr) && packet->header[0] >> 4 == 4;
-}
-
-/* Drop link padding. A merged packet too long for its length field has 0 there. */
-static bool trim(struct packet *packet, u32 length_field, u32 uncounted)
-{
-	if (!length_field && packet->frame->gso)
-		return true;
-	if (length_field + uncounted > packet->len)
-		return false;
-	packet->len = length_field + uncounted;
-	packet->header_len = min(packet->header_len, packet->len);
-	return true;
-}
-
-static bool parse_ipv4(struct packet *packet)
-{
-	u16 fragment = get_unaligned_be16(packet->header + IPV4(frag_off));
-
-	packet->protocol = packet->header[IPV4(protocol)];
-	packet->transport = (packet->header[0] & 15) * 4;
-	packet->fragment = fragment & (IPV4_MORE_FRAGMENTS | IPV4_FRAGMENT_OFFSET);
-	packet->later_fragment = fragment & IPV4_FRAGMENT_OFFSET;
-	return trim(packet, get_unaligned_be16(packet->header + IPV4(tot_len)), 0) &&
-	       packet->transport >= sizeof(struct iphdr) && packet->transport <= packet->header_len;
-}
-
-static u32 extension_bytes(const u8 *extension)
-{
-	return (extension[1] + 1) * 8;
-}
-
-static bool parse_ipv6(struct packet *packet)
-{
-	u32 at = sizeof(struct ipv6hdr);
-	u8 next = packet->header[IPV6(nexthdr)];
-
-	if (!trim(packet, get_unaligned_be16(packet->header + IPV6(payload_len)), at))
-		return false;
-	packet->fragment = false;
-	packet->later_fragment = false;
-	while (!packet->later_fragment &&
-	       (next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING || next == IPPROTO_DSTOPTS ||
-		next == IPPROTO_FRAGMENT)) {
-		const u8 *extension = packet->header + at;
-
-		if (at + 8 > packet->header_len)
-			return false;
-		if (next == IPPROTO_FRAGMENT) {
-			u16 fragment = get_unaligned_be16(extension + 2);
-
-			packet->fragment |= fragment & (IPV6_MORE_FRAGMENTS | IPV6_FRAGMENT_OFFSET);
-			packet->later_fragment = fragment & IPV6_FRAGMENT_OFFSET;
-			at += IPV6_FRAGMENT_BYTES;
-		} else {
-			at += extension_bytes(extension);
-		}
-		next = extension[0];
-	}
-	packet->protocol = next;
-	packet->transport = at;
-	return at <= packet->header_len;
-}
-
-static bool parse_headers(struct packet *packet)
-{
-	return packet->ipv6 ? parse_ipv6(packet) : parse_ipv4(packet);
-}
-
-static void copy_address(const struct packet *packet, bool destination, u8 to[16])
+static void copy_address(const struct bloom_packet *packet, bool destination, u8 to[16])
 {
 	static const u8 ipv4_mapped[12] = { [10] = 0xff, [11] = 0xff };
 
@@ -198,13 +31,12 @@ static bool has_ports(u8 protocol)
 	       protocol == IPPROTO_UDPLITE || protocol == IPPROTO_DCCP;
 }
 
-static bool make_flow(const struct packet *packet, bool both_ways, struct bloom_flow_key *flow)
+static bool make_flow(const struct bloom_packet *packet, bool both_ways,
+		      struct bloom_flow_key *flow)
 {
 	const u8 *ports = packet->header + packet->transport;
 	int order;
 
-	if (packet->later_fragment)
-		return false;
 	memset(flow, 0, sizeof(*flow));
 	copy_address(packet, false, flow->saddr);
 	copy_address(packet, true, flow->daddr);
@@ -256,7 +88,7 @@ static void blank_ipv6_options(u8 *option, const u8 *end)
 }
 
 /* Zero, in @header, what a hop changes. */
-static void blank_network(const struct packet *packet, u8 *header)
+static void blank_network(const struct bloom_packet *packet, u8 *header)
 {
 	u8 *extension = header + sizeof(struct ipv6hdr);
 
@@ -273,46 +105,76 @@ static void blank_network(const struct packet *packet, u8 *header)
 	header[IPV6(hop_limit)] = 0;
 	/* The frame may have changed since it was parsed, so bound this afresh. */
 	if (header[IPV6(nexthdr)] == IPPROTO_HOPOPTS && packet->transport > sizeof(struct ipv6hdr))
-		blank_ipv6_options(extension + 2, min(extension + extension_bytes(extension),
-						      header + packet->transport));
+		blank_ipv6_options(extension + 2,
+				   min(extension + bloom_extension_bytes(extension),
+				       header + packet->transport));
+}
+
+/* Zero bytes of the transport's header. False if they are not there, but should be. */
+static bool blank_transport(const struct bloom_packet *packet, u8 *header, u32 offset, u32 len)
+{
+	u32 at = min(packet->transport + offset, packet->header_len);
+	u32 there = min(len, packet->header_len - at);
+
+	memset(header + at, 0, there);
+	return there == len || (packet->truncated && packet->header_len == packet->len);
 }
 
 /* Zero, in @header, a checksum that an offload may have left unfinished. */
-static bool blank_checksum(const struct packet *packet, u8 *header)
+static bool blank_checksum(const struct bloom_packet *packet, u8 *header)
 {
-	u32 at = packet->transport, len = 2;
-
 	if (packet->later_fragment)
 		return true;
 	switch (packet->protocol) {
 	case IPPROTO_TCP:
-		at += TCP_CHECKSUM;
-		break;
+		return blank_transport(packet, header, TCP_CHECKSUM, 2);
 	case IPPROTO_UDP:
 	case IPPROTO_UDPLITE:
-		at += UDP_CHECKSUM;
-		break;
+		return blank_transport(packet, header, UDP_CHECKSUM, 2);
 	case IPPROTO_SCTP:
-		at += 8;
-		len = 4;
-		break;
+		return blank_transport(packet, header, SCTP_CHECKSUM, 4);
 	default:
 		return true;
 	}
-	if (at + len > packet->header_len)
+}
+
+static bool is_echo(u8 protocol, u8 type)
+{
+	return protocol == IPPROTO_ICMP ? type == 0 || type == 8 : type == 128 || type == 129;
+}
+
+/* Zero, in @header, what a NAT changes. */
+static bool blank_ends(const struct bloom_packet *packet, u8 *header)
+{
+	u8 protocol = packet->protocol;
+
+	if (packet->ipv6)
+		memset(header + IPV6(saddr), 0, 2 * sizeof(struct in6_addr));
+	else
+		memset(header + IPV4(saddr), 0, 2 * sizeof(__be32));
+	if (packet->later_fragment || packet->transport == packet->len)
+		return true;
+	if (protocol == IPPROTO_DCCP && !blank_transport(packet, header, DCCP_CHECKSUM, 2))
 		return false;
-	memset(header + at, 0, len);
-	return true;
+	if (has_ports(protocol))
+		return blank_transport(packet, header, 0, 4);
+	if (protocol != IPPROTO_ICMP && protocol != IPPROTO_ICMPV6)
+		return true;
+	/* An echo's identifier, which follows the checksum, stands in for a port. */
+	return packet->transport < packet->header_len &&
+	       blank_transport(packet, header, ICMP_CHECKSUM,
+			       is_echo(protocol, header[packet->transport]) ? 4 : 2);
 }
 
 /* This overwrites the buffer, and so perhaps the header. */
-static bool digest_range(struct packet *packet, u32 at, u32 end, struct bloom_digest *digest)
+static bool digest_range(struct bloom_packet *packet, u32 at, u32 end,
+			 struct bloom_digest *digest)
 {
 	while (at < end) {
 		u32 head_len = packet->frame->head_len, offset = packet->start + at;
-		u32 most = offset < head_len ? head_len - offset : HEADER_BYTES;
+		u32 most = offset < head_len ? head_len - offset : BLOOM_HEADER_BYTES;
 		u32 len = min(end - at, most);
-		const u8 *bytes = peek(packet, at, len);
+		const u8 *bytes = bloom_peek(packet, at, len);
 
 		if (!bytes)
 			return false;
@@ -322,134 +184,124 @@ static bool digest_range(struct packet *packet, u32 at, u32 end, struct bloom_di
 	return true;
 }
 
-static bool digest_packet(struct packet *packet, struct bloom_digest *digest)
+static enum bloom_unkeyed digest_packet(struct bloom_packet *packet, bool across_nat,
+					struct bloom_digest *digest)
 {
 	if (packet->header != packet->buffer)
 		memcpy(packet->buffer, packet->header, packet->header_len);
 	blank_network(packet, packet->buffer);
-	if (!blank_checksum(packet, packet->buffer))
-		return false;
+	if (!blank_checksum(packet, packet->buffer) ||
+	    (across_nat && !blank_ends(packet, packet->buffer)))
+		return BLOOM_BAD_HEADERS;
 	bloom_digest_update(digest, packet->buffer, packet->header_len);
-	return digest_range(packet, packet->header_len, packet->len, digest);
+	return digest_range(packet, packet->header_len, packet->len, digest) ? BLOOM_KEYED :
+									       BLOOM_UNREADABLE;
 }
 
-static bool digest_payload(struct packet *packet, const struct bloom_key_spec *key,
-			   struct bloom_digest *digest)
+static enum bloom_unkeyed digest_payload(struct bloom_packet *packet,
+					 const struct bloom_key_spec *key,
+					 struct bloom_digest *digest)
 {
 	u32 at = packet->transport + UDP_HEADER_BYTES + key->offset;
 	u32 end = key->length ? at + key->length : packet->len;
 
+	if (packet->protocol != IPPROTO_UDP)
+		return BLOOM_NO_PAYLOAD;
 	/* A fragment is less than a datagram, and a merged packet is several. */
-	if (packet->protocol != IPPROTO_UDP || packet->fragment || packet->frame->gso)
-		return false;
-	return at < end && end <= packet->len && digest_range(packet, at, end, digest);
+	if (packet->fragment || packet->merged)
+		return packet->fragment ? BLOOM_FRAGMENT : BLOOM_MERGED;
+	if (at >= end || end > packet->len)
+		return BLOOM_NO_PAYLOAD;
+	return digest_range(packet, at, end, digest) ? BLOOM_KEYED : BLOOM_UNREADABLE;
 }
 
-static bool hash_bytes(struct packet *packet, const struct bloom_key_spec *key,
-		       const struct bloom_hasher *hasher, u64 *hash)
+/* @tunnels are those that were taken off. */
+static enum bloom_unkeyed hash_parsed(struct bloom_packet *packet, const struct bloom_key_spec *key,
+				      const struct bloom_tunnels *tunnels,
+				      const struct bloom_hasher *hasher, u64 *hash)
 {
+	const struct bloom_key_traits *traits = bloom_key_traits(key->type);
+	bool is_flow = traits->base == BLOOM_KEY_FLOW || traits->base == BLOOM_KEY_BIFLOW;
+	enum bloom_unkeyed unkeyed = BLOOM_KEYED;
+	struct bloom_flow_key flow;
 	struct bloom_digest digest;
+
+	if (is_flow && packet->later_fragment)
+		return BLOOM_FRAGMENT;
+	if (is_flow && !make_flow(packet, traits->base == BLOOM_KEY_BIFLOW, &flow))
+		return BLOOM_BAD_HEADERS;
+	if (is_flow && !key->flags) {
+		*hash = bloom_hash(hasher, &flow, sizeof(flow));
+		return BLOOM_KEYED;
+	}
 
 	bloom_digest_init(&digest, hasher);
 	if (key->flags & BLOOM_KEY_F_VLAN) {
 		__le64 vlans = cpu_to_le64(packet->vlans);
 
+		bloom_digest_update(&digest, tunnels->ids, tunnels->count * sizeof(*tunnels->ids));
 		bloom_digest_update(&digest, &vlans, sizeof(vlans));
 	}
-	if (key->type == BLOOM_KEY_PACKET ? !digest_packet(packet, &digest) :
-					    !digest_payload(packet, key, &digest))
-		return false;
+	if (is_flow)
+		bloom_digest_update(&digest, &flow, sizeof(flow));
+	else if (traits->base == BLOOM_KEY_PACKET)
+		unkeyed = digest_packet(packet, traits->across_nat, &digest);
+	else
+		unkeyed = digest_payload(packet, key, &digest);
 	*hash = bloom_digest_final(&digest);
-	return true;
+	return unkeyed;
 }
 
-static noinline bool hash_any_frame(const struct bloom_frame *frame,
+/* Find the packet that the frame's receiver would see, as far as its addresses. */
+static enum bloom_unkeyed find_packet(struct bloom_packet *packet, const struct bloom_frame *frame,
+				      struct bloom_extent *extent, struct bloom_tunnels *tunnels)
+{
+	enum bloom_unkeyed unkeyed;
+
+	packet->frame = frame;
+	*extent = (struct bloom_extent){ 0, frame->len, frame->ethertype };
+	unkeyed = bloom_find_ip(packet, *extent);
+	if (unkeyed || likely(!frame->still_wrapped))
+		return unkeyed;
+	if (!bloom_parse_ip(packet) || !bloom_unwrap(packet, extent, 1, tunnels) || !tunnels->count)
+		return BLOOM_NOT_IP;
+	return bloom_find_ip(packet, *extent);
+}
+
+static noinline enum bloom_unkeyed hash_any_frame(const struct bloom_frame *frame,
+						  const struct bloom_key_spec *key, u32 flags,
+						  const struct bloom_hasher *hasher, u64 *hash)
+{
+	const struct bloom_key_traits *traits = bloom_key_traits(key->type);
+	/* Zeroing these would cost a tenth of a short packet's time. */
+	struct bloom_tunnels tunnels __uninitialized;
+	struct bloom_packet packet __uninitialized;
+	struct bloom_extent extent;
+	enum bloom_unkeyed unkeyed = find_packet(&packet, frame, &extent, &tunnels);
+	u8 address[16];
+
+	if (unkeyed)
+		return unkeyed;
+	switch ((enum bloom_key_source)traits->source) {
+	case BLOOM_FROM_NO_PACKET:
+		break;
+	case BLOOM_FROM_ONE_ADDRESS:
+		/* Nothing after the addresses may help a packet to slip past a list. */
+		copy_address(&packet, flags & BLOOM_PACKET_F_DST, address);
+		*hash = bloom_hash(hasher, address, sizeof(address));
+		return BLOOM_KEYED;
+	case BLOOM_FROM_WHOLE_PACKET:
+		if (!bloom_parse_ip(&packet) ||
+		    !bloom_unwrap(&packet, &extent, traits->inner ? BLOOM_MAX_TUNNELS : 0, &tunnels))
+			return BLOOM_BAD_HEADERS;
+		return hash_parsed(&packet, key, &tunnels, hasher, hash);
+	}
+	return BLOOM_NO_PAYLOAD;
+}
+
+enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
 				    const struct bloom_key_spec *key, u32 flags,
 				    const struct bloom_hasher *hasher, u64 *hash)
-{
-	/* Zeroing its buffer would cost a tenth of a short packet's time. */
-	struct packet packet __uninitialized;
-	struct bloom_flow_key flow;
-
-	if (!find_ip(&packet, frame))
-		return false;
-
-	switch (key->type) {
-	case BLOOM_KEY_IP:
-		/* Nothing after the addresses may help a packet to slip past a list. */
-		copy_address(&packet, flags & BLOOM_PACKET_F_DST, flow.saddr);
-		*hash = bloom_hash(hasher, flow.saddr, sizeof(flow.saddr));
-		return true;
-	case BLOOM_KEY_FLOW:
-	case BLOOM_KEY_BIFLOW:
-		if (!parse_headers(&packet) ||
-		    !make_flow(&packet, key->type == BLOOM_KEY_BIFLOW, &flow))
-			return false;
-		*hash = bloom_hash(hasher, &flow, sizeof(flow));
-		return true;
-	case BLOOM_KEY_PACKET:
-	case BLOOM_KEY_PAYLOAD:
-		return parse_headers(&packet) && hash_bytes(&packet, key, hasher, hash);
-	default:
-		return false;
-	}
-}
-
-#define IPV4_BLANKS [IPV4(tos)] = 0xff, [IPV4(ttl)] = 0xff, [IPV4(check)] = 0xff, 0xff
-#define IPV6_BLANKS 0x0f, 0xf0, [IPV6(hop_limit)] = 0xff
-
-enum plain_transport { PLAIN_TCP, PLAIN_UDP, PLAIN_ICMP };
-
-/* What blank_network() and blank_checksum() zero in a packet with no options. */
-static const u8 plain_blanks[2][3][BLOOM_BLANK_BYTES] = {
-	{
-		[PLAIN_TCP] = { IPV4_BLANKS, [sizeof(struct iphdr) + TCP_CHECKSUM] = 0xff, 0xff },
-		[PLAIN_UDP] = { IPV4_BLANKS, [sizeof(struct iphdr) + UDP_CHECKSUM] = 0xff, 0xff },
-		[PLAIN_ICMP] = { IPV4_BLANKS },
-	}, {
-		[PLAIN_TCP] = { IPV6_BLANKS, [sizeof(struct ipv6hdr) + TCP_CHECKSUM] = 0xff, 0xff },
-		[PLAIN_UDP] = { IPV6_BLANKS, [sizeof(struct ipv6hdr) + UDP_CHECKSUM] = 0xff, 0xff },
-		[PLAIN_ICMP] = { IPV6_BLANKS },
-	},
-};
-
-/*
- * Most packets are TCP, UDP or ICMP in one piece, with no options. Those are hashed
- * where they lie. Returns the bits to zero and sets @len, or returns NULL for any other.
- */
-static __always_inline const u8 *plain_packet(const struct bloom_frame *frame, u32 *len)
-{
-	bool ipv6 = frame->ethertype == ETH_P_IPV6;
-	u32 transport = ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
-	const u8 *ip = frame->head;
-
-	if (frame->head_len < transport)
-		return NULL;
-	if (ipv6 && ip[0] >> 4 == 6)
-		*len = transport + get_unaligned_be16(ip + IPV6(payload_len));
-	else if (frame->ethertype == ETH_P_IP && ip[0] == 0x45 &&
-		 !(get_unaligned_be16(ip + IPV4(frag_off)) & IPV4_FRAGMENT_OFFSET))
-		*len = get_unaligned_be16(ip + IPV4(tot_len));
-	else
-		return NULL;
-	if (*len > frame->head_len || *len < transport + UDP_HEADER_BYTES)
-		return NULL;
-
-	switch (ip[ipv6 ? IPV6(nexthdr) : IPV4(protocol)]) {
-	case IPPROTO_TCP:
-		return *len >= transport + TCP_CHECKSUM + 2 ? plain_blanks[ipv6][PLAIN_TCP] : NULL;
-	case IPPROTO_UDP:
-		return plain_blanks[ipv6][PLAIN_UDP];
-	case IPPROTO_ICMP:
-	case IPPROTO_ICMPV6:
-		return plain_blanks[ipv6][PLAIN_ICMP];
-	default:
-		return NULL;
-	}
-}
-
-bool bloom_frame_hash(const struct bloom_frame *frame, const struct bloom_key_spec *key, u32 flags,
-		      const struct bloom_hasher *hasher, u64 *hash)
 {
 	const u8 *blank;
 	u32 len;
@@ -458,5 +310,15 @@ bool bloom_frame_hash(const struct bloom_frame *frame, const struct bloom_key_sp
 	if (!blank)
 		return hash_any_frame(frame, key, flags, hasher, hash);
 	*hash = bloom_hash_blanked(hasher, frame->head, len, blank);
-	return true;
+	return BLOOM_KEYED;
+}
+
+bool bloom_frame_is_tunnelled(const struct bloom_frame *frame)
+{
+	struct bloom_packet packet __uninitialized;
+	struct bloom_tunnels tunnels;
+	struct bloom_extent extent;
+
+	return !find_packet(&packet, frame, &extent, &tunnels) && bloom_parse_ip(&packet) &&
+	       bloom_unwrap(&packet, &extent, 1, &tunnels) && tunnels.count;
 }

@@ -3,6 +3,8 @@
 #ifndef BLOOM_CORE_PACKET_H
 #define BLOOM_CORE_PACKET_H
 
+#include <linux/if_ether.h>
+
 #include "hash.h"
 
 /**
@@ -10,9 +12,11 @@
  * @head: the first of them
  * @head_len: how many lie at @head
  * @len: how many there are in all
- * @ethertype: what they are: IP, or a VLAN tag
+ * @ethertype: what they are: IP, or a link header such as a VLAN tag
  * @vlan: the id of an outer tag that was taken off, or 0
  * @gso: several packets are merged in this one
+ * @captured: it may be merged without our being told
+ * @still_wrapped: a tunnel device has received it, but the tunnel's headers are still on
  * @copy: copies out bytes, within @len, that may run past the head. Returns 0
  *	unless they cannot be read.
  */
@@ -23,11 +27,35 @@ struct bloom_frame {
 	u16 ethertype;
 	u16 vlan;
 	bool gso;
+	bool captured;
+	bool still_wrapped;
 	int (*copy)(const struct bloom_frame *frame, u32 offset, void *to, u32 len);
 };
 
-/* Returns false if the packet has no key of this type. @flags are BLOOM_PACKET_F_*. */
-bool bloom_frame_hash(const struct bloom_frame *frame, const struct bloom_key_spec *key, u32 flags,
-		      const struct bloom_hasher *hasher, u64 *hash);
+/* Why a packet has no key of some type. */
+enum bloom_unkeyed {
+	BLOOM_KEYED,
+	BLOOM_NOT_IP,
+	BLOOM_BAD_HEADERS,	/* cut short, malformed or too long */
+	BLOOM_FRAGMENT,
+	BLOOM_MERGED,
+	BLOOM_NO_PAYLOAD,	/* not UDP, or too short */
+	BLOOM_UNREADABLE,
+	BLOOM_UNKEYED_REASONS
+};
+
+/* @flags are BLOOM_PACKET_F_*. */
+enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
+				    const struct bloom_key_spec *key, u32 flags,
+				    const struct bloom_hasher *hasher, u64 *hash);
+
+/* Whether an inner key of the frame would be that of another packet inside it. */
+bool bloom_frame_is_tunnelled(const struct bloom_frame *frame);
+
+/* For where nothing but an IP header's first byte tells its version. 0 if it is neither. */
+static inline u16 bloom_ethertype_of_ip(u8 first_byte)
+{
+	return first_byte >> 4 == 4 ? ETH_P_IP : first_byte >> 4 == 6 ? ETH_P_IPV6 : 0;
+}
 
 #endif

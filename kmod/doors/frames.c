@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Testing and adding packets: socket buffers and XDP frames. */
 #include <linux/export.h>
+#include <linux/if_arp.h>
 #include <linux/if_vlan.h>
 #include <linux/skbuff.h>
 #include <net/xdp.h>
 
+#include "../compat/rx_queue.h"
 #include "../core/packet.h"
 #include "../filter/filter.h"
 
@@ -26,9 +28,13 @@ static int apply_frame(struct bloom_filter *filter, enum bloom_op op,
 	rcu_read_lock();
 	contents = rcu_dereference(filter->contents);
 	if (bloom_frame_hash(frame, &filter->key, flags, &contents->hasher, &hash))
-		ret = bloom_filter_apply(filter, contents, op, hash);
-	else
 		this_cpu_inc(filter->counters->unkeyed);
+	else
+		ret = bloom_filter_apply(filter, contents, op, hash);
+	if (op == BLOOM_OP_TEST && ret == 1)
+		this_cpu_inc(filter->counters->matched);
+	else if (op == BLOOM_OP_TEST && !ret)
+		this_cpu_inc(filter->counters->missed);
 	rcu_read_unlock();
 	return ret;
 }
@@ -112,17 +118,35 @@ static int copy_xdp(const struct bloom_frame *frame, u32 offset, void *buffer, u
 	return len ? -EFAULT : 0;
 }
 
+/*
+ * Generic XDP is handed a local sender's merged packets whole. It alone uses the device's
+ * own queue, and only then is the end of the buffer a socket buffer's, which tells.
+ */
+static bool is_merged(struct xdp_buff *xdp, const struct net_device *dev)
+{
+	u32 queue = xdp->rxq->queue_index;
+
+	return queue < dev->num_rx_queues && xdp->rxq == &dev->_rx[queue].xdp_rxq &&
+	       xdp_get_shared_info_from_buff(xdp)->gso_size;
+}
+
 int bloom_apply_xdp(struct bloom_filter *filter, enum bloom_op op, struct xdp_buff *xdp,
 		    u32 flags)
 {
 	struct xdp_frame_source source = { .frame.copy = copy_xdp, .xdp = xdp };
 	struct bloom_frame *frame = &source.frame;
+	const struct net_device *dev = xdp->rxq ? xdp->rxq->dev : NULL;
+	u32 link_bytes = !dev || dev_is_mac_header_xmit(dev) ? ETH_HLEN : 0;
 
-	if (xdp->data + ETH_HLEN <= xdp->data_end) {
-		frame->head = xdp->data + ETH_HLEN;
-		frame->head_len = xdp->data_end - xdp->data - ETH_HLEN;
-		frame->len = xdp_get_buff_len(xdp) - ETH_HLEN;
-		frame->ethertype = get_unaligned_be16(frame->head - ETH_TLEN);
+	if (xdp->data + (link_bytes ?: 1) <= xdp->data_end) {
+		frame->head = xdp->data + link_bytes;
+		frame->head_len = xdp->data_end - xdp->data - link_bytes;
+		frame->len = xdp_get_buff_len(xdp) - link_bytes;
+		frame->ethertype = link_bytes ? get_unaligned_be16(frame->head - ETH_TLEN) :
+						bloom_ethertype_of_ip(*frame->head);
+		frame->gso = dev && is_merged(xdp, dev);
+		/* A gre device takes the outer IP header for its link header. */
+		frame->still_wrapped = dev && dev->type == ARPHRD_IPGRE;
 	}
 	return apply_frame(filter, op, frame, flags);
 }

@@ -9,13 +9,16 @@
 #include "../core/plan.h"
 #include "kind.h"
 
+#define BLOOM_KIND_COUNTERS 6
+
 /**
- * struct bloom_contents - constant, but for what @words and @state point to
+ * struct bloom_contents - constant, but for @zero and what @words and @state point to
  * @kind: its operations
  * @words: the memory that holds the keys
  * @state: the kind's own
  * @plan: the geometry, and how many @words there are
  * @spec: the complete definition
+ * @zero: what the kind's counters were when they were last zeroed; under the filter's lock
  * @hasher: made from the seed
  */
 struct bloom_contents {
@@ -24,6 +27,7 @@ struct bloom_contents {
 	void *state;
 	struct bloom_plan plan;
 	struct bloom_spec spec;
+	u64 zero[BLOOM_KIND_COUNTERS];
 	struct bloom_hasher hasher;
 };
 

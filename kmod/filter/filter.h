@@ -16,6 +16,8 @@ struct bloom_counters {
 	u64 new_keys;
 	u64 seen_keys;
 	u64 removed_keys;
+	u64 matched;
+	u64 missed;
 	u64 unkeyed;
 };
 
@@ -29,6 +31,7 @@ struct bloom_counters {
  * @exclusive: the owner may still be writing with plain stores
  * @lock: held to use @contents while sleeping; never for a test or an add
  * @stamp: counts clears and swaps, under @lock
+ * @zero: what the sums of @counters were when they were last zeroed, under @lock
  * @refs: descriptors, users and the name
  * @users: rules and modules; raised from zero only under the names lock
  * @removers: users that need a kind that can remove; raised only under @lock
@@ -46,6 +49,7 @@ struct bloom_filter {
 	bool exclusive;
 	struct mutex lock;	/* see above */
 	u64 stamp;
+	struct bloom_counters zero;
 	refcount_t refs;
 	atomic_t users;
 	atomic_t removers;

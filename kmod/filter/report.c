@@ -39,7 +39,43 @@ int bloom_plan(struct bloom_info *info)
 }
 EXPORT_SYMBOL_GPL(bloom_plan);
 
-static int describe_contents(struct bloom_filter *filter, struct bloom_info *info)
+/* Counters only ever go up, since they are written with no lock. Zeroing one moves its origin. */
+static void count_from(u64 *value, u64 *zero, const struct bloom_info *info)
+{
+	*value -= *zero;
+	if (info->flags & BLOOM_INFO_F_ZERO)
+		*zero += *value;
+}
+
+static void describe_counters(struct bloom_filter *filter, struct bloom_info *info)
+{
+	u64 *kinds[] = { &info->rotations, &info->early_rotations, &info->overloads,
+			 &info->evictions, &info->full_early, &info->full_late };
+	int cpu, i;
+
+	BUILD_BUG_ON(ARRAY_SIZE(kinds) != BLOOM_KIND_COUNTERS);
+	for (i = 0; i < BLOOM_KIND_COUNTERS; i++)
+		count_from(kinds[i], &bloom_locked_contents(filter)->zero[i], info);
+
+	for_each_possible_cpu(cpu) {
+		const struct bloom_counters *counters = per_cpu_ptr(filter->counters, cpu);
+
+		info->new_keys += READ_ONCE(counters->new_keys);
+		info->seen_keys += READ_ONCE(counters->seen_keys);
+		info->removed_keys += READ_ONCE(counters->removed_keys);
+		info->matched += READ_ONCE(counters->matched);
+		info->missed += READ_ONCE(counters->missed);
+		info->unkeyed += READ_ONCE(counters->unkeyed);
+	}
+	count_from(&info->new_keys, &filter->zero.new_keys, info);
+	count_from(&info->seen_keys, &filter->zero.seen_keys, info);
+	count_from(&info->removed_keys, &filter->zero.removed_keys, info);
+	count_from(&info->matched, &filter->zero.matched, info);
+	count_from(&info->missed, &filter->zero.missed, info);
+	count_from(&info->unkeyed, &filter->zero.unkeyed, info);
+}
+
+static int describe_state(struct bloom_filter *filter, struct bloom_info *info)
 {
 	struct bloom_contents *contents;
 	int err;
@@ -49,23 +85,11 @@ static int describe_contents(struct bloom_filter *filter, struct bloom_info *inf
 	contents = bloom_locked_contents(filter);
 	describe_plan(&contents->spec, &contents->plan, info);
 	err = contents->kind->describe(contents, info);
+	if (!err)
+		describe_counters(filter, info);
 	info->stamp = filter->stamp;
 	mutex_unlock(&filter->lock);
 	return err;
-}
-
-static void sum_counters(const struct bloom_filter *filter, struct bloom_info *info)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu) {
-		const struct bloom_counters *counters = per_cpu_ptr(filter->counters, cpu);
-
-		info->new_keys += READ_ONCE(counters->new_keys);
-		info->seen_keys += READ_ONCE(counters->seen_keys);
-		info->removed_keys += READ_ONCE(counters->removed_keys);
-		info->unkeyed += READ_ONCE(counters->unkeyed);
-	}
 }
 
 int bloom_get_info(struct bloom_filter *filter, struct bloom_info *info)
@@ -73,12 +97,11 @@ int bloom_get_info(struct bloom_filter *filter, struct bloom_info *info)
 	struct bloom_info whole = { .flags = info->flags };
 	int err;
 
-	if (whole.flags & ~BLOOM_INFO_F_SAMPLE)
+	if (whole.flags & ~(BLOOM_INFO_F_SAMPLE | BLOOM_INFO_F_ZERO))
 		return -EINVAL;
-	err = describe_contents(filter, &whole);
+	err = describe_state(filter, &whole);
 	if (err)
 		return err;
-	sum_counters(filter, &whole);
 	whole.users = atomic_read(&filter->users);
 	whole.id = bloom_read_name(filter, whole.name);
 	hand_over(info, &whole);

@@ -8,11 +8,13 @@ BOOST ?= $(shell selftests/bench/boost-headers)
 BENCH := $(addprefix selftests/bench/,bloom.c bpf.c libbloom.c native.c packets.c results.c)
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
-	@tools/need gcc g++ libc6-dev libbloom-dev
-	@$(MAKE) -s build/bench/native KDIR=$$(tools/vm/kernel 6.12)/build BOOST='$(BOOST)'
+	@tools/need gcc g++ libc6-dev libbloom-dev libpcap-dev tcpdump wireshark-common time
+	@$(MAKE) -s build/bench/native build/bloom-pcap build/capture \
+		KDIR=$$(tools/vm/kernel 6.12)/build BOOST='$(BOOST)'
 	@build/bench/native >build/bench.tsv
 	@selftests/bench/report build/bench.tsv
 	@selftests/bench/chart build/bench.tsv >build/bench.svg
+	@selftests/bench/pcap
 
 bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a real machine
 	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev

@@ -28,7 +28,7 @@ struct bloom_filter *ioctl_filter_over(const struct local_filter *local)
 	filter->counters = calloc(1, sizeof(*filter->counters));
 	filter->contents = malloc(sizeof(*filter->contents));
 	*filter->contents = (struct bloom_contents){ &bloom_bits_ops, local->words, NULL, local->plan,
-						     local->spec, local->hasher };
+						     local->spec, .hasher = local->hasher };
 	return filter;
 }
 

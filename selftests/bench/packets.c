@@ -58,7 +58,7 @@ static u32 offer(struct local_filter *filter, enum bloom_op op, u32 len, u64 fir
 
 		memcpy(ring[later % RING] + SERIAL_OFFSET, &later, sizeof(later));
 		if (serial < first ||
-		    !bloom_frame_hash(&frame, &filter->spec.key, 0, &filter->hasher, &hash))
+		    bloom_frame_hash(&frame, &filter->spec.key, 0, &filter->hasher, &hash))
 			continue;
 		if (filter->spec.kind == BLOOM_KIND_SLOTS)
 			tell_time(filter, hash, op == BLOOM_OP_TEST ? 0 : serial);

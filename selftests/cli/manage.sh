@@ -67,6 +67,66 @@ test_slots() {
 	refused 'not one of bits, slots' bloomctl plan --kind cuckoo -n 1
 }
 
+# The name, then NEW, SEEN, EVICTIONS and STATE, of each row.
+stats_rows() {
+	awk '$1 != "NAME" { print $1, $3, $4, $10, $11 }' | paste -sd,
+}
+
+test_stats() {
+	local line
+
+	same '[]' "$(bloomctl stats --json)$(bloomctl stats)"
+	bloomctl create f -n 1k -p 1e-9
+	bloomctl create g --kind slots -n 1 --window 1h
+	printf 'a\nb\na\n' | bloomctl uniq f
+	seq 100 | bloomctl uniq g 2>&1
+	same 'f 2 1 0 ok,g 100 0 52 full' "$(bloomctl stats | stats_rows)"
+	bloomctl stats --prometheus >metrics
+	grep -Fx -e 'bloom_seen_total{filter="f"} 1' -e 'bloom_full{filter="g"} 1' \
+		-e '# TYPE bloom_evictions_total counter' metrics | wc -l | grep -x 3
+
+	refused 'no filter named' bloomctl stats --zero g none
+	same 'g 100 0 52 full' "$(bloomctl stats --zero g | stats_rows)"
+	same 'g 0 0 0 full,f 2 1 0 ok' "$(bloomctl stats g f | stats_rows)"
+
+	coproc STATS { exec bloomctl stats f --interval 100ms; }
+	read -r line <&"${STATS[0]}"
+	read -r line <&"${STATS[0]}"
+	same 'f 2 1 0 ok' "$(stats_rows <<<"$line")"
+	read -r line <&"${STATS[0]}"
+	same 'f 0 0 0 ok' "$(stats_rows <<<"$line")"
+	bloomctl uniq f <<<c
+	grep -m 1 -E '^f +3 +1 +0 ' <&"${STATS[0]}"
+}
+
+test_a_saturated_filter_says_that_it_is_full() {
+	bloomctl create f -n 100
+	seq 100 | bloomctl add f
+	same false "$(field f full)"
+	seq 50000 | bloomctl add f 2>&1
+	same true "$(field f full)"
+	[[ $(bloomctl info f) == *'is full, and takes 100% of new keys'* && $(bloomctl list) == *' full' ]]
+}
+
+test_keys_for_real_feeds() {
+	bloomctl create f -n 1 --key packet --inner --across-nat --vlan
+	bloomctl create g -n 1 --key packet --inner --vlan
+	bloomctl save f - | bloomctl load copy -
+	same '["packet",true,true,true]' "$(bloomctl info copy --json | jq -c '[.key, .inner, .across_nat, .vlan]')"
+	refused 'differ in --across-nat;' bloomctl swap f g
+	refused '--inner needs' bloomctl create h -n 1 --key ip --inner
+	refused '--vlan needs' bloomctl create h -n 1 --key flow --vlan
+}
+
+test_a_capture_is_sent_to_the_right_tool() {
+	bloomctl create f -n 1
+	printf '\xd4\xc3\xb2\xa1\2\0\4\0' >pcap
+	printf '\n\r\r\n\x1c\0\0\0\x4d\x3c\x2b\x1a' >pcapng
+	refused bloom-pcap bloomctl uniq -n 9 <pcap
+	refused bloom-pcap bloomctl add -z f <pcapng
+	refused bloom-pcap bloomctl load g pcap
+}
+
 test_usage_errors() {
 	refused '-n CAPACITY' bloomctl create f
 	refused 'give only one' bloomctl create f -n 1 -p 0.1 --bits-per-key 8

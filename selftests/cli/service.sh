@@ -30,11 +30,15 @@ test_declared_filters_come_back() {
 	same 3600000000000 "$(field window window_ns)"
 }
 
-# offers WORD...: what completion makes of the last.
-offers() {
-	COMP_WORDS=(bloomctl "$@") COMP_CWORD=$# COMPREPLY=()
-	_bloomctl bloomctl "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+# offers_of FUNCTION WORD...: what completion makes of the last.
+offers_of() {
+	COMP_WORDS=("${@:2}") COMP_CWORD=$(($# - 2)) COMPREPLY=()
+	"$1" "$2" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
 	echo "${COMPREPLY[*]}"
+}
+
+offers() {
+	offers_of _bloomctl bloomctl "$@"
 }
 
 test_completion() {
@@ -48,6 +52,10 @@ test_completion() {
 	same 'bits slots' "$(offers create x --kind '')"
 	same 'jhash nh siphash' "$(offers create x --hash '')"
 	same '' "$(offers save first '')"
+	same first "$(offers stats first '')"
+	same 'dedup study' "$(offers_of _bloom_pcap bloom-pcap '')"
+	same '--window --windows' "$(offers_of _bloom_pcap bloom-pcap study --wi)"
+	same 'attach detach status' "$(offers_of _bloom_xdp bloom-xdp '')"
 }
 
 run_tests "$@"

@@ -112,7 +112,7 @@ TEST(unknown_flags)
 	for_each_ioctl(i) {
 		struct request request = valid_request(i, ioctls[i].size);
 
-		for (int bit = ioctls[i].request == BLOOM_IOC_INFO; bit < 32; bit++) {
+		for (int bit = ioctls[i].request == BLOOM_IOC_INFO ? 2 : 0; bit < 32; bit++) {
 			request.arg[1] = 1U << bit;
 			ASSERT_EQ(-EINVAL, send_request(i, request));
 		}
@@ -186,7 +186,7 @@ TEST(bad_specs)
 		{ EINVAL, { 10, .seed[15] = 1 } },
 		{ EINVAL, { 10, .reserved0 = 1 } },
 		{ EINVAL, { 10, .reserved[2] = 1 } },
-		{ EINVAL, { 10, .key = { BLOOM_KEY_PAYLOAD + 1 } } },
+		{ EINVAL, { 10, .key = { BLOOM_KEY_INNER_NAT_PACKET + 1 } } },
 		{ EINVAL, { 10, .key = { BLOOM_KEY_FLOW, BLOOM_KEY_F_VLAN } } },
 		{ EINVAL, { 10, .key = { BLOOM_KEY_PACKET, 2 } } },
 		{ EINVAL, { 10, .key = { BLOOM_KEY_PACKET, .offset = 1 } } },

@@ -99,7 +99,7 @@ TEST(merge_and_swap)
 	EXPECT_EQ(-EXDEV, merge(fd, bits));
 	EXPECT_EQ(-EXDEV, merge(bits, fd));
 	EXPECT_EQ(-EOPNOTSUPP, merge(windowed, create(info_of(windowed).spec)));
-	EXPECT_EQ(-EOPNOTSUPP, transfer(windowed, BLOOM_IOC_EXPORT, 0, 0, 8, &(__u64){}));
+	EXPECT_EQ(-EOPNOTSUPP, transfer(windowed, BLOOM_IOC_EXPORT, 0, 0, 8, &(__u64){ 0 }));
 	ASSERT_EQ(0, swap(bits, fd));
 	EXPECT_EQ(1000, forget(bits, 0, 1000));
 	EXPECT_EQ(-EOPNOTSUPP, forget(fd, 0, 1));

@@ -258,7 +258,7 @@ TEST_F(late, slots_hold_beside_a_thousand_busy_windows)
 
 static bool a_timer_of_ours_is_set(void)
 {
-	return !system("grep -q ', expire,' /proc/timer_list");
+	return !system("grep -qF '[bloom]' /proc/timer_list");
 }
 
 TEST(empty_slots_set_no_timer)

@@ -23,7 +23,7 @@ make_root() {
 	chroot root apt-get -qq update
 	DEBIAN_FRONTEND=noninteractive chroot root apt-get -qq install --no-install-recommends \
 		systemd-sysv udev initramfs-tools linux-{image,headers}-6.12-amd64 dkms pahole git make \
-		gcc libc6-dev pkgconf clang libbpf-dev libxtables-dev iptables-persistent iproute2 \
+		gcc libc6-dev pkgconf clang libbpf-dev libxtables-dev libpcap-dev iptables-persistent iproute2 \
 		iputils-ping >/dev/null
 	chroot root apt-get clean
 	cat >root/etc/systemd/system/guest.service <<-EOF
@@ -58,7 +58,7 @@ prove() {
 	((EUID == 0)) || fail "making the machine's disk needs root"
 	"$top/tools/need" debootstrap e2fsprogs git
 	prepare_qemu
-	machine=$(cached install-machine make_root)
+	machine=$(cached install-machine-2 make_root)
 	cp --sparse=always "$machine/disk" disk
 	git clone -q "file://$top" share
 	[[ $1 != packages ]] || make -s -C share deb >/dev/null

@@ -11,7 +11,7 @@ NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) -lm -pthr
 NATIVE_DEPS := $(filter %.h,$(KMOD)) $(CORE_HEADERS) $(wildcard selftests/*.h selftests/native/*.h)
 
 # With the kernel's own siphash.c, so that the core's SipHash has something to differ from.
-NATIVE_CORE := $(CORE:.c=) tools/lib/local selftests/native/filter siphash
+NATIVE_CORE := $(CORE:.c=) kmod/core/batch kmod/core/slice tools/lib/local selftests/native/filter siphash
 
 # The code generation of Debian's 6.12, less what the kernel patches out at boot.
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)

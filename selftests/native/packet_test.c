@@ -2,53 +2,8 @@
 /* Packet keys, as docs/packets.md defines them. */
 #include <kselftest_harness.h>
 
-#include "../frames.h"
 #include "../random.h"
-#include "split_frame.h"
-
-#define UNKEYED 0
-
-static const struct bloom_key_spec packet = { BLOOM_KEY_PACKET }, flow = { BLOOM_KEY_FLOW };
-static const struct bloom_key_spec biflow = { BLOOM_KEY_BIFLOW }, ip = { BLOOM_KEY_IP };
-static const struct bloom_key_spec payload = { BLOOM_KEY_PAYLOAD };
-static struct bloom_hasher hasher = { .jhash = { 1, 2, 3 } };
-
-static bool gso;
-
-/* Whichever way the frame is split, the key must be the same. */
-static u64 key_of(const struct frame *frame, struct bloom_key_spec key)
-{
-	struct bloom_frame whole = { frame->bytes + ETH_HLEN, 0, frame->len - ETH_HLEN,
-				     get_unaligned_be16(frame->bytes + 2 * ETH_ALEN), .gso = gso };
-	u32 flags = key.type == BLOOM_KEY_IP ? BLOOM_PACKET_F_SRC : 0;
-	u64 hash = split_hash(whole, whole.len, &key, flags, &hasher);
-
-	for (u32 head = 0; head < whole.len; head += 1 + head / 2)
-		if (split_hash(whole, head, &key, flags, &hasher) != hash)
-			abort();
-	return hash;
-}
-
-static u64 key_for(struct recipe recipe, struct bloom_key_spec key)
-{
-	struct frame frame = make_frame(recipe);
-
-	return key_of(&frame, key);
-}
-
-/* The bits of a byte that can flip, each alone, with no change to the key. */
-static u8 ignored_bits(struct frame *frame, u32 at, struct bloom_key_spec key)
-{
-	u64 before = key_of(frame, key);
-	u8 ignored = 0;
-
-	for (int bit = 0; bit < 8; bit++) {
-		frame->bytes[at] ^= 1 << bit;
-		ignored |= (key_of(frame, key) == before) << bit;
-		frame->bytes[at] ^= 1 << bit;
-	}
-	return ignored;
-}
+#include "keying.h"
 
 /* The key must leave out the IP header's mutable fields, and @len bytes at @from besides. */
 static void expect_ignored(struct __test_metadata *_metadata, struct recipe recipe, u32 from, u32 len)
@@ -242,27 +197,48 @@ TEST(an_unreadable_payload_hides_no_address)
 	struct bloom_frame split = { frame.bytes + ETH_HLEN, 40, 1040, ETH_P_IP, .copy = unreadable };
 	u64 hash;
 
-	ASSERT_TRUE(bloom_frame_hash(&split, &ip, BLOOM_PACKET_F_SRC, &hasher, &hash));
+	ASSERT_EQ(BLOOM_KEYED, bloom_frame_hash(&split, &ip, BLOOM_PACKET_F_SRC, &hasher, &hash));
 	ASSERT_EQ(key_of(&frame, ip), hash);
-	ASSERT_TRUE(bloom_frame_hash(&split, &flow, 0, &hasher, &hash));
+	ASSERT_EQ(BLOOM_KEYED, bloom_frame_hash(&split, &flow, 0, &hasher, &hash));
 	ASSERT_EQ(key_of(&frame, flow), hash);
-	ASSERT_FALSE(bloom_frame_hash(&split, &packet, 0, &hasher, &hash));
+	ASSERT_EQ(BLOOM_UNREADABLE, bloom_frame_hash(&split, &packet, 0, &hasher, &hash));
 }
 
-TEST(a_cut_or_foreign_frame_has_no_key)
+TEST(a_foreign_frame_has_no_key)
+{
+	struct frame arp = make_frame((struct recipe){ false, IPPROTO_TCP, 4, { 7 } });
+
+	put_be16(arp.bytes + arp.network - 2, ETH_P_ARP);
+	ASSERT_EQ(UNKEYED, key_of(&arp, ip));
+}
+
+TEST(a_truncated_packet_is_keyed_on_what_it_has)
 {
 	for (int ipv6 = 0; ipv6 < 2; ipv6++) {
 		struct frame frame = make_frame((struct recipe){ ipv6, IPPROTO_TCP, 4, { 7 } });
-		struct frame arp = frame;
+		u64 connection = key_of(&frame, flow);
 
-		put_be16(arp.bytes + arp.network - 2, ETH_P_ARP);
-		ASSERT_EQ(UNKEYED, key_of(&arp, ip));
 		while (--frame.len >= ETH_HLEN) {
-			ASSERT_EQ(UNKEYED, key_of(&frame, packet));
-			ASSERT_EQ(UNKEYED, key_of(&frame, flow));
+			u32 last = frame.len - 1, in_transport = last - frame.transport;
+
 			ASSERT_EQ(frame.len < frame.transport, key_of(&frame, ip) == UNKEYED);
+			ASSERT_EQ(frame.len < frame.transport, key_of(&frame, packet) == UNKEYED);
+			ASSERT_EQ(frame.len < frame.transport + 4 ? UNKEYED : connection, key_of(&frame, flow));
+			if (frame.len > frame.transport)
+				ASSERT_EQ(in_transport / 2 == 8 ? 255 : 0, ignored_bits(&frame, last, packet));
 		}
 	}
+}
+
+TEST(a_truncated_payload_has_a_key_if_the_bytes_asked_for_are_there)
+{
+	struct frame frame = make_frame((struct recipe){ false, IPPROTO_UDP, 600 });
+	struct bloom_key_spec part = { BLOOM_KEY_PAYLOAD, 0, 2, 8 };
+
+	frame.len = frame.payload + 10;
+	ASSERT_EQ(bloom_hash(&hasher, frame.bytes + frame.payload + 2, 8), key_of(&frame, part));
+	frame.len--;
+	ASSERT_EQ(UNKEYED, key_of(&frame, part));
 }
 
 TEST_HARNESS_MAIN

@@ -36,7 +36,7 @@ static inline u64 split_hash(struct bloom_frame whole, u32 head_len,
 	head = malloc(split.frame.head_len);
 	split.frame.head = memcpy(head, whole.head, split.frame.head_len);
 	split.frame.copy = copy_split;
-	if (!bloom_frame_hash(&split.frame, key, flags, hasher, &hash))
+	if (bloom_frame_hash(&split.frame, key, flags, hasher, &hash))
 		hash = 0;
 	free(head);
 	return hash;

@@ -90,6 +90,19 @@ test_a_connection_is_forgotten_when_it_ends() {
 	eventually bloomctl swap conns bits
 }
 
+test_stats_count_what_a_list_matched_and_missed() {
+	build_topology
+	bloomctl create bad --key ip -n 1k -p 1e-9
+	bloomctl add bad 192.0.2.1
+	rule nft -A -m bloom --test bad --src -j DROP
+	send_udp 192.0.2.2 a b c
+	send_udp 2001:db8::2 a
+	bloomctl test bad 192.0.2.1
+	same '[6,2]' "$(bloomctl stats bad --json --zero | jq -c '.[0] | [.matched, .missed]')"
+	send_udp 192.0.2.2 a
+	same '2 0' "$(field bad matched) $(field bad missed)"
+}
+
 test_packets_pass_when_slots_are_full() {
 	build_topology
 	bloomctl create pkts --kind slots --key packet -n 1

@@ -74,6 +74,65 @@ test_everything_can_go_under_traffic() {
 	eventually all_memory_is_back
 }
 
+test_a_list_drops_what_it_holds() {
+	build_topology
+	bloomctl create bad --key ip -n 1k -p 1e-9
+	bloomctl add bad 192.0.2.1 2001:db8::2
+	same '' "$(bloom-xdp attach bad near0 --test --src 2>&1)"
+	same '0 2' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
+	bloom-xdp attach bad near0 --test --dst
+	same '2 0' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
+	same '4 4 2' "$(field bad matched) $(field bad missed) $(field bad estimated_keys)"
+	same 'near0: native mode, filter bad, dropping what it holds by destination' "$(bloom-xdp status)"
+	refused 'give --test and one of' bloom-xdp attach bad near0
+	refused 'give --test and one of' bloom-xdp attach bad near0 --test --src --dst
+	refused 'go with --test' bloom-xdp attach bad near0 --src
+}
+
+test_status_and_advice() {
+	ip link add near0 type veth
+	create 1h
+	same '' "$(bloom-xdp status)"
+	same 'near0: not attached' "$(exits 1 bloom-xdp status near0)"
+	says 'not set promiscuous' 0 bloom-xdp attach pkts near0
+	ip link set near0 promisc on
+	same '' "$(bloom-xdp attach pkts near0 --count-only 2>&1)"
+	says 'generic mode' 0 bloom-xdp attach pkts lo
+	same $'lo: generic mode, filter pkts, dropping copies\nnear0: native mode, filter pkts, counting copies' \
+		"$(bloom-xdp status)"
+	bloomctl destroy pkts
+	create 1h
+	[[ $(bloom-xdp status near0) == *'is gone, so every packet passes' ]]
+}
+
+# send_segments WORD...: datagrams of 8 bytes, merged by UDP_SEGMENT if there are several.
+send_segments() {
+	printf %8s "$@" >segments
+	far socat -u OPEN:segments UDP4-SENDTO:198.51.100.2:5000,setsockopt-int=17:103:8
+}
+
+has_received() {
+	[[ $(<received) == *"$1" ]]
+}
+
+test_a_merged_packet_loses_no_datagram() {
+	build_topology
+	ip link add near1 up type veth peer far1 netns far
+	ip address add 198.51.100.2/24 dev near1
+	printf '%s\n' 'address add 198.51.100.1/24 dev far1' 'link set far1 up' | far ip -batch -
+	far ping -qc 1 198.51.100.2
+	bloomctl create feed --kind slots --key payload:0:8 -n 1k --window 1h
+	bloom-xdp attach feed near1 --generic
+	socat -u UDP4-RECV:5000 CREATE:received &
+	eventually test -e received
+	send_segments 1
+	send_segments 1
+	send_segments {1..10}
+	send_segments 11
+	eventually has_received 11
+	same '1 1 2 3 4 5 6 7 8 9 10 11' "$(xargs <received)"
+}
+
 test_errors_say_why() {
 	ip link add near0 type veth
 	bloomctl create text -n 1
@@ -139,21 +198,30 @@ send_routed() {
 	send_udp 2001:db8:1::1 {1..20}
 }
 
-test_a_replayed_capture_agrees_with_editcap() {
+test_a_replayed_capture_agrees_with_editcap_and_bloom_pcap() {
 	build_topology
 	build_router
 	capture span0 exact.pcap send_both
 	capture span0 routed.pcap send_routed
 	same '80 160' "$(count exact.pcap) $(count routed.pcap)"
 
-	create 1h
+	bloomctl create pkts --kind slots --key packet -n 1k --window 1h
 	bloom-xdp attach pkts span0
 	for name in exact routed; do
 		editcap -F pcap -w 60 $name.pcap $name-editcap.pcap
 		capture span0 $name-bloom.pcap tcpreplay -q --pps 200 -i mirror0 $name.pcap
+		bloom-pcap dedup --window 1h $name.pcap -w $name-offline.pcap
+		same "$(packets $name-offline.pcap)" "$(packets $name-bloom.pcap)"
 	done
 	same "$(packets exact-editcap.pcap)" "$(packets exact-bloom.pcap)"
 	same '40 80 40' "$(count exact-bloom.pcap) $(count routed-editcap.pcap) $(count routed-bloom.pcap)"
+
+	# Here each packet shows on two devices or more, and the study's advice must run.
+	capture any any.pcap send_routed
+	bloom-pcap study --window 1s any.pcap >study
+	says '40 written' 0 bloom-pcap dedup --window 1s any.pcap -w /dev/null
+	bloomctl destroy pkts
+	sh -c "$(tail -n 1 study)"
 }
 
 run_tests "$@"

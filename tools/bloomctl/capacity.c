@@ -22,17 +22,38 @@ static __u64 surely_held(const struct bloom_info *info)
 	return keys > doubt ? keys - doubt : 0;
 }
 
+bool is_full(const struct bloom_info *info)
+{
+	const struct bloom_spec *spec = &info->spec;
+
+	/* A window of slots has room for an eighth more, and one of bits has two generations. */
+	if (spec->kind == BLOOM_KIND_SLOTS)
+		return surely_held(info) > spec->capacity + (spec->window_ns ? spec->capacity / 8 : 0) ||
+		       info->set_bits == spec->bits;
+	if (spec->window_ns)
+		return surely_held(info) > 2 * spec->capacity;
+	return surely_held(info) > spec->capacity || info->set_bits == spec->bits;
+}
+
+const char *full_trouble(const struct bloom_info *info)
+{
+	if (info->spec.kind == BLOOM_KIND_SLOTS)
+		return "the filter is full, so a key may find no room; remove keys, or make a larger one";
+	return problem("the filter is full, and takes %.3g%% of new keys for seen; make a larger one",
+		       100.0 * info->estimated_fp_rate / BLOOM_RATE_ONE);
+}
+
 const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now)
 {
-	bool evicted = now->evictions != before->evictions;
+	bool evicted = now->evictions > before->evictions;
 
-	if (now->full_early != before->full_early || (evicted && !now->lag_ns))
+	if (now->full_early > before->full_early || (evicted && !now->lag_ns))
 		return problem("over the capacity of %llu keys a window, so duplicates may pass; raise -n",
 			       now->spec.capacity);
 	if (evicted)
 		return problem("keys went early to make room, so duplicates may pass. Sweeps ran up to %s late, and -n must cover the keys of that time besides the window's",
 			       format_duration(now->lag_ns));
-	if (now->overloads != before->overloads)
+	if (now->overloads > before->overloads)
 		return problem("rotation ran late, so keys within the capacity were left out and duplicates may pass; raise -n to cover the window plus lag_ns, or use --kind slots");
 	return NULL;
 }

@@ -14,6 +14,10 @@ struct capacity_watch {
 	bool warned;
 };
 
+/* Whether it surely holds more keys than it was made for; and with no window, what that means. */
+bool is_full(const struct bloom_info *info);
+const char *full_trouble(const struct bloom_info *info);
+
 /* Why a window has missed keys between the two, or NULL if it has not. */
 const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now);
 

@@ -18,6 +18,9 @@ int run_plan(const struct options *options);
 int run_info(const struct options *options);
 int run_list(const struct options *options);
 
+/* stats.c */
+int run_stats(const struct options *options);
+
 /* stream.c */
 int run_add(const struct options *options);
 int run_test(const struct options *options);

@@ -12,6 +12,10 @@ static char *compare_keys(char *end, const struct bloom_key_spec *ours,
 {
 	if (strcmp(key_name(ours), key_name(theirs)))
 		end += sprintf(end, ", key type (%s and %s)", key_name(ours), key_name(theirs));
+	if (key_traits(ours)->inner != key_traits(theirs)->inner)
+		end += sprintf(end, ", --inner");
+	if (key_traits(ours)->across_nat != key_traits(theirs)->across_nat)
+		end += sprintf(end, ", --across-nat");
 	if (ours->flags != theirs->flags)
 		end += sprintf(end, ", --vlan");
 	return end;

@@ -85,11 +85,23 @@ void device_destroy(const char *name)
 	checked_name(err, "destroy", name);
 }
 
-bool device_next(struct bloom_list *entry)
+bool device_next_info(struct bloom_list *entry, __u32 flags, struct bloom_info *info)
 {
-	int err = ioctl_list(device(), entry);
+	for (;;) {
+		int err = ioctl_list(device(), entry), fd;
 
-	return err != -ENOENT && !checked_name(err, "list the filters after", entry->name);
+		if (err == -ENOENT)
+			return false;
+		checked_name(err, "list the filters after", entry->name);
+		/* It may have been destroyed meanwhile, and its name even used again. */
+		fd = device_find(entry->name);
+		if (fd < 0)
+			continue;
+		*info = filter_info(fd, flags);
+		close(fd);
+		if (info->id == entry->id)
+			return true;
+	}
 }
 
 struct bloom_info filter_info(int fd, __u32 flags)

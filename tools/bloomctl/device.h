@@ -19,7 +19,7 @@ int device_find(const char *name);
 
 void device_destroy(const char *name);
 /* Step @entry, which starts as zeroes, to the next named filter if there is one. */
-bool device_next(struct bloom_list *entry);
+bool device_next_info(struct bloom_list *entry, __u32 flags, struct bloom_info *info);
 
 struct bloom_info filter_info(int fd, __u32 flags);
 void filter_clear(int fd);

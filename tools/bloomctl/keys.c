@@ -275,8 +275,9 @@ const char *parse_key(const struct key_format *format, struct span line, struct 
 	case BLOOM_KEY_PACKET:
 	case BLOOM_KEY_PAYLOAD:
 		return parse_hex(key);
+	default:
+		return "is of a type that this bloomctl does not know";
 	}
-	return "is of a type that this bloomctl does not know";
 }
 
 __u32 key_width(enum bloom_key_type type)

@@ -9,7 +9,7 @@
 #include "span.h"
 
 struct key_format {
-	enum bloom_key_type type;
+	enum bloom_key_type type;	/* one that is its own base */
 	unsigned int field;	/* 0 if the key is the whole line */
 	bool prefixes;		/* an IP prefix stands for all its addresses */
 };

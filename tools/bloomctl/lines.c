@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lines.h"
+#include "magic.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
@@ -24,6 +25,11 @@ bool lines_fill(struct lines *lines)
 	got = read(lines->fd, lines->buffer + kept, sizeof(lines->buffer) - kept);
 	if (got < 0) {
 		lines->error = strerror(errno);
+		lines->number++;
+		return false;
+	}
+	if (!lines->number && starts_as_capture(lines->buffer, kept + got)) {
+		lines->error = "it is a packet capture, not text; use bloom-pcap";
 		lines->number++;
 		return false;
 	}

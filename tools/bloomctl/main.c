@@ -38,6 +38,10 @@ static const struct command commands[] = {
 	{ "list", run_list, 0, 0, { .names = "json" }, "[--json]", "list the filters" },
 	{ "info", run_info, 1, 1, { .names = "json" }, "NAME [--json]",
 	  "show a filter's definition and state" },
+	{ "stats", run_stats, 0, INT_MAX, { .names = "json prometheus interval", .zero_counters = true },
+	  "[NAME...] [--interval TIME]", "show what the filters have counted",
+	  "With --interval the table gives the totals first, and then what each interval\n"
+	  "added. JSON and Prometheus always give totals.\n" },
 	{ "plan", run_plan, 0, 0, { true, "json" }, "-n CAPACITY [-p RATE]",
 	  "show what a filter would cost" },
 	{ "clear", run_clear, 1, 1, {}, "NAME", "forget every key" },

@@ -6,7 +6,8 @@
 #include "../lib/units.h"
 #include "options.h"
 
-#define MAX_FIELD	1000
+#define MAX_FIELD		1000
+#define SHORTEST_INTERVAL_NS	10000000
 
 enum {
 	OPTION_LIKE = FIRST_OWN_OPTION,
@@ -14,6 +15,9 @@ enum {
 	OPTION_JSON,
 	OPTION_FILE,
 	OPTION_REPLACE,
+	OPTION_PROMETHEUS,
+	OPTION_INTERVAL,
+	OPTION_ZERO_COUNTERS,
 };
 
 static const struct option_entry table[] = {
@@ -24,9 +28,16 @@ static const struct option_entry table[] = {
 	{ OPTION_FIELD, "field", "N", "take the key from column N, blank- or comma-separated" },
 	{ 'z', "zero", NULL, "records end with NUL, and text is taken exactly" },
 	{ OPTION_JSON, "json", NULL, "print JSON" },
+	{ OPTION_PROMETHEUS, "prometheus", NULL, "print Prometheus's text format" },
+	{ OPTION_INTERVAL, "interval", "TIME", "print again this often, until stopped" },
 	{ OPTION_FILE, "file", "FILE", "a snapshot; - for standard input" },
 	{ OPTION_REPLACE, "replace", NULL, "if NAME exists, change its contents under its users" },
 	{ 'h', "help", NULL, "print this" },
+	{}
+};
+
+static const struct option_entry zero_counters[] = {
+	{ OPTION_ZERO_COUNTERS, "zero", NULL, "then start the counters again from zero" },
 	{}
 };
 
@@ -43,6 +54,11 @@ static const char *take(int code, const char *value, void *context)
 		fail_on(parse_count("--field", value, MAX_FIELD, &number));
 		options->field = number;
 		break;
+	case OPTION_INTERVAL:
+		fail_on(parse_duration("--interval", value, &options->interval_ns));
+		if (options->interval_ns < SHORTEST_INTERVAL_NS)
+			return "--interval: give 10ms or more";
+		break;
 	case OPTION_FILE:
 		options->file = value;
 		break;
@@ -53,6 +69,8 @@ static const char *take(int code, const char *value, void *context)
 	options->zero |= code == 'z';
 	options->json |= code == OPTION_JSON;
 	options->replace |= code == OPTION_REPLACE;
+	options->prometheus |= code == OPTION_PROMETHEUS;
+	options->zero_counters |= code == OPTION_ZERO_COUNTERS;
 	options->help |= code == 'h';
 	return take_definition_option(code, value, &options->definition);
 }
@@ -65,6 +83,8 @@ static const struct option_entry * const *entries_of(struct option_choice choice
 	if (choice.definition)
 		end = pick_options(end, definition_options, NULL);
 	end = pick_options(end, table, choice.names ?: "");
+	if (choice.zero_counters)
+		end = pick_options(end, zero_counters, NULL);
 	pick_options(end, table, "help");
 	return entries;
 }
@@ -83,6 +103,8 @@ void show_options(struct option_choice choice)
 
 struct bloom_spec defined_spec(const struct options *options)
 {
-	fail_on(check_definition(&options->definition.spec));
-	return options->definition.spec;
+	struct bloom_spec spec;
+
+	fail_on(finish_definition(&options->definition, &spec));
+	return spec;
 }

@@ -9,6 +9,7 @@
 struct option_choice {
 	bool definition;
 	const char *names;	/* of the others, with blanks between */
+	bool zero_counters;	/* --zero has this meaning, and not its other */
 };
 
 struct options {
@@ -16,6 +17,8 @@ struct options {
 	const char *like;
 	const char *file;
 	unsigned int field;
+	__u64 interval_ns;
+	bool prometheus, zero_counters;
 	bool count, help, invert, json, quiet, replace, zero;
 	char **args;
 	int arg_count;

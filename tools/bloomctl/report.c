@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "../lib/message.h"
 #include "../lib/spelling.h"
@@ -63,6 +62,10 @@ static void report_definition(struct report *report, const struct bloom_info *in
 	word(report, "key", key_name(&spec->key));
 	if (report->json || spec->key.flags)
 		flag(report, "vlan", spec->key.flags & BLOOM_KEY_F_VLAN);
+	if (report->json || key_traits(&spec->key)->inner)
+		flag(report, "inner", key_traits(&spec->key)->inner);
+	if (report->json || key_traits(&spec->key)->across_nat)
+		flag(report, "across_nat", key_traits(&spec->key)->across_nat);
 	count(report, "capacity", spec->capacity);
 	ratio(report, "fp_rate", spec->fp_rate, BLOOM_RATE_ONE);
 	if (report->json || spec->window_ns) {
@@ -91,8 +94,11 @@ static void report_filter(const struct bloom_info *info, bool json)
 	ratio(&report, "fill", info->set_bits, info->spec.bits * (rotates ? 2 : 1));
 	count(&report, "estimated_keys", info->estimated_keys);
 	ratio(&report, "estimated_fp_rate", info->estimated_fp_rate, BLOOM_RATE_ONE);
+	flag(&report, "full", is_full(info));
 	count(&report, "new", info->new_keys);
 	count(&report, "seen", info->seen_keys);
+	count(&report, "matched", info->matched);
+	count(&report, "missed", info->missed);
 	count(&report, "unkeyed", info->unkeyed);
 	if (json || slots)
 		count(&report, "removed", info->removed_keys);
@@ -131,7 +137,9 @@ int run_info(const struct options *options)
 
 	report_filter(&info, options->json);
 	putchar('\n');
-	if (!options->json && info.spec.window_ns && trouble)
+	if (!info.spec.window_ns)
+		trouble = is_full(&info) ? full_trouble(&info) : NULL;
+	if (!options->json && trouble)
 		printf("%-19s%s\n", "warning", trouble);
 	return 0;
 }
@@ -141,29 +149,20 @@ static void print_row(const struct bloom_info *info, bool first)
 	if (first)
 		printf("%-16s %-8s %12s %12s %9s %10s %7s\n", "NAME", "KEY", "CAPACITY", "KEYS",
 		       "FP-RATE", "MEMORY", "WINDOW");
-	printf("%-16s %-8s %12llu %12llu %9.2g %10s %7s\n", info->name, key_name(&info->spec.key),
+	printf("%-16s %-8s %12llu %12llu %9.2g %10s %7s%s\n", info->name, key_name(&info->spec.key),
 	       info->spec.capacity, info->estimated_keys,
 	       (double)info->estimated_fp_rate / BLOOM_RATE_ONE, format_bytes(info->bytes),
-	       info->spec.window_ns ? format_duration(info->spec.window_ns) : "-");
+	       info->spec.window_ns ? format_duration(info->spec.window_ns) : "-",
+	       is_full(info) ? "  full" : "");
 }
 
 int run_list(const struct options *options)
 {
 	struct bloom_list entry = {};
+	struct bloom_info info;
 	bool first = true;
 
-	while (device_next(&entry)) {
-		int fd = device_find(entry.name);
-		struct bloom_info info;
-
-		/* Destroyed meanwhile. */
-		if (fd < 0)
-			continue;
-		info = filter_info(fd, BLOOM_INFO_F_SAMPLE);
-		close(fd);
-		if (info.id != entry.id)
-			continue;
-
+	while (device_next_info(&entry, BLOOM_INFO_F_SAMPLE, &info)) {
 		if (options->json) {
 			printf(first ? "[" : ",\n ");
 			report_filter(&info, true);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "magic.h"
 #include "snapshot.h"
 
 #define MAGIC		"\211BLOOM\r\n"
@@ -96,6 +97,8 @@ const char *snapshot_decode(const struct snapshot_header *header, size_t len,
 
 	if (!len)
 		return "is empty";
+	if (starts_as_capture((const char *)header, len))
+		return "is a packet capture, not a snapshot; use bloom-pcap";
 	if (memcmp(header->magic, MAGIC, len < sizeof(header->magic) ? len : sizeof(header->magic)))
 		return "is not a snapshot: it does not start as 'bloomctl save' writes one";
 	if (len >= offsetof(struct snapshot_header, flags) &&

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../../kmod/core/key_types.h"
 #include "../lib/message.h"
+#include "../lib/spelling.h"
 #include "capacity.h"
 #include "commands.h"
 #include "device.h"
@@ -189,8 +189,8 @@ static __u64 run_stream(const struct options *options, int fd, unsigned long req
 	struct bloom_info info = filter_info(fd, BLOOM_INFO_F_SAMPLE);
 	bool only_changes = request == BLOOM_IOC_ADD || request == BLOOM_IOC_REMOVE;
 
-	if (info.spec.key.type == BLOOM_KEY_PACKET)
-		fail("this filter's keys are whole packets; feed it with bloom-xdp or an iptables rule");
+	if (key_traits(&info.spec.key)->base == BLOOM_KEY_PACKET)
+		fail("this filter's keys are whole packets; feed it with bloom-xdp or an iptables rule, or use bloom-pcap on a capture");
 	if (info.spec.key.flags & BLOOM_KEY_F_VLAN || !bloom_key_traits(info.spec.key.type))
 		fail("this filter's keys cannot be written as text");
 	if (request == BLOOM_IOC_REMOVE && info.spec.kind == BLOOM_KIND_BITS)
@@ -200,7 +200,7 @@ static __u64 run_stream(const struct options *options, int fd, unsigned long req
 	stream.options = options;
 	stream.fd = fd;
 	stream.request = request;
-	stream.format.type = info.spec.key.type;
+	stream.format.type = key_traits(&info.spec.key)->base;
 	stream.format.field = options->field;
 	stream.format.prefixes = only_changes;
 	stream.selects_present = !adds(&stream) && !options->invert;

@@ -8,7 +8,8 @@ LIB_HEADERS := $(wildcard tools/lib/*.h) kmod/core/key_types.h $(UAPI) dkms.conf
 
 # The module's core, compiled unchanged for userspace. Of the kernel it needs two
 # headers; the others that it names are empty files, and shim.h stands in for them.
-CORE := $(wildcard kmod/core/*.c)
+# The tools take one key at a time, so they do without batches.
+CORE := $(filter-out %/batch.c %/slice.c,$(wildcard kmod/core/*.c))
 CORE_HEADERS := $(wildcard kmod/core/*.h) $(LIB_HEADERS) build/shim/.done
 CORE_FLAGS := -isystem build/shim -include tools/lib/shim.h -fno-strict-aliasing -Wno-sign-compare \
 	-Wno-shadow -Wno-unused-value

@@ -18,7 +18,9 @@ const struct option_entry definition_options[] = {
 	{ OPTION_HASHES, "hashes", "K", "bits that one key sets, up to 64" },
 	{ OPTION_KEY, "key", "TYPE", "text (default), hex, u32, u64, ip, flow, biflow, packet,"
 	  HELP_INDENT "or payload[:OFFSET:LENGTH]" },
-	{ OPTION_VLAN, "vlan", NULL, "keep VLANs apart, for packet and payload keys" },
+	{ OPTION_VLAN, "vlan", NULL, "keep VLANs apart, and with --inner tunnels too" },
+	{ OPTION_INNER, "inner", NULL, "take tunnels off first, for packet, flow and biflow keys" },
+	{ OPTION_ACROSS_NAT, "across-nat", NULL, "leave addresses and ports out of a packet key" },
 	{ OPTION_LAYOUT, "layout", "LAYOUT", "blocked (default), or classic: smaller and slower" },
 	{ OPTION_HASH, "hash", "HASH", "jhash, nh (the fastest), or siphash for keys an adversary picks" },
 	{ OPTION_SEED, "seed", "HEX", "up to 32 hex digits (default: random)" },
@@ -62,6 +64,12 @@ const char *take_definition_option(int code, const char *value, struct definitio
 		break;
 	case OPTION_VLAN:
 		spec->key.flags |= BLOOM_KEY_F_VLAN;
+		break;
+	case OPTION_INNER:
+		definition->inner = true;
+		break;
+	case OPTION_ACROSS_NAT:
+		definition->across_nat = true;
 		break;
 	case OPTION_LAYOUT:
 		error = parse_layout(value, &spec->layout);
@@ -125,14 +133,37 @@ static const char *check_slots(const struct bloom_spec *spec)
 	return NULL;
 }
 
-const char *check_definition(const struct bloom_spec *spec)
+/* --inner and --across-nat make another key type of the one that --key names. */
+static const char *choose_key_type(const struct definition *definition, struct bloom_key_spec *key)
 {
+	const struct bloom_key_traits *traits;
+	__u8 type;
+
+	for (type = 0; (traits = bloom_key_traits(type)); type++) {
+		if (traits->base == key->type && traits->inner == definition->inner &&
+		    traits->across_nat == definition->across_nat) {
+			key->type = type;
+			return NULL;
+		}
+	}
+	return definition->across_nat ? "--across-nat needs --key packet" :
+					"--inner needs --key packet, flow or biflow";
+}
+
+const char *finish_definition(const struct definition *definition, struct bloom_spec *spec)
+{
+	const char *error;
+
+	*spec = definition->spec;
+	error = choose_key_type(definition, &spec->key);
+	if (error)
+		return error;
 	if (!spec->bits && !spec->capacity)
 		return "give the number of distinct keys with -n CAPACITY";
 	if (spec->flags & BLOOM_SPEC_F_REFRESH && !spec->window_ns)
 		return "--refresh needs --window";
 	if (!bloom_key_spec_is_valid(&spec->key))
-		return "--vlan needs --key packet or --key payload";
+		return "--vlan needs --key packet, --key payload or --inner";
 	switch ((enum bloom_kind)spec->kind) {
 	case BLOOM_KIND_BITS:
 		return check_bits(spec);

@@ -17,6 +17,8 @@ enum definition_option {
 	OPTION_HASHES,
 	OPTION_KEY,
 	OPTION_VLAN,
+	OPTION_INNER,
+	OPTION_ACROSS_NAT,
 	OPTION_LAYOUT,
 	OPTION_HASH,
 	OPTION_SEED,
@@ -28,15 +30,15 @@ enum definition_option {
 struct definition {
 	struct bloom_spec spec;
 	bool given;		/* any of the options */
-	bool hash_given;
+	bool hash_given, inner, across_nat;
 };
 
 extern const struct option_entry definition_options[];
 
 /* These return NULL or a message. An option of another table changes nothing. */
 const char *take_definition_option(int code, const char *value, struct definition *definition);
-/* Whether the options are complete and make sense together. */
-const char *check_definition(const struct bloom_spec *spec);
+/* Make the spec, if the options are complete and make sense together. */
+const char *finish_definition(const struct definition *definition, struct bloom_spec *spec);
 
 /* Whether test-and-add on it ends by taking every key for seen. */
 static inline bool fills_up_for_good(const struct bloom_spec *spec)

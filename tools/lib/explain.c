@@ -53,6 +53,8 @@ const char *explain_plan(int err)
 	if (err == -EFBIG)
 		return problem("too large: a filter has at most %llu bits (%s); ask for fewer keys or a higher error rate",
 			       BLOOM_MAX_BITS, format_bytes(BLOOM_MAX_BITS / 8));
+	if (err == -ENOMEM)
+		return "no memory for the filter; ask for fewer keys or a higher error rate";
 	return problem("the module refuses this definition: %s", strerror(-err));
 }
 

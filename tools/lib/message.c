@@ -83,6 +83,15 @@ void fail_errno(const char *format, ...)
 	verr(EXIT_TROUBLE, format, args);
 }
 
+void *allocate(size_t count, size_t size)
+{
+	void *memory = calloc(count, size);
+
+	if (!memory)
+		fail("out of memory");
+	return memory;
+}
+
 void notice(const char *format, ...)
 {
 	va_list args;

@@ -13,7 +13,8 @@
 /* A message for a library function to return. It lasts until the next. */
 __printf(1, 2) const char *problem(const char *format, ...);
 
-/* Only a tool's own code calls the three that exit. */
+/* Only a tool's own code calls the four that may exit. This is calloc(). */
+void *allocate(size_t count, size_t size);
 void fail_on(const char *problem_or_null);
 _Noreturn __printf(1, 2) void fail(const char *format, ...);
 /* As fail(), with errno's text appended. */

@@ -52,6 +52,7 @@ typedef __s64 s64;
 
 #define LOAD(type, from)	({ type _v; memcpy(&_v, from, sizeof(_v)); _v; })
 #define get_unaligned_be16(p)	be16toh(LOAD(u16, p))
+#define get_unaligned_be32(p)	be32toh(LOAD(u32, p))
 #define get_unaligned_le16(p)	le16toh(LOAD(u16, p))
 #define get_unaligned_le32(p)	le32toh(LOAD(u32, p))
 #define get_unaligned_le64(p)	le64toh(LOAD(u64, p))

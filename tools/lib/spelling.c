@@ -43,9 +43,12 @@ static const char *hash_word(__u8 hash)
 	return NAME(hashes, hash);
 }
 
+/* The types that take other options besides --key come last. */
 static const char *key_type_word(__u8 type)
 {
-	return bloom_key_traits(type) ? bloom_key_traits(type)->name : NULL;
+	const struct bloom_key_traits *traits = bloom_key_traits(type);
+
+	return traits && traits->base == type ? traits->name : NULL;
 }
 
 /* @word_of gives the word for each value from 0 up, and NULL past the last. */
@@ -131,13 +134,20 @@ const char *hash_name(__u8 hash)
 	return hash_word(hash) ?: "unknown";
 }
 
+const struct bloom_key_traits *key_traits(const struct bloom_key_spec *key)
+{
+	static const struct bloom_key_traits unknown = { "unknown", .base = 255 };
+
+	return bloom_key_traits(key->type) ?: &unknown;
+}
+
 const char *key_name(const struct bloom_key_spec *key)
 {
 	static char buffers[2][sizeof("payload:65535:65535")];
 	static int turn;
 
 	if (!key->offset && !key->length)
-		return key_type_word(key->type) ?: "unknown";
+		return key_traits(key)->name;
 	turn ^= 1;
 	sprintf(buffers[turn], "payload:%u:%u", key->offset, key->length);
 	return buffers[turn];

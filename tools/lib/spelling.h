@@ -3,7 +3,7 @@
 #ifndef BLOOM_LIB_SPELLING_H
 #define BLOOM_LIB_SPELLING_H
 
-#include <linux/bloom.h>
+#include "../../kmod/core/key_types.h"
 
 /* These return NULL or a message. */
 const char *parse_kind(const char *text, __u8 *kind);
@@ -15,6 +15,8 @@ const char *parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE]);
 const char *kind_name(__u8 kind);
 const char *layout_name(__u8 layout);
 const char *hash_name(__u8 hash);
+/* Never NULL, even for the type of a newer module. */
+const struct bloom_key_traits *key_traits(const struct bloom_key_spec *key);
 /* As --key takes it. Lasts for two calls. */
 const char *key_name(const struct bloom_key_spec *key);
 

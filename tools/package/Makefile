@@ -31,6 +31,7 @@ install-tools: tools
 	$(COPY) -t "$(DEST)/share/doc/bloom" docs/*
 	$(COPY) -t "$(DEST)/share/doc/bloom/sample" tools/sample/*
 	$(COPY) tools/package/completion.bash "$(COMPLETIONS)/bloomctl"
+	ln -sf bloomctl "$(COMPLETIONS)/bloom-pcap"
 	ln -sf bloomctl "$(COMPLETIONS)/bloom-xdp"
 	install -D -t "$(DEST)/libexec/bloom" tools/package/filters
 	sed 's|@PREFIX@|$(PREFIX)|g' tools/package/bloom.service | \
@@ -48,7 +49,7 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 	rm -rf "$(DEST)/include/bloom" "$(DEST)/share/doc/bloom" "$(DEST)/libexec/bloom"
 	rm -f "$(DEST)/include/linux/bloom.h" "$(DESTDIR)$(UNITDIR)/bloom.service" \
 		$(if $(XTLIBDIR),"$(DESTDIR)$(XTLIBDIR)/libxt_bloom.so") \
-		$(foreach tool,bloomctl bloom-xdp,"$(DEST)/bin/$(tool)" "$(COMPLETIONS)/$(tool)" \
+		$(foreach tool,bloomctl bloom-pcap bloom-xdp,"$(DEST)/bin/$(tool)" "$(COMPLETIONS)/$(tool)" \
 			"$(DEST)/share/man/man8/$(tool).8")
 	for symbols in "$(DESTDIR)"/lib/modules/*/bloom.symvers; do \
 		dir=$${symbols%/*}; \
@@ -59,7 +60,8 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 	[ ! -d "$(DESTDIR)/etc/bloom" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)/etc/bloom"
 
 deb: ## bloom-dkms and bloom-tools, as build/*.deb
-	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxtables-dev
+	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxtables-dev \
+		libpcap-dev
 	rm -rf build/deb
 	mkdir -p build/deb/source
 	cp -r COPYING Kbuild Makefile README.md dkms.conf docs kmod tools uapi tools/package/debian \
@@ -67,7 +69,9 @@ deb: ## bloom-dkms and bloom-tools, as build/*.deb
 	printf 'bloom (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' \
 		$(VERSION) "$$(sed -n 's/^Maintainer: //p' tools/package/debian/control)" "$$(date -R)" \
 		>build/deb/source/debian/changelog
-	cd build/deb/source && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
+	headers=$$(tools/lib/kernel-headers "$(KDIR)"); \
+	[ "$$headers" ] || headers=$$(tools/lib/kernel-headers "$$(tools/vm/kernel 6.12)/build") && \
+	cd build/deb/source && KERNEL_HEADERS=$$headers env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
 	mv build/deb/*.deb build
 
 test-install: ## both ways to install, in a Debian 12 VM of its own; needs root

@@ -9,36 +9,52 @@ _bloom_offer() {
 	mapfile -t COMPREPLY < <(compgen -W "$*" -- "${COMP_WORDS[COMP_CWORD]}")
 }
 
-# Commands and options come from the help. With nothing to offer, bash offers files.
-_bloomctl() {
-	local command=${COMP_WORDS[1]} word=$2 previous=$3
+# Commands and options come from the help. Fails if the word is none of them, nor a value.
+_bloom_offer_from_help() {
+	local word=$2 previous=$3
 
 	if ((COMP_CWORD == 1)); then
-		_bloom_offer "$(bloomctl --help | awk '/^  / { print $1 }')"
+		_bloom_offer "$("$1" --help | awk '/^  / { print $1 }')"
 	elif [[ $word == -* ]]; then
-		_bloom_offer "$(bloomctl "$command" --help 2>/dev/null | grep -o -- '--[a-z][a-z-]*')"
+		_bloom_offer "$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
+			awk '/^ +-/ { print $1 ~ /^--/ ? $1 : $2 }')"
 	else
-		case $command:$previous in
-		*:--key) _bloom_offer text hex u32 u64 ip flow biflow packet payload ;;
-		*:--kind) _bloom_offer bits slots ;;
-		*:--layout) _bloom_offer blocked classic ;;
-		*:--hash) _bloom_offer jhash nh siphash ;;
-		*:--file) ;;
-		*:--like | *:--replace | merge:* | swap:* | *:"$command" | test:-[vcqz])
-			_bloom_offer "$(_bloom_filters)"
-			;;
+		case $previous in
+		--key) _bloom_offer text hex u32 u64 ip flow biflow packet payload ;;
+		--kind) _bloom_offer bits slots ;;
+		--layout) _bloom_offer blocked classic ;;
+		--hash) _bloom_offer jhash nh siphash ;;
+		*) return 1 ;;
 		esac
 	fi
 }
 
+# With nothing to offer, bash offers files.
+_bloomctl() {
+	local command=${COMP_WORDS[1]} previous=$3
+
+	_bloom_offer_from_help "$@" && return
+	case $command:$previous in
+	*:--file | *:--interval) ;;
+	*:--like | *:--replace | merge:* | stats:* | swap:* | *:"$command" | test:-[vcqz])
+		_bloom_offer "$(_bloom_filters)"
+		;;
+	esac
+}
+
+_bloom_pcap() {
+	_bloom_offer_from_help "$@" || true
+}
+
 _bloom_xdp() {
 	case $COMP_CWORD:${COMP_WORDS[1]}:$2 in
-	1:*) _bloom_offer attach detach ;;
-	*:attach:-*) _bloom_offer --count-only --generic ;;
+	1:*) _bloom_offer attach detach status ;;
+	*:attach:-*) _bloom_offer --count-only --generic --test --src --dst ;;
 	2:attach:*) _bloom_offer "$(_bloom_filters)" ;;
 	*) _bloom_offer "$(ls /sys/class/net)" ;;
 	esac
 }
 
 complete -o default -F _bloomctl bloomctl
+complete -o default -F _bloom_pcap bloom-pcap
 complete -F _bloom_xdp bloom-xdp

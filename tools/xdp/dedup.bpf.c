@@ -13,8 +13,10 @@ struct dedup_settings settings;
 SEC("xdp.frags")
 int bloom_dedup(struct xdp_md *ctx)
 {
-	if (bpf_xdp_bloom_packet(ctx, settings.filter_id, BLOOM_OP_TEST_AND_ADD, 0) == 1)
-		return settings.verdict_on_copy;
+	enum bloom_op op = settings.only_test ? BLOOM_OP_TEST : BLOOM_OP_TEST_AND_ADD;
+
+	if (bpf_xdp_bloom_packet(ctx, settings.filter_id, op, settings.packet_flags) == 1)
+		return settings.verdict_if_present;
 	return XDP_PASS;
 }
 

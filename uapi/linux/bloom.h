@@ -85,6 +85,11 @@ enum bloom_hash {
  *	lesser address by memcmp(), or else with the lesser port
  * @BLOOM_KEY_PACKET: an IP packet, less what a hop or an offload changes
  * @BLOOM_KEY_PAYLOAD: bytes after the UDP header
+ * @BLOOM_KEY_INNER_FLOW: as BLOOM_KEY_FLOW, of the innermost packet of any tunnels
+ * @BLOOM_KEY_INNER_BIFLOW: likewise
+ * @BLOOM_KEY_INNER_PACKET: likewise
+ * @BLOOM_KEY_NAT_PACKET: as BLOOM_KEY_PACKET, less its addresses and ports too
+ * @BLOOM_KEY_INNER_NAT_PACKET: the last two together
  *
  * The kernel hashes the bytes it is given whatever the type. It goes by the
  * type to make a key from a packet, and to refuse a merge or a swap.
@@ -99,6 +104,11 @@ enum bloom_key_type {
 	BLOOM_KEY_BIFLOW = 6,
 	BLOOM_KEY_PACKET = 7,
 	BLOOM_KEY_PAYLOAD = 8,
+	BLOOM_KEY_INNER_FLOW = 9,
+	BLOOM_KEY_INNER_BIFLOW = 10,
+	BLOOM_KEY_INNER_PACKET = 11,
+	BLOOM_KEY_NAT_PACKET = 12,
+	BLOOM_KEY_INNER_NAT_PACKET = 13,
 };
 
 struct bloom_flow_key {
@@ -110,7 +120,7 @@ struct bloom_flow_key {
 	__u8 zero[3];
 };
 
-/* Packet and payload keys: the frame's VLAN ids are part of the key. */
+/* Packet, payload and inner keys: the ids of VLANs and of tunnels are part of the key. */
 #define BLOOM_KEY_F_VLAN	(1U << 0)
 
 /**
@@ -204,6 +214,8 @@ struct bloom_list {
 
 /* Estimate the fill from at most 1 MiB, so that the cost is bounded. */
 #define BLOOM_INFO_F_SAMPLE	(1U << 0)
+/* Once they are read, start the counters again from zero; not lag_ns. No count is lost. */
+#define BLOOM_INFO_F_ZERO	(1U << 1)
 
 /**
  * struct bloom_info - a filter's definition and state
@@ -232,6 +244,8 @@ struct bloom_list {
  * @evictions: slots with a window: keys that went early to make room
  * @full_early: generations that filled within their window: the capacity is too small
  * @full_late: generations that filled only after it, because rotation was late
+ * @matched: packets that were tested, and whose key was present
+ * @missed: those whose key was absent
  */
 struct bloom_info {
 	__u32 size;
@@ -259,6 +273,8 @@ struct bloom_info {
 	__aligned_u64 evictions;
 	__aligned_u64 full_early;
 	__aligned_u64 full_late;
+	__aligned_u64 matched;
+	__aligned_u64 missed;
 };
 
 /**

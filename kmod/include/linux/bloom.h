@@ -119,8 +119,9 @@ int bloom_next_name(struct net *net, u64 *id, char name[BLOOM_NAME_SIZE]);
 /**
  * bloom_get_info() - describe a filter
  * @filter: the filter
- * @info: its size and flags are read. It is filled up to that size, or up to
- *	BLOOM_INFO_SIZE_VER0 if that is more, and the size is set to the bytes filled.
+ * @info: its size and BLOOM_INFO_F_* flags are read. It is filled up to that
+ *	size, or BLOOM_INFO_SIZE_VER0 if that is more, and the size is set to the
+ *	bytes filled.
  *
  * Context: May sleep.
  * Return: 0 or a negative errno.
@@ -296,10 +297,10 @@ int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct 
 		    u32 flags);
 
 /**
- * bloom_apply_xdp() - as bloom_apply_skb(), for an Ethernet frame in XDP
+ * bloom_apply_xdp() - as bloom_apply_skb(), for a frame in XDP
  * @filter: the filter
  * @op: what to do
- * @xdp: the frame
+ * @xdp: the frame: Ethernet, or IP if its device has no link header
  * @flags: BLOOM_PACKET_F_*
  *
  * Return: as for bloom_apply_skb().

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The live filter that a study recommends. */
+#include "../lib/spelling.h"
+#include "../lib/units.h"
+#include "study.h"
+
+#define HEADROOM	2
+#define LEAST_CAPACITY	1000
+
+static u64 copies(const struct findings *window)
+{
+	return window->found + window->missed;
+}
+
+/* A longer window also takes more honest repeats for copies, so it must bring over 0.1% more. */
+static int shortest_sufficient(const struct study *study)
+{
+	u64 most = 0;
+	int i;
+
+	for (i = 0; i < study->request->window_count; i++)
+		if (most < copies(&study->windows[i]))
+			most = copies(&study->windows[i]);
+	for (i = 0; copies(&study->windows[i]) < most - most / 1000; i++)
+		;
+	return i;
+}
+
+/* 1, 2 or 5 times a power of ten. */
+static char *print_capacity(char *to, u64 keys)
+{
+	u64 round = LEAST_CAPACITY;
+	int step;
+
+	for (step = 0; round < keys; step++)
+		round = step % 3 == 1 ? round / 2 * 5 : round * 2;
+	if (round < 1000000)
+		return to + sprintf(to, " -n %lluk", round / 1000);
+	return to + sprintf(to, " -n %lluM", round / 1000000);
+}
+
+static char *print_key(char *to, const struct bloom_key_spec *key)
+{
+	return to + sprintf(to, " --key %s%s%s%s", key_name(key), key_traits(key)->inner ? " --inner" : "",
+			    key_traits(key)->across_nat ? " --across-nat" : "",
+			    key->flags & BLOOM_KEY_F_VLAN ? " --vlan" : "");
+}
+
+const char *recommendation(const struct study *study)
+{
+	static char line[256];
+	const struct bloom_spec *spec = &study->request->spec;
+	bool slots = spec->kind == BLOOM_KIND_SLOTS;
+	int chosen = shortest_sufficient(study);
+	u64 window = study->request->windows[chosen], keys = study->windows[chosen].peak_keys;
+	u64 shortest = slots ? BLOOM_SLOTS_MIN_WINDOW_NS : BLOOM_MIN_WINDOW_NS;
+	char *to = line;
+
+	/* The module has no window so short. Any one that was studied bounds the keys of its own. */
+	if (window && window < shortest) {
+		keys *= (shortest + window - 1) / window;
+		window = shortest;
+		while (++chosen < study->request->window_count)
+			if (study->request->windows[chosen] - 1 >= window - 1)
+				keys = min(keys, study->windows[chosen].peak_keys);
+		keys = min(keys, study->packets);
+	}
+	if (!slots)
+		window = min(window, BLOOM_MAX_WINDOW_NS);
+
+	to += sprintf(to, "bloomctl create %s --kind %s",
+		      key_traits(&spec->key)->width ? "conns" : "pkts", kind_name(spec->kind));
+	to = print_capacity(print_key(to, &spec->key), HEADROOM * keys);
+	if (!slots)
+		to += sprintf(to, " -p %g", spec->fp_rate ? (double)spec->fp_rate / BLOOM_RATE_ONE : 1e-6);
+	if (spec->hash != (slots ? BLOOM_HASH_NH : BLOOM_HASH_JHASH))
+		to += sprintf(to, " --hash %s", hash_name(spec->hash));
+	if (window)
+		sprintf(to, " --window %s%s", format_duration(window),
+			spec->flags & BLOOM_SPEC_F_REFRESH ? " --refresh" : "");
+	return line;
+}

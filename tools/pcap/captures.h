@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading captures, several as one in the order of their timestamps. */
+#ifndef BLOOM_PCAP_CAPTURES_H
+#define BLOOM_PCAP_CAPTURES_H
+
+#include <pcap/pcap.h>
+#include <sys/stat.h>
+
+#include "../../kmod/core/packet.h"
+
+#define NS_PER_SECOND 1000000000LL
+
+struct link_type;
+
+/* One file, and the packet that it is at. */
+struct capture {
+	const char *path;
+	pcap_t *pcap;
+	const struct link_type *link;
+	struct stat file;
+	bool microseconds;		/* its timestamps are no finer */
+	u64 packets;
+	struct pcap_pkthdr *header;	/* tv_usec is in nanoseconds */
+	const u8 *bytes;
+	s64 time_ns;
+};
+
+struct captures {
+	struct capture *all;
+	int count;
+	struct capture **heap;		/* those with packets left, the earliest first */
+	int left;
+	bool started;
+	bool damaged;			/* one ended in an error, which has been reported */
+};
+
+/* "-" is standard input. Exits if a file cannot be used. */
+struct captures open_captures(char **paths, int count);
+
+/* The capture that has the next packet, which lasts until the next call; or NULL. */
+const struct capture *next_packet(struct captures *captures);
+
+struct bloom_frame frame_of(const struct capture *capture);
+
+/* Exit if @path, where "-" is standard output, is one of the captures. */
+void refuse_to_overwrite(const struct captures *captures, const char *path);
+
+#endif

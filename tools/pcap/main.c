@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* bloom-pcap: the command line. */
+#include <getopt.h>
+#include <stdlib.h>
+
+#include "../lib/definition.h"
+#include "../lib/message.h"
+#include "../lib/spelling.h"
+#include "../lib/units.h"
+#include "commands.h"
+
+#define DEFAULT_CAPACITY	1000000
+#define DEFAULT_WINDOW_NS	1000000
+#define SHORTEST_WINDOW_NS	1000
+
+#define DEFAULTS									\
+	"FILE is pcap or pcapng, or - for standard input. Several are merged by time.\n"	\
+	"The defaults are --kind slots --key packet -n 1M --window 1ms --seed 0, and here\n"	\
+	"a window is from 1us to 30d, or none.\n"
+
+enum {
+	OPTION_DROPPED = FIRST_OWN_OPTION,
+	OPTION_WINDOWS,
+	OPTION_JSON,
+	OPTION_CSV,
+	OPTION_PLOT,
+};
+
+static const struct option_entry table[] = {
+	{ 'w', "write", "OUT", "where the first of each packet goes; - is standard output" },
+	{ OPTION_DROPPED, "dropped", "FILE", "where the copies go" },
+	{ OPTION_WINDOWS, "windows", "LIST", "the windows to compare, as in 100us,1ms,10ms" },
+	{ OPTION_JSON, "json", NULL, "print JSON" },
+	{ OPTION_CSV, "csv", NULL, "print a time series" },
+	{ OPTION_PLOT, "plot", "FILE", "draw the delays and that series: .svg, .png or .pdf" },
+	{ 'h', "help", NULL, "print this" },
+	{}
+};
+
+static const struct command {
+	const char *name;
+	int (*run)(struct request *request);
+	const char *options, *synopsis, *summary;
+} commands[] = {
+	{ "dedup", run_dedup, "write dropped help", "[DEFINITION] FILE... -w OUT [--dropped FILE]",
+	  "write each packet of a capture once" },
+	{ "study", run_study, "windows json csv plot help",
+	  "[DEFINITION] FILE... [--windows LIST] [--json | --csv] [--plot FILE]",
+	  "compare a filter with the truth, and recommend one" },
+};
+
+struct choices {
+	struct request request;
+	struct definition definition;
+	bool help;
+};
+
+/* With none, which is 0, last. */
+static int by_length(const void *a, const void *b)
+{
+	u64 first = *(const u64 *)a - 1, second = *(const u64 *)b - 1;
+
+	return (first > second) - (first < second);
+}
+
+static void take_windows(const char *option, const char *list, struct request *request)
+{
+	char *rest = strdupa(list), *word;
+	int count = 0, i;
+
+	while ((word = strsep(&rest, ","))) {
+		u64 window = 0;
+
+		word += strspn(word, " ");
+		if (strcmp(word, "none"))
+			fail_on(parse_duration(option, word, &window));
+		if (window && (window < SHORTEST_WINDOW_NS || window > BLOOM_SLOTS_MAX_WINDOW_NS))
+			fail("%s: %s is out of range; give 1us to 30d, or none", option, word);
+		for (i = 0; i < count && request->windows[i] != window; i++)
+			;
+		if (i == MAX_WINDOWS)
+			fail("%s: give at most %d windows", option, MAX_WINDOWS);
+		request->windows[i] = window;
+		count += i == count;
+	}
+	request->window_count = count;
+	qsort(request->windows, count, sizeof(*request->windows), by_length);
+}
+
+static const char *take(int code, const char *value, void *context)
+{
+	struct choices *choices = context;
+	struct request *request = &choices->request;
+
+	switch (code) {
+	case OPTION_WINDOW:
+		if (strchr(value, ','))
+			return "--window takes one time; study compares several with --windows";
+		take_windows("--window", value, request);
+		return NULL;
+	case OPTION_WINDOWS:
+		take_windows("--windows", value, request);
+		break;
+	case 'w':
+		request->output = value;
+		break;
+	case OPTION_DROPPED:
+		request->dropped = value;
+		break;
+	case OPTION_PLOT:
+		request->plot = value;
+		break;
+	}
+	request->json |= code == OPTION_JSON;
+	request->csv |= code == OPTION_CSV;
+	choices->help |= code == 'h';
+	return take_definition_option(code, value, &choices->definition);
+}
+
+/* The windows have been checked already, against our own range. */
+static struct bloom_spec checked_spec(struct definition definition, const struct request *request)
+{
+	struct bloom_spec spec;
+
+	if (!definition.spec.capacity && !definition.spec.bits)
+		definition.spec.capacity = DEFAULT_CAPACITY;
+	definition.spec.window_ns = request->windows[0] ? BLOOM_MIN_WINDOW_NS : 0;
+	fail_on(finish_definition(&definition, &spec));
+	if (key_traits(&spec.key)->source != BLOOM_FROM_WHOLE_PACKET)
+		fail("--key %s does not tell copies apart; give packet, payload, flow or biflow",
+		     key_name(&spec.key));
+	/* Here a false positive is a lost packet. */
+	if (spec.kind == BLOOM_KIND_BITS && !spec.fp_rate && !spec.bits && !spec.millibits_per_key)
+		spec.fp_rate = BLOOM_RATE_ONE / 1000000;
+	spec.window_ns = request->windows[0];
+	return spec;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	const struct option_entry *entries[MAX_OPTIONS + 1];
+	struct choices choices = {
+		.request = { .windows = { DEFAULT_WINDOW_NS }, .window_count = 1 },
+		.definition.spec = { .kind = BLOOM_KIND_SLOTS, .hash = BLOOM_HASH_NH,
+				     .key.type = BLOOM_KEY_PACKET },
+	};
+
+	pick_options(pick_options(entries, definition_options, NULL), table, command->options);
+	fail_on(parse_options(argc, argv, entries, take, &choices));
+	if (choices.help) {
+		printf("Usage: bloom-pcap %s %s\n  %s\n\n%s\n", command->name, command->synopsis,
+		       command->summary, DEFAULTS);
+		print_options(entries);
+		return 0;
+	}
+	if (optind == argc || (command->run == run_dedup && !choices.request.output))
+		fail("%s; usage: bloom-pcap %s %s", optind == argc ? "no capture is given" :
+		     "-w OUT is missing", command->name, command->synopsis);
+	if (choices.request.json && choices.request.csv)
+		fail("--json and --csv both go to standard output; give one");
+	choices.request.spec = checked_spec(choices.definition, &choices.request);
+	choices.request.captures = open_captures(argv + optind, argc - optind);
+	return command->run(&choices.request);
+}
+
+static void print_commands(FILE *to)
+{
+	size_t i;
+
+	fputs("Usage: bloom-pcap COMMAND [ARGUMENT...]\n\n", to);
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(to, "  %s %s\n\t%s\n", commands[i].name, commands[i].synopsis,
+			commands[i].summary);
+	fputs("\nDEFINITION is the options of 'bloomctl create'.\n" DEFAULTS, to);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[0], commands[i].name))
+			return run(&commands[i], argc, argv);
+	if (!strcmp(argv[0], "--version"))
+		puts("bloom-pcap " VERSION);
+	else if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help"))
+		print_commands(stdout);
+	else
+		fail("no command %s; see 'bloom-pcap --help'", quote(argv[0]));
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	if (argc < 2) {
+		print_commands(stderr);
+		return EXIT_TROUBLE;
+	}
+	status = dispatch(argc - 1, argv + 1);
+	fail_on(flush_output());
+	return status;
+}
