@@ -57,6 +57,13 @@ void bloom_clock_catch_up(struct bloom_clock *clock, u64 now_ns)
 		atomic64_add(due - counted, &clock->ticks_waited);
 }
 
+bool bloom_clock_sweep_is_late(const struct bloom_clock *clock)
+{
+	return atomic_read(&clock->sweeper) != BLOOM_SWEEPER_ASLEEP &&
+	       ticks_to_horizon(clock, bloom_clock_read(clock)) <=
+	       SLACK_TICKS - 2 * BLOOM_TICKS_PER_WINDOW;
+}
+
 u64 bloom_clock_ns_to_sweep(const struct bloom_clock *clock)
 {
 	u32 room = ticks_to_horizon(clock, bloom_clock_read(clock));

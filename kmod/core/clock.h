@@ -20,7 +20,7 @@
 /* Times are kept in this unit, so that 58 bits last for 73 years. */
 #define BLOOM_CLOCK_UNIT_NS	8
 
-enum bloom_sweeper {
+enum bloom_sweeper_state {
 	BLOOM_SWEEPER_ASLEEP,	/* every slot is empty, and ticks are not counted */
 	BLOOM_SWEEPER_NO_NEWS,	/* no slot was written since the last sweep began */
 	BLOOM_SWEEPER_NEWS,
@@ -32,7 +32,7 @@ enum bloom_sweeper {
  * @tick_length: in BLOOM_CLOCK_UNIT_NS
  * @horizon: the last tick that the sweeps so far allow. Any later, and a stale
  *	slot could look young again.
- * @sweeper: an &enum bloom_sweeper
+ * @sweeper: an &enum bloom_sweeper_state
  * @ticks_waited: those that passed uncounted, while the clock stood at @horizon
  */
 struct bloom_clock {
@@ -80,6 +80,9 @@ static __always_inline bool bloom_clock_wake_sweeper(struct bloom_clock *clock)
 	return unlikely(atomic_read(&clock->sweeper) != BLOOM_SWEEPER_NEWS) &&
 	       atomic_xchg(&clock->sweeper, BLOOM_SWEEPER_NEWS) == BLOOM_SWEEPER_ASLEEP;
 }
+
+/* Whether a sweep is two windows overdue, so that the clock will soon have to wait. */
+bool bloom_clock_sweep_is_late(const struct bloom_clock *clock);
 
 /* The rest is for one sweeper at a time. This is 0 if a sweep is due now. */
 u64 bloom_clock_ns_to_sweep(const struct bloom_clock *clock);

@@ -1,70 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The slots kind: core/slots.c, with the time, counters and a sweeper. */
+/* The slots kind: core/slots.c, with counters and a sweeper. */
 #include <linux/percpu.h>
-#include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
-#include "../core/slots.h"
 #include "contents.h"
-#include "upkeep.h"
+#include "sweeper.h"
 #include "words.h"
 
 struct table_cpu {
-	u64 tick_lasts_until;	/* at least; by local_clock() */
 	u64 overloads;
 	u64 evictions;
 };
 
-/**
- * struct table - slots and their machinery
- * @slots: the core's part
- * @cpu: per-CPU counters
- * @upkeep: with a window; its work is tend()
- * @waited: the clock's ticks_waited at the end of the last sweep, and of the one before
- * @lag: the most that the clock has waited within a key's life
- * @rcu: for freeing
- */
 struct table {
 	struct bloom_slots slots ____cacheline_aligned;
 	struct table_cpu __percpu *cpu;
-	struct bloom_upkeep upkeep ____cacheline_aligned;
-	u64 waited[2];
-	atomic64_t lag;
+	struct bloom_sweeper sweeper;	/* with a window */
 	struct rcu_head rcu;
 };
 
-static noinline void read_exact_time(struct table *table, u64 local_ns)
-{
-	/* Unlike ktime_get(), this never waits for a writer. */
-	u64 now = ktime_get_mono_fast_ns(), step = local_clock() - local_ns, left;
-
-	bloom_clock_advance(&table->slots.clock, now);
-	left = bloom_tick_ends_ns(bloom_clock_read(&table->slots.clock)) - now;
-	/*
-	 * Stop short, as local_clock() moves in steps, and need not run at quite the same
-	 * rate. If it took no step just now, it is too coarse to go by.
-	 */
-	left -= left / 16;
-	if (step && left > step)
-		this_cpu_write(table->cpu->tick_lasts_until, local_ns + left - step);
-}
-
-/*
- * The exact time costs a third of a small packet, so it is read only near the end of a tick.
- * local_clock() is much cheaper, but can be compared only with itself on the same CPU.
- */
 static __always_inline void tell_time(struct table *table)
 {
-	u64 local_ns;
-
-	if (!table->slots.windowed)
-		return;
-	preempt_disable();
-	local_ns = local_clock();
-	if (unlikely(local_ns >= this_cpu_read(table->cpu->tick_lasts_until)))
-		read_exact_time(table, local_ns);
-	preempt_enable();
+	if (table->slots.windowed)
+		bloom_tell_time(&table->sweeper);
 }
 
 static __always_inline int apply_place(struct table *table, enum bloom_op op,
@@ -81,7 +40,7 @@ static __always_inline int apply_place(struct table *table, enum bloom_op op,
 	if (outcome & BLOOM_SLOT_EVICTED)
 		this_cpu_inc(table->cpu->evictions);
 	if (outcome & BLOOM_SLOT_WAKE)
-		bloom_upkeep_kick(&table->upkeep);
+		bloom_upkeep_kick(&table->sweeper.upkeep);
 	return outcome & BLOOM_SLOT_PRESENT;
 }
 
@@ -120,56 +79,6 @@ static int table_apply_slice(const struct bloom_contents *contents, struct bloom
 	return bloom_for_each_hash(slice, contents, prefetch_one, apply_one);
 }
 
-/* A key's life takes in the waits for two sweeps at most. */
-static void record_lag(struct table *table)
-{
-	const struct bloom_clock *clock = &table->slots.clock;
-	u64 waited = atomic64_read(&clock->ticks_waited);
-	s64 lag = (waited - table->waited[1]) * clock->tick_length * BLOOM_CLOCK_UNIT_NS;
-
-	if (lag > atomic64_read(&table->lag))
-		atomic64_set(&table->lag, lag);
-	table->waited[1] = table->waited[0];
-	table->waited[0] = waited;
-}
-
-/* Returns whether another sweep is needed. */
-static bool sweep(struct table *table)
-{
-	struct bloom_slots *slots = &table->slots;
-	size_t words = 2 * (size_t)slots->buckets * BLOOM_BUCKET_WORDS, at;
-	u32 began = bloom_clock_begin_sweep(&slots->clock);
-	bool left = false;
-
-	for (at = 0; at < words; at += BLOOM_WORDS_PER_BREAK) {
-		left |= bloom_slots_sweep(slots, slots->words + at,
-					  min_t(size_t, words - at, BLOOM_WORDS_PER_BREAK));
-		cond_resched();
-	}
-	record_lag(table);
-	return bloom_clock_end_sweep(&slots->clock, began, left);
-}
-
-/* Runs when the timer says that a sweep is due, and when the first key wakes the sweeper. */
-static void tend(struct work_struct *work)
-{
-	struct table *table = container_of(work, struct table, upkeep.work);
-	const struct bloom_clock *clock = &table->slots.clock;
-
-	tell_time(table);
-	if (bloom_clock_ns_to_sweep(clock) || sweep(table))
-		bloom_upkeep_set_timer(&table->upkeep, ktime_get() + bloom_clock_ns_to_sweep(clock));
-}
-
-static enum hrtimer_restart expire(struct hrtimer *timer)
-{
-	struct bloom_upkeep *upkeep = container_of(timer, struct bloom_upkeep, timer);
-
-	if (!bloom_upkeep_is_stopping(upkeep))
-		queue_work(upkeep->queue, &upkeep->work);
-	return HRTIMER_NORESTART;
-}
-
 static int table_start(struct bloom_contents *contents)
 {
 	struct table *table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
@@ -182,7 +91,7 @@ static int table_start(struct bloom_contents *contents)
 		goto free_table;
 	bloom_slots_init(&table->slots, &contents->spec, contents->words, ktime_get_mono_fast_ns());
 	if (table->slots.windowed) {
-		err = bloom_upkeep_start(&table->upkeep, BLOOM_SWEEPS, expire, tend);
+		err = bloom_sweeper_start(&table->sweeper, &table->slots);
 		if (err)
 			goto free_counters;
 	}
@@ -201,7 +110,7 @@ static void table_stop(struct bloom_contents *contents)
 	struct table *table = contents->state;
 
 	if (table->slots.windowed)
-		bloom_upkeep_stop(&table->upkeep);
+		bloom_sweeper_stop(&table->sweeper);
 	free_percpu(table->cpu);
 	kfree_rcu(table, rcu);
 }
@@ -241,7 +150,7 @@ static int table_describe(struct bloom_contents *contents, struct bloom_info *in
 	info->estimated_keys = keys;
 	info->set_bits = keys * BLOOM_SLOT_BITS;
 	info->estimated_fp_rate = bloom_slots_rate(&contents->spec, keys);
-	info->lag_ns = atomic64_read(&table->lag);
+	info->lag_ns = atomic64_read(&table->sweeper.lag);
 	for_each_possible_cpu(cpu) {
 		info->overloads += READ_ONCE(per_cpu_ptr(table->cpu, cpu)->overloads);
 		info->evictions += READ_ONCE(per_cpu_ptr(table->cpu, cpu)->evictions);

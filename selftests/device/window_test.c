@@ -222,12 +222,14 @@ TEST(a_capacity_that_is_too_small_is_not_blamed_on_lag)
 
 static void expect_slots_to_hold(struct __test_metadata *_metadata, __u64 window)
 {
-	int fd = create(SLOTS(100, .window_ns = window));
+	int fd = create(SLOTS(100, .window_ns = window)), missed = 0;
 
 	for (int i = 0; i < 8; i++)
 		expect_bounded_life(_metadata, fd, i & 1 ? BLOOM_IOC_TEST : BLOOM_IOC_TEST_AND_ADD);
 	for (int i = 0; i < 40; i++)
-		ASSERT_EQ(0, offer_half_a_window(fd, 50, window));
+		missed += offer_half_a_window(fd, 50, window);
+	TH_LOG("%llu us: %d missed, lag %llu us", window / 1000, missed, info_of(fd).lag_ns / 1000);
+	EXPECT_EQ(0, missed);
 	close(fd);
 }
 

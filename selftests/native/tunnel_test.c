@@ -179,10 +179,12 @@ TEST(link_headers_are_skipped)
 		};
 		struct frame lcp = behind(plain, BYTES(0x88, 0x64, 0x11, 0, 0, 1, 0, 130, 0xc0, 0x21));
 
-		for (u32 i = 0; i < ARRAY_SIZE(frames); i++)
-			for (u8 type = BLOOM_KEY_IP; type <= BLOOM_KEY_PAYLOAD; type++)
+		for (u32 i = 0; i < ARRAY_SIZE(frames); i++) {
+			for (u8 type = BLOOM_KEY_IP; type <= BLOOM_KEY_PAYLOAD; type++) {
 				ASSERT_EQ(key_of(&plain, KEY(type)), key_of(&frames[i], KEY(type)))
 					TH_LOG("frame %u, key type %u", i, type);
+			}
+		}
 		ASSERT_EQ(UNKEYED, key_of(&lcp, packet));
 	}
 }

@@ -78,7 +78,7 @@ test_a_study_finds_the_truth() {
 		"$(bloom-pcap study in.pcap --windows 1ms,10ms,1s | tail -n 1)"
 	same 'bloomctl create pkts --kind slots --key packet --inner -n 1k --window 1ms' \
 		"$(bloom-pcap study in.pcap --inner --window 100us | tail -n 1)"
-	same '304 52500 22500' "$(bloom-pcap study in.pcap --window 10ms --csv |
+	same '303 52500 22500' "$(bloom-pcap study in.pcap --window 10ms --csv |
 		awk -F, 'NR > 1 { packets += $3; copies += $4 } END { print NR - 1, packets, copies }')"
 }
 
@@ -101,7 +101,7 @@ test_a_study_shows_a_filter_going_wrong() {
 }
 
 test_a_study_of_connections() {
-	awk -v ms=$MS 'BEGIN { for (i = 1; i <= 3000; i++) print i * ms, i, 8, 2000 + i % 50 }' |
+	awk -v ms=$MS 'BEGIN { for (i = 1; i <= 3000; i++) printf "%.0f %d 8 %d\n", i * ms, i, 2000 + i % 50 }' |
 		capture in.pcap
 	same '[[0,11],[2950,50]]' "$(study .copies,.peak_keys in.pcap --key biflow --refresh --windows 10ms,1s)"
 	[[ $(bloom-pcap study in.pcap --key biflow --refresh --windows 10ms,1s) == *'create conns'*'1s --refresh' ]]

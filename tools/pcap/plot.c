@@ -95,7 +95,7 @@ static void send_series(FILE *to, const struct study *study)
 	}
 	fprintf(to, "END\nset xlabel 'seconds'; set xtics autofreq; set xrange [0:%g]\n",
 		(series->count ?: 1) * step);
-	fputs("set yrange [0:1<*]; set key outside right top reverse Left width -2\n", to);
+	fputs("set yrange [0:1<*]; set key at screen 0.79, graph 1 left top reverse Left samplen 2\n", to);
 }
 
 static void plot_windows(FILE *to, const struct study *study, int column, const char *what)
