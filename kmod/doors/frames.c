@@ -145,8 +145,8 @@ int bloom_apply_xdp(struct bloom_filter *filter, enum bloom_op op, struct xdp_bu
 		frame->ethertype = link_bytes ? get_unaligned_be16(frame->head - ETH_TLEN) :
 						bloom_ethertype_of_ip(*frame->head);
 		frame->gso = dev && is_merged(xdp, dev);
-		/* A gre device takes the outer IP header for its link header. */
-		frame->still_wrapped = dev && dev->type == ARPHRD_IPGRE;
+		/* A gre device with no fixed remote takes the outer headers for its link header. */
+		frame->still_wrapped = dev && dev->type == ARPHRD_IPGRE && dev->header_ops;
 	}
 	return apply_frame(filter, op, frame, flags);
 }

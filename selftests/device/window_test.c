@@ -3,6 +3,8 @@
  * Windows on the real clock. Times are taken on the safe side of each call, so a
  * slow machine makes these tests weaker and never makes them fail.
  */
+#include <sys/prctl.h>
+
 #include "calls.h"
 
 #define WINDOW (50 * MS)
@@ -250,6 +252,8 @@ TEST_F(late, slots_hold_beside_a_thousand_busy_windows)
 		ASSERT_GT(others[i], 0);
 	}
 	feeder = fork();
+	if (!feeder)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (__u64 key = 0; !feeder; key++)
 		add(others[key % ARRAY_SIZE(others)], key, 1);
 	expect_slots_to_hold(_metadata, MS);

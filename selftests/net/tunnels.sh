@@ -83,6 +83,15 @@ test_xdp_works_where_there_is_no_ethernet_header() {
 	done
 }
 
+test_and_on_gre_from_any_remote() {
+	build_topology
+	bloomctl create flows --kind slots --key flow -n 1k
+	{ echo 'link add t0 type gre local 192.0.2.2 key 5'; address_end 2; } | ip -batch -
+	tunnel_end 1 2 gre key 5 | far ip -batch -
+	bloom-xdp attach flows t0 --count-only
+	eventually sent_and_seen flows
+}
+
 test_and_on_tun() {
 	build_topology
 	modprobe tun
