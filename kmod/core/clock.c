@@ -68,8 +68,9 @@ u64 bloom_clock_ns_to_sweep(const struct bloom_clock *clock)
 {
 	u32 room = ticks_to_horizon(clock, bloom_clock_read(clock));
 
-	return room > SLACK_TICKS ? (room - SLACK_TICKS) * clock->tick_length * BLOOM_CLOCK_UNIT_NS :
-				    0;
+	if (room <= SLACK_TICKS)
+		return 0;
+	return (room - SLACK_TICKS) * clock->tick_length * BLOOM_CLOCK_UNIT_NS;
 }
 
 u32 bloom_clock_begin_sweep(struct bloom_clock *clock)

@@ -58,7 +58,8 @@ static void add_to_nh(struct bloom_digest *digest, const u8 *data, size_t len)
 			digest->nh.joined = bloom_nh_join(nh, digest->nh.joined, digest->nh.sum);
 			digest->nh.sum = nh->zeroes[0];
 		}
-		digest->nh.sum = bloom_nh_sum(digest->nh.sum, nh->words + at / 8, data, taken, NULL);
+		digest->nh.sum = bloom_nh_sum(digest->nh.sum, nh->words + at / 8, data, taken,
+					      NULL);
 		digest->nh.absorbed += taken;
 		data += taken;
 		len -= taken;

@@ -19,9 +19,6 @@
 #define IPV6_MORE_FRAGMENTS	0x0001
 #define IPV6_FRAGMENT_OFFSET	0xfff8
 
-/* Ethernet pads to this much after its header. */
-#define MOST_PADDING		(ETH_ZLEN - ETH_HLEN)
-
 /* Step over a link header, and return it; or NULL. */
 static const u8 *take(struct bloom_packet *packet, u32 len)
 {
@@ -124,6 +121,7 @@ enum bloom_unkeyed bloom_find_ip(struct bloom_packet *packet, struct bloom_exten
 
 	packet->start = extent.start;
 	packet->len = extent.len;
+	/* A tag that was taken off belongs to the outermost packet. */
 	packet->vlans = extent.start ? 0 : frame->vlan;
 	packet->guessed = false;
 	type = take_link_headers(packet, extent.ethertype);
@@ -152,14 +150,16 @@ static bool trim(struct bloom_packet *packet, u32 length_field, u32 uncounted)
 
 	packet->truncated = len > packet->len;
 	packet->merged = frame->gso;
-	if (!length_field && (frame->gso || (frame->captured && packet->len > ETH_DATA_LEN)))
+	if (!length_field && (frame->gso || (frame->captured && packet->len > ETH_DATA_LEN))) {
 		packet->merged = true;
-	else if (packet->guessed && len + MOST_PADDING < packet->len)
-		return false;	/* It only looks like IP, and a key would miss most of it. */
-	else
-		packet->len = min(len, packet->len);
+		len = packet->len;
+	}
+	packet->trailing = packet->len - min(len, packet->len);
+	packet->len -= packet->trailing;
 	packet->header_len = min(packet->header_len, packet->len);
-	return true;
+	/* What only looks like IP has a length that does not fit, and would get a poor key. */
+	return !packet->guessed || (packet->trailing <= BLOOM_MOST_TRAILING &&
+				    (!packet->truncated || frame->captured));
 }
 
 static bool parse_ipv4(struct bloom_packet *packet)

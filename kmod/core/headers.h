@@ -13,6 +13,8 @@
 /* The IP headers and the transport's checksum must lie within this many bytes. */
 #define BLOOM_HEADER_BYTES	256
 #define BLOOM_MAX_TUNNELS	4
+/* Room for Ethernet's padding, a checksum and a switch's timestamp after a packet. */
+#define BLOOM_MOST_TRAILING	46
 
 #define UDP_HEADER_BYTES	8
 #define IPV4_MORE_FRAGMENTS	0x2000
@@ -34,6 +36,7 @@ struct bloom_extent {
  * @frame: where it is
  * @start: its offset there; other offsets are from here
  * @len: the bytes of it that the frame has; until it is parsed, with any link padding
+ * @trailing: bytes after it, once it is parsed
  * @header: its first bytes, in the frame or in @buffer
  * @header_len: how many
  * @vlans: the ids of its tags, the innermost lowest
@@ -51,6 +54,7 @@ struct bloom_packet {
 	const struct bloom_frame *frame;
 	u32 start;
 	u32 len;
+	u32 trailing;
 	const u8 *header;
 	u32 header_len;
 	u64 vlans;
@@ -95,6 +99,9 @@ static inline u32 bloom_extension_bytes(const u8 *extension)
 /* headers.c: skip link headers as far as the fixed part of an IP header; then parse the rest. */
 enum bloom_unkeyed bloom_find_ip(struct bloom_packet *packet, struct bloom_extent extent);
 bool bloom_parse_ip(struct bloom_packet *packet);
+
+/* tunnels.c: where the parsed packet's contents are, if it is a tunnel. It may lose its header. */
+bool bloom_tunnel_contents(struct bloom_packet *packet, struct bloom_extent *contents, u32 *id);
 
 /*
  * tunnels.c: go from the parsed packet in @extent to the one that it carries, and so on,

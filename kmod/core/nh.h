@@ -76,7 +76,8 @@ static __always_inline struct bloom_pair bloom_nh_blocks(struct bloom_pair sum, 
 
 #pragma GCC unroll 8
 	for (i = 0; i < count; i++, key += BLOOM_NH_BLOCK)
-		sum = bloom_nh_block(sum, words + 2 * i, bloom_load_pair(key, BLOOM_NH_BLOCK, NULL));
+		sum = bloom_nh_block(sum, words + 2 * i,
+				     bloom_load_pair(key, BLOOM_NH_BLOCK, NULL));
 	return sum;
 }
 
@@ -88,9 +89,10 @@ static __always_inline struct bloom_pair bloom_nh_sum(struct bloom_pair sum, con
 
 #pragma GCC unroll 6
 	for (at = 0; blank && at < BLOOM_BLANK_BYTES; at += BLOOM_NH_BLOCK) {
+		if (!len)
+			return sum;
 		if (len < BLOOM_NH_BLOCK)
-			return len ? bloom_nh_block(sum, words, bloom_load_pair(key, len, blank + at)) :
-				     sum;
+			return bloom_nh_block(sum, words, bloom_load_pair(key, len, blank + at));
 		sum = bloom_nh_block(sum, words, bloom_load_pair(key, BLOOM_NH_BLOCK, blank + at));
 		words += 2;
 		key += BLOOM_NH_BLOCK;

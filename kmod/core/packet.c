@@ -254,16 +254,17 @@ static enum bloom_unkeyed hash_parsed(struct bloom_packet *packet, const struct 
 
 /* Find the packet that the frame's receiver would see, as far as its addresses. */
 static enum bloom_unkeyed find_packet(struct bloom_packet *packet, const struct bloom_frame *frame,
-				      struct bloom_extent *extent, struct bloom_tunnels *tunnels)
+				      struct bloom_extent *extent)
 {
 	enum bloom_unkeyed unkeyed;
+	u32 id;
 
 	packet->frame = frame;
 	*extent = (struct bloom_extent){ 0, frame->len, frame->ethertype };
 	unkeyed = bloom_find_ip(packet, *extent);
 	if (unkeyed || likely(!frame->still_wrapped))
 		return unkeyed;
-	if (!bloom_parse_ip(packet) || !bloom_unwrap(packet, extent, 1, tunnels) || !tunnels->count)
+	if (!bloom_parse_ip(packet) || !bloom_tunnel_contents(packet, extent, &id))
 		return BLOOM_NOT_IP;
 	return bloom_find_ip(packet, *extent);
 }
@@ -277,7 +278,8 @@ static noinline enum bloom_unkeyed hash_any_frame(const struct bloom_frame *fram
 	struct bloom_tunnels tunnels __uninitialized;
 	struct bloom_packet packet __uninitialized;
 	struct bloom_extent extent;
-	enum bloom_unkeyed unkeyed = find_packet(&packet, frame, &extent, &tunnels);
+	enum bloom_unkeyed unkeyed = find_packet(&packet, frame, &extent);
+	u32 depth = traits->inner ? BLOOM_MAX_TUNNELS : 0;
 	u8 address[16];
 
 	if (unkeyed)
@@ -291,8 +293,7 @@ static noinline enum bloom_unkeyed hash_any_frame(const struct bloom_frame *fram
 		*hash = bloom_hash(hasher, address, sizeof(address));
 		return BLOOM_KEYED;
 	case BLOOM_FROM_WHOLE_PACKET:
-		if (!bloom_parse_ip(&packet) ||
-		    !bloom_unwrap(&packet, &extent, traits->inner ? BLOOM_MAX_TUNNELS : 0, &tunnels))
+		if (!bloom_parse_ip(&packet) || !bloom_unwrap(&packet, &extent, depth, &tunnels))
 			return BLOOM_BAD_HEADERS;
 		return hash_parsed(&packet, key, &tunnels, hasher, hash);
 	}
@@ -319,6 +320,6 @@ bool bloom_frame_is_tunnelled(const struct bloom_frame *frame)
 	struct bloom_tunnels tunnels;
 	struct bloom_extent extent;
 
-	return !find_packet(&packet, frame, &extent, &tunnels) && bloom_parse_ip(&packet) &&
+	return !find_packet(&packet, frame, &extent) && bloom_parse_ip(&packet) &&
 	       bloom_unwrap(&packet, &extent, 1, &tunnels) && tunnels.count;
 }

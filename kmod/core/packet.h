@@ -58,4 +58,12 @@ static inline u16 bloom_ethertype_of_ip(u8 first_byte)
 	return first_byte >> 4 == 4 ? ETH_P_IP : first_byte >> 4 == 6 ? ETH_P_IPV6 : 0;
 }
 
+/* The length that an IP header gives, from its first six bytes; 0 if it is none. */
+static inline u32 bloom_ip_length(const u8 *ip)
+{
+	if (bloom_ethertype_of_ip(*ip) == ETH_P_IPV6)
+		return 40 + get_unaligned_be16(ip + 4);
+	return bloom_ethertype_of_ip(*ip) ? get_unaligned_be16(ip + 2) : 0;
+}
+
 #endif

@@ -8,21 +8,25 @@
 #define UDP_CHECKSUM	6
 #define TCP_CHECKSUM	16
 
-#define IPV4_BLANKS [IPV4(tos)] = 0xff, [IPV4(ttl)] = 0xff, [IPV4(check)] = 0xff, 0xff
-#define IPV6_BLANKS 0x0f, 0xf0, [IPV6(hop_limit)] = 0xff
+#define IPV4_BLANKS(...) {							\
+	[IPV4(tos)] = 0xff,							\
+	[IPV4(ttl)] = 0xff,							\
+	[IPV4(check)] = 0xff, 0xff, __VA_ARGS__					\
+}
+#define IPV6_BLANKS(...) { 0x0f, 0xf0, [IPV6(hop_limit)] = 0xff, __VA_ARGS__ }
 
 enum plain_transport { PLAIN_TCP, PLAIN_UDP, PLAIN_ICMP };
 
 /* What blank_network() and blank_checksum() zero in a packet with no options. */
 static const u8 plain_blanks[2][3][BLOOM_BLANK_BYTES] = {
 	{
-		[PLAIN_TCP] = { IPV4_BLANKS, [sizeof(struct iphdr) + TCP_CHECKSUM] = 0xff, 0xff },
-		[PLAIN_UDP] = { IPV4_BLANKS, [sizeof(struct iphdr) + UDP_CHECKSUM] = 0xff, 0xff },
-		[PLAIN_ICMP] = { IPV4_BLANKS },
+		[PLAIN_TCP] = IPV4_BLANKS([sizeof(struct iphdr) + TCP_CHECKSUM] = 0xff, 0xff),
+		[PLAIN_UDP] = IPV4_BLANKS([sizeof(struct iphdr) + UDP_CHECKSUM] = 0xff, 0xff),
+		[PLAIN_ICMP] = IPV4_BLANKS(),
 	}, {
-		[PLAIN_TCP] = { IPV6_BLANKS, [sizeof(struct ipv6hdr) + TCP_CHECKSUM] = 0xff, 0xff },
-		[PLAIN_UDP] = { IPV6_BLANKS, [sizeof(struct ipv6hdr) + UDP_CHECKSUM] = 0xff, 0xff },
-		[PLAIN_ICMP] = { IPV6_BLANKS },
+		[PLAIN_TCP] = IPV6_BLANKS([sizeof(struct ipv6hdr) + TCP_CHECKSUM] = 0xff, 0xff),
+		[PLAIN_UDP] = IPV6_BLANKS([sizeof(struct ipv6hdr) + UDP_CHECKSUM] = 0xff, 0xff),
+		[PLAIN_ICMP] = IPV6_BLANKS(),
 	},
 };
 

@@ -45,12 +45,13 @@ static __always_inline u64 bloom_siphash(const siphash_key_t *seed, const u8 *ke
 					 const u8 *blank)
 {
 	struct bloom_sip s = bloom_sip_start(seed);
+	struct bloom_pair tail;
 	size_t at;
 
 	for (at = 0; len - at >= BLOOM_SIP_BLOCK; at += BLOOM_SIP_BLOCK)
 		bloom_sip_block(&s, bloom_load_pair(key + at, 8, bloom_blank_at(blank, at)).low);
-	return bloom_sip_final(s, bloom_load_pair(key + at, len - at, bloom_blank_at(blank, at)).low,
-			       len);
+	tail = bloom_load_pair(key + at, len - at, bloom_blank_at(blank, at));
+	return bloom_sip_final(s, tail.low, len);
 }
 
 #endif

@@ -62,10 +62,9 @@ static inline bool bloom_vector_hashes(const struct bloom_slice *slice)
  * Call @apply on each hash in order, and @prefetch on it a group earlier. Returns 0,
  * or the first error of @apply, with slice->results left at that key.
  */
-static __always_inline int
-bloom_for_each_hash(struct bloom_slice *slice, const void *context,
-		    void (*prefetch_one)(const void *context, u64 hash),
-		    int (*apply)(const void *context, enum bloom_op op, u64 hash))
+static __always_inline int bloom_for_each_hash(struct bloom_slice *slice, const void *context,
+					       void (*prefetch_one)(const void *, u64),
+					       int (*apply)(const void *, enum bloom_op, u64))
 {
 	u64 hashes[2][BLOOM_GROUP];
 	u32 waiting = 0, turn, i;

@@ -114,7 +114,8 @@ static __always_inline u32 slots_with(const struct view *view, u32 fingerprint)
 	/* Mostly there is none. A half that equals the fingerprint always borrows here. */
 #pragma GCC unroll 8
 	for (i = 0; i < VIEW_WORDS; i++)
-		borrows |= ((view->words[i] ^ BOTH_HALVES(fingerprint)) & below_top) - BOTH_HALVES(1);
+		borrows |= ((view->words[i] ^ BOTH_HALVES(fingerprint)) & below_top) -
+			   BOTH_HALVES(1);
 	if (likely(!(borrows & BOTH_HALVES(0x80000000))))
 		return 0;
 
@@ -150,7 +151,7 @@ static __always_inline void read_view(const struct bloom_slots *slots,
 #pragma GCC unroll 8
 		for (i = 0; i < VIEW_WORDS; i++)
 			view->words[i] = atomic64_read(word_at(slots, place, i));
-		/* Pairs with the cmpxchg in replace(): the clock is at least at each slot's tick. */
+		/* Pairs with the cmpxchg in replace(): the clock has reached each slot's tick. */
 		smp_rmb();
 	} while (view->windowed && unlikely(view->reading != atomic64_read(&slots->clock.reading)));
 }
@@ -373,9 +374,10 @@ static __always_inline u64 sweep_word(struct bloom_slots *slots, atomic64_t *wor
 	u64 before, live, after;
 
 	do {
-		/* Pairs with the cmpxchg in replace(): the clock is at least at each slot's tick. */
+		/* Pairs with the cmpxchg in replace(): the clock has reached each slot's tick. */
 		before = atomic64_read_acquire(word);
-		live = live_marks(marks_of(before, true), atomic64_read(&slots->clock.reading), true);
+		live = live_marks(marks_of(before, true), atomic64_read(&slots->clock.reading),
+				  true);
 		after = before & (live >> 7) * 0xffffffff;
 	} while (after != before && atomic64_cmpxchg(word, before, after) != before);
 	return after;

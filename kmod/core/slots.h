@@ -66,8 +66,9 @@ static __always_inline struct bloom_place bloom_place_from(const struct bloom_sl
 {
 	u32 right = left + bloom_bucket_distance(slots, fingerprint);
 
-	return (struct bloom_place){ { left, right + (right < slots->buckets ? slots->buckets : 0) },
-				     fingerprint };
+	/* Wrap round within the right side, which starts at slots->buckets. */
+	right += right < slots->buckets ? slots->buckets : 0;
+	return (struct bloom_place){ { left, right }, fingerprint };
 }
 
 static __always_inline struct bloom_place bloom_place_of(const struct bloom_slots *slots, u64 hash)

@@ -24,7 +24,8 @@ u64 bloom_slots_rate(const struct bloom_spec *spec, u64 keys)
 	u64 per_key = BLOOM_RATE_ONE >> bloom_fingerprint_bits(spec->window_ns);
 	u32 buckets = spec->bits / PAIR_BITS;
 
-	return mul_u64_u64_div_u64(per_key, min_t(u64, keys, (u64)buckets * BLOOM_KEY_SLOTS), buckets);
+	keys = min_t(u64, keys, (u64)buckets * BLOOM_KEY_SLOTS);
+	return mul_u64_u64_div_u64(per_key, keys, buckets);
 }
 
 int bloom_plan_slots(struct bloom_spec *spec, struct bloom_plan *plan)

@@ -17,7 +17,7 @@
 #define GRE_HAS_SEQUENCE	0x1000
 #define GRE_ROUTING_AND_VERSION	0x4007
 
-#define ERSPAN_SESSION		0x03ff
+#define ERSPAN_VLAN_AND_SESSION	0x0fff03ff
 #define ERSPAN3_FRAME_TYPE	0x7c00
 #define ERSPAN3_IP_FRAME	0x0800
 #define ERSPAN3_HAS_SUBHEADER	0x0001
@@ -117,7 +117,7 @@ static bool take_erspan(struct bloom_packet *carrier, struct tunnel *tunnel, u32
 	if (!header || header[0] >> 4 != version)
 		return false;
 	*tunnel = (struct tunnel){ tunnel->at + 4 + 4 * version, ETH_P_TEB,
-				   get_unaligned_be16(header + 2) & ERSPAN_SESSION };
+				   get_unaligned_be32(header) & ERSPAN_VLAN_AND_SESSION };
 	if (version == 1)
 		return true;
 	flags = get_unaligned_be16(header + 10);
@@ -177,6 +177,18 @@ static bool take_tunnel(struct bloom_packet *carrier, struct tunnel *tunnel)
 	}
 }
 
+bool bloom_tunnel_contents(struct bloom_packet *packet, struct bloom_extent *contents, u32 *id)
+{
+	struct tunnel tunnel = { .at = packet->transport };
+
+	if (!take_tunnel(packet, &tunnel) || tunnel.at > packet->len)
+		return false;
+	*contents = (struct bloom_extent){ packet->start + tunnel.at, packet->len - tunnel.at,
+					   tunnel.ethertype };
+	*id = tunnel.id;
+	return true;
+}
+
 static bool parse_extent(struct bloom_packet *packet, struct bloom_extent extent)
 {
 	return !bloom_find_ip(packet, extent) && bloom_parse_ip(packet);
@@ -186,20 +198,19 @@ bool bloom_unwrap(struct bloom_packet *packet, struct bloom_extent *extent, u32 
 		  struct bloom_tunnels *tunnels)
 {
 	for (tunnels->count = 0; tunnels->count < most; tunnels->count++) {
-		struct tunnel tunnel = { .at = packet->transport };
-		struct bloom_extent inner;
+		u32 most_trailing = packet->merged ? 0 : BLOOM_MOST_TRAILING, id;
 		u64 vlans = packet->vlans;
+		struct bloom_extent inner;
 
-		/* Either way the carrier's header may have been overwritten, so parse it again. */
-		if (!take_tunnel(packet, &tunnel) || tunnel.at > packet->len)
+		/* Looking for a tunnel may have overwritten a header that lay in the buffer. */
+		if (!bloom_tunnel_contents(packet, &inner, &id))
 			return packet->header != packet->buffer || parse_extent(packet, *extent);
-		inner = (struct bloom_extent){ packet->start + tunnel.at, packet->len - tunnel.at,
-					       tunnel.ethertype };
-		if (!parse_extent(packet, inner))
+		/* A merged carrier may hold many packets, and must not get the first one's key. */
+		if (!parse_extent(packet, inner) || packet->trailing > most_trailing)
 			return parse_extent(packet, *extent);
 
 		tunnels->ids[tunnels->count][0] = cpu_to_le64(vlans);
-		tunnels->ids[tunnels->count][1] = cpu_to_le64(tunnel.id);
+		tunnels->ids[tunnels->count][1] = cpu_to_le64(id);
 		*extent = inner;
 	}
 	return true;

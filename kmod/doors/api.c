@@ -31,7 +31,9 @@ s64 bloom_try_batch(struct bloom_filter *filter, enum bloom_op op, const struct 
 	struct bloom_tally tally = {};
 
 	while (!err && tally.done < keys->count) {
-		bloom_cut_slice(&slice, min(keys->count - tally.done, bloom_filter_slice_keys(filter)));
+		u32 most = bloom_filter_slice_keys(filter);
+
+		bloom_cut_slice(&slice, min(keys->count - tally.done, most));
 		slice.results = results ? results + tally.done : unwanted;
 		err = bloom_filter_apply_slice(filter, slice, &tally);
 		slice.data = slice.end;

@@ -3,10 +3,11 @@
 #include <linux/export.h>
 #include <linux/if_arp.h>
 #include <linux/if_vlan.h>
+#include <linux/ip.h>
 #include <linux/skbuff.h>
+#include <net/netdev_rx_queue.h>
 #include <net/xdp.h>
 
-#include "../compat/rx_queue.h"
 #include "../core/packet.h"
 #include "../filter/filter.h"
 
@@ -119,8 +120,8 @@ static int copy_xdp(const struct bloom_frame *frame, u32 offset, void *buffer, u
 }
 
 /*
- * Generic XDP is handed a local sender's merged packets whole. It alone uses the device's
- * own queue, and only then is the end of the buffer a socket buffer's, which tells.
+ * Generic XDP is handed a local sender's merged packets whole. Drivers have queues of their
+ * own, so the device's means generic XDP or a test run. Only there is gso_size initialised.
  */
 static bool is_merged(struct xdp_buff *xdp, const struct net_device *dev)
 {
@@ -130,13 +131,29 @@ static bool is_merged(struct xdp_buff *xdp, const struct net_device *dev)
 	       xdp_get_shared_info_from_buff(xdp)->gso_size;
 }
 
+/* IPsec devices say that they have no link header, but hand on the outer Ethernet one. */
+static bool starts_with_ethernet(struct xdp_buff *xdp, const struct net_device *dev)
+{
+	const u8 *ip = xdp->data + ETH_HLEN;
+	u16 type;
+
+	if (!dev || dev_is_mac_header_xmit(dev))
+		return true;
+	if (xdp->data + ETH_HLEN + sizeof(struct iphdr) > xdp->data_end)
+		return false;
+	type = get_unaligned_be16(ip - ETH_TLEN);
+	return type && type == bloom_ethertype_of_ip(*ip) &&
+	       bloom_ip_length(ip) + ETH_HLEN == xdp_get_buff_len(xdp) &&
+	       bloom_ip_length(xdp->data) != xdp_get_buff_len(xdp);
+}
+
 int bloom_apply_xdp(struct bloom_filter *filter, enum bloom_op op, struct xdp_buff *xdp,
 		    u32 flags)
 {
 	struct xdp_frame_source source = { .frame.copy = copy_xdp, .xdp = xdp };
 	struct bloom_frame *frame = &source.frame;
 	const struct net_device *dev = xdp->rxq ? xdp->rxq->dev : NULL;
-	u32 link_bytes = !dev || dev_is_mac_header_xmit(dev) ? ETH_HLEN : 0;
+	u32 link_bytes = starts_with_ethernet(xdp, dev) ? ETH_HLEN : 0;
 
 	if (xdp->data + (link_bytes ?: 1) <= xdp->data_end) {
 		frame->head = xdp->data + link_bytes;

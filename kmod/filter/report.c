@@ -99,6 +99,9 @@ int bloom_get_info(struct bloom_filter *filter, struct bloom_info *info)
 
 	if (whole.flags & ~(BLOOM_INFO_F_SAMPLE | BLOOM_INFO_F_ZERO))
 		return -EINVAL;
+	/* No counter may be zeroed that the caller does not get. */
+	if (whole.flags & BLOOM_INFO_F_ZERO && info->size < offsetofend(struct bloom_info, missed))
+		return -EINVAL;
 	err = describe_state(filter, &whole);
 	if (err)
 		return err;

@@ -2,7 +2,6 @@
 /* The slots kind: core/slots.c, with counters and a sweeper. */
 #include <linux/percpu.h>
 #include <linux/slab.h>
-#include <linux/timekeeping.h>
 
 #include "contents.h"
 #include "sweeper.h"

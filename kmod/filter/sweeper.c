@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What keeps the time for slots with a window, and sweeps them. A worker sweeps, a stretch
- * at a time. Only if it is starved do callers take a stretch each, so that the clock need
- * not wait for it; they never wait themselves.
+ * at a time. If the sweep is two windows late, callers take a stretch each, so that the clock
+ * need not wait for it; they never wait themselves.
  */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "sweeper.h"
 
 /* About a microsecond's worth. */
 #define STRETCH_WORDS	512
 
-enum progress { UNDER_WAY, NOT_DUE, ASLEEP };
+enum progress {
+	UNDER_WAY,	/* or somebody else has the claim */
+	NOT_DUE,
+	ASLEEP,
+};
 
 /* A key's life takes in the waits for two sweeps at most. */
 static void record_lag(struct bloom_sweeper *sweeper)
@@ -46,7 +50,7 @@ static enum progress sweep_claimed(struct bloom_sweeper *sweeper, bool is_worker
 
 	sweeper->cursor = 0;
 	record_lag(sweeper);
-	/* Only the worker may fall asleep, since only it knows that its timer is not set. */
+	/* When a caller ends a sweep the worker is still to run, so it must not be marked asleep. */
 	return bloom_clock_end_sweep(&slots->clock, sweeper->began,
 				     sweeper->slots_left || !is_worker) ? NOT_DUE : ASLEEP;
 }

@@ -50,7 +50,8 @@ static int merge_locked(struct bloom_filter *filter, struct bloom_filter *other)
 		return -EOPNOTSUPP;
 	if (to->kind != from->kind || to->spec.layout != from->spec.layout ||
 	    to->spec.bits != from->spec.bits || to->spec.hashes != from->spec.hashes ||
-	    to->spec.hash != from->spec.hash || memcmp(to->spec.seed, from->spec.seed, BLOOM_SEED_SIZE))
+	    to->spec.hash != from->spec.hash ||
+	    memcmp(to->spec.seed, from->spec.seed, BLOOM_SEED_SIZE))
 		return -EXDEV;
 	return to->kind->merge(to, from);
 }

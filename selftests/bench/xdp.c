@@ -17,11 +17,11 @@
 static struct bpf_object *object;
 
 /* Nanoseconds for each of a capacity of new packets. */
-static double run(const char *program, __u32 ip_bytes, __u64 filter_id)
+static double time_program(const char *program, __u32 ip_bytes, __u64 filter_id)
 {
 	struct frame frame = make_frame((struct recipe){ false, IPPROTO_UDP, ip_bytes - HEADER_BYTES });
-	LIBBPF_OPTS(bpf_test_run_opts, test, .data_in = frame.bytes, .data_size_in = frame.len,
-		    .repeat = XDP_BENCH_CAPACITY);
+	struct bpf_test_run_opts test = { .sz = sizeof(test), .data_in = frame.bytes,
+					  .data_size_in = frame.len, .repeat = XDP_BENCH_CAPACITY };
 	int map = bpf_object__find_map_fd_by_name(object, ".bss"), zero = 0;
 	static struct xdp_bench bench;
 
@@ -78,7 +78,7 @@ int main(int argc, char **argv)
 		rows[1].filter = "BPF LRU map";
 		for (int i = 0; i < 2 * ROUNDS; i++)
 			rows[i % 2].ns[rows[i % 2].rounds++] =
-				run(i % 2 ? "with_lru_map" : "with_bloom", large ? 1500 : 64, info.id);
+				time_program(i % 2 ? "with_lru_map" : "with_bloom", large ? 1500 : 64, info.id);
 		rows[0].bits_per_key = 8.0 * info.bytes / XDP_BENCH_CAPACITY;
 		rows[1].bits_per_key = 8.0 * map_bytes(bpf_object__find_map_fd_by_name(object, "last_seen")) /
 				       XDP_BENCH_CAPACITY;

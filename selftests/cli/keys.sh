@@ -53,11 +53,11 @@ test_uniq_hashes_with_nh_unless_told() {
 
 	for hash in nh jhash; do
 		bloomctl create $hash "${tiny[@]}" --hash $hash
-		seq 170 | bloomctl uniq $hash >$hash
+		seq 170 | bloomctl uniq $hash >$hash.out
 	done
-	exits 1 cmp -s nh jhash
-	seq 170 | bloomctl uniq "${tiny[@]}" | cmp - nh
-	seq 170 | bloomctl uniq "${tiny[@]}" --hash jhash | cmp - jhash
+	exits 1 cmp -s nh.out jhash.out
+	seq 170 | bloomctl uniq "${tiny[@]}" | cmp - nh.out
+	seq 170 | bloomctl uniq "${tiny[@]}" --hash jhash | cmp - jhash.out
 }
 
 test_text_as_editors_save_it() {

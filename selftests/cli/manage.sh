@@ -82,8 +82,8 @@ test_stats() {
 	seq 100 | bloomctl uniq g 2>&1
 	same 'f 2 1 0 ok,g 100 0 52 full' "$(bloomctl stats | stats_rows)"
 	bloomctl stats --prometheus >metrics
-	grep -Fx -e 'bloom_seen_total{filter="f"} 1' -e 'bloom_full{filter="g"} 1' \
-		-e '# TYPE bloom_evictions_total counter' metrics | wc -l | grep -x 3
+	same 3 "$(grep -cFx -e 'bloom_seen_total{filter="f"} 1' -e 'bloom_full{filter="g"} 1' \
+		-e '# TYPE bloom_evictions_total counter' metrics)"
 
 	refused 'no filter named' bloomctl stats --zero g none
 	same 'g 100 0 52 full' "$(bloomctl stats --zero g | stats_rows)"

@@ -143,9 +143,14 @@ static bool move(int which)
 	return true;
 }
 
-#define for_each_call(i, wanted) \
-	for (int i = 0; i < MAX_CALLERS; i++) \
-		for (bool once = scene->calls[i].key == (wanted); once; once = false)
+static int next_call(int from, enum key key)
+{
+	while (from < MAX_CALLERS && scene->calls[from].key != key)
+		from++;
+	return from;
+}
+
+#define for_each_call(i, key) for (int i = next_call(0, key); i < MAX_CALLERS; i = next_call(i + 1, key))
 
 static bool was_present(int who)
 {
@@ -283,23 +288,65 @@ FIXTURE_VARIANT(slots) {
 	struct scene scene;
 };
 
-#define SCENE(name, all_seen, ...) FIXTURE_VARIANT_ADD(slots, name) { all_seen, { __VA_ARGS__ } }
+FIXTURE_VARIANT_ADD(slots, three_copies) {
+	false, { { COPY, COPY, COPY } }
+};
 
-SCENE(three_copies, false, { COPY, COPY, COPY });
-SCENE(a_neighbour_arrives, false, { COPY, COPY, ARRIVES });
-SCENE(a_neighbour_leaves, true, { ARRIVES, COPY, COPY, LEAVES }, true);
-SCENE(three_copies_and_a_remover, false, { COPY, COPY, COPY, REMOVER });
-SCENE(two_removers, false, { COPY, REMOVER, COPY, REMOVER }, true);
-SCENE(a_tester, false, { COPY, ADDER, TESTER });
-SCENE(a_neighbour_expires, true, { ARRIVES, COPY, COPY }, true, 8, { 1 }, .windowed = true);
-SCENE(the_key_expires, false, { COPY, COPY, COPY }, true, 8, { 1 }, .windowed = true);
-SCENE(refresh_and_expiry, false, { COPY, COPY, COPY }, true, 8, { 1 }, 0, true, true);
-SCENE(refresh_and_removal, false, { COPY, COPY, REMOVER }, true, 3, { 1 }, 0, true, true);
-SCENE(refresh_and_the_sweep, false, { COPY, COPY }, true, 8, { 1 }, 1, true, true);
-SCENE(the_sweeper_falls_asleep, false, { ARRIVES, COPY }, true, 9, { 1 }, 2, true);
-SCENE(a_stalled_adder, false, { ARRIVES, COPY, { BLOOM_OP_TEST, NEIGHBOUR } }, true, 0, { 50 }, 1, true);
-SCENE(a_stalled_tester, false, { COPY, TESTER }, true, 9, { 45, 9 }, 1, true);
-SCENE(a_stalled_adder_and_a_fresh_key, false, { TESTER, ARRIVES, COPY }, true, 0, { 1, 20 }, 0, true);
+FIXTURE_VARIANT_ADD(slots, a_neighbour_arrives) {
+	false, { { COPY, COPY, ARRIVES } }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_neighbour_leaves) {
+	true, { { ARRIVES, COPY, COPY, LEAVES }, true }
+};
+
+FIXTURE_VARIANT_ADD(slots, three_copies_and_a_remover) {
+	false, { { COPY, COPY, COPY, REMOVER } }
+};
+
+FIXTURE_VARIANT_ADD(slots, two_removers) {
+	false, { { COPY, REMOVER, COPY, REMOVER }, true }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_tester) {
+	false, { { COPY, ADDER, TESTER } }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_neighbour_expires) {
+	true, { { ARRIVES, COPY, COPY }, true, 8, { 1 }, .windowed = true }
+};
+
+FIXTURE_VARIANT_ADD(slots, the_key_expires) {
+	false, { { COPY, COPY, COPY }, true, 8, { 1 }, .windowed = true }
+};
+
+FIXTURE_VARIANT_ADD(slots, refresh_and_expiry) {
+	false, { { COPY, COPY, COPY }, true, 8, { 1 }, 0, true, true }
+};
+
+FIXTURE_VARIANT_ADD(slots, refresh_and_removal) {
+	false, { { COPY, COPY, REMOVER }, true, 3, { 1 }, 0, true, true }
+};
+
+FIXTURE_VARIANT_ADD(slots, refresh_and_the_sweep) {
+	false, { { COPY, COPY }, true, 8, { 1 }, 1, true, true }
+};
+
+FIXTURE_VARIANT_ADD(slots, the_sweeper_falls_asleep) {
+	false, { { ARRIVES, COPY }, true, 9, { 1 }, 2, true }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_stalled_adder) {
+	false, { { ARRIVES, COPY, { BLOOM_OP_TEST, NEIGHBOUR } }, true, 0, { 50 }, 1, true }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_stalled_tester) {
+	false, { { COPY, TESTER }, true, 9, { 45, 9 }, 1, true }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_stalled_adder_and_a_fresh_key) {
+	false, { { TESTER, ARRIVES, COPY }, true, 0, { 1, 20 }, 0, true }
+};
 
 FIXTURE_SETUP(slots) {}
 FIXTURE_TEARDOWN(slots) {}

@@ -8,10 +8,15 @@
 #include "keying.h"
 
 #define KEY(...)	((struct bloom_key_spec){ __VA_ARGS__ })
-#define BYTES(...)	(const u8[]){ __VA_ARGS__ }, sizeof((u8[]){ __VA_ARGS__ })
+#define BYTES(...)	{ { __VA_ARGS__ }, sizeof((u8[]){ __VA_ARGS__ }) }
 
 #define ETHERNET	true
 #define BARE_IP		false
+
+struct bytes {
+	u8 at[32];
+	u32 len;
+};
 
 struct wrapping {
 	const char *name;
@@ -19,8 +24,7 @@ struct wrapping {
 	u16 port;		/* if that is UDP */
 	bool ethernet;		/* what it carries, which is IPv4 */
 	u32 id_at;		/* a byte of the tunnel's id, or 0 */
-	const u8 *header;
-	u32 len;
+	struct bytes header;
 };
 
 static const struct wrapping tunnels[] = {
@@ -54,15 +58,14 @@ static const struct wrapping tunnels[] = {
 /* Its payload offset is that of the tunnel's header. */
 static struct frame wrap(const struct frame *inner, const struct wrapping *tunnel, bool ipv6)
 {
-	u32 skipped = tunnel->ethernet ? 0 : ETH_HLEN, len = tunnel->len + inner->len - skipped;
+	u32 skipped = tunnel->ethernet ? 0 : ETH_HLEN, len = tunnel->header.len + inner->len - skipped;
 	bool udp = tunnel->protocol == IPPROTO_UDP;
 	struct frame frame = make_frame((struct recipe){ ipv6, tunnel->protocol, udp ? len : len - 8 });
 
 	frame.payload -= udp ? 0 : 8;
 	put_be16(frame.bytes + frame.transport + 2, tunnel->port);
-	if (tunnel->len)
-		memcpy(frame.bytes + frame.payload, tunnel->header, tunnel->len);
-	memcpy(frame.bytes + frame.payload + tunnel->len, inner->bytes + skipped, inner->len - skipped);
+	memcpy(frame.bytes + frame.payload, tunnel->header.at, tunnel->header.len);
+	memcpy(frame.bytes + frame.payload + tunnel->header.len, inner->bytes + skipped, inner->len - skipped);
 	return frame;
 }
 
@@ -142,6 +145,19 @@ TEST(anything_else_is_keyed_as_it_is)
 	ASSERT_EQ(key_of(&frame, packet), key_of(&frame, KEY(BLOOM_KEY_INNER_PACKET)));
 }
 
+/* As from one UDP_SEGMENT call. Were it keyed as its first packet, the rest could be dropped. */
+TEST(a_carrier_of_several_packets_is_keyed_whole)
+{
+	for (u32 more = 1; more < 400; more *= 19) {
+		struct frame inner = tcp(), frame;
+
+		inner.len += more;
+		frame = wrap(&inner, &tunnels[5], false);
+		gso = more < 100;
+		ASSERT_EQ(0, ignored_bits(&frame, frame.len - 1, KEY(BLOOM_KEY_INNER_PACKET)));
+	}
+}
+
 TEST(a_mirror_that_truncates_still_shows_copies)
 {
 	struct frame inner = tcp(), frame = wrap(&inner, &tunnels[1], false);
@@ -153,12 +169,13 @@ TEST(a_mirror_that_truncates_still_shows_copies)
 }
 
 /* With @header in the place of its EtherType. */
-static struct frame behind(struct frame frame, const u8 *header, u32 len)
+static struct frame behind(struct frame frame, struct bytes header)
 {
+	u32 len = header.len;
 	u8 *type = frame.bytes + 2 * ETH_ALEN;
 
 	memmove(type + len, type + ETH_TLEN, frame.len - ETH_HLEN);
-	memcpy(type, header, len);
+	memcpy(type, header.at, len);
 	frame.len += len - ETH_TLEN;
 	return frame;
 }
@@ -169,15 +186,15 @@ TEST(link_headers_are_skipped)
 		struct frame plain = make_frame((struct recipe){ ipv6, IPPROTO_UDP, 100 });
 		u8 high = ipv6 ? 0x86 : 8, low = ipv6 ? 0xdd : 0, ppp = ipv6 ? 0x57 : 0x21;
 		struct frame frames[] = {
-			behind(plain, BYTES(0x88, 0x47, 0, 1, 1, 64)),
-			behind(plain, BYTES(0x88, 0x48, 0, 2, 0, 9, 0, 3, 0, 8, 0, 1, 1, 63)),
-			behind(plain, BYTES(0x88, 0x47, 0, 1, 1, 64, 0, 0, 0, 5, [22] = high, low)),
-			behind(plain, BYTES(0x88, 0x64, 0x11, 0, 0, 1, 0, 130, 0, ppp)),
-			behind(plain, BYTES(0x81, 0, 0, 7, 0x88, 0x64, 0x11, 0, 0, 2, 0, 130, 0, ppp)),
-			behind(plain, BYTES(0x89, 0x26, 0x80, 1, 0, 2, high, low)),
-			behind(plain, BYTES(0x89, 0x26, 0x80, 1, 0, 2, 0x81, 0, 0, 7, high, low)),
+			behind(plain, (struct bytes)BYTES(0x88, 0x47, 0, 1, 1, 64)),
+			behind(plain, (struct bytes)BYTES(0x88, 0x48, 0, 2, 0, 9, 0, 3, 0, 8, 0, 1, 1, 63)),
+			behind(plain, (struct bytes)BYTES(0x88, 0x47, 0, 1, 1, 64, 0, 0, 0, 5, [22] = high, low)),
+			behind(plain, (struct bytes)BYTES(0x88, 0x64, 0x11, 0, 0, 1, 0, 130, 0, ppp)),
+			behind(plain, (struct bytes)BYTES(0x81, 0, 0, 7, 0x88, 0x64, 0x11, 0, 0, 2, 0, 130, 0, ppp)),
+			behind(plain, (struct bytes)BYTES(0x89, 0x26, 0x80, 1, 0, 2, high, low)),
+			behind(plain, (struct bytes)BYTES(0x89, 0x26, 0x80, 1, 0, 2, 0x81, 0, 0, 7, high, low)),
 		};
-		struct frame lcp = behind(plain, BYTES(0x88, 0x64, 0x11, 0, 0, 1, 0, 130, 0xc0, 0x21));
+		struct frame lcp = behind(plain, (struct bytes)BYTES(0x88, 0x64, 0x11, 0, 0, 1, 0, 130, 0xc0, 0x21));
 
 		for (u32 i = 0; i < ARRAY_SIZE(frames); i++) {
 			for (u8 type = BLOOM_KEY_IP; type <= BLOOM_KEY_PAYLOAD; type++) {
@@ -195,7 +212,7 @@ TEST(what_only_looks_like_ip_has_no_key)
 	struct frame frame = make_frame((struct recipe){ false, IPPROTO_GRE, 500 });
 
 	put_be16(frame.bytes + frame.network + 2, 0x1c);
-	frame = behind(frame, BYTES(0x88, 0x47, 0, 1, 1, 64));
+	frame = behind(frame, (struct bytes)BYTES(0x88, 0x47, 0, 1, 1, 64));
 	ASSERT_EQ(UNKEYED, key_of(&frame, packet));
 }
 

@@ -92,6 +92,30 @@ test_and_on_gre_from_any_remote() {
 	eventually sent_and_seen flows
 }
 
+# xfrm_end OWN-NUMBER OTHER-NUMBER
+xfrm_end() {
+	local way from to direction cipher='proto esp mode tunnel if_id 1 enc cipher_null "" auth digest_null ""'
+
+	for way in "$1 $2 out" "$2 $1 in"; do
+		read -r from to direction <<<"$way"
+		echo "xfrm state add src 192.0.2.$from dst 192.0.2.$to spi 0x100$from $cipher"
+		echo "xfrm policy add src 10.0.0.$from dst 10.0.0.$to dir $direction if_id 1" \
+			"tmpl src 192.0.2.$from dst 192.0.2.$to proto esp mode tunnel"
+	done
+	echo 'link add t0 type xfrm dev lo if_id 1'
+	address_end "$1"
+}
+
+# Its frames do start with an Ethernet header, though the device says otherwise.
+test_and_on_ipsec() {
+	build_topology
+	bloomctl create flows --kind slots --key flow -n 1k
+	xfrm_end 2 1 | ip -batch -
+	xfrm_end 1 2 | far ip -batch -
+	bloom-xdp attach flows t0 --count-only
+	eventually sent_and_seen flows
+}
+
 test_and_on_tun() {
 	build_topology
 	modprobe tun

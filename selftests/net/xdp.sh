@@ -218,10 +218,10 @@ test_a_replayed_capture_agrees_with_editcap_and_bloom_pcap() {
 
 	# Here each packet shows on two devices or more, and the study's advice must run.
 	capture any any.pcap send_routed
-	bloom-pcap study --window 1s any.pcap >study
+	bloom-pcap study --window 1s any.pcap >advice
 	says '40 written' 0 bloom-pcap dedup --window 1s any.pcap -w /dev/null
 	bloomctl destroy pkts
-	sh -c "$(tail -n 1 study)"
+	sh -c "$(tail -n 1 advice)"
 }
 
 run_tests "$@"

@@ -86,10 +86,12 @@ enum bloom_hash {
  * @BLOOM_KEY_PACKET: an IP packet, less what a hop or an offload changes
  * @BLOOM_KEY_PAYLOAD: bytes after the UDP header
  * @BLOOM_KEY_INNER_FLOW: as BLOOM_KEY_FLOW, of the innermost packet of any tunnels
- * @BLOOM_KEY_INNER_BIFLOW: likewise
- * @BLOOM_KEY_INNER_PACKET: likewise
+ *	that the module knows; a later one may know more. With BLOOM_KEY_F_VLAN,
+ *	ids come before the &struct bloom_flow_key.
+ * @BLOOM_KEY_INNER_BIFLOW: the same for BLOOM_KEY_BIFLOW
+ * @BLOOM_KEY_INNER_PACKET: the same for BLOOM_KEY_PACKET
  * @BLOOM_KEY_NAT_PACKET: as BLOOM_KEY_PACKET, less its addresses and ports too
- * @BLOOM_KEY_INNER_NAT_PACKET: the last two together
+ * @BLOOM_KEY_INNER_NAT_PACKET: BLOOM_KEY_NAT_PACKET of the innermost packet
  *
  * The kernel hashes the bytes it is given whatever the type. It goes by the
  * type to make a key from a packet, and to refuse a merge or a swap.
@@ -214,7 +216,10 @@ struct bloom_list {
 
 /* Estimate the fill from at most 1 MiB, so that the cost is bounded. */
 #define BLOOM_INFO_F_SAMPLE	(1U << 0)
-/* Once they are read, start the counters again from zero; not lag_ns. No count is lost. */
+/*
+ * Once they are read, start the counters again from zero; not lag_ns. No count is
+ * lost. The struct must be long enough to have .missed.
+ */
 #define BLOOM_INFO_F_ZERO	(1U << 1)
 
 /**

@@ -89,7 +89,8 @@ static __always_inline u32 __ymm sparse_masks(u32 __ymm hashes, u32 second, u32 
 
 	if (bits_per_word == 2)
 		return AVX2("vpsllvd", splat(&one), bytes & 31);
-	return AVX2("vpsllvq", SHIFT64("vpsrlq", splat(&one), 32), SHIFT64("vpsrlq", bytes & 63, 32));
+	return AVX2("vpsllvq", SHIFT64("vpsrlq", splat(&one), 32),
+		    SHIFT64("vpsrlq", bytes & 63, 32));
 }
 
 /* Of four keys, both masks of the first and third in @masks[0], and the others' in [1]. */
@@ -174,8 +175,9 @@ static __always_inline void add_four(struct job job, const struct bloom_visits *
 #pragma GCC unroll 2
 		for (v = 0; v < job.visits; v++) {
 			const u64 *mask = job.space->masks[v][i % 2][i / 2];
-			struct bloom_probe first = { word_of(visit + v * RING, key + i, 0), mask[0] };
-			struct bloom_probe second = { word_of(visit + v * RING, key + i, 1), mask[1] };
+			const struct bloom_visits *this = visit + v * RING;
+			struct bloom_probe first = { word_of(this, key + i, 0), mask[0] };
+			struct bloom_probe second = { word_of(this, key + i, 1), mask[1] };
 
 			if (job.mode == ADD_ALONE) {
 				missing |= bloom_set_alone(job.words, first);
@@ -210,7 +212,8 @@ static __always_inline void run_groups(struct job job, struct bloom_slice *slice
 
 	for (turn = 0; turn < groups + RING - 1; turn++) {
 		u32 prefetching = turn - 1, probing = turn - (RING - 1);
-		struct bloom_visits *ahead = &ring[prefetching % RING], *due = &ring[probing % RING];
+		struct bloom_visits *ahead = &ring[prefetching % RING];
+		struct bloom_visits *due = &ring[probing % RING];
 
 		if (prefetching < groups) {
 			locate_words(job, ahead, 0);
@@ -240,6 +243,9 @@ static __always_inline void run_mode(const struct bloom_geometry *geometry, atom
 {
 	struct bloom_vector_space *space = slice->vector;
 	const u32 *lines = &geometry->lines;
+	struct job general = {
+		words, space, lines, geometry->visits, geometry->bits_per_word, mode
+	};
 
 	switch ((enum bloom_path)geometry->path) {
 	case BLOOM_PATH_ONE_LINE:
@@ -249,8 +255,7 @@ static __always_inline void run_mode(const struct bloom_geometry *geometry, atom
 		run_groups((struct job){ words, space, lines, 2, 4, mode }, slice);
 		break;
 	case BLOOM_PATH_GENERAL:
-		run_groups((struct job){ words, space, lines, geometry->visits,
-					 geometry->bits_per_word, mode }, slice);
+		run_groups(general, slice);
 		break;
 	}
 }
