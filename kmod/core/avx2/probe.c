@@ -143,7 +143,8 @@ static __always_inline u32 zero_lanes(u32 __ymm v)
 /* Returns a byte for each key: whether it was present. */
 static __always_inline u32 test_four(struct job job, const struct bloom_visits *visit, u32 key)
 {
-	u32 __ymm masks[2], even = {}, odd = {};
+	static const u32 zero;
+	u32 __ymm masks[2], even = splat(&zero), odd = even;
 	u32 v;
 
 #pragma GCC unroll 2
