@@ -170,6 +170,23 @@ test_a_cut_off_file_gives_what_it_holds() {
 	same 3 "$(jq .packets study.json)"
 }
 
+test_a_short_snap_length_is_warned_of() {
+	printf '%s\n' '1000 1 100' '2000 2 100' | capture whole.pcap
+	editcap -s 60 whole.pcap short.pcap
+	says 'snap length cut short 2 of' 0 bloom-pcap dedup short.pcap -w out.pcap
+	says 'snap length cut short 2 of' 0 bloom-pcap study short.pcap
+	same '' "$(bloom-pcap study whole.pcap 2>&1 >/dev/null)"
+	same '' "$(bloom-pcap study --key flow short.pcap 2>&1 >/dev/null)"
+}
+
+test_only_copies_bring_a_recommendation() {
+	printf '%s\n' '0 1' "$((5 * MS)) 1" | capture in.pcap
+	bloom-pcap study in.pcap | tail -n 1 | grep 'no filter is recommended'
+	same null "$(bloom-pcap study --json in.pcap | jq .recommended)"
+	same 'bloomctl create pkts --kind bits --key packet -n 1k -p 1e-06 --layout classic --window 10ms' \
+		"$(bloom-pcap study --kind bits --layout classic --window 10ms in.pcap | tail -n 1)"
+}
+
 test_nothing_is_overwritten_by_mistake() {
 	echo '1000 1' | capture in.pcap
 	cp in.pcap copy.pcap
@@ -182,6 +199,7 @@ test_nothing_is_overwritten_by_mistake() {
 	refused 'also an input' bloom-pcap study in.pcap --plot in.svg
 	refused 'the same file' bloom-pcap dedup in.pcap -w copy.pcap --dropped ./copy.pcap
 	refused 'No such file' bloom-pcap dedup none.pcap -w copy.pcap
+	refused 'No such file' bloom-pcap dedup in.pcap -w none/out.pcap
 	cmp in.pcap copy.pcap
 	refused 'No space left' bloom-pcap dedup in.pcap -w /dev/full
 	refused 'No space left' bloom-pcap study in.pcap >/dev/full
@@ -200,6 +218,7 @@ test_errors_name_their_cause() {
 	refused 'Is a directory' bloom-pcap study .
 	refused '-w OUT is missing' bloom-pcap dedup in.pcap
 	refused 'no capture' bloom-pcap study
+	refused 'not both' bloom-pcap study in.pcap --window 1us --windows 1ms
 	refused '1us to 30d' bloom-pcap study in.pcap --windows 1ms,0.5us
 	refused 'cannot read' bloom-pcap study in.pcap --windows 1ms,
 	refused 'does not tell copies apart' bloom-pcap study in.pcap --key ip

@@ -56,6 +56,8 @@ const char *recommendation(const struct study *study)
 	u64 shortest = slots ? BLOOM_SLOTS_MIN_WINDOW_NS : BLOOM_MIN_WINDOW_NS;
 	char *to = line;
 
+	if (!copies(&study->windows[chosen]))
+		return NULL;
 	/* The module has no window so short. Any one that was studied bounds the keys of its own. */
 	if (window && window < shortest) {
 		keys *= (shortest + window - 1) / window;
@@ -73,6 +75,8 @@ const char *recommendation(const struct study *study)
 	to = print_capacity(print_key(to, &spec->key), HEADROOM * keys);
 	if (!slots)
 		to += sprintf(to, " -p %g", spec->fp_rate ? (double)spec->fp_rate / BLOOM_RATE_ONE : 1e-6);
+	if (!slots && spec->layout == BLOOM_LAYOUT_CLASSIC)
+		to += sprintf(to, " --layout classic");
 	if (spec->hash != (slots ? BLOOM_HASH_NH : BLOOM_HASH_JHASH))
 		to += sprintf(to, " --hash %s", hash_name(spec->hash));
 	if (window)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "../lib/message.h"
+#include "../lib/spelling.h"
 #include "captures.h"
 
 #define BUFFER_BYTES		(64 * 1024)
@@ -43,7 +44,7 @@ static void examine_start(struct capture *capture, FILE *file)
 	if (ferror(file))
 		fail_errno("cannot read %s", name_of(capture));
 	if (!got)
-		fail("%s is empty, and so is no capture", name_of(capture));
+		fail("%s is empty; a capture has at least a header", name_of(capture));
 	if (magic[0] == 0x1f && magic[1] == 0x8b)
 		fail("%s is compressed; pipe it through zcat, and give - as the file", name_of(capture));
 	capture->microseconds = get_unaligned_le32(magic) == MICROSECOND_MAGIC ||
@@ -96,6 +97,7 @@ static bool step(struct captures *captures, struct capture *capture)
 		if (seconds <= LAST_SECOND) {
 			capture->time_ns = seconds * NS_PER_SECOND + (u32)time.tv_usec;
 			capture->packets++;
+			captures->partial += capture->header->caplen < capture->header->len;
 			return true;
 		}
 		error = "a timestamp is past the year 2115";
@@ -175,6 +177,14 @@ struct bloom_frame frame_of(const struct capture *capture)
 				  get_unaligned_be16(capture->bytes + link->ethertype_at);
 	}
 	return frame;
+}
+
+void warn_of_partial_packets(const struct captures *captures, const struct bloom_key_spec *key)
+{
+	/* The other keys have a fixed length, and a packet without those bytes is unkeyed. */
+	if (captures->partial && !key_traits(key)->width && key->type != BLOOM_KEY_PAYLOAD)
+		notice("warning: the snap length cut short %llu of the packets, and two that differ only after the cut are taken for copies; capture with -s 0",
+		       captures->partial);
 }
 
 void refuse_to_overwrite(const struct captures *captures, const char *path)

@@ -31,6 +31,7 @@ struct captures {
 	struct capture **heap;		/* those with packets left, the earliest first */
 	int left;
 	bool started;
+	u64 partial;			/* packets that the snap length cut short */
 	bool damaged;			/* one ended in an error, which has been reported */
 };
 
@@ -41,6 +42,9 @@ struct captures open_captures(char **paths, int count);
 const struct capture *next_packet(struct captures *captures);
 
 struct bloom_frame frame_of(const struct capture *capture);
+
+/* Warn if the snap length may have made packets that differ look alike to @key. */
+void warn_of_partial_packets(const struct captures *captures, const struct bloom_key_spec *key);
 
 /* Exit if @path, where "-" is standard output, is one of the captures. */
 void refuse_to_overwrite(const struct captures *captures, const char *path);

@@ -23,15 +23,16 @@ struct output {
 static struct output open_output(const struct captures *captures, const char *path)
 {
 	struct output output = { path };
+	int fd;
 
 	if (!path)
 		return output;
 	refuse_to_overwrite(captures, path);
-	output.file = fdopen(strcmp(path, "-") ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) :
-						 dup(STDOUT_FILENO), "w");
-	if (!output.file || fstat(fileno(output.file), &output.status))
+	fd = strcmp(path, "-") ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : dup(STDOUT_FILENO);
+	output.file = fd < 0 ? NULL : fdopen(fd, "w");
+	if (!output.file || fstat(fd, &output.status))
 		fail_errno("cannot write %s", quote(path));
-	if (isatty(fileno(output.file)))
+	if (isatty(fd))
 		fail("a capture is binary; send it to a file or a pipe, not a terminal");
 	setvbuf(output.file, allocate(BUFFER_BYTES, 1), _IOFBF, BUFFER_BYTES);
 	__fsetlocking(output.file, FSETLOCKING_BYCALLER);
@@ -129,6 +130,7 @@ int run_dedup(struct request *request)
 	end_output(&kept);
 	end_output(&dropped);
 
+	warn_of_partial_packets(captures, &request->spec.key);
 	captures->damaged |= replay_warn(&replay);
 	fprintf(stderr, "%llu packets read, %llu written, %llu dropped as copies, %llu unkeyed\n",
 		kept.packets + dropped.packets, kept.packets, dropped.packets, unkeyed);

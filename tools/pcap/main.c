@@ -15,6 +15,8 @@
 
 #define DEFAULTS									\
 	"FILE is pcap or pcapng, or - for standard input. Several are merged by time.\n"	\
+	"DEFINITION is the options that 'bloomctl create --help' lists, where --key is packet,\n"	\
+	"payload, flow or biflow.\n"								\
 	"The defaults are --kind slots --key packet -n 1M --window 1ms --seed 0, and here\n"	\
 	"a window is from 1us to 30d, or none.\n"
 
@@ -52,7 +54,7 @@ static const struct command {
 struct choices {
 	struct request request;
 	struct definition definition;
-	bool help;
+	bool window, windows, help;	/* those options were given */
 };
 
 /* With none, which is 0, last. */
@@ -97,9 +99,11 @@ static const char *take(int code, const char *value, void *context)
 		if (strchr(value, ','))
 			return "--window takes one time; study compares several with --windows";
 		take_windows("--window", value, request);
+		choices->window = true;
 		return NULL;
 	case OPTION_WINDOWS:
 		take_windows("--windows", value, request);
+		choices->windows = true;
 		break;
 	case 'w':
 		request->output = value;
@@ -150,12 +154,15 @@ static int run(const struct command *command, int argc, char **argv)
 	if (choices.help) {
 		printf("Usage: bloom-pcap %s %s\n  %s\n\n%s\n", command->name, command->synopsis,
 		       command->summary, DEFAULTS);
+		pick_options(entries, table, command->options);
 		print_options(entries);
 		return 0;
 	}
 	if (optind == argc || (command->run == run_dedup && !choices.request.output))
 		fail("%s; usage: bloom-pcap %s %s", optind == argc ? "no capture is given" :
 		     "-w OUT is missing", command->name, command->synopsis);
+	if (choices.window && choices.windows)
+		fail("give --window or --windows, not both");
 	if (choices.request.json && choices.request.csv)
 		fail("--json and --csv both go to standard output; give one");
 	choices.request.spec = checked_spec(choices.definition, &choices.request);
@@ -171,7 +178,7 @@ static void print_commands(FILE *to)
 	for (i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(to, "  %s %s\n\t%s\n", commands[i].name, commands[i].synopsis,
 			commands[i].summary);
-	fputs("\nDEFINITION is the options of 'bloomctl create'.\n" DEFAULTS, to);
+	fputs("\n" DEFAULTS, to);
 }
 
 static int dispatch(int argc, char **argv)

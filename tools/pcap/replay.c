@@ -222,7 +222,7 @@ bool replay_warn(const struct replay *replay)
 			  replay->new_keys > filter->spec.capacity;
 
 	if (replay->steps_back)
-		notice("warning: window %s: the time went back by more than the window %llu times, and copies across those steps pass; sort the packets with reordercap",
+		notice("warning: window %s: the time went back by more than the window, at %llu of the packets, and copies across such a step pass; sort the packets with reordercap",
 		       window, replay->steps_back);
 	if (filter->evictions || filter->overloads)
 		notice("warning: window %s: over the capacity of %llu keys, so copies may pass; raise -n",

@@ -66,6 +66,7 @@ static void print_delays(const struct study *study)
 
 void print_study(const struct study *study)
 {
+	const char *command = recommendation(study);
 	int i;
 
 	printf("%llu packets in %s, %llu of them with no key\n", study->packets,
@@ -85,11 +86,15 @@ void print_study(const struct study *study)
 		       window->found, window->missed, window->late, window->wrongly_dropped,
 		       study->predicted[i] < 10 ? 4 : 0, study->predicted[i], window->peak_keys);
 	}
-	printf("\nRecommended:\n%s\n", recommendation(study));
+	if (command)
+		printf("\nRecommended:\n%s\n", command);
+	else
+		puts("\nNo copies, so no filter is recommended. Try longer --windows, --inner or --across-nat.");
 }
 
 void print_study_json(const struct study *study)
 {
+	const char *command = recommendation(study);
 	int first, last, i;
 
 	printf("{\"packets\": %llu, \"duration_ns\": %llu, \"tunnelled\": %llu, \"unkeyed\": %llu,\n",
@@ -114,7 +119,10 @@ void print_study_json(const struct study *study)
 		printf("\"late\": %llu, \"wrongly_dropped\": %llu, \"predicted\": %.6g, \"peak_keys\": %llu}",
 		       window->late, window->wrongly_dropped, study->predicted[i], window->peak_keys);
 	}
-	printf("],\n \"recommended\": \"%s\"}\n", recommendation(study));
+	if (command)
+		printf("],\n \"recommended\": \"%s\"}\n", command);
+	else
+		puts("],\n \"recommended\": null}");
 }
 
 void print_study_csv(const struct study *study)

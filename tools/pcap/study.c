@@ -249,6 +249,7 @@ int run_study(struct request *request)
 	/* What these warn of is part of the findings, which are right all the same. */
 	for (i = 0; i < request->window_count; i++)
 		replay_warn(&trials[i].replay);
+	warn_of_partial_packets(&request->captures, &request->spec.key);
 	if (study.tunnelled && !bloom_key_traits(request->spec.key.type)->inner)
 		notice("warning: %llu of the %llu packets are in tunnels, whose headers hide copies; add --inner",
 		       study.tunnelled, study.packets);

@@ -60,7 +60,7 @@ void print_study(const struct study *study);
 void print_study_json(const struct study *study);
 void print_study_csv(const struct study *study);
 
-/* advice.c: the 'bloomctl create' command to run. */
+/* advice.c: the 'bloomctl create' command to run, or NULL if no window had a copy. */
 const char *recommendation(const struct study *study);
 
 /* plot.c: start gnuplot first, so that a long study does not end by finding it missing. */
