@@ -44,5 +44,5 @@ void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 
 	if (IS_ENABLED(CONFIG_X86_64) && slice->vector && bloom_is_blocked(geometry))
 		bloom_avx2_probe(geometry, words, slice);
-	bloom_for_each_hash(slice, &array, prefetch_one, apply_one);
+	bloom_pipeline_keys(slice, &array, prefetch_one, apply_one);
 }

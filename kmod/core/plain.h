@@ -13,6 +13,7 @@
 	[IPV4(ttl)] = 0xff,							\
 	[IPV4(check)] = 0xff, 0xff, __VA_ARGS__					\
 }
+
 #define IPV6_BLANKS(...) { 0x0f, 0xf0, [IPV6(hop_limit)] = 0xff, __VA_ARGS__ }
 
 enum plain_transport { PLAIN_TCP, PLAIN_UDP, PLAIN_ICMP };

@@ -62,7 +62,7 @@ static inline bool bloom_vector_hashes(const struct bloom_slice *slice)
  * Call @apply on each hash in order, and @prefetch on it a group earlier. Returns 0,
  * or the first error of @apply, with slice->results left at that key.
  */
-static __always_inline int bloom_for_each_hash(struct bloom_slice *slice, const void *context,
+static __always_inline int bloom_pipeline_keys(struct bloom_slice *slice, const void *context,
 					       void (*prefetch_one)(const void *, u64),
 					       int (*apply)(const void *, enum bloom_op, u64))
 {

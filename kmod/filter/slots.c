@@ -75,7 +75,7 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 static int table_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
 {
 	tell_time(contents->state);
-	return bloom_for_each_hash(slice, contents, prefetch_one, apply_one);
+	return bloom_pipeline_keys(slice, contents, prefetch_one, apply_one);
 }
 
 static int table_start(struct bloom_contents *contents)

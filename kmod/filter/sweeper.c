@@ -50,7 +50,7 @@ static enum progress sweep_claimed(struct bloom_sweeper *sweeper, bool is_worker
 
 	sweeper->cursor = 0;
 	record_lag(sweeper);
-	/* When a caller ends a sweep the worker is still to run, so it must not be marked asleep. */
+	/* After a caller's sweep the worker is still to run, so it must not be marked asleep. */
 	return bloom_clock_end_sweep(&slots->clock, sweeper->began,
 				     sweeper->slots_left || !is_worker) ? NOT_DUE : ASLEEP;
 }

@@ -34,8 +34,8 @@ static const char *terminal_for(const char *path)
 FILE *start_plot(const char *path)
 {
 	const char *terminal = terminal_for(path);
-	static char program[] = "gnuplot", option[] = "--default-settings";
-	char *arguments[] = { program, option, NULL };
+	char program[] = "gnuplot", option[] = "--default-settings";
+	char * const arguments[] = { program, option, NULL };
 	int picture = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666), script[2];
 	posix_spawn_file_actions_t actions;
 	struct stat file;

@@ -31,7 +31,7 @@ static __always_inline u32 word_of(const struct bloom_visits *visit, u32 key, u3
 /* bloom_remix() of four hashes. AVX2 multiplies only 32 bits by 32. */
 static __always_inline u32 __ymm remix(u32 __ymm hashes)
 {
-	static const u32 factor[2] = { (u32)BLOOM_REMIX_FACTOR, BLOOM_REMIX_FACTOR >> 32 };
+	static const u32 factor[2] = { BLOOM_REMIX_FACTOR & 0xffffffff, BLOOM_REMIX_FACTOR >> 32 };
 	u32 __ymm high = SHIFT64("vpsrlq", hashes, 32), low = hashes ^ high;
 	u32 __ymm cross = AVX2("vpmuludq", high, splat(&factor[0])) +
 			  AVX2("vpmuludq", low, splat(&factor[1]));
