@@ -13,7 +13,7 @@ USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. -
 BPF_FLAGS = -O2 -g -target bpf -Wall -Iuapi -idirafter kmod/include \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
-UAPI := uapi/linux/bloom.h
+UAPI := $(wildcard uapi/linux/*.h)
 KFUNCS := kmod/include/bloom_kfuncs.h
 KMOD := Kbuild $(UAPI) $(shell find kmod -type f)
 

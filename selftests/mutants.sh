@@ -87,6 +87,17 @@ test_the_exhaustive_check_catches_a_sweeper_that_sleeps_too_soon() {
 	natively_caught slots_interleaving lost_sweeper -v the_sweeper_falls_asleep
 }
 
+test_the_exhaustive_check_catches_a_batch_that_misses_growth() {
+	plant kmod/core/chain_batch.c 's/> last + 1))/> last + 9))/'
+	natively_caught chain_interleaving new_twice -v a_batch
+}
+
+test_the_debug_kernel_catches_levels_that_go_too_soon() {
+	plant kmod/filter/growing.c 's/synchronize_rcu();/barrier();/'
+	says 'bloom_chain' 125 tools/vm/run --kernel debug --timeout 300 sh -c \
+		'while build/device/race_test -t a_filter_shrinks_while_it_grows; do :; done'
+}
+
 test_the_debug_kernel_catches_a_use_after_free() {
 	plant kmod/filter/filter.c 's/^\tkfree(filter);$/&\n\tWRITE_ONCE(filter->stamp, 0);/'
 	says 'KASAN: slab-use-after-free in free_filter' 125 \

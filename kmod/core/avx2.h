@@ -22,10 +22,14 @@ struct bloom_visits {
  * struct bloom_vector_space - working memory, too large for a stack
  * @ring: the first visits of the groups under way, then their second visits, and so on
  * @masks: for each visit, the two masks of four keys in the order 0 2 1 3
+ * @hashes: a slice's, for a kind that probes several arrays with them
+ * @answers: what one of those arrays said of each; and a spare byte
  */
 struct bloom_vector_space {
 	struct bloom_visits ring[BLOOM_MAX_LINE_VISITS * BLOOM_VECTOR_RING];
 	u64 masks[BLOOM_MAX_LINE_VISITS][2][2][2];
+	u64 hashes[BLOOM_SLICE_KEYS];
+	u8 answers[BLOOM_SLICE_KEYS + 1];
 } __aligned(64);
 
 /* jhash the next group of keys of one width. False if too few are left to load them safely. */

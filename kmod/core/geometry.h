@@ -3,6 +3,7 @@
 #ifndef BLOOM_CORE_GEOMETRY_H
 #define BLOOM_CORE_GEOMETRY_H
 
+#include <linux/math64.h>
 #include <uapi/linux/bloom.h>
 
 #define BLOOM_WORD_BITS		64
@@ -38,7 +39,7 @@ struct bloom_geometry {
 /**
  * struct bloom_duty - how a kind uses its bit arrays, as far as sizing must know
  * @most_keys: the most keys that one array gets within a capacity
- * @arrays_read: how many arrays a lookup consults
+ * @arrays_read: how often a lookup consults an array, each time with a chance to err
  * @spare_percent: memory beyond the classic optimum to spend on fewer visits
  */
 struct bloom_duty {
@@ -62,12 +63,25 @@ static inline u32 bloom_bits_per_visit(const struct bloom_geometry *geometry)
 	return bloom_is_blocked(geometry) ? 2 * geometry->bits_per_word : 1;
 }
 
+static inline u32 bloom_hashes(const struct bloom_geometry *geometry)
+{
+	return geometry->visits * bloom_bits_per_visit(geometry);
+}
+
+/* The error rate of this many tries, each of which errs at @rate; or a little more. */
+static inline u64 bloom_rate_of_tries(u64 rate, u32 tries)
+{
+	return rate > div_u64(BLOOM_RATE_ONE, tries) ? BLOOM_RATE_ONE : rate * tries;
+}
+
 /* model.c; rates are in parts per BLOOM_RATE_ONE */
 u64 bloom_model_rate(const struct bloom_geometry *geometry, u64 keys);
 u64 bloom_model_keys(const struct bloom_geometry *geometry, u64 set_bits);
 
 /* sizing.c */
 struct bloom_geometry bloom_make_geometry(enum bloom_layout layout, u64 bits, u32 hashes);
+/* The fastest within @spare_percent of the classic optimum, else the smallest; perhaps too large. */
+struct bloom_geometry bloom_smallest_blocked(u64 keys, u64 rate, u32 spare_percent);
 int bloom_size(struct bloom_spec *spec, const struct bloom_duty *duty,
 	       struct bloom_geometry *geometry);
 u64 bloom_rate_at_capacity(const struct bloom_geometry *geometry, const struct bloom_duty *duty,

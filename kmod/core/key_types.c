@@ -29,6 +29,10 @@ static const struct bloom_key_traits key_types[] = {
 	[BLOOM_KEY_INNER_NAT_PACKET] = {
 		LIKE_PACKET(PACKET, "packet"), .inner = true, .across_nat = true,
 	},
+	[BLOOM_KEY_NET] = {
+		LIKE(NET, "net"), .width = sizeof(struct bloom_net_key),
+		.source = BLOOM_FROM_ONE_ADDRESS, .prefixes = true,
+	},
 };
 
 const struct bloom_key_traits *bloom_key_traits(__u8 type)

@@ -23,6 +23,7 @@ enum bloom_key_source {
  * @source: an &enum bloom_key_source
  * @known_flags: the BLOOM_KEY_F_* that it takes
  * @takes_range: it takes an offset and a length
+ * @prefixes: an address is looked up under each of its prefixes; see prefixes.h
  */
 struct bloom_key_traits {
 	const char *name;
@@ -33,12 +34,19 @@ struct bloom_key_traits {
 	__u8 source;
 	__u8 known_flags;
 	bool takes_range;
+	bool prefixes;
 };
 
 /* NULL if there is no such type. */
 const struct bloom_key_traits *bloom_key_traits(__u8 type);
 
 bool bloom_key_spec_is_valid(const struct bloom_key_spec *key);
+
+/* The most keys that one lookup tries. @key is valid. */
+static inline __u32 bloom_key_tries(const struct bloom_key_spec *key)
+{
+	return bloom_key_traits(key->type)->prefixes ? 16 : 1;
+}
 
 /* Whether BLOOM_PACKET_F_* @flags say how to make a key of this type from a packet. */
 static inline bool bloom_packet_flags_suit(const struct bloom_key_traits *traits, __u32 flags)

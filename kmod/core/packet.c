@@ -314,6 +314,20 @@ enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
 	return BLOOM_KEYED;
 }
 
+enum bloom_unkeyed bloom_frame_address(const struct bloom_frame *frame, u32 flags, u8 address[16],
+				       bool *ipv6)
+{
+	struct bloom_packet packet __uninitialized;
+	struct bloom_extent extent;
+	enum bloom_unkeyed unkeyed = find_packet(&packet, frame, &extent);
+
+	if (unkeyed)
+		return unkeyed;
+	copy_address(&packet, flags & BLOOM_PACKET_F_DST, address);
+	*ipv6 = packet.ipv6;
+	return BLOOM_KEYED;
+}
+
 bool bloom_frame_is_tunnelled(const struct bloom_frame *frame)
 {
 	struct bloom_packet packet __uninitialized;

@@ -3,7 +3,7 @@
 #include <linux/errno.h>
 #include <linux/string.h>
 
-#include "generations.h"
+#include "chain.h"
 #include "hash.h"
 #include "key_types.h"
 #include "plan.h"
@@ -27,7 +27,7 @@ static int plan_arrays(struct bloom_spec *spec, const struct bloom_duty *duty, u
 
 static int plan_bits(struct bloom_spec *spec, struct bloom_plan *plan)
 {
-	static const struct bloom_duty duty = { just_the_capacity, 1, 20 };
+	struct bloom_duty duty = { just_the_capacity, bloom_key_tries(&spec->key), 20 };
 
 	return plan_arrays(spec, &duty, 1, plan);
 }
@@ -39,7 +39,9 @@ static int plan_generations(struct bloom_spec *spec, struct bloom_plan *plan)
 	 * memory. The other hashes keep the geometry that they were released with.
 	 */
 	u32 spare_percent = spec->hash == BLOOM_HASH_NH ? 35 : 20;
-	struct bloom_duty duty = { bloom_generation_most_keys, 2, spare_percent };
+	struct bloom_duty duty = {
+		bloom_generation_most_keys, 2 * bloom_key_tries(&spec->key), spare_percent
+	};
 
 	if (spec->window_ns < BLOOM_MIN_WINDOW_NS || spec->window_ns > BLOOM_MAX_WINDOW_NS)
 		return -ERANGE;
@@ -61,11 +63,15 @@ int bloom_make_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 {
 	if (!common_fields_are_valid(spec))
 		return -EINVAL;
+	memset(plan, 0, sizeof(*plan));
 	switch ((enum bloom_kind)spec->kind) {
 	case BLOOM_KIND_BITS:
 		return spec->window_ns ? plan_generations(spec, plan) : plan_bits(spec, plan);
 	case BLOOM_KIND_SLOTS:
-		return bloom_plan_slots(spec, plan);
+		/* Prefixes overlap, so removing one would not do what it says. */
+		return bloom_key_tries(&spec->key) > 1 ? -EINVAL : bloom_plan_slots(spec, plan);
+	case BLOOM_KIND_GROWING:
+		return bloom_plan_chain(spec, plan);
 	}
 	return -EINVAL;
 }

@@ -7,13 +7,17 @@
 
 /**
  * struct bloom_plan - all that follows from a definition
- * @geometry: of one array
- * @words: in all arrays together
+ * @geometry: of one array; of a chain, of its first
+ * @words: in all arrays together; of a chain, in its first level
+ * @later_words: a chain: in its other levels
+ * @levels: a chain: how many it starts with
  * @predicted_rate: the error rate at capacity
  */
 struct bloom_plan {
 	struct bloom_geometry geometry;
 	u64 words;
+	u64 later_words;
+	u32 levels;
 	u64 predicted_rate;
 };
 

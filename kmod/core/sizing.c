@@ -49,7 +49,7 @@ u64 bloom_rate_at_capacity(const struct bloom_geometry *geometry, const struct b
 {
 	u64 rate = bloom_model_rate(geometry, duty->most_keys(capacity));
 
-	return min(rate * duty->arrays_read, BLOOM_RATE_ONE);
+	return bloom_rate_of_tries(rate, duty->arrays_read);
 }
 
 /* log2(1 / rate) << LOG_SHIFT: squaring a number doubles its logarithm. */
@@ -94,8 +94,7 @@ static struct bloom_geometry smallest(enum bloom_layout layout, u32 hashes, u64 
 	return bloom_make_geometry(layout, low * unit, hashes);
 }
 
-/* The fastest blocked array within @spare_percent of the classic optimum, else the smallest. */
-static struct bloom_geometry smallest_blocked(u64 keys, u64 rate, u32 spare_percent)
+struct bloom_geometry bloom_smallest_blocked(u64 keys, u64 rate, u32 spare_percent)
 {
 	u64 optimum_per_key = div64_u64(log2_inverse(rate) << LOG_SHIFT, LN2);
 	u64 allowance = div_u64(mul_u64_u64_shr(keys, optimum_per_key * (100 + spare_percent),
@@ -131,7 +130,7 @@ static int size_by_rate(struct bloom_spec *spec, const struct bloom_duty *duty,
 		hashes = (log2_inverse(rate) + (1 << LOG_SHIFT) / 2) >> LOG_SHIFT;
 		*geometry = smallest(BLOOM_LAYOUT_CLASSIC, hashes, keys, rate);
 	} else {
-		*geometry = smallest_blocked(keys, rate, duty->spare_percent);
+		*geometry = bloom_smallest_blocked(keys, rate, duty->spare_percent);
 	}
 	return 0;
 }
@@ -222,7 +221,7 @@ int bloom_size(struct bloom_spec *spec, const struct bloom_duty *duty,
 
 	spec->layout = geometry->layout;
 	spec->bits = geometry->bits;
-	spec->hashes = geometry->visits * bloom_bits_per_visit(geometry);
+	spec->hashes = bloom_hashes(geometry);
 	spec->millibits_per_key = 0;
 	spec->fp_rate = spec->fp_rate ?: bloom_rate_at_capacity(geometry, duty, spec->capacity);
 	return 0;

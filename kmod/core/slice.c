@@ -126,11 +126,23 @@ static noinline const u8 *nh_by_width(const struct bloom_slice *slice, u32 count
 	}
 }
 
+static const u8 *already_hashed(const struct bloom_slice *slice, u32 count, u64 *hashes)
+{
+	const u64 *from = (const u64 *)slice->data;
+	u32 i;
+
+	for (i = 0; i < count; i++)
+		hashes[i] = from[i];
+	return (const u8 *)(from + count);
+}
+
 u32 bloom_take_hashes(struct bloom_slice *slice, u64 hashes[BLOOM_GROUP])
 {
 	u32 count = min_t(u32, slice->count, BLOOM_GROUP);
 
-	if (slice->hasher->kind == BLOOM_HASH_NH)
+	if (!slice->hasher)
+		slice->data = already_hashed(slice, count, hashes);
+	else if (slice->hasher->kind == BLOOM_HASH_NH)
 		slice->data = slice->lengths ? nh_by_lengths(slice, count, hashes) :
 					       nh_by_width(slice, count, hashes);
 	else if (IS_ENABLED(CONFIG_X86_64) && slice->vector && bloom_vector_hashes(slice) &&

@@ -23,8 +23,9 @@ struct bloom_vector_space;
  * @count: how many remain
  * @op: what to do
  * @sole: nobody else can write to the filter meanwhile
+ * @makes_room: the caller will call bloom_make_room() if a key finds none
  * @results: a byte for each key that remains, to be set to whether it was present
- * @hasher: the filter's
+ * @hasher: the filter's; or NULL if @data holds hashes, not keys
  * @vector: unless NULL, the vector registers may be used, and this memory with them
  */
 struct bloom_slice {
@@ -35,6 +36,7 @@ struct bloom_slice {
 	u32 count;
 	enum bloom_op op;
 	bool sole;
+	bool makes_room;
 	u8 *results;
 	const struct bloom_hasher *hasher;
 	struct bloom_vector_space *vector;

@@ -9,6 +9,7 @@
 #include <net/xdp.h>
 
 #include "../core/packet.h"
+#include "../core/prefixes.h"
 #include "../filter/filter.h"
 
 bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags)
@@ -16,6 +17,34 @@ bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags)
 	return bloom_packet_flags_suit(filter->key_traits, flags);
 }
 EXPORT_SYMBOL_GPL(bloom_takes_packets);
+
+static u64 hash_prefix(const struct bloom_contents *contents, const u8 *address, u8 bytes)
+{
+	struct bloom_net_key key = bloom_prefix_of(address, bytes);
+
+	return bloom_hash_any(&contents->hasher, &key, sizeof(key));
+}
+
+/* An address that no shorter prefix covers is tested or added as a key of its own. */
+static noinline int apply_address(struct bloom_filter *filter, const struct bloom_contents *contents,
+				  enum bloom_op op, const struct bloom_frame *frame, u32 flags)
+{
+	u8 address[BLOOM_ADDRESS_BYTES], bytes;
+	bool ipv6;
+
+	if (bloom_frame_address(frame, flags, address, &ipv6))
+		return -ENOKEY;
+	if (!bloom_contents_take(contents, op))
+		return -EOPNOTSUPP;
+	for (bytes = bloom_shortest_prefix(ipv6); bytes < sizeof(address); bytes++) {
+		if (bloom_contents_apply(contents, BLOOM_OP_TEST,
+					 hash_prefix(contents, address, bytes))) {
+			bloom_filter_count(filter, op, 1, 1);
+			return 1;
+		}
+	}
+	return bloom_filter_apply(filter, contents, op, hash_prefix(contents, address, bytes));
+}
 
 static int apply_frame(struct bloom_filter *filter, enum bloom_op op,
 		       const struct bloom_frame *frame, u32 flags)
@@ -28,11 +57,13 @@ static int apply_frame(struct bloom_filter *filter, enum bloom_op op,
 		return -EINVAL;
 	rcu_read_lock();
 	contents = rcu_dereference(filter->contents);
-	if (bloom_frame_hash(frame, &filter->key, flags, &contents->hasher, &hash))
-		this_cpu_inc(filter->counters->unkeyed);
-	else
+	if (filter->key_traits->prefixes)
+		ret = apply_address(filter, contents, op, frame, flags);
+	else if (!bloom_frame_hash(frame, &filter->key, flags, &contents->hasher, &hash))
 		ret = bloom_filter_apply(filter, contents, op, hash);
-	if (op == BLOOM_OP_TEST && ret == 1)
+	if (ret == -ENOKEY)
+		this_cpu_inc(filter->counters->unkeyed);
+	else if (op == BLOOM_OP_TEST && ret == 1)
 		this_cpu_inc(filter->counters->matched);
 	else if (op == BLOOM_OP_TEST && !ret)
 		this_cpu_inc(filter->counters->missed);

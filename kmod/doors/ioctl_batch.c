@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Batches from userspace, with no lock and no allocation. Each slice is copied to a
- * buffer of the CPU's own, with preemption and page faults off. If a page
- * is missing, it is faulted in and the slice starts again.
+ * Batches from userspace, with no lock and no allocation unless the filter has to grow.
+ * Each slice is copied to a buffer of the CPU's own, with preemption and page faults
+ * off. If a page is missing, it is faulted in and the slice starts again.
  */
 #include <linux/pagemap.h>
 #include <linux/percpu.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
+#include "../core/digest.h"
 #include "device.h"
 
 /*
@@ -29,7 +30,7 @@ static struct stage __percpu *stages __read_mostly;
  * @slice: as it lies in the stage
  * @data: where its keys start
  * @lengths: and their lengths, or NULL
- * @bytes: in its keys
+ * @bytes: in its keys; in the end, in those that were handled
  * @tally: what became of them
  * @missing: what could not be copied without a page fault
  * @missing_bytes: the size of that
@@ -55,28 +56,40 @@ static int copy_in(struct turn *turn, void *to, const void __user *from, size_t 
 static noinline int apply_long_key(struct bloom_filter *filter, struct turn *turn,
 				   struct stage *stage)
 {
-	struct bloom_stream stream;
+	const struct bloom_contents *contents;
+	struct bloom_digest digest;
 	size_t at, piece;
 	int ret = 0;
 
 	rcu_read_lock();
-	bloom_stream_init(&stream, filter);
+	contents = rcu_dereference(filter->contents);
+	bloom_digest_init(&digest, &contents->hasher);
 	for (at = 0; at < turn->bytes && !ret; at += piece) {
 		piece = min(turn->bytes - at, sizeof(stage->data));
 		ret = copy_in(turn, stage->data, turn->data + at, piece);
-		bloom_stream_update(&stream, stage->data, piece);
+		bloom_digest_update(&digest, stage->data, piece);
 	}
 	if (!ret)
-		ret = bloom_stream_apply(&stream, turn->slice.op);
+		ret = bloom_contents_apply(contents, turn->slice.op, bloom_digest_final(&digest));
 	rcu_read_unlock();
 	/* If one page was missing, the next may be too. */
 	turn->missing = turn->data;
 	turn->missing_bytes = turn->bytes;
 	if (ret < 0)
 		return ret;
+	bloom_filter_count(filter, turn->slice.op, 1, ret);
 	turn->slice.results[0] = ret;
 	turn->tally = (struct bloom_tally){ 1, ret };
 	return 0;
+}
+
+static size_t bytes_of_first(const struct bloom_slice *slice, u32 count)
+{
+	size_t bytes = (size_t)count * slice->width;
+
+	while (slice->lengths && count--)
+		bytes += slice->lengths[count];
+	return bytes;
 }
 
 /* Returns -EAGAIN, with nothing done, for a missing page. */
@@ -84,6 +97,7 @@ static int apply_staged(struct bloom_filter *filter, struct turn *turn, u32 most
 			struct stage *stage)
 {
 	struct bloom_slice *slice = &turn->slice;
+	int err;
 
 	slice->data = stage->data;
 	if (turn->lengths) {
@@ -95,9 +109,13 @@ static int apply_staged(struct bloom_filter *filter, struct turn *turn, u32 most
 	}
 	turn->bytes = bloom_cut_slice(slice, most);
 	if (turn->bytes > sizeof(stage->data))
-		return apply_long_key(filter, turn, stage);
-	return copy_in(turn, stage->data, turn->data, turn->bytes) ?:
-	       bloom_filter_apply_slice(filter, *slice, &turn->tally);
+		err = apply_long_key(filter, turn, stage);
+	else
+		err = copy_in(turn, stage->data, turn->data, turn->bytes) ?:
+		      bloom_filter_apply_slice(filter, *slice, &turn->tally);
+	if (unlikely(err))
+		turn->bytes = bytes_of_first(slice, turn->tally.done);
+	return err;
 }
 
 static int take_turn(struct bloom_filter *filter, struct turn *turn, u32 most)
@@ -117,12 +135,21 @@ static int take_turn(struct bloom_filter *filter, struct turn *turn, u32 most)
 	return -EFAULT;
 }
 
+static int make_room(struct bloom_filter *filter)
+{
+	int err = bloom_make_room(filter);
+
+	if (err && err != -EINTR)
+		this_cpu_inc(filter->counters->no_room);
+	return err;
+}
+
 int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom_batch *batch)
 {
 	u8 __user *results = u64_to_user_ptr(batch->results);
 	u8 answers[BLOOM_SLICE_KEYS] __uninitialized;
 	struct turn turn = {
-		.slice = { .width = batch->width, .op = op, .results = answers },
+		.slice = { .width = batch->width, .op = op, .makes_room = true, .results = answers },
 		.data = u64_to_user_ptr(batch->keys),
 		.lengths = u64_to_user_ptr(batch->lengths),
 	};
@@ -156,8 +183,12 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 			batch->done += count;
 			batch->present += turn.tally.present;
 		}
-		if (err || copy_failed)
-			return copy_failed ? -EFAULT : err;
+		if (copy_failed)
+			return -EFAULT;
+		if (err == -ENOSPC)
+			err = make_room(filter);
+		if (err)
+			return err;
 		turn.data += turn.bytes;
 		if (turn.lengths)
 			turn.lengths += count;

@@ -34,6 +34,8 @@ int bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice sli
 	done = slice.results - results;
 	present = bloom_count_present(results, done);
 	bloom_filter_count(filter, slice.op, done, present);
+	if (err == -ENOSPC && !slice.makes_room)
+		this_cpu_inc(filter->counters->no_room);
 	tally->done += done;
 	tally->present += present;
 	return err;

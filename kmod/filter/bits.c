@@ -52,13 +52,6 @@ static int bits_describe(struct bloom_contents *contents, struct bloom_info *inf
 	return bloom_describe_array(&contents->plan.geometry, contents->words, info);
 }
 
-/* Reading first spares a locked write when there is nothing to set. */
-static void set_bits(atomic64_t *word, u64 bits)
-{
-	if (bits & ~atomic64_read(word))
-		atomic64_or(bits, word);
-}
-
 static int bits_merge(struct bloom_contents *contents, const struct bloom_contents *other)
 {
 	size_t i;
@@ -66,19 +59,25 @@ static int bits_merge(struct bloom_contents *contents, const struct bloom_conten
 	for (i = 0; i < contents->plan.words; i++) {
 		if (bloom_killed_at(i))
 			return -EINTR;
-		set_bits(&contents->words[i], atomic64_read(&other->words[i]));
+		bloom_word_or(&contents->words[i], atomic64_read(&other->words[i]));
 	}
 	return 0;
 }
 
-static int bits_import(struct bloom_contents *contents, size_t first, const __le64 *words,
-		       size_t count)
+ssize_t bloom_export_words(struct bloom_contents *contents, u64 first, __le64 *words, size_t count)
+{
+	bloom_words_export(contents->words + first, words, count);
+	return count;
+}
+
+static ssize_t bits_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+			   size_t count)
 {
 	size_t i;
 
 	for (i = 0; i < count; i++)
-		set_bits(&contents->words[first + i], le64_to_cpu(words[i]));
-	return 0;
+		bloom_word_or(&contents->words[first + i], le64_to_cpu(words[i]));
+	return count;
 }
 
 const struct bloom_kind_ops bloom_bits_ops = {
@@ -88,5 +87,6 @@ const struct bloom_kind_ops bloom_bits_ops = {
 	.clear = bits_clear,
 	.describe = bits_describe,
 	.merge = bits_merge,
+	.export = bloom_export_words,
 	.import = bits_import,
 };

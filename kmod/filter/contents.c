@@ -14,6 +14,8 @@ static const struct bloom_kind_ops *kind_of(const struct bloom_spec *spec)
 		return spec->window_ns ? &bloom_window_ops : &bloom_bits_ops;
 	case BLOOM_KIND_SLOTS:
 		return spec->window_ns ? &bloom_slots_window_ops : &bloom_slots_ops;
+	case BLOOM_KIND_GROWING:
+		return &bloom_growing_ops;
 	}
 	return NULL;
 }

@@ -17,24 +17,57 @@ static void free_filter(struct work_struct *work)
 	bloom_contents_free(rcu_dereference_protected(filter->contents, true));
 	free_percpu(filter->counters);
 	kfree(filter);
-	/* Pairs with the acquire in create_contents(). */
+	/* Pairs with the acquire in some_are_dying(). */
 	atomic_dec_return_release(&dying);
 }
 
-/* Destroying a filter must make room for the next at once, as its owner sees it. */
-static struct bloom_contents *create_contents(const struct bloom_spec *spec)
+/* Pairs with free_filter(): with none dying, all their memory is back. */
+static bool some_are_dying(void)
 {
-	/* Pairs with free_filter(): with none dying, all their memory is back. */
-	bool room_is_coming = atomic_read_acquire(&dying);
-	struct bloom_contents *contents = bloom_contents_create(spec);
-	int err = PTR_ERR_OR_ZERO(contents);
+	return atomic_read_acquire(&dying);
+}
 
-	if (!room_is_coming || (err != -EDQUOT && err != -EUSERS && err != -ENOMEM))
-		return contents;
+/* Destroying a filter must make room for the next at once, as its owner sees it. */
+static bool is_worth_a_retry(int err, bool some_were_dying)
+{
+	if (!some_were_dying || (err != -EDQUOT && err != -EUSERS && err != -ENOMEM))
+		return false;
 	rcu_barrier();
 	flush_workqueue(free_queue);
-	return bloom_contents_create(spec);
+	return true;
 }
+
+static struct bloom_contents *create_contents(const struct bloom_spec *spec)
+{
+	bool some_were_dying = some_are_dying();
+	struct bloom_contents *contents = bloom_contents_create(spec);
+
+	if (is_worth_a_retry(PTR_ERR_OR_ZERO(contents), some_were_dying))
+		return bloom_contents_create(spec);
+	return contents;
+}
+
+static int try_to_make_room(struct bloom_filter *filter)
+{
+	struct bloom_contents *contents;
+	int err;
+
+	if (mutex_lock_killable(&filter->lock))
+		return -EINTR;
+	contents = bloom_locked_contents(filter);
+	err = contents->kind->make_room ? contents->kind->make_room(contents) : -ENOSPC;
+	mutex_unlock(&filter->lock);
+	return err;
+}
+
+int bloom_make_room(struct bloom_filter *filter)
+{
+	bool some_were_dying = some_are_dying();
+	int err = try_to_make_room(filter);
+
+	return is_worth_a_retry(err, some_were_dying) ? try_to_make_room(filter) : err;
+}
+EXPORT_SYMBOL_GPL(bloom_make_room);
 
 struct bloom_filter *bloom_filter_create(const struct bloom_spec *spec)
 {

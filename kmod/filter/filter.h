@@ -19,6 +19,7 @@ struct bloom_counters {
 	u64 matched;
 	u64 missed;
 	u64 unkeyed;
+	u64 no_room;
 };
 
 /**
@@ -29,7 +30,7 @@ struct bloom_counters {
  * @key_traits: of its type
  * @owner: the only task that has used it so far, or NULL. Compared, never followed.
  * @exclusive: the owner may still be writing with plain stores
- * @lock: held to use @contents while sleeping; never for a test or an add
+ * @lock: held to use @contents while sleeping; for an add only to make room
  * @stamp: counts clears and swaps, under @lock
  * @zero: what the sums of @counters were when they were last zeroed, under @lock
  * @refs: descriptors, users and the name
@@ -87,7 +88,10 @@ struct bloom_tally {
 	u32 present;
 };
 
-/* This sets the slice's hasher and sole. It adds to @tally, after an error too. */
+/*
+ * This sets the slice's hasher and sole. It adds to @tally, after an error too. A key that
+ * finds no room is counted, unless the caller is going to make some.
+ */
 int bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice,
 			     struct bloom_tally *tally);
 
@@ -121,6 +125,8 @@ static __always_inline int bloom_filter_apply(struct bloom_filter *filter,
 
 	if (likely(ret >= 0))
 		bloom_filter_count(filter, op, 1, ret);
+	else if (ret == -ENOSPC)
+		this_cpu_inc(filter->counters->no_room);
 	return ret;
 }
 

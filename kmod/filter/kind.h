@@ -17,14 +17,16 @@ struct bloom_contents;
  * @apply: one hash, under RCU, in any context. Returns as bloom_apply().
  * @apply_slice: the same for the hashes of a slice, in order, up to the first error.
  *	Returns that or 0.
+ * @make_room: optional; as bloom_make_room()
  * @clear: forget every key
  * @describe: fill in the state in @info, which is otherwise zero
  * @merge: optional; add the keys of contents that have the same definition
- * @import: optional; add the keys in @count words, exported from @first on. A
- *	kind with this has its words exported as they are.
+ * @words_in_use: optional; how many words there are to export, if not the plan's
+ * @export: optional; copy out up to @count words from @first on, and return how many
+ * @import: optional, with @export; add the keys in such words, and return likewise
  *
- * All but the two that apply may sleep. The last four run with the filter locked,
- * and return 0 or a negative errno.
+ * All but the two that apply may sleep. Those after them run with the filter locked,
+ * and may return a negative errno.
  */
 struct bloom_kind_ops {
 	bool has_sole_owner;
@@ -33,14 +35,17 @@ struct bloom_kind_ops {
 	void (*stop)(struct bloom_contents *contents);
 	int (*apply)(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
 	int (*apply_slice)(const struct bloom_contents *contents, struct bloom_slice *slice);
+	int (*make_room)(struct bloom_contents *contents);
 	int (*clear)(struct bloom_contents *contents);
 	int (*describe)(struct bloom_contents *contents, struct bloom_info *info);
 	int (*merge)(struct bloom_contents *contents, const struct bloom_contents *other);
-	int (*import)(struct bloom_contents *contents, size_t first, const __le64 *words,
-		      size_t count);
+	u64 (*words_in_use)(const struct bloom_contents *contents);
+	ssize_t (*export)(struct bloom_contents *contents, u64 first, __le64 *words, size_t count);
+	ssize_t (*import)(struct bloom_contents *contents, u64 first, const __le64 *words,
+			  size_t count);
 };
 
-extern const struct bloom_kind_ops bloom_bits_ops, bloom_window_ops;
+extern const struct bloom_kind_ops bloom_bits_ops, bloom_window_ops, bloom_growing_ops;
 extern const struct bloom_kind_ops bloom_slots_ops, bloom_slots_window_ops;
 
 /* The @apply of slots.c and of window.c, named so that a packet needs no indirect call. */
@@ -50,5 +55,8 @@ int bloom_window_apply(const struct bloom_contents *contents, enum bloom_op op, 
 /* bits.c: add one bit array's fill to @info. */
 int bloom_describe_array(const struct bloom_geometry *geometry, const atomic64_t *words,
 			 struct bloom_info *info);
+
+/* bits.c: the @export of a kind whose keys are all in the contents' words. */
+ssize_t bloom_export_words(struct bloom_contents *contents, u64 first, __le64 *words, size_t count);
 
 #endif

@@ -9,7 +9,7 @@ static void describe_plan(const struct bloom_spec *spec, const struct bloom_plan
 			  struct bloom_info *info)
 {
 	info->spec = *spec;
-	info->bytes = plan->words * sizeof(u64);
+	info->bytes = (plan->words + plan->later_words) * sizeof(u64);
 	info->predicted_fp_rate = plan->predicted_rate;
 }
 
@@ -51,6 +51,7 @@ static void describe_counters(struct bloom_filter *filter, struct bloom_info *in
 {
 	u64 *kinds[] = { &info->rotations, &info->early_rotations, &info->overloads,
 			 &info->evictions, &info->full_early, &info->full_late };
+	u64 no_room = 0;
 	int cpu, i;
 
 	BUILD_BUG_ON(ARRAY_SIZE(kinds) != BLOOM_KIND_COUNTERS);
@@ -66,7 +67,10 @@ static void describe_counters(struct bloom_filter *filter, struct bloom_info *in
 		info->matched += READ_ONCE(counters->matched);
 		info->missed += READ_ONCE(counters->missed);
 		info->unkeyed += READ_ONCE(counters->unkeyed);
+		no_room += READ_ONCE(counters->no_room);
 	}
+	count_from(&no_room, &filter->zero.no_room, info);
+	info->overloads += no_room;
 	count_from(&info->new_keys, &filter->zero.new_keys, info);
 	count_from(&info->seen_keys, &filter->zero.seen_keys, info);
 	count_from(&info->removed_keys, &filter->zero.removed_keys, info);
@@ -84,7 +88,10 @@ static int describe_state(struct bloom_filter *filter, struct bloom_info *info)
 		return -EINTR;
 	contents = bloom_locked_contents(filter);
 	describe_plan(&contents->spec, &contents->plan, info);
+	info->capacity_now = contents->spec.capacity;
 	err = contents->kind->describe(contents, info);
+	info->estimated_fp_rate = bloom_rate_of_tries(info->estimated_fp_rate,
+						      bloom_key_tries(&filter->key));
 	if (!err)
 		describe_counters(filter, info);
 	info->stamp = filter->stamp;

@@ -7,14 +7,9 @@
 #include "sweeper.h"
 #include "words.h"
 
-struct table_cpu {
-	u64 overloads;
-	u64 evictions;
-};
-
 struct table {
 	struct bloom_slots slots ____cacheline_aligned;
-	struct table_cpu __percpu *cpu;
+	u64 __percpu *evictions;
 	struct bloom_sweeper sweeper;	/* with a window */
 	struct rcu_head rcu;
 };
@@ -32,12 +27,10 @@ static __always_inline int apply_place(struct table *table, enum bloom_op op,
 
 	if (likely(outcome <= BLOOM_SLOT_PRESENT))
 		return outcome;
-	if (outcome & BLOOM_SLOT_NO_ROOM) {
-		this_cpu_inc(table->cpu->overloads);
+	if (outcome & BLOOM_SLOT_NO_ROOM)
 		return -ENOSPC;
-	}
 	if (outcome & BLOOM_SLOT_EVICTED)
-		this_cpu_inc(table->cpu->evictions);
+		this_cpu_inc(*table->evictions);
 	if (outcome & BLOOM_SLOT_WAKE)
 		bloom_upkeep_kick(&table->sweeper.upkeep);
 	return outcome & BLOOM_SLOT_PRESENT;
@@ -85,8 +78,8 @@ static int table_start(struct bloom_contents *contents)
 
 	if (!table)
 		return err;
-	table->cpu = alloc_percpu_gfp(struct table_cpu, GFP_KERNEL_ACCOUNT);
-	if (!table->cpu)
+	table->evictions = alloc_percpu_gfp(u64, GFP_KERNEL_ACCOUNT);
+	if (!table->evictions)
 		goto free_table;
 	bloom_slots_init(&table->slots, &contents->spec, contents->words, ktime_get_mono_fast_ns());
 	if (table->slots.windowed) {
@@ -98,7 +91,7 @@ static int table_start(struct bloom_contents *contents)
 	return 0;
 
 free_counters:
-	free_percpu(table->cpu);
+	free_percpu(table->evictions);
 free_table:
 	kfree(table);
 	return err;
@@ -110,7 +103,7 @@ static void table_stop(struct bloom_contents *contents)
 
 	if (table->slots.windowed)
 		bloom_sweeper_stop(&table->sweeper);
-	free_percpu(table->cpu);
+	free_percpu(table->evictions);
 	kfree_rcu(table, rcu);
 }
 
@@ -150,10 +143,8 @@ static int table_describe(struct bloom_contents *contents, struct bloom_info *in
 	info->set_bits = keys * BLOOM_SLOT_BITS;
 	info->estimated_fp_rate = bloom_slots_rate(&contents->spec, keys);
 	info->lag_ns = atomic64_read(&table->sweeper.lag);
-	for_each_possible_cpu(cpu) {
-		info->overloads += READ_ONCE(per_cpu_ptr(table->cpu, cpu)->overloads);
-		info->evictions += READ_ONCE(per_cpu_ptr(table->cpu, cpu)->evictions);
-	}
+	for_each_possible_cpu(cpu)
+		info->evictions += READ_ONCE(*per_cpu_ptr(table->evictions, cpu));
 	return 0;
 }
 
@@ -170,8 +161,8 @@ static int table_merge(struct bloom_contents *contents, const struct bloom_conte
 }
 
 /* In place, so that a snapshot always fits an empty table, however full it is. */
-static int table_import(struct bloom_contents *contents, size_t first, const __le64 *words,
-			size_t count)
+static ssize_t table_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+			    size_t count)
 {
 	struct table *table = contents->state;
 	int err = 0;
@@ -179,7 +170,7 @@ static int table_import(struct bloom_contents *contents, size_t first, const __l
 
 	for (i = 0; i < count && !err; i++)
 		err = bloom_slots_import(&table->slots, first + i, le64_to_cpu(words[i]), true);
-	return err;
+	return err ?: (ssize_t)count;
 }
 
 #define TABLE_OPS					\
@@ -194,6 +185,7 @@ static int table_import(struct bloom_contents *contents, size_t first, const __l
 const struct bloom_kind_ops bloom_slots_ops = {
 	TABLE_OPS,
 	.merge = table_merge,
+	.export = bloom_export_words,
 	.import = table_import,
 };
 

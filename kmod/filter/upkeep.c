@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The work that a window needs done off the packet path, and what sets it going. */
+/* The work that a filter needs done off the packet path, and what sets it going. */
 #include <linux/moduleparam.h>
 
 #include "../compat/compat.h"
@@ -21,13 +21,9 @@ static void kick(struct irq_work *kick)
 	queue_work(upkeep->queue, &upkeep->work);
 }
 
-int bloom_upkeep_start(struct bloom_upkeep *upkeep, enum bloom_upkeep_queue queue,
-		       enum hrtimer_restart (*expire)(struct hrtimer *), work_func_t work)
+void bloom_upkeep_prepare(struct bloom_upkeep *upkeep, enum bloom_upkeep_queue queue,
+			  enum hrtimer_restart (*expire)(struct hrtimer *), work_func_t work)
 {
-	if (atomic_inc_return(&windows) > READ_ONCE(max_windows)) {
-		atomic_dec(&windows);
-		return -EUSERS;
-	}
 	/*
 	 * irq_work_sync() may return while irq_work_single() still touches the item, if that
 	 * runs in PREEMPT_RT's thread or from the tick. A hard item never runs in the thread,
@@ -37,6 +33,17 @@ int bloom_upkeep_start(struct bloom_upkeep *upkeep, enum bloom_upkeep_queue queu
 	INIT_WORK(&upkeep->work, work);
 	hrtimer_setup(&upkeep->timer, expire, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	upkeep->queue = queues[queue];
+}
+
+int bloom_upkeep_start(struct bloom_upkeep *upkeep, enum bloom_upkeep_queue queue,
+		       enum hrtimer_restart (*expire)(struct hrtimer *), work_func_t work)
+{
+	if (atomic_inc_return(&windows) > READ_ONCE(max_windows)) {
+		atomic_dec(&windows);
+		return -EUSERS;
+	}
+	upkeep->counted = true;
+	bloom_upkeep_prepare(upkeep, queue, expire, work);
 	return 0;
 }
 
@@ -52,7 +59,8 @@ void bloom_upkeep_stop(struct bloom_upkeep *upkeep)
 	cancel_work_sync(&upkeep->work);
 	/* The work may have checked stopping just too soon. */
 	hrtimer_cancel(&upkeep->timer);
-	atomic_dec(&windows);
+	if (upkeep->counted)
+		atomic_dec(&windows);
 }
 
 bool bloom_upkeep_is_stopping(const struct bloom_upkeep *upkeep)
@@ -71,18 +79,19 @@ void bloom_upkeep_set_timer(struct bloom_upkeep *upkeep, ktime_t when)
 int __init bloom_upkeep_init(void)
 {
 	queues[BLOOM_ROTATIONS] = alloc_workqueue("bloom_rotation", WQ_UNBOUND, WQ_MAX_ACTIVE);
-	if (!queues[BLOOM_ROTATIONS])
-		return -ENOMEM;
 	queues[BLOOM_SWEEPS] = alloc_workqueue("bloom_sweep", WQ_UNBOUND, 0);
-	if (!queues[BLOOM_SWEEPS]) {
-		destroy_workqueue(queues[BLOOM_ROTATIONS]);
-		return -ENOMEM;
-	}
-	return 0;
+	queues[BLOOM_GROWTH] = alloc_workqueue("bloom_growth", WQ_UNBOUND, 0);
+	if (queues[BLOOM_ROTATIONS] && queues[BLOOM_SWEEPS] && queues[BLOOM_GROWTH])
+		return 0;
+	bloom_upkeep_exit();
+	return -ENOMEM;
 }
 
 void bloom_upkeep_exit(void)
 {
-	destroy_workqueue(queues[BLOOM_SWEEPS]);
-	destroy_workqueue(queues[BLOOM_ROTATIONS]);
+	int i;
+
+	for (i = 0; i < BLOOM_UPKEEP_QUEUES; i++)
+		if (queues[i])
+			destroy_workqueue(queues[i]);
 }

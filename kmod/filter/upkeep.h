@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The work that a window needs done off the packet path, and what sets it going. */
+/* The work that a filter needs done off the packet path, and what sets it going. */
 #ifndef BLOOM_UPKEEP_H
 #define BLOOM_UPKEEP_H
 
@@ -11,15 +11,17 @@
 enum bloom_upkeep_queue {
 	BLOOM_ROTATIONS,
 	BLOOM_SWEEPS,
+	BLOOM_GROWTH,
 	BLOOM_UPKEEP_QUEUES
 };
 
 /**
  * struct bloom_upkeep - one filter's. Free what holds it with kfree_rcu().
- * @timer: its function must return at once if bloom_upkeep_is_stopping()
+ * @timer: its function must start nothing if bloom_upkeep_is_stopping()
  * @kick: queues @work, which a caller on the packet path cannot do lock-free
  * @work: the job
  * @queue: where it runs
+ * @counted: as one of max_windows
  * @stopping: the timer and the work must not start each other again
  */
 struct bloom_upkeep {
@@ -27,13 +29,16 @@ struct bloom_upkeep {
 	struct irq_work kick;
 	struct work_struct work;
 	struct workqueue_struct *queue;
+	bool counted;
 	bool stopping;
 };
 
 int bloom_upkeep_init(void);
 void bloom_upkeep_exit(void);
 
-/* Returns 0, or -EUSERS if there are too many windows. */
+void bloom_upkeep_prepare(struct bloom_upkeep *upkeep, enum bloom_upkeep_queue queue,
+			  enum hrtimer_restart (*expire)(struct hrtimer *), work_func_t work);
+/* The same for a window, whose work never ends. Returns 0, or -EUSERS if there are too many. */
 int bloom_upkeep_start(struct bloom_upkeep *upkeep, enum bloom_upkeep_queue queue,
 		       enum hrtimer_restart (*expire)(struct hrtimer *), work_func_t work);
 /* Nothing may kick it any more, but its own timer. */

@@ -119,11 +119,12 @@ EXPORT_SYMBOL_GPL(bloom_swap);
 static int check_range(struct bloom_filter *filter, const struct bloom_range *range)
 {
 	const struct bloom_contents *contents = bloom_locked_contents(filter);
-	u64 bytes = contents->plan.words * sizeof(u64);
+	const struct bloom_kind_ops *kind = contents->kind;
+	u64 bytes = 8 * (kind->words_in_use ? kind->words_in_use(contents) : contents->plan.words);
 
 	if (range->stamp != filter->stamp)
 		return -ESTALE;
-	if (!contents->kind->import)
+	if (!kind->import)
 		return -EOPNOTSUPP;
 	return range->offset > bytes || range->length > bytes - range->offset ? -ERANGE : 0;
 }
@@ -131,19 +132,19 @@ static int check_range(struct bloom_filter *filter, const struct bloom_range *ra
 int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
 			  __le64 *buffer, size_t bytes, bool import)
 {
-	size_t first = (range->offset + at) / sizeof(*buffer), count = bytes / sizeof(*buffer), i;
+	u64 first = (range->offset + at) / sizeof(*buffer);
+	size_t count = bytes / sizeof(*buffer), done = 0;
 	struct bloom_contents *contents;
-	int err;
+	ssize_t ret;
 
 	if (mutex_lock_killable(&filter->lock))
 		return -EINTR;
 	contents = bloom_locked_contents(filter);
-	err = check_range(filter, range);
-	if (!err && import)
-		err = contents->kind->import(contents, first, buffer, count);
-	else if (!err)
-		for (i = 0; i < count; i++)
-			buffer[i] = cpu_to_le64(atomic64_read(&contents->words[first + i]));
+	for (ret = check_range(filter, range); ret >= 0 && done < count; done += ret)
+		ret = import ? contents->kind->import(contents, first + done, buffer + done,
+						      count - done) :
+			       contents->kind->export(contents, first + done, buffer + done,
+						      count - done);
 	mutex_unlock(&filter->lock);
-	return err;
+	return ret < 0 ? ret : 0;
 }

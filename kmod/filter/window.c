@@ -4,17 +4,15 @@
  * timer, or a caller that finds the generation full, rotates. Work then waits
  * for a grace period, wipes the spare and sets the timer again.
  */
-#include <linux/log2.h>
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
 #include "../core/generations.h"
 #include "contents.h"
+#include "inserts.h"
 #include "upkeep.h"
 #include "words.h"
-
-#define MAX_INSERTS_PER_REPORT	256
 
 struct window_cpu {
 	unsigned long inserts;
@@ -25,7 +23,7 @@ struct window_cpu {
  * struct window - generations and their machinery
  * @set: the generations
  * @used: whether each generation has any key at all
- * @inserts_per_report: a power of two; a CPU adds to set.keys once in this many
+ * @inserts_per_report: for bloom_count_insert()
  * @cpu: per-CPU counters
  * @length: the window's length
  * @refresh: as in the definition
@@ -91,8 +89,8 @@ static void count_insert(struct window *window, u32 generation)
 {
 	if (!READ_ONCE(window->used[generation]))
 		WRITE_ONCE(window->used[generation], true);
-	if (!(this_cpu_inc_return(window->cpu->inserts) & (window->inserts_per_report - 1)))
-		atomic64_add(window->inserts_per_report, &window->set.keys[generation]);
+	bloom_count_insert(&window->cpu->inserts, window->inserts_per_report,
+			   &window->set.keys[generation]);
 }
 
 int bloom_window_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
@@ -224,7 +222,6 @@ static void settle(struct work_struct *work)
 static int window_start(struct bloom_contents *contents)
 {
 	const struct bloom_spec *spec = &contents->spec;
-	u64 slack_per_cpu = div_u64(bloom_generation_slack(spec->capacity), num_possible_cpus());
 	struct window *window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
 	int err = -ENOMEM;
 
@@ -238,8 +235,7 @@ static int window_start(struct bloom_contents *contents)
 		goto free_counters;
 
 	bloom_generations_init(&window->set, spec, &contents->plan.geometry, contents->words);
-	window->inserts_per_report = rounddown_pow_of_two(min_t(u64, slack_per_cpu + 1,
-								MAX_INSERTS_PER_REPORT));
+	window->inserts_per_report = bloom_inserts_per_report(spec->capacity);
 	window->length = spec->window_ns;
 	window->refresh = spec->flags & BLOOM_SPEC_F_REFRESH;
 	window->due = ktime_get() + window->length;

@@ -26,6 +26,19 @@ static inline u32 bloom_words_to_examine(u32 all, const struct bloom_info *info)
 	return info->flags & BLOOM_INFO_F_SAMPLE ? min_t(u32, all, SZ_1M / sizeof(u64)) : all;
 }
 
+/* Reading first spares a locked write when there is nothing to set. */
+static inline void bloom_word_or(atomic64_t *word, u64 bits)
+{
+	if (bits & ~atomic64_read(word))
+		atomic64_or(bits, word);
+}
+
+static inline void bloom_words_export(const atomic64_t *words, __le64 *to, size_t count)
+{
+	while (count--)
+		*to++ = cpu_to_le64(atomic64_read(words++));
+}
+
 /* These return -EINTR if the task is killed. */
 int bloom_words_clear(atomic64_t *words, size_t count);
 s64 bloom_words_weight(const atomic64_t *words, size_t count);

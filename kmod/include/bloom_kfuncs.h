@@ -5,7 +5,7 @@
  *
  * @id is from &struct bloom_info, @op an &enum bloom_op, and @flags are
  * BLOOM_PACKET_F_*. Each returns 1 if the key was present, 0 if it was not, or:
- *  -ENOSPC  slots with no window had no room for the key
+ *  -ENOSPC  slots with no window, or a growing filter, had no room for the key
  *  -EOPNOTSUPP  the filter's kind cannot remove
  *  -ENOENT  no filter has that id in the packet's namespace
  *  -ENOKEY  the packet has no key of the filter's type

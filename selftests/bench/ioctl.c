@@ -15,6 +15,11 @@ struct bloom_vector_space *bloom_vector_begin(void)
 	return native_vector_space();
 }
 
+int bloom_make_room(struct bloom_filter *filter)
+{
+	return -ENOSPC;
+}
+
 void bloom_vector_end(void)
 {
 }

@@ -44,7 +44,7 @@ test_uniq_agrees_with_awk() {
 	create f text
 	same $'a\nb' "$(printf 'a\nb\na\n' | bloomctl uniq f)"
 	same c "$(printf 'b\nc\n' | bloomctl uniq f)"
-	refused 'either' bloomctl uniq
+	refused 'either' bloomctl uniq f -n 1
 }
 
 # With a fixed seed, a filter that is far too small loses the same lines as any with its hash.
@@ -114,10 +114,10 @@ test_prefixes() {
 	add f '10.1.0.0/16 ; SBL1\n10.2.0.9/30\n2001:db8::/120\n'
 	same 6 "$(bloomctl test -c f 10.1.0.0 10.1.255.255 10.2.0.8 10.2.0.11 2001:db8:: 2001:db8::ff)"
 	exits 1 bloomctl test f 10.0.255.255 10.2.0.7 10.2.0.12 2001:db8::100
-	refused 'wider than 65536*ipset' add f 10.0.0.0/15
-	refused 'wider than 65536*ipset' add f 2001:db8::/64
+	refused 'wider than 65536*--key net' add f 10.0.0.0/15
+	refused 'wider than 65536*--key net' add f 2001:db8::/64
 	refused 'prefix length' add f 10.0.0.0/33
-	refused 'only add and remove expand' bloomctl test f 10.1.0.0/24
+	refused 'only add, remove and replace expand' bloomctl test f 10.1.0.0/24
 }
 
 test_columns() {
@@ -126,7 +126,7 @@ test_columns() {
 	add f 'a  192.0.2.1 x\n"b, #c", "192.0.2.2"\n,,\nd e,192.0.2.3,\n,192.0.2.4\nf\t192.0.2.5\tg, h\n' --field 2
 	add f '192.0.2.6 spam, scans\n' --field 1
 	same 6 "$(bloomctl test -c f 192.0.2.{1..7})"
-	refused 'line 1*check --field' add f 'a,,192.0.2.1\n' --field 2
+	refused 'line 1*check --field' add f 'a,192.0.2.1\n' --field 3
 	same $'1 a\n3 b' "$(printf '1 a\n2 a\n3 b\n' | bloomctl uniq -n 9 --field 2)"
 }
 
@@ -200,8 +200,9 @@ test_a_write_error_fails() {
 }
 
 test_passing_the_capacity_warns_once() {
-	same '' "$(seq 1000 | bloomctl uniq -n 1000 2>&1 >/dev/null)"
-	same 1 "$(seq 50000 | bloomctl uniq -n 1000 2>&1 >/dev/null | grep -c 'over the capacity')"
+	same '' "$(seq 1000 | bloomctl uniq --kind bits -n 1000 2>&1 >/dev/null)"
+	bloomctl create small -n 1000
+	same 1 "$(seq 50000 | bloomctl add small 2>&1 | grep -c 'over the capacity')"
 	bloomctl create f -n 1000 --seed 1
 	same '' "$(seq 700 | bloomctl add f 2>&1)"
 	says 'over the capacity' 0 bloomctl add f < <(seq 701 1400)

@@ -154,6 +154,8 @@ test_errors_name_a_remedy() {
 	cp "$top/build/bloomctl" /tmp/bloomctl
 	refused 'no permission to open /dev/bloom' setpriv --reuid 65534 /tmp/bloomctl list
 	mount -t tmpfs tmpfs /dev
+	refused 'module is loaded*container' bloomctl list
+	mount -t tmpfs tmpfs /sys/module
 	refused 'not loaded*modprobe bloom' bloomctl list
 }
 

@@ -49,12 +49,13 @@ test_completion() {
 	same first "$(offers info '')"
 	same --window "$(offers create x --w)"
 	same 'packet payload' "$(offers create x --key p)"
-	same 'bits slots' "$(offers create x --kind '')"
+	same 'bits growing slots' "$(offers create x --kind '')"
 	same 'jhash nh siphash' "$(offers create x --hash '')"
-	same '' "$(offers save first '')"
+	same '' "$(offers save first '')$(offers uniq -i '')$(offers replace first '')"
+	same first "$(offers replace '')"
 	same first "$(offers stats first '')"
 	same 'dedup study' "$(offers_of _bloom_pcap bloom-pcap '')"
-	same '--window --windows' "$(offers_of _bloom_pcap bloom-pcap study --wi)"
+	same '--windows --window' "$(offers_of _bloom_pcap bloom-pcap study --wi)"
 	same 'attach detach status' "$(offers_of _bloom_xdp bloom-xdp '')"
 }
 

@@ -167,7 +167,14 @@ TEST(bad_specs)
 		{ EINVAL, { .millibits_per_key = 1000 } },
 		{ EINVAL, { 10, BLOOM_DEFAULT_RATE, .millibits_per_key = 1000 } },
 		{ EINVAL, { 10, .bits = 64, .millibits_per_key = 1000 } },
-		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS + 1 } },
+		{ EINVAL, { 10, .kind = BLOOM_KIND_GROWING + 1 } },
+		{ EINVAL, { .kind = BLOOM_KIND_GROWING } },
+		{ EINVAL, { 10, .kind = BLOOM_KIND_GROWING, .window_ns = 10 * MS } },
+		{ EINVAL, { 10, .kind = BLOOM_KIND_GROWING, .layout = BLOOM_LAYOUT_CLASSIC } },
+		{ EINVAL, { 10, .kind = BLOOM_KIND_GROWING, .bits = 513, .hashes = 8 } },
+		{ EFBIG, { 10, .kind = BLOOM_KIND_GROWING, .bits = ~0ULL, .hashes = 8 } },
+		{ EFBIG, { ~0ULL, .kind = BLOOM_KIND_GROWING } },
+		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .key = { BLOOM_KEY_NET } } },
 		{ EINVAL, { .kind = BLOOM_KIND_SLOTS } },
 		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .layout = BLOOM_LAYOUT_BLOCKED } },
 		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .hashes = 3 } },
@@ -186,7 +193,7 @@ TEST(bad_specs)
 		{ EINVAL, { 10, .seed[15] = 1 } },
 		{ EINVAL, { 10, .reserved0 = 1 } },
 		{ EINVAL, { 10, .reserved[2] = 1 } },
-		{ EINVAL, { 10, .key = { BLOOM_KEY_INNER_NAT_PACKET + 1 } } },
+		{ EINVAL, { 10, .key = { BLOOM_KEY_NET + 1 } } },
 		{ EINVAL, { 10, .key = { BLOOM_KEY_FLOW, BLOOM_KEY_F_VLAN } } },
 		{ EINVAL, { 10, .key = { BLOOM_KEY_PACKET, 2 } } },
 		{ EINVAL, { 10, .key = { BLOOM_KEY_PACKET, .offset = 1 } } },
@@ -254,6 +261,7 @@ TEST(replies_are_fully_initialised)
 	fd = create_named("n", spec);
 	want.spec = spec;
 	want.bytes = 16;
+	want.capacity_now = 7;
 	for (int plan = 1; plan >= 0; plan--) {
 		memset(&got, 0x55, sizeof(got));
 		memcpy(&got, &want, plan ? offsetof(struct bloom_info, name) : 8);

@@ -32,6 +32,8 @@
 #define SLOTS(keys, ...) SPEC(.capacity = keys, .flags = BLOOM_SPEC_F_SEED, .kind = BLOOM_KIND_SLOTS, \
 			      .hash = BLOOM_HASH_NH, __VA_ARGS__)
 
+#define GROWING(keys, ...) EXACT(keys, .kind = BLOOM_KIND_GROWING, .hash = BLOOM_HASH_NH, __VA_ARGS__)
+
 /* Poll for a minute or so, for what the kernel does in the background. */
 #define EVENTUALLY(condition) ({				\
 	int _tries = 6000;					\

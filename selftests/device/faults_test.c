@@ -46,6 +46,19 @@ static int create_slots(void)
 	return closing(create(SLOTS(10000, .window_ns = MS)));
 }
 
+static int grow(void)
+{
+	struct bloom_batch batch = batch_of(bits, sizeof(*bits), KEYS, NULL);
+	struct bloom_info info = { sizeof(info) };
+	int fd = create(GROWING(10)), err;
+
+	if (fd < 0)
+		return fd;
+	err = call(fd, BLOOM_IOC_ADD, &batch) ?: call(fd, BLOOM_IOC_INFO, &info);
+	close(fd);
+	return err ?: closing(create(info.spec));
+}
+
 static int open_and_list(void)
 {
 	struct bloom_list entry = { sizeof(entry) };
@@ -111,6 +124,7 @@ FIXTURE_VARIANT_ADD(faults, create_vmalloced) { create_vmalloced };
 FIXTURE_VARIANT_ADD(faults, create_huge_pages) { create_huge_pages };
 FIXTURE_VARIANT_ADD(faults, create_named_window) { create_named_window };
 FIXTURE_VARIANT_ADD(faults, create_slots) { create_slots };
+FIXTURE_VARIANT_ADD(faults, grow) { grow };
 FIXTURE_VARIANT_ADD(faults, open_and_list) { open_and_list };
 FIXTURE_VARIANT_ADD(faults, batch) { run_batch, true };
 FIXTURE_VARIANT_ADD(faults, save) { save };

@@ -55,6 +55,24 @@ TEST_F(limits, tiny_filters_count_too)
 	EXPECT_TRUE(count > 10 && count < 200);
 }
 
+TEST_F(limits, growth_stops_at_the_cap_and_tells_where)
+{
+	static __u64 keys[100000];
+	struct bloom_batch batch = batch_of(keys, sizeof(*keys), ARRAY_SIZE(keys), NULL);
+	int fd = create(GROWING(1000));
+
+	for (int i = 0; i < ARRAY_SIZE(keys); i++)
+		keys[i] = i;
+	write_number(PARAMETERS "max_bytes", MIB / 4);
+	ASSERT_EQ(-EDQUOT, call(fd, BLOOM_IOC_ADD, &batch));
+	ASSERT_TRUE(batch.done >= 21000 && batch.done < 21500);
+	EXPECT_EQ(batch.done, test(fd, 0, ARRAY_SIZE(keys)));
+	EXPECT_EQ(1, info_of(fd).overloads);
+	EXPECT_EQ(100, test_and_add(fd, 0, 100));
+	write_number(PARAMETERS "max_bytes", 10 * MIB);
+	EXPECT_EQ(batch.done, add(fd, 0, ARRAY_SIZE(keys)));
+}
+
 TEST_F(limits, windows_are_counted)
 {
 	struct bloom_spec spec = { 1, .window_ns = BLOOM_MIN_WINDOW_NS };
@@ -106,6 +124,22 @@ TEST_F(limits, a_cgroup_pays_for_its_own)
 		ASSERT_TRUE(EVENTUALLY(used_bytes() < MIB / 8 && !rmdir(CGROUP)));
 	}
 	EXPECT_EQ(100, test(bystander, 0, 200));
+}
+
+TEST_F(limits, growth_is_charged_to_the_creator)
+{
+	int control = open("/sys/fs/cgroup/cgroup.subtree_control", O_WRONLY), fd;
+	__u64 before;
+
+	ASSERT_EQ(7, write(control, "+memory", 7));
+	ASSERT_EQ(0, mkdir(CGROUP, 0700));
+	write_number(CGROUP "/cgroup.procs", 0);
+	fd = create(GROWING(100000));
+	write_number("/sys/fs/cgroup/cgroup.procs", 0);
+	before = read_number(CGROUP "/memory.current");
+	add(fd, 0, 110000);
+	EXPECT_GT(read_number(CGROUP "/memory.current"), before + 2 * MIB);
+	EXPECT_TRUE(EVENTUALLY(!rmdir(CGROUP)));
 }
 
 TEST_F(limits, names_in_a_namespace)

@@ -111,6 +111,7 @@ FIXTURE_VARIANT_ADD(copies, two_lines) BLOCKED(16, NH);
 FIXTURE_VARIANT_ADD(copies, three_lines) BLOCKED(24, JHASH);
 FIXTURE_VARIANT_ADD(copies, classic) { { COPIES, BLOOM_MIN_RATE, .layout = BLOOM_LAYOUT_CLASSIC } };
 FIXTURE_VARIANT_ADD(copies, slots) { { COPIES, .kind = BLOOM_KIND_SLOTS, .flags = BLOOM_SPEC_F_SEED } };
+FIXTURE_VARIANT_ADD(copies, growing) { { 1, BLOOM_MIN_RATE, .kind = BLOOM_KIND_GROWING } };
 
 FIXTURE_SETUP(copies) {}
 FIXTURE_TEARDOWN(copies) {}
@@ -187,6 +188,27 @@ TEST(a_key_is_new_at_most_once_between_removals)
 	EXPECT_LE(new_keys, removals);
 	EXPECT_GT(new_keys, 100 * RUN);
 	EXPECT_EQ(0, info_of(filter).estimated_keys);
+	EXPECT_GE(overlaps, OVERLAPS);
+}
+
+static void keep_growing(int cpu)
+{
+	for (__u64 first = 0; !finished; first += 5 * RUN, lookups++)
+		misses += add(filter, first, 5 * RUN) < 0 || test(filter, first, RUN) < 0;
+}
+
+static void keep_shrinking(int cpu)
+{
+	for (int i = 0; another_round(i, 30); i++)
+		misses += clear(filter) || add(filter, 1ULL << 40, RUN) < 0 ||
+			  test(filter, 1ULL << 40, RUN) != RUN;
+}
+
+TEST(a_filter_shrinks_while_it_grows)
+{
+	filter = create(GROWING(10));
+	race(keep_shrinking, keep_growing);
+	EXPECT_EQ(0, misses);
 	EXPECT_GE(overlaps, OVERLAPS);
 }
 
@@ -301,7 +323,7 @@ static void look_up(int cpu)
 static void replace(int cpu)
 {
 	for (int i = 0; another_round(i, 40); i++) {
-		spare = create(i % 7 == 6 ? SLOTS(600) :
+		spare = create(i % 7 == 6 ? SLOTS(600) : i % 7 == 3 ? GROWING(9) :
 			       SPEC(600 + i * 1000, .layout = 1 + i % 2, .hash = i / 2 % 3));
 		add_common_keys(spare);
 		if (swap(i & 4 ? filter : spare, i & 4 ? spare : filter) || clear(spare))

@@ -120,7 +120,7 @@ static union argument plausible(struct thread *thread, unsigned long request)
 
 	if (request == BLOOM_IOC_PLAN || request == BLOOM_IOC_CREATE) {
 		arg.create.spec = SPEC(1 + small, .window_ns = small & 1 ? BLOOM_MIN_WINDOW_NS : 0,
-				       .kind = small / 4 % 2, .hash = small % 3);
+				       .kind = small / 4 % 3, .hash = small % 3);
 		memcpy(arg.create.name, name, small & 2);
 	} else if (is_batch(request)) {
 		random_fill(&thread->random, thread->scratch, small);

@@ -16,6 +16,8 @@ selftest() {
 test_process_softirq_and_hardirq() { selftest contexts; }
 test_process_softirq_and_hardirq_in_a_window() { selftest contexts-window; }
 test_process_softirq_and_hardirq_in_slots() { selftest contexts-slots; }
+test_process_softirq_and_hardirq_while_growing() { selftest contexts-growing; }
+test_callers_that_cannot_sleep_find_room_made() { selftest growth; }
 test_removal() { selftest removal; }
 test_keys_in_pieces() { selftest pieces; selftest pieces-siphash; selftest pieces-nh; }
 test_an_old_caller_gets_no_more_than_it_has_room_for() { selftest short-info; }
@@ -62,7 +64,7 @@ test_unloading_waits_for_the_last_filter() {
 	same 'N 50000000' "$(cd /sys/module/bloom/parameters; echo "$(<avx2) $(<max_bytes)")"
 	selftest batches
 	"$top/build/device/race_test" -f copies >race.tap || fail "$(<race.tap)"
-	same 7 "$(grep -c ^ok race.tap)"
+	same 8 "$(grep -c ^ok race.tap)"
 	rmmod bloom
 	modprobe xt_bloom
 	! $kfuncs || modprobe bloom_bpf

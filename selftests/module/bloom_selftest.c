@@ -237,6 +237,42 @@ static void removal(void)
 	bloom_close(other);
 }
 
+static void contexts_while_growing(void)
+{
+	struct bloom_info info = { .size = sizeof(info) };
+	u32 key = 2 * KEYS + RUN;
+
+	/* Fill the first level nearly up, and let the worker make the second ready. */
+	while (key < 4 * KEYS - KEYS / 2 && bloom_add(filter, &key, sizeof(key)) >= 0)
+		key++;
+	while (!bloom_get_info(filter, &info) && info.bytes * 8 == info.spec.bits)
+		schedule_timeout_uninterruptible(1);
+	contexts();
+	CHECK(!bloom_get_info(filter, &info) && info.capacity_now == 10 * KEYS && !info.overloads);
+}
+
+static void growth(void)
+{
+	struct bloom_spec tiny = { .capacity = 4, .kind = BLOOM_KIND_GROWING };
+	struct bloom_keys batch = { bytes, NULL, 8, BYTES / 8 };
+	struct bloom_filter *other = bloom_create(&tiny);
+	struct bloom_info info = { .size = sizeof(info) };
+	u32 done;
+
+	CHECK(!IS_ERR(other));
+	if (IS_ERR(other))
+		return;
+	CHECK(bloom_try_batch(other, BLOOM_OP_ADD, &batch, NULL, &done) == -ENOSPC && done == 5);
+	CHECK(!bloom_get_info(other, &info) && info.overloads == 1);
+	CHECK(!bloom_make_room(other) && !bloom_add(other, "a", 1));
+	/* The worker makes room for 64k keys, at more than two bytes each. */
+	while (!bloom_get_info(other, &info) && info.bytes < 128 * 1024)
+		schedule_timeout_uninterruptible(1);
+	CHECK(bloom_apply_batch(other, BLOOM_OP_ADD, &batch, NULL) >= 5);
+	CHECK(bloom_make_room(filter) == -ENOSPC);
+	bloom_close(other);
+}
+
 /* A UDP packet with all but its first @head bytes in a page of their own. */
 static struct sk_buff *split_packet(u32 head)
 {
@@ -288,6 +324,8 @@ static const struct {
 	{ "contexts", contexts },
 	{ "contexts-window", contexts, .window_ns = BLOOM_MAX_WINDOW_NS },
 	{ "contexts-slots", contexts, BLOOM_HASH_NH, BLOOM_MAX_WINDOW_NS, BLOOM_KIND_SLOTS },
+	{ "contexts-growing", contexts_while_growing, .kind = BLOOM_KIND_GROWING },
+	{ "growth", growth },
 	{ "removal", removal, .kind = BLOOM_KIND_SLOTS },
 	{ "pieces", pieces },
 	{ "pieces-siphash", pieces, BLOOM_HASH_SIPHASH },

@@ -11,7 +11,8 @@ NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) -lm -pthr
 NATIVE_DEPS := $(filter %.h,$(KMOD)) $(CORE_HEADERS) $(wildcard selftests/*.h selftests/native/*.h)
 
 # With the kernel's own siphash.c, so that the core's SipHash has something to differ from.
-NATIVE_CORE := $(CORE:.c=) kmod/core/batch kmod/core/slice tools/lib/local selftests/native/filter siphash
+NATIVE_CORE := $(CORE:.c=) kmod/core/batch kmod/core/chain_batch kmod/core/slice tools/lib/local \
+	selftests/native/filter siphash
 
 # The code generation of Debian's 6.12, less what the kernel patches out at boot.
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
@@ -45,9 +46,10 @@ $(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 
 $(N)/golden_test: tools/bloomctl/snapshot.c
+$(N)/addresses_test: tools/bloomctl/addresses.c tools/bloomctl/columns.c
 
 # These include the code that they check, to come between its accesses.
-$(N)/interleaving_test $(N)/slots_interleaving_test: $(N)/%: selftests/native/%.c $(CORE) \
+$(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: selftests/native/%.c $(wildcard kmod/core/*.c) \
 		$(NATIVE_DEPS) | build/linux
 	@mkdir -p $(@D)
 	$(CC) $(NATIVE_FLAGS) -o $@ $< kmod/core/sizing.c kmod/core/model.c
@@ -61,7 +63,8 @@ fuzzers: $(addprefix $(N)/,keys_fuzz packet_fuzz snapshot_fuzz)
 $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
-		$(addprefix tools/bloomctl/,columns.c keys.c lines.c) kmod/core/key_types.c
+		$(addprefix tools/bloomctl/,addresses.c columns.c flows.c keys.c lines.c records.c table.c) \
+		tools/lib/message.c kmod/core/key_types.c
 
 $(N)/%_fuzz: selftests/fuzz/%_fuzz.c tools/bloomctl/snapshot.c $(CORE_OBJECTS)
 	$(CC) $(NATIVE_FLAGS) -fsanitize=fuzzer -o $@ $^

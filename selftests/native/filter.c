@@ -38,6 +38,21 @@ int native_apply(struct local_filter *filter, enum bloom_op op, const void *key,
 	return local_apply(filter, op, hash);
 }
 
+/* As an ioctl does it. The keys are of one width. */
+static void grow_through(struct local_filter *filter, struct bloom_slice slice)
+{
+	struct bloom_slice rest = slice;
+
+	while (bloom_chain_batch(&filter->chain, &rest)) {
+		u32 done = rest.results - slice.results;
+
+		if (slice.lengths || local_grow(filter))
+			abort();
+		rest.data = slice.data + (size_t)done * slice.width;
+		rest.count = slice.count - done;
+	}
+}
+
 u32 native_slice(struct local_filter *filter, struct bloom_slice slice, bool vector)
 {
 	const u8 *results = slice.results;
@@ -45,6 +60,9 @@ u32 native_slice(struct local_filter *filter, struct bloom_slice slice, bool vec
 
 	slice.hasher = &filter->hasher;
 	slice.vector = vector ? native_vector_space() : NULL;
-	bloom_array_batch(&filter->plan.geometry, filter->words, &slice);
+	if (filter->spec.kind == BLOOM_KIND_BITS)
+		bloom_array_batch(&filter->plan.geometry, filter->words, &slice);
+	else
+		grow_through(filter, slice);
 	return bloom_count_present(results, count);
 }

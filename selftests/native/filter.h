@@ -15,7 +15,7 @@ struct local_filter *native_create(struct bloom_spec spec, u64 seed);
 /* As bloom_apply() in the module, less RCU and the counters. */
 int native_apply(struct local_filter *filter, enum bloom_op op, const void *key, size_t len);
 
-/* Run a slice that has been cut, on plain bits. Returns how many keys were present. */
+/* Run a slice that has been cut, on bits that are plain or growing. Returns how many keys were present. */
 u32 native_slice(struct local_filter *filter, struct bloom_slice slice, bool vector);
 
 #endif

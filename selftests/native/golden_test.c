@@ -21,12 +21,23 @@ static void add_keys(struct local_filter *filter)
 	fclose(keys);
 }
 
+static u64 word_of(const struct local_filter *filter, u32 index)
+{
+	const struct bloom_level *level = filter->chain.levels;
+
+	if (filter->spec.kind != BLOOM_KIND_GROWING)
+		return filter->words[index].counter;
+	for (; level->words && index >= bloom_geometry_words(&level->geometry); level++)
+		index -= bloom_geometry_words(&level->geometry);
+	return level->words[index].counter;
+}
+
 static void check_file(struct __test_metadata *_metadata, const char *path)
 {
 	struct snapshot_header header, again;
 	FILE *file = fopen(path, "r");
 	struct local_filter *filter;
-	struct bloom_spec spec;
+	struct bloom_spec spec, first;
 	__le32 trailer;
 	__le64 word;
 	u32 crc;
@@ -35,13 +46,18 @@ static void check_file(struct __test_metadata *_metadata, const char *path)
 	snapshot_encode(&spec, &again);
 	ASSERT_EQ(0, memcmp(&header, &again, sizeof(header)));
 
-	filter = native_create(spec, 0);
+	first = spec;
+	if (spec.kind == BLOOM_KIND_GROWING) {
+		first.bits = 0;
+		first.hashes = 0;
+	}
+	filter = native_create(first, 0);
 	bloom_hasher_init(&filter->hasher, spec.hash, spec.seed);
 	add_keys(filter);
 	crc = le32toh(header.crc);
 	for (u32 i = 0; i < snapshot_body_bytes(&spec) / 8; i++) {
 		ASSERT_EQ(1, fread(&word, sizeof(word), 1, file));
-		ASSERT_EQ(le64toh(word), filter->words[i].counter)
+		ASSERT_EQ(le64toh(word), word_of(filter, i))
 			TH_LOG("%s, word %u", path, i);
 		crc = snapshot_crc(crc, &word, sizeof(word));
 	}
@@ -57,7 +73,7 @@ TEST(the_golden_files_are_made_again)
 	glob_t files;
 
 	ASSERT_EQ(0, glob(GOLDEN "*.bloom", 0, NULL, &files));
-	ASSERT_EQ(11, files.gl_pathc);
+	ASSERT_EQ(12, files.gl_pathc);
 	for (size_t i = 0; i < files.gl_pathc; i++)
 		check_file(_metadata, files.gl_pathv[i]);
 }

@@ -74,6 +74,19 @@ test_everything_can_go_under_traffic() {
 	eventually all_memory_is_back
 }
 
+test_a_list_of_prefixes_drops_what_it_covers() {
+	build_topology
+	bloomctl replace bad --key net -p 1e-6 - <<<192.0.2.0/31
+	bloom-xdp attach bad near0 --test --src
+	same '0 2' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
+	bloomctl replace bad - <<<2001:db8::/33
+	same '2 0' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
+
+	bloomctl create full --key net -n 1
+	bloomctl add full ::/1 10.0.0.0/9 10.128.0.0/17 2>/dev/null
+	refused 'under a rule or a program' bloomctl swap bad full
+}
+
 test_a_list_drops_what_it_holds() {
 	build_topology
 	bloomctl create bad --key ip -n 1k -p 1e-9

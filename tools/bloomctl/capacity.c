@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Warning, once, that a filter has passed its capacity. Counting new keys is
+ * Telling that a filter has passed its capacity. Counting new keys is
  * exact while we are the only writer; the filter's fill also tells of others'.
  */
+#include <sys/param.h>
+
+#include "../lib/definition.h"
 #include "../lib/message.h"
+#include "../lib/spelling.h"
 #include "../lib/units.h"
 #include "capacity.h"
 #include "device.h"
 
 /* Bounds the cost of examining a large filter to a few bytes a key. */
 #define MAX_UNCHECKED	(1 << 20)
+
+#define SATURATED	(BLOOM_RATE_ONE / 10 * 9)
 
 /* Take off more than the estimate errs by, so that a filter just full is not over. */
 static __u64 surely_held(const struct bloom_info *info)
@@ -26,6 +32,8 @@ bool is_full(const struct bloom_info *info)
 {
 	const struct bloom_spec *spec = &info->spec;
 
+	if (spec->kind == BLOOM_KIND_GROWING)
+		return info->overloads && info->estimated_keys >= info->capacity_now - info->capacity_now / 16;
 	/* A window of slots has room for an eighth more, and one of bits has two generations. */
 	if (spec->kind == BLOOM_KIND_SLOTS)
 		return surely_held(info) > spec->capacity + (spec->window_ns ? spec->capacity / 8 : 0) ||
@@ -39,8 +47,17 @@ const char *full_trouble(const struct bloom_info *info)
 {
 	if (info->spec.kind == BLOOM_KIND_SLOTS)
 		return "the filter is full, so a key may find no room; remove keys, or make a larger one";
-	return problem("the filter is full, and takes %.3g%% of new keys for seen; make a larger one",
-		       100.0 * info->estimated_fp_rate / BLOOM_RATE_ONE);
+	if (info->spec.kind == BLOOM_KIND_GROWING)
+		return "the filter could not grow, so keys were left out; raise /sys/module/bloom/parameters/max_bytes, or its cgroup's memory";
+	return problem("the filter is full, and takes %s of new keys for seen; make a larger one",
+		       format_rate(info->estimated_fp_rate));
+}
+
+bool errs_far_too_often(const struct bloom_info *info)
+{
+	__u64 rate = info->estimated_fp_rate, asked = info->spec.fp_rate;
+
+	return rate / 100 > asked || (rate > SATURATED && asked <= BLOOM_MAX_RATE);
 }
 
 const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now)
@@ -58,31 +75,73 @@ const char *window_trouble(const struct bloom_info *before, const struct bloom_i
 	return NULL;
 }
 
-static void examine(struct capacity_watch *watch)
+static void warn_of_rate(struct capacity_watch *watch, const struct bloom_info *now, const char *opening)
+{
+	const char *risk = "test as present";
+
+	if (watch->guards_lines)
+		risk = "are lost";
+	else if (key_traits(&now->spec.key)->source != BLOOM_FROM_NO_PACKET)
+		risk = "test as present, and match any rule on this filter";
+	notice("warning: %s %llu keys, so %s of new keys now %s, where %s was asked for; raise -n, or use --kind growing",
+	       opening, now->spec.capacity, format_rate(now->estimated_fp_rate), risk,
+	       format_rate(now->spec.fp_rate));
+	watch->warned_rate = now->estimated_fp_rate;
+}
+
+/*
+ * For each new key that got in, rate / (1 - rate) were taken for seen. The rate climbs with
+ * about the fifth power of the keys held, so only the last sixth of those count in full.
+ */
+static void count_lost_lines(struct capacity_watch *watch, const struct bloom_info *now)
+{
+	double rate = (double)now->estimated_fp_rate / BLOOM_RATE_ONE;
+	double asked = (double)now->spec.fp_rate / BLOOM_RATE_ONE;
+	double seen = watch->unchecked - watch->unchecked_new;
+	bool saturated = now->estimated_fp_rate > SATURATED && errs_far_too_often(now);
+
+	watch->lost += saturated || rate == 1 ? seen :
+		       MIN(seen, MIN(watch->unchecked_new, now->estimated_keys / 6) * rate / (1 - rate));
+	if (watch->lost >= 1 && (saturated || watch->lost > 10 * asked * (watch->new_keys + watch->lost)))
+		fail("lines have probably been lost: the filter is far over its capacity of %llu keys, and takes %s of new lines for seen; run again with a larger -n, or --kind growing",
+		     now->spec.capacity, format_rate(now->estimated_fp_rate));
+}
+
+static void examine_fill(struct capacity_watch *watch, const struct bloom_info *now)
+{
+	if (watch->guards_lines && fills_up_for_good(&now->spec))
+		count_lost_lines(watch, now);
+	watch->keys = MAX(watch->keys, surely_held(now));
+	if (watch->warned || watch->keys <= now->spec.capacity)
+		return;
+	watch->warned = true;
+	if (now->spec.kind == BLOOM_KIND_SLOTS)
+		notice("warning: over the capacity of %llu keys, so a key may soon find no room; raise -n",
+		       now->spec.capacity);
+	else
+		warn_of_rate(watch, now, "over the capacity of");
+}
+
+static struct bloom_info examine(struct capacity_watch *watch)
 {
 	struct bloom_info now = filter_info(watch->fd, BLOOM_INFO_F_SAMPLE);
+	const char *trouble;
 
-	watch->unchecked = 0;
-	if (now.stamp != watch->first.stamp)
-		capacity_begin(watch, watch->fd, &now);
-
+	if (now.stamp != watch->first.stamp) {
+		*watch = (struct capacity_watch){ watch->fd, now, .guards_lines = watch->guards_lines };
+		watch->keys = surely_held(&now);
+	}
 	if (now.spec.window_ns) {
-		const char *trouble = window_trouble(&watch->first, &now);
-
-		watch->warned = trouble;
+		trouble = watch->warned ? NULL : window_trouble(&watch->first, &now);
 		if (trouble)
 			notice("warning: %s", trouble);
-		return;
+		watch->warned |= !!trouble;
+	} else if (now.spec.kind != BLOOM_KIND_GROWING) {
+		examine_fill(watch, &now);
 	}
-	if (surely_held(&now) > watch->keys)
-		watch->keys = surely_held(&now);
-	watch->warned = watch->keys > now.spec.capacity;
-	if (watch->warned && now.spec.kind == BLOOM_KIND_SLOTS)
-		notice("warning: over the capacity of %llu keys, so a key may soon find no room; raise -n",
-		       now.spec.capacity);
-	else if (watch->warned)
-		notice("warning: over the capacity of %llu keys, so more new keys are taken for seen, and uniq loses lines; raise -n",
-		       now.spec.capacity);
+	watch->unchecked = 0;
+	watch->unchecked_new = 0;
+	return now;
 }
 
 void capacity_begin(struct capacity_watch *watch, int fd, const struct bloom_info *info)
@@ -93,18 +152,28 @@ void capacity_begin(struct capacity_watch *watch, int fd, const struct bloom_inf
 void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys)
 {
 	const struct bloom_spec *spec = &watch->first.spec;
+	bool grows = spec->kind == BLOOM_KIND_GROWING, counted = !spec->window_ns && !grows;
 
-	if (watch->warned)
-		return;
-	watch->keys += spec->window_ns ? 0 : new_keys;
+	watch->keys += counted ? new_keys : 0;
+	watch->new_keys += new_keys;
 	watch->unchecked += offered;
-	if (watch->unchecked > MAX_UNCHECKED || watch->unchecked > spec->capacity / 8 ||
-	    (!spec->window_ns && watch->keys > spec->capacity))
+	watch->unchecked_new += new_keys;
+	if (watch->warned && !watch->guards_lines)
+		return;
+	/* A growing filter needs no watching, but a swap may bring one that does. */
+	if (watch->unchecked > (grows ? 16 * MAX_UNCHECKED : MIN(MAX_UNCHECKED, spec->capacity / 8)) ||
+	    (counted && !watch->warned && watch->keys > spec->capacity))
 		examine(watch);
 }
 
 void capacity_end(struct capacity_watch *watch)
 {
-	if (!watch->warned && watch->unchecked)
-		examine(watch);
+	struct bloom_info now;
+
+	if (!watch->unchecked && !watch->warned)
+		return;
+	now = examine(watch);
+	/* The first warning came when the rate had only begun to climb. */
+	if (watch->warned_rate && now.estimated_fp_rate / 2 > watch->warned_rate)
+		warn_of_rate(watch, &now, "in the end the filter is far past its");
 }

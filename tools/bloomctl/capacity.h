@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Warning, once, that a filter has passed its capacity. */
+/* Telling that a filter has passed its capacity, and what that costs. */
 #ifndef BLOOMCTL_CAPACITY_H
 #define BLOOMCTL_CAPACITY_H
 
@@ -11,12 +11,26 @@ struct capacity_watch {
 	struct bloom_info first;
 	__u64 keys;		/* the filter holds at least this many */
 	__u64 unchecked;	/* keys offered since the filter was last examined */
+	__u64 unchecked_new;	/* those of them that were new */
+	__u64 new_keys;		/* since the beginning */
 	bool warned;
+	__u64 warned_rate;
+	bool guards_lines;	/* a false positive loses a line, so exit if too many are likely */
+	double lost;		/* how many are */
 };
+
+/* A plan, and a module that has no growing kind, leave the field zero. */
+static inline __u64 capacity_now(const struct bloom_info *info)
+{
+	return info->capacity_now ?: info->spec.capacity;
+}
 
 /* Whether it surely holds more keys than it was made for; and with no window, what that means. */
 bool is_full(const struct bloom_info *info);
 const char *full_trouble(const struct bloom_info *info);
+
+/* Whether its error rate is now a hundred times what was asked for, or nearly 1. */
+bool errs_far_too_often(const struct bloom_info *info);
 
 /* Why a window has missed keys between the two, or NULL if it has not. */
 const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now);

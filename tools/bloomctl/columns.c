@@ -10,63 +10,126 @@ static bool is_blank(char c)
 	return isspace((unsigned char)c);
 }
 
-/* The first of @stops outside double quotes, or @end. */
-static const char *find_unquoted(const char *at, const char *end, const char *stops)
+static bool is_one_of(char c, const char *set)
 {
-	bool quoted = false;
-
-	for (; at < end; at++) {
-		if (*at == '"')
-			quoted = !quoted;
-		else if (!quoted && !isalnum((unsigned char)*at) && *at && strchr(stops, *at))
-			break;
-	}
-	return at;
+	for (; *set; set++)
+		if (c == *set)
+			return true;
+	return false;
 }
 
-static struct span trim(const char *start, const char *end)
+struct span trim(struct span text)
 {
-	while (start < end && is_blank(*start))
-		start++;
-	while (start < end && is_blank(end[-1]))
-		end--;
-	return (struct span){ start, end - start };
+	for (; text.len && is_blank(*text.start); text.len--)
+		text.start++;
+	while (text.len && is_blank(text.start[text.len - 1]))
+		text.len--;
+	return text;
 }
 
-/*
- * A column may hold blanks if commas separate the columns, and commas if a tab
- * comes before the first of them.
- */
-struct columns columns_of(struct span line, bool comments)
+/* A quote with no partner protects nothing, and one that ends a word means inches. */
+struct span before_any(struct span line, const char *marks)
 {
-	const char *end = line.start + line.len, *comma;
+	const char *at, *end = span_end(line);
 
-	if (comments)
-		end = find_unquoted(line.start, end, "#;");
-	while (end > line.start && (is_blank(end[-1]) || end[-1] == ','))
-		end--;
-	line = trim(line.start, end);
+	for (at = line.start; at < end && !is_one_of(*at, marks); at++)
+		if (*at == '"' && (at == line.start || !isalnum((unsigned char)at[-1])))
+			at = memchr(at + 1, '"', end - at - 1) ?: at;
+	return span_between(line.start, at);
+}
 
-	comma = find_unquoted(line.start, end, ",");
-	if (comma == end)
-		return (struct columns){ line.start, end, ' ' };
-	return (struct columns){ line.start, end, *find_unquoted(line.start, end, ",\t") };
+struct columns columns_of(struct span line, char separator)
+{
+	if (separator == BLANKS)
+		line = trim(line);
+	return (struct columns){ line.start, span_end(line), separator };
 }
 
 bool next_column(struct columns *columns, struct span *column)
 {
-	char separator[] = { columns->separator, columns->separator == ' ' ? '\t' : 0, 0 };
-	const char *stop;
+	char marks[] = { columns->separator, columns->separator == BLANKS ? '\t' : 0, 0 };
 
-	if (columns->at >= columns->end)
+	if (!columns->at)
 		return false;
-	if (columns->separator == ' ')
-		columns->at = trim(columns->at, columns->end).start;
-	stop = find_unquoted(columns->at, columns->end, separator);
-	*column = trim(columns->at, stop);
-	columns->at = stop + (stop < columns->end);
+	while (columns->separator == BLANKS && columns->at < columns->end && is_blank(*columns->at))
+		columns->at++;
+	*column = before_any(span_between(columns->at, columns->end), marks);
+	columns->at = span_end(*column) < columns->end ? span_end(*column) + 1 : NULL;
 
-	if (column->len >= 2 && column->start[0] == '"' && column->start[column->len - 1] == '"')
-		*column = trim(column->start + 1, column->start + column->len - 1);
+	*column = trim(*column);
+	columns->quoted = column->len >= 2 && *column->start == '"' && span_end(*column)[-1] == '"';
+	if (columns->quoted)
+		*column = trim((struct span){ column->start + 1, column->len - 2 });
 	return true;
+}
+
+size_t count_columns(struct span line, char separator)
+{
+	struct columns columns = columns_of(line, separator);
+	struct span column;
+	size_t count = 0;
+
+	while (next_column(&columns, &column))
+		count++;
+	return count;
+}
+
+/* Just past the quote that ends a cell, in which two quotes stand for one; or NULL. */
+static const char *past_closing_quote(const char *at, const char *end)
+{
+	while ((at = memchr(at, '"', end - at))) {
+		if (++at == end || *at != '"')
+			break;
+		at++;
+	}
+	return at;
+}
+
+static const char *past_spaces(const char *at, const char *end)
+{
+	while (at < end && *at == ' ')
+		at++;
+	return at;
+}
+
+enum quoting quoting_after(struct span line, enum quoting state, const char *separators)
+{
+	const char *at = line.start, *end = span_end(line);
+
+	if (!memchr(at, '"', line.len))
+		return state;
+	if (state == QUOTES_OPEN) {
+		at = past_closing_quote(at, end);
+		if (!at)
+			return QUOTES_OPEN;
+		at = past_spaces(at, end);
+		if (at < end && !is_one_of(*at, separators))
+			return QUOTES_STRAY;
+	}
+	while (at < end) {
+		at = past_spaces(at, end);
+		if (at < end && *at == '"')
+			at = past_closing_quote(at + 1, end);
+		if (!at)
+			return QUOTES_OPEN;
+		at = span_end(before_any(span_between(at, end), separators));
+		at += at < end;
+	}
+	return QUOTES_CLOSED;
+}
+
+const char *separator_name(char separator)
+{
+	switch (separator) {
+	case '\t':
+		return "tabs";
+	case ',':
+		return "commas";
+	case ';':
+		return "semicolons";
+	case BLANKS:
+		return "blanks";
+	default:
+		return "the character of -t";
+	}
 }

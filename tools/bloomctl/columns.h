@@ -1,21 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Cutting a line into columns. */
+/* Cutting a line into columns. Double quotes protect what is between them. */
 #ifndef BLOOMCTL_COLUMNS_H
 #define BLOOMCTL_COLUMNS_H
 
-#include <stdbool.h>
-
 #include "span.h"
 
+/* As a separator, this stands for any run of spaces and tabs. */
+#define BLANKS ' '
+
 struct columns {
-	const char *at, *end;
-	char separator;		/* a comma, a tab, or a space for any run of blanks */
+	const char *at, *end;	/* @at is NULL after the last */
+	char separator;
+	bool quoted;		/* the column last given had quotes, which were taken off */
 };
 
-/* With @comments, the line ends at the first # or ; outside double quotes. */
-struct columns columns_of(struct span line, bool comments);
-
-/* Returns false once only empty columns are left. */
+struct columns columns_of(struct span line, char separator);
 bool next_column(struct columns *columns, struct span *column);
+size_t count_columns(struct span line, char separator);
+
+/* The line up to the first of @marks that is outside quotes. */
+struct span before_any(struct span line, const char *marks);
+struct span trim(struct span text);
+
+enum quoting {
+	QUOTES_CLOSED,
+	QUOTES_OPEN,	/* a cell starts with a quote, and goes on in the next line */
+	QUOTES_STRAY,	/* the quote that should have ended such a cell is in the middle of one */
+};
+
+/* How @line leaves a record that was in @state before it. */
+enum quoting quoting_after(struct span line, enum quoting state, const char *separators);
+
+/* As a message names it: "tabs". */
+const char *separator_name(char separator);
 
 #endif

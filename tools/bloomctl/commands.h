@@ -13,6 +13,9 @@ int run_swap(const struct options *options);
 int run_merge(const struct options *options);
 int run_load(const struct options *options);
 
+/* replace.c */
+int run_replace(const struct options *options);
+
 /* report.c */
 int run_plan(const struct options *options);
 int run_info(const struct options *options);

@@ -36,6 +36,8 @@ void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *t
 
 	if (ours->window_ns || theirs->window_ns)
 		fail("a filter with a window cannot be merged, since the age of its keys means nothing to another");
+	if (ours->kind == BLOOM_KIND_GROWING || theirs->kind == BLOOM_KIND_GROWING)
+		fail("a growing filter cannot be merged, since its arrays are full already; add the other's keys to it instead");
 	if (ours->kind != theirs->kind)
 		end += sprintf(end, ", kind (%s and %s)", kind_name(ours->kind),
 			       kind_name(theirs->kind));

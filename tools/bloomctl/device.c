@@ -76,6 +76,15 @@ int device_open(const char *name)
 	return checked_name(ioctl_open(device(), name), "open", name);
 }
 
+bool device_lacks(const char *name)
+{
+	int fd = ioctl_open(device(), name);
+
+	if (fd >= 0)
+		close(fd);
+	return fd == -ENOENT || fd == -EINVAL;
+}
+
 void device_destroy(const char *name)
 {
 	int tries = DESTROY_TRIES, err;
@@ -122,6 +131,13 @@ void filter_publish(int fd, const char *name)
 	checked_name(ioctl_publish(fd, name), "create", name);
 }
 
+bool filter_try_publish(int fd, const char *name)
+{
+	int err = ioctl_publish(fd, name);
+
+	return err != -EEXIST && !checked_name(err, "create", name);
+}
+
 void filter_merge(int fd, int other)
 {
 	int err = ioctl_with_other(fd, BLOOM_IOC_MERGE, other);
@@ -139,15 +155,6 @@ void filter_swap(int fd, int other)
 	if (err == -EXDEV)
 		fail("a firewall rule or a module removes keys from the filter, so its replacement needs --kind slots too");
 	checked(err, "swap");
-}
-
-bool filter_batch(int fd, unsigned long request, struct bloom_batch *batch)
-{
-	int err = ioctl_batch(fd, request, batch);
-
-	if (err == -EOPNOTSUPP)
-		fail(CANNOT_REMOVE);
-	return err != -ENOSPC && !checked(err, "pass keys to the filter");
 }
 
 bool filter_export(int fd, __u64 stamp, __u64 offset, void *data, size_t len)

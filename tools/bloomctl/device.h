@@ -17,6 +17,9 @@ int device_open(const char *name);
 /* Or -1 if there is no such filter. */
 int device_find(const char *name);
 
+/* Whether no filter has that name, or could have. */
+bool device_lacks(const char *name);
+
 void device_destroy(const char *name);
 /* Step @entry, which starts as zeroes, to the next named filter if there is one. */
 bool device_next_info(struct bloom_list *entry, __u32 flags, struct bloom_info *info);
@@ -24,13 +27,12 @@ bool device_next_info(struct bloom_list *entry, __u32 flags, struct bloom_info *
 struct bloom_info filter_info(int fd, __u32 flags);
 void filter_clear(int fd);
 void filter_publish(int fd, const char *name);
+/* Returns false if the name is taken. */
+bool filter_try_publish(int fd, const char *name);
 void filter_merge(int fd, int other);
 void filter_swap(int fd, int other);
 
 #define CANNOT_REMOVE "this filter cannot remove keys; that takes one made with --kind slots"
-
-/* Sets batch->done and batch->present. Returns false if the filter had no room for a key. */
-bool filter_batch(int fd, unsigned long request, struct bloom_batch *batch);
 
 /* Returns false if the filter was cleared or swapped since @stamp. */
 bool filter_export(int fd, __u64 stamp, __u64 offset, void *data, size_t len);

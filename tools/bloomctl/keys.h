@@ -3,28 +3,55 @@
 #ifndef BLOOMCTL_KEYS_H
 #define BLOOMCTL_KEYS_H
 
-#include <linux/bloom.h>
-#include <stdbool.h>
+#include "addresses.h"
 
-#include "span.h"
+#define MAX_FIELDS 16
 
 struct key_format {
 	enum bloom_key_type type;	/* one that is its own base */
-	unsigned int field;	/* 0 if the key is the whole line */
-	bool prefixes;		/* an IP prefix stands for all its addresses */
+	__u32 length;			/* of every payload key, or 0 */
+	bool ranges;			/* a prefix or a range stands for all its addresses */
+	bool comments;			/* text has them too */
+	char separator;			/* 0 if no field is picked and each line may have its own */
+	unsigned int field_count;	/* 0 if the key is the whole line */
+	unsigned int fields[MAX_FIELDS];
+};
+
+enum key_found {
+	FOUND_KEY,
+	FOUND_NO_DATA,		/* only blanks and comments */
+	FOUND_EMPTY_CELL,	/* where a typed key should be */
+	FOUND_NO_COLUMN,	/* this one is an error */
 };
 
 struct key {
+	enum key_found found;
 	struct span text;	/* the part of the line that spells it, or is at fault */
 	__u8 *bytes;		/* the caller's, with room for BLOOM_MAX_KEY_BYTES */
 	__u32 len;
-	__u32 count;		/* 0 for a comment; over 1 for a prefix that starts here */
+	struct address_range range;	/* ip and net keys have this instead of bytes */
 };
 
 /* Returns NULL, or what is wrong with key->text. */
 const char *parse_key(const struct key_format *format, struct span line, struct key *key);
 
+/* The line less its comment. */
+struct span data_of(const struct key_format *format, struct span line);
+
+/* Returns NULL, or why this many fields cannot make a key of the type. */
+const char *check_field_count(enum bloom_key_type type, unsigned int count);
+
 /* The length that all keys of the type have, or 0. */
 __u32 key_width(enum bloom_key_type type);
+
+static inline bool is_address(enum bloom_key_type type)
+{
+	return type == BLOOM_KEY_IP || type == BLOOM_KEY_NET;
+}
+
+static inline bool is_flow(enum bloom_key_type type)
+{
+	return type == BLOOM_KEY_FLOW || type == BLOOM_KEY_BIFLOW;
+}
 
 #endif

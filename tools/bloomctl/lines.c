@@ -9,6 +9,32 @@
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
+void lines_begin(struct lines *lines, int fd, bool zero)
+{
+	memset(lines, 0, offsetof(struct lines, buffer));
+	lines->fd = fd;
+	lines->zero = zero;
+}
+
+void lines_rewind(struct lines *lines, const char *start, unsigned long long number)
+{
+	lines->start = start - lines->buffer;
+	lines->searched = lines->start;
+	lines->number = number - 1;
+}
+
+static const char *wrong_format(const char *start, size_t len)
+{
+	struct span text = { start, len };
+
+	if (starts_as_capture(start, len))
+		return "it is a packet capture, not text; use bloom-pcap";
+	if (starts_with(text, "\x1f\x8b\x08") || starts_with(text, "PK\3\4") ||
+	    starts_with(text, "\xfd" "7zXZ") || starts_with(text, "\x28\xb5\x2f\xfd"))
+		return "it is compressed, or a spreadsheet; unpack it, or save it as CSV";
+	return NULL;
+}
+
 bool lines_fill(struct lines *lines)
 {
 	size_t kept = lines->end - lines->start;
@@ -23,13 +49,12 @@ bool lines_fill(struct lines *lines)
 	lines->start = 0;
 
 	got = read(lines->fd, lines->buffer + kept, sizeof(lines->buffer) - kept);
-	if (got < 0) {
-		lines->error = strerror(errno);
-		lines->number++;
-		return false;
-	}
-	if (!lines->number && starts_as_capture(lines->buffer, kept + got)) {
-		lines->error = "it is a packet capture, not text; use bloom-pcap";
+	if (got < 0)
+		lines->error = errno == EBADF ? "the input is closed, or not open for reading" :
+						strerror(errno);
+	else if (!lines->number)
+		lines->error = wrong_format(lines->buffer, kept + got);
+	if (lines->error) {
 		lines->number++;
 		return false;
 	}
@@ -39,11 +64,6 @@ bool lines_fill(struct lines *lines)
 	return true;
 }
 
-static bool starts_with(const struct span *line, const char *prefix)
-{
-	return line->len >= strlen(prefix) && !memcmp(line->start, prefix, strlen(prefix));
-}
-
 /* Take off what editors add, and return why the line is not text, if it is not. */
 static const char *tidy(struct lines *lines, struct span *line, bool complete)
 {
@@ -51,9 +71,9 @@ static const char *tidy(struct lines *lines, struct span *line, bool complete)
 
 	if (lines->clean < lines->start + line->len)
 		return "it has a NUL byte; convert UTF-16 with iconv, or use -z for NUL-ended records";
-	if (first && (starts_with(line, "\xff\xfe") || starts_with(line, "\xfe\xff")))
+	if (first && (starts_with(*line, "\xff\xfe") || starts_with(*line, "\xfe\xff")))
 		return "it is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'";
-	if (first && starts_with(line, UTF8_BOM)) {
+	if (first && starts_with(*line, UTF8_BOM)) {
 		line->start += strlen(UTF8_BOM);
 		line->len -= strlen(UTF8_BOM);
 	}

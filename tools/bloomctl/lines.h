@@ -23,10 +23,21 @@ struct lines {
 	char buffer[2 * MAX_LINE_BYTES];
 };
 
+void lines_begin(struct lines *lines, int fd, bool zero);
+
 /* Read once, which ends the life of earlier lines. False at the end or on an error. */
 bool lines_fill(struct lines *lines);
 
 /* The next line that is not empty. False if that takes more input, or on an error. */
 bool lines_next(struct lines *lines, struct span *line);
+
+/* Give lines again from one that is still alive, which began at @start and had this @number. */
+void lines_rewind(struct lines *lines, const char *start, unsigned long long number);
+
+/* Whether lines_fill() could bring more after what has not been given yet. */
+static inline bool lines_can_fill(const struct lines *lines)
+{
+	return !lines->ended && lines->end - lines->start < sizeof(lines->buffer);
+}
 
 #endif

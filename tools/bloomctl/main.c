@@ -15,26 +15,34 @@ struct command {
 	const char *synopsis, *summary, *detail;
 };
 
+#define READING "field separator header comments zero"
+
 static const struct command commands[] = {
 	{ "create", run_create, 1, 1, { true, "like" }, "NAME -n CAPACITY [-p RATE]",
 	  "make a filter",
 	  "The error rate is 0.001 unless given. The other ways to size a filter are\n"
-	  "-n with --bits-per-key, --bits with --hashes, and --like.\n" },
-	{ "add", run_add, 1, INT_MAX, { .names = "field zero" }, "NAME [KEY...]",
+	  "-n with --bits-per-key, --bits with --hashes, and --like. If you do not\n"
+	  "know how many keys will come, give --kind growing.\n" },
+	{ "add", run_add, 1, INT_MAX, { .names = "input " READING }, "NAME [KEY...]",
 	  "add keys, or else lines of standard input" },
-	{ "test", run_test, 1, INT_MAX, { .names = "invert count quiet field zero" },
+	{ "test", run_test, 1, INT_MAX, { .names = "invert count quiet input " READING },
 	  "[-v] [-c] [-q] NAME [KEY...]",
 	  "print the keys that may be present",
 	  "Without keys it reads standard input. Like grep, it exits with 0 if it\n"
 	  "selected any, 1 if none, and 2 on an error.\n" },
-	{ "remove", run_remove, 1, INT_MAX, { .names = "field zero" }, "NAME [KEY...]",
+	{ "remove", run_remove, 1, INT_MAX, { .names = "input " READING }, "NAME [KEY...]",
 	  "forget keys, or else lines of standard input",
 	  "It takes a filter made with --kind slots, and exits with 1 if none of the\n"
 	  "keys was there.\n" },
-	{ "uniq", run_uniq, 0, 1, { true, "field zero" }, "NAME | -n CAPACITY [-p RATE]",
+	{ "uniq", run_uniq, 0, 1, { true, "repeated input " READING }, "[-d] [NAME] [-i FILE]",
 	  "print each line the first time it is seen",
-	  "Here a false positive is a lost line, so with -n the error rate is 1e-6\n"
-	  "unless given.\n" },
+	  "Without NAME it uses a filter of its own, which grows. Here a false positive is\n"
+	  "a lost line, so the error rate is 1e-6 unless given.\n" },
+	{ "replace", run_replace, 2, INT_MAX, { true, "allow-empty " READING }, "NAME FILE...",
+	  "make NAME hold just the keys in the files",
+	  "The new filter is sized to fit, and takes over under any rule only once it is\n"
+	  "whole. It is defined as NAME was, but for the options given. If there is no\n"
+	  "NAME yet, give --key. A FILE of - is standard input.\n" },
 	{ "list", run_list, 0, 0, { .names = "json" }, "[--json]", "list the filters" },
 	{ "info", run_info, 1, 1, { .names = "json" }, "NAME [--json]",
 	  "show a filter's definition and state" },
@@ -47,11 +55,11 @@ static const struct command commands[] = {
 	{ "clear", run_clear, 1, 1, {}, "NAME", "forget every key" },
 	{ "destroy", run_destroy, 1, 1, {}, "NAME", "remove a filter" },
 	{ "save", run_save, 2, 2, {}, "NAME FILE", "write a snapshot; - is standard output" },
-	{ "load", run_load, 2, 2, { .names = "replace" }, "[--replace] NAME FILE",
+	{ "load", run_load, 2, 2, { .names = "replace force" }, "[--replace] NAME FILE",
 	  "read a snapshot; - is standard input" },
 	{ "merge", run_merge, 1, 2, { .names = "file" }, "NAME OTHER | --file FILE",
 	  "add another filter's keys to NAME" },
-	{ "swap", run_swap, 2, 2, {}, "NAME OTHER", "exchange two filters under their users" },
+	{ "swap", run_swap, 2, 2, { .names = "force" }, "NAME OTHER", "exchange two filters under their users" },
 };
 
 static void print_commands(FILE *to)
@@ -120,6 +128,7 @@ int main(int argc, char **argv)
 		print_commands(stderr);
 		return EXIT_TROUBLE;
 	}
+	reserve_standard_descriptors();
 	status = dispatch(argc - 1, argv + 1);
 	fail_on(flush_output());
 	return status;

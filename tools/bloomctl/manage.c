@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands that make, change or remove a whole filter. */
-#include "../../kmod/core/key_types.h"
 #include "../lib/message.h"
 #include "capacity.h"
 #include "commands.h"
 #include "compare.h"
 #include "device.h"
 #include "load.h"
+#include "takeover.h"
 
 static struct bloom_spec spec_of(int fd)
 {
@@ -20,6 +20,11 @@ int run_create(const struct options *options)
 	if (options->like && options->definition.given)
 		fail("--like copies the whole definition, so it takes no other option");
 	spec = options->like ? spec_of(device_open(options->like)) : defined_spec(options);
+	/* Or it would start as large as the other has grown. */
+	if (spec.kind == BLOOM_KIND_GROWING) {
+		spec.bits = 0;
+		spec.hashes = 0;
+	}
 	device_create(options->args[0], &spec);
 	return 0;
 }
@@ -36,27 +41,20 @@ int run_destroy(const struct options *options)
 	return 0;
 }
 
-/* XDP programs do not count as users, so go by the loss of the window. */
-static void warn_if_ageless(const char *name, const struct bloom_spec *before,
-			    const struct bloom_spec *after)
-{
-	const struct bloom_key_traits *traits = bloom_key_traits(after->key.type);
-
-	if (!fills_up_for_good(before) && fills_up_for_good(after) && traits &&
-	    traits->source != BLOOM_FROM_NO_PACKET)
-		notice("warning: %s now has no --window, so under bloom-xdp or a --test-and-add rule it will fill up and then drop all traffic",
-		       quote(name));
-}
-
 int run_swap(const struct options *options)
 {
 	int fd = device_open(options->args[0]), other = device_open(options->args[1]);
-	struct bloom_spec ours = spec_of(fd), theirs = spec_of(other);
+	struct bloom_info ours = filter_info(fd, BLOOM_INFO_F_SAMPLE);
+	struct bloom_info theirs = filter_info(other, BLOOM_INFO_F_SAMPLE);
 
-	require_swappable(&ours, &theirs);
+	require_swappable(&ours.spec, &theirs.spec);
+	if (ours.id != theirs.id) {
+		require_harmless(&ours, &theirs, options->force);
+		require_harmless(&theirs, &ours, options->force);
+	}
 	filter_swap(fd, other);
-	warn_if_ageless(options->args[0], &ours, &theirs);
-	warn_if_ageless(options->args[1], &theirs, &ours);
+	warn_if_ageless(ours.name, &ours.spec, &theirs.spec);
+	warn_if_ageless(theirs.name, &theirs.spec, &ours.spec);
 	return 0;
 }
 
@@ -100,13 +98,13 @@ int run_load(const struct options *options)
 		fail("the name %s is taken: that filter exists; use 'load --replace', or 'merge --file'",
 		     quote(name));
 	loading = load_header(options->args[1]);
-	if (existing < 0) {
-		filter_publish(load_body(&loading), name);
-		return 0;
+	if (existing >= 0) {
+		ours = spec_of(existing);
+		require_swappable(&ours, &loading.spec);
 	}
-	ours = spec_of(existing);
-	require_swappable(&ours, &loading.spec);
-	filter_swap(existing, load_body(&loading));
-	warn_if_ageless(name, &ours, &loading.spec);
+	if (options->replace)
+		take_over(name, load_body(&loading), options->force);
+	else
+		filter_publish(load_body(&loading), name);
 	return 0;
 }

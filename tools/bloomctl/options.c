@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bloomctl's command line. */
 #include <getopt.h>
+#include <string.h>
 
 #include "../lib/message.h"
 #include "../lib/units.h"
 #include "options.h"
 
-#define MAX_FIELD		1000
 #define SHORTEST_INTERVAL_NS	10000000
 
 enum {
 	OPTION_LIKE = FIRST_OWN_OPTION,
 	OPTION_FIELD,
+	OPTION_HEADER,
+	OPTION_COMMENTS,
+	OPTION_ALLOW_EMPTY,
+	OPTION_FORCE,
 	OPTION_JSON,
 	OPTION_FILE,
 	OPTION_REPLACE,
@@ -25,7 +29,15 @@ static const struct option_entry table[] = {
 	{ 'v', "invert", NULL, "print the keys that are absent instead" },
 	{ 'c', "count", NULL, "print only how many" },
 	{ 'q', "quiet", NULL, "print nothing, and stop at the first" },
-	{ OPTION_FIELD, "field", "N", "take the key from column N, blank- or comma-separated" },
+	{ 'd', "repeated", NULL, "print the lines that were seen before instead" },
+	{ 'i', "input", "FILE", "read this file, not standard input; may be repeated" },
+	{ OPTION_FIELD, "field", "LIST", "take the key from these columns: 2, or 2,3, or names" },
+	{ 't', "separator", "CHAR", "of columns: '\\t' is a tab, and ' ' any blanks (default: the"
+	  HELP_INDENT "first line's tab, comma, semicolon or blanks)" },
+	{ OPTION_HEADER, "header", NULL, "the first line is a heading, whose names --field may use" },
+	{ OPTION_COMMENTS, "comments", NULL, "# starts a comment in text keys too" },
+	{ OPTION_ALLOW_EMPTY, "allow-empty", NULL, "go ahead even if the files have no keys" },
+	{ OPTION_FORCE, "force", NULL, "go ahead even if a rule would get an overfull filter" },
 	{ 'z', "zero", NULL, "records end with NUL, and text is taken exactly" },
 	{ OPTION_JSON, "json", NULL, "print JSON" },
 	{ OPTION_PROMETHEUS, "prometheus", NULL, "print Prometheus's text format" },
@@ -44,15 +56,22 @@ static const struct option_entry zero_counters[] = {
 static const char *take(int code, const char *value, void *context)
 {
 	struct options *options = context;
-	__u64 number;
 
 	switch (code) {
 	case OPTION_LIKE:
 		options->like = value;
 		break;
 	case OPTION_FIELD:
-		fail_on(parse_count("--field", value, MAX_FIELD, &number));
-		options->field = number;
+		options->fields = value;
+		break;
+	case 't':
+		options->separator = strcmp(value, "\\t") ? *value : '\t';
+		if ((options->separator == *value && strlen(value) != 1) || strchr("\"\n\r", *value))
+			return problem("-t: %s cannot separate columns; give one ASCII character, or '\\t' for a tab",
+				       quote(value));
+		break;
+	case 'i':
+		options->inputs[options->input_count++] = value;
 		break;
 	case OPTION_INTERVAL:
 		fail_on(parse_duration("--interval", value, &options->interval_ns));
@@ -63,6 +82,11 @@ static const char *take(int code, const char *value, void *context)
 		options->file = value;
 		break;
 	}
+	options->repeated |= code == 'd';
+	options->header |= code == OPTION_HEADER;
+	options->comments |= code == OPTION_COMMENTS;
+	options->allow_empty |= code == OPTION_ALLOW_EMPTY;
+	options->force |= code == OPTION_FORCE;
 	options->invert |= code == 'v';
 	options->count |= code == 'c';
 	options->quiet |= code == 'q';
@@ -91,6 +115,7 @@ static const struct option_entry * const *entries_of(struct option_choice choice
 
 void read_options(int argc, char **argv, struct option_choice choice, struct options *options)
 {
+	options->inputs = allocate(argc, sizeof(*options->inputs));
 	fail_on(parse_options(argc, argv, entries_of(choice), take, options));
 	options->args = argv + optind;
 	options->arg_count = argc - optind;

@@ -16,10 +16,13 @@ struct options {
 	struct definition definition;
 	const char *like;
 	const char *file;
-	unsigned int field;
+	const char *fields;
+	char separator;
+	const char **inputs;
+	int input_count;
 	__u64 interval_ns;
 	bool prometheus, zero_counters;
-	bool count, help, invert, json, quiet, replace, zero;
+	bool allow_empty, comments, count, force, header, help, invert, json, quiet, repeated, replace, zero;
 	char **args;
 	int arg_count;
 };

@@ -76,7 +76,7 @@ static void report_definition(struct report *report, const struct bloom_info *in
 	word(report, "hash", hash_name(spec->hash));
 	count(report, "hashes", spec->hashes);
 	count(report, "bits", spec->bits);
-	ratio(report, "bits_per_key", spec->bits, spec->capacity);
+	ratio(report, "bits_per_key", spec->bits, capacity_now(info));
 	quantity(report, "bytes", info->bytes, format_bytes(info->bytes));
 	ratio(report, "predicted_fp_rate", info->predicted_fp_rate, BLOOM_RATE_ONE);
 }
@@ -85,11 +85,13 @@ static void report_filter(const struct bloom_info *info, bool json)
 {
 	struct report report = { .json = json };
 	bool slots = info->spec.kind == BLOOM_KIND_SLOTS, windowed = info->spec.window_ns;
-	bool rotates = windowed && !slots;
+	bool rotates = windowed && !slots, grows = info->spec.kind == BLOOM_KIND_GROWING;
 
 	word(&report, "name", info->name);
 	count(&report, "id", info->id);
 	report_definition(&report, info);
+	if (json || grows)
+		count(&report, "capacity_now", capacity_now(info));
 	count(&report, "set_bits", info->set_bits);
 	ratio(&report, "fill", info->set_bits, info->spec.bits * (rotates ? 2 : 1));
 	count(&report, "estimated_keys", info->estimated_keys);
@@ -108,7 +110,7 @@ static void report_filter(const struct bloom_info *info, bool json)
 		count(&report, "full_early", info->full_early);
 		count(&report, "full_late", info->full_late);
 	}
-	if (json || slots != windowed)
+	if (json || slots != windowed || grows)
 		count(&report, "overloads", info->overloads);
 	if (json || (slots && windowed))
 		count(&report, "evictions", info->evictions);
@@ -150,7 +152,7 @@ static void print_row(const struct bloom_info *info, bool first)
 		printf("%-16s %-8s %12s %12s %9s %10s %7s\n", "NAME", "KEY", "CAPACITY", "KEYS",
 		       "FP-RATE", "MEMORY", "WINDOW");
 	printf("%-16s %-8s %12llu %12llu %9.2g %10s %7s%s\n", info->name, key_name(&info->spec.key),
-	       info->spec.capacity, info->estimated_keys,
+	       capacity_now(info), info->estimated_keys,
 	       (double)info->estimated_fp_rate / BLOOM_RATE_ONE, format_bytes(info->bytes),
 	       info->spec.window_ns ? format_duration(info->spec.window_ns) : "-",
 	       is_full(info) ? "  full" : "");

@@ -139,7 +139,8 @@ const char *snapshot_decode(const struct snapshot_header *header, size_t len,
 	}
 	if (memcmp(header, &again, sizeof(again)) || !spec->bits || !spec->layout)
 		return "has a header that contradicts itself, or that a newer bloom wrote";
-	if (spec->bits > BLOOM_MAX_BITS)
+	/* The limit is on one array, and a growing filter's earlier ones are smaller together. */
+	if (spec->bits > BLOOM_MAX_BITS * (spec->kind == BLOOM_KIND_GROWING ? 2 : 1))
 		return "claims a filter too large for any machine";
 	return NULL;
 }

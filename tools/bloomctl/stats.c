@@ -81,6 +81,11 @@ static const struct bloom_info *find_earlier(const struct reading *earlier, size
 	return &none;
 }
 
+static bool is_overloaded(const struct bloom_info *before, const struct bloom_info *now)
+{
+	return now->spec.window_ns ? !!window_trouble(before, now) : now->overloads > before->overloads;
+}
+
 static void print_table(const struct reading *now, const struct reading *earlier, bool heading)
 {
 	size_t from = 0;
@@ -102,7 +107,7 @@ static void print_table(const struct reading *now, const struct reading *earlier
 			printf(" %9llu", value - (value >= old ? old : 0));
 		}
 		printf("  %s\n", is_full(info) ? "full" :
-		       info->spec.window_ns && window_trouble(before, info) ? "overloaded" : "ok");
+		       is_overloaded(before, info) ? "overloaded" : "ok");
 	}
 }
 
@@ -115,7 +120,7 @@ static void print_json(const struct reading *now)
 	for_each_filter(info, now) {
 		printf("%s{\"name\": \"%s\", \"time\": %lld.%03ld, \"capacity\": %llu, \"estimated_keys\": %llu",
 		       info > now->filters ? ", " : "", info->name, (long long)time.tv_sec,
-		       time.tv_nsec / 1000000, info->spec.capacity, info->estimated_keys);
+		       time.tv_nsec / 1000000, capacity_now(info), info->estimated_keys);
 		for_each_counter(counter)
 			printf(", \"%s\": %llu", counter->name, value_of(counter, info));
 		printf(", \"full\": %s}", is_full(info) ? "true" : "false");
@@ -144,7 +149,7 @@ static void print_prometheus(const struct reading *now)
 		printf("# HELP bloom_%s %s.\n# TYPE bloom_%s gauge\n", gauges[i][0], gauges[i][1],
 		       gauges[i][0]);
 		for_each_filter(info, now) {
-			double values[] = { info->spec.capacity, info->estimated_keys,
+			double values[] = { capacity_now(info), info->estimated_keys,
 					    (double)info->estimated_fp_rate / BLOOM_RATE_ONE, is_full(info) };
 
 			printf("bloom_%s{filter=\"%s\"} %.12g\n", gauges[i][0], info->name, values[i]);

@@ -1,229 +1,172 @@
 // SPDX-License-Identifier: GPL-2.0
-/* add, test, remove and uniq: keys from arguments or standard input, in batches. */
+/* add, test, remove and uniq: passing batches of keys to a filter, and printing its answers. */
+#include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../lib/explain.h"
+#include "../lib/ioctls.h"
 #include "../lib/message.h"
-#include "../lib/spelling.h"
 #include "capacity.h"
 #include "commands.h"
 #include "device.h"
-#include "keys.h"
-#include "lines.h"
+#include "output.h"
+#include "reader.h"
 
-#define BATCH_KEYS	8192
-#define BATCH_BYTES	(128 * 1024)
-#define OUTPUT_BYTES	(64 * 1024)
 #define UNIQ_RATE	(BLOOM_RATE_ONE / 1000000)
 
-struct stream {
+static struct stream {
 	const struct options *options;
 	int fd;
 	unsigned long request;
-	struct key_format format;
+	__u32 width;
 	struct capacity_watch capacity;
 	bool selects_present;	/* else the keys that were absent */
 	bool prints;
+	bool records_lines;	/* a line that is not written now will not be by a rerun either */
 	__u64 done, selected;
+} stream;
 
-	/* The batch */
-	__u32 count, bytes;
-	struct span shown[BATCH_KEYS];
-	__u32 lengths[BATCH_KEYS];
-	__u8 results[BATCH_KEYS];
-	__u8 keys[BATCH_BYTES + BLOOM_MAX_KEY_BYTES];
-};
-
-static bool adds(const struct stream *stream)
+static bool adds(void)
 {
-	return stream->request == BLOOM_IOC_ADD || stream->request == BLOOM_IOC_TEST_AND_ADD;
+	return stream.request == BLOOM_IOC_ADD || stream.request == BLOOM_IOC_TEST_AND_ADD;
 }
 
-static void print_selected(const struct stream *stream)
+/* Move what is selected to the start of @shown. An address is present if any of its tries is. */
+static __u32 select_lines(struct span *shown, const __u8 *results, __u32 count)
 {
-	__u32 i;
+	__u32 selected = 0, i = 0;
 
-	for (i = 0; i < stream->count; i++) {
-		if (stream->results[i] != stream->selects_present)
-			continue;
-		fwrite_unlocked(stream->shown[i].start, 1, stream->shown[i].len, stdout);
-		putchar_unlocked(stream->options->zero ? '\0' : '\n');
+	while (i < count) {
+		bool present = results[i];
+
+		shown[selected] = shown[i];
+		while (++i < count && !shown[i].start)
+			present |= results[i];
+		selected += present == stream.selects_present;
 	}
+	return selected;
 }
 
-static void send_batch(struct stream *stream)
+static void print_lines(const struct span *lines, size_t count, bool recorded)
 {
-	__u32 width = key_width(stream->format.type);
+	size_t written = write_lines(lines, count, stream.options->zero ? '\0' : '\n');
+
+	if (written == count)
+		return;
+	if (!recorded)
+		fail_errno("cannot write to standard output");
+	fail("cannot write to standard output: %s; %zu %s recorded as seen but not written, from %s on, so a rerun will not print %s",
+	     strerror(errno), count - written, count - written == 1 ? "line was" : "lines were",
+	     quote_bytes(lines[written].start, lines[written].len),
+	     count - written == 1 ? "it" : "them");
+}
+
+static void print_heading(struct span heading)
+{
+	print_lines(&heading, 1, false);
+}
+
+static bool send_batch(struct key_batch *keys)
+{
+	static __u8 results[MOST_BATCH_KEYS];
 	struct bloom_batch batch = {
-		.keys = (uintptr_t)stream->keys,
-		.lengths = width ? 0 : (uintptr_t)stream->lengths,
-		.results = stream->prints ? (uintptr_t)stream->results : 0,
-		.count = stream->count,
-		.width = width,
+		.keys = (uintptr_t)keys->keys,
+		.lengths = stream.width ? 0 : (uintptr_t)keys->lengths,
+		.results = (uintptr_t)results,
+		.count = keys->count,
+		.width = stream.width,
 	};
-	bool fitted;
+	__u32 selected;
+	int err;
 
-	if (!stream->count)
-		return;
-	fitted = filter_batch(stream->fd, stream->request, &batch);
-	stream->count = batch.done;
-	stream->selected += stream->selects_present ? batch.present : batch.done - batch.present;
-	stream->done += stream->count;
-	if (stream->prints) {
-		print_selected(stream);
-		fail_on(flush_output());
-	}
-	if (!fitted)
-		fail("the filter is full: it has no room for %s (%llu keys were taken before it, and none after); remove keys, or make one with a larger -n",
-		     quote_bytes(stream->shown[batch.done].start, stream->shown[batch.done].len),
-		     stream->done);
-	if (adds(stream))
-		capacity_count(&stream->capacity, batch.done, batch.done - batch.present);
-	stream->count = 0;
-	stream->bytes = 0;
-}
+	defer_signals();
+	err = ioctl_batch(stream.fd, stream.request, &batch);
+	selected = select_lines(keys->shown, results, batch.done);
+	if (stream.prints)
+		print_lines(keys->shown, selected, stream.records_lines);
+	allow_signals();
 
-static bool is_finished(const struct stream *stream)
-{
-	return stream->options->quiet && stream->selected;
-}
-
-/* The keys before a bad one are handled first, so that the user can go on from it. */
-static void refuse(struct stream *stream, const char *place, unsigned long long number,
-		   const char *subject, const char *error)
-{
-	send_batch(stream);
-	if (is_finished(stream))
-		return;
-	fail("%s %llu: %s%s%s (%llu %s %s before it)", place, number, subject, *subject ? " " : "",
-	     error, stream->done, stream->done == 1 ? "key was" : "keys were",
-	     adds(stream) ? "added" : stream->request == BLOOM_IOC_TEST ? "tested" : "removed");
-}
-
-static void queue_key(struct stream *stream, struct span shown, __u32 len)
-{
-	stream->shown[stream->count] = shown;
-	stream->lengths[stream->count++] = len;
-	stream->bytes += len;
-	if (stream->count == BATCH_KEYS || stream->bytes >= BATCH_BYTES)
-		send_batch(stream);
-}
-
-/* The addresses of a prefix differ in their last two bytes alone. */
-static void queue_prefix(struct stream *stream, const struct key *first)
-{
-	__u8 address[16];
-	__u32 i;
-
-	memcpy(address, first->bytes, sizeof(address));
-	for (i = 0; i < first->count; i++) {
-		__u8 *to = memcpy(stream->keys + stream->bytes, address, sizeof(address));
-
-		to[14] |= i >> 8;
-		to[15] |= i;
-		queue_key(stream, first->text, sizeof(address));
-	}
-}
-
-static void take_line(struct stream *stream, struct span line, const char *place,
-		      unsigned long long number)
-{
-	struct key key = { .bytes = stream->keys + stream->bytes };
-	const char *error = parse_key(&stream->format, line, &key);
-	bool shows_line = stream->request == BLOOM_IOC_TEST_AND_ADD || stream->format.field;
-
-	if (error)
-		refuse(stream, place, number, quote_bytes(key.text.start, key.text.len), error);
-	else if (key.count == 1)
-		queue_key(stream, shows_line ? line : key.text, key.len);
-	else if (key.count)
-		queue_prefix(stream, &key);
-}
-
-static void take_arguments(struct stream *stream)
-{
-	const struct options *options = stream->options;
-	struct stat file;
-	int i;
-
-	for (i = 1; i < options->arg_count && !is_finished(stream); i++) {
-		const char *arg = options->args[i];
-
-		if (!stat(arg, &file) && !S_ISDIR(file.st_mode))
-			notice("warning: %s names a file, but is taken as a key; to read keys from it, use <",
-			       quote(arg));
-		take_line(stream, (struct span){ arg, strlen(arg) }, "key", i);
-	}
-	send_batch(stream);
-}
-
-static void take_input(struct stream *stream)
-{
-	static struct lines lines = { .fd = STDIN_FILENO };
-	const char *place = stream->options->zero ? "record" : "line";
-	bool shows_progress = !isatty(STDIN_FILENO) && !(stream->prints && isatty(STDOUT_FILENO));
-	struct span line;
-
-	lines.zero = stream->options->zero;
-	while (!is_finished(stream) && lines_fill(&lines)) {
-		while (!is_finished(stream) && lines_next(&lines, &line))
-			take_line(stream, line, place, lines.number);
-		/* The next read may block, and it overwrites the lines. */
-		send_batch(stream);
-		if (shows_progress)
-			progress("%llu keys", stream->done);
-	}
-	if (lines.error)
-		refuse(stream, place, lines.number, "", lines.error);
-	progress_end();
+	stream.selected += selected;
+	stream.done += batch.done;
+	if (err == -EOPNOTSUPP)
+		fail(CANNOT_REMOVE);
+	if (err)
+		fail("the filter %s for %s (%llu keys were taken before it, and none after); %s",
+		     err == -ENOSPC ? "is full: it has no room" : "has no room",
+		     quote_bytes(keys->shown[batch.done].start, keys->shown[batch.done].len),
+		     stream.done, explain_no_room(err, stream.capacity.first.spec.kind));
+	if (adds())
+		capacity_count(&stream.capacity, batch.done, batch.done - batch.present);
+	return !(stream.options->quiet && stream.selected);
 }
 
 /* Returns how many keys were selected. */
 static __u64 run_stream(const struct options *options, int fd, unsigned long request)
 {
-	static char output[OUTPUT_BYTES];
-	static struct stream stream;
+	static struct reader reader;
 	struct bloom_info info = filter_info(fd, BLOOM_INFO_F_SAMPLE);
-	bool only_changes = request == BLOOM_IOC_ADD || request == BLOOM_IOC_REMOVE;
+	bool tests = request == BLOOM_IOC_TEST, uniq = request == BLOOM_IOC_TEST_AND_ADD;
 
-	if (key_traits(&info.spec.key)->base == BLOOM_KEY_PACKET)
-		fail("this filter's keys are whole packets; feed it with bloom-xdp or an iptables rule, or use bloom-pcap on a capture");
-	if (info.spec.key.flags & BLOOM_KEY_F_VLAN || !bloom_key_traits(info.spec.key.type))
-		fail("this filter's keys cannot be written as text");
-	if (request == BLOOM_IOC_REMOVE && info.spec.kind == BLOOM_KIND_BITS)
+	if (options->arg_count > 1 && (options->input_count || options->header))
+		fail("-i and --header are for keys in files, so give no keys as arguments");
+	if (request == BLOOM_IOC_REMOVE && info.spec.kind != BLOOM_KIND_SLOTS)
 		fail(CANNOT_REMOVE);
-	setvbuf(stdout, output, _IOFBF, sizeof(output));
-
+	if (uniq && info.spec.key.type == BLOOM_KEY_NET)
+		fail("uniq does not take prefixes; use --key ip, or 'test -v' to print what a list lacks");
 	stream.options = options;
 	stream.fd = fd;
 	stream.request = request;
-	stream.format.type = key_traits(&info.spec.key)->base;
-	stream.format.field = options->field;
-	stream.format.prefixes = only_changes;
-	stream.selects_present = !adds(&stream) && !options->invert;
-	stream.prints = !only_changes && !options->count && !options->quiet;
+	stream.selects_present = adds() ? options->repeated : !options->invert;
+	stream.prints = uniq || (tests && !options->count && !options->quiet);
+	stream.records_lines = uniq && options->arg_count && !options->repeated;
 	capacity_begin(&stream.capacity, fd, &info);
+	stream.capacity.guards_lines = uniq;
+
+	reader.options = options;
+	reader.use = uniq ? KEYS_OF_LINES : tests ? KEYS_TO_LOOK_UP : KEYS_TO_CHANGE;
+	reader.consume = send_batch;
+	reader.show_heading = uniq ? print_heading : NULL;
+	reader.outcome = adds() ? "added" : tests ? "tested" : "removed";
+	reader.quiet = stream.prints && isatty(STDOUT_FILENO);
+	reader_begin(&reader, &info.spec.key);
+	stream.width = key_width(reader.blank.format.type);
+	if (stream.records_lines)
+		guard_output();
 
 	if (options->arg_count > 1)
-		take_arguments(&stream);
+		read_arguments(&reader, options->args + 1, options->arg_count - 1);
+	else if (options->input_count)
+		read_files(&reader, options->inputs, options->input_count);
 	else
-		take_input(&stream);
+		read_files(&reader, (const char *[]){ "-" }, 1);
 	capacity_end(&stream.capacity);
 	return stream.selected;
 }
 
+/* Other tools take their input's name here. */
+static int open_named(const struct options *options)
+{
+	const char *name = options->args[0];
+	struct stat file;
+
+	if (!stat(name, &file) && !S_ISDIR(file.st_mode) && device_lacks(name))
+		fail("%s is a file, but the first argument names a filter; to read the file, put -i before it",
+		     quote(name));
+	return device_open(name);
+}
+
 int run_add(const struct options *options)
 {
-	run_stream(options, device_open(options->args[0]), BLOOM_IOC_ADD);
+	run_stream(options, open_named(options), BLOOM_IOC_ADD);
 	return 0;
 }
 
 int run_test(const struct options *options)
 {
-	__u64 selected = run_stream(options, device_open(options->args[0]), BLOOM_IOC_TEST);
+	__u64 selected = run_stream(options, open_named(options), BLOOM_IOC_TEST);
 
 	if (options->count && !options->quiet)
 		printf("%llu\n", selected);
@@ -232,26 +175,32 @@ int run_test(const struct options *options)
 
 int run_remove(const struct options *options)
 {
-	return !run_stream(options, device_open(options->args[0]), BLOOM_IOC_REMOVE);
+	return !run_stream(options, open_named(options), BLOOM_IOC_REMOVE);
+}
+
+/* It grows, unless an option says what only a fixed filter can be. */
+static int create_own(struct definition definition)
+{
+	struct bloom_spec *wanted = &definition.spec, spec;
+	bool sized_by_memory = wanted->bits || wanted->millibits_per_key;
+
+	if (!definition.kind_given && !sized_by_memory && !wanted->hashes && !wanted->layout &&
+	    !wanted->window_ns && !(wanted->flags & BLOOM_SPEC_F_REFRESH))
+		wanted->kind = BLOOM_KIND_GROWING;
+	fail_on(finish_definition(&definition, &spec));
+	if (!spec.fp_rate && !sized_by_memory)
+		spec.fp_rate = UNIQ_RATE;
+	if (!definition.hash_given)
+		spec.hash = BLOOM_HASH_NH;
+	return device_create(NULL, &spec);
 }
 
 int run_uniq(const struct options *options)
 {
-	int fd;
+	int fd = options->arg_count ? open_named(options) : create_own(options->definition);
 
-	if (options->definition.given == !!options->arg_count)
-		fail("uniq takes either a filter's name or -n CAPACITY, and reads standard input");
-	if (options->definition.given) {
-		struct bloom_spec spec = defined_spec(options);
-
-		if (!spec.fp_rate && !spec.bits && !spec.millibits_per_key)
-			spec.fp_rate = UNIQ_RATE;
-		if (!options->definition.hash_given)
-			spec.hash = BLOOM_HASH_NH;
-		fd = device_create(NULL, &spec);
-	} else {
-		fd = device_open(options->args[0]);
-	}
+	if (options->arg_count && options->definition.given)
+		fail("uniq takes either a filter's name or the options for one of its own, not both");
 	run_stream(options, fd, BLOOM_IOC_TEST_AND_ADD);
 	return 0;
 }

@@ -73,17 +73,17 @@ static void check_key_type(const struct xt_bloom_info *info, __u8 type)
 	if (!traits || bloom_packet_flags_suit(traits, info->flags))
 		return;
 	if (traits->source == BLOOM_FROM_NO_PACKET)
-		refuse("the key type of filter %s cannot be made from a packet; create it with --key ip, flow, biflow, packet or payload",
+		refuse("the key type of filter %s cannot be made from a packet; create it with --key ip, net, flow, biflow, packet or payload",
 		       info->name);
 	if (traits->source == BLOOM_FROM_ONE_ADDRESS)
 		refuse("filter %s has key type %s, so put --src or --dst directly after its name",
 		       info->name, traits->name);
-	refuse("--src and --dst need key type ip, which filter %s does not have", info->name);
+	refuse("--src and --dst need key type ip or net, which filter %s does not have", info->name);
 }
 
 static void check_kind(const struct xt_bloom_info *info, const struct bloom_spec *spec)
 {
-	if (info->op == BLOOM_OP_REMOVE && spec->kind == BLOOM_KIND_BITS)
+	if (info->op == BLOOM_OP_REMOVE && spec->kind != BLOOM_KIND_SLOTS)
 		refuse("filter %s cannot remove keys; create it with --kind slots", info->name);
 	if ((info->op == BLOOM_OP_ADD || info->op == BLOOM_OP_TEST_AND_ADD) && fills_up_for_good(spec))
 		fprintf(stderr, "bloom: warning: filter %s has no --window, so it will fill up and then match all traffic\n",

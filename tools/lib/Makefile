@@ -4,12 +4,13 @@
 
 LIB := $(addprefix tools/lib/,definition.c explain.c ioctls.c message.c options.c spelling.c units.c) \
 	kmod/core/key_types.c
-LIB_HEADERS := $(wildcard tools/lib/*.h) kmod/core/key_types.h $(UAPI) dkms.conf
+LIB_HEADERS := $(wildcard tools/lib/*.h) kmod/core/key_types.h kmod/core/prefixes.h $(UAPI) \
+	dkms.conf
 
 # The module's core, compiled unchanged for userspace. Of the kernel it needs two
 # headers; the others that it names are empty files, and shim.h stands in for them.
 # The tools take one key at a time, so they do without batches.
-CORE := $(filter-out %/batch.c %/slice.c,$(wildcard kmod/core/*.c))
+CORE := $(filter-out %batch.c %/slice.c,$(wildcard kmod/core/*.c))
 CORE_HEADERS := $(wildcard kmod/core/*.h) $(LIB_HEADERS) build/shim/.done
 CORE_FLAGS := -isystem build/shim -include tools/lib/shim.h -fno-strict-aliasing -Wno-sign-compare \
 	-Wno-shadow -Wno-unused-value

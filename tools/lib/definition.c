@@ -7,17 +7,18 @@
 #include "units.h"
 
 #define MAX_BITS_PER_KEY	1000000
+#define FIRST_CAPACITY		100000
 
 const struct option_entry definition_options[] = {
 	{ OPTION_CAPACITY, "capacity", "KEYS", "distinct keys to hold, as in 5000, 200k, 10M or 1e7" },
 	{ OPTION_RATE, "rate", "RATE", "false positives at capacity, from 1e-9 to 0.5 (or 50%)" },
-	{ OPTION_KIND, "kind", "KIND", "bits (default), or slots: they can remove keys, and keep"
-	  HELP_INDENT "tight windows" },
+	{ OPTION_KIND, "kind", "KIND", "bits (default); growing, which needs no -n; or slots, which"
+	  HELP_INDENT "can remove keys and keep tight windows" },
 	{ OPTION_BITS_PER_KEY, "bits-per-key", "B", "size by memory instead of by error rate" },
 	{ OPTION_BITS, "bits", "M", "size of the bit array, rounded up to whole words" },
 	{ OPTION_HASHES, "hashes", "K", "bits that one key sets, up to 64" },
-	{ OPTION_KEY, "key", "TYPE", "text (default), hex, u32, u64, ip, flow, biflow, packet,"
-	  HELP_INDENT "or payload[:OFFSET:LENGTH]" },
+	{ OPTION_KEY, "key", "TYPE", "text (default), hex, u32, u64, ip, net, flow, biflow,"
+	  HELP_INDENT "packet or payload[:OFFSET:LENGTH]" },
 	{ OPTION_VLAN, "vlan", NULL, "keep VLANs apart, and with --inner tunnels too" },
 	{ OPTION_INNER, "inner", NULL, "take tunnels off first, for packet, flow and biflow keys" },
 	{ OPTION_ACROSS_NAT, "across-nat", NULL, "leave addresses and ports out of a packet key" },
@@ -45,8 +46,9 @@ const char *take_definition_option(int code, const char *value, struct definitio
 		break;
 	case OPTION_KIND:
 		error = parse_kind(value, &spec->kind);
+		definition->kind_given = true;
 		if (!definition->hash_given)
-			spec->hash = spec->kind == BLOOM_KIND_SLOTS ? BLOOM_HASH_NH : BLOOM_HASH_JHASH;
+			spec->hash = default_hash(spec->kind);
 		break;
 	case OPTION_BITS_PER_KEY:
 		error = parse_thousandths("--bits-per-key", value, MAX_BITS_PER_KEY, &number);
@@ -61,6 +63,7 @@ const char *take_definition_option(int code, const char *value, struct definitio
 		break;
 	case OPTION_KEY:
 		error = parse_key_type(value, &spec->key);
+		definition->key_given = true;
 		break;
 	case OPTION_VLAN:
 		spec->key.flags |= BLOOM_KEY_F_VLAN;
@@ -120,6 +123,8 @@ static const char *check_slots(const struct bloom_spec *spec)
 {
 	__u64 floor = spec->window_ns ? BLOOM_SLOTS_WINDOW_RATE : BLOOM_SLOTS_RATE;
 
+	if (spec->key.type == BLOOM_KEY_NET)
+		return "--key net needs --kind bits or growing: prefixes overlap, so slots could not remove them";
 	if (spec->window_ns && (spec->window_ns < BLOOM_SLOTS_MIN_WINDOW_NS ||
 				spec->window_ns > BLOOM_SLOTS_MAX_WINDOW_NS))
 		return problem("--window: %s is out of range; give 1ms to 30d",
@@ -130,6 +135,15 @@ static const char *check_slots(const struct bloom_spec *spec)
 	if (spec->fp_rate && spec->fp_rate < floor)
 		return problem("-p: the lowest error rate of slots %s a window is %s; ask for that or more, or use --kind bits",
 			       spec->window_ns ? "with" : "without", spec->window_ns ? "2.4e-7" : "3.8e-9");
+	return NULL;
+}
+
+static const char *check_growing(const struct bloom_spec *spec)
+{
+	if (spec->window_ns)
+		return "a growing filter never forgets, so it takes no --window; use --kind slots or bits";
+	if (spec->bits || spec->millibits_per_key || spec->hashes || spec->layout > BLOOM_LAYOUT_BLOCKED)
+		return "a growing filter is sized by -n and -p alone; --bits, --bits-per-key, --hashes and --layout are for --kind bits";
 	return NULL;
 }
 
@@ -158,8 +172,12 @@ const char *finish_definition(const struct definition *definition, struct bloom_
 	error = choose_key_type(definition, &spec->key);
 	if (error)
 		return error;
+	if (spec->kind == BLOOM_KIND_GROWING && !spec->capacity)
+		spec->capacity = FIRST_CAPACITY;
 	if (!spec->bits && !spec->capacity)
-		return "give the number of distinct keys with -n CAPACITY";
+		return spec->window_ns || definition->kind_given ?
+		       "give the number of distinct keys with -n CAPACITY" :
+		       "give the number of distinct keys with -n CAPACITY, or --kind growing if you cannot tell";
 	if (spec->flags & BLOOM_SPEC_F_REFRESH && !spec->window_ns)
 		return "--refresh needs --window";
 	if (!bloom_key_spec_is_valid(&spec->key))
@@ -169,6 +187,8 @@ const char *finish_definition(const struct definition *definition, struct bloom_
 		return check_bits(spec);
 	case BLOOM_KIND_SLOTS:
 		return check_slots(spec);
+	case BLOOM_KIND_GROWING:
+		return check_growing(spec);
 	}
 	return "the kind is unknown";
 }

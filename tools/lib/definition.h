@@ -30,7 +30,7 @@ enum definition_option {
 struct definition {
 	struct bloom_spec spec;
 	bool given;		/* any of the options */
-	bool hash_given, inner, across_nat;
+	bool hash_given, key_given, kind_given, inner, across_nat;
 };
 
 extern const struct option_entry definition_options[];
@@ -39,6 +39,11 @@ extern const struct option_entry definition_options[];
 const char *take_definition_option(int code, const char *value, struct definition *definition);
 /* Make the spec, if the options are complete and make sense together. */
 const char *finish_definition(const struct definition *definition, struct bloom_spec *spec);
+
+static inline enum bloom_hash default_hash(enum bloom_kind kind)
+{
+	return kind == BLOOM_KIND_BITS ? BLOOM_HASH_JHASH : BLOOM_HASH_NH;
+}
 
 /* Whether test-and-add on it ends by taking every key for seen. */
 static inline bool fills_up_for_good(const struct bloom_spec *spec)

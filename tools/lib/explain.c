@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/bloom.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "explain.h"
 #include "message.h"
@@ -14,9 +15,13 @@ const char *explain_device(int err)
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:
+		if (!access("/sys/module/bloom", F_OK))
+			return "no " BLOOM_DEVICE " here, though the module is loaded; pass the device into this container or chroot, as with --device " BLOOM_DEVICE;
 		return "no " BLOOM_DEVICE ": the module is not loaded; run 'modprobe bloom' or 'insmod bloom.ko'";
 	case EACCES:
 	case EPERM:
+		if (!geteuid())
+			return "no permission to open " BLOOM_DEVICE ", even as root; allow the device in this container, as with --device " BLOOM_DEVICE;
 		return "no permission to open " BLOOM_DEVICE "; run as root";
 	default:
 		return problem("cannot open %s: %s", BLOOM_DEVICE, strerror(-err));
@@ -56,6 +61,21 @@ const char *explain_plan(int err)
 	if (err == -ENOMEM)
 		return "no memory for the filter; ask for fewer keys or a higher error rate";
 	return problem("the module refuses this definition: %s", strerror(-err));
+}
+
+const char *explain_no_room(int err, __u8 kind)
+{
+	switch (-err) {
+	case ENOSPC:
+		return kind == BLOOM_KIND_GROWING ? "it has grown as large as a filter can" :
+						    "remove keys, or make one with a larger -n";
+	case EDQUOT:
+		return "growing would be over the memory cap; destroy a filter, or raise /sys/module/bloom/parameters/max_bytes";
+	case ENOMEM:
+		return "there is no memory to grow on this machine, or in the cgroup that made the filter";
+	default:
+		return strerror(-err);
+	}
 }
 
 const char *explain_create(int err, const char *name, __u64 bytes)

@@ -11,6 +11,8 @@ const char *explain_device(int err);
 const char *explain_name(int err, const char *action, const char *name);
 const char *explain_plan(int err);
 /* @name may be NULL. */
+/* For a batch that stopped. */
+const char *explain_no_room(int err, __u8 kind);
 const char *explain_create(int err, const char *name, __u64 bytes);
 
 #endif

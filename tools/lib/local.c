@@ -22,6 +22,25 @@ void huge_free(void *memory, size_t bytes)
 	munmap(memory, bytes);
 }
 
+static int add_level(struct local_filter *filter, bool use)
+{
+	u32 index = BLOOM_LEVELS_READY(bloom_chain_state(&filter->chain));
+	struct bloom_level level;
+
+	if (bloom_plan_level(&filter->spec, index, &level) || level.geometry.bits / 8 > SIZE_MAX)
+		return -ENOSPC;
+	level.words = index ? huge_alloc(level.geometry.bits / 8) : filter->words;
+	if (!level.words)
+		return -ENOMEM;
+	bloom_chain_append(&filter->chain, &level, use);
+	return 0;
+}
+
+int local_grow(struct local_filter *filter)
+{
+	return add_level(filter, false);
+}
+
 int local_create(const struct bloom_spec *wanted, struct local_filter **result)
 {
 	struct bloom_spec spec = *wanted;
@@ -46,12 +65,22 @@ int local_create(const struct bloom_spec *wanted, struct local_filter **result)
 		bloom_slots_init(&filter->slots, &spec, filter->words, 0);
 	else if (spec.window_ns)
 		bloom_generations_init(&filter->set, &spec, &plan.geometry, filter->words);
-	*result = filter;
-	return 0;
+	while (!err && plan.levels--)
+		err = add_level(filter, true);
+	if (err)
+		local_free(filter);
+	else
+		*result = filter;
+	return err;
 }
 
 void local_free(struct local_filter *filter)
 {
+	const struct bloom_level *levels = filter->chain.levels;
+	int i;
+
+	for (i = 1; i < BLOOM_LEVELS_READY(bloom_chain_state(&filter->chain)); i++)
+		huge_free(levels[i].words, levels[i].geometry.bits / 8);
 	huge_free(filter->words, filter->plan.words * sizeof(u64));
 	free(filter);
 }
@@ -95,12 +124,30 @@ static int apply_slots(struct local_filter *filter, enum bloom_op op, u64 hash)
 	return outcome & BLOOM_SLOT_NO_ROOM ? -ENOSPC : (int)(outcome & BLOOM_SLOT_PRESENT);
 }
 
+static int apply_chain(struct local_filter *filter, enum bloom_op op, u64 hash)
+{
+	struct bloom_chain_caller caller = {};
+	u32 outcome;
+
+	while ((outcome = bloom_chain_apply(&filter->chain, &caller, op, hash)) & BLOOM_CHAIN_NO_ROOM) {
+		if (local_grow(filter)) {
+			filter->overloads++;
+			return -ENOSPC;
+		}
+	}
+	if (outcome > BLOOM_CHAIN_PRESENT)
+		filter->chain.keys[__ffs(outcome / BLOOM_CHAIN_INSERTED(0))].counter++;
+	return outcome & BLOOM_CHAIN_PRESENT;
+}
+
 int local_apply(struct local_filter *filter, enum bloom_op op, u64 hash)
 {
 	if (filter->spec.kind == BLOOM_KIND_SLOTS)
 		return apply_slots(filter, op, hash);
 	if (op == BLOOM_OP_REMOVE)
 		return -EOPNOTSUPP;
+	if (filter->spec.kind == BLOOM_KIND_GROWING)
+		return apply_chain(filter, op, hash);
 	if (filter->spec.window_ns)
 		return apply_generations(filter, op, hash);
 	return bloom_array_apply(&filter->plan.geometry, filter->words, op, hash);

@@ -3,13 +3,14 @@
 #ifndef BLOOM_LIB_LOCAL_H
 #define BLOOM_LIB_LOCAL_H
 
-#include "../../kmod/core/generations.h"
+#include "../../kmod/core/chain.h"
 #include "../../kmod/core/hash.h"
 #include "../../kmod/core/plan.h"
 #include "../../kmod/core/slots.h"
 
 struct local_filter {
 	struct bloom_generations set;	/* bits with a window */
+	struct bloom_chain chain;
 	struct bloom_slots slots;
 	bool sweeping;			/* the slots' sweeper is awake */
 	atomic64_t *words;
@@ -30,7 +31,10 @@ void local_free(struct local_filter *filter);
 /* Slots with a window: bring the time, which starts at 0, and sweep if that is due. */
 void local_advance(struct local_filter *filter, u64 now_ns);
 
-/* Returns as bloom_apply() does. */
+/* Growing: make one more level ready. Returns 0, -ENOSPC or -ENOMEM. */
+int local_grow(struct local_filter *filter);
+
+/* Returns as bloom_apply() does, but grows when it has to. */
 int local_apply(struct local_filter *filter, enum bloom_op op, u64 hash);
 
 /* Do at once what the module's worker does after generations have rotated. */

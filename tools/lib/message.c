@@ -2,6 +2,7 @@
 /* What the tools say on standard error. */
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -123,6 +124,15 @@ const char *quote_bytes(const char *text, size_t len)
 const char *quote(const char *text)
 {
 	return quote_bytes(text, strlen(text));
+}
+
+void reserve_standard_descriptors(void)
+{
+	int fd;
+
+	for (fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd ? O_RDONLY : O_WRONLY);
 }
 
 const char *flush_output(void)

@@ -29,6 +29,9 @@ const char *quote(const char *text);
 __printf(1, 2) void progress(const char *format, ...);
 void progress_end(void);
 
+/* Keep a closed standard stream closed in effect, so that no file of ours gets its number. */
+void reserve_standard_descriptors(void);
+
 /* Returns NULL or a message. */
 const char *flush_output(void);
 

@@ -58,6 +58,7 @@ typedef __s64 s64;
 #define get_unaligned_le64(p)	le64toh(LOAD(u64, p))
 #define __get_unaligned_cpu32(p) LOAD(u32, p)
 #define put_unaligned_le32(v, p) memcpy(p, &(u32){ htole32(v) }, sizeof(u32))
+#define put_unaligned_le64(v, p) memcpy(p, &(u64){ htole64(v) }, sizeof(u64))
 #define cpu_to_le64		htole64
 #define le16_to_cpup		get_unaligned_le16
 #define le32_to_cpup		get_unaligned_le32
@@ -145,6 +146,7 @@ typedef struct {
 	SHARED((__atomic_store_n(&(v)->counter, value, __ATOMIC_RELEASE), 0))
 #define atomic_cmpxchg(v, old, new) SHARED(__sync_val_compare_and_swap(&(v)->counter, old, new))
 #define atomic_xchg(v, value)	SHARED(__atomic_exchange_n(&(v)->counter, value, __ATOMIC_SEQ_CST))
+#define atomic_add_return_release(n, v) SHARED(__atomic_add_fetch(&(v)->counter, n, __ATOMIC_RELEASE))
 #define atomic64_cmpxchg	atomic_cmpxchg
 #define atomic64_read_acquire	atomic_read_acquire
 #define atomic64_read(v)	READ_ONCE((v)->counter)

@@ -11,6 +11,7 @@
 static const char * const kinds[] = {
 	[BLOOM_KIND_BITS] = "bits",
 	[BLOOM_KIND_SLOTS] = "slots",
+	[BLOOM_KIND_GROWING] = "growing",
 };
 
 static const char * const layouts[] = {
@@ -43,12 +44,12 @@ static const char *hash_word(__u8 hash)
 	return NAME(hashes, hash);
 }
 
-/* The types that take other options besides --key come last. */
+/* A type that takes other options besides --key has an empty word. */
 static const char *key_type_word(__u8 type)
 {
 	const struct bloom_key_traits *traits = bloom_key_traits(type);
 
-	return traits && traits->base == type ? traits->name : NULL;
+	return !traits ? NULL : traits->base == type ? traits->name : "";
 }
 
 /* @word_of gives the word for each value from 0 up, and NULL past the last. */
@@ -59,6 +60,8 @@ static const char *choose(const char *option, const char *text, const char *(*wo
 	__u8 i;
 
 	for (i = 0; word_of(i); i++) {
+		if (!*word_of(i))
+			continue;
 		if (!strcmp(text, word_of(i))) {
 			*value = i;
 			return NULL;

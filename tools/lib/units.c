@@ -102,17 +102,29 @@ const char *parse_duration(const char *option, const char *text, __u64 *ns)
 	return problem("%s: %s is out of range; give a time like 10ms or 2h", option, text);
 }
 
-/* In the largest of the units that fits. */
-static const char *format(__u64 value, const struct unit *unit)
+static const char *format_number(double number, int digits, const char *suffix)
 {
 	static char buffers[4][32];
 	static unsigned int turn;
 	char *text = buffers[turn++ % ARRAY_SIZE(buffers)];
 
+	snprintf(text, sizeof(buffers[0]), "%.*g%s", digits, number, suffix);
+	return text;
+}
+
+/* In the largest of the units that fits. */
+static const char *format(__u64 value, const struct unit *unit)
+{
 	while (unit[1].suffix && value >= unit[1].size)
 		unit++;
-	snprintf(text, sizeof(buffers[0]), "%.4g%s", value / unit->size, unit->suffix);
-	return text;
+	return format_number(value / unit->size, 4, unit->suffix);
+}
+
+const char *format_rate(__u64 rate)
+{
+	double share = (double)rate / BLOOM_RATE_ONE;
+
+	return share < 1e-4 ? format_number(share, 2, "") : format_number(100 * share, 3, "%");
 }
 
 const char *format_bytes(__u64 bytes)

@@ -13,6 +13,7 @@ const char *parse_duration(const char *option, const char *text, __u64 *ns);
 
 /* Each result lasts for four calls. */
 const char *format_bytes(__u64 bytes);
+const char *format_rate(__u64 rate);
 const char *format_duration(__u64 ns);
 
 #endif

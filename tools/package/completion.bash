@@ -9,19 +9,23 @@ _bloom_offer() {
 	mapfile -t COMPREPLY < <(compgen -W "$*" -- "${COMP_WORDS[COMP_CWORD]}")
 }
 
-# Commands and options come from the help. Fails if the word is none of them, nor a value.
+_bloom_options() {
+	"$@" --help 2>/dev/null | awk '/^ +-/ { print $1 ~ /^--/ ? $1 : $2 }'
+}
+
+# Commands and options come from the help, and more options from $4. Fails if the word
+# is none of them, nor a value.
 _bloom_offer_from_help() {
 	local word=$2 previous=$3
 
 	if ((COMP_CWORD == 1)); then
 		_bloom_offer "$("$1" --help | awk '/^  / { print $1 }')"
 	elif [[ $word == -* ]]; then
-		_bloom_offer "$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
-			awk '/^ +-/ { print $1 ~ /^--/ ? $1 : $2 }')"
+		_bloom_offer "$(_bloom_options "$1" "${COMP_WORDS[1]}")" "${4-}"
 	else
 		case $previous in
-		--key) _bloom_offer text hex u32 u64 ip flow biflow packet payload ;;
-		--kind) _bloom_offer bits slots ;;
+		--key) _bloom_offer text hex u32 u64 ip net flow biflow packet payload ;;
+		--kind) _bloom_offer bits growing slots ;;
 		--layout) _bloom_offer blocked classic ;;
 		--hash) _bloom_offer jhash nh siphash ;;
 		*) return 1 ;;
@@ -35,15 +39,15 @@ _bloomctl() {
 
 	_bloom_offer_from_help "$@" && return
 	case $command:$previous in
-	*:--file | *:--interval) ;;
-	*:--like | *:--replace | merge:* | stats:* | swap:* | *:"$command" | test:-[vcqz])
+	*:--file | *:--interval | *:-i | *:--input) ;;
+	*:--like | *:--replace | *:--force | merge:* | stats:* | swap:* | *:"$command" | test:-[vcqz] | uniq:-[dz])
 		_bloom_offer "$(_bloom_filters)"
 		;;
 	esac
 }
 
 _bloom_pcap() {
-	_bloom_offer_from_help "$@" || true
+	_bloom_offer_from_help "$@" "$(_bloom_options bloomctl create | grep -vxe --like)" || true
 }
 
 _bloom_xdp() {

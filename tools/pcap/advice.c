@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The live filter that a study recommends. */
+#include "../lib/definition.h"
 #include "../lib/spelling.h"
 #include "../lib/units.h"
 #include "study.h"
@@ -77,7 +78,7 @@ const char *recommendation(const struct study *study)
 		to += sprintf(to, " -p %g", spec->fp_rate ? (double)spec->fp_rate / BLOOM_RATE_ONE : 1e-6);
 	if (!slots && spec->layout == BLOOM_LAYOUT_CLASSIC)
 		to += sprintf(to, " --layout classic");
-	if (spec->hash != (slots ? BLOOM_HASH_NH : BLOOM_HASH_JHASH))
+	if (spec->hash != default_hash(spec->kind))
 		to += sprintf(to, " --hash %s", hash_name(spec->hash));
 	if (window)
 		sprintf(to, " --window %s%s", format_duration(window),

@@ -126,6 +126,8 @@ static struct bloom_spec checked_spec(struct definition definition, const struct
 {
 	struct bloom_spec spec;
 
+	if (definition.spec.kind == BLOOM_KIND_GROWING && (request->windows[0] || request->window_count > 1))
+		fail("a growing filter never forgets, so give --window none");
 	if (!definition.spec.capacity && !definition.spec.bits)
 		definition.spec.capacity = DEFAULT_CAPACITY;
 	definition.spec.window_ns = request->windows[0] ? BLOOM_MIN_WINDOW_NS : 0;
@@ -134,7 +136,7 @@ static struct bloom_spec checked_spec(struct definition definition, const struct
 		fail("--key %s does not tell copies apart; give packet, payload, flow or biflow",
 		     key_name(&spec.key));
 	/* Here a false positive is a lost packet. */
-	if (spec.kind == BLOOM_KIND_BITS && !spec.fp_rate && !spec.bits && !spec.millibits_per_key)
+	if (spec.kind != BLOOM_KIND_SLOTS && !spec.fp_rate && !spec.bits && !spec.millibits_per_key)
 		spec.fp_rate = BLOOM_RATE_ONE / 1000000;
 	spec.window_ns = request->windows[0];
 	return spec;
@@ -205,6 +207,7 @@ int main(int argc, char **argv)
 		print_commands(stderr);
 		return EXIT_TROUBLE;
 	}
+	reserve_standard_descriptors();
 	status = dispatch(argc - 1, argv + 1);
 	fail_on(flush_output());
 	return status;

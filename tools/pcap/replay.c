@@ -3,6 +3,7 @@
  * The module's filter, with a capture's timestamps for its clock. A sparse capture can
  * span millions of windows, so upkeep visits only what was written, not the whole filter.
  */
+#include "../lib/definition.h"
 #include "../lib/explain.h"
 #include "../lib/message.h"
 #include "../lib/units.h"
@@ -196,6 +197,16 @@ u64 replay_leeway(const struct replay *replay)
 	return (BLOOM_TICKS_PER_WINDOW + 1) * tick_ns - replay->window_ns;
 }
 
+static u64 chain_rate(const struct bloom_chain *chain)
+{
+	u64 rate = 0;
+	int i;
+
+	for (i = 0; i < BLOOM_LEVELS_USED(bloom_chain_state(chain)); i++)
+		rate += bloom_model_rate(&chain->levels[i].geometry, chain->keys[i].counter);
+	return rate;
+}
+
 double replay_error_rate(const struct replay *replay, u64 keys)
 {
 	const struct local_filter *filter = replay->filter;
@@ -206,6 +217,8 @@ double replay_error_rate(const struct replay *replay, u64 keys)
 	/* On average a key outlasts its window by half a tick. */
 	if (is_slots(replay))
 		rate = bloom_slots_rate(&filter->spec, keys + (replay->window_ns ? keys / 16 : 0));
+	else if (filter->spec.kind == BLOOM_KIND_GROWING)
+		rate = chain_rate(&filter->chain);
 	else if (!replay->window_ns)
 		rate = bloom_model_rate(geometry, keys);
 	else
@@ -218,7 +231,7 @@ bool replay_warn(const struct replay *replay)
 {
 	const struct local_filter *filter = replay->filter;
 	const char *window = replay->window_ns ? format_duration(replay->window_ns) : "none";
-	bool loses_keys = !replay->window_ns && !is_slots(replay) &&
+	bool loses_keys = fills_up_for_good(&filter->spec) &&
 			  replay->new_keys > filter->spec.capacity;
 
 	if (replay->steps_back)

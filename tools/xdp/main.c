@@ -75,7 +75,7 @@ static void check_key_type(const char *name, const struct bloom_key_traits *trai
 		fail("%s has key type %s, so give --test and one of --src and --dst", quote(name),
 		     traits->name);
 	if (flags)
-		fail("--src and --dst need key type ip, which %s does not have", quote(name));
+		fail("--src and --dst need key type ip or net, which %s does not have", quote(name));
 	fail("the key type of %s does not tell copies apart; create it with --key packet, payload, flow or biflow",
 	     quote(name));
 }

@@ -54,6 +54,7 @@
 enum bloom_kind {
 	BLOOM_KIND_BITS = 0,	/* the smallest */
 	BLOOM_KIND_SLOTS = 1,	/* fingerprints: removal, and tight windows */
+	BLOOM_KIND_GROWING = 2,	/* bits that keep their error rate past the capacity */
 };
 
 enum bloom_layout {
@@ -92,6 +93,9 @@ enum bloom_hash {
  * @BLOOM_KEY_INNER_PACKET: the same for BLOOM_KEY_PACKET
  * @BLOOM_KEY_NAT_PACKET: as BLOOM_KEY_PACKET, less its addresses and ports too
  * @BLOOM_KEY_INNER_NAT_PACKET: BLOOM_KEY_NAT_PACKET of the innermost packet
+ * @BLOOM_KEY_NET: a &struct bloom_net_key. A packet's address is present if any of
+ *	its prefixes is: of 13 to 16 bytes for IPv4, and 1 to 16 for IPv6. An ioctl's
+ *	caller tries those itself. The error rates are those of 16 tries. Not for slots.
  *
  * The kernel hashes the bytes it is given whatever the type. It goes by the
  * type to make a key from a packet, and to refuse a merge or a swap.
@@ -111,6 +115,13 @@ enum bloom_key_type {
 	BLOOM_KEY_INNER_PACKET = 11,
 	BLOOM_KEY_NAT_PACKET = 12,
 	BLOOM_KEY_INNER_NAT_PACKET = 13,
+	BLOOM_KEY_NET = 14,
+};
+
+/* A prefix of whole bytes. Any other is several: a /20 is sixteen /24s. */
+struct bloom_net_key {
+	__u8 address[16];	/* as BLOOM_KEY_IP, and zero past the prefix */
+	__u8 bytes;		/* so an IPv4 /24 has 15 */
 };
 
 struct bloom_flow_key {
@@ -146,10 +157,11 @@ struct bloom_key_spec {
 
 /**
  * struct bloom_spec - the definition of a filter
- * @capacity: distinct keys; with a window, distinct keys per window
+ * @capacity: distinct keys; with a window, distinct keys per window; if growing,
+ *	those that it takes before it first grows
  * @fp_rate: false positives at capacity; 0 for BLOOM_DEFAULT_RATE
  * @bits: size of the bit array; with a window, of each of the three.
- *	For slots, of the whole table.
+ *	For slots, of the whole table. If growing, of all arrays in use.
  * @window_ns: how long a key is remembered at least, within @capacity; 0 for ever
  * @millibits_per_key: bits per key, times 1000
  * @hashes: bits set by one key
@@ -172,8 +184,11 @@ struct bloom_key_spec {
  * Slots are sized by @capacity, unless @bits is given too. Their @fp_rate is only
  * checked against the lowest that they can give, and is that if zero.
  *
+ * A growing filter is sized by @capacity and @fp_rate, is blocked, and has no
+ * window. With the @bits and @hashes of one that has grown, it starts as large.
+ *
  * The spec in &struct bloom_info is complete and has @bits, so creating
- * from it gives a filter that can be merged with the first.
+ * from it gives a filter that can take the first one's bits.
  */
 struct bloom_spec {
 	__aligned_u64 capacity;
@@ -251,6 +266,7 @@ struct bloom_list {
  * @full_late: generations that filled only after it, because rotation was late
  * @matched: packets that were tested, and whose key was present
  * @missed: those whose key was absent
+ * @capacity_now: the capacity; if growing, that of all arrays in use
  */
 struct bloom_info {
 	__u32 size;
@@ -280,6 +296,7 @@ struct bloom_info {
 	__aligned_u64 full_late;
 	__aligned_u64 matched;
 	__aligned_u64 missed;
+	__aligned_u64 capacity_now;
 };
 
 /**
@@ -372,14 +389,16 @@ struct bloom_other {
  *
  * TEST, ADD, TEST_AND_ADD, REMOVE (struct bloom_batch): see enum bloom_op.
  *  EMSGSIZE    key number .done is over BLOOM_MAX_KEY_BYTES
- *  ENOSPC      slots with no window have no room for key number .done
+ *  ENOSPC      there is no room for key number .done: in slots with no window,
+ *              or in a growing filter whose next array would be over BLOOM_MAX_BITS
+ *  EDQUOT      to grow for key number .done would be over the module's max_bytes
  *  EOPNOTSUPP  (REMOVE) the kind cannot remove
  *  EINTR       a signal came; go on from key number .done
  * The thread that created an anonymous filter adds to it faster while no other
  * has used it. The first ioctl of another thread waits for an RCU grace period.
  *
  * INFO (struct bloom_info)
- * CLEAR (struct bloom_clear): forget every key.
+ * CLEAR (struct bloom_clear): forget every key. A growing filter shrinks again.
  *
  * PUBLISH (struct bloom_name): give an anonymous filter a name.
  *  EEXIST    the name is taken
@@ -388,7 +407,7 @@ struct bloom_other {
  *
  * EXPORT (struct bloom_range): copy bits out.
  * IMPORT (struct bloom_range): add the keys in exported bits. After an error,
- * some may be in.
+ * some may be in. A growing filter's arrays count as one, first to last.
  *  ENOSPC      (IMPORT) slots have no room for one of them
  *  ESTALE      the filter was cleared or swapped since .stamp
  *  ERANGE      the range runs past the end
@@ -401,7 +420,7 @@ struct bloom_other {
  *              hashes, hash or seed. For SWAP also: a rule or a module removes
  *              keys from one, and the other's kind cannot.
  *  ENOSPC      (MERGE) slots have no room for all the keys; some are in
- *  EOPNOTSUPP  (MERGE) either has a window
+ *  EOPNOTSUPP  (MERGE) either has a window, or is growing
  */
 #define BLOOM_IOC_TEST		_IO(BLOOM_IOC_TYPE, 0x20)
 #define BLOOM_IOC_ADD		_IO(BLOOM_IOC_TYPE, 0x21)
@@ -436,7 +455,7 @@ enum bloom_op {
 	BLOOM_OP_REMOVE = 3,
 };
 
-/* Which address of a packet is its key: one for an ip filter, else neither. */
+/* Which address of a packet is its key: one for an ip or net filter, else neither. */
 #define BLOOM_PACKET_F_SRC	(1U << 0)
 #define BLOOM_PACKET_F_DST	(1U << 1)
 

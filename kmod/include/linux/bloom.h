@@ -191,10 +191,10 @@ void bloom_release_removal(struct bloom_filter *filter);
  * bloom_test(), bloom_add(), bloom_test_and_add() and bloom_remove() are short
  * for this. To bloom_test_and_add(), a key that found no room is new. bloom_add()
  * and bloom_remove() pass errors on, so compare their result with 1 or with 0.
- * A swap can give any named filter slots, whose adds may fail.
+ * A swap can give any named filter a kind whose adds may fail.
  *
  * Return: 1 if the key was present before, 0 if not, or:
- * * -ENOSPC - slots with no window had no room for it
+ * * -ENOSPC - there was no room for it; see bloom_make_room()
  * * -EOPNOTSUPP - the filter's kind cannot remove
  * * -EINVAL - a bad @op
  */
@@ -246,6 +246,18 @@ s64 bloom_apply_batch(struct bloom_filter *filter, enum bloom_op op,
  */
 s64 bloom_try_batch(struct bloom_filter *filter, enum bloom_op op, const struct bloom_keys *keys,
 		    u8 *results, u32 *done);
+
+/**
+ * bloom_make_room() - let a growing filter take more keys, if it has no room now
+ * @filter: the filter
+ *
+ * A worker tries to keep ahead of those who add, but it can be late. A caller that
+ * may sleep need not lose the key: after -ENOSPC it calls this, and tries again.
+ *
+ * Context: May sleep.
+ * Return: 0; -ENOSPC if the filter cannot grow; or -EDQUOT, -ENOMEM or -EINTR.
+ */
+int bloom_make_room(struct bloom_filter *filter);
 
 /**
  * bloom_stream_init() - begin a key that comes in pieces

@@ -1,0 +1,153 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# bloomctl: tables, headings and comments, as people's files have them.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+# uniq_gives EXPECTED INPUT OPTION...: both as printf's formats. Standard error goes to "said".
+# shellcheck disable=SC2059
+uniq_gives() {
+	local got
+
+	got=$(printf -- "$2" | bloomctl uniq -n 99 "${@:3}" 2>said)
+	[[ $got == "$(printf -- "$1")" ]] || fail "line ${BASH_LINENO[0]}: got '$got'"
+}
+
+# keeps_all INPUT OPTION...
+keeps_all() {
+	uniq_gives "$1" "$@"
+}
+
+said() {
+	# shellcheck disable=SC2053
+	[[ $(<said) == $1 ]] || fail "line ${BASH_LINENO[0]}: it said '$(<said)'"
+}
+
+test_the_first_line_decides_the_separator() {
+	keeps_all '1\tOslo\n2\tSan Jose\n3\tSan Juan\n' --field 2
+	said ''
+	keeps_all 'Doe, A\t1\nDoe, B\t2\n' --field 1
+	said '*line 1 splits more than one way, and tabs are taken*-t '"','"
+	uniq_gives 'h1 /a\nh2 /b,c\n' 'h1 /a\nh1 /b,c\nh2 /b,c\n' --field 1
+	said ''
+	uniq_gives 'a;1,5\nb;2,5\n' 'a;1,5\nb;2,5\nc;1,5\n' --field 2
+	uniq_gives 'h1 Agent (X11; Linux)\n' 'h1 Agent (X11; Linux)\nh1 Other\n' --field 1
+	uniq_gives 'a,b\tc\nx,b\td\n' 'a,b\tc\nx,b\td\ny,b\tc\n' --field 2 -t ,
+	said ''
+	refused 'line 2*too few columns*commas*-t' bloomctl uniq --field 2 <<<$'a,1\nb 2' >/dev/null
+	refused 'one ASCII character' bloomctl uniq --field 2 -t '||'
+}
+
+test_blanks_may_be_spaces_and_tabs_mixed() {
+	uniq_gives '0\t\ta\n0 b\n' '0\t\ta\n0 b\n1\ta\n' --field 2
+	uniq_gives '0\ta\n0 b\n' '0\ta\n0 b\n1\tb\n' --field 2
+	said '*line 2*split at blanks'
+	uniq_gives '0\ta\n1\t\tb\n' '0\ta\n1\t\tb\n2\t\tc\n' --field 2
+	said '*line 2 has an empty cell*'
+}
+
+test_a_typed_key_shows_which_separator_is_right() {
+	local line='drop 192.0.2.1 from x,192.0.2.2'
+
+	bloomctl create f --key ip -n 99 -p 1e-9
+	says 'splits more than one way*commas are taken' 0 bloomctl add f --field 2 <<<"$line"
+	same 192.0.2.2 "$(bloomctl test f 192.0.2.{1..5})"
+	same '' "$({
+		bloomctl add f --field 2 -t ' ' <<<"$line"
+		bloomctl add f --field 2 <<<$'; a list\nsome one;192.0.2.3'
+		bloomctl add f --field 1 <<<'192.0.2.4 ; seen twice, at least'
+	} 2>&1)"
+	same 4 "$(bloomctl test -c f 192.0.2.{1..5})"
+	refused "line 2: 'none' is not" bloomctl add f --field 2 <<<$'a,192.0.2.1\nb 192.0.2.5 c,none'
+}
+
+test_headings_and_several_fields() {
+	local people='id,first name,last\n1,Al,Po\n2,A,lPo\n3,Al,Qi\n'
+
+	uniq_gives "$people" "${people}4,Al,Po\n" --header --field 'first name,3'
+	uniq_gives 'id\n1\nid\n' 'id\n1\nid\n1\n' --header
+	keeps_all 'city\nSan Jose\nSan Juan\n' --header --field 1
+	keeps_all 'full name\nAl Po\nAl Qi\n' --header --field 'full name'
+	refused "line 1*exactly one column named 'ip'" bloomctl uniq --header --field ip <<<'a,b'
+	refused 'exactly one column' bloomctl uniq --header --field a <<<'a,a'
+	refused 'write 2 or 2,3, or give --header' bloomctl uniq --field name
+	refused 'numbered from 1' bloomctl uniq --field 0
+
+	bloomctl create f --key ip -n 99 -p 1e-9
+	refused 'line 1*give --header' bloomctl add f --field 1 <<<$'address,n\n192.0.2.1,1'
+	bloomctl add f --header --field address <<<$'# a list\nn;address\n1;192.0.2.1'
+	says 'looks like a key' 0 bloomctl add f --header <<<$'192.0.2.2\n192.0.2.3'
+	same $'192.0.2.1\n192.0.2.3' "$(bloomctl test f 192.0.2.{1..3})"
+	refused 'only text and flows' bloomctl add f --field 1,2
+
+	bloomctl create flows --key flow -n 99 -p 1e-9
+	bloomctl add flows --field 5,1,3,2,4 <<<'192.0.2.1,192.0.2.2,1,2,udp'
+	bloomctl test -q flows 'udp 192.0.2.1 1 192.0.2.2 2'
+}
+
+test_quoted_cells() {
+	uniq_gives '1,"a\n\nb, ""c""\n"\n2,"d\ne"\n' '1,"a\n\nb, ""c""\n"\n2,"d\ne"\n1,f\n' --field 1
+	uniq_gives '"a\nb",1\n"a\nc",2\n' '"a\r\nb",1\r\n"a\nc",2\n"a\nb",3\n' --field 1
+	uniq_gives '"5"" disk",1\n' '"5"" disk",1\n5" disk,2\n' --field 1
+	keeps_all '1\t"a\n2\t"b" c\n3\t"d\n' --field 1
+	refused 'line 2*no quote ends*1 key was' bloomctl uniq --field 1 <<<$'1,a\n2,"b\n3,c' >/dev/null
+	refused 'line 1*no quote ends' bloomctl uniq --field 1 < <(echo '1,"a'; yes b,c)
+	same $'1,"a\nb"' "$({ echo '1,"a'; sleep 0.5; printf 'b"\n1,c\n'; } | bloomctl uniq --field 1)"
+}
+
+test_empty_cells() {
+	uniq_gives 'a,,x\nb,y\n' 'a,,x\nb,y\nc,\nd,""\n' --field 2
+	uniq_gives 'a\t\tx\n' 'a\t\tx\nb\t\ty\n' --field 2 -t '\t'
+	uniq_gives 'b,7\n' 'a,\nb,7\nc,,8\n' --field 2 --key u32
+	said '*skipped 2 lines*empty'
+}
+
+test_comments_in_text() {
+	bloomctl create f -n 99 -p 1e-9
+	printf '# hosts\n0.0.0.0\tone.test # x, y\n#0.0.0.0 two.test\n::\t\tthree.test four.test\n' |
+		bloomctl add f --comments --field 2
+	printf 'five.test  # why\n  # six.test\n' | bloomctl add f --comments
+	same 'one.test three.test five.test' "$(bloomctl test f {one,two,three,five,six}.test y | xargs)"
+	same 3 "$(field f estimated_keys)"
+}
+
+test_several_files() {
+	printf 'n,k\n1,a\n2,b' >one.csv
+	printf '\xef\xbb\xbfk\tn\nb\t3\nc\t4\n' >two.tsv
+	same $'n,k\n1,a\n2,b\nc\t4' "$(bloomctl uniq --header --field k -i one.csv -i - <two.tsv)"
+	same $'a\na' "$(printf 'a\nb\na\na\n' | bloomctl uniq -d)"
+
+	bloomctl create f --kind slots --key u32 -n 99
+	seq 3 >good
+	printf '4\nx\n' >bad
+	refused "cannot open 'none'" bloomctl add f -i good -i none
+	refused "'bad', line 2: 'x'*4 keys were added" bloomctl add f -i good -i bad
+	same 3 "$(bloomctl test -c f -i good)"
+	bloomctl remove f -i good
+	same 4 "$(bloomctl test f {1..5})"
+	refused 'no keys as arguments' bloomctl add f -i good 7
+}
+
+test_hints_lead_the_right_way() {
+	bloomctl create f --key ip -n 99
+	refused 'has a port' bloomctl add f 192.0.2.1:80
+	refused 'has a port' bloomctl add f '[2001:db8::1]:80'
+	refused 'JSON' bloomctl add f <<<'{"ip": "192.0.2.1", "n": 1}'
+	refused 'web page' bloomctl add f <<<'<h1>Not found</h1>'
+	refused 'compressed' bloomctl add f < <(gzip <<<192.0.2.1)
+	refused 'input is closed' bloomctl add f <&-
+	touch a.txt
+	refused "'a.txt' is a file*-i" bloomctl uniq a.txt
+	refused "'./a.txt' is a file*-i" bloomctl add ./a.txt
+
+	bloomctl create hashes --key hex -n 99 -p 1e-9
+	refused 'only some of its bytes*-t : --field 1' bloomctl add hashes a1b2c3:10
+	refused 'only some of its bytes' bloomctl add hashes a1:b2c3
+	bloomctl add hashes -t : --field 1 <<<$'a1b2c3:10\r'
+	same a1:b2:c3 "$(bloomctl test hashes a1:b2:c3 a1b2c310)"
+	bloomctl create feed --key payload:0:2 -n 99
+	refused 'has 3 bytes*have 2' bloomctl add feed 010203
+}
+
+run_tests "$@"

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The growing kind through the ioctls. limits_test.c has it at the memory cap. */
+#include "calls.h"
+
+TEST(it_grows_for_an_owner_and_for_anyone)
+{
+	private_names();
+	for (int named = 0; named < 2; named++) {
+		int fd = create_named(named ? "f" : "", GROWING(10));
+		struct bloom_info info = info_of(fd);
+
+		EXPECT_EQ(10, info.capacity_now);
+		ASSERT_EQ(0, test_and_add(fd, 0, 10));
+		EXPECT_EQ(info.bytes, info_of(fd).bytes);
+		ASSERT_EQ(10, test_and_add(fd, 0, 100000));
+		ASSERT_EQ(100000, test(fd, 0, 120000));
+		info = info_of(fd);
+		EXPECT_EQ(10 * 21845, info.capacity_now);
+		EXPECT_EQ(10, info.spec.capacity);
+		EXPECT_EQ(info.bytes * 8, info.spec.bits);
+		EXPECT_TRUE(info.estimated_keys > 99000 && info.estimated_keys < 101000);
+		EXPECT_LE(info.predicted_fp_rate, BLOOM_MIN_RATE);
+		EXPECT_LT(info.estimated_fp_rate, info.predicted_fp_rate);
+		EXPECT_EQ(100000, info.new_keys);
+		EXPECT_EQ(0, info.overloads);
+	}
+}
+
+/* After each growth the batch has to go on from the middle of a slice. */
+TEST(keys_of_any_length_go_on_where_it_grew)
+{
+	static __u32 lengths[2000] = { [5] = 40000, [7] = 50000 };
+	static __u8 keys[150000], results[2000];
+	struct bloom_batch batch = batch_of(keys, 0, ARRAY_SIZE(lengths), results);
+	int fd = create(GROWING(4));
+	__u64 random = 1;
+	__u8 *key = keys;
+
+	random_fill(&random, keys, sizeof(keys));
+	for (int i = 0; i < ARRAY_SIZE(lengths); i++)
+		lengths[i] = lengths[i] ?: 8 + i % 23;
+	batch.lengths = address(lengths);
+	ASSERT_EQ(0, call(fd, BLOOM_IOC_TEST_AND_ADD, &batch));
+	EXPECT_EQ(0, batch.present);
+	EXPECT_EQ(0, info_of(fd).overloads);
+	for (int i = 0; i < ARRAY_SIZE(lengths); key += lengths[i++])
+		ASSERT_EQ(1, one_key(fd, BLOOM_IOC_TEST, key, lengths[i]));
+}
+
+TEST(clear_gives_the_memory_back)
+{
+	__u64 before;
+	int fd;
+
+	ASSERT_TRUE(EVENTUALLY(!used_bytes()));
+	fd = create(GROWING(100));
+	before = used_bytes();
+	for (int round = 0; round < 2; round++) {
+		ASSERT_EQ(0, add(fd, 0, 20000));
+		EXPECT_GT(used_bytes(), before + 100000);
+		ASSERT_EQ(0, clear(fd));
+		EXPECT_EQ(before, used_bytes());
+		EXPECT_EQ(100, info_of(fd).capacity_now);
+		EXPECT_EQ(0, test(fd, 0, 20000));
+	}
+}
+
+TEST(a_copy_has_the_keys_and_knows_how_full_it_is)
+{
+	int fd = create(GROWING(1000)), copy;
+	struct bloom_info info;
+	void *bits;
+
+	add(fd, 0, 15000);
+	info = info_of(fd);
+	bits = malloc(info.bytes);
+	ASSERT_EQ(0, transfer(fd, BLOOM_IOC_EXPORT, 0, 0, info.bytes, bits));
+	EXPECT_EQ(-ERANGE, transfer(fd, BLOOM_IOC_EXPORT, 0, info.bytes, 8, bits));
+	copy = create(info.spec);
+	ASSERT_EQ(0, transfer(copy, BLOOM_IOC_IMPORT, 0, 0, info.bytes, bits));
+	EXPECT_EQ(15000, test(copy, 0, 20000));
+
+	ASSERT_EQ(0, add(copy, 15000, 5800));
+	EXPECT_EQ(21000, info_of(copy).capacity_now);
+	ASSERT_EQ(0, add(copy, 20800, 700));
+	EXPECT_EQ(85000, info_of(copy).capacity_now);
+}
+
+TEST(it_swaps_but_neither_merges_nor_removes)
+{
+	int fd = create(GROWING(10)), twin = create(info_of(fd).spec), bits = create(EXACT(10));
+
+	add(fd, 0, 1000);
+	EXPECT_EQ(-EOPNOTSUPP, merge(twin, fd));
+	EXPECT_EQ(-EOPNOTSUPP, merge(bits, fd));
+	EXPECT_EQ(-EOPNOTSUPP, forget(fd, 0, 1));
+	ASSERT_EQ(0, swap(bits, fd));
+	EXPECT_EQ(1000, add(bits, 0, 9000));
+	EXPECT_EQ(9000, test(bits, 0, 10000));
+}
+
+TEST(definitions_that_mean_nothing_are_refused)
+{
+	struct bloom_spec spec = info_of(create(GROWING(10))).spec;
+
+	EXPECT_EQ(-EINVAL, create(GROWING(0)));
+	EXPECT_EQ(-EINVAL, create(GROWING(10, .window_ns = BLOOM_MAX_WINDOW_NS)));
+	EXPECT_EQ(-EINVAL, create(GROWING(10, .layout = BLOOM_LAYOUT_CLASSIC)));
+	EXPECT_EQ(-EINVAL, create(GROWING(10, .hashes = 8)));
+	EXPECT_EQ(-EINVAL, create(SLOTS(10, .key.type = BLOOM_KEY_NET)));
+	EXPECT_EQ(-EFBIG, create(GROWING(BLOOM_MAX_CAPACITY)));
+	spec.bits += 512;
+	EXPECT_EQ(-EINVAL, create(spec));
+	spec.bits = -1;
+	EXPECT_EQ(-EFBIG, create(spec));
+}
+
+TEST_HARNESS_MAIN

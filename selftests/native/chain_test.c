@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A growing filter's error rate, memory and batches; and what prefixes cost in error rate. */
+#include <kselftest_harness.h>
+#include <math.h>
+
+#include "../../kmod/core/prefixes.h"
+#include "../random.h"
+#include "filter.h"
+
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 600
+
+#define ABSENT	(1ULL << 40)
+#ifndef PROBES
+#define PROBES	4000000
+#endif
+
+static struct local_filter *growing(u64 capacity, double rate, enum bloom_hash hash)
+{
+	return native_create((struct bloom_spec){ capacity, rate * BLOOM_RATE_ONE,
+						  .kind = BLOOM_KIND_GROWING, .hash = hash }, 1);
+}
+
+static u64 numbers(struct local_filter *filter, enum bloom_op op, u64 first, u64 count)
+{
+	u64 present = 0;
+
+	for (u64 key = first; key < first + count; key++)
+		present += native_apply(filter, op, &key, sizeof(key));
+	return present;
+}
+
+static u64 bits_of(const struct local_filter *filter)
+{
+	u64 bits = 0;
+
+	for (int i = 0; i < BLOOM_LEVELS_READY(filter->chain.state.counter); i++)
+		bits += filter->chain.levels[i].geometry.bits;
+	return bits;
+}
+
+/* At 21,845 times the first capacity the eighth level is just full, which is the worst case. */
+TEST(the_rate_holds_and_no_key_is_lost)
+{
+	static const struct {
+		u64 first;
+		double rate;
+		enum bloom_hash hash;
+	} cases[] = { { 1, 0.5 }, { 10, 0.01, BLOOM_HASH_SIPHASH }, { 100, 1e-3, BLOOM_HASH_NH } };
+
+	for (u32 i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct local_filter *filter = growing(cases[i].first, cases[i].rate, cases[i].hash);
+		u64 keys = 21845 * cases[i].first;
+		double lost = numbers(filter, BLOOM_OP_TEST_AND_ADD, 0, keys);
+		double wrong = numbers(filter, BLOOM_OP_TEST, ABSENT, PROBES);
+
+		TH_LOG("asked for %g: lost %.3g while growing, and errs %.3g", cases[i].rate,
+		       lost / keys, wrong / PROBES);
+		EXPECT_LE(lost / keys, cases[i].rate);
+		EXPECT_LE(wrong / PROBES, cases[i].rate);
+		EXPECT_GT(wrong / PROBES, cases[i].rate / 10);
+		EXPECT_EQ(keys, numbers(filter, BLOOM_OP_TEST, 0, keys));
+		local_free(filter);
+	}
+}
+
+TEST(it_grows_only_past_its_capacity_and_within_bounds)
+{
+	struct local_filter *filter = growing(1000, 1e-3, BLOOM_HASH_NH);
+	u64 first_bits = bits_of(filter);
+
+	numbers(filter, BLOOM_OP_ADD, 0, 1000);
+	EXPECT_EQ(first_bits, bits_of(filter));
+	numbers(filter, BLOOM_OP_ADD, 0, 1000000);
+	EXPECT_LE(bits_of(filter), 3.5 * 1000000 * -log(1e-3) / M_LN2 / M_LN2);
+	local_free(filter);
+}
+
+TEST(the_levels_never_promise_more_than_was_asked)
+{
+	for (u64 rate = BLOOM_MIN_RATE; rate <= BLOOM_MAX_RATE; rate *= 22) {
+		struct bloom_spec spec = { 1 + rate % 1000, rate, .kind = BLOOM_KIND_GROWING };
+		struct bloom_level level;
+		u64 sum = 0, keys = 0;
+
+		for (u32 i = 0; !bloom_plan_level(&spec, i, &level); i++) {
+			sum += bloom_level_rate(&level);
+			keys += level.capacity;
+		}
+		EXPECT_LE(sum, rate);
+		EXPECT_GT(keys, 50000000);
+	}
+}
+
+TEST(batches_equal_single_keys)
+{
+	for (int mode = 0; mode < 4; mode++) {
+		struct local_filter *one = growing(700, 0.01, BLOOM_HASH_NH);
+		struct local_filter *many = growing(700, 0.01, BLOOM_HASH_NH);
+		u64 keys[BLOOM_SLICE_KEYS], random = mode;
+		u8 results[BLOOM_SLICE_KEYS];
+
+		for (int round = 1; round < 600; round++) {
+			struct bloom_slice slice = {
+				.data = (u8 *)keys, .width = sizeof(*keys), .sole = mode & 1,
+				.op = random_below(&random, 3), .results = results,
+			};
+			u32 count = 1 + random_below(&random, BLOOM_SLICE_KEYS);
+
+			for (u32 i = 0; i < count; i++)
+				keys[i] = random_below(&random, round * 300);
+			bloom_cut_slice(&slice, count);
+			native_slice(many, slice, mode & 2);
+			for (u32 i = 0; i < count; i++)
+				ASSERT_EQ(native_apply(one, slice.op, &keys[i], sizeof(*keys)), results[i]);
+		}
+		ASSERT_EQ(BLOOM_CHAIN_STATE(5, 5), many->chain.state.counter);
+		ASSERT_EQ(0, memcmp(one->chain.keys, many->chain.keys, sizeof(one->chain.keys)));
+		local_free(one);
+		local_free(many);
+	}
+}
+
+TEST(a_net_filter_errs_as_asked_after_sixteen_tries)
+{
+	for (u8 kind = BLOOM_KIND_BITS; kind <= BLOOM_KIND_GROWING; kind += 2) {
+		struct bloom_spec spec = { 8000, BLOOM_RATE_ONE / 100, .kind = kind, .key.type = BLOOM_KEY_NET };
+		struct local_filter *filter = native_create(spec, 1);
+		u64 random = 1, wrong = 0, probes = PROBES / 16;
+		struct bloom_net_key key;
+		u8 address[16];
+
+		for (int i = 0; i < (kind ? 5 : 1) * 8000; i++) {
+			random_fill(&random, address, sizeof(address));
+			key = bloom_prefix_of(address, 6);
+			native_apply(filter, BLOOM_OP_ADD, &key, sizeof(key));
+		}
+		for (u64 i = 0; i < probes; i++) {
+			bool present = false;
+
+			random_fill(&random, address, sizeof(address));
+			for (u8 bytes = 1; bytes <= 16; bytes++) {
+				key = bloom_prefix_of(address, bytes);
+				present |= native_apply(filter, BLOOM_OP_TEST, &key, sizeof(key));
+			}
+			wrong += present;
+		}
+		TH_LOG("%.3g", (double)wrong / probes);
+		EXPECT_LE(wrong, probes / 100);
+		EXPECT_GT(wrong, probes / 1000);
+		local_free(filter);
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* IP addresses, prefixes and ranges, as people write them. */
+#include <arpa/inet.h>
+
+#include "addresses.h"
+#include "columns.h"
+#include "words.h"
+
+static bool has_padded_octet(const char *word)
+{
+	const char *at = strrchr(word, ':') ? strrchr(word, ':') + 1 : word;
+
+	if (!strchr(at, '.'))
+		return false;
+	for (; at; at = strchr(at, '.') ? strchr(at, '.') + 1 : NULL)
+		if (at[0] == '0' && isdigit((unsigned char)at[1]))
+			return true;
+	return false;
+}
+
+static bool read_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES])
+{
+	static const __u8 ipv4_mapped[12] = { [10] = 0xff, [11] = 0xff };
+	char word[WORD_SIZE];
+
+	if (text.len > 2 && *text.start == '[' && span_end(text)[-1] == ']')
+		text = (struct span){ text.start + 1, text.len - 2 };
+	terminate(text, word);
+	memcpy(address, ipv4_mapped, sizeof(ipv4_mapped));
+	return inet_pton(AF_INET, word, address + 12) == 1 || inet_pton(AF_INET6, word, address) == 1;
+}
+
+/* Whether @text is an address, and then @mark and something more. */
+static bool has_suffix(struct span text, char mark)
+{
+	const char *at = memrchr(text.start, mark, text.len);
+	__u8 address[BLOOM_ADDRESS_BYTES];
+
+	return at && read_address(span_between(text.start, at), address);
+}
+
+const char *parse_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES])
+{
+	char word[WORD_SIZE];
+
+	if (read_address(text, address))
+		return NULL;
+	if (has_padded_octet(terminate(text, word)))
+		return "has a leading zero, which is ambiguous (octal or decimal); remove it";
+	if (has_suffix(text, ':') && (*text.start == '[' || memchr(text.start, '.', text.len)))
+		return "has a port after its address; cut ports off first, as with sed -E 's/:[0-9]+$//'";
+	if (has_suffix(text, '%'))
+		return "has a zone after its address; cut it off first";
+	return NOT_AN_ADDRESS;
+}
+
+static bool is_ipv6(struct span address)
+{
+	return memchr(address.start, ':', address.len);
+}
+
+static const char *parse_ends(struct span first, struct span last, struct address_range *range)
+{
+	const char *error = parse_address(first, range->first);
+
+	if (error)
+		return error;
+	if (!read_address(last, range->last))
+		return "is a range that does not end with a whole address; write FIRST-LAST";
+	range->ipv6 = is_ipv6(first);
+	if (range->ipv6 != is_ipv6(last))
+		return "is a range from one IP version to the other";
+	if (memcmp(range->first, range->last, BLOOM_ADDRESS_BYTES) > 0)
+		return "is a range that ends before it starts";
+	return NULL;
+}
+
+const char *parse_range(struct span text, struct address_range *range)
+{
+	const char *dash = memchr(text.start, '-', text.len), *end = span_end(text);
+	const char *slash = memchr(text.start, '/', text.len), *error;
+	struct span address = span_between(text.start, slash ?: end);
+	__u64 bits, length;
+	int i;
+
+	if (dash && !slash)
+		return parse_ends(trim(span_between(text.start, dash)),
+				  trim(span_between(dash + 1, end)), range);
+	error = parse_address(address, range->first);
+	if (error)
+		return error;
+	range->ipv6 = is_ipv6(address);
+	bits = range->ipv6 ? 128 : 32;
+	length = bits;
+	if (slash && !parse_number(span_between(slash + 1, end), bits, &length))
+		return "has a bad prefix length";
+
+	memcpy(range->last, range->first, BLOOM_ADDRESS_BYTES);
+	for (i = 0; i < (int)(bits - length); i++) {
+		range->first[BLOOM_ADDRESS_BYTES - 1 - i / 8] &= ~(1 << i % 8);
+		range->last[BLOOM_ADDRESS_BYTES - 1 - i / 8] |= 1 << i % 8;
+	}
+	return NULL;
+}
+
+struct span leading_range(struct span text)
+{
+	struct span first = before_any(text, "- \t"), last;
+	struct span rest = trim(span_between(span_end(first), span_end(text)));
+	__u8 address[BLOOM_ADDRESS_BYTES];
+
+	if (!starts_with(rest, "-"))
+		return (struct span){};
+	last = before_any(trim(span_between(rest.start + 1, span_end(rest))), ", \t");
+	return read_address(last, address) ? span_between(text.start, span_end(last)) :
+					     (struct span){};
+}
+
+bool range_exceeds(const struct address_range *range, __u32 addresses)
+{
+	__s64 difference = 0;
+	int i;
+
+	/* The first bytes that differ make it positive, and no later ones can make it less. */
+	for (i = 0; i < BLOOM_ADDRESS_BYTES && difference < addresses; i++)
+		difference = 256 * difference + range->last[i] - range->first[i];
+	return difference >= addresses;
+}
+
+bool take_prefix(struct address_range *range, __u8 shortest, struct bloom_net_key *prefix)
+{
+	int bytes = BLOOM_ADDRESS_BYTES;
+	bool ends_with_ones = true;
+
+	for (; bytes > shortest && !range->first[bytes - 1]; bytes--) {
+		ends_with_ones &= range->last[bytes - 1] == 0xff;
+		if (!ends_with_ones && !memcmp(range->first, range->last, bytes - 1))
+			break;
+	}
+	*prefix = bloom_prefix_of(range->first, bytes);
+	if (!memcmp(range->first, range->last, bytes))
+		return false;
+	while (!++range->first[--bytes])
+		;
+	return true;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* IP addresses, prefixes and ranges, as people write them. */
+#ifndef BLOOMCTL_ADDRESSES_H
+#define BLOOMCTL_ADDRESSES_H
+
+#include "../../kmod/core/prefixes.h"
+#include "span.h"
+
+#define NOT_AN_ADDRESS "is not an IP address"
+
+struct address_range {
+	__u8 first[BLOOM_ADDRESS_BYTES], last[BLOOM_ADDRESS_BYTES];
+	bool ipv6;	/* as it was written */
+};
+
+/* These return NULL, or what is wrong with @text. A range may also be a prefix, or one address. */
+const char *parse_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES]);
+const char *parse_range(struct span text, struct address_range *range);
+
+/* The "FIRST - LAST" that @text starts with, whatever blanks it has; or an empty span. */
+struct span leading_range(struct span text);
+
+bool range_exceeds(const struct address_range *range, __u32 addresses);
+
+/* Take the widest prefix of @shortest bytes or more off the range. Returns whether any is left. */
+bool take_prefix(struct address_range *range, __u8 shortest, struct bloom_net_key *prefix);
+
+#endif

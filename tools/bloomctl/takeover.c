@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Giving a named filter other contents, under whatever uses it. */
+#include <string.h>
+#include <unistd.h>
+
+#include "../lib/definition.h"
+#include "../lib/message.h"
+#include "../lib/spelling.h"
+#include "../lib/units.h"
+#include "capacity.h"
+#include "compare.h"
+#include "device.h"
+#include "takeover.h"
+
+#define TRIES 100
+
+/* XDP programs do not count as users, but the packets that they bring are counted. */
+static bool is_live(const struct bloom_info *info)
+{
+	return info->users || info->matched || info->missed || info->unkeyed ||
+	       (key_traits(&info->spec.key)->base == BLOOM_KEY_PACKET && info->new_keys);
+}
+
+void require_harmless(const struct bloom_info *named, const struct bloom_info *incoming, bool force)
+{
+	if (!force && is_live(named) && errs_far_too_often(incoming))
+		fail("%s is under a rule or a program, and its replacement is so full that it would match %s of all other keys, not the %s asked for; use 'bloomctl replace', which sizes it to fit, or give --force",
+		     quote(named->name), format_rate(incoming->estimated_fp_rate),
+		     format_rate(incoming->spec.fp_rate));
+}
+
+/* A program may be attached that has seen no packet yet, so go by the loss of the window alone. */
+void warn_if_ageless(const char *name, const struct bloom_spec *before, const struct bloom_spec *after)
+{
+	if (key_traits(&after->key)->source != BLOOM_FROM_NO_PACKET && !fills_up_for_good(before) &&
+	    fills_up_for_good(after))
+		notice("warning: %s now has no --window, so under bloom-xdp or a --test-and-add rule it will fill up and then drop all traffic",
+		       quote(name));
+}
+
+/* Returns false, with nothing changed, if @old lost its name meanwhile. */
+static bool swap_in(const char *name, int old, int fd, bool force)
+{
+	struct bloom_info before = filter_info(old, BLOOM_INFO_F_SAMPLE);
+	struct bloom_info after = filter_info(fd, BLOOM_INFO_F_SAMPLE);
+
+	require_swappable(&before.spec, &after.spec);
+	require_harmless(&before, &after, force);
+	filter_swap(old, fd);
+	if (strcmp(filter_info(old, BLOOM_INFO_F_SAMPLE).name, name)) {
+		filter_swap(old, fd);
+		return false;
+	}
+	warn_if_ageless(name, &before.spec, &after.spec);
+	return true;
+}
+
+void take_over(const char *name, int fd, bool force)
+{
+	int tries;
+
+	for (tries = 0; tries < TRIES; tries++) {
+		int old = device_find(name);
+
+		if (old < 0 ? filter_try_publish(fd, name) : swap_in(name, old, fd, force))
+			return;
+		if (old >= 0)
+			close(old);
+	}
+	fail("%s keeps being created and destroyed by someone else; nothing was changed", quote(name));
+}
+
+void take_name(const char *name, int fd)
+{
+	device_destroy(name);
+	take_over(name, fd, false);
+	notice("warning: with another key type %s is a new filter, so attach any XDP or tc program to it again",
+	       quote(name));
+}
