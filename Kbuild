@@ -22,18 +22,33 @@ obj-m += xt_bloom.o
 xt_bloom-y := kmod/doors/xt_bloom.o
 endif
 
-# Without BTF the module would load, and offer no kfuncs.
-ifneq ($(call kernel-has,__bpf_kfunc_start_defs,btf.h)$(call kernel-has,BTF_KFUNCS_START,btf_ids.h),yy)
-no-kfuncs := this kernel is too old for its kfuncs, which need 6.12
-else ifndef CONFIG_DEBUG_INFO_BTF_MODULES
-no-kfuncs := this kernel has no CONFIG_DEBUG_INFO_BTF_MODULES
-else ifeq ($(wildcard $(objtree)/vmlinux),)
-no-kfuncs := these kernel headers have no vmlinux to base its BTF on
-endif
+no-kfuncs := $(shell sh $(src)/kmod/compat/kfuncs-obstacle $(objtree) $(KERNELRELEASE))
 
-ifndef no-kfuncs
+ifneq ($(no-kfuncs),)
+CFLAGS_kmod/main.o := -DNO_KFUNCS='"$(no-kfuncs)"'
+$(if $(need-modorder),$(info Skipping bloom_bpf.ko: $(no-kfuncs)))
+else ifneq ($(wildcard $(objtree)/vmlinux),)
 obj-m += bloom_bpf.o
 bloom_bpf-y := kmod/doors/kfuncs.o
-else ifdef need-modorder
-$(info Skipping bloom_bpf.ko: $(no-kfuncs))
+else
+# With no vmlinux kbuild gives modules no BTF, and then they offer no kfuncs. So we
+# add it ourselves, on top of the running kernel's.
+BLOOM_BTF ?= /sys/kernel/btf/vmlinux
+obj-m += bloom_bpf.o
+bloom_bpf-y := kmod/doors/kfuncs.btf.o
+targets += kmod/doors/kfuncs.o
 endif
+
+# Since Linux 7.0 a script runs the two programs.
+ifneq ($(wildcard $(srctree)/scripts/gen-btf.sh),)
+add-btf = $(CONFIG_SHELL) $(srctree)/scripts/gen-btf.sh --btf_base $(BLOOM_BTF) $@
+else
+add-btf = LLVM_OBJCOPY="$(OBJCOPY)" $(PAHOLE) -J $(PAHOLE_FLAGS) $(MODULE_PAHOLE_FLAGS) \
+	--btf_base $(BLOOM_BTF) $@ && $(RESOLVE_BTFIDS) -b $(BLOOM_BTF) $@
+endif
+
+quiet_cmd_bloom_btf = BTF [M] $@
+      cmd_bloom_btf = cp $< $@ && $(add-btf)
+
+$(obj)/kmod/doors/kfuncs.btf.o: $(obj)/kmod/doors/kfuncs.o FORCE
+	$(call if_changed,bloom_btf)

@@ -75,6 +75,7 @@ build/vm/$(GUEST)/bloom.ko: $(KMOD) $(dir $(KDIR))release
 endif
 
 demo: ## deduplicate words and packets in a throwaway VM
+	@tools/vm/check-host
 	@tools/need wamerican-insane iputils-ping tcpdump
 	@tools/vm/run tools/demo
 

@@ -7,6 +7,12 @@
 #include "filter/upkeep.h"
 #include "filter/vector.h"
 
+#ifdef NO_KFUNCS
+static char no_kfuncs[] = NO_KFUNCS;
+module_param_string(no_kfuncs, no_kfuncs, sizeof(no_kfuncs), 0444);
+MODULE_PARM_DESC(no_kfuncs, "Why bloom_bpf.ko was not built with this module");
+#endif
+
 static int __init bloom_init(void)
 {
 	int err;

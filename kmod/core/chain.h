@@ -54,6 +54,12 @@ struct bloom_chain_caller {
 	u32 ordered_levels;
 };
 
+/* Each level is four times the last, so that a lookup has few to visit. */
+static inline u64 bloom_level_capacity(const struct bloom_spec *spec, u32 index)
+{
+	return spec->capacity << 2 * index;
+}
+
 static __always_inline int bloom_chain_state(const struct bloom_chain *chain)
 {
 	/* Pairs with bloom_chain_append(): a level that is ready is seen whole and zeroed. */

@@ -9,10 +9,7 @@
 /* Enough that a first level visits no more lines than plain bits at the usual rates. */
 #define SPARE_PERCENT	35
 
-/*
- * Each level is four times the last, so that a lookup has few to visit. Their shares of
- * the error rate are 1/4, 3/16, 9/64 and so on, which sum to less than one.
- */
+/* The levels' shares of the error rate are 1/4, 3/16, 9/64 and so on, which sum to less than one. */
 int bloom_plan_level(const struct bloom_spec *spec, u32 index, struct bloom_level *level)
 {
 	u64 rate = div_u64(spec->fp_rate / 4, bloom_key_tries(&spec->key));
@@ -22,7 +19,7 @@ int bloom_plan_level(const struct bloom_spec *spec, u32 index, struct bloom_leve
 		return -EFBIG;
 	for (i = 0; i < index; i++)
 		rate = rate / 4 * 3;
-	level->capacity = spec->capacity << 2 * index;
+	level->capacity = bloom_level_capacity(spec, index);
 	level->geometry = bloom_smallest_blocked(bloom_generation_most_keys(level->capacity), rate,
 						 SPARE_PERCENT);
 	return level->geometry.bits > BLOOM_MAX_BITS ? -EFBIG : 0;

@@ -26,6 +26,15 @@ union bloom_argument {
 	struct bloom_name name;
 	struct bloom_other other;
 	struct bloom_range range;
+	struct bloom_restrict restriction;
+};
+
+#define ALLOW_ALL	U32_MAX
+
+/* A filter, and the BLOOM_ALLOW_* of the descriptor through which it was reached. */
+struct bloom_handle {
+	struct bloom_filter *filter;
+	u32 allowed;
 };
 
 enum bloom_reply {
@@ -34,17 +43,35 @@ enum bloom_reply {
 	REPLY_ALWAYS,
 };
 
-/* @min_size is that of the struct in the first release that had it, and never changes. */
+/*
+ * @min_size is that of the struct in the first release that had it, and never changes.
+ * A command with no @allowed_by is refused to every restricted descriptor.
+ */
 struct bloom_command {
-	int (*run)(struct bloom_filter *filter, union bloom_argument *arg);
+	int (*run)(const struct bloom_handle *handle, union bloom_argument *arg);
 	u32 min_size;
 	u32 size;
 	u32 known_flags;
+	u32 allowed_by;
 	enum bloom_reply reply;
 	bool uses_names;
 };
 
-static const struct file_operations filter_fops;
+static const struct file_operations filter_fops, restricted_fops;
+
+/* As for BPF's maps, the restriction lies in the file's mode, which no holder can change. */
+static struct file *file_of(struct bloom_filter *filter, u32 allowed)
+{
+	return anon_inode_getfile("[bloom]", allowed == ALLOW_ALL ? &filter_fops : &restricted_fops,
+				  filter, allowed & BLOOM_ALLOW_ADD ? O_RDWR : O_RDONLY);
+}
+
+static u32 allowed_through(const struct file *file)
+{
+	if (file->f_op == &filter_fops)
+		return ALLOW_ALL;
+	return BLOOM_ALLOW_TEST | (file->f_mode & FMODE_WRITE ? BLOOM_ALLOW_ADD : 0);
+}
 
 static struct net *caller_net(void)
 {
@@ -60,14 +87,14 @@ static bool may_use_names(void)
  * Give the caller's reference to a new descriptor. Others can use the filter as soon
  * as it has a name, so it gets one only when nothing else can fail.
  */
-static int install(struct bloom_filter *filter, const char *name)
+static int install(struct bloom_filter *filter, const char *name, u32 allowed)
 {
 	struct file *file;
 	int fd, err;
 
 	if (IS_ERR(filter))
 		return PTR_ERR(filter);
-	file = anon_inode_getfile("[bloom]", &filter_fops, filter, O_RDWR);
+	file = file_of(filter, allowed);
 	if (IS_ERR(file)) {
 		bloom_filter_put(filter);
 		return PTR_ERR(file);
@@ -87,12 +114,12 @@ static int install(struct bloom_filter *filter, const char *name)
 	return fd;
 }
 
-static int run_plan(struct bloom_filter *none, union bloom_argument *arg)
+static int run_plan(const struct bloom_handle *none, union bloom_argument *arg)
 {
 	return bloom_plan(&arg->info);
 }
 
-static int run_create(struct bloom_filter *none, union bloom_argument *arg)
+static int run_create(const struct bloom_handle *none, union bloom_argument *arg)
 {
 	const char *name = arg->create.name[0] ? arg->create.name : NULL;
 	struct bloom_filter *filter;
@@ -114,67 +141,91 @@ static int run_create(struct bloom_filter *none, union bloom_argument *arg)
 	filter = bloom_filter_create(&arg->create.spec);
 	if (!IS_ERR(filter))
 		bloom_filter_claim(filter);
-	return install(filter, name);
+	return install(filter, name, ALLOW_ALL);
 }
 
-static int run_open(struct bloom_filter *none, union bloom_argument *arg)
+static int run_open(const struct bloom_handle *none, union bloom_argument *arg)
 {
-	return install(bloom_lookup(caller_net(), arg->name.name, false), NULL);
+	return install(bloom_lookup(caller_net(), arg->name.name, false), NULL, ALLOW_ALL);
 }
 
-static int run_destroy(struct bloom_filter *none, union bloom_argument *arg)
+static int run_destroy(const struct bloom_handle *none, union bloom_argument *arg)
 {
 	return bloom_destroy(caller_net(), arg->name.name);
 }
 
-static int run_list(struct bloom_filter *none, union bloom_argument *arg)
+static int run_list(const struct bloom_handle *none, union bloom_argument *arg)
 {
 	return bloom_next_name(caller_net(), &arg->list.id, arg->list.name);
 }
 
-static int run_test(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_test(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_user_batch(filter, BLOOM_OP_TEST, &arg->batch);
+	return bloom_user_batch(handle->filter, BLOOM_OP_TEST, &arg->batch);
 }
 
-static int run_add(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_add(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_user_batch(filter, BLOOM_OP_ADD, &arg->batch);
+	return bloom_user_batch(handle->filter, BLOOM_OP_ADD, &arg->batch);
 }
 
-static int run_test_and_add(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_test_and_add(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_user_batch(filter, BLOOM_OP_TEST_AND_ADD, &arg->batch);
+	return bloom_user_batch(handle->filter, BLOOM_OP_TEST_AND_ADD, &arg->batch);
 }
 
-static int run_remove(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_remove(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_user_batch(filter, BLOOM_OP_REMOVE, &arg->batch);
+	return bloom_user_batch(handle->filter, BLOOM_OP_REMOVE, &arg->batch);
 }
 
-static int run_info(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_info(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_get_info(filter, &arg->info);
+	struct bloom_info *info = &arg->info;
+	int err;
+
+	if (handle->allowed == ALLOW_ALL)
+		return bloom_get_info(handle->filter, info);
+	if (info->flags & BLOOM_INFO_F_ZERO)
+		return -EACCES;
+	/* Going over a whole filter would keep its owner from swapping it meanwhile. */
+	info->flags |= BLOOM_INFO_F_SAMPLE;
+	err = bloom_get_info(handle->filter, info);
+	info->spec.flags &= ~BLOOM_SPEC_F_SEED;
+	memset(info->spec.seed, 0, sizeof(info->spec.seed));
+	return err;
 }
 
-static int run_clear(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_restrict(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_clear(filter);
+	u32 allow = arg->restriction.allow;
+
+	if ((allow & ~BLOOM_ALLOW_ADD) != BLOOM_ALLOW_TEST || arg->restriction.reserved)
+		return -EINVAL;
+	if (allow & ~handle->allowed)
+		return -EACCES;
+	refcount_inc(&handle->filter->refs);
+	return install(handle->filter, NULL, allow);
 }
 
-static int run_publish(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_clear(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_publish(filter, caller_net(), arg->name.name);
+	return bloom_clear(handle->filter);
 }
 
-static int run_export(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_publish(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_user_export(filter, &arg->range);
+	return bloom_publish(handle->filter, caller_net(), arg->name.name);
 }
 
-static int run_import(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_export(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_user_import(filter, &arg->range);
+	return bloom_user_export(handle->filter, &arg->range);
+}
+
+static int run_import(const struct bloom_handle *handle, union bloom_argument *arg)
+{
+	return bloom_user_import(handle->filter, &arg->range);
 }
 
 static int with_other(struct bloom_filter *filter, const struct bloom_other *other,
@@ -188,19 +239,22 @@ static int with_other(struct bloom_filter *filter, const struct bloom_other *oth
 	file = fget(other->fd);
 	if (!file)
 		return -EBADF;
-	err = file->f_op == &filter_fops ? action(filter, file->private_data) : -EBADF;
+	if (file->f_op == &filter_fops)
+		err = action(filter, file->private_data);
+	else
+		err = file->f_op == &restricted_fops ? -EACCES : -EBADF;
 	fput(file);
 	return err;
 }
 
-static int run_merge(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_merge(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return with_other(filter, &arg->other, bloom_merge);
+	return with_other(handle->filter, &arg->other, bloom_merge);
 }
 
-static int run_swap(struct bloom_filter *filter, union bloom_argument *arg)
+static int run_swap(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return with_other(filter, &arg->other, bloom_swap);
+	return with_other(handle->filter, &arg->other, bloom_swap);
 }
 
 /* @last is the last field that the struct had in its first release. */
@@ -223,11 +277,15 @@ static const struct bloom_command device_commands[] = {
 };
 
 static const struct bloom_command filter_commands[] = {
-	ON_FILTER(TEST, run_test, bloom_batch, present, .reply = REPLY_ALWAYS),
-	ON_FILTER(ADD, run_add, bloom_batch, present, .reply = REPLY_ALWAYS),
-	ON_FILTER(TEST_AND_ADD, run_test_and_add, bloom_batch, present, .reply = REPLY_ALWAYS),
+	ON_FILTER(TEST, run_test, bloom_batch, present, .reply = REPLY_ALWAYS,
+		  .allowed_by = BLOOM_ALLOW_TEST),
+	ON_FILTER(ADD, run_add, bloom_batch, present, .reply = REPLY_ALWAYS,
+		  .allowed_by = BLOOM_ALLOW_ADD),
+	ON_FILTER(TEST_AND_ADD, run_test_and_add, bloom_batch, present, .reply = REPLY_ALWAYS,
+		  .allowed_by = BLOOM_ALLOW_ADD),
 	ON_FILTER(INFO, run_info, bloom_info, reserved, .reply = REPLY_ON_SUCCESS,
-		  .known_flags = BLOOM_INFO_F_SAMPLE | BLOOM_INFO_F_ZERO),
+		  .known_flags = BLOOM_INFO_F_SAMPLE | BLOOM_INFO_F_ZERO,
+		  .allowed_by = BLOOM_ALLOW_TEST),
 	ON_FILTER(CLEAR, run_clear, bloom_clear, flags),
 	ON_FILTER(PUBLISH, run_publish, bloom_name, name, .uses_names = true),
 	ON_FILTER(EXPORT, run_export, bloom_range, data),
@@ -235,10 +293,11 @@ static const struct bloom_command filter_commands[] = {
 	ON_FILTER(MERGE, run_merge, bloom_other, reserved),
 	ON_FILTER(SWAP, run_swap, bloom_other, reserved),
 	ON_FILTER(REMOVE, run_remove, bloom_batch, present, .reply = REPLY_ALWAYS),
+	ON_FILTER(RESTRICT, run_restrict, bloom_restrict, reserved, .allowed_by = BLOOM_ALLOW_TEST),
 };
 
 static long dispatch(const struct bloom_command *commands, unsigned int count, unsigned int index,
-		     struct bloom_filter *filter, void __user *user)
+		     const struct bloom_handle *handle, void __user *user)
 {
 	const struct bloom_command *command;
 	union bloom_argument arg;
@@ -272,8 +331,10 @@ static long dispatch(const struct bloom_command *commands, unsigned int count, u
 	}
 	if (arg.flags & ~command->known_flags)
 		return -EINVAL;
+	if (handle && handle->allowed != ALLOW_ALL && !(handle->allowed & command->allowed_by))
+		return -EACCES;
 
-	ret = command->run(filter, &arg);
+	ret = command->run(handle, &arg);
 
 	if (command->reply == REPLY_ALWAYS || (command->reply == REPLY_ON_SUCCESS && !ret))
 		if (copy_to_user(user, &arg, size))
@@ -283,9 +344,11 @@ static long dispatch(const struct bloom_command *commands, unsigned int count, u
 
 static long filter_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	bloom_filter_enter(file->private_data);
+	const struct bloom_handle handle = { file->private_data, allowed_through(file) };
+
+	bloom_filter_enter(handle.filter);
 	return dispatch(filter_commands, ARRAY_SIZE(filter_commands), cmd - BLOOM_IOC_TEST,
-			file->private_data, (void __user *)arg);
+			&handle, (void __user *)arg);
 }
 
 static int filter_release(struct inode *inode, struct file *file)
@@ -295,6 +358,13 @@ static int filter_release(struct inode *inode, struct file *file)
 }
 
 static const struct file_operations filter_fops = {
+	.owner = THIS_MODULE,
+	.unlocked_ioctl = filter_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.release = filter_release,
+};
+
+static const struct file_operations restricted_fops = {
 	.owner = THIS_MODULE,
 	.unlocked_ioctl = filter_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,

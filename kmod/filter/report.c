@@ -3,12 +3,18 @@
 #include <linux/export.h>
 #include <linux/string.h>
 
+#include "../core/chain.h"
 #include "names.h"
 
 static void describe_plan(const struct bloom_spec *spec, const struct bloom_plan *plan,
 			  struct bloom_info *info)
 {
+	u32 level;
+
 	info->spec = *spec;
+	info->capacity_now = spec->capacity;
+	for (level = 1; level < plan->levels; level++)
+		info->capacity_now += bloom_level_capacity(spec, level);
 	info->bytes = (plan->words + plan->later_words) * sizeof(u64);
 	info->predicted_fp_rate = plan->predicted_rate;
 }
@@ -88,7 +94,6 @@ static int describe_state(struct bloom_filter *filter, struct bloom_info *info)
 		return -EINTR;
 	contents = bloom_locked_contents(filter);
 	describe_plan(&contents->spec, &contents->plan, info);
-	info->capacity_now = contents->spec.capacity;
 	err = contents->kind->describe(contents, info);
 	info->estimated_fp_rate = bloom_rate_of_tries(info->estimated_fp_rate,
 						      bloom_key_tries(&filter->key));

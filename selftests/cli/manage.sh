@@ -159,6 +159,29 @@ test_errors_name_a_remedy() {
 	refused 'not loaded*modprobe bloom' bloomctl list
 }
 
+# shellcheck disable=SC2016
+test_a_lent_filter_needs_no_privilege_and_allows_little() {
+	local nobody=(setpriv --reuid 65534 --clear-groups --regid 65534 unshare --user --net)
+
+	cp "$top/build/bloomctl" /tmp/lent-bloomctl
+	bloomctl create f --kind slots -n 100
+	bloomctl add f a
+	same a "$(bloomctl lend f -- "${nobody[@]}" sh -c '/tmp/lent-bloomctl test "$BLOOM_FILTER" a b')"
+	same b "$(printf 'a\nb\n' | bloomctl lend --add f -- "${nobody[@]}" /tmp/lent-bloomctl uniq /dev/fd/3)"
+	same 1 "$(bloomctl lend f -- ls -l /proc/self/fd | grep -c bloom)"
+	exits 7 bloomctl lend f -- sh -c 'exit 7'
+
+	for command in 'add /dev/fd/3 c' 'clear /dev/fd/3' 'remove /dev/fd/3 a' 'swap f /dev/fd/3' \
+		'save /dev/fd/3 file' 'create g --like /dev/fd/3' 'lend --add /dev/fd/3 true'; do
+		# shellcheck disable=SC2086
+		refused 'lent without the right' bloomctl lend f -- bloomctl $command
+	done
+	refused 'not an open descriptor' bloomctl lend --add f -- bloomctl lend /dev/fd/3 -- bloomctl add /dev/fd/3 c
+	refused "not a filter's descriptor*-i" bloomctl uniq <(echo a)
+	refused "cannot run 'none'" bloomctl lend f none
+	same $'a\nb' "$(bloomctl test f a b c)"
+}
+
 test_a_32_bit_bloomctl() {
 	local narrow=$top/build/device32/bloomctl
 

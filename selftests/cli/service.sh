@@ -6,7 +6,8 @@
 . "$(dirname "$0")/../lib.sh"
 
 filters() {
-	CONFIGURATION_DIRECTORY=etc STATE_DIRECTORY=lib "$top/tools/package/filters" "$1"
+	CONFIGURATION_DIRECTORY=etc STATE_DIRECTORY=lib RUNTIME_DIRECTORY=run \
+		"$top/tools/package/filters" "$1"
 }
 
 test_declared_filters_come_back() {
@@ -30,6 +31,89 @@ test_declared_filters_come_back() {
 	same 3600000000000 "$(field window window_ns)"
 }
 
+# Leaves a snapshot of "list" that holds "old", and no filter.
+last_boot() {
+	mkdir etc lib
+	echo '-n 1k -p 1e-9' >etc/list.conf
+	bloomctl create list -n 1M -p 1e-9
+	bloomctl add list old
+	bloomctl save list good
+	bloomctl destroy list
+	cp good lib/list.bloom
+}
+
+# With a filter "list" that did not come from the snapshot.
+expect_the_snapshot_to_outlast_it() {
+	[[ $(filters save) == 'list is not saved'* ]]
+	cmp good lib/list.bloom
+	bloomctl add list new
+	[[ $(filters save) == 'list did not come from lib/list.bloom, which is kept as lib/list.bloom.kept-'* ]]
+	same '' "$(filters save)"
+	cmp good lib/list.bloom.kept-*
+	bloomctl save list - | cmp - lib/list.bloom
+}
+
+test_a_filter_that_was_there_first() {
+	last_boot
+	bloomctl create list -n 1k
+	[[ $(filters start) == 'list exists already'* ]]
+	expect_the_snapshot_to_outlast_it
+}
+
+test_a_filter_that_was_made_anew_and_an_edited_declaration() {
+	last_boot
+	same 'list is as its snapshot defines it, and differs from etc/list.conf in capacity' "$(filters start)"
+	bloomctl destroy list
+	bloomctl create list -n 1k
+	expect_the_snapshot_to_outlast_it
+}
+
+test_a_directory_that_was_mounted_late() {
+	last_boot
+	mv lib disk
+	mkdir lib
+	filters start
+	mount --bind disk lib
+	expect_the_snapshot_to_outlast_it
+}
+
+test_lack_of_memory_is_not_damage() {
+	local parameters=/sys/module/bloom/parameters
+
+	last_boot
+	# shellcheck disable=SC2064
+	trap "echo $(<$parameters/max_bytes) >$parameters/max_bytes" EXIT
+	echo $(($(<$parameters/used_bytes) + 1000000)) >$parameters/max_bytes
+	says 'memory cap' 0 filters start
+	same lib/list.bloom "$(echo lib/*)"
+	expect_the_snapshot_to_outlast_it
+}
+
+test_nothing_is_overwritten_that_could_not_be_kept() {
+	last_boot
+	truncate -s -1 good lib/list.bloom
+	mount --bind -o ro lib lib
+	says 'truncated*Read-only' 0 filters start
+	umount lib
+	bloomctl add list new
+	mkdir bin
+	ln -s /bin/false bin/cp
+	PATH=$PWD/bin:$PATH says 'cannot save' 1 filters save
+	cmp good lib/list.bloom
+}
+
+test_it_asks_the_filter_for_its_window_and_clears_killed_saves() {
+	mkdir etc lib
+	echo '-n 1k --win 1h' >etc/short.conf
+	echo '-n 1k --window 1h' >etc/swapped.conf
+	touch lib/.bloomctl.abc123
+	filters start
+	bloomctl create plain -n 1k
+	bloomctl swap swapped plain
+	filters save
+	same swapped.bloom "$(ls -A lib)"
+}
+
 # offers_of FUNCTION WORD...: what completion makes of the last.
 offers_of() {
 	COMP_WORDS=("${@:2}") COMP_CWORD=$(($# - 2)) COMPREPLY=()
@@ -45,14 +129,15 @@ test_completion() {
 	# shellcheck source=tools/package/completion.bash
 	. "$top/tools/package/completion.bash"
 	bloomctl create first -n 1
-	same 'create clear' "$(offers c)"
+	same 'create clear check' "$(offers c)"
 	same first "$(offers info '')"
 	same --window "$(offers create x --w)"
 	same 'packet payload' "$(offers create x --key p)"
 	same 'bits growing slots' "$(offers create x --kind '')"
 	same 'jhash nh siphash' "$(offers create x --hash '')"
 	same '' "$(offers save first '')$(offers uniq -i '')$(offers replace first '')"
-	same first "$(offers replace '')"
+	same 'first first' "$(offers replace '') $(offers lend --add '')"
+	same '' "$(offers check '')"
 	same first "$(offers stats first '')"
 	same 'dedup study' "$(offers_of _bloom_pcap bloom-pcap '')"
 	same '--windows --window' "$(offers_of _bloom_pcap bloom-pcap study --wi)"

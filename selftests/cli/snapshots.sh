@@ -119,6 +119,65 @@ test_a_failed_save_leaves_the_old_file() {
 	bloomctl save small - | cmp - disk/file
 }
 
+test_a_descriptor_is_a_stream() {
+	filled f 1 10
+	bloomctl save f good
+	echo earlier >log
+	bloomctl save f /dev/stdout >>log
+	cmp log <(echo earlier; cat good)
+	{ echo before; bloomctl save f /dev/fd/3 3>&1; echo after; } >log
+	cmp log <(echo before; cat good; echo after)
+
+	exec 4<>unlinked
+	rm unlinked
+	ln -s /proc/self/fd/1 stdout
+	bloomctl save f stdout >&4
+	cmp good /dev/fd/4
+	[[ -L stdout ]]
+	bloomctl save f "/proc/$$/fd/4"
+	cmp /dev/fd/4 <(cat good good)
+	refused 'cannot open' bloomctl save f /dev/stdin <log
+	refused 'cannot open' bloomctl save f /dev/fd/9
+	same 'good log stdout' "$(shopt -s dotglob; echo *)"
+}
+
+test_links_are_followed_and_owners_kept() {
+	filled f 1 10
+	mkdir dir
+	ln -s dir/second first
+	ln -s ../target dir/second
+	bloomctl save f first
+	chown 12:34 target
+	bloomctl save f first
+	same 'dir/second ../target 12:34 600' "$(readlink first dir/second | xargs) $(stat -c '%u:%g %a' target)"
+	bloomctl save f - | cmp - target
+	ln -s loop loop
+	refused 'too many symbolic links' bloomctl save f loop
+
+	mkdir -m 1777 public
+	ln -s ../victim public/trap
+	chown -h 12 public/trap
+	echo 1 >/proc/sys/fs/protected_symlinks
+	refused 'Permission denied' bloomctl save f public/trap
+	[[ ! -e victim ]]
+}
+
+test_check_tells_damage_from_other_trouble() {
+	filled f 1 10
+	bloomctl save f good
+	mount --bind /dev/null /dev/bloom
+	bloomctl check good
+	says checksum 1 bloomctl check - < <(altered 200 '\125')
+	head -c 200 good >short
+	says truncated 1 bloomctl check short
+	says 'not a snapshot' 1 bloomctl check "$top/README.md"
+	forged 8 '\3' >newer
+	refused newer bloomctl check newer
+	forged 12 '\4' >newer
+	refused newer bloomctl check newer
+	refused 'cannot open' bloomctl check none
+}
+
 test_memory_does_not_grow_with_the_filter() {
 	bloomctl create big -n 10M
 	bloomctl add big a

@@ -24,6 +24,7 @@ static const struct {
 	{ BLOOM_IOC_MERGE, 0xbf28, 16, sizeof(struct bloom_other) },
 	{ BLOOM_IOC_SWAP, 0xbf29, 16, sizeof(struct bloom_other) },
 	{ BLOOM_IOC_REMOVE, 0xbf2a, 48, sizeof(struct bloom_batch), true },
+	{ BLOOM_IOC_RESTRICT, 0xbf2b, 16, sizeof(struct bloom_restrict) },
 };
 
 struct request {
@@ -49,6 +50,8 @@ static struct request valid_request(int which, size_t room)
 		memcpy(name->name, "absent", 6);
 	if (request == BLOOM_IOC_MERGE || request == BLOOM_IOC_SWAP)
 		((struct bloom_other *)arg)->fd = filter;
+	if (request == BLOOM_IOC_RESTRICT)
+		((struct bloom_restrict *)arg)->allow = BLOOM_ALLOW_TEST;
 	return (struct request){ request < BLOOM_IOC_TEST ? device() : filter,
 				 memcpy(before_hole(room), arg, room) };
 }
@@ -149,8 +152,26 @@ TEST(the_wrong_descriptor_or_number)
 	}
 	EXPECT_EQ(-ENOTTY, call(device(), BLOOM_IOC_LIST + 1, NULL));
 	EXPECT_EQ(-ENOTTY, call(device(), BLOOM_IOC_PLAN - 1, NULL));
-	EXPECT_EQ(-ENOTTY, call(filter, BLOOM_IOC_REMOVE + 1, NULL));
+	EXPECT_EQ(-ENOTTY, call(filter, BLOOM_IOC_RESTRICT + 1, NULL));
 	EXPECT_EQ(FD_CLOEXEC, fcntl(filter, F_GETFD));
+}
+
+/* By number, so that an ioctl that is added later is expected to be refused. */
+TEST(what_a_restricted_descriptor_allows)
+{
+	for_each_ioctl(i) {
+		unsigned long number = ioctls[i].number;
+		bool tests = number == 0xbf20 || number == 0xbf23 || number == 0xbf2b;
+		bool adds = number == 0xbf21 || number == 0xbf22;
+
+		for (int may_add = 0; may_add < 2 && number >= 0xbf20; may_add++) {
+			struct request request = valid_request(i, ioctls[i].size);
+
+			request.fd = restricted(request.fd, may_add ? 3 : 1);
+			EXPECT_EQ(tests || (adds && may_add) ? 0 : -EACCES, send_request(i, request))
+				TH_LOG("ioctl %#lx", number);
+		}
+	}
 }
 
 TEST(bad_specs)

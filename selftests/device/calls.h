@@ -70,11 +70,18 @@ static inline int call(int fd, unsigned long request, void *arg)
 	return result < 0 ? -errno : result;
 }
 
+/* One that is too long is left with no NUL. */
+static inline void copy_name(char *to, const char *name)
+{
+	for (int i = 0; i < BLOOM_NAME_SIZE && name[i]; i++)
+		to[i] = name[i];
+}
+
 static inline int create_named(const char *name, struct bloom_spec spec)
 {
 	struct bloom_create arg = { sizeof(arg), 0, spec };
 
-	memcpy(arg.name, name, strnlen(name, sizeof(arg.name)));
+	copy_name(arg.name, name);
 	return call(device(), BLOOM_IOC_CREATE, &arg);
 }
 
@@ -87,7 +94,7 @@ static inline int by_name(int fd, unsigned long request, const char *name)
 {
 	struct bloom_name arg = { sizeof(arg) };
 
-	memcpy(arg.name, name, strnlen(name, sizeof(arg.name)));
+	copy_name(arg.name, name);
 	return call(fd, request, &arg);
 }
 
@@ -107,6 +114,18 @@ static inline struct bloom_info info_of(int fd)
 static inline int clear(int fd)
 {
 	return call(fd, BLOOM_IOC_CLEAR, &(struct bloom_clear){ sizeof(struct bloom_clear) });
+}
+
+static inline int restricted(int fd, __u32 allow)
+{
+	return call(fd, BLOOM_IOC_RESTRICT, &(struct bloom_restrict){ sizeof(struct bloom_restrict), 0, allow });
+}
+
+/* Become nobody, with no capability. */
+static inline void drop_privileges(void)
+{
+	if (setgid(65534) || setuid(65534))
+		abort();
 }
 
 static inline int with_other(int fd, unsigned long request, int other)

@@ -68,6 +68,11 @@ static int open_and_list(void)
 	       call(existing, BLOOM_IOC_INFO, &info);
 }
 
+static int lend(void)
+{
+	return closing(restricted(existing, BLOOM_ALLOW_TEST));
+}
+
 static int run_batch(void)
 {
 	static __u32 lengths[KEYS] = { [70] = 3000, 8, 8 };
@@ -126,6 +131,7 @@ FIXTURE_VARIANT_ADD(faults, create_named_window) { create_named_window };
 FIXTURE_VARIANT_ADD(faults, create_slots) { create_slots };
 FIXTURE_VARIANT_ADD(faults, grow) { grow };
 FIXTURE_VARIANT_ADD(faults, open_and_list) { open_and_list };
+FIXTURE_VARIANT_ADD(faults, lend) { lend };
 FIXTURE_VARIANT_ADD(faults, batch) { run_batch, true };
 FIXTURE_VARIANT_ADD(faults, save) { save };
 FIXTURE_VARIANT_ADD(faults, load) { load };

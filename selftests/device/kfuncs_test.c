@@ -129,14 +129,41 @@ static void check_xdp_fragments(struct __test_metadata *_metadata)
 	EXPECT_EQ(0, run(XDP, CALL(info_of(fd).id), jumbo));
 }
 
+static void check_own_flows(struct __test_metadata *_metadata)
+{
+	static const __u8 ordered[40] = { [10] = 255, 255, 192, 0, 2, 1, [26] = 255, 255, 192, 0, 2, 2,
+					  0, 7, 1, 2, IPPROTO_UDP };
+	int fd = create_named("flows", EXACT(100, .key.type = BLOOM_KEY_BIFLOW));
+
+	one_key(fd, BLOOM_IOC_ADD, ordered, sizeof(ordered));
+	EXPECT_EQ(1, run(XDP, CALL(info_of(fd).id, 0x102, .own_flow = true), UDP()));
+	EXPECT_EQ(0, run(XDP, CALL(info_of(fd).id, 0x201, .own_flow = true), UDP()));
+}
+
+/* As docs/api.md warns: a program's descriptor is as good as the program, within one namespace. */
+TEST_F(kfuncs, who_reaches_a_filter_by_a_test_run)
+{
+	int fd = create_named("list", EXACT(100));
+	__u64 id = info_of(fd).id;
+
+	drop_privileges();
+	ASSERT_EQ(-EPERM, open_named("list"));
+	EXPECT_EQ(0, run(variant->hook, CALL(id, 1, BLOOM_OP_ADD), UDP()));
+	EXPECT_EQ(1, test(fd, 1, 1));
+	ASSERT_EQ(0, unshare(CLONE_NEWUSER | CLONE_NEWNET));
+	EXPECT_EQ(-ENOENT, run(variant->hook, CALL(id, 2, BLOOM_OP_ADD), UDP()));
+}
+
 /* One test for each hook, since loading the programs is what takes the time. */
 TEST_F(kfuncs, on_keys_and_packets)
 {
 	check_own_keys(_metadata, variant->hook);
 	check_addresses(_metadata, variant->hook);
 	check_slots(_metadata, variant->hook);
-	if (variant->hook == XDP)
+	if (variant->hook == XDP) {
 		check_xdp_fragments(_metadata);
+		check_own_flows(_metadata);
+	}
 	check_packets(_metadata, variant->hook, variant->other);
 }
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Install from the packages, and from a clone of the last commit, each in a
+# Install from the packages, over the last release's, and from a clone of the last commit, each in a
 # Debian 12 machine with its own disk and systemd. ./guest does the checking.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -11,6 +11,7 @@
 . "$top/tools/vm/qemu.sh"
 
 isolation=()
+released=3496c64
 
 # The machine has no network, so it gets all that either route depends on beforehand.
 make_root() {
@@ -22,10 +23,11 @@ make_root() {
 	cp -rL /etc/apt/sources.list* root/etc/apt
 	chroot root apt-get -qq update
 	DEBIAN_FRONTEND=noninteractive chroot root apt-get -qq install --no-install-recommends \
-		systemd-sysv udev initramfs-tools linux-{image,headers}-6.12-amd64 dkms pahole git make \
+		systemd-sysv udev initramfs-tools linux-{image,headers}-6.12-amd64 pahole git make \
 		gcc libc6-dev pkgconf clang libbpf-dev libxtables-dev libpcap-dev iptables-persistent iproute2 \
-		iputils-ping >/dev/null
+		iputils-ping nftables jq >/dev/null
 	chroot root apt-get clean
+	chroot root apt-get -qq install --no-install-recommends --download-only dkms
 	cat >root/etc/systemd/system/guest.service <<-EOF
 		[Unit]
 		After=netfilter-persistent.service
@@ -53,25 +55,68 @@ run_step() {
 	grep -q "^$2 passed" "$2.log" || fail "$(tail -n 60 "$2.log")"
 }
 
+# prove ROUTE STEP...
 prove() {
+	local step
+
 	trap 'rm -rf "$PWD"' EXIT
 	((EUID == 0)) || fail "making the machine's disk needs root"
 	"$top/tools/need" debootstrap e2fsprogs git
 	prepare_qemu
-	machine=$(cached install-machine-2 make_root)
+	machine=$(cached install-machine-3 make_root)
 	cp --sparse=always "$machine/disk" disk
 	git clone -q "file://$top" share
-	[[ $1 != packages ]] || make -s -C share deb >/dev/null
-	run_step "$1" install
-	run_step "$1" remove
+	[[ $1 == clone ]] || make -s -C share deb >/dev/null
+	if [[ $1 == upgrade ]]; then
+		git clone -q "file://$top" old
+		git -C old checkout -q $released
+		make -s -C old deb >/dev/null
+		mv old/build share/released
+	fi
+	for step in "${@:2}"; do
+		run_step "$1" "$step"
+	done
 }
 
 test_from_the_packages() {
-	prove packages
+	prove packages install remove
 }
 
 test_from_a_clone() {
-	prove clone
+	prove clone install remove
+}
+
+test_over_the_last_release_and_then_with_no_module() {
+	prove upgrade release upgraded moduleless
+}
+
+test_lintian_finds_no_error() {
+	trap 'rm -rf "$PWD"' EXIT
+	"$top/tools/need" git lintian
+	git clone -q "file://$top" source
+	make -s -C source deb >/dev/null
+	lintian --allow-root --fail-on error source/build/*.deb
+}
+
+# modules_for RELEASE OPTION...: what dkms.conf expects of a kernel with a vmlinux and those options.
+# shellcheck disable=SC2034,SC2153
+modules_for() (
+	kernelver=$1 kernel_source_dir=$PWD arch=x86_64 dkms_tree=$PWD
+	mkdir -p include/config
+	touch vmlinux
+	printf 'CONFIG_%s=y\n' "${@:2}" | tee .config >include/config/auto.conf
+	set +e
+	# shellcheck source=dkms.conf
+	. "$top/dkms.conf"
+	[[ ! $1 =~ $BUILD_EXCLUSIVE_KERNEL ]] || echo "${BUILT_MODULE_NAME[*]}"
+)
+
+test_what_dkms_skips() {
+	trap 'rm -rf "$PWD"' EXIT
+	same '' "$(modules_for 5.10.0-30-amd64 NETFILTER_XTABLES)$(modules_for 6.0.12 NETFILTER_XTABLES)"
+	same 'bloom xt_bloom' "$(modules_for 6.8.0-40-generic NETFILTER_XTABLES DEBUG_INFO_BTF_MODULES)"
+	same 'bloom bloom_bpf' "$(modules_for 6.12.0 DEBUG_INFO_BTF_MODULES)"
+	same bloom "$(modules_for 7.0.1 NET)"
 }
 
 run_tests "$@"

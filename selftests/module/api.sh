@@ -39,7 +39,9 @@ test_the_sample_logs_each_connection_once() {
 	insmod /run/vm/modules/log_connections.ko
 	ping -qc 3 -i 0.01 -I 127.0.0.1 127.0.0.2
 	ping -qc 3 -i 0.01 ::1
+	same 2 "$(field connections new)"
 	rmmod log_connections
+	refused 'no filter named' bloomctl info connections
 	same $'127.0.0.1 to 127.0.0.2\n::1 to ::1' \
 		"$(dmesg | sed -n 's/.*log_connections: //p' | tail -n +$((before + 1)))"
 }

@@ -12,6 +12,10 @@ int run_destroy(const struct options *options);
 int run_swap(const struct options *options);
 int run_merge(const struct options *options);
 int run_load(const struct options *options);
+int run_check(const struct options *options);
+
+/* lend.c */
+int run_lend(const struct options *options);
 
 /* replace.c */
 int run_replace(const struct options *options);

@@ -2,6 +2,7 @@
 /* The ioctls as commands want them: on an error these exit. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "../lib/ioctls.h"
 #include "../lib/message.h"
 #include "device.h"
+#include "words.h"
 
 /* nftables lets go of a deleted rule's filter only after a grace period. */
 #define DESTROY_TRIES		100
@@ -28,7 +30,7 @@ static int device(void)
 static int checked(int result, const char *action)
 {
 	if (result < 0)
-		fail("cannot %s: %s", action, strerror(-result));
+		fail("cannot %s: %s", action, result == -EACCES ? NOT_ALLOWED : strerror(-result));
 	return result;
 }
 
@@ -71,15 +73,39 @@ int device_find(const char *name)
 	return fd == -ENOENT ? -1 : checked_name(fd, "open", name);
 }
 
+static bool is_descriptor(const char *name)
+{
+	return starts_with(span_of(name), DESCRIPTORS);
+}
+
+static int inherited(const char *path)
+{
+	struct bloom_info info;
+	__u64 fd;
+
+	if (!parse_number(span_of(path + strlen(DESCRIPTORS)), INT_MAX, &fd) || fcntl(fd, F_GETFD) < 0)
+		fail("%s is not an open descriptor; sudo and container tools close them unless told not to",
+		     quote(path));
+	if (ioctl_info(fd, BLOOM_INFO_F_SAMPLE, &info))
+		fail("%s is not a filter's descriptor; to read keys from a file, put -i before it",
+		     quote(path));
+	return fd;
+}
+
 int device_open(const char *name)
 {
+	if (is_descriptor(name))
+		return inherited(name);
 	return checked_name(ioctl_open(device(), name), "open", name);
 }
 
 bool device_lacks(const char *name)
 {
-	int fd = ioctl_open(device(), name);
+	int fd;
 
+	if (is_descriptor(name))
+		return false;
+	fd = ioctl_open(device(), name);
 	if (fd >= 0)
 		close(fd);
 	return fd == -ENOENT || fd == -EINVAL;
@@ -119,6 +145,15 @@ struct bloom_info filter_info(int fd, __u32 flags)
 
 	checked(ioctl_info(fd, flags, &info), "examine the filter");
 	return info;
+}
+
+int filter_restrict(int fd, __u32 allow)
+{
+	int restricted = ioctl_restrict(fd, allow);
+
+	if (restricted == -ENOTTY)
+		fail("the loaded module is too old to lend a filter; reboot, or load the new one");
+	return checked(restricted, "lend the filter");
 }
 
 void filter_clear(int fd)

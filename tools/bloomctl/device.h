@@ -13,6 +13,7 @@ struct bloom_info device_plan(const struct bloom_spec *spec);
 
 /* These return a descriptor. A NULL name makes the filter anonymous. */
 int device_create(const char *name, const struct bloom_spec *spec);
+/* @name may also be /dev/fd/N, a descriptor that this process was given. */
 int device_open(const char *name);
 /* Or -1 if there is no such filter. */
 int device_find(const char *name);
@@ -25,6 +26,7 @@ void device_destroy(const char *name);
 bool device_next_info(struct bloom_list *entry, __u32 flags, struct bloom_info *info);
 
 struct bloom_info filter_info(int fd, __u32 flags);
+int filter_restrict(int fd, __u32 allow);
 void filter_clear(int fd);
 void filter_publish(int fd, const char *name);
 /* Returns false if the name is taken. */
@@ -32,6 +34,8 @@ bool filter_try_publish(int fd, const char *name);
 void filter_merge(int fd, int other);
 void filter_swap(int fd, int other);
 
+#define DESCRIPTORS "/dev/fd/"
+#define NOT_ALLOWED "the filter was lent without the right to do that"
 #define CANNOT_REMOVE "this filter cannot remove keys; that takes one made with --kind slots"
 
 /* Returns false if the filter was cleared or swapped since @stamp. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading a snapshot into an anonymous filter. */
+/* Reading a snapshot into an anonymous filter, or only to check it. */
 #include <endian.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -21,8 +22,10 @@ static const char *source(const struct loading *loading)
 
 static void refuse_if(bool bad, const struct loading *loading, const char *why)
 {
-	if (bad)
-		fail("%s %s", source(loading), why);
+	if (!bad)
+		return;
+	notice("%s %s", source(loading), why);
+	exit(loading->status_if_damaged);
 }
 
 static size_t read_bytes(const struct loading *loading, void *to, size_t len)
@@ -47,24 +50,55 @@ static void check_length(const struct loading *loading)
 	refuse_if(left > wanted, loading, OVERSIZED);
 }
 
-struct loading load_header(const char *path)
+static struct loading read_header(const char *path, int status_if_damaged)
 {
-	struct loading loading = { path, strcmp(path, "-") ? fopen(path, "re") : stdin };
+	struct loading loading = { path, strcmp(path, "-") ? fopen(path, "re") : stdin,
+				   .status_if_damaged = status_if_damaged };
 	struct snapshot_header header;
-	struct bloom_info plan;
 	const char *error;
-	int err;
+	size_t len;
 
 	if (!loading.file)
 		fail_errno("cannot open %s", quote(path));
-	error = snapshot_decode(&header, read_bytes(&loading, &header, sizeof(header)),
-				&loading.spec);
+	len = read_bytes(&loading, &header, sizeof(header));
+	error = snapshot_decode(&header, len, &loading.spec);
+	if (error && snapshot_may_be_newer(&header, len))
+		fail("%s %s", source(&loading), error);
 	refuse_if(error, &loading, error);
 	loading.crc = le32toh(header.crc);
 	check_length(&loading);
+	return loading;
+}
+
+/* Into filter @fd, unless that is negative. */
+static void read_body(struct loading *loading, int fd)
+{
+	static __u8 chunk[SNAPSHOT_CHUNK_BYTES];
+	__u64 bytes = snapshot_body_bytes(&loading->spec), at;
+	size_t len;
+	__le32 crc;
+
+	for (at = 0; at < bytes; at += len) {
+		len = MIN(bytes - at, sizeof(chunk));
+		refuse_if(read_bytes(loading, chunk, len) < len, loading, TRUNCATED);
+		loading->crc = snapshot_crc(loading->crc, chunk, len);
+		if (fd >= 0)
+			filter_import(fd, at, chunk, len);
+		progress("%s of %s", format_bytes(at), format_bytes(bytes));
+	}
+	refuse_if(read_bytes(loading, &crc, sizeof(crc)) < sizeof(crc), loading, TRUNCATED);
+	refuse_if(le32toh(crc) != loading->crc, loading, "is damaged: its checksum is wrong");
+	refuse_if(read_bytes(loading, chunk, 1), loading, OVERSIZED);
+	progress_end();
+}
+
+struct loading load_header(const char *path)
+{
+	struct loading loading = read_header(path, EXIT_TROUBLE);
+	struct bloom_info plan;
+	int err = device_try_plan(&loading.spec, &plan);
 
 	/* Were the size rounded, every key would map to other bits. */
-	err = device_try_plan(&loading.spec, &plan);
 	refuse_if(err ? err == -EINVAL || err == -ERANGE || err == -EFBIG :
 			plan.spec.bits != loading.spec.bits,
 		  &loading, "defines a filter that this module cannot make; a newer one may");
@@ -73,22 +107,15 @@ struct loading load_header(const char *path)
 
 int load_body(struct loading *loading)
 {
-	static __u8 chunk[SNAPSHOT_CHUNK_BYTES];
-	__u64 bytes = snapshot_body_bytes(&loading->spec), at;
 	int fd = device_create(NULL, &loading->spec);
-	size_t len;
-	__le32 crc;
 
-	for (at = 0; at < bytes; at += len) {
-		len = MIN(bytes - at, sizeof(chunk));
-		refuse_if(read_bytes(loading, chunk, len) < len, loading, TRUNCATED);
-		loading->crc = snapshot_crc(loading->crc, chunk, len);
-		filter_import(fd, at, chunk, len);
-		progress("%s of %s", format_bytes(at), format_bytes(bytes));
-	}
-	refuse_if(read_bytes(loading, &crc, sizeof(crc)) < sizeof(crc), loading, TRUNCATED);
-	refuse_if(le32toh(crc) != loading->crc, loading, "is damaged: its checksum is wrong");
-	refuse_if(read_bytes(loading, chunk, 1), loading, OVERSIZED);
-	progress_end();
+	read_body(loading, fd);
 	return fd;
+}
+
+void check_snapshot(const char *path)
+{
+	struct loading loading = read_header(path, 1);
+
+	read_body(&loading, -1);
 }

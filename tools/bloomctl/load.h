@@ -12,11 +12,15 @@ struct loading {
 	FILE *file;
 	struct bloom_spec spec;
 	__u32 crc;
+	int status_if_damaged;
 };
 
 /* Read and check the header, allocating nothing. "-" is standard input. */
 struct loading load_header(const char *path);
 /* Read the rest into a new anonymous filter, and return its descriptor. */
 int load_body(struct loading *loading);
+
+/* Read and check all of it, without the module. Damage exits with 1. */
+void check_snapshot(const char *path);
 
 #endif

@@ -57,9 +57,17 @@ static const struct command commands[] = {
 	{ "save", run_save, 2, 2, {}, "NAME FILE", "write a snapshot; - is standard output" },
 	{ "load", run_load, 2, 2, { .names = "replace force" }, "[--replace] NAME FILE",
 	  "read a snapshot; - is standard input" },
+	{ "check", run_check, 1, 1, {}, "FILE", "tell whether a snapshot is damaged",
+	  "It needs no module, and exits with 0 if the file is whole, 1 if it is damaged\n"
+	  "or no snapshot, and 2 if that cannot be told.\n" },
 	{ "merge", run_merge, 1, 2, { .names = "file" }, "NAME OTHER | --file FILE",
 	  "add another filter's keys to NAME" },
 	{ "swap", run_swap, 2, 2, { .names = "force" }, "NAME OTHER", "exchange two filters under their users" },
+	{ "lend", run_lend, 2, INT_MAX, { .names = "add" }, "[--add] NAME -- COMMAND...",
+	  "run a command that may only test the filter",
+	  "COMMAND gets a descriptor, usually 3, and in $BLOOM_FILTER its path, which\n"
+	  "bloomctl takes as a NAME. It needs no privilege to use that, so have it drop\n"
+	  "its own, as with setpriv.\n" },
 };
 
 static void print_commands(FILE *to)

@@ -20,6 +20,8 @@ int run_create(const struct options *options)
 	if (options->like && options->definition.given)
 		fail("--like copies the whole definition, so it takes no other option");
 	spec = options->like ? spec_of(device_open(options->like)) : defined_spec(options);
+	if (options->like && !(spec.flags & BLOOM_SPEC_F_SEED))
+		fail("cannot copy the filter's seed: " NOT_ALLOWED);
 	/* Or it would start as large as the other has grown. */
 	if (spec.kind == BLOOM_KIND_GROWING) {
 		spec.bits = 0;
@@ -106,5 +108,11 @@ int run_load(const struct options *options)
 		take_over(name, load_body(&loading), options->force);
 	else
 		filter_publish(load_body(&loading), name);
+	return 0;
+}
+
+int run_check(const struct options *options)
+{
+	check_snapshot(options->args[0]);
 	return 0;
 }

@@ -16,6 +16,7 @@ enum {
 	OPTION_COMMENTS,
 	OPTION_ALLOW_EMPTY,
 	OPTION_FORCE,
+	OPTION_ADD,
 	OPTION_JSON,
 	OPTION_FILE,
 	OPTION_REPLACE,
@@ -38,6 +39,7 @@ static const struct option_entry table[] = {
 	{ OPTION_COMMENTS, "comments", NULL, "# starts a comment in text keys too" },
 	{ OPTION_ALLOW_EMPTY, "allow-empty", NULL, "go ahead even if the files have no keys" },
 	{ OPTION_FORCE, "force", NULL, "go ahead even if a rule would get an overfull filter" },
+	{ OPTION_ADD, "add", NULL, "let the command add keys too" },
 	{ 'z', "zero", NULL, "records end with NUL, and text is taken exactly" },
 	{ OPTION_JSON, "json", NULL, "print JSON" },
 	{ OPTION_PROMETHEUS, "prometheus", NULL, "print Prometheus's text format" },
@@ -87,6 +89,7 @@ static const char *take(int code, const char *value, void *context)
 	options->comments |= code == OPTION_COMMENTS;
 	options->allow_empty |= code == OPTION_ALLOW_EMPTY;
 	options->force |= code == OPTION_FORCE;
+	options->add |= code == OPTION_ADD;
 	options->invert |= code == 'v';
 	options->count |= code == 'c';
 	options->quiet |= code == 'q';

@@ -22,7 +22,8 @@ struct options {
 	int input_count;
 	__u64 interval_ns;
 	bool prometheus, zero_counters;
-	bool allow_empty, comments, count, force, header, help, invert, json, quiet, repeated, replace, zero;
+	bool add, allow_empty, comments, count, force, header, help, invert, json, quiet, repeated;
+	bool replace, zero;
 	char **args;
 	int arg_count;
 };

@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "../lib/message.h"
@@ -19,6 +21,7 @@
 #include "snapshot.h"
 
 #define SAVE_TRIES	10
+#define MAX_LINKS	40
 
 #define CHANGED "the filter was cleared or swapped while it was being saved; save it again"
 
@@ -102,11 +105,17 @@ static FILE *open_temporary(const char *directory, const char *path)
 	return file;
 }
 
-static void save_to_file(int fd, const char *path)
+static void keep_owner(FILE *file, const char *target)
 {
-	char resolved[PATH_MAX];
-	/* Replace what a symbolic link names, not the link. */
-	const char *target = realpath(path, resolved) ?: path;
+	struct stat old;
+
+	if (!stat(target, &old) && fchown(fileno(file), old.st_uid, old.st_gid))
+		notice("warning: %s will be yours, as its owner and group cannot be kept: %s",
+		       quote(target), strerror(errno));
+}
+
+static void save_to_file(int fd, const char *path, const char *target)
+{
 	const char *directory = dirname(strdupa(target));
 	int parent = open(directory, O_RDONLY | O_DIRECTORY), tries = SAVE_TRIES;
 	FILE *file;
@@ -114,6 +123,7 @@ static void save_to_file(int fd, const char *path)
 	if (parent < 0)
 		fail_errno("cannot open the directory of %s", quote(path));
 	file = open_temporary(directory, path);
+	keep_owner(file, target);
 	while (!write_snapshot(fd, file, path)) {
 		if (!--tries)
 			fail(CHANGED);
@@ -128,17 +138,63 @@ static void save_to_file(int fd, const char *path)
 		fail_errno("%s is written, but may not survive a crash", quote(path));
 }
 
+/* A link in /proc is an open file, whatever name it shows. */
+static bool lies_in_proc(const char *path)
+{
+	struct statfs system;
+
+	return !statfs(dirname(strdupa(path)), &system) && system.f_type == PROC_SUPER_MAGIC;
+}
+
+/* Where symbolic links lead. Unlike realpath(), also if nothing is there yet. */
+static const char *follow_links(const char *path)
+{
+	char link[PATH_MAX], *next;
+	ssize_t len;
+	int depth;
+
+	for (depth = 0; !lies_in_proc(path); depth++) {
+		len = readlink(path, link, sizeof(link) - 1);
+		if (len < 0)
+			break;
+		link[len] = 0;
+		if (depth == MAX_LINKS ||
+		    asprintf(&next, "%s/%s", *link == '/' ? "" : dirname(strdupa(path)), link) < 0)
+			fail("%s leads through too many symbolic links", quote(path));
+		path = next + (*link == '/');
+	}
+	return path;
+}
+
+/* One of our own is written as it stands, since opening it again would lose its position. */
+static FILE *open_descriptor(const char *target)
+{
+	char directory[PATH_MAX], ours[PATH_MAX];
+
+	if (!access(target, F_OK) && realpath(dirname(strdupa(target)), directory) &&
+	    realpath("/proc/self/fd", ours) && !strcmp(directory, ours))
+		return fdopen(atoi(basename(strdupa(target))), "w");
+	return fopen(target, "ae");
+}
+
 int run_save(const struct options *options)
 {
-	const char *path = options->args[1];
+	const char *path = options->args[1], *target = follow_links(path);
 	int fd = device_open(options->args[0]);
 	struct stat file;
+	bool exists = !stat(path, &file);
+
+	/* Such as a link that the kernel refuses to follow, since a stranger put it in /tmp. */
+	if (strcmp(path, "-") && !exists && errno != ENOENT)
+		fail_errno("cannot write %s", quote(path));
 
 	if (!strcmp(path, "-"))
 		save_to_stream(fd, stdout, path);
-	else if (!stat(path, &file) && !S_ISREG(file.st_mode))
+	else if (lies_in_proc(target))
+		save_to_stream(fd, open_descriptor(target), path);
+	else if (exists && !S_ISREG(file.st_mode))
 		save_to_stream(fd, fopen(path, "we"), path);
 	else
-		save_to_file(fd, path);
+		save_to_file(fd, path, target);
 	return 0;
 }

@@ -144,3 +144,9 @@ const char *snapshot_decode(const struct snapshot_header *header, size_t len,
 		return "claims a filter too large for any machine";
 	return NULL;
 }
+
+bool snapshot_may_be_newer(const struct snapshot_header *header, size_t len)
+{
+	return len == sizeof(*header) && !memcmp(header->magic, MAGIC, sizeof(header->magic)) &&
+	       (le32toh(header->version) > SNAPSHOT_VERSION || header->crc == header_crc(header));
+}

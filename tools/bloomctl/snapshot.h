@@ -4,6 +4,7 @@
 #define BLOOMCTL_SNAPSHOT_H
 
 #include <linux/bloom.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The newest. A filter is saved in the oldest version that can hold it. */
@@ -36,6 +37,9 @@ void snapshot_encode(const struct bloom_spec *spec, struct snapshot_header *head
 /* @len bytes of @header were read. Returns NULL, or what is wrong with the file. */
 const char *snapshot_decode(const struct snapshot_header *header, size_t len,
 			    struct bloom_spec *spec);
+
+/* Of a header that did not decode: whether a later release may have written it so. */
+bool snapshot_may_be_newer(const struct snapshot_header *header, size_t len);
 
 __u64 snapshot_body_bytes(const struct bloom_spec *spec);
 

@@ -91,6 +91,8 @@ static bool send_batch(struct key_batch *keys)
 
 	stream.selected += selected;
 	stream.done += batch.done;
+	if (err == -EACCES)
+		fail("cannot %s keys: " NOT_ALLOWED, adds() ? "add" : "remove");
 	if (err == -EOPNOTSUPP)
 		fail(CANNOT_REMOVE);
 	if (err)

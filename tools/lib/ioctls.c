@@ -76,6 +76,13 @@ int ioctl_publish(int filter, const char *name)
 	return call_with_name(filter, BLOOM_IOC_PUBLISH, name);
 }
 
+int ioctl_restrict(int filter, __u32 allow)
+{
+	struct bloom_restrict arg = { .size = sizeof(arg), .allow = allow };
+
+	return call(filter, BLOOM_IOC_RESTRICT, &arg);
+}
+
 int ioctl_with_other(int filter, unsigned long request, int other)
 {
 	struct bloom_other arg = { .size = sizeof(arg), .fd = other };

@@ -17,6 +17,7 @@ int ioctl_list(int device, struct bloom_list *entry);
 int ioctl_info(int filter, __u32 flags, struct bloom_info *info);
 int ioctl_clear(int filter);
 int ioctl_publish(int filter, const char *name);
+int ioctl_restrict(int filter, __u32 allow);
 /* MERGE or SWAP */
 int ioctl_with_other(int filter, unsigned long request, int other);
 /* EXPORT or IMPORT */

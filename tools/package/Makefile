@@ -6,7 +6,8 @@ PREFIX ?= /usr/local
 XTLIBDIR ?= $(shell pkg-config --variable=xtlibdir xtables 2>/dev/null)
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
-.PHONY: install install-modules install-tools install-dkms uninstall deb test-install
+.PHONY: install install-modules install-tools install-dkms uninstall deb test-install \
+	test-debian13
 
 DEST = $(DESTDIR)$(PREFIX)
 COMPLETIONS = $(DEST)/share/bash-completion/completions
@@ -30,6 +31,7 @@ install-tools: tools
 	$(COPY) -t "$(DEST)/share/man/man8" tools/package/*.8
 	$(COPY) -t "$(DEST)/share/doc/bloom" docs/*
 	$(COPY) -t "$(DEST)/share/doc/bloom/sample" tools/sample/*
+	$(COPY) -t "$(DEST)/share/doc/bloom/firewall" tools/package/firewall/*
 	$(COPY) tools/package/completion.bash "$(COMPLETIONS)/bloomctl"
 	ln -sf bloomctl "$(COMPLETIONS)/bloom-pcap"
 	ln -sf bloomctl "$(COMPLETIONS)/bloom-xdp"
@@ -47,7 +49,7 @@ install-dkms:
 uninstall: ## remove all that install put in; declarations and saved filters stay
 	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom.service" ] || systemctl -q disable --now bloom.service)
 	rm -rf "$(DEST)/include/bloom" "$(DEST)/share/doc/bloom" "$(DEST)/libexec/bloom"
-	rm -f "$(DEST)/include/linux/bloom.h" "$(DESTDIR)$(UNITDIR)/bloom.service" \
+	rm -f $(UAPI:uapi/%="$(DEST)/include/%") "$(DESTDIR)$(UNITDIR)/bloom.service" \
 		$(if $(XTLIBDIR),"$(DESTDIR)$(XTLIBDIR)/libxt_bloom.so") \
 		$(foreach tool,bloomctl bloom-pcap bloom-xdp,"$(DEST)/bin/$(tool)" "$(COMPLETIONS)/$(tool)" \
 			"$(DEST)/share/man/man8/$(tool).8")
@@ -76,3 +78,6 @@ deb: ## bloom-dkms and bloom-tools, as build/*.deb
 
 test-install: ## both ways to install, in a Debian 12 VM of its own; needs root
 	@selftests/run install
+
+test-debian13: ## "make demo" and "make test" in a minimal Debian 13; needs root
+	@selftests/run debian13

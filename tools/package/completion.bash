@@ -39,8 +39,10 @@ _bloomctl() {
 
 	_bloom_offer_from_help "$@" && return
 	case $command:$previous in
-	*:--file | *:--interval | *:-i | *:--input) ;;
-	*:--like | *:--replace | *:--force | merge:* | stats:* | swap:* | *:"$command" | test:-[vcqz] | uniq:-[dz])
+	check:* | *:--file | *:--interval | *:-i | *:--input) ;;
+	lend:--) _bloom_offer "$(compgen -c -- "$2")" ;;
+	*:--add | *:--like | *:--replace | *:--force | merge:* | stats:* | swap:* | *:"$command" | \
+		test:-[vcqz] | uniq:-[dz])
 		_bloom_offer "$(_bloom_filters)"
 		;;
 	esac

@@ -8,6 +8,8 @@
 #include <linux/module.h>
 #include <linux/netfilter.h>
 
+#define NAME "connections"
+
 /* Both directions are one key, forgotten after five idle minutes or so. */
 static const struct bloom_spec spec = {
 	.capacity = 100000,
@@ -39,6 +41,14 @@ static const struct nf_hook_ops hooks[] = {
 	{ .hook = log_if_new, .pf = NFPROTO_IPV6, .hooknum = NF_INET_PRE_ROUTING },
 };
 
+/* A name cannot be destroyed while it has users, and we are one. */
+static void remove_filter(void)
+{
+	bloom_close(connections);
+	if (bloom_destroy(&init_net, NAME) == -EBUSY)
+		pr_info("a rule uses the filter " NAME ", so it stays\n");
+}
+
 static int __init log_connections_init(void)
 {
 	int err;
@@ -46,9 +56,15 @@ static int __init log_connections_init(void)
 	connections = bloom_create(&spec);
 	if (IS_ERR(connections))
 		return PTR_ERR(connections);
+	/* With a name, bloomctl can see it. */
+	err = bloom_publish(connections, &init_net, NAME);
+	if (err) {
+		bloom_close(connections);
+		return err;
+	}
 	err = nf_register_net_hooks(&init_net, hooks, ARRAY_SIZE(hooks));
 	if (err)
-		bloom_close(connections);
+		remove_filter();
 	return err;
 }
 
@@ -57,7 +73,7 @@ static void __exit log_connections_exit(void)
 	nf_unregister_net_hooks(&init_net, hooks, ARRAY_SIZE(hooks));
 	/* Hooks run under RCU, and some may still be running. */
 	synchronize_net();
-	bloom_close(connections);
+	remove_filter();
 }
 
 module_init(log_connections_init);

@@ -13,6 +13,10 @@ die() {
 	exit 125
 }
 
+"$top/tools/vm/check-host" || exit 125
+# shellcheck disable=SC2034
+host_release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+
 # cached NAME COMMAND...: print the directory of entry NAME. If there is none
 # yet, COMMAND fills it first, running inside it.
 cached() {
@@ -72,4 +76,15 @@ debian_mirror() {
 	private_apt apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' |
 		sed -n 1p
 	rm -rf apt
+}
+
+# use_release CODENAME: have private_apt take packages from that Debian release alone.
+use_release() {
+	local mirror
+
+	mirror=$(debian_mirror)
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >sources.list
+	touch status
+	apt_options+=(-o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null
+		-o "Dir::State::Status=$PWD/status" -o "APT::Default-Release=$1")
 }

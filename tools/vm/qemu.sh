@@ -7,14 +7,8 @@
 # Debian 13's, with its libraries. Before 8.1, one emulated CPU can go on running
 # code that another has patched, and a kernel that flips a static key dies of int3.
 fetch_qemu() {
-	local mirror
-
-	mirror=$(debian_mirror)
 	echo "Downloading Debian 13's QEMU into $PWD"
-	echo "deb $mirror trixie main" >sources.list
-	touch status
-	apt_options=(-o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null
-		-o "Dir::State::Status=$PWD/status" -o APT::Default-Release=trixie)
+	use_release trixie
 	update_lists
 	private_apt apt-get install --download-only --no-install-recommends qemu-system-x86
 	extract apt/archives/*.deb

@@ -5,6 +5,7 @@
 #include <linux/if_link.h>
 #include <net/if.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -63,13 +64,26 @@ int replace_program(const struct attachment *old, int program, __u32 mode)
 	return bpf_xdp_attach(old->ifindex, program, old->mode, &expected);
 }
 
+static void require_kfuncs(void)
+{
+	FILE *obstacle = fopen("/sys/module/bloom/parameters/no_kfuncs", "re");
+	char reason[256];
+
+	if (!access("/sys/kernel/btf/bloom_bpf", F_OK))
+		return;
+	if (!access("/sys/module/bloom_bpf", F_OK))
+		fail("bloom_bpf is loaded, but without its BTF; build it again for this very kernel, with pahole installed");
+	if (obstacle && fscanf(obstacle, "%255[^\n]", reason) == 1)
+		fail("XDP takes bloom_bpf.ko, which was not built: %s", reason);
+	fail("bloom_bpf is not loaded; run 'modprobe bloom_bpf'");
+}
+
 int load_program(const struct dedup_settings *settings)
 {
 	struct bpf_object *object;
 	struct bpf_map *map;
 
-	if (access("/sys/kernel/btf/bloom_bpf", F_OK))
-		fail("bloom_bpf is not loaded; run 'modprobe bloom_bpf', which needs Linux 6.12 or later");
+	require_kfuncs();
 	object = bpf_object__open_mem(program_image, sizeof(program_image), NULL);
 	map = object ? bpf_object__find_map_by_name(object, ".bss") : NULL;
 	if (!map || bpf_map__set_initial_value(map, settings, sizeof(*settings)) ||

@@ -355,14 +355,25 @@ struct bloom_other {
 	__u32 reserved;
 };
 
+/* What a restricted descriptor may do: TEST alone, or both. */
+#define BLOOM_ALLOW_TEST	(1U << 0)	/* TEST, INFO and RESTRICT */
+#define BLOOM_ALLOW_ADD		(1U << 1)	/* ADD and TEST_AND_ADD */
+
+struct bloom_restrict {
+	__u32 size;
+	__u32 flags;
+	__u32 allow;			/* BLOOM_ALLOW_* */
+	__u32 reserved;
+};
+
 #define BLOOM_IOC_TYPE		0xBF
 
 /*
  * On /dev/bloom. Names are those of the caller's network namespace, and any
  * use of one fails with EPERM without CAP_NET_ADMIN there.
  *
- * PLAN (struct bloom_info): complete .spec and fill in .bytes and
- * .predicted_fp_rate, allocating nothing.
+ * PLAN (struct bloom_info): complete .spec and fill in .bytes, .capacity_now
+ * and .predicted_fp_rate, allocating nothing.
  *  ERANGE  the error rate or the window is out of range, or cannot be reached
  *  EFBIG   over BLOOM_MAX_CAPACITY or BLOOM_MAX_BITS
  *
@@ -421,6 +432,12 @@ struct bloom_other {
  *              keys from one, and the other's kind cannot.
  *  ENOSPC      (MERGE) slots have no room for all the keys; some are in
  *  EOPNOTSUPP  (MERGE) either has a window, or is growing
+ *
+ * RESTRICT (struct bloom_restrict): returns another O_CLOEXEC descriptor of the
+ * filter, which allows no more than .allow. Its INFO always samples, and gives
+ * neither the seed nor BLOOM_SPEC_F_SEED. Through such a descriptor:
+ *  EACCES  the ioctl is not allowed; INFO has BLOOM_INFO_F_ZERO; RESTRICT asks
+ *          for more than it has; or it is the .fd of a MERGE or a SWAP
  */
 #define BLOOM_IOC_TEST		_IO(BLOOM_IOC_TYPE, 0x20)
 #define BLOOM_IOC_ADD		_IO(BLOOM_IOC_TYPE, 0x21)
@@ -433,6 +450,7 @@ struct bloom_other {
 #define BLOOM_IOC_MERGE		_IO(BLOOM_IOC_TYPE, 0x28)
 #define BLOOM_IOC_SWAP		_IO(BLOOM_IOC_TYPE, 0x29)
 #define BLOOM_IOC_REMOVE	_IO(BLOOM_IOC_TYPE, 0x2A)
+#define BLOOM_IOC_RESTRICT	_IO(BLOOM_IOC_TYPE, 0x2B)
 
 /**
  * enum bloom_op - what to do with a key. Each tells whether it was present.

@@ -11,6 +11,7 @@
 
 #include <linux/types.h>
 #include <uapi/linux/bloom.h>
+#include <uapi/linux/bloom_flow.h>
 
 struct bloom_filter;
 struct net;
