@@ -24,11 +24,13 @@ struct bloom_visits {
  * @masks: for each visit, the two masks of four keys in the order 0 2 1 3
  * @hashes: a slice's, for a kind that probes several arrays with them
  * @answers: what one of those arrays said of each; and a spare byte
+ * @candidates: the keys that an array may hold, by their places in the slice
  */
 struct bloom_vector_space {
 	struct bloom_visits ring[BLOOM_MAX_LINE_VISITS * BLOOM_VECTOR_RING];
 	u64 masks[BLOOM_MAX_LINE_VISITS][2][2][2];
 	u64 hashes[BLOOM_SLICE_KEYS];
+	u16 candidates[BLOOM_SLICE_KEYS];
 	u8 answers[BLOOM_SLICE_KEYS + 1];
 } __aligned(64);
 

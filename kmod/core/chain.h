@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Bits that grow: a chain of arrays with one hash, each larger and stricter than
- * the last. These levels are generations that never retire; see docs/design.md.
+ * the last. Keys go into the last of these levels, and are looked for in all.
+ * docs/design.md has the protocol.
  */
 #ifndef BLOOM_CORE_CHAIN_H
 #define BLOOM_CORE_CHAIN_H
@@ -36,18 +37,21 @@ struct bloom_level {
  *	at a time may append a level, or cut the chain back.
  * @levels: constant while they are ready
  * @keys: distinct keys in each level, within bloom_generation_slack()
+ * @booked: room in each level that slices under way may still use
  */
 struct bloom_chain {
 	atomic_t state;
 	struct bloom_level levels[BLOOM_MAX_LEVELS];
 
 	atomic64_t keys[BLOOM_MAX_LEVELS] ____cacheline_aligned;
+	atomic64_t booked[BLOOM_MAX_LEVELS];
 };
 
 /**
  * struct bloom_chain_caller - what lasts from key to key within one RCU read lock
  * @sole: nobody else can add keys meanwhile
- * @ordered_levels: it has passed a barrier since it saw this many in use; 0 at first
+ * @ordered_levels: how many levels were in use at its last smp_mb(), so that it needs
+ *	another only when that changes; 0 at first
  */
 struct bloom_chain_caller {
 	bool sole;
@@ -66,10 +70,16 @@ static __always_inline int bloom_chain_state(const struct bloom_chain *chain)
 	return atomic_read_acquire(&chain->state);
 }
 
+static __always_inline s64 bloom_level_most_keys(const struct bloom_level *level)
+{
+	return level->capacity + bloom_generation_slack(level->capacity) + 1;
+}
+
 static __always_inline u64 bloom_level_room(const struct bloom_chain *chain, u32 index)
 {
-	u64 capacity = chain->levels[index].capacity;
-	s64 room = capacity + bloom_generation_slack(capacity) + 1 -
+	/* Pairs with end_booking(): a slice's keys are seen as booked, or as counted, or both. */
+	s64 booked = atomic64_read_acquire(&chain->booked[index]);
+	s64 room = bloom_level_most_keys(&chain->levels[index]) - booked -
 		   atomic64_read(&chain->keys[index]);
 
 	return room > 0 ? room : 0;
@@ -80,8 +90,9 @@ u32 bloom_chain_apply(struct bloom_chain *chain, struct bloom_chain_caller *call
 		      enum bloom_op op, u64 hash);
 
 /*
- * The last step of that: test-and-add in level @index. A rival that saw more levels
- * may have missed the key, so a winner goes on until it has won the last one too.
+ * The last step of bloom_chain_apply(): test-and-add in level @index. A rival
+ * that saw more levels may have missed the key, so a winner goes on until it has won the
+ * last one too.
  */
 u32 bloom_chain_win(struct bloom_chain *chain, u32 index, u64 hash);
 

@@ -56,6 +56,37 @@ static void probe_level(const struct bloom_level *level, const struct bloom_slic
 	bloom_array_batch(&level->geometry, level->words, &hashed);
 }
 
+/* As probe_level() to test. A key's first line rules out nearly every key that a level lacks. */
+static void test_level(const struct bloom_level *level, const struct bloom_slice *slice, u32 count)
+{
+	const u64 *hashes = slice->vector->hashes;
+	u8 *answers = slice->vector->answers;
+	struct bloom_level first_lines = *level;
+	u16 *left = slice->vector->candidates;
+	u32 passed = 0, i;
+
+	if (level->geometry.visits > 1) {
+		first_lines.geometry.visits = 1;
+		first_lines.geometry.path = BLOOM_PATH_ONE_LINE;
+	}
+	probe_level(&first_lines, slice, BLOOM_OP_TEST, count);
+	if (level->geometry.visits == 1)
+		return;
+
+	for (i = 0; i < count; i++) {
+		left[passed] = i;
+		passed += answers[i];
+	}
+	for (i = 0; i < passed + BLOOM_GROUP; i++) {
+		if (i < passed)
+			bloom_array_prefetch(&level->geometry, level->words, hashes[left[i]]);
+		if (i >= BLOOM_GROUP)
+			answers[left[i - BLOOM_GROUP]] =
+				bloom_array_test_fast(&level->geometry, level->words,
+						      hashes[left[i - BLOOM_GROUP]]);
+	}
+}
+
 /* Hash the slice, and mark each key that one of the first @levels holds. Returns how many keys. */
 static u32 test_levels(const struct bloom_chain *chain, u32 levels, struct bloom_slice *slice)
 {
@@ -67,7 +98,7 @@ static u32 test_levels(const struct bloom_chain *chain, u32 levels, struct bloom
 		count += bloom_take_hashes(slice, slice->vector->hashes + count);
 	memset(results, 0, count);
 	while (levels--) {
-		probe_level(&chain->levels[levels], slice, BLOOM_OP_TEST, count);
+		test_level(&chain->levels[levels], slice, count);
 		for (i = 0; i + 8 <= count; i += 8)
 			put_unaligned_le64(get_unaligned_le64(results + i) |
 					   get_unaligned_le64(answers + i), results + i);
@@ -117,6 +148,25 @@ static u32 add_to_only_level(struct bloom_chain *chain, struct bloom_slice *slic
 	return count - bloom_count_present(results, count);
 }
 
+/* A slice counts its keys only at its end, so it books room first, lest racing slices overfill. */
+static bool book_room(struct bloom_chain *chain, u32 index, u32 count)
+{
+	/* Fully ordered, for the same reason as the acquire in bloom_level_room(). */
+	s64 booked = atomic64_add_return(count, &chain->booked[index]);
+
+	if (booked + atomic64_read(&chain->keys[index]) <= bloom_level_most_keys(&chain->levels[index]))
+		return true;
+	atomic64_add(-(s64)count, &chain->booked[index]);
+	return false;
+}
+
+static void end_booking(struct bloom_chain *chain, u32 index, u32 count, u32 inserted)
+{
+	atomic64_add(inserted, &chain->keys[index]);
+	/* Fully ordered; pairs with the acquire in bloom_level_room(). */
+	atomic64_add_return(-(s64)count, &chain->booked[index]);
+}
+
 int bloom_chain_batch(struct bloom_chain *chain, struct bloom_slice *slice)
 {
 	u32 used = BLOOM_LEVELS_USED(bloom_chain_state(chain)), count = slice->count;
@@ -124,19 +174,15 @@ int bloom_chain_batch(struct bloom_chain *chain, struct bloom_slice *slice)
 	struct bloom_chain_caller caller = { .sole = slice->sole };
 	const struct walk walk = { chain, &caller };
 
-	if ((!plain && !slice->vector) || (adds && bloom_level_room(chain, used - 1) < count))
+	if ((!plain && !slice->vector) || (adds && !book_room(chain, used - 1, count)))
 		return bloom_pipeline_keys(slice, &walk, prefetch_one, apply_one);
 
-	if (adds) {
-		/* Count the keys first, or racing slices could overfill the level together. */
-		atomic64_add(count, &chain->keys[used - 1]);
-		count -= plain ? add_to_only_level(chain, slice) :
-				 add_to_last(chain, used - 1, slice);
-		atomic64_add(-(s64)count, &chain->keys[used - 1]);
-	} else if (plain) {
+	if (adds)
+		end_booking(chain, used - 1, count, plain ? add_to_only_level(chain, slice) :
+							    add_to_last(chain, used - 1, slice));
+	else if (plain)
 		bloom_array_batch(&chain->levels[0].geometry, chain->levels[0].words, slice);
-	} else {
+	else
 		test_levels(chain, used, slice);
-	}
 	return 0;
 }

@@ -6,7 +6,10 @@
 #include "key_types.h"
 #include "plan.h"
 
-/* Enough that a first level visits no more lines than plain bits at the usual rates. */
+/*
+ * Memory beyond the optimum to spend on fewer cache lines a key: enough that a first
+ * level visits no more than plain bits do at the usual rates.
+ */
 #define SPARE_PERCENT	35
 
 /* The levels' shares of the error rate are 1/4, 3/16, 9/64 and so on, which sum to less than one. */

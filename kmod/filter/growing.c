@@ -89,7 +89,10 @@ static void free_later_levels(struct growth *growth, u32 ready)
 	}
 }
 
-/* Zeroing a level takes less time than packets need to fill a quarter of the one before. */
+/*
+ * Whether it is time to make the next level for packets. With a quarter of this one left,
+ * the worker can zero the next before packets have filled that quarter.
+ */
 static bool is_short_of_room(const struct growth *growth)
 {
 	u64 capacity = growth->chain.levels[levels_used(growth) - 1].capacity;
@@ -214,7 +217,10 @@ static int growing_start(struct bloom_contents *contents)
 	return err;
 }
 
-/* The first level is wiped while the others still serve, so that callers always have room. */
+/*
+ * The first level is wiped while the others still take keys. Until those are freed, a
+ * grace period later, no level can be added, so packets have only the first one's room.
+ */
 static int growing_clear(struct bloom_contents *contents)
 {
 	struct growth *growth = contents->state;
@@ -264,7 +270,10 @@ static int growing_describe(struct bloom_contents *contents, struct bloom_info *
 	return err;
 }
 
-/* The levels in use count as one array. Returns the one with word @at, and makes that its own. */
+/*
+ * The levels in use count as one array. Returns the level that has word @at of it, and
+ * changes @at to that word's offset within the level.
+ */
 static u32 find_level(const struct growth *growth, u64 *at)
 {
 	u32 last = levels_used(growth) - 1, i;

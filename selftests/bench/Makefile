@@ -5,7 +5,7 @@
 .PHONY: bench bench-vm
 
 BOOST ?= $(shell selftests/bench/boost-headers)
-BENCH := $(addprefix selftests/bench/,bloom.c bpf.c libbloom.c native.c packets.c results.c)
+BENCH := $(addprefix selftests/bench/,bloom.c bpf.c growth.c libbloom.c native.c packets.c results.c)
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
 	@tools/need gcc g++ libc6-dev libbloom-dev libpcap-dev tcpdump wireshark-common time
@@ -14,6 +14,7 @@ bench: ## measure the core beside its peers, and write build/bench.tsv
 	@build/bench/native >build/bench.tsv
 	@selftests/bench/report build/bench.tsv
 	@selftests/bench/chart build/bench.tsv >build/bench.svg
+	@selftests/bench/growth-chart build/bench.tsv >build/growth.svg
 	@selftests/bench/pcap
 
 bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a real machine
@@ -49,4 +50,4 @@ build/bench/xdp.bpf.o: selftests/bench/xdp.bpf.c selftests/bench/xdp.h $(KFUNCS)
 build/bench/syscalls build/bench/xdp: build/bench/%: selftests/bench/%.c selftests/bench/results.c $(BLOOMCTL)
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) -o $@ $< selftests/bench/results.c \
-		tools/bloomctl/device.c $(LIB) -lbpf
+		$(addprefix tools/bloomctl/,columns.c device.c) $(LIB) -lbpf

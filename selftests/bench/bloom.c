@@ -110,9 +110,9 @@ static u32 batch_by_ioctl(void *filter, enum bloom_op op, const struct keys *key
 #define SHARED_FILTER .thread_safe = true, .single = single, .batch = batch
 
 const struct contender bloom_contenders[BLOOM_CONTENDERS] = {
-	CONTENDER("bloom", create_jhash, SHARED_FILTER),
-	CONTENDER("bloom/siphash", create_siphash, SHARED_FILTER),
-	CONTENDER("bloom/nh", create_nh, SHARED_FILTER),
-	CONTENDER("bloom/nh/sole", create_nh, .batch = batch_alone),
-	CONTENDER("bloom/nh/ioctl", create_ioctl, .batch = batch_by_ioctl),
+	[BLOOM_JHASH] = CONTENDER("bloom", create_jhash, SHARED_FILTER),
+	[BLOOM_SIPHASH] = CONTENDER("bloom/siphash", create_siphash, SHARED_FILTER),
+	[BLOOM_NH] = CONTENDER("bloom/nh", create_nh, SHARED_FILTER),
+	[BLOOM_SOLE] = CONTENDER("bloom/nh/sole", create_nh, .batch = batch_alone),
+	[BLOOM_IOCTL] = CONTENDER("bloom/nh/ioctl", create_ioctl, .batch = batch_by_ioctl),
 };

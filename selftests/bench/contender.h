@@ -32,7 +32,7 @@ struct contender {
 	run_fn *fill;	/* the quickest way to add, which is not timed */
 };
 
-#define BLOOM_CONTENDERS 5
+enum { BLOOM_JHASH, BLOOM_SIPHASH, BLOOM_NH, BLOOM_SOLE, BLOOM_IOCTL, BLOOM_CONTENDERS };
 
 extern const struct contender bloom_contenders[BLOOM_CONTENDERS];
 extern const struct contender bpf_contender, libbloom_contender;

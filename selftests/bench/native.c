@@ -288,6 +288,8 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
 		if (strstr(scenarios[i].name, wanted))
 			run_scenario(&scenarios[i]);
+	if (strstr("growth", wanted))
+		bench_growth();
 	if (strstr("packets", wanted))
 		bench_packets();
 	return 0;

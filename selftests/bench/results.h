@@ -25,6 +25,9 @@ double now_ns(void);
 void print_heading(void);
 void print_row(struct row *row);
 
+/* growth.c */
+void bench_growth(void);
+
 /* packets.c */
 void bench_packets(void);
 

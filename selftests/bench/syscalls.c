@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "../../tools/bloomctl/device.h"
+#include "../../tools/lib/ioctls.h"
 #include "../../tools/lib/message.h"
 #include "../random.h"
 #include "results.h"
@@ -30,8 +31,8 @@ static __u32 run(enum way way, int fd, enum task task)
 		struct bloom_batch batch = { .keys = (uintptr_t)key, .width = 16, .count = step };
 
 		if (way != MAP)
-			present += filter_batch(fd, task ? BLOOM_IOC_TEST : BLOOM_IOC_ADD, &batch) ?
-				   batch.present : 0;
+			present += ioctl_batch(fd, task ? BLOOM_IOC_TEST : BLOOM_IOC_ADD, &batch) ?
+				   0 : batch.present;
 		else if (task == ADD)
 			bpf_map_update_elem(fd, NULL, key, BPF_ANY);
 		else

@@ -159,6 +159,11 @@ test_errors_name_a_remedy() {
 	refused 'not loaded*modprobe bloom' bloomctl list
 }
 
+# "says" holds descriptor 3 open.
+lend() {
+	bloomctl lend "$@" 3>&-
+}
+
 # shellcheck disable=SC2016
 test_a_lent_filter_needs_no_privilege_and_allows_little() {
 	local nobody=(setpriv --reuid 65534 --clear-groups --regid 65534 unshare --user --net)
@@ -174,9 +179,11 @@ test_a_lent_filter_needs_no_privilege_and_allows_little() {
 	for command in 'add /dev/fd/3 c' 'clear /dev/fd/3' 'remove /dev/fd/3 a' 'swap f /dev/fd/3' \
 		'save /dev/fd/3 file' 'create g --like /dev/fd/3' 'lend --add /dev/fd/3 true'; do
 		# shellcheck disable=SC2086
-		refused 'lent without the right' bloomctl lend f -- bloomctl $command
+		refused 'lent without the right' lend f -- bloomctl $command
 	done
-	refused 'not an open descriptor' bloomctl lend --add f -- bloomctl lend /dev/fd/3 -- bloomctl add /dev/fd/3 c
+	bloomctl create w -n 100 --window 1h
+	refused 'lent without the right' lend w -- bloomctl save /dev/fd/3 file
+	refused 'not an open descriptor' lend --add f -- bloomctl lend /dev/fd/3 -- bloomctl add /dev/fd/3 c
 	refused "not a filter's descriptor*-i" bloomctl uniq <(echo a)
 	refused "cannot run 'none'" bloomctl lend f none
 	same $'a\nb' "$(bloomctl test f a b c)"

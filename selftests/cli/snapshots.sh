@@ -157,9 +157,12 @@ test_links_are_followed_and_owners_kept() {
 	mkdir -m 1777 public
 	ln -s ../victim public/trap
 	chown -h 12 public/trap
-	echo 1 >/proc/sys/fs/protected_symlinks
-	refused 'Permission denied' bloomctl save f public/trap
+	refused "another user's symbolic link" bloomctl save f public/trap
 	[[ ! -e victim ]]
+	install -o 12 /dev/null public/bait
+	echo 1 >/proc/sys/fs/protected_regular
+	says 'will be yours' 0 bloomctl save f public/bait
+	same 0 "$(stat -c %u public/bait)"
 }
 
 test_check_tells_damage_from_other_trouble() {

@@ -2,6 +2,7 @@
 /* A growing filter's error rate, memory and batches; and what prefixes cost in error rate. */
 #include <kselftest_harness.h>
 #include <math.h>
+#include <pthread.h>
 
 #include "../../kmod/core/prefixes.h"
 #include "../random.h"
@@ -94,9 +95,10 @@ TEST(the_levels_never_promise_more_than_was_asked)
 
 TEST(batches_equal_single_keys)
 {
-	for (int mode = 0; mode < 4; mode++) {
-		struct local_filter *one = growing(700, 0.01, BLOOM_HASH_NH);
-		struct local_filter *many = growing(700, 0.01, BLOOM_HASH_NH);
+	for (int mode = 0; mode < 12; mode++) {
+		double rate = (double[]){ 0.01, 1e-5, 1e-9 }[mode / 4];
+		struct local_filter *one = growing(700, rate, BLOOM_HASH_NH);
+		struct local_filter *many = growing(700, rate, BLOOM_HASH_NH);
 		u64 keys[BLOOM_SLICE_KEYS], random = mode;
 		u8 results[BLOOM_SLICE_KEYS];
 
@@ -118,6 +120,42 @@ TEST(batches_equal_single_keys)
 		ASSERT_EQ(0, memcmp(one->chain.keys, many->chain.keys, sizeof(one->chain.keys)));
 		local_free(one);
 		local_free(many);
+	}
+}
+
+static bool stop;
+
+static void *repeat_one_key(void *filter)
+{
+	static const u64 keys[BLOOM_SLICE_KEYS];
+	u8 results[BLOOM_SLICE_KEYS];
+
+	while (!READ_ONCE(stop)) {
+		struct bloom_slice slice = { .data = (u8 *)keys, .width = sizeof(*keys), .sole = true,
+					     .op = BLOOM_OP_ADD, .results = results };
+
+		bloom_cut_slice(&slice, BLOOM_SLICE_KEYS);
+		native_slice(filter, slice, false);
+	}
+	return NULL;
+}
+
+/* A clear starts the count again. It must not end below zero, or the level would overfill. */
+TEST(a_clear_during_a_batch_leaves_the_count_right)
+{
+	for (int round = 0; round < 20; round++) {
+		struct local_filter *filter = growing(1000, 1e-3, BLOOM_HASH_NH);
+		pthread_t thread;
+
+		stop = false;
+		pthread_create(&thread, NULL, repeat_one_key, filter);
+		usleep(5000);
+		atomic64_set(&filter->chain.keys[0], 0);
+		WRITE_ONCE(stop, true);
+		pthread_join(thread, NULL);
+		ASSERT_GE(filter->chain.keys[0].counter, 0);
+		ASSERT_EQ(0, filter->chain.booked[0].counter);
+		local_free(filter);
 	}
 }
 

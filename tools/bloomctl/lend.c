@@ -24,7 +24,7 @@ int run_lend(const struct options *options)
 	int number = first_not_inherited(), given = device_open(options->args[0]);
 	int fd = filter_restrict(given, BLOOM_ALLOW_TEST | (options->add ? BLOOM_ALLOW_ADD : 0));
 
-	/* If that one was inherited, the command must not get it too. */
+	/* NAME may be an inherited descriptor with more rights, which the command must not get. */
 	close(given);
 	if (dup2(fd, number) < 0 || fcntl(number, F_SETFD, 0) ||
 	    setenv("BLOOM_FILTER", problem(DESCRIPTORS "%d", number), true))

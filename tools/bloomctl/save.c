@@ -105,11 +105,16 @@ static FILE *open_temporary(const char *directory, const char *path)
 	return file;
 }
 
+/* With O_CREAT the kernel refuses a file that a stranger put in /tmp to get the seed. */
 static void keep_owner(FILE *file, const char *target)
 {
 	struct stat old;
+	int fd;
 
-	if (!stat(target, &old) && fchown(fileno(file), old.st_uid, old.st_gid))
+	if (access(target, F_OK))
+		return;
+	fd = open(target, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
+	if (fd < 0 || fstat(fd, &old) || fchown(fileno(file), old.st_uid, old.st_gid))
 		notice("warning: %s will be yours, as its owner and group cannot be kept: %s",
 		       quote(target), strerror(errno));
 }
@@ -146,17 +151,30 @@ static bool lies_in_proc(const char *path)
 	return !statfs(dirname(strdupa(path)), &system) && system.f_type == PROC_SUPER_MAGIC;
 }
 
+/* The kernel's own rule for links in /tmp, which following them by hand would bypass. */
+static void refuse_planted(const char *link, uid_t owner)
+{
+	struct stat directory;
+
+	if (owner != geteuid() && !stat(dirname(strdupa(link)), &directory) &&
+	    directory.st_mode & S_ISVTX && directory.st_mode & S_IWOTH && owner != directory.st_uid)
+		fail("%s is another user's symbolic link in a public directory; save elsewhere",
+		     quote(link));
+}
+
 /* Where symbolic links lead. Unlike realpath(), also if nothing is there yet. */
 static const char *follow_links(const char *path)
 {
 	char link[PATH_MAX], *next;
+	struct stat entry;
 	ssize_t len;
 	int depth;
 
-	for (depth = 0; !lies_in_proc(path); depth++) {
+	for (depth = 0; !lies_in_proc(path) && !lstat(path, &entry) && S_ISLNK(entry.st_mode); depth++) {
+		refuse_planted(path, entry.st_uid);
 		len = readlink(path, link, sizeof(link) - 1);
 		if (len < 0)
-			break;
+			fail_errno("cannot follow %s", quote(path));
 		link[len] = 0;
 		if (depth == MAX_LINKS ||
 		    asprintf(&next, "%s/%s", *link == '/' ? "" : dirname(strdupa(path)), link) < 0)
@@ -182,17 +200,14 @@ int run_save(const struct options *options)
 	const char *path = options->args[1], *target = follow_links(path);
 	int fd = device_open(options->args[0]);
 	struct stat file;
-	bool exists = !stat(path, &file);
 
-	/* Such as a link that the kernel refuses to follow, since a stranger put it in /tmp. */
-	if (strcmp(path, "-") && !exists && errno != ENOENT)
-		fail_errno("cannot write %s", quote(path));
-
+	if (!(filter_info(fd, BLOOM_INFO_F_SAMPLE).spec.flags & BLOOM_SPEC_F_SEED))
+		fail("cannot read the filter's seed: " NOT_ALLOWED);
 	if (!strcmp(path, "-"))
 		save_to_stream(fd, stdout, path);
 	else if (lies_in_proc(target))
 		save_to_stream(fd, open_descriptor(target), path);
-	else if (exists && !S_ISREG(file.st_mode))
+	else if (!stat(path, &file) && !S_ISREG(file.st_mode))
 		save_to_stream(fd, fopen(path, "we"), path);
 	else
 		save_to_file(fd, path, target);

@@ -152,6 +152,7 @@ typedef struct {
 #define atomic64_read(v)	READ_ONCE((v)->counter)
 #define atomic64_set(v, value)	WRITE_ONCE((v)->counter, value)
 #define atomic64_add(n, v)	SHARED((__sync_fetch_and_add(&(v)->counter, n), 0))
+#define atomic64_add_return(n, v) SHARED(__sync_add_and_fetch(&(v)->counter, n))
 #define atomic64_or(bits, v)	SHARED((__sync_fetch_and_or(&(v)->counter, bits), 0))
 #define atomic64_fetch_or(bits, v) SHARED(__sync_fetch_and_or(&(v)->counter, bits))
 

@@ -14,7 +14,8 @@
  *  EFAULT  a bad pointer
  *  E2BIG   the struct is over a page, or has non-zero bytes past the known ones
  *  EINVAL  the struct is too short, or a field has a value that means nothing
- *  ENOMEM  the machine or the caller's cgroup is out of memory
+ *  ENOMEM  the machine or the caller's cgroup is out of memory; for a filter
+ *          that grows, its creator's cgroup
  *  EINTR   the caller was killed (batches stop for any signal)
  */
 #ifndef _UAPI_LINUX_BLOOM_H
@@ -95,7 +96,8 @@ enum bloom_hash {
  * @BLOOM_KEY_INNER_NAT_PACKET: BLOOM_KEY_NAT_PACKET of the innermost packet
  * @BLOOM_KEY_NET: a &struct bloom_net_key. A packet's address is present if any of
  *	its prefixes is: of 13 to 16 bytes for IPv4, and 1 to 16 for IPv6. An ioctl's
- *	caller tries those itself. The error rates are those of 16 tries. Not for slots.
+ *	caller tests each of those itself. The error rates are those of all 16 tests
+ *	together. Not for slots.
  *
  * The kernel hashes the bytes it is given whatever the type. It goes by the
  * type to make a key from a packet, and to refuse a merge or a swap.
@@ -355,7 +357,11 @@ struct bloom_other {
 	__u32 reserved;
 };
 
-/* What a restricted descriptor may do: TEST alone, or both. */
+/*
+ * What a restricted descriptor may do: TEST alone, or both. Whoever may add can
+ * fill the filter, push keys out of a window early, or make a growing filter
+ * take memory up to the module's max_bytes, at its creator's expense.
+ */
 #define BLOOM_ALLOW_TEST	(1U << 0)	/* TEST, INFO and RESTRICT */
 #define BLOOM_ALLOW_ADD		(1U << 1)	/* ADD and TEST_AND_ADD */
 
@@ -375,7 +381,7 @@ struct bloom_restrict {
  * PLAN (struct bloom_info): complete .spec and fill in .bytes, .capacity_now
  * and .predicted_fp_rate, allocating nothing.
  *  ERANGE  the error rate or the window is out of range, or cannot be reached
- *  EFBIG   over BLOOM_MAX_CAPACITY or BLOOM_MAX_BITS
+ *  EFBIG   one array is over BLOOM_MAX_CAPACITY or BLOOM_MAX_BITS
  *
  * CREATE (struct bloom_create): returns an O_CLOEXEC filter descriptor. Fails
  * as PLAN and PUBLISH do, and with:
@@ -418,7 +424,8 @@ struct bloom_restrict {
  *
  * EXPORT (struct bloom_range): copy bits out.
  * IMPORT (struct bloom_range): add the keys in exported bits. After an error,
- * some may be in. A growing filter's arrays count as one, first to last.
+ * some may be in. A growing filter's arrays count as one, first to last;
+ * import each part once and only into an empty one, or its error rate is void.
  *  ENOSPC      (IMPORT) slots have no room for one of them
  *  ESTALE      the filter was cleared or swapped since .stamp
  *  ERANGE      the range runs past the end
