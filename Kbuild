@@ -37,6 +37,7 @@ BLOOM_BTF ?= /sys/kernel/btf/vmlinux
 obj-m += bloom_bpf.o
 bloom_bpf-y := kmod/doors/kfuncs.btf.o
 targets += kmod/doors/kfuncs.o
+$(obj)/kmod/doors/kfuncs.o: part-of-module := y
 endif
 
 # Since Linux 7.0 a script runs the two programs.
@@ -47,8 +48,10 @@ add-btf = LLVM_OBJCOPY="$(OBJCOPY)" $(PAHOLE) -J $(PAHOLE_FLAGS) $(MODULE_PAHOLE
 	--btf_base $(BLOOM_BTF) $@ && $(RESOLVE_BTFIDS) -b $(BLOOM_BTF) $@
 endif
 
+# modpost warns of any section that it does not know and that is not loaded.
 quiet_cmd_bloom_btf = BTF [M] $@
-      cmd_bloom_btf = cp $< $@ && $(add-btf)
+      cmd_bloom_btf = cp $< $@ && $(add-btf) && \
+	$(OBJCOPY) $(foreach name,.BTF .BTF.base,--set-section-flags $(name)=alloc,readonly) $@
 
 $(obj)/kmod/doors/kfuncs.btf.o: $(obj)/kmod/doors/kfuncs.o FORCE
 	$(call if_changed,bloom_btf)

@@ -129,7 +129,7 @@ static u32 add_to_last(struct bloom_chain *chain, u32 last, struct bloom_slice *
 	if (unlikely(BLOOM_LEVELS_USED(bloom_chain_state(chain)) > last + 1))
 		for (i = 0; i < absent; i++)
 			answers[i] = answers[i] ||
-				     count_inserts(chain, bloom_chain_win(chain, last + 1, hashes[i]));
+				count_inserts(chain, bloom_chain_win(chain, last + 1, hashes[i]));
 	for (i = 0; i < count; i++) {
 		bool was_absent = !results[i];
 
@@ -153,8 +153,9 @@ static bool book_room(struct bloom_chain *chain, u32 index, u32 count)
 {
 	/* Fully ordered, for the same reason as the acquire in bloom_level_room(). */
 	s64 booked = atomic64_add_return(count, &chain->booked[index]);
+	s64 keys = atomic64_read(&chain->keys[index]);
 
-	if (booked + atomic64_read(&chain->keys[index]) <= bloom_level_most_keys(&chain->levels[index]))
+	if (booked + keys <= bloom_level_most_keys(&chain->levels[index]))
 		return true;
 	atomic64_add(-(s64)count, &chain->booked[index]);
 	return false;

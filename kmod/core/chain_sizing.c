@@ -12,7 +12,7 @@
  */
 #define SPARE_PERCENT	35
 
-/* The levels' shares of the error rate are 1/4, 3/16, 9/64 and so on, which sum to less than one. */
+/* The levels' shares of the error rate are 1/4, 3/16, 9/64 and so on, which sum to under one. */
 int bloom_plan_level(const struct bloom_spec *spec, u32 index, struct bloom_level *level)
 {
 	u64 rate = div_u64(spec->fp_rate / 4, bloom_key_tries(&spec->key));

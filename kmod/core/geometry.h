@@ -80,7 +80,7 @@ u64 bloom_model_keys(const struct bloom_geometry *geometry, u64 set_bits);
 
 /* sizing.c */
 struct bloom_geometry bloom_make_geometry(enum bloom_layout layout, u64 bits, u32 hashes);
-/* The fastest within @spare_percent of the classic optimum, else the smallest; perhaps too large. */
+/* The fastest within @spare_percent of the classic optimum, or the smallest; may be too large. */
 struct bloom_geometry bloom_smallest_blocked(u64 keys, u64 rate, u32 spare_percent);
 int bloom_size(struct bloom_spec *spec, const struct bloom_duty *duty,
 	       struct bloom_geometry *geometry);

@@ -26,7 +26,8 @@ static u64 hash_prefix(const struct bloom_contents *contents, const u8 *address,
 }
 
 /* An address that no shorter prefix covers is tested or added as a key of its own. */
-static noinline int apply_address(struct bloom_filter *filter, const struct bloom_contents *contents,
+static noinline int apply_address(struct bloom_filter *filter,
+				  const struct bloom_contents *contents,
 				  enum bloom_op op, const struct bloom_frame *frame, u32 flags)
 {
 	u8 address[BLOOM_ADDRESS_BYTES], bytes;

@@ -149,7 +149,8 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 	u8 __user *results = u64_to_user_ptr(batch->results);
 	u8 answers[BLOOM_SLICE_KEYS] __uninitialized;
 	struct turn turn = {
-		.slice = { .width = batch->width, .op = op, .makes_room = true, .results = answers },
+		.slice = { .width = batch->width, .op = op, .makes_room = true,
+			   .results = answers },
 		.data = u64_to_user_ptr(batch->keys),
 		.lengths = u64_to_user_ptr(batch->lengths),
 	};

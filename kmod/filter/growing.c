@@ -250,7 +250,7 @@ static int growing_describe(struct bloom_contents *contents, struct bloom_info *
 {
 	const struct growth *growth = contents->state;
 	int state = bloom_chain_state(&growth->chain), err = 0;
-	u32 i;
+	u32 tries = bloom_key_tries(&info->spec.key), i;
 
 	info->spec.bits = 0;
 	info->bytes = 0;
@@ -264,7 +264,7 @@ static int growing_describe(struct bloom_contents *contents, struct bloom_info *
 			continue;
 		info->spec.bits += level->geometry.bits;
 		info->capacity_now += level->capacity;
-		info->predicted_fp_rate += bloom_level_rate(level) * bloom_key_tries(&info->spec.key);
+		info->predicted_fp_rate += bloom_level_rate(level) * tries;
 		err = bloom_describe_array(&level->geometry, level->words, info);
 	}
 	return err;

@@ -8,7 +8,7 @@
 test_it_needs_no_size_and_outgrows_a_wrong_one() {
 	seq 200000 >lines
 	cat lines lines | bloomctl uniq --seed 1 2>said | cmp - lines
-	bloomctl uniq -n 20 --seed 1 <lines 2>>said | cmp - lines
+	bloomctl uniq -n 20 --seed 1 -i lines 2>>said | cmp - lines
 	same '' "$(<said)"
 }
 

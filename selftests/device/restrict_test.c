@@ -55,7 +55,7 @@ TEST(the_seed_and_the_counters_stay_the_owners)
 	test_and_add(adder, 0, 1);
 	EXPECT_EQ(-EACCES, call(adder, BLOOM_IOC_INFO, &info));
 	info = info_of(adder);
-	EXPECT_EQ(0, memcmp(info.spec.seed, (__u8[BLOOM_SEED_SIZE]){}, BLOOM_SEED_SIZE));
+	EXPECT_EQ(0, memcmp(info.spec.seed, SPEC().seed, BLOOM_SEED_SIZE));
 	EXPECT_EQ(0, info.spec.flags);
 	EXPECT_EQ(BLOOM_INFO_F_SAMPLE, info.flags);
 	EXPECT_EQ(100, info.spec.capacity);

@@ -40,7 +40,7 @@ static u32 edgy_address(u64 *random)
 	u32 address = 0;
 
 	for (int i = 0; i < 4; i++)
-		address = address << 8 | (u8[]){ 0, 255, 1, random_next(random) }[random_below(random, 4)];
+		address = address << 8 | ((u8[]){ 0, 255, 1, random_next(random) })[random_below(random, 4)];
 	return address;
 }
 

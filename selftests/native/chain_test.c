@@ -96,7 +96,7 @@ TEST(the_levels_never_promise_more_than_was_asked)
 TEST(batches_equal_single_keys)
 {
 	for (int mode = 0; mode < 12; mode++) {
-		double rate = (double[]){ 0.01, 1e-5, 1e-9 }[mode / 4];
+		double rate = ((double[]){ 0.01, 1e-5, 1e-9 })[mode / 4];
 		struct local_filter *one = growing(700, rate, BLOOM_HASH_NH);
 		struct local_filter *many = growing(700, rate, BLOOM_HASH_NH);
 		u64 keys[BLOOM_SLICE_KEYS], random = mode;

@@ -30,7 +30,7 @@ static const char *wrong_format(const char *start, size_t len)
 	if (starts_as_capture(start, len))
 		return "it is a packet capture, not text; use bloom-pcap";
 	if (starts_with(text, "\x1f\x8b\x08") || starts_with(text, "PK\3\4") ||
-	    starts_with(text, "\xfd" "7zXZ") || starts_with(text, "\x28\xb5\x2f\xfd"))
+	    starts_with(text, "\3757zXZ") || starts_with(text, "\x28\xb5\x2f\xfd"))
 		return "it is compressed, or a spreadsheet; unpack it, or save it as CSV";
 	return NULL;
 }

@@ -22,6 +22,7 @@
 
 #define SAVE_TRIES	10
 #define MAX_LINKS	40
+#define STICKY_AND_PUBLIC 01002
 
 #define CHANGED "the filter was cleared or swapped while it was being saved; save it again"
 
@@ -157,7 +158,7 @@ static void refuse_planted(const char *link, uid_t owner)
 	struct stat directory;
 
 	if (owner != geteuid() && !stat(dirname(strdupa(link)), &directory) &&
-	    directory.st_mode & S_ISVTX && directory.st_mode & S_IWOTH && owner != directory.st_uid)
+	    (directory.st_mode & STICKY_AND_PUBLIC) == STICKY_AND_PUBLIC && owner != directory.st_uid)
 		fail("%s is another user's symbolic link in a public directory; save elsewhere",
 		     quote(link));
 }
