@@ -69,8 +69,8 @@ test_headings_and_several_fields() {
 	uniq_gives 'id\n1\nid\n' 'id\n1\nid\n1\n' --header
 	keeps_all 'city\nSan Jose\nSan Juan\n' --header --field 1
 	keeps_all 'full name\nAl Po\nAl Qi\n' --header --field 'full name'
-	refused "line 1*exactly one column named 'ip'" bloomctl uniq --header --field ip <<<'a,b'
-	refused 'exactly one column' bloomctl uniq --header --field a <<<'a,a'
+	refused "line 1*no column named 'ip'" bloomctl uniq --header --field ip <<<'a,b'
+	refused 'more than one' bloomctl uniq --header --field a <<<'a,a'
 	refused 'write 2 or 2,3, or give --header' bloomctl uniq --field name
 	refused 'numbered from 1' bloomctl uniq --field 0
 
@@ -133,6 +133,7 @@ test_hints_lead_the_right_way() {
 	bloomctl create f --key ip -n 99
 	refused 'has a port' bloomctl add f 192.0.2.1:80
 	refused 'has a port' bloomctl add f '[2001:db8::1]:80'
+	says "line 2 has another address after its ';'" 0 bloomctl add f <<<$'192.0.2.1 ; SBL1\n192.0.2.1;192.0.2.2'
 	refused 'JSON' bloomctl add f <<<'{"ip": "192.0.2.1", "n": 1}'
 	refused 'web page' bloomctl add f <<<'<h1>Not found</h1>'
 	refused 'compressed' bloomctl add f < <(gzip <<<192.0.2.1)

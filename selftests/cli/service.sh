@@ -106,6 +106,7 @@ test_it_asks_the_filter_for_its_window_and_clears_killed_saves() {
 	mkdir etc lib
 	echo '-n 1k --win 1h' >etc/short.conf
 	echo '-n 1k --window 1h' >etc/swapped.conf
+	[[ $(filters save) == 'short is not saved: there is no such filter'* ]]
 	touch lib/.bloomctl.abc123
 	filters start
 	bloomctl create plain -n 1k

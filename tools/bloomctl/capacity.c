@@ -83,8 +83,9 @@ static void warn_of_rate(struct capacity_watch *watch, const struct bloom_info *
 		risk = "are lost";
 	else if (key_traits(&now->spec.key)->source != BLOOM_FROM_NO_PACKET)
 		risk = "test as present, and match any rule on this filter";
-	notice("warning: %s %llu keys, so %s of new keys now %s, where %s was asked for; raise -n, or use --kind growing",
-	       opening, now->spec.capacity, format_rate(now->estimated_fp_rate), risk,
+	notice("warning: %s %llu keys, so %s%s of new keys now %s, where %s was asked for; make the filter again with a larger -n, or with --kind growing",
+	       opening, now->spec.capacity, now->spec.key.type == BLOOM_KEY_NET ? "up to " : "",
+	       format_rate(now->estimated_fp_rate), risk,
 	       format_rate(now->spec.fp_rate));
 	watch->warned_rate = now->estimated_fp_rate;
 }

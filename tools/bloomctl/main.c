@@ -42,7 +42,8 @@ static const struct command commands[] = {
 	  "make NAME hold just the keys in the files",
 	  "The new filter is sized to fit, and takes over under any rule only once it is\n"
 	  "whole. It is defined as NAME was, but for the options given. If there is no\n"
-	  "NAME yet, give --key. A FILE of - is standard input.\n" },
+	  "NAME yet, its keys are text unless you give --key. To leave room for later\n"
+	  "adds, give -n. A FILE of - is standard input.\n" },
 	{ "list", run_list, 0, 0, { .names = "json" }, "[--json]", "list the filters" },
 	{ "info", run_info, 1, 1, { .names = "json" }, "NAME [--json]",
 	  "show a filter's definition and state" },

@@ -43,6 +43,6 @@ bool complete_record(struct lines *lines, const char *separators, struct span *r
 	/* Many files with tabs know no quoting, and a quote is then just text. */
 	if (before_any(*record, "\t").len < record->len && strchr(separators, '\t'))
 		return true;
-	lines->error = "a cell starts with a quote that no quote ends, within 256 KiB; if quotes mean nothing in this file, take them out or give -t ' '";
+	lines->error = "a cell starts with a quote that no quote ends, within 256 KiB; close it, or if quotes mean nothing in this file take them out, as with tr -d '\"'";
 	return false;
 }

@@ -139,6 +139,9 @@ int run_replace(const struct options *options)
 		take_name(name, fd);
 	else
 		take_over(name, fd, false);
+	if (old < 0 && !definition.key_given)
+		notice("%s has text keys, as no --key was given; for addresses and prefixes, give --key net",
+		       quote(name));
 	printf("%s: %llu %s from %llu %s, in %s\n", name, reader.keys, reader.keys == 1 ? "key" : "keys",
 	       reader.lines, reader.lines == 1 ? "line" : "lines", format_bytes(bytes));
 	return 0;

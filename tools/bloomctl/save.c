@@ -67,7 +67,7 @@ static bool write_snapshot(int fd, FILE *file, const char *path)
 static void save_to_stream(int fd, FILE *file, const char *path)
 {
 	if (!file)
-		fail_errno("cannot open %s", quote(path));
+		fail_errno("cannot open %s for writing", quote(path));
 	if (isatty(fileno(file)))
 		fail("a snapshot is binary; send it to a file or a pipe, not a terminal");
 	if (!write_snapshot(fd, file, path))

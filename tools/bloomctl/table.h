@@ -12,7 +12,7 @@ struct table {
 	bool awaits_heading;
 	bool separator_is_given;	/* by -t or by the names, so it is never in doubt */
 	char headings_separator;	/* or 0 */
-	bool said_mixed, said_tabs;
+	bool said_mixed, said_tabs, said_comment;
 	const char *remark;		/* for the user, about the last line; the caller takes it */
 };
 
