@@ -27,7 +27,7 @@ BLOOMCTL := $(wildcard tools/bloomctl/*.[ch]) $(LIB) $(LIB_HEADERS)
 all: modules tools ## the modules, for the running kernel or KDIR=, and the tools
 
 modules:
-	+@tools/kbuild $(KDIR) build . W=1
+	+@tools/kbuild $(KDIR) build .
 
 # Only bloomctl is needed to use the module, so the rest waits for its libraries.
 have = $(shell { $(1); } >/dev/null 2>&1 && echo y)
