@@ -42,7 +42,6 @@
 #define copy_from_user(to, from, bytes)	(memcpy(to, from, bytes), 0)
 #define copy_to_user			copy_from_user
 
-#define le64_to_cpu			le64toh
 #define refcount_t			atomic_t
 
 struct mutex {

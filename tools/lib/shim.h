@@ -60,6 +60,8 @@ typedef __s64 s64;
 #define put_unaligned_le32(v, p) memcpy(p, &(u32){ htole32(v) }, sizeof(u32))
 #define put_unaligned_le64(v, p) memcpy(p, &(u64){ htole64(v) }, sizeof(u64))
 #define cpu_to_le64		htole64
+#define le32_to_cpu		le32toh
+#define le64_to_cpu		le64toh
 #define le16_to_cpup		get_unaligned_le16
 #define le32_to_cpup		get_unaligned_le32
 #define le64_to_cpup		get_unaligned_le64
