@@ -224,8 +224,10 @@ TEST(a_key_that_is_present_writes_nothing)
 		keys[i] = i;
 	for (u32 shape = 0; shape < ARRAY_SIZE(shapes); shape++) {
 		struct local_filter *filter = native_create(shapes[shape], 4);
-		struct bloom_slice all = { (u8 *)keys, (u8 *)(keys + MAX_KEYS), NULL, sizeof(*keys),
-					   MAX_KEYS, BLOOM_OP_TEST_AND_ADD, false, results };
+		struct bloom_slice all = {
+			.data = (u8 *)keys, .end = (u8 *)(keys + MAX_KEYS), .width = sizeof(*keys),
+			.count = MAX_KEYS, .op = BLOOM_OP_TEST_AND_ADD, .results = results,
+		};
 
 		for (u32 i = 0; i < MAX_KEYS; i++)
 			native_apply(filter, BLOOM_OP_ADD, &keys[i], sizeof(*keys));
