@@ -47,10 +47,10 @@ test_replace_sizes_to_fit_and_keeps_the_definition() {
 	echo 10.0.0.0/18 >one
 	[[ $(bloomctl replace f one - <<<2001:db8::1) == 'f: 16385 keys from 2 lines'* ]]
 	same '10.0.63.255 2001:db8::1' "$(held f 192.0.2.1 10.0.63.255 2001:db8::1)"
-	same "[$id,\"slots\",\"ip\",1e-07,\"siphash\",false]" \
-		"$(bloomctl info f --json | jq -c '[.id, .kind, .key, .fp_rate, .hash, .full]')"
+	same "[$id,\"slots\",\"ip\",true,\"siphash\",false]" \
+		"$(bloomctl info f --json | jq -c '[.id, .kind, .key, .fp_rate == 1e-7, .hash, .full]')"
 	bloomctl replace f --kind growing -p 1e-5 one
-	same "[$id,\"growing\",1e-05]" "$(bloomctl info f --json | jq -c '[.id, .kind, .fp_rate]')"
+	same "[$id,\"growing\",true]" "$(bloomctl info f --json | jq -c '[.id, .kind, .fp_rate == 1e-5]')"
 	says 'attach any XDP' 0 bloomctl replace f --key net - <<<10.0.0.0/8
 	same 10.200.0.1 "$(held f 10.200.0.1)"
 }

@@ -52,8 +52,8 @@ test_nonsense_sizes() {
 }
 
 test_slots() {
-	same '["slots","nh",2.4e-07,true]' "$(bloomctl plan --kind slots -n 200k --window 1ms --json |
-		jq -c '[.kind, .hash, .fp_rate, .bits_per_key <= 66 and .bytes * 8 == .bits]')"
+	same '["slots","nh",true,true]' "$(bloomctl plan --kind slots -n 200k --window 1ms --json |
+		jq -c '[.kind, .hash, .fp_rate == 2.4e-7, .bits_per_key <= 66 and .bytes * 8 == .bits]')"
 	bloomctl create f --hash siphash --kind slots -n 1k -p 1e-6 --window 30d --refresh
 	bloomctl create g --like f
 	same 'slots siphash 1e-06' "$(field g kind) $(field g hash) $(field g fp_rate)"

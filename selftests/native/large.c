@@ -12,8 +12,10 @@ static u64 apply_range(struct local_filter *filter, bool add, u64 first, u64 cou
 {
 	u64 keys[BATCH], present = 0;
 	u8 results[BATCH];
-	struct bloom_slice all = { (u8 *)keys, (u8 *)(keys + BATCH), NULL, sizeof(*keys), BATCH,
-				   add ? BLOOM_OP_ADD : BLOOM_OP_TEST, true, results };
+	struct bloom_slice all = {
+		.data = (u8 *)keys, .end = (u8 *)(keys + BATCH), .width = sizeof(*keys), .count = BATCH,
+		.op = add ? BLOOM_OP_ADD : BLOOM_OP_TEST, .sole = true, .results = results,
+	};
 
 	for (u64 at = first; at < first + count; at += BATCH) {
 		for (u32 i = 0; i < BATCH; i++)
