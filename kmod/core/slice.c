@@ -109,7 +109,8 @@ static noinline const u8 *nh_by_width(const struct bloom_slice *slice, u32 count
 {
 	const struct bloom_nh *nh = &slice->hasher->nh;
 
-	if (count < BLOOM_GROUP)
+	/* With 32-bit registers, the unrolled loops would spill 3 KiB to the stack. */
+	if (count < BLOOM_GROUP || sizeof(long) < sizeof(u64))
 		return one_by_one(slice, count, hashes);
 	/* Addresses, numbers and flows. */
 	switch (slice->width) {
