@@ -83,6 +83,6 @@ clean: ## remove build/; downloads and guest kernels stay in ~/.cache/bloom
 	rm -rf build
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
 -include selftests/Makefile tools/package/Makefile

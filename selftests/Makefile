@@ -5,14 +5,17 @@
 TEST_INCLUDES := -isystem build/linux/tools/testing/selftests
 TEST_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) -Wno-sign-compare -Wno-shadow -fno-strict-aliasing
 
-.PHONY: test test-debug test-kcsan test-cross test-large test-mutants test-soak test-backports \
-	fuzz lint device-tests guest-modules
+.PHONY: test test-debug test-debug-tools test-kcsan test-cross test-large test-mutants test-soak \
+	test-backports fuzz lint device-tests guest-modules
 
 test: ## the suite: natively, and on Debian's 6.1 and 6.12
-	@selftests/run native pcap 6.1 6.12 vm
+	@selftests/run native pcap debian vm
 
-test-debug: ## the suite under KASAN, UBSAN, lockdep, kmemleak and fault injection
+test-debug: ## the modules under KASAN, UBSAN, lockdep, kmemleak and fault injection
 	@selftests/run debug
+
+test-debug-tools: ## snapshots and XDP, from the shell, on that kernel
+	@selftests/run debug-tools
 
 test-kcsan: ## the race tests under KCSAN
 	@selftests/run kcsan

@@ -241,13 +241,13 @@ TEST_F(late, slots_need_no_grace_period)
 	expect_slots_to_hold(_metadata, 10 * MS);
 }
 
-TEST_F(late, slots_hold_beside_a_thousand_busy_windows)
+TEST_F(late, slots_hold_beside_many_busy_windows)
 {
-	static int others[1000];
+	int count = atoi(getenv("BLOOM_WINDOWS") ?: "1000"), others[count];
 	pid_t feeder;
 
 	ASSERT_TRUE(EVENTUALLY(!used_bytes()));
-	for (int i = 0; i < ARRAY_SIZE(others); i++) {
+	for (int i = 0; i < count; i++) {
 		others[i] = create(i & 1 ? SLOTS(10, .window_ns = MS) : SPEC(10, .window_ns = 10 * MS));
 		ASSERT_GT(others[i], 0);
 	}
@@ -255,7 +255,7 @@ TEST_F(late, slots_hold_beside_a_thousand_busy_windows)
 	if (!feeder)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (__u64 key = 0; !feeder; key++)
-		add(others[key % ARRAY_SIZE(others)], key, 1);
+		add(others[key % count], key, 1);
 	expect_slots_to_hold(_metadata, MS);
 	expect_slots_to_hold(_metadata, 10 * MS);
 	kill(feeder, SIGKILL);
