@@ -88,7 +88,9 @@ static __always_inline struct bloom_pair bloom_nh_sum(struct bloom_pair sum, con
 	u32 at;
 
 #pragma GCC unroll 6
-	for (at = 0; blank && at < BLOOM_BLANK_BYTES; at += BLOOM_NH_BLOCK) {
+	for (at = 0; at < BLOOM_BLANK_BYTES; at += BLOOM_NH_BLOCK) {
+		if (!blank)
+			break;
 		if (!len)
 			return sum;
 		if (len < BLOOM_NH_BLOCK)
