@@ -74,7 +74,7 @@ static __always_inline u64 marks_of(u64 word, bool windowed)
 }
 
 /* The top bit of each byte of @marks that is at least @least, and rubbish below it. */
-static __always_inline u64 at_least(u64 marks, u32 least)
+static __always_inline u64 marks_at_least(u64 marks, u32 least)
 {
 	return marks + ALL_BYTES(0x80 - least);
 }
@@ -89,8 +89,8 @@ static __always_inline u64 live_marks(u64 marks, u64 reading, bool windowed)
 	if (!windowed)
 		return marks << 7;
 	/* Live ticks run from the oldest to this one. If they wrap, they run from 1 too. */
-	return (at_least(marks, oldest) ^ at_least(marks, tick + 1) ^
-		at_least(marks, wraps ? 1 : 0x80)) & ALL_BYTES(0x80);
+	return (marks_at_least(marks, oldest) ^ marks_at_least(marks, tick + 1) ^
+		marks_at_least(marks, wraps ? 1 : 0x80)) & ALL_BYTES(0x80);
 }
 
 /* The top bit of a byte for each free slot of the bucket. */
