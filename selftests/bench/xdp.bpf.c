@@ -39,15 +39,20 @@ int with_bloom(struct xdp_md *ctx)
 	return XDP_PASS;
 }
 
-/* A multiplication a word, less the fields that a hop changes. Little-endian. */
+/* All but the fields that a hop changes, on a little-endian machine. */
+static __always_inline __u64 kept_bits(int word)
+{
+	return ~(word == 0 ? 0xff00ULL : word == 1 ? 0xffff00ffULL : word == 3 ? 0xffff0000ULL : 0);
+}
+
+/* One multiplication a word. */
 static __always_inline __u64 hash_packet(struct xdp_md *ctx)
 {
-	static const __u64 kept[4] = { ~0xff00ULL, ~0xffff00ffULL, ~0ULL, ~0xffff0000ULL };
 	const __u64 *word = (void *)(long)ctx->data + ETH_HLEN;
 	__u64 hash = 0;
 
 	for (int i = 0; i < 1504 / 8 && (void *)(word + 1) <= (void *)(long)ctx->data_end; i++) {
-		hash = (hash ^ (*word++ & (i < 4 ? kept[i] : ~0ULL))) * 0x9e3779b97f4a7c15ULL;
+		hash = (hash ^ (*word++ & kept_bits(i))) * 0x9e3779b97f4a7c15ULL;
 		hash ^= hash >> 32;
 	}
 	return hash;
