@@ -14,7 +14,8 @@ plant() {
 	sed -i "$2" "$1"
 	! cmp -s "$1" "$top/$1" || fail "$1 has changed: plant this bug anew"
 	mkdir build
-	cp -a "$top"/build/{linux,shim} build
+	# Copied last, so that make finds them up to date.
+	cp -r "$top"/build/{linux,shim} build
 	make -s build/device/{race,names,window}_test
 }
 
@@ -73,7 +74,7 @@ test_both_checks_catch_slots_that_do_not_look_again() {
 
 test_the_exhaustive_check_catches_a_stale_clock() {
 	plant kmod/core/slots.c 's/} while (view->windowed && unlikely(view->reading != .*/} while (0);/'
-	natively_caught slots_interleaving false_negatives -v a_stalled_adder_and_a_fresh_key
+	natively_caught slots_interleaving new_twice -v a_neighbour_expires
 }
 
 test_the_exhaustive_check_catches_a_stale_tick() {
