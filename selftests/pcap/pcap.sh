@@ -129,7 +129,25 @@ test_files_merge_by_time_and_keep_their_precision() {
 	capture empty.pcap </dev/null
 	same '0 1001 3000 4000 20000' "$(kept a.pcap empty.pcap b.pcap c.pcap)"
 	same '' "$(kept empty.pcap)"
-	bloom-pcap study empty.pcap --plot empty.svg | grep '^0 packets'
+	bloom-pcap study empty.pcap | grep '^0 packets'
+}
+
+# One UDP packet in VXLAN, sent from two ports.
+test_tunnels_get_a_warning_unless_they_are_taken_off() {
+	local vxlan='08 00 00 00 00 00 01 00' ethernet='02 00 00 00 00 01 02 00 00 00 00 02 08 00'
+	local ip='45 00 00 1c 00 01 00 00 40 11 00 00 c0 00 02 01 c0 00 02 02' udp='00 09 00 09 00 08 00 00'
+	local port command
+
+	for port in 1000 1001; do
+		text2pcap -q -u $port,4789 - $port.pcap <<<"0000 $vxlan $ethernet $ip $udp" &>/dev/null
+	done
+	for command in study 'dedup -w /dev/null'; do
+		read -ra command <<<"$command --window none 1000.pcap 1001.pcap"
+		says '2 of the 2 packets are in tunnels' 0 bloom-pcap "${command[@]}"
+		says 'try --key packet --inner' 0 bloom-pcap "${command[@]}" --key payload
+		[[ $(bloom-pcap "${command[@]}" --inner 2>&1) != *warning* ]]
+	done
+	says '1 written, 1 dropped' 0 bloom-pcap "${command[@]}" --inner
 }
 
 test_time_may_step_back() {
@@ -234,6 +252,15 @@ test_a_plot() {
 	grep -c -e '>500us<' -e 'copies in 10ms' -e 'Peak keys' ./*.svg | grep -vx '[012]'
 	bloom-pcap study in.pcap --plot plot.png >/dev/null
 	same PNG "$(head -c 4 plot.png | tail -c 3)"
+}
+
+test_a_plot_of_no_keys_brings_no_warning() {
+	capture empty.pcap </dev/null
+	echo '1000 0' | capture arp.pcap
+	same '' "$(bloom-pcap study empty.pcap --plot empty.svg 2>&1 >/dev/null)"
+	same '' "$(bloom-pcap study arp.pcap --plot arp.svg 2>&1 >/dev/null)"
+	grep -q 'Peak keys' empty.svg
+	grep -q 'Peak keys' arp.svg
 }
 
 # Unlike a guest's, this /tmp outlives the tests.

@@ -187,6 +187,14 @@ void warn_of_partial_packets(const struct captures *captures, const struct bloom
 		       captures->partial);
 }
 
+void warn_of_tunnels(u64 tunnelled, u64 packets, const struct bloom_key_spec *key)
+{
+	if (tunnelled && !key_traits(key)->inner)
+		notice("warning: %llu of the %llu packets are in tunnels, whose headers hide copies; %s",
+		       tunnelled, packets,
+		       key->type == BLOOM_KEY_PAYLOAD ? "try --key packet --inner" : "add --inner");
+}
+
 void refuse_to_overwrite(const struct captures *captures, const char *path)
 {
 	struct stat file;

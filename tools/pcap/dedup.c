@@ -106,7 +106,7 @@ int run_dedup(struct request *request)
 	struct captures *captures = &request->captures;
 	const struct capture *capture;
 	struct output kept, dropped;
-	u64 unkeyed = 0, hash;
+	u64 unkeyed = 0, tunnelled = 0, hash;
 
 	require_one_link_type(captures);
 	if (request->dropped)
@@ -125,12 +125,14 @@ int run_dedup(struct request *request)
 
 		replay_to(&replay, capture->time_ns);
 		unkeyed += !keyed;
+		tunnelled += bloom_frame_is_tunnelled(&frame);
 		write_packet(keyed && replay_has_seen(&replay, hash) ? &dropped : &kept, capture);
 	}
 	end_output(&kept);
 	end_output(&dropped);
 
 	warn_of_partial_packets(captures, &request->spec.key);
+	warn_of_tunnels(tunnelled, kept.packets + dropped.packets, &request->spec.key);
 	captures->damaged |= replay_warn(&replay);
 	fprintf(stderr, "%llu packets read, %llu written, %llu dropped as copies, %llu unkeyed\n",
 		kept.packets + dropped.packets, kept.packets, dropped.packets, unkeyed);

@@ -96,7 +96,13 @@ static void send_series(FILE *to, const struct study *study)
 	}
 	fprintf(to, "END\nset xlabel 'seconds'; set xtics autofreq; set xrange [0:%g]\n",
 		(series->count ?: 1) * step);
-	fputs("set yrange [0:1<*]; set key at screen 0.79, graph 1 left top reverse Left samplen 2\n", to);
+	fputs("set key at screen 0.79, graph 1 left top reverse Left samplen 2\n", to);
+}
+
+/* gnuplot warns if it has to find a scale for nothing but zeros. */
+static void scale_from_zero(FILE *to, bool all_zero)
+{
+	fprintf(to, "set yrange [0:%s]\n", all_zero ? "1" : "*");
 }
 
 static void plot_windows(FILE *to, const struct study *study, int column, const char *what)
@@ -120,9 +126,11 @@ void finish_plot(FILE *gnuplot, const struct study *study)
 	fputs("set lmargin at screen 0.12; set rmargin at screen 0.78\n", gnuplot);
 	plot_delays(gnuplot, study);
 	send_series(gnuplot, study);
+	scale_from_zero(gnuplot, !study->packets);
 	fputs("set title 'Packets and copies'; set ylabel 'a second'\n", gnuplot);
 	fputs("plot $series using 1:2 with lines title 'packets', ", gnuplot);
 	plot_windows(gnuplot, study, 3, "copies in");
+	scale_from_zero(gnuplot, !study->windows[0].peak_keys);
 	fputs("set title 'Peak keys a window'; set ylabel 'keys'\nplot ", gnuplot);
 	plot_windows(gnuplot, study, 4, "window");
 	fputs("unset multiplot\n", gnuplot);

@@ -250,9 +250,7 @@ int run_study(struct request *request)
 	for (i = 0; i < request->window_count; i++)
 		replay_warn(&trials[i].replay);
 	warn_of_partial_packets(&request->captures, &request->spec.key);
-	if (study.tunnelled && !bloom_key_traits(request->spec.key.type)->inner)
-		notice("warning: %llu of the %llu packets are in tunnels, whose headers hide copies; add --inner",
-		       study.tunnelled, study.packets);
+	warn_of_tunnels(study.tunnelled, study.packets, &request->spec.key);
 	if (gnuplot)
 		finish_plot(gnuplot, &study);
 	return request->captures.damaged ? EXIT_TROUBLE : 0;
