@@ -119,10 +119,22 @@ TEST(add_and_refresh_keep_a_key_alive)
 
 #define CAPACITY 2000
 
+/* A window in which this machine has time to offer @keys. */
+static __u64 window_for(int keys)
+{
+	int fd = create(SPEC(keys, BLOOM_RATE_ONE / 100, .window_ns = BLOOM_MAX_WINDOW_NS));
+	__u64 began = now(), took;
+
+	test_and_add(fd, 0, keys);
+	took = now() - began;
+	close(fd);
+	return took > WINDOW ? took : WINDOW;
+}
+
 /* Offer distinct keys, and expect at most 1% of them to be taken for seen. */
 static struct bloom_info expect_rate(struct __test_metadata *_metadata, int keys_per_window)
 {
-	int fd = create(SPEC(CAPACITY, BLOOM_RATE_ONE / 100, .window_ns = WINDOW,
+	int fd = create(SPEC(CAPACITY, BLOOM_RATE_ONE / 100, .window_ns = window_for(keys_per_window),
 			     .flags = BLOOM_SPEC_F_SEED));
 	__u64 offered = 0, dropped = 0;
 
