@@ -28,6 +28,7 @@ struct thread {
 	__u64 random;
 	struct modelled own[2];
 	int victim;	/* named or not, and changed by anyone in any way */
+	__u32 allow;	/* what the victim's descriptor is restricted to, or 0 if it is not */
 	__u64 scratch[PAGE];
 };
 
@@ -103,6 +104,7 @@ union argument {
 	struct bloom_batch batch;
 	struct bloom_range range;
 	struct bloom_other other;
+	struct bloom_restrict restriction;
 	__u8 bytes[2 * sizeof(struct bloom_info)];
 };
 
@@ -127,6 +129,8 @@ static union argument plausible(struct thread *thread, unsigned long request)
 		arg.batch = batch_of(thread->scratch, small % 20, small, NULL);
 	} else if (request == BLOOM_IOC_EXPORT || request == BLOOM_IOC_IMPORT) {
 		arg.range.length = small & ~7;
+	} else if (request == BLOOM_IOC_RESTRICT) {
+		arg.restriction.allow = small % 4;
 	} else if (request != BLOOM_IOC_LIST && request != BLOOM_IOC_CLEAR &&
 		   request < BLOOM_IOC_MERGE) {
 		memcpy(arg.name.name, name, sizeof(name));
@@ -148,6 +152,18 @@ static void confine(struct thread *thread, unsigned long request, union argument
 	}
 }
 
+/* Whether a restriction of the victim's descriptor rules this request out. */
+static bool is_forbidden(__u32 allow, unsigned long request, const union argument *arg)
+{
+	if (!allow || request <= BLOOM_IOC_TEST)
+		return false;
+	if (request == BLOOM_IOC_ADD || request == BLOOM_IOC_TEST_AND_ADD)
+		return !(allow & BLOOM_ALLOW_ADD);
+	if (request == BLOOM_IOC_INFO)
+		return arg->info.flags & BLOOM_INFO_F_ZERO;
+	return request != BLOOM_IOC_RESTRICT || arg->restriction.allow & ~allow;
+}
+
 static void wild_step(struct thread *thread)
 {
 	static const int documented[] = { E2BIG, EALREADY, EBADF, EDQUOT, EEXIST, EFAULT, EFBIG, EINVAL,
@@ -157,19 +173,24 @@ static void wild_step(struct thread *thread)
 	unsigned long request = pick < 5 ? BLOOM_IOC_PLAN + pick : BLOOM_IOC_TEST + pick - 5;
 	union argument arg = plausible(thread, request);
 	int other = open_named("ra"), result;
-	bool known = false;
+	bool known = false, forbidden;
 
 	while (random_below(&thread->random, 2))
 		arg.bytes[random_below(&thread->random, 1 << (3 + random_below(&thread->random, 6)))] ^=
 			1 << random_below(&thread->random, 8);
 	confine(thread, request, &arg, other);
+	forbidden = is_forbidden(thread->allow, request, &arg);
 	result = call(pick < 5 ? device() : thread->victim, request, &arg);
 	for (int i = 0; i < ARRAY_SIZE(documented); i++)
 		known |= result == -documented[i];
-	expect(result >= 0 || known, "a corrupt request");
+	if (forbidden)
+		expect(result == -EACCES || result == -EINVAL || result == -E2BIG, "a forbidden request");
+	else
+		expect(result >= 0 || known, "a corrupt request");
 	if (result > 0) {
 		close(thread->victim);
 		thread->victim = result;
+		thread->allow = request == BLOOM_IOC_RESTRICT ? arg.restriction.allow : 0;
 	}
 	close(other);
 }
