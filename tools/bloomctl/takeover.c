@@ -34,7 +34,7 @@ void warn_if_ageless(const char *name, const struct bloom_spec *before, const st
 {
 	if (key_traits(&after->key)->source != BLOOM_FROM_NO_PACKET && !fills_up_for_good(before) &&
 	    fills_up_for_good(after))
-		notice("warning: %s now has no --window, so under bloom-xdp or a --test-and-add rule it will fill up and then drop all traffic",
+		notice("warning: %s is now of kind bits with no --window; if packets add to it, as under bloom-xdp or a --test-and-add rule, it will fill up and then drop all traffic",
 		       quote(name));
 }
 
