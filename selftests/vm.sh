@@ -62,6 +62,14 @@ test_another_system_is_told_at_once_what_it_needs() {
 	PATH=$PWD/bin:$PATH refused 'needs Debian 12 or 13 on x86-64*on riscv64' make -C "$top" test
 }
 
+test_only_a_kernel_that_dies_before_the_modules_is_booted_again() {
+	trap 'rm -rf "$PWD"' EXIT
+	says 'booting once more*Kernel panic' 125 "$top/tools/vm/run" --append rdinit=/missing true
+	exits 125 "$top/tools/vm/run" sh -c 'echo c >/proc/sysrq-trigger' 2>errors
+	grep 'Kernel panic' errors
+	exits 1 grep 'once more' errors
+}
+
 # QEMU 7.2 does not get through this; see tools/vm/qemu.sh.
 test_the_kernel_can_patch_code_that_is_running() {
 	trap 'rm -rf "$PWD"' EXIT
