@@ -274,9 +274,17 @@ TEST_F(late, slots_hold_beside_many_busy_windows)
 	waitpid(feeder, NULL, 0);
 }
 
+/* Not with grep: on a busy debug kernel, a key expires sooner than a program starts. */
 static bool a_timer_of_ours_is_set(void)
 {
-	return !system("grep -qF '[bloom]' /proc/timer_list");
+	FILE *timers = fopen("/proc/timer_list", "r");
+	bool found = false;
+	char line[512];
+
+	while (!found && fgets(line, sizeof(line), timers))
+		found = strstr(line, "[bloom]");
+	fclose(timers);
+	return found;
 }
 
 TEST(empty_slots_set_no_timer)
