@@ -65,7 +65,9 @@ test_another_system_is_told_at_once_what_it_needs() {
 test_only_a_kernel_that_dies_before_the_modules_is_booted_again() {
 	trap 'rm -rf "$PWD"' EXIT
 	says 'booting once more*Kernel panic' 125 "$top/tools/vm/run" --append rdinit=/missing true
-	exits 125 "$top/tools/vm/run" sh -c 'echo c >/proc/sysrq-trigger' 2>errors
+	# The first line stands for a backtrace that the kernel survived while booting.
+	exits 125 "$top/tools/vm/run" sh -c 'echo "<3>CPU: 0 Comm: init Not tainted" >/dev/kmsg
+		echo c >/proc/sysrq-trigger' 2>errors
 	grep 'Kernel panic' errors
 	exits 1 grep 'once more' errors
 }
