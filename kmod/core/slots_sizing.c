@@ -3,6 +3,7 @@
 #include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/math64.h>
+#include <linux/minmax.h>
 
 #include "plan.h"
 #include "slots.h"
@@ -28,9 +29,24 @@ u64 bloom_slots_rate(const struct bloom_spec *spec, u64 keys)
 	return mul_u64_u64_div_u64(per_key, keys, buckets);
 }
 
+static u64 bits_needed(const struct bloom_spec *spec)
+{
+	u64 keys = most_keys(spec);
+	/* A small table strays further from its mean load, so it gets more to spare. */
+	u64 for_room = (div_u64(keys * 100, LOAD_PERCENT) + 4 * int_sqrt64(keys) + 32) *
+		       BLOOM_SLOT_BITS;
+
+	if (spec->fp_rate >= BLOOM_SLOTS_RATE)
+		return for_room;
+	/* The error rate is in proportion to the load, so a lower one takes emptier buckets. */
+	return max(for_room,
+		   (div64_u64((BLOOM_RATE_ONE >> BLOOM_SLOT_BITS) * keys, spec->fp_rate) + 1) *
+		   PAIR_BITS);
+}
+
 int bloom_plan_slots(struct bloom_spec *spec, struct bloom_plan *plan)
 {
-	u64 floor = spec->window_ns ? BLOOM_SLOTS_WINDOW_RATE : BLOOM_SLOTS_RATE, keys;
+	u64 floor = spec->window_ns ? BLOOM_SLOTS_WINDOW_RATE : BLOOM_MIN_RATE;
 
 	if (!spec->capacity || spec->millibits_per_key || (spec->hashes && spec->hashes != 2) ||
 	    (spec->layout != BLOOM_LAYOUT_AUTO && spec->layout != BLOOM_LAYOUT_BUCKETS))
@@ -44,11 +60,7 @@ int bloom_plan_slots(struct bloom_spec *spec, struct bloom_plan *plan)
 	if (spec->capacity > BLOOM_MAX_CAPACITY)
 		return -EFBIG;
 
-	/* A small table strays further from its mean load, so it gets more to spare. */
-	keys = most_keys(spec);
-	if (!spec->bits)
-		spec->bits = (div_u64(keys * 100, LOAD_PERCENT) + 4 * int_sqrt64(keys) + 32) *
-			     BLOOM_SLOT_BITS;
+	spec->bits = spec->bits ?: bits_needed(spec);
 	if (spec->bits > BLOOM_MAX_BITS)
 		return -EFBIG;
 	spec->bits = round_up(spec->bits, (u64)PAIR_BITS);
@@ -57,6 +69,6 @@ int bloom_plan_slots(struct bloom_spec *spec, struct bloom_plan *plan)
 
 	plan->geometry = (struct bloom_geometry){ .bits = spec->bits, .layout = spec->layout };
 	plan->words = spec->bits / BLOOM_WORD_BITS;
-	plan->predicted_rate = bloom_slots_rate(spec, keys);
+	plan->predicted_rate = bloom_slots_rate(spec, most_keys(spec));
 	return 0;
 }

@@ -30,6 +30,7 @@ struct bloom_counters {
  * @key_traits: of its type
  * @owner: the only task that has used it so far, or NULL. Compared, never followed.
  * @exclusive: the owner may still be writing with plain stores
+ * @found_by_id: bloom_find_rcu() has returned it at least once
  * @lock: held to use @contents while sleeping; for an add only to make room
  * @stamp: counts clears and swaps, under @lock
  * @zero: what the sums of @counters were when they were last zeroed, under @lock
@@ -48,6 +49,7 @@ struct bloom_filter {
 	const struct bloom_key_traits *key_traits;
 	const struct task_struct *owner;
 	bool exclusive;
+	bool found_by_id;
 	struct mutex lock;	/* see above */
 	u64 stamp;
 	struct bloom_counters zero;

@@ -128,8 +128,11 @@ EXPORT_SYMBOL_GPL(bloom_open);
 struct bloom_filter *bloom_find_rcu(struct net *net, u64 id)
 {
 	struct bloom_net *names = net_generic(net, bloom_net_id);
+	struct bloom_filter *filter = id == (unsigned long)id ? xa_load(&names->filters, id) : NULL;
 
-	return id == (unsigned long)id ? xa_load(&names->filters, id) : NULL;
+	if (filter && unlikely(!READ_ONCE(filter->found_by_id)))
+		WRITE_ONCE(filter->found_by_id, true);
+	return filter;
 }
 EXPORT_SYMBOL_GPL(bloom_find_rcu);
 

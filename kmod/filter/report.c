@@ -118,6 +118,7 @@ int bloom_get_info(struct bloom_filter *filter, struct bloom_info *info)
 	if (err)
 		return err;
 	whole.users = atomic_read(&filter->users);
+	whole.state = READ_ONCE(filter->found_by_id) ? BLOOM_STATE_F_FOUND_BY_ID : 0;
 	whole.id = bloom_read_name(filter, whole.name);
 	hand_over(info, &whole);
 	return 0;

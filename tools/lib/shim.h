@@ -47,6 +47,7 @@ typedef __s64 s64;
 #define IS_ALIGNED(x, a)	(!((x) & ((a) - 1)))
 #define round_up(x, unit)	((((x) - 1) | ((unit) - 1)) + 1)
 #define min(a, b)		({ __auto_type _a = (a); __auto_type _b = (b); _a < _b ? _a : _b; })
+#define max(a, b)		({ __auto_type _c = (a); __auto_type _d = (b); _c > _d ? _c : _d; })
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define swap(a, b)		({ __auto_type _t = (a); (a) = (b); (b) = _t; })
 

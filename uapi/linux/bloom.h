@@ -14,8 +14,8 @@
  *  EFAULT  a bad pointer
  *  E2BIG   the struct is over a page, or has non-zero bytes past the known ones
  *  EINVAL  the struct is too short, or a field has a value that means nothing
- *  ENOMEM  the machine or the caller's cgroup is out of memory; for a filter
- *          that grows, its creator's cgroup
+ *  ENOMEM  the machine or the caller's cgroup has no memory to spare; for a
+ *          filter that grows, its creator's cgroup
  *  EINTR   the caller was killed (batches stop for any signal)
  */
 #ifndef _UAPI_LINUX_BLOOM_H
@@ -45,10 +45,10 @@
 /* Error rates are in parts per 10^18. */
 #define BLOOM_RATE_ONE		1000000000000000000ULL
 #define BLOOM_MAX_RATE		(BLOOM_RATE_ONE / 2)
-#define BLOOM_DEFAULT_RATE	(BLOOM_RATE_ONE / 1000)
 #define BLOOM_MIN_RATE		(BLOOM_RATE_ONE / 1000000000)
+#define BLOOM_DEFAULT_RATE	BLOOM_MIN_RATE
 
-/* The lowest rates that slots can be asked for, and keep at any load. */
+/* Slots keep these rates at any load. With a window, no lower one can be asked for. */
 #define BLOOM_SLOTS_RATE	3800000000ULL		/* 3.8e-9 */
 #define BLOOM_SLOTS_WINDOW_RATE	240000000000ULL		/* 2.4e-7, with a window */
 
@@ -97,7 +97,8 @@ enum bloom_hash {
  * @BLOOM_KEY_NET: a &struct bloom_net_key. A packet's address is present if any of
  *	its prefixes is: of 13 to 16 bytes for IPv4, and 1 to 16 for IPv6. An ioctl's
  *	caller tests each of those itself. The error rates are those of all 16 tests
- *	together. Not for slots.
+ *	together. Prefixes of /16 and shorter are also kept in an exact table, so that
+ *	TEST never finds one that was not added. Not for slots.
  *
  * The kernel hashes the bytes it is given whatever the type. It goes by the
  * type to make a key from a packet, and to refuse a merge or a swap.
@@ -183,8 +184,9 @@ struct bloom_key_spec {
  * - @bits and @hashes. @capacity and @fp_rate then size nothing, and are derived
  *   if zero. A window still rotates early once it has @capacity keys.
  *
- * Slots are sized by @capacity, unless @bits is given too. Their @fp_rate is only
- * checked against the lowest that they can give, and is that if zero.
+ * Slots are sized by @capacity, unless @bits is given too. An @fp_rate below
+ * BLOOM_SLOTS_RATE makes the table larger. With a window, @fp_rate is only checked
+ * against BLOOM_SLOTS_WINDOW_RATE, and is that if zero.
  *
  * A growing filter is sized by @capacity and @fp_rate, is blocked, and has no
  * window. With the @bits and @hashes of one that has grown, it starts as large.
@@ -239,6 +241,9 @@ struct bloom_list {
  */
 #define BLOOM_INFO_F_ZERO	(1U << 1)
 
+/* A BPF program or a module has looked the filter up by its id. This is never cleared. */
+#define BLOOM_STATE_F_FOUND_BY_ID	(1U << 0)
+
 /**
  * struct bloom_info - a filter's definition and state
  * @size: in: sizeof(struct bloom_info); out: the bytes filled in
@@ -269,6 +274,8 @@ struct bloom_list {
  * @matched: packets that were tested, and whose key was present
  * @missed: those whose key was absent
  * @capacity_now: the capacity; if growing, that of all arrays in use
+ * @extra_bytes: what EXPORT gives besides the bit array with BLOOM_RANGE_F_EXTRA
+ * @state: BLOOM_STATE_F_*
  */
 struct bloom_info {
 	__u32 size;
@@ -299,6 +306,8 @@ struct bloom_info {
 	__aligned_u64 matched;
 	__aligned_u64 missed;
 	__aligned_u64 capacity_now;
+	__aligned_u64 extra_bytes;
+	__aligned_u64 state;
 };
 
 /**
@@ -332,10 +341,17 @@ struct bloom_clear {
 	__u32 flags;
 };
 
+/*
+ * Offsets count from the start of .extra_bytes that come before the bit array: a net
+ * filter's table of short prefixes. Give this flag to every part of a copy, or to none.
+ * A net filter that imports bits without it loses no key, but stops using its table.
+ */
+#define BLOOM_RANGE_F_EXTRA	(1U << 0)
+
 /**
  * struct bloom_range - part of the bit array, as little-endian 64-bit words
  * @size: sizeof(struct bloom_range)
- * @flags: zero
+ * @flags: BLOOM_RANGE_F_*
  * @stamp: from &struct bloom_info, so that all parts are of the same contents
  * @offset: in bytes; a multiple of 8
  * @length: in bytes; a multiple of 8
@@ -435,10 +451,14 @@ struct bloom_restrict {
  * SWAP (struct bloom_other): exchange definitions and keys with the other.
  *  EBADF       .fd is not a filter
  *  EXDEV       the key specs differ. For MERGE also the kind, layout, bits,
- *              hashes, hash or seed. For SWAP also: a rule or a module removes
- *              keys from one, and the other's kind cannot.
- *  ENOSPC      (MERGE) slots have no room for all the keys; some are in
- *  EOPNOTSUPP  (MERGE) either has a window, or is growing
+ *              hashes, hash or seed; for growing filters, the capacity or the
+ *              rate instead of the bits. For SWAP also: a rule or a module
+ *              removes keys from one, and the other's kind cannot.
+ *  ENOSPC      (MERGE) slots or a growing filter cannot hold the keys of both at
+ *              the error rate. Nothing has changed, unless other callers filled
+ *              the slots during the merge.
+ *  EDQUOT      (MERGE) to grow as large as the other would be over max_bytes
+ *  EOPNOTSUPP  (MERGE) either has a window
  *
  * RESTRICT (struct bloom_restrict): returns another O_CLOEXEC descriptor of the
  * filter, which allows no more than .allow. Its INFO always samples, and gives
