@@ -7,7 +7,7 @@ ccflags-$(call kernel-has,hrtimer_setup,hrtimer.h) += -DHAVE_HRTIMER_SETUP
 
 bloom-core := array batch chain chain_batch chain_sizing clock digest generations hash headers \
 	key_types model nh packet plan sizing slice slots slots_sizing tunnels
-bloom-filter := apply bits contents filter growing memory names owner report slots sweeper upkeep \
+bloom-filter := apply bits contents filter growing headroom memory names owner report slots sweeper upkeep \
 	whole window words
 bloom-doors := api device frames ioctl_batch ioctl_range
 bloom-avx2 := kmod/core/avx2/jhash.o kmod/core/avx2/probe.o

@@ -95,6 +95,14 @@ void bloom_chain_append(struct bloom_chain *chain, const struct bloom_level *lev
 	atomic_add_return_release(BLOOM_CHAIN_STATE(use, 1), &chain->state);
 }
 
+void bloom_chain_use(struct bloom_chain *chain, u32 levels)
+{
+	int state;
+
+	while (state = bloom_chain_state(chain), BLOOM_LEVELS_USED(state) < levels)
+		atomic_cmpxchg(&chain->state, state, state + 1);
+}
+
 u32 bloom_chain_cut_back(struct bloom_chain *chain)
 {
 	return BLOOM_LEVELS_READY(atomic_xchg(&chain->state, BLOOM_CHAIN_STATE(1, 1)));

@@ -29,6 +29,7 @@ struct bloom_level {
 	struct bloom_geometry geometry;
 	atomic64_t *words;
 	u64 capacity;
+	u64 rate;	/* its share of the error rate of one try */
 };
 
 /**
@@ -37,14 +38,15 @@ struct bloom_level {
  *	at a time may append a level, or cut the chain back.
  * @levels: constant while they are ready
  * @keys: distinct keys in each level, within bloom_generation_slack()
- * @booked: room in each level that slices under way may still use
+ * @booked: room that slices under way may still use. It counts against every level,
+ *	because a slice that stalls puts its keys into each level that came meanwhile.
  */
 struct bloom_chain {
 	atomic_t state;
 	struct bloom_level levels[BLOOM_MAX_LEVELS];
 
 	atomic64_t keys[BLOOM_MAX_LEVELS] ____cacheline_aligned;
-	atomic64_t booked[BLOOM_MAX_LEVELS];
+	atomic64_t booked;
 };
 
 /**
@@ -78,7 +80,7 @@ static __always_inline s64 bloom_level_most_keys(const struct bloom_level *level
 static __always_inline u64 bloom_level_room(const struct bloom_chain *chain, u32 index)
 {
 	/* Pairs with end_booking(): a slice's keys are seen as booked, or as counted, or both. */
-	s64 booked = atomic64_read_acquire(&chain->booked[index]);
+	s64 booked = atomic64_read_acquire(&chain->booked);
 	s64 room = bloom_level_most_keys(&chain->levels[index]) - booked -
 		   atomic64_read(&chain->keys[index]);
 
@@ -101,6 +103,9 @@ u64 bloom_chain_room(const struct bloom_chain *chain);
 
 /* Make @level ready, with its words zeroed; and if @use, take it into use at once. */
 void bloom_chain_append(struct bloom_chain *chain, const struct bloom_level *level, bool use);
+
+/* Have at least this many levels in use. They must be ready. */
+void bloom_chain_use(struct bloom_chain *chain, u32 levels);
 
 /*
  * Leave only the first level, and return how many were ready. The others' memory

@@ -148,24 +148,35 @@ static u32 add_to_only_level(struct bloom_chain *chain, struct bloom_slice *slic
 	return count - bloom_count_present(results, count);
 }
 
-/* A slice counts its keys only at its end, so it books room first, lest racing slices overfill. */
-static bool book_room(struct bloom_chain *chain, u32 index, u32 count)
-{
-	/* Fully ordered, for the same reason as the acquire in bloom_level_room(). */
-	s64 booked = atomic64_add_return(count, &chain->booked[index]);
-	s64 keys = atomic64_read(&chain->keys[index]);
-
-	if (booked + keys <= bloom_level_most_keys(&chain->levels[index]))
-		return true;
-	atomic64_add(-(s64)count, &chain->booked[index]);
-	return false;
-}
-
 static void end_booking(struct bloom_chain *chain, u32 index, u32 count, u32 inserted)
 {
 	atomic64_add(inserted, &chain->keys[index]);
 	/* Fully ordered; pairs with the acquire in bloom_level_room(). */
-	atomic64_add_return(-(s64)count, &chain->booked[index]);
+	atomic64_add_return(-(s64)count, &chain->booked);
+}
+
+/*
+ * A slice counts its keys only at its end, so it books room for them first, or racing
+ * slices would overfill the level. It may need none of that room, so it leaves at least as
+ * much for others. Near the end of a level, slices therefore go key by key.
+ */
+static bool book_room(struct bloom_chain *chain, u32 index, u32 count)
+{
+	s64 most = bloom_level_most_keys(&chain->levels[index]), booked;
+
+	do {
+		/* Pairs with end_booking(), as in bloom_level_room(). */
+		booked = atomic64_read_acquire(&chain->booked);
+		if (atomic64_read(&chain->keys[index]) + booked + 2 * count > most)
+			return false;
+	} while (atomic64_cmpxchg(&chain->booked, booked, booked + count) != booked);
+
+	/* Whole slices may have come and gone before the cmpxchg, which is fully ordered. */
+	if (atomic64_read(&chain->keys[index]) + booked + count <= most &&
+	    BLOOM_LEVELS_USED(bloom_chain_state(chain)) == index + 1)
+		return true;
+	end_booking(chain, index, count, 0);
+	return false;
 }
 
 int bloom_chain_batch(struct bloom_chain *chain, struct bloom_slice *slice)

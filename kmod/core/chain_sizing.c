@@ -23,6 +23,7 @@ int bloom_plan_level(const struct bloom_spec *spec, u32 index, struct bloom_leve
 	for (i = 0; i < index; i++)
 		rate = rate / 4 * 3;
 	level->capacity = bloom_level_capacity(spec, index);
+	level->rate = rate;
 	level->geometry = bloom_smallest_blocked(bloom_generation_most_keys(level->capacity), rate,
 						 SPARE_PERCENT);
 	return level->geometry.bits > BLOOM_MAX_BITS ? -EFBIG : 0;

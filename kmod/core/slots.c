@@ -337,17 +337,46 @@ void bloom_slots_init(struct bloom_slots *slots, const struct bloom_spec *spec, 
 	bloom_clock_init(&slots->clock, spec->window_ns, now_ns);
 }
 
+/* The place of the key whose fingerprint lies in word @index. */
+static struct bloom_place place_at(const struct bloom_slots *slots, size_t index, u32 fingerprint)
+{
+	u32 left = index / BLOOM_BUCKET_WORDS;
+
+	if (left >= slots->buckets)
+		left = (left - bloom_bucket_distance(slots, fingerprint)) % slots->buckets;
+	return bloom_place_from(slots, left, fingerprint);
+}
+
+int bloom_slots_rehearse(const struct bloom_slots *slots, size_t index, u64 value, u8 *taken)
+{
+	int added = 0;
+
+	for (; value; value >>= BLOOM_SLOT_BITS) {
+		struct bloom_place place = place_at(slots, index, value);
+		struct view view = { .windowed = false };
+		int left, right;
+
+		read_view(slots, &place, &view);
+		if (!place.fingerprint || matches(&view, place.fingerprint))
+			continue;
+		left = hweight64(free_slots(&view, 0)) - taken[place.bucket[0]];
+		right = hweight64(free_slots(&view, 1)) - taken[place.bucket[1]];
+		if (left <= 0 && right <= 0)
+			return -ENOSPC;
+		taken[place.bucket[right > left]]++;
+		added++;
+	}
+	return added;
+}
+
 static int import_slot(struct bloom_slots *slots, size_t index, u32 half, u32 fingerprint,
 		       bool in_place)
 {
-	u32 bucket = index / BLOOM_BUCKET_WORDS, side = bucket >= slots->buckets, left = bucket;
+	u32 side = index / BLOOM_BUCKET_WORDS >= slots->buckets;
 	u32 slot = side * 8 + half * 4 + index % BLOOM_BUCKET_WORDS;
+	struct bloom_place place = place_at(slots, index, fingerprint);
 	struct view view = { .windowed = false };
-	struct bloom_place place;
 
-	if (side)
-		left = (bucket - bloom_bucket_distance(slots, fingerprint)) % slots->buckets;
-	place = bloom_place_from(slots, left, fingerprint);
 	if (in_place) {
 		read_view(slots, &place, &view);
 		if (!slot_value(&view, slot) && !matches(&view, fingerprint) &&

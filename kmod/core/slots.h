@@ -102,6 +102,12 @@ u32 bloom_slots_apply(struct bloom_slots *slots, enum bloom_op op, const struct 
  */
 int bloom_slots_import(struct bloom_slots *slots, size_t index, u64 value, bool in_place);
 
+/*
+ * Work out what such an import, not in place, would do. @taken has a byte for each bucket,
+ * which counts the slots that earlier calls would fill. Returns the new keys, or -ENOSPC.
+ */
+int bloom_slots_rehearse(const struct bloom_slots *slots, size_t index, u64 value, u8 *taken);
+
 /* Free the stale slots of these words. Returns whether any slot is left in use. */
 bool bloom_slots_sweep(struct bloom_slots *slots, atomic64_t *words, size_t count);
 

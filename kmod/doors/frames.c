@@ -25,6 +25,15 @@ static u64 hash_prefix(const struct bloom_contents *contents, const u8 *address,
 	return bloom_hash_any(&contents->hasher, &key, sizeof(key));
 }
 
+static bool holds_prefix(const struct bloom_contents *contents, const u8 *address, u8 bytes)
+{
+	struct bloom_net_key key = bloom_prefix_of(address, bytes);
+
+	/* The table of short prefixes is cheaper than a hash, so ask it first. */
+	return __bloom_check_prefix(contents, BLOOM_OP_TEST, &key, true) &&
+	       bloom_contents_apply(contents, BLOOM_OP_TEST, hash_prefix(contents, address, bytes));
+}
+
 /* An address that no shorter prefix covers is tested or added as a key of its own. */
 static noinline int apply_address(struct bloom_filter *filter,
 				  const struct bloom_contents *contents,
@@ -38,8 +47,7 @@ static noinline int apply_address(struct bloom_filter *filter,
 	if (!bloom_contents_take(contents, op))
 		return -EOPNOTSUPP;
 	for (bytes = bloom_shortest_prefix(ipv6); bytes < sizeof(address); bytes++) {
-		if (bloom_contents_apply(contents, BLOOM_OP_TEST,
-					 hash_prefix(contents, address, bytes))) {
+		if (holds_prefix(contents, address, bytes)) {
 			bloom_filter_count(filter, op, 1, 1);
 			return 1;
 		}

@@ -71,6 +71,8 @@ static noinline int apply_long_key(struct bloom_filter *filter, struct turn *tur
 	}
 	if (!ret)
 		ret = bloom_contents_apply(contents, turn->slice.op, bloom_digest_final(&digest));
+	if (ret == -ENOSPC)
+		WRITE_ONCE(filter->had_no_room, contents);
 	rcu_read_unlock();
 	/* If one page was missing, the next may be too. */
 	turn->missing = turn->data;
@@ -193,6 +195,8 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 		turn.data += turn.bytes;
 		if (turn.lengths)
 			turn.lengths += count;
+		if (bloom_op_adds(op) && bloom_filter_is_named(filter))
+			bloom_filter_keep_reserve(filter);
 		cond_resched();
 	}
 	return 0;

@@ -14,11 +14,27 @@ u32 bloom_filter_slice_keys(struct bloom_filter *filter)
 	return visits <= 2 ? BLOOM_SLICE_KEYS : 2 * BLOOM_SLICE_KEYS / visits;
 }
 
+/* @slice is as it was before the kind handled the first @done keys. */
+static void check_prefixes(const struct bloom_contents *contents, const struct bloom_slice *slice,
+			   u32 done)
+{
+	const u8 *key = slice->data;
+	u32 i;
+
+	for (i = 0; i < done; i++) {
+		u32 len = slice->lengths ? slice->lengths[i] : slice->width;
+
+		slice->results[i] = bloom_check_prefix(contents, slice->op, key, len,
+						       slice->results[i]);
+		key += len;
+	}
+}
+
 int bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice,
 			     struct bloom_tally *tally)
 {
 	const struct bloom_contents *contents;
-	const u8 *results = slice.results;
+	const struct bloom_slice whole = slice;
 	int err = -EOPNOTSUPP;
 	u32 done, present;
 
@@ -29,10 +45,14 @@ int bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice sli
 	slice.sole = READ_ONCE(filter->owner) == current;
 	if (bloom_contents_take(contents, slice.op))
 		err = contents->kind->apply_slice(contents, &slice);
+	done = slice.results - whole.results;
+	if (contents->short_prefixes)
+		check_prefixes(contents, &whole, done);
+	if (err == -ENOSPC)
+		WRITE_ONCE(filter->had_no_room, contents);
 	rcu_read_unlock();
 
-	done = slice.results - results;
-	present = bloom_count_present(results, done);
+	present = bloom_count_present(whole.results, done);
 	bloom_filter_count(filter, slice.op, done, present);
 	if (err == -ENOSPC && !slice.makes_room)
 		this_cpu_inc(filter->counters->no_room);

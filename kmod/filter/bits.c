@@ -54,14 +54,7 @@ static int bits_describe(struct bloom_contents *contents, struct bloom_info *inf
 
 static int bits_merge(struct bloom_contents *contents, const struct bloom_contents *other)
 {
-	size_t i;
-
-	for (i = 0; i < contents->plan.words; i++) {
-		if (bloom_killed_at(i))
-			return -EINTR;
-		bloom_word_or(&contents->words[i], atomic64_read(&other->words[i]));
-	}
-	return 0;
+	return bloom_words_merge(contents->words, other->words, contents->plan.words);
 }
 
 ssize_t bloom_export_words(struct bloom_contents *contents, u64 first, __le64 *words, size_t count)

@@ -3,8 +3,10 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
+#include "../core/prefixes.h"
 #include "contents.h"
 #include "memory.h"
+#include "words.h"
 
 /* @spec has been checked. */
 static const struct bloom_kind_ops *kind_of(const struct bloom_spec *spec)
@@ -18,6 +20,31 @@ static const struct bloom_kind_ops *kind_of(const struct bloom_spec *spec)
 		return &bloom_growing_ops;
 	}
 	return NULL;
+}
+
+int __bloom_check_prefix(const struct bloom_contents *contents, enum bloom_op op,
+			 const struct bloom_net_key *key, int answer)
+{
+	int bit = bloom_short_prefix_bit(key);
+
+	if (bit < 0 || answer < 0)
+		return answer;
+	if (!bloom_op_adds(op))
+		return answer && atomic64_read(&contents->short_prefixes[bit / 64]) & BIT_ULL(bit % 64);
+	bloom_word_or(&contents->short_prefixes[bit / 64], BIT_ULL(bit % 64));
+	return answer;
+}
+
+u64 bloom_extra_bytes(const struct bloom_spec *spec)
+{
+	return spec->key.type == BLOOM_KEY_NET && !spec->window_ns ? BLOOM_SHORT_PREFIXES / 8 : 0;
+}
+
+static void free_arrays(struct bloom_contents *contents)
+{
+	if (contents->short_prefixes)
+		bloom_words_free(contents->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
+	bloom_words_free(contents->words, contents->plan.words);
 }
 
 struct bloom_contents *bloom_contents_create(const struct bloom_spec *wanted)
@@ -45,13 +72,22 @@ struct bloom_contents *bloom_contents_create(const struct bloom_spec *wanted)
 	if (err)
 		goto free_contents;
 
+	if (spec->key.type == BLOOM_KEY_NET) {
+		atomic64_t *table = bloom_words_alloc(BLOOM_SHORT_PREFIX_WORDS);
+
+		err = PTR_ERR_OR_ZERO(table);
+		if (err)
+			goto free_words;
+		contents->short_prefixes = table;
+	}
+
 	err = contents->kind->start ? contents->kind->start(contents) : 0;
 	if (err)
 		goto free_words;
 	return contents;
 
 free_words:
-	bloom_words_free(contents->words, contents->plan.words);
+	free_arrays(contents);
 free_contents:
 	kfree_sensitive(contents);
 	return ERR_PTR(err);
@@ -61,6 +97,6 @@ void bloom_contents_free(struct bloom_contents *contents)
 {
 	if (contents->kind->stop)
 		contents->kind->stop(contents);
-	bloom_words_free(contents->words, contents->plan.words);
+	free_arrays(contents);
 	kfree_sensitive(contents);
 }

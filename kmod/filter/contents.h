@@ -15,6 +15,7 @@
  * struct bloom_contents - constant, but for @zero and what @words and @state point to
  * @kind: its operations
  * @words: the memory that holds the keys
+ * @short_prefixes: a net filter's exact table of them; else NULL
  * @state: the kind's own
  * @plan: the geometry, and how many @words there are
  * @spec: the complete definition
@@ -24,6 +25,7 @@
 struct bloom_contents {
 	const struct bloom_kind_ops *kind;
 	atomic64_t *words;
+	atomic64_t *short_prefixes;
 	void *state;
 	struct bloom_plan plan;
 	struct bloom_spec spec;
@@ -33,6 +35,12 @@ struct bloom_contents {
 
 struct bloom_contents *bloom_contents_create(const struct bloom_spec *spec);
 void bloom_contents_free(struct bloom_contents *contents);
+
+static inline void bloom_contents_keep_reserve(struct bloom_contents *contents)
+{
+	if (contents->kind->keep_reserve)
+		contents->kind->keep_reserve(contents);
+}
 
 static inline bool bloom_contents_take(const struct bloom_contents *contents, enum bloom_op op)
 {
@@ -50,5 +58,21 @@ static __always_inline int bloom_contents_apply(const struct bloom_contents *con
 	return INDIRECT_CALL_2(contents->kind->apply, bloom_table_apply, bloom_window_apply,
 			       contents, op, hash);
 }
+
+int __bloom_check_prefix(const struct bloom_contents *contents, enum bloom_op op,
+			 const struct bloom_net_key *key, int answer);
+
+/* Call this with the kind's @answer for every key. It returns the answer to give. */
+static __always_inline int bloom_check_prefix(const struct bloom_contents *contents,
+					      enum bloom_op op, const void *key, size_t len,
+					      int answer)
+{
+	if (likely(len != sizeof(struct bloom_net_key) || !contents->short_prefixes))
+		return answer;
+	return __bloom_check_prefix(contents, op, key, answer);
+}
+
+/* The bytes that an export with BLOOM_RANGE_F_EXTRA starts with. */
+u64 bloom_extra_bytes(const struct bloom_spec *spec);
 
 #endif

@@ -55,7 +55,12 @@ static int try_to_make_room(struct bloom_filter *filter)
 	if (mutex_lock_killable(&filter->lock))
 		return -EINTR;
 	contents = bloom_locked_contents(filter);
-	err = contents->kind->make_room ? contents->kind->make_room(contents) : -ENOSPC;
+	if (contents->kind->make_room)
+		err = contents->kind->make_room(contents);
+	else if (READ_ONCE(filter->had_no_room) && READ_ONCE(filter->had_no_room) != contents)
+		err = 0;	/* A swap has taken away the contents that were full. */
+	else
+		err = -ENOSPC;
 	mutex_unlock(&filter->lock);
 	return err;
 }
@@ -68,6 +73,21 @@ int bloom_make_room(struct bloom_filter *filter)
 	return is_worth_a_retry(err, some_were_dying) ? try_to_make_room(filter) : err;
 }
 EXPORT_SYMBOL_GPL(bloom_make_room);
+
+void bloom_filter_keep_reserve(struct bloom_filter *filter)
+{
+	struct bloom_contents *contents;
+	bool lacks;
+
+	rcu_read_lock();
+	contents = rcu_dereference(filter->contents);
+	lacks = contents->kind->lacks_reserve && contents->kind->lacks_reserve(contents);
+	rcu_read_unlock();
+	if (!lacks || mutex_lock_killable(&filter->lock))
+		return;
+	bloom_contents_keep_reserve(bloom_locked_contents(filter));
+	mutex_unlock(&filter->lock);
+}
 
 struct bloom_filter *bloom_filter_create(const struct bloom_spec *spec)
 {

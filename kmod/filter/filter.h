@@ -31,6 +31,7 @@ struct bloom_counters {
  * @owner: the only task that has used it so far, or NULL. Compared, never followed.
  * @exclusive: the owner may still be writing with plain stores
  * @found_by_id: bloom_find_rcu() has returned it at least once
+ * @had_no_room: the contents that last refused a key. Compared, never followed.
  * @lock: held to use @contents while sleeping; for an add only to make room
  * @stamp: counts clears and swaps, under @lock
  * @zero: what the sums of @counters were when they were last zeroed, under @lock
@@ -50,6 +51,7 @@ struct bloom_filter {
 	const struct task_struct *owner;
 	bool exclusive;
 	bool found_by_id;
+	const struct bloom_contents *had_no_room;
 	struct mutex lock;	/* see above */
 	u64 stamp;
 	struct bloom_counters zero;
@@ -77,6 +79,17 @@ void bloom_filter_put(struct bloom_filter *filter);
 void bloom_filter_claim(struct bloom_filter *filter);
 void bloom_filter_enter(struct bloom_filter *filter);
 void bloom_filter_share(struct bloom_filter *filter);
+
+/*
+ * Packets can come to a named filter at any time, and cannot wait for it to grow. So call
+ * this after anything that may have used its room up. It may sleep.
+ */
+void bloom_filter_keep_reserve(struct bloom_filter *filter);
+
+static inline bool bloom_filter_is_named(const struct bloom_filter *filter)
+{
+	return READ_ONCE(filter->id);
+}
 
 /* Export or import @bytes, from @at within @range. All are multiples of eight. */
 int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
@@ -125,10 +138,13 @@ static __always_inline int bloom_filter_apply(struct bloom_filter *filter,
 {
 	int ret = bloom_contents_apply(contents, op, hash);
 
-	if (likely(ret >= 0))
+	if (likely(ret >= 0)) {
 		bloom_filter_count(filter, op, 1, ret);
-	else if (ret == -ENOSPC)
+	} else if (ret == -ENOSPC) {
 		this_cpu_inc(filter->counters->no_room);
+		if (READ_ONCE(filter->had_no_room) != contents)
+			WRITE_ONCE(filter->had_no_room, contents);
+	}
 	return ret;
 }
 

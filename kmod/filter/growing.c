@@ -20,7 +20,12 @@
 
 /* Room for some milliseconds of packets, however small the levels still are. */
 #define LEAST_RESERVE	SZ_64K
-#define RETRY_MS	100
+/* Room for the first packets after an ioctl, until they have woken the worker. */
+#define FIRST_RESERVE	SZ_4K
+
+/* After a failure the worker waits, twice as long each time. */
+#define FIRST_RETRY_MS	100
+#define LAST_RETRY_MS	10000
 
 /**
  * struct growth - a chain and its machinery
@@ -28,6 +33,7 @@
  * @inserts: per CPU, for bloom_count_insert()
  * @per_report: for the same, of each level
  * @asked: the worker has been asked for room, or is waiting to try again
+ * @retry_ms: how long the worker waited after its last try; 0 if that succeeded
  * @spec: the contents'
  * @memcg: the creator's, which pays for every level
  * @lock: held to append a level or cut the chain back; inside the filter's lock
@@ -40,6 +46,7 @@ struct growth {
 	unsigned long __percpu *inserts;
 	u32 per_report[BLOOM_MAX_LEVELS];
 	atomic_t asked;
+	u32 retry_ms;
 	const struct bloom_spec *spec;
 	struct mem_cgroup *memcg;
 	struct mutex lock;	/* see above */
@@ -116,8 +123,10 @@ static void make_reserve(struct work_struct *work)
 	while (!err && is_short_of_room(growth))
 		err = add_level(growth, false);
 	mutex_unlock(&growth->lock);
+	growth->retry_ms = err ? clamp_t(u32, 2 * growth->retry_ms, FIRST_RETRY_MS, LAST_RETRY_MS) : 0;
 	if (err)
-		bloom_upkeep_set_timer(&growth->upkeep, ktime_add_ms(ktime_get(), RETRY_MS));
+		bloom_upkeep_set_timer(&growth->upkeep,
+				       ktime_add_ms(ktime_get(), growth->retry_ms));
 	else
 		atomic_set(&growth->asked, false);
 }
@@ -140,6 +149,24 @@ static int growing_make_room(struct bloom_contents *contents)
 	err = bloom_chain_room(&growth->chain) ? 0 : add_level(growth, false);
 	mutex_unlock(&growth->lock);
 	return err;
+}
+
+static bool growing_lacks_reserve(const struct bloom_contents *contents)
+{
+	const struct growth *growth = contents->state;
+
+	return bloom_chain_room(&growth->chain) < FIRST_RESERVE;
+}
+
+static void growing_keep_reserve(struct bloom_contents *contents)
+{
+	struct growth *growth = contents->state;
+
+	if (mutex_lock_killable(&growth->lock))
+		return;
+	while (growing_lacks_reserve(contents) && !add_level(growth, false))
+		;
+	mutex_unlock(&growth->lock);
 }
 
 static int growing_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
@@ -188,11 +215,7 @@ static void growing_stop(struct bloom_contents *contents)
 
 static int growing_start(struct bloom_contents *contents)
 {
-	struct bloom_level first = {
-		.geometry = contents->plan.geometry,
-		.words = contents->words,
-		.capacity = contents->spec.capacity,
-	};
+	struct bloom_level first = { .words = contents->words };
 	struct growth *growth = kzalloc(sizeof(*growth), GFP_KERNEL_ACCOUNT);
 	int err = 0;
 
@@ -207,6 +230,8 @@ static int growing_start(struct bloom_contents *contents)
 	growth->memcg = get_mem_cgroup_from_mm(NULL);
 	mutex_init(&growth->lock);
 	bloom_upkeep_prepare(&growth->upkeep, BLOOM_GROWTH, end_wait, make_reserve);
+	/* The plan has shown that this cannot fail. */
+	bloom_plan_level(&contents->spec, 0, &first);
 	append(growth, &first, true);
 	contents->state = growth;
 
@@ -327,6 +352,107 @@ static ssize_t growing_import(struct bloom_contents *contents, u64 first, const 
 	return count;
 }
 
+/**
+ * struct level_merge - what a merge will do to one level
+ * @counted: its count of keys before its bits were examined
+ * @keys: those in the bits of both filters together
+ * @gain: how many of them are new to this filter
+ * @is_larger: the union has more bits than either filter, so its error rate is higher
+ */
+struct level_merge {
+	s64 counted;
+	u64 keys;
+	u64 gain;
+	bool is_larger;
+};
+
+/* A level that this filter lacks counts as empty. */
+static int estimate_merge(const struct growth *growth, u32 index, const struct bloom_level *theirs,
+			  struct level_merge *merge)
+{
+	const atomic64_t *ours = index < levels_ready(growth) ? growth->chain.levels[index].words : NULL;
+	u64 our_bits = 0, their_bits = 0, union_bits = 0;
+	size_t i;
+
+	merge->counted = ours ? atomic64_read(&growth->chain.keys[index]) : 0;
+	for (i = 0; i < bloom_geometry_words(&theirs->geometry); i++) {
+		u64 our_word = ours ? atomic64_read(&ours[i]) : 0;
+		u64 their_word = atomic64_read(&theirs->words[i]);
+
+		if (bloom_killed_at(i))
+			return -EINTR;
+		our_bits += hweight64(our_word);
+		their_bits += hweight64(their_word);
+		union_bits += hweight64(our_word | their_word);
+	}
+	merge->keys = bloom_model_keys(&theirs->geometry, union_bits);
+	merge->gain = merge->keys - bloom_model_keys(&theirs->geometry, our_bits);
+	merge->is_larger = union_bits > max(our_bits, their_bits);
+	return 0;
+}
+
+/* @arrived keys have been added to the level since it was examined. */
+static bool merge_fits(const struct bloom_level *level, const struct level_merge *merge, u64 arrived)
+{
+	if (!merge->gain || (!merge->is_larger && !arrived))
+		return true;
+	return bloom_model_rate(&level->geometry, merge->keys + arrived) <= level->rate;
+}
+
+/* Count the keys before they come, so that other callers leave room for them. */
+static int count_merged_keys(struct bloom_chain *chain, const struct level_merge *merges, u32 levels)
+{
+	bool fits = true;
+	u32 i;
+
+	for (i = 0; i < levels; i++) {
+		s64 before = atomic64_fetch_add(merges[i].gain, &chain->keys[i]);
+
+		fits &= merge_fits(&chain->levels[i], &merges[i], before - merges[i].counted);
+	}
+	for (i = 0; i < levels && !fits; i++)
+		atomic64_sub(merges[i].gain, &chain->keys[i]);
+	return fits ? 0 : -ENOSPC;
+}
+
+/* Get ready to take the keys in the first @levels of @other, or fail with no key changed. */
+static int prepare_merge(struct growth *growth, const struct bloom_chain *other, u32 levels)
+{
+	struct level_merge merges[BLOOM_MAX_LEVELS];
+	int err = 0;
+	u32 i;
+
+	for (i = 0; i < levels && !err; i++) {
+		err = estimate_merge(growth, i, &other->levels[i], &merges[i]);
+		if (!err && !merge_fits(&other->levels[i], &merges[i], 0))
+			err = -ENOSPC;
+	}
+	while (!err && levels_ready(growth) < levels)
+		err = add_level(growth, false);
+	return err ?: count_merged_keys(&growth->chain, merges, levels);
+}
+
+/* Keys cannot move between levels, so each level must have room for the keys of both. */
+static int growing_merge(struct bloom_contents *contents, const struct bloom_contents *other)
+{
+	const struct growth *theirs = other->state;
+	struct growth *growth = contents->state;
+	u32 levels = levels_used(theirs), i;
+	int err;
+
+	if (mutex_lock_killable(&growth->lock))
+		return -EINTR;
+	err = prepare_merge(growth, &theirs->chain, levels);
+	mutex_unlock(&growth->lock);
+	if (err)
+		return err;
+	bloom_chain_use(&growth->chain, levels);
+	for (i = 0; i < levels && !err; i++)
+		err = bloom_words_merge(growth->chain.levels[i].words, theirs->chain.levels[i].words,
+					bloom_geometry_words(&theirs->chain.levels[i].geometry));
+	return err;
+}
+
 const struct bloom_kind_ops bloom_growing_ops = {
 	.has_sole_owner = true,
 	.start = growing_start,
@@ -334,6 +460,9 @@ const struct bloom_kind_ops bloom_growing_ops = {
 	.apply = growing_apply,
 	.apply_slice = growing_apply_slice,
 	.make_room = growing_make_room,
+	.lacks_reserve = growing_lacks_reserve,
+	.keep_reserve = growing_keep_reserve,
+	.merge = growing_merge,
 	.clear = growing_clear,
 	.describe = growing_describe,
 	.words_in_use = growing_words_in_use,

@@ -18,6 +18,8 @@ struct bloom_contents;
  * @apply_slice: the same for the hashes of a slice, in order, up to the first error.
  *	Returns that or 0.
  * @make_room: optional; as bloom_make_room()
+ * @lacks_reserve: optional; whether callers that cannot sleep would soon find no room. Under RCU.
+ * @keep_reserve: with @lacks_reserve; make that room, if there is the memory
  * @clear: forget every key
  * @describe: fill in the state in @info, which is otherwise zero
  * @merge: optional; add the keys of contents that have the same definition
@@ -25,7 +27,8 @@ struct bloom_contents;
  * @export: optional; copy out up to @count words from @first on, and return how many
  * @import: optional, with @export; add the keys in such words, and return likewise
  *
- * All but the two that apply may sleep. Those after them run with the filter locked,
+ * All but the two that apply, and @lacks_reserve, may sleep.
+ * The others after them run with the filter locked,
  * and may return a negative errno.
  */
 struct bloom_kind_ops {
@@ -36,6 +39,8 @@ struct bloom_kind_ops {
 	int (*apply)(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
 	int (*apply_slice)(const struct bloom_contents *contents, struct bloom_slice *slice);
 	int (*make_room)(struct bloom_contents *contents);
+	bool (*lacks_reserve)(const struct bloom_contents *contents);
+	void (*keep_reserve)(struct bloom_contents *contents);
 	int (*clear)(struct bloom_contents *contents);
 	int (*describe)(struct bloom_contents *contents, struct bloom_info *info);
 	int (*merge)(struct bloom_contents *contents, const struct bloom_contents *other);

@@ -7,14 +7,11 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "headroom.h"
 #include "memory.h"
 #include "words.h"
 
-/*
- * Fail rather than start the OOM killer. vmalloc() passes __GFP_NORETRY on for the array's
- * own pages, but makes no promise of it, since its page tables are always GFP_KERNEL.
- * So bloom_words_alloc() first checks that the machine has the memory to spare.
- */
+/* Fail rather than start the OOM killer. headroom.c tells why that is not enough. */
 #define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_NORETRY)
 
 /* vmalloc_huge() rounds up to 2 MiB, which is too much to waste below this. */
@@ -82,24 +79,35 @@ static void uncharge(u64 bytes)
 	spin_unlock(&used_lock);
 }
 
-atomic64_t *bloom_words_alloc(u64 count)
+static atomic64_t *allocate(u64 count)
 {
 	u64 bytes = allocated_bytes(count);
+	struct bloom_claim claim;
 	atomic64_t *words;
+	int err = bloom_claim_headroom(&claim, DIV_ROUND_UP_ULL(charged_bytes(count), PAGE_SIZE));
 
-	if (!charge(charged_bytes(count)))
-		return ERR_PTR(-EDQUOT);
+	if (err)
+		return ERR_PTR(err);
 	if (bytes <= PAGE_SIZE)
 		words = kmalloc(bytes, BLOOM_GFP);
-	else if (bytes >> PAGE_SHIFT >= si_mem_available())
-		words = NULL;
 	else if (bytes < HUGE_BYTES)
 		words = __vmalloc(bytes, BLOOM_GFP);
 	else
 		words = vmalloc_huge(bytes, BLOOM_GFP);
-	if (!words) {
+	bloom_end_claim(&claim);
+	return words ?: ERR_PTR(-ENOMEM);
+}
+
+atomic64_t *bloom_words_alloc(u64 count)
+{
+	atomic64_t *words;
+
+	if (!charge(charged_bytes(count)))
+		return ERR_PTR(-EDQUOT);
+	words = allocate(count);
+	if (IS_ERR(words)) {
 		uncharge(charged_bytes(count));
-		return ERR_PTR(-ENOMEM);
+		return words;
 	}
 
 	/* With __GFP_ZERO, vmalloc() may go on zeroing gigabytes for a killed task. */

@@ -74,7 +74,7 @@ static int link(struct bloom_net *names, struct bloom_filter *filter, const char
 	err = xa_insert(&names->filters, last_id + 1, filter, GFP_KERNEL_ACCOUNT);
 	if (err)
 		return err;
-	filter->id = ++last_id;
+	WRITE_ONCE(filter->id, ++last_id);
 	strscpy_pad(filter->name, name, sizeof(filter->name));
 	rb_add(&filter->by_name, &names->by_name, sorts_before);
 	refcount_inc(&filter->refs);
@@ -87,7 +87,7 @@ static void unlink(struct bloom_net *names, struct bloom_filter *filter)
 	xa_erase(&names->filters, filter->id);
 	rb_erase(&filter->by_name, &names->by_name);
 	names->count--;
-	filter->id = 0;
+	WRITE_ONCE(filter->id, 0);
 	memset(filter->name, 0, sizeof(filter->name));
 	bloom_filter_put(filter);
 }
@@ -97,6 +97,7 @@ int bloom_publish(struct bloom_filter *filter, struct net *net, const char *name
 	int err;
 
 	bloom_filter_share(filter);
+	bloom_filter_keep_reserve(filter);
 	mutex_lock(&names_lock);
 	err = link(net_generic(net, bloom_net_id), filter, name);
 	mutex_unlock(&names_lock);

@@ -16,6 +16,7 @@ static void describe_plan(const struct bloom_spec *spec, const struct bloom_plan
 	for (level = 1; level < plan->levels; level++)
 		info->capacity_now += bloom_level_capacity(spec, level);
 	info->bytes = (plan->words + plan->later_words) * sizeof(u64);
+	info->extra_bytes = bloom_extra_bytes(spec);
 	info->predicted_fp_rate = plan->predicted_rate;
 }
 

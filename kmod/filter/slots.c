@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "contents.h"
+#include "memory.h"
 #include "sweeper.h"
 #include "words.h"
 
@@ -148,10 +149,35 @@ static int table_describe(struct bloom_contents *contents, struct bloom_info *in
 	return 0;
 }
 
+/* Whether every key of @other will find a slot, and the table then keep its error rate. */
+static int rehearse_merge(const struct bloom_contents *contents, const struct bloom_contents *other)
+{
+	const struct table *table = contents->state;
+	u64 keys = 0, added = 0, scratch = DIV_ROUND_UP(2 * table->slots.buckets, sizeof(u64));
+	atomic64_t *taken = bloom_words_alloc(scratch);
+	int ret = 0;
+	size_t i;
+
+	if (IS_ERR(taken))
+		return PTR_ERR(taken);
+	for (i = 0; i < contents->plan.words && ret >= 0; i++) {
+		ret = bloom_killed_at(i) ? -EINTR :
+		      bloom_slots_rehearse(&table->slots, i, atomic64_read(&other->words[i]),
+					   (u8 *)taken);
+		added += ret;
+		keys += bloom_slots_count(&table->slots, &contents->words[i]);
+	}
+	bloom_words_free(taken, scratch);
+	if (ret < 0)
+		return ret;
+	return added && bloom_slots_rate(&contents->spec, keys + added) > contents->spec.fp_rate ?
+	       -ENOSPC : 0;
+}
+
 static int table_merge(struct bloom_contents *contents, const struct bloom_contents *other)
 {
 	struct table *table = contents->state;
-	int err = 0;
+	int err = rehearse_merge(contents, other);
 	size_t i;
 
 	for (i = 0; i < contents->plan.words && !err; i++)

@@ -2,7 +2,15 @@
 /* Operations on all of a filter's keys at once: clear, merge, swap, export and import. */
 #include <linux/export.h>
 
+#include "../core/prefixes.h"
 #include "filter.h"
+#include "words.h"
+
+static void keep_reserve_if_named(const struct bloom_filter *filter, struct bloom_contents *contents)
+{
+	if (bloom_filter_is_named(filter))
+		bloom_contents_keep_reserve(contents);
+}
 
 int bloom_clear(struct bloom_filter *filter)
 {
@@ -14,6 +22,9 @@ int bloom_clear(struct bloom_filter *filter)
 	contents = bloom_locked_contents(filter);
 	filter->stamp++;
 	err = contents->kind->clear(contents);
+	if (!err && contents->short_prefixes)
+		err = bloom_words_clear(contents->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
+	keep_reserve_if_named(filter, contents);
 	mutex_unlock(&filter->lock);
 	return err;
 }
@@ -41,19 +52,34 @@ static int with_pair(struct bloom_filter *filter, struct bloom_filter *other,
 	return err;
 }
 
+/* A growing filter's capacity and rate give the geometry of all its levels, however many. */
+static bool same_geometry(const struct bloom_spec *ours, const struct bloom_spec *theirs)
+{
+	if (ours->kind == BLOOM_KIND_GROWING)
+		return ours->capacity == theirs->capacity && ours->fp_rate == theirs->fp_rate;
+	return ours->layout == theirs->layout && ours->bits == theirs->bits &&
+	       ours->hashes == theirs->hashes;
+}
+
 static int merge_locked(struct bloom_filter *filter, struct bloom_filter *other)
 {
 	struct bloom_contents *to = bloom_locked_contents(filter);
 	struct bloom_contents *from = bloom_locked_contents(other);
+	int err;
 
 	if (!to->kind->merge || !from->kind->merge)
 		return -EOPNOTSUPP;
-	if (to->kind != from->kind || to->spec.layout != from->spec.layout ||
-	    to->spec.bits != from->spec.bits || to->spec.hashes != from->spec.hashes ||
+	if (to->kind != from->kind || !same_geometry(&to->spec, &from->spec) ||
 	    to->spec.hash != from->spec.hash ||
 	    memcmp(to->spec.seed, from->spec.seed, BLOOM_SEED_SIZE))
 		return -EXDEV;
-	return to->kind->merge(to, from);
+	err = to->kind->merge(to, from);
+	if (err)
+		return err;
+	keep_reserve_if_named(filter, to);
+	if (!to->short_prefixes)
+		return 0;
+	return bloom_words_merge(to->short_prefixes, from->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
 }
 
 int bloom_merge(struct bloom_filter *filter, struct bloom_filter *other)
@@ -95,6 +121,8 @@ static int swap_locked(struct bloom_filter *filter, struct bloom_filter *other)
 
 	if (!suits_users(ours, other) || !suits_users(bloom_locked_contents(other), filter))
 		return -EXDEV;
+	keep_reserve_if_named(filter, bloom_locked_contents(other));
+	keep_reserve_if_named(other, ours);
 	rcu_assign_pointer(filter->contents, bloom_locked_contents(other));
 	rcu_assign_pointer(other->contents, ours);
 	filter->stamp++;
@@ -116,11 +144,18 @@ int bloom_swap(struct bloom_filter *filter, struct bloom_filter *other)
 }
 EXPORT_SYMBOL_GPL(bloom_swap);
 
+/* The words before the kind's own. */
+static u64 extra_words(const struct bloom_contents *contents, const struct bloom_range *range)
+{
+	return range->flags & BLOOM_RANGE_F_EXTRA ? bloom_extra_bytes(&contents->spec) / 8 : 0;
+}
+
 static int check_range(struct bloom_filter *filter, const struct bloom_range *range)
 {
 	const struct bloom_contents *contents = bloom_locked_contents(filter);
 	const struct bloom_kind_ops *kind = contents->kind;
-	u64 bytes = 8 * (kind->words_in_use ? kind->words_in_use(contents) : contents->plan.words);
+	u64 words = kind->words_in_use ? kind->words_in_use(contents) : contents->plan.words;
+	u64 bytes = 8 * (extra_words(contents, range) + words);
 
 	if (range->stamp != filter->stamp)
 		return -ESTALE;
@@ -129,10 +164,33 @@ static int check_range(struct bloom_filter *filter, const struct bloom_range *ra
 	return range->offset > bytes || range->length > bytes - range->offset ? -ERANGE : 0;
 }
 
+/* Returns how many of the @count words it handled, or a negative errno. */
+static ssize_t transfer_some(struct bloom_contents *contents, u64 extra, u64 first, __le64 *words,
+			     size_t count, bool import)
+{
+	if (first >= extra)
+		return import ? contents->kind->import(contents, first - extra, words, count) :
+				contents->kind->export(contents, first - extra, words, count);
+	if (import)
+		bloom_word_or(&contents->short_prefixes[first], le64_to_cpu(*words));
+	else
+		bloom_words_export(&contents->short_prefixes[first], words, 1);
+	return 1;
+}
+
+/* Bits that come without their table may hold any short prefix. */
+static void allow_every_prefix(struct bloom_contents *contents)
+{
+	u32 i;
+
+	for (i = 0; i < BLOOM_SHORT_PREFIX_WORDS; i++)
+		bloom_word_or(&contents->short_prefixes[i], U64_MAX);
+}
+
 int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
 			  __le64 *buffer, size_t bytes, bool import)
 {
-	u64 first = (range->offset + at) / sizeof(*buffer);
+	u64 first = (range->offset + at) / sizeof(*buffer), extra;
 	size_t count = bytes / sizeof(*buffer), done = 0;
 	struct bloom_contents *contents;
 	ssize_t ret;
@@ -140,11 +198,15 @@ int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range 
 	if (mutex_lock_killable(&filter->lock))
 		return -EINTR;
 	contents = bloom_locked_contents(filter);
-	for (ret = check_range(filter, range); ret >= 0 && done < count; done += ret)
-		ret = import ? contents->kind->import(contents, first + done, buffer + done,
-						      count - done) :
-			       contents->kind->export(contents, first + done, buffer + done,
-						      count - done);
+	extra = extra_words(contents, range);
+	ret = check_range(filter, range);
+	if (!ret && import && contents->short_prefixes && !extra && !at && count)
+		allow_every_prefix(contents);
+	for (; ret >= 0 && done < count; done += ret)
+		ret = transfer_some(contents, extra, first + done, buffer + done, count - done,
+				    import);
+	if (import && done)
+		keep_reserve_if_named(filter, contents);
 	mutex_unlock(&filter->lock);
 	return ret < 0 ? ret : 0;
 }

@@ -17,6 +17,18 @@ int bloom_words_clear(atomic64_t *words, size_t count)
 	return 0;
 }
 
+int bloom_words_merge(atomic64_t *words, const atomic64_t *other, size_t count)
+{
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		if (bloom_killed_at(i))
+			return -EINTR;
+		bloom_word_or(&words[i], atomic64_read(&other[i]));
+	}
+	return 0;
+}
+
 s64 bloom_words_weight(const atomic64_t *words, size_t count)
 {
 	s64 weight = 0;

@@ -41,6 +41,7 @@ static inline void bloom_words_export(const atomic64_t *words, __le64 *to, size_
 
 /* These return -EINTR if the task is killed. */
 int bloom_words_clear(atomic64_t *words, size_t count);
+int bloom_words_merge(atomic64_t *words, const atomic64_t *other, size_t count);
 s64 bloom_words_weight(const atomic64_t *words, size_t count);
 
 #endif

@@ -20,6 +20,16 @@ int bloom_make_room(struct bloom_filter *filter)
 	return -ENOSPC;
 }
 
+void bloom_filter_keep_reserve(struct bloom_filter *filter)
+{
+}
+
+int __bloom_check_prefix(const struct bloom_contents *contents, enum bloom_op op,
+			 const struct bloom_net_key *key, int answer)
+{
+	abort();
+}
+
 void bloom_vector_end(void)
 {
 }
@@ -32,7 +42,7 @@ struct bloom_filter *ioctl_filter_over(const struct local_filter *local)
 		abort();
 	filter->counters = calloc(1, sizeof(*filter->counters));
 	filter->contents = malloc(sizeof(*filter->contents));
-	*filter->contents = (struct bloom_contents){ &bloom_bits_ops, local->words, NULL, local->plan,
+	*filter->contents = (struct bloom_contents){ &bloom_bits_ops, local->words, NULL, NULL, local->plan,
 						     local->spec, .hasher = local->hasher };
 	return filter;
 }

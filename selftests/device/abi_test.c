@@ -114,8 +114,9 @@ TEST(unknown_flags)
 {
 	for_each_ioctl(i) {
 		struct request request = valid_request(i, ioctls[i].size);
+		bool is_range = ioctls[i].request == BLOOM_IOC_EXPORT || ioctls[i].request == BLOOM_IOC_IMPORT;
 
-		for (int bit = ioctls[i].request == BLOOM_IOC_INFO ? 2 : 0; bit < 32; bit++) {
+		for (int bit = ioctls[i].request == BLOOM_IOC_INFO ? 2 : is_range; bit < 32; bit++) {
 			request.arg[1] = 1U << bit;
 			ASSERT_EQ(-EINVAL, send_request(i, request));
 		}
@@ -200,7 +201,7 @@ TEST(bad_specs)
 		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .layout = BLOOM_LAYOUT_BLOCKED } },
 		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .hashes = 3 } },
 		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .millibits_per_key = 1000 } },
-		{ ERANGE, { 10, BLOOM_SLOTS_RATE - 1, .kind = BLOOM_KIND_SLOTS } },
+		{ ERANGE, { 10, BLOOM_MIN_RATE - 1, .kind = BLOOM_KIND_SLOTS } },
 		{ ERANGE, { 10, BLOOM_SLOTS_WINDOW_RATE - 1, 0, MS, .kind = BLOOM_KIND_SLOTS } },
 		{ ERANGE, { 10, .window_ns = MS - 1, .kind = BLOOM_KIND_SLOTS } },
 		{ ERANGE, { 10, .window_ns = 86400000 * MS * 30 + 1, .kind = BLOOM_KIND_SLOTS } },
@@ -243,10 +244,10 @@ TEST(the_three_ways_to_size)
 {
 	struct bloom_spec spec = info_of(create(SPEC(100000))).spec;
 
-	EXPECT_EQ(BLOOM_DEFAULT_RATE, spec.fp_rate);
+	EXPECT_EQ(1000000000, spec.fp_rate);
 	EXPECT_EQ(BLOOM_LAYOUT_BLOCKED, spec.layout);
 	EXPECT_EQ(BLOOM_HASH_JHASH, spec.hash);
-	EXPECT_LE(spec.bits, 1437759 * 6 / 5);
+	EXPECT_LE(spec.bits, 4313276 * 6 / 5);
 
 	spec = info_of(create(SPEC(1024, .millibits_per_key = 10000))).spec;
 	EXPECT_EQ(10240, spec.bits);

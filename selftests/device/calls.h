@@ -22,15 +22,19 @@
 
 #define PAGE		4096
 #define MS		1000000ULL
+#define MIB		(1ULL << 20)
 #define PARAMETERS	"/sys/module/bloom/parameters/"
 
 #define SPEC(...)	((struct bloom_spec){ __VA_ARGS__ })
+#define OF_BYTES(bytes)	SPEC(.bits = 8 * (bytes), .hashes = 1)
 /* Repeatable, and with next to no false positives. */
 #define EXACT(keys, ...) SPEC(.capacity = keys, .fp_rate = BLOOM_MIN_RATE, \
 			      .flags = BLOOM_SPEC_F_SEED, __VA_ARGS__)
 
 #define SLOTS(keys, ...) SPEC(.capacity = keys, .flags = BLOOM_SPEC_F_SEED, .kind = BLOOM_KIND_SLOTS, \
 			      .hash = BLOOM_HASH_NH, __VA_ARGS__)
+/* As full as slots get. */
+#define DENSE_SLOTS(keys, ...) SLOTS(keys, .fp_rate = BLOOM_SLOTS_RATE, __VA_ARGS__)
 
 #define GROWING(keys, ...) EXACT(keys, .kind = BLOOM_KIND_GROWING, .hash = BLOOM_HASH_NH, __VA_ARGS__)
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The growing kind through the ioctls. limits_test.c has it at the memory cap. */
+#include <pthread.h>
+
 #include "calls.h"
 
 TEST(it_grows_for_an_owner_and_for_anyone)
@@ -86,13 +88,76 @@ TEST(a_copy_has_the_keys_and_knows_how_full_it_is)
 	EXPECT_EQ(85000, info_of(copy).capacity_now);
 }
 
-TEST(it_swaps_but_neither_merges_nor_removes)
+TEST(it_merges_if_every_level_has_room_for_both)
 {
-	int fd = create(GROWING(10)), twin = create(info_of(fd).spec), bits = create(EXACT(10));
+	int fd = create(GROWING(1000)), twin = create(GROWING(1000)), empty = create(GROWING(1000));
+
+	ASSERT_EQ(0, add(fd, 0, 600));
+	ASSERT_EQ(0, add(twin, 400, 500));
+	ASSERT_EQ(0, merge(fd, twin));
+	EXPECT_EQ(900, test(fd, 0, 2000));
+	/* The merged keys count, so it grows on time. */
+	ASSERT_EQ(0, add(fd, 900, 50));
+	EXPECT_EQ(1000, info_of(fd).capacity_now);
+	ASSERT_EQ(0, add(fd, 950, 100));
+	EXPECT_EQ(5000, info_of(fd).capacity_now);
+
+	ASSERT_EQ(0, add(fd, 1050, 28950));
+	for (int again = 0; again < 2; again++)
+		ASSERT_EQ(0, merge(empty, fd));
+	EXPECT_EQ(30000, test(empty, 0, 40000));
+	EXPECT_LE(info_of(empty).estimated_fp_rate, BLOOM_MIN_RATE);
+	EXPECT_EQ(-EXDEV, merge(fd, create(GROWING(1001))));
+}
+
+TEST(a_merge_that_would_err_too_often_changes_nothing)
+{
+	int fd = create(GROWING(1000)), twin = create(GROWING(1000));
+	struct bloom_info before, after;
+
+	ASSERT_EQ(0, add(fd, 0, 700) ?: add(twin, 10000, 10000));
+	before = info_of(fd);
+	ASSERT_EQ(-ENOSPC, merge(fd, twin));
+	after = info_of(fd);
+	EXPECT_EQ(0, memcmp(&before, &after, sizeof(after)));
+	ASSERT_EQ(0, add(fd, 700, 300));
+	EXPECT_EQ(1000, info_of(fd).capacity_now);
+}
+
+static bool stop;
+
+static void *keep_swapping(void *fds)
+{
+	int *fd = fds;
+
+	while (!__atomic_load_n(&stop, __ATOMIC_RELAXED))
+		if (swap(fd[0], fd[1]) || swap(fd[0], fd[1]) || clear(fd[0]))
+			abort();
+	return NULL;
+}
+
+/* An add finds the growing filter full, and by the time that it asks for room the other is there. */
+TEST(an_add_that_races_a_swap_finds_room)
+{
+	int fds[] = { create(GROWING(1)), create(EXACT(1000)) };
+	__u64 first = 0;
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, keep_swapping, fds);
+	while (info_of(fds[0]).stamp < 150) {
+		ASSERT_GE(add(fds[0], first, 3000), 0);
+		first = (first + 3000) % 90000;
+	}
+	__atomic_store_n(&stop, true, __ATOMIC_RELAXED);
+	pthread_join(thread, NULL);
+}
+
+TEST(it_swaps_but_does_not_remove)
+{
+	int fd = create(GROWING(10)), bits = create(EXACT(10));
 
 	add(fd, 0, 1000);
-	EXPECT_EQ(-EOPNOTSUPP, merge(twin, fd));
-	EXPECT_EQ(-EOPNOTSUPP, merge(bits, fd));
+	EXPECT_EQ(-EXDEV, merge(bits, fd));
 	EXPECT_EQ(-EOPNOTSUPP, forget(fd, 0, 1));
 	ASSERT_EQ(0, swap(bits, fd));
 	EXPECT_EQ(1000, add(bits, 0, 9000));

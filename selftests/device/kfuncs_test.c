@@ -103,6 +103,31 @@ static void check_addresses(struct __test_metadata *_metadata, enum hook hook)
 	EXPECT_EQ(-EINVAL, run(hook, CALL(id), UDP()));
 }
 
+static void expect_room(struct __test_metadata *_metadata, enum hook hook, int fd)
+{
+	static __u64 key = 1ULL << 40;
+	struct bloom_info info = info_of(fd);
+
+	/* A key takes at least 43 bits. */
+	EXPECT_GT(info.bytes * 8 - info.spec.bits, 4096 * 43);
+	EXPECT_EQ(0, run(hook, CALL(info.id, key++, BLOOM_OP_ADD), UDP()));
+}
+
+/* Each time, the filter's only level is exactly full. */
+static void check_reserve(struct __test_metadata *_metadata, enum hook hook)
+{
+	int added = create_named("added", GROWING(10)), loaded = create(GROWING(10));
+	int swapped = create_named("swapped", EXACT(1)), other = create(GROWING(10));
+
+	ASSERT_EQ(0, add(added, 0, 11) ?: add(loaded, 0, 11) ?: add(other, 0, 11));
+	ASSERT_EQ(0, publish(loaded, "loaded") ?: swap(swapped, other));
+	EXPECT_EQ(0, info_of(added).state);
+	expect_room(_metadata, hook, added);
+	expect_room(_metadata, hook, loaded);
+	expect_room(_metadata, hook, swapped);
+	EXPECT_EQ(BLOOM_STATE_F_FOUND_BY_ID, info_of(added).state);
+}
+
 static void check_slots(struct __test_metadata *_metadata, enum hook hook)
 {
 	int fd = create_named("slots", SLOTS(1, .bits = 512, .key.type = BLOOM_KEY_FLOW));
@@ -165,6 +190,11 @@ TEST_F(kfuncs, on_keys_and_packets)
 		check_own_flows(_metadata);
 	}
 	check_packets(_metadata, variant->hook, variant->other);
+}
+
+TEST_F(kfuncs, the_first_packets_find_room_after_an_ioctl_used_it_up)
+{
+	check_reserve(_metadata, variant->hook);
 }
 
 TEST_HARNESS_MAIN

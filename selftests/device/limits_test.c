@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The memory cap, cgroups, and the number of names. */
-#include <sys/stat.h>
-#include <sys/wait.h>
-
+/* The memory cap, and the number of names. */
 #include "calls.h"
-
-#define MIB		(1ULL << 20)
-#define CGROUP		"/sys/fs/cgroup/bloom-test"
-#define OF_BYTES(bytes)	SPEC(.bits = 8 * (bytes), .hashes = 1)
 
 FIXTURE(limits) {
 	__u64 max_bytes;
@@ -94,52 +87,6 @@ TEST_F(limits, more_than_the_machine_has)
 	EXPECT_EQ(-ENOMEM, create(SPEC(.bits = BLOOM_MAX_BITS, .hashes = 1,
 				       .window_ns = BLOOM_MAX_WINDOW_NS)));
 	EXPECT_EQ(0, used_bytes());
-}
-
-static _Noreturn void exhaust_cgroup(__u64 bytes)
-{
-	__u64 total = 0;
-
-	write_number(CGROUP "/cgroup.procs", 0);
-	while (total <= 16 * MIB && create(OF_BYTES(bytes)) > 0)
-		total += bytes;
-	_exit(total <= 16 * MIB && errno == ENOMEM ? 0 : 1);
-}
-
-TEST_F(limits, a_cgroup_pays_for_its_own)
-{
-	static const __u64 sizes[] = { 200 * MIB, MIB, 64 * 1024 };
-	int control = open("/sys/fs/cgroup/cgroup.subtree_control", O_WRONLY);
-	int bystander = create(EXACT(100)), status;
-
-	add(bystander, 0, 100);
-	ASSERT_EQ(7, write(control, "+memory", 7));
-	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
-		ASSERT_EQ(0, mkdir(CGROUP, 0700));
-		write_number(CGROUP "/memory.max", 16 * MIB);
-		if (!fork())
-			exhaust_cgroup(sizes[i]);
-		wait(&status);
-		EXPECT_TRUE(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
-		ASSERT_TRUE(EVENTUALLY(used_bytes() < MIB / 8 && !rmdir(CGROUP)));
-	}
-	EXPECT_EQ(100, test(bystander, 0, 200));
-}
-
-TEST_F(limits, growth_is_charged_to_the_creator)
-{
-	int control = open("/sys/fs/cgroup/cgroup.subtree_control", O_WRONLY), fd;
-	__u64 before;
-
-	ASSERT_EQ(7, write(control, "+memory", 7));
-	ASSERT_EQ(0, mkdir(CGROUP, 0700));
-	write_number(CGROUP "/cgroup.procs", 0);
-	fd = create(GROWING(100000));
-	write_number("/sys/fs/cgroup/cgroup.procs", 0);
-	before = read_number(CGROUP "/memory.current");
-	add(fd, 0, 110000);
-	EXPECT_GT(read_number(CGROUP "/memory.current"), before + 2 * MIB);
-	EXPECT_TRUE(EVENTUALLY(!rmdir(CGROUP)));
 }
 
 TEST_F(limits, names_in_a_namespace)

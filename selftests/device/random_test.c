@@ -18,7 +18,7 @@ struct modelled {
 };
 
 /* All have one definition, so any two merge. The shared one never loses a key. */
-static const struct bloom_spec common = { UNIVERSE, .flags = BLOOM_SPEC_F_SEED };
+static const struct bloom_spec common = { UNIVERSE, BLOOM_RATE_ONE / 1000, .flags = BLOOM_SPEC_F_SEED };
 static struct modelled shared;
 static atomic_int false_negatives, surprises;
 static __u64 steps;

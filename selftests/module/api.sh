@@ -19,7 +19,8 @@ test_process_softirq_and_hardirq_in_slots() { selftest contexts-slots; }
 test_process_softirq_and_hardirq_while_growing() { selftest contexts-growing; }
 test_callers_that_cannot_sleep_find_room_made() { selftest growth; }
 test_removal() { selftest removal; }
-test_keys_in_pieces() { selftest pieces; selftest pieces-siphash; selftest pieces-nh; }
+test_keys_in_pieces() { selftest pieces; selftest pieces-siphash; selftest pieces-nh; selftest pieces-net; }
+test_short_prefixes_are_exact() { selftest short-prefixes; }
 test_an_old_caller_gets_no_more_than_it_has_room_for() { selftest short-info; }
 test_names() { selftest names; }
 test_merge_swap_and_clear() { selftest whole-filters; }

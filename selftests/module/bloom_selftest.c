@@ -124,6 +124,28 @@ static void pieces(void)
 	}
 }
 
+/* The bits find every key, so only the table of short prefixes can say no. */
+static void short_prefixes(void)
+{
+	struct bloom_spec sloppy = { .bits = 64, .hashes = 1, .key.type = BLOOM_KEY_NET };
+	struct bloom_net_key key = { { 0x20, 0x01 }, 2 };
+	struct bloom_filter *usual = filter;
+	u32 i;
+
+	filter = bloom_create(&sloppy);
+	if (!IS_ERR(filter)) {
+		for (i = 0; i < 5000; i++)
+			bloom_add(filter, &i, sizeof(i));
+		CHECK(!bloom_test(filter, &key, sizeof(key)));
+		CHECK(!test_in_pieces(BLOOM_OP_TEST, &key, sizeof(key), 5));
+		test_in_pieces(BLOOM_OP_ADD, &key, sizeof(key), 3);
+		CHECK(bloom_test(filter, &key, sizeof(key)));
+		bloom_close(filter);
+	}
+	CHECK(!IS_ERR(filter));
+	filter = usual;
+}
+
 /* Batches take the AVX2 path here, and single keys the scalar one. */
 static void batches(void)
 {
@@ -320,6 +342,7 @@ static const struct {
 	enum bloom_hash hash;
 	u64 window_ns;
 	enum bloom_kind kind;
+	enum bloom_key_type key_type;
 } tests[] = {
 	{ "contexts", contexts },
 	{ "contexts-window", contexts, .window_ns = BLOOM_MAX_WINDOW_NS },
@@ -330,6 +353,8 @@ static const struct {
 	{ "pieces", pieces },
 	{ "pieces-siphash", pieces, BLOOM_HASH_SIPHASH },
 	{ "pieces-nh", pieces, BLOOM_HASH_NH },
+	{ "pieces-net", pieces, .key_type = BLOOM_KEY_NET },
+	{ "short-prefixes", short_prefixes },
 	{ "batches", batches },
 	{ "batches-nh", batches, BLOOM_HASH_NH },
 	{ "short-info", short_info },
@@ -352,6 +377,7 @@ static int __init selftest_init(void)
 		spec.hash = tests[i].hash;
 		spec.window_ns = tests[i].window_ns;
 		spec.kind = tests[i].kind;
+		spec.key.type = tests[i].key_type ?: BLOOM_KEY_PAYLOAD;
 		if (spec.kind == BLOOM_KIND_SLOTS)
 			spec.fp_rate = 0;
 		filter = bloom_create(&spec);

@@ -184,8 +184,11 @@ FIXTURE_VARIANT_ADD(growing, three_copies) { { { COPY, COPY, COPY }, 3, 1 } };
 FIXTURE_VARIANT_ADD(growing, two_levels_on) { { { COPY, COPY }, 2, 2 } };
 FIXTURE_VARIANT_ADD(growing, a_tester) { { { COPY, COPY, TESTER }, 3, 1 } };
 FIXTURE_VARIANT_ADD(growing, a_batch) { { { COPY, BATCH }, 2, 2 } };
-FIXTURE_VARIANT_ADD(growing, two_batches) { { { BATCH, BATCH }, 2, 2 } };
+FIXTURE_VARIANT_ADD(growing, two_batches) { { { BATCH, BATCH }, 2, 1 } };
 FIXTURE_VARIANT_ADD(growing, a_batch_tester) { { { COPY, BATCH, BATCH_TESTER }, 3, 1 } };
+#ifdef DEEP
+FIXTURE_VARIANT_ADD(growing, two_batches_two_levels_on) { { { BATCH, BATCH }, 2, 2 } };
+#endif
 
 FIXTURE_SETUP(growing) {}
 FIXTURE_TEARDOWN(growing) {}
@@ -200,6 +203,52 @@ TEST_F_TIMEOUT(growing, is_sound, 600)
 	EXPECT_EQ(0, outcome.false_negatives);
 	EXPECT_GT(outcome.left_out, 0);
 	EXPECT_EQ(variant->scene.fills + 1, outcome.most_levels);
+}
+
+/* A level that is full but for the room of @left keys, and a second one that is ready if @more. */
+static void start_with_room(u64 left, bool more)
+{
+	scene = (struct scene){ { BATCH, COPY }, 2, .fills = more };
+	memset(&world, 0, sizeof(world));
+	while (step_append())
+		;
+	world.chain.keys[0].counter = bloom_level_most_keys(world.chain.levels) - left;
+}
+
+static u32 book_ten(int who)
+{
+	return book_room(&world.chain, 0, 10);
+}
+
+TEST(a_booking_never_takes_the_last_room)
+{
+	for (u64 left = 1; left < 30; left++) {
+		struct call call = {};
+		bool ended = false;
+		u32 booked;
+
+		start_with_room(left, false);
+		while (!ended) {
+			ended = step_call(&call, 0, book_ten, &booked);
+			ASSERT_GT(bloom_chain_room(&world.chain), 0);
+		}
+		EXPECT_EQ(left >= 20, booked);
+	}
+}
+
+/* A slice that stalls goes on to put its keys into every level that was added meanwhile. */
+TEST(a_booking_holds_room_in_later_levels)
+{
+	start_with_room(50, true);
+	ASSERT_TRUE(book_ten(0));
+	EXPECT_EQ(CAPACITY + 1 - 10, bloom_level_room(&world.chain, 1));
+}
+
+TEST(a_level_that_is_no_longer_the_last_cannot_be_booked)
+{
+	start_with_room(50, true);
+	world.chain.state.counter = BLOOM_CHAIN_STATE(2, 2);
+	EXPECT_FALSE(book_ten(0));
 }
 
 /* The check must be able to fail. */

@@ -154,9 +154,26 @@ TEST(a_clear_during_a_batch_leaves_the_count_right)
 		WRITE_ONCE(stop, true);
 		pthread_join(thread, NULL);
 		ASSERT_GE(filter->chain.keys[0].counter, 0);
-		ASSERT_EQ(0, filter->chain.booked[0].counter);
+		ASSERT_EQ(0, filter->chain.booked.counter);
 		local_free(filter);
 	}
+}
+
+/* Saved filters are read through the sizing code, so it must give what release 0.2.0 did. */
+TEST(the_levels_keep_their_released_geometry)
+{
+	u64 random = 1, digest = 0;
+
+	for (int round = 0; round < 300; round++) {
+		struct bloom_spec spec = { 1 + (random_next(&random) >> (36 + round % 27)) };
+		struct bloom_level level;
+
+		spec.fp_rate = BLOOM_MIN_RATE + (round % 3 ? random_next(&random) >> (6 + round % 31) : 0);
+		spec.key.type = round % 2 ? BLOOM_KEY_NET : BLOOM_KEY_TEXT;
+		for (u32 i = 0; !bloom_plan_level(&spec, i, &level); i++)
+			digest = scramble(digest + level.geometry.bits * 100 + bloom_hashes(&level.geometry));
+	}
+	ASSERT_EQ(0xb775a80604c28de6ULL, digest);
 }
 
 TEST(a_net_filter_errs_as_asked_after_sixteen_tries)

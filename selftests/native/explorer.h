@@ -16,7 +16,13 @@
 #include "../random.h"
 
 #define MAX_ACCESSES	128
+
+/* "make test-large" defines this, and gets the scenes that take minutes. */
+#ifdef DEEP
+#define SEEN_SLOTS	(1 << 27)
+#else
 #define SEEN_SLOTS	(1 << 24)
+#endif
 
 struct call {
 	u32 accesses;

@@ -43,7 +43,7 @@ static void check_file(struct __test_metadata *_metadata, const char *path)
 	u32 crc;
 
 	ASSERT_EQ(NULL, snapshot_decode(&header, fread(&header, 1, sizeof(header), file), &spec));
-	snapshot_encode(&spec, &again);
+	snapshot_encode(&spec, 0, &again);
 	ASSERT_EQ(0, memcmp(&header, &again, sizeof(header)));
 
 	first = spec;
@@ -55,7 +55,7 @@ static void check_file(struct __test_metadata *_metadata, const char *path)
 	bloom_hasher_init(&filter->hasher, spec.hash, spec.seed);
 	add_keys(filter);
 	crc = le32toh(header.crc);
-	for (u32 i = 0; i < snapshot_body_bytes(&spec) / 8; i++) {
+	for (u32 i = 0; i < le64toh(header.body_bytes) / 8; i++) {
 		ASSERT_EQ(1, fread(&word, sizeof(word), 1, file));
 		ASSERT_EQ(le64toh(word), word_of(filter, i))
 			TH_LOG("%s, word %u", path, i);

@@ -63,6 +63,24 @@ TEST_F_TIMEOUT(large, blocked_one_in_a_million, 1800)
 	check_500_million(_metadata, BLOOM_LAYOUT_BLOCKED, variant->hash, 1e-6, 2000000000);
 }
 
+/*
+ * The default rate. Twenty errors are allowed for, and five times as many would show.
+ * A small filter stays in the cache, which is what makes so many lookups bearable.
+ */
+TEST_F_TIMEOUT(large, one_in_a_billion, 3600)
+{
+	const u64 probes = 20000000000ULL;
+	struct local_filter *filter = native_create((struct bloom_spec){ 100000, .hash = variant->hash }, 1);
+	u64 got;
+
+	apply_range(filter, true, 0, 100000);
+	got = apply_range(filter, false, 100000, probes);
+	TH_LOG("asked 1e-9, predicted %.3g, measured %.3g",
+	       (double)filter->plan.predicted_rate / BLOOM_RATE_ONE, (double)got / probes);
+	EXPECT_LE(got, 20 + chance_allows(20));
+	EXPECT_GT(got, 0);
+}
+
 TEST_F_TIMEOUT(large, classic, 1800)
 {
 	check_500_million(_metadata, BLOOM_LAYOUT_CLASSIC, variant->hash, 1e-2, 50000000);

@@ -192,14 +192,15 @@ void filter_swap(int fd, int other)
 	checked(err, "swap");
 }
 
-bool filter_export(int fd, __u64 stamp, __u64 offset, void *data, size_t len)
+bool filter_export(int fd, __u32 flags, __u64 stamp, __u64 offset, void *data, size_t len)
 {
-	int err = ioctl_range(fd, BLOOM_IOC_EXPORT, stamp, offset, data, len);
+	int err = ioctl_range(fd, BLOOM_IOC_EXPORT, flags, stamp, offset, data, len);
 
 	return err != -ESTALE && !checked(err, "read the filter's bits");
 }
 
-void filter_import(int fd, __u64 offset, const void *data, size_t len)
+void filter_import(int fd, __u32 flags, __u64 offset, const void *data, size_t len)
 {
-	checked(ioctl_range(fd, BLOOM_IOC_IMPORT, 0, offset, data, len), "write the filter's bits");
+	checked(ioctl_range(fd, BLOOM_IOC_IMPORT, flags, 0, offset, data, len),
+		"write the filter's bits");
 }

@@ -39,8 +39,8 @@ void filter_swap(int fd, int other);
 #define CANNOT_REMOVE "this filter cannot remove keys; that takes one made with --kind slots"
 
 /* Returns false if the filter was cleared or swapped since @stamp. */
-bool filter_export(int fd, __u64 stamp, __u64 offset, void *data, size_t len);
+bool filter_export(int fd, __u32 flags, __u64 stamp, __u64 offset, void *data, size_t len);
 /* Into a filter that was just created. */
-void filter_import(int fd, __u64 offset, const void *data, size_t len);
+void filter_import(int fd, __u32 flags, __u64 offset, const void *data, size_t len);
 
 #endif

@@ -40,7 +40,7 @@ static size_t read_bytes(const struct loading *loading, void *to, size_t len)
 /* A pipe's length shows only at its end. */
 static void check_length(const struct loading *loading)
 {
-	off_t wanted = snapshot_body_bytes(&loading->spec) + sizeof(__le32), left;
+	off_t wanted = loading->body_bytes + sizeof(__le32), left;
 	struct stat file;
 
 	if (fstat(fileno(loading->file), &file) || !S_ISREG(file.st_mode))
@@ -66,6 +66,8 @@ static struct loading read_header(const char *path, int status_if_damaged)
 		fail("%s %s", source(&loading), error);
 	refuse_if(error, &loading, error);
 	loading.crc = le32toh(header.crc);
+	loading.body_bytes = le64toh(header.body_bytes);
+	loading.range_flags = snapshot_range_flags(&header);
 	check_length(&loading);
 	return loading;
 }
@@ -74,7 +76,7 @@ static struct loading read_header(const char *path, int status_if_damaged)
 static void read_body(struct loading *loading, int fd)
 {
 	static __u8 chunk[SNAPSHOT_CHUNK_BYTES];
-	__u64 bytes = snapshot_body_bytes(&loading->spec), at;
+	__u64 bytes = loading->body_bytes, at;
 	size_t len;
 	__le32 crc;
 
@@ -83,7 +85,7 @@ static void read_body(struct loading *loading, int fd)
 		refuse_if(read_bytes(loading, chunk, len) < len, loading, TRUNCATED);
 		loading->crc = snapshot_crc(loading->crc, chunk, len);
 		if (fd >= 0)
-			filter_import(fd, at, chunk, len);
+			filter_import(fd, loading->range_flags, at, chunk, len);
 		progress("%s of %s", format_bytes(at), format_bytes(bytes));
 	}
 	refuse_if(read_bytes(loading, &crc, sizeof(crc)) < sizeof(crc), loading, TRUNCATED);

@@ -11,6 +11,8 @@ struct loading {
 	const char *path;
 	FILE *file;
 	struct bloom_spec spec;
+	__u64 body_bytes;
+	__u32 range_flags;
 	__u32 crc;
 	int status_if_damaged;
 };

@@ -39,18 +39,19 @@ static bool write_snapshot(int fd, FILE *file, const char *path)
 {
 	static __u8 chunk[SNAPSHOT_CHUNK_BYTES];
 	struct bloom_info info = filter_info(fd, BLOOM_INFO_F_SAMPLE);
-	__u64 bytes = snapshot_body_bytes(&info.spec), at;
+	__u64 bytes, at;
 	struct snapshot_header header;
 	__le32 trailer;
 	size_t len;
 	__u32 crc;
 
-	snapshot_encode(&info.spec, &header);
+	snapshot_encode(&info.spec, info.extra_bytes, &header);
+	bytes = le64toh(header.body_bytes);
 	write_bytes(file, path, &header, sizeof(header));
 	crc = le32toh(header.crc);
 	for (at = 0; at < bytes; at += len) {
 		len = MIN(bytes - at, sizeof(chunk));
-		if (!filter_export(fd, info.stamp, at, chunk, len))
+		if (!filter_export(fd, snapshot_range_flags(&header), info.stamp, at, chunk, len))
 			return false;
 		crc = snapshot_crc(crc, chunk, len);
 		write_bytes(file, path, chunk, len);

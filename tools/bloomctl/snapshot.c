@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../../kmod/core/key_types.h"
+#include "../../kmod/core/prefixes.h"
 #include "magic.h"
 #include "snapshot.h"
 
@@ -59,15 +61,15 @@ static __le32 header_crc(const struct snapshot_header *header)
 	return htole32(snapshot_crc(0, header, offsetof(struct snapshot_header, crc)));
 }
 
-__u64 snapshot_body_bytes(const struct bloom_spec *spec)
+__u32 snapshot_range_flags(const struct snapshot_header *header)
 {
-	return spec->window_ns ? 0 : spec->bits / 8;
+	return le32toh(header->version) >= 3 ? BLOOM_RANGE_F_EXTRA : 0;
 }
 
-void snapshot_encode(const struct bloom_spec *spec, struct snapshot_header *header)
+void snapshot_encode(const struct bloom_spec *spec, __u64 extra_bytes, struct snapshot_header *header)
 {
 	*header = (struct snapshot_header){
-		.version = htole32(spec->kind == BLOOM_KIND_BITS ? 1 : 2),
+		.version = htole32(extra_bytes ? 3 : spec->kind == BLOOM_KIND_BITS ? 1 : 2),
 		.flags = htole32((spec->flags & BLOOM_SPEC_F_REFRESH ? F_REFRESH : 0) |
 				 (spec->key.flags & BLOOM_KEY_F_VLAN ? F_VLAN : 0)),
 		.capacity = htole64(spec->capacity),
@@ -81,7 +83,7 @@ void snapshot_encode(const struct bloom_spec *spec, struct snapshot_header *head
 		.key_type = spec->key.type,
 		.key_offset = htole16(spec->key.offset),
 		.key_length = htole16(spec->key.length),
-		.body_bytes = htole64(snapshot_body_bytes(spec)),
+		.body_bytes = htole64(extra_bytes + (spec->window_ns ? 0 : spec->bits / 8)),
 	};
 	memcpy(header->magic, MAGIC, sizeof(header->magic));
 	memcpy(header->seed, spec->seed, sizeof(header->seed));
@@ -131,7 +133,8 @@ const char *snapshot_decode(const struct snapshot_header *header, size_t len,
 	memcpy(spec->seed, header->seed, sizeof(spec->seed));
 
 	/* This catches unknown flags, reserved fields and a body of the wrong size. */
-	snapshot_encode(spec, &again);
+	snapshot_encode(spec, snapshot_range_flags(header) && spec->key.type == BLOOM_KEY_NET ?
+			      BLOOM_SHORT_PREFIXES / 8 : 0, &again);
 	/* The first bloomctl calls all that it saves version 1, whatever the module holds. */
 	if (le32toh(header->version) == 1) {
 		again.version = header->version;
@@ -139,6 +142,9 @@ const char *snapshot_decode(const struct snapshot_header *header, size_t len,
 	}
 	if (memcmp(header, &again, sizeof(again)) || !spec->bits || !spec->layout)
 		return "has a header that contradicts itself, or that a newer bloom wrote";
+	if (spec->kind > BLOOM_KIND_GROWING || spec->layout > BLOOM_LAYOUT_BUCKETS ||
+	    spec->hash > BLOOM_HASH_NH || !bloom_key_spec_is_valid(&spec->key))
+		return "has a kind, layout, hash or key type that this bloom cannot make; a newer one may";
 	/* The limit is on one array, and a growing filter's earlier ones are smaller together. */
 	if (spec->bits > BLOOM_MAX_BITS * (spec->kind == BLOOM_KIND_GROWING ? 2 : 1))
 		return "claims a filter too large for any machine";

@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 /* The newest. A filter is saved in the oldest version that can hold it. */
-#define SNAPSHOT_VERSION	2
+#define SNAPSHOT_VERSION	3
 #define SNAPSHOT_CHUNK_BYTES	(256 * 1024)
 
 struct snapshot_header {
@@ -33,7 +33,8 @@ struct snapshot_header {
 	__le32 crc;
 };
 
-void snapshot_encode(const struct bloom_spec *spec, struct snapshot_header *header);
+/* @extra_bytes is as in &struct bloom_info. */
+void snapshot_encode(const struct bloom_spec *spec, __u64 extra_bytes, struct snapshot_header *header);
 /* @len bytes of @header were read. Returns NULL, or what is wrong with the file. */
 const char *snapshot_decode(const struct snapshot_header *header, size_t len,
 			    struct bloom_spec *spec);
@@ -41,7 +42,8 @@ const char *snapshot_decode(const struct snapshot_header *header, size_t len,
 /* Of a header that did not decode: whether a later release may have written it so. */
 bool snapshot_may_be_newer(const struct snapshot_header *header, size_t len);
 
-__u64 snapshot_body_bytes(const struct bloom_spec *spec);
+/* The BLOOM_RANGE_F_* with which the body is exported and imported. */
+__u32 snapshot_range_flags(const struct snapshot_header *header);
 
 /* Continue a CRC-32. The file's last four bytes continue the header's over the body. */
 __u32 snapshot_crc(__u32 crc, const void *data, size_t len);

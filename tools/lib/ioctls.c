@@ -90,11 +90,12 @@ int ioctl_with_other(int filter, unsigned long request, int other)
 	return call(filter, request, &arg);
 }
 
-int ioctl_range(int filter, unsigned long request, __u64 stamp, __u64 offset, const void *data,
-		size_t len)
+int ioctl_range(int filter, unsigned long request, __u32 flags, __u64 stamp, __u64 offset,
+		const void *data, size_t len)
 {
 	struct bloom_range range = {
 		.size = sizeof(range),
+		.flags = flags,
 		.stamp = stamp,
 		.offset = offset,
 		.length = len,

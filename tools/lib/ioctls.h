@@ -21,8 +21,8 @@ int ioctl_restrict(int filter, __u32 allow);
 /* MERGE or SWAP */
 int ioctl_with_other(int filter, unsigned long request, int other);
 /* EXPORT or IMPORT */
-int ioctl_range(int filter, unsigned long request, __u64 stamp, __u64 offset, const void *data,
-		size_t len);
+int ioctl_range(int filter, unsigned long request, __u32 flags, __u64 stamp, __u64 offset,
+		const void *data, size_t len);
 /* This goes on after a signal. It sets batch->done and batch->present, after an error too. */
 int ioctl_batch(int filter, unsigned long request, struct bloom_batch *batch);
 

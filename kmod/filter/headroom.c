@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Deciding whether memory can be taken without starving anybody else of it.
+ *
+ * __GFP_NORETRY keeps only our own allocation from starting the OOM killer. A large
+ * vmalloc() fills its cgroup page by page before it fails, and meanwhile any neighbour's
+ * page fault can start the killer. So a request that will not fit must never begin.
+ */
+#include <linux/cgroup.h>
+#include <linux/memcontrol.h>
+#include <linux/mm.h>
+#include <linux/mutex.h>
+#include <linux/sizes.h>
+#include <linux/wait.h>
+
+#include "headroom.h"
+
+static DEFINE_MUTEX(claims_lock);
+static LIST_HEAD(claims);
+
+/* Counts the claims that have ended. Written under claims_lock. */
+static unsigned long ended;
+static DECLARE_WAIT_QUEUE_HEAD(claim_ended);
+
+/* What is left for the neighbours: a sixteenth, but 16 MiB if that is under a quarter. */
+static unsigned long margin_of(unsigned long limit)
+{
+	return min(limit / 4, max_t(unsigned long, limit / 16, SZ_16M >> PAGE_SHIFT));
+}
+
+static bool is_within(struct mem_cgroup *inner, const struct mem_cgroup *outer)
+{
+	while (inner && inner != outer)
+		inner = parent_mem_cgroup(inner);
+	return inner == outer;
+}
+
+/* The pages claimed within @memcg, or on the whole machine if that is NULL. */
+static unsigned long claimed_within(struct mem_cgroup *memcg)
+{
+	const struct bloom_claim *claim;
+	unsigned long pages = 0;
+
+	list_for_each_entry(claim, &claims, node)
+		if (is_within(claim->memcg, memcg))
+			pages += claim->pages;
+	return pages;
+}
+
+#ifdef CONFIG_MEMCG
+/* The multi-generational LRU has counts of its own, and pages are on only one kind of list. */
+static long file_pages_of(struct lruvec *lruvec, int zone)
+{
+	long pages = mem_cgroup_get_zone_lru_size(lruvec, LRU_INACTIVE_FILE, zone) +
+		     mem_cgroup_get_zone_lru_size(lruvec, LRU_ACTIVE_FILE, zone);
+#ifdef CONFIG_LRU_GEN
+	int gen;
+
+	for (gen = 0; gen < MAX_NR_GENS; gen++)
+		pages += READ_ONCE(lruvec->lrugen.nr_pages[gen][LRU_GEN_FILE][zone]);
+#endif
+	return pages;
+}
+
+/* The page cache that reclaim could take. Modules cannot read the sums of memory.stat. */
+static long page_cache_within(struct mem_cgroup *memcg)
+{
+	struct cgroup_subsys_state *css;
+	long pages = 0;
+	int node, zone;
+
+	rcu_read_lock();
+	css_for_each_descendant_pre(css, &memcg->css)
+		for_each_node_state(node, N_MEMORY)
+			for (zone = 0; zone < MAX_NR_ZONES; zone++)
+				pages += file_pages_of(&mem_cgroup_from_css(css)->nodeinfo[node]->lruvec,
+						       zone);
+	rcu_read_unlock();
+	return pages;
+}
+
+static bool fits_cgroups(const struct bloom_claim *claim, bool with_claims)
+{
+	struct mem_cgroup *memcg;
+
+	for (memcg = claim->memcg; memcg; memcg = parent_mem_cgroup(memcg)) {
+		unsigned long limit = READ_ONCE(memcg->memory.max);
+		s64 excess = (s64)page_counter_read(&memcg->memory) + claim->pages +
+			     (with_claims ? claimed_within(memcg) : 0) + margin_of(limit) - limit;
+
+		if (excess > 0 && excess > page_cache_within(memcg))
+			return false;
+	}
+	return true;
+}
+#else
+static bool fits_cgroups(const struct bloom_claim *claim, bool with_claims)
+{
+	return true;
+}
+#endif
+
+static bool fits(const struct bloom_claim *claim, bool with_claims)
+{
+	u64 needed = (u64)claim->pages + (with_claims ? claimed_within(NULL) : 0) +
+		     min_t(unsigned long, margin_of(totalram_pages()), SZ_256M >> PAGE_SHIFT);
+
+	return needed <= si_mem_available() && fits_cgroups(claim, with_claims);
+}
+
+int bloom_claim_headroom(struct bloom_claim *claim, unsigned long pages)
+{
+	unsigned long seen;
+	int err;
+
+	claim->pages = pages;
+	claim->memcg = get_mem_cgroup_from_mm(NULL);
+	do {
+		mutex_lock(&claims_lock);
+		seen = ended;
+		/*
+		 * Other claims are partly counted as used already. If only they stand in the
+		 * way, wait until one has ended and its true cost is known.
+		 */
+		if (fits(claim, true))
+			err = 0;
+		else
+			err = !list_empty(&claims) && fits(claim, false) ? -EAGAIN : -ENOMEM;
+		if (!err)
+			list_add(&claim->node, &claims);
+		mutex_unlock(&claims_lock);
+		if (err == -EAGAIN && wait_event_killable(claim_ended, READ_ONCE(ended) != seen))
+			err = -EINTR;
+	} while (err == -EAGAIN);
+	if (err)
+		mem_cgroup_put(claim->memcg);
+	return err;
+}
+
+void bloom_end_claim(struct bloom_claim *claim)
+{
+	mutex_lock(&claims_lock);
+	list_del(&claim->node);
+	WRITE_ONCE(ended, ended + 1);
+	mutex_unlock(&claims_lock);
+	wake_up_all(&claim_ended);
+	mem_cgroup_put(claim->memcg);
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Filters are charged to a cgroup, and never take the memory that its processes need. */
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "calls.h"
+
+#define ROOT	"/sys/fs/cgroup"
+#define OUTER	ROOT "/bloom-test"
+#define INNER	OUTER "/inner"
+#define LIMIT	(64 * MIB)
+
+static void enable_memory(const char *control)
+{
+	int fd = open(control, O_WRONLY);
+
+	if (write(fd, "+memory", 7) != 7 || close(fd))
+		abort();
+}
+
+FIXTURE(cgroup) {
+};
+
+/* The limit is on the outer cgroup, and the test runs in the inner one. */
+FIXTURE_SETUP(cgroup)
+{
+	ASSERT_TRUE(EVENTUALLY(!used_bytes()));
+	enable_memory(ROOT "/cgroup.subtree_control");
+	ASSERT_EQ(0, mkdir(OUTER, 0700));
+	enable_memory(OUTER "/cgroup.subtree_control");
+	ASSERT_EQ(0, mkdir(INNER, 0700));
+	write_number(OUTER "/memory.max", LIMIT);
+	write_number(INNER "/cgroup.procs", 0);
+}
+
+FIXTURE_TEARDOWN(cgroup)
+{
+	write_number(ROOT "/cgroup.procs", 0);
+	EXPECT_TRUE(EVENTUALLY(!rmdir(INNER)));
+	EXPECT_TRUE(EVENTUALLY(!rmdir(OUTER)));
+}
+
+/* How often the cgroup has reached its limit. Only then can the OOM killer start. */
+static __u64 times_at_the_limit(void)
+{
+	FILE *events = fopen(OUTER "/memory.events", "r");
+	__u64 count;
+
+	if (fscanf(events, "low %*u high %*u max %llu", &count) != 1)
+		abort();
+	fclose(events);
+	return count;
+}
+
+static pid_t start_neighbour(void)
+{
+	pid_t pid = fork();
+
+	while (!pid)
+		munmap(mmap(NULL, 4 * MIB, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0), 4 * MIB);
+	return pid;
+}
+
+static bool survived(pid_t neighbour)
+{
+	int status;
+
+	kill(neighbour, SIGTERM);
+	return waitpid(neighbour, &status, 0) == neighbour && WTERMSIG(status) == SIGTERM;
+}
+
+TEST_F(cgroup, a_filter_that_is_too_big_takes_nothing)
+{
+	pid_t neighbour = start_neighbour();
+
+	for (int i = 0; i < 12; i++)
+		EXPECT_EQ(-ENOMEM, create(SPEC(50000000)));
+	EXPECT_TRUE(survived(neighbour));
+	EXPECT_EQ(0, times_at_the_limit());
+}
+
+TEST_F(cgroup, many_filters_leave_a_margin)
+{
+	pid_t neighbour = start_neighbour();
+	__u64 total = 0;
+
+	for (__u64 bytes = 16 * MIB; bytes >= 64 * 1024; bytes /= 4) {
+		while (total < LIMIT && create(OF_BYTES(bytes)) > 0)
+			total += bytes;
+		EXPECT_EQ(ENOMEM, errno);
+	}
+	EXPECT_TRUE(total > 36 * MIB && total <= 48 * MIB);
+	EXPECT_TRUE(survived(neighbour));
+	EXPECT_EQ(0, times_at_the_limit());
+}
+
+TEST_F(cgroup, of_two_that_fit_only_alone_one_is_refused)
+{
+	unsigned int *arrivals = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int made = 0, status;
+
+	for (int i = 0; i < 2; i++) {
+		if (fork())
+			continue;
+		pin_to_cpu(i);
+		meet(arrivals, 2);
+		status = create(OF_BYTES(36 * MIB)) > 0;
+		meet(arrivals, 2);
+		_exit(status);
+	}
+	while (wait(&status) > 0)
+		made += status == 1 << 8;
+	EXPECT_EQ(1, made);
+	EXPECT_EQ(0, times_at_the_limit());
+}
+
+TEST_F(cgroup, growth_stops_short_of_the_creators_limit)
+{
+	int fd = create(GROWING(100000)), result = 0;
+	__u64 before;
+
+	ASSERT_GT(create(OF_BYTES(36 * MIB)), 0);
+	write_number(ROOT "/cgroup.procs", 0);
+	before = read_number(OUTER "/memory.current");
+	for (__u64 first = 0; first < 1000000 && result >= 0; first += 50000)
+		result = add(fd, first, 50000);
+	EXPECT_EQ(-ENOMEM, result);
+	EXPECT_GT(read_number(OUTER "/memory.current"), before + 2 * MIB);
+	EXPECT_EQ(0, times_at_the_limit());
+}
+
+/* The kernel's source is a large file that the tests have at hand. */
+TEST_F(cgroup, page_cache_is_no_reason_to_refuse)
+{
+	int file = open("/run/vm/kernel/../source/linux.tar.xz", O_RDONLY);
+	char *mapped = mmap(NULL, 56 * MIB, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
+
+	ASSERT_NE(MAP_FAILED, mapped);
+	munmap(mapped, 56 * MIB);
+	ASSERT_GT(read_number(OUTER "/memory.current"), 50 * MIB);
+	EXPECT_GT(create(OF_BYTES(32 * MIB)), 0);
+}
+
+TEST_HARNESS_MAIN
