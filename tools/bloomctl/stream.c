@@ -15,8 +15,6 @@
 #include "output.h"
 #include "reader.h"
 
-#define UNIQ_RATE	(BLOOM_RATE_ONE / 1000000)
-
 static struct stream {
 	const struct options *options;
 	int fd;
@@ -180,20 +178,11 @@ int run_remove(const struct options *options)
 	return !run_stream(options, open_named(options), BLOOM_IOC_REMOVE);
 }
 
-/* It grows, unless an option says what only a fixed filter can be. */
 static int create_own(struct definition definition)
 {
-	struct bloom_spec *wanted = &definition.spec, spec;
-	bool sized_by_memory = wanted->bits || wanted->millibits_per_key;
+	struct bloom_spec spec;
 
-	if (!definition.kind_given && !sized_by_memory && !wanted->hashes && !wanted->layout &&
-	    !wanted->window_ns && !(wanted->flags & BLOOM_SPEC_F_REFRESH))
-		wanted->kind = BLOOM_KIND_GROWING;
 	fail_on(finish_definition(&definition, &spec));
-	if (!spec.fp_rate && !sized_by_memory)
-		spec.fp_rate = UNIQ_RATE;
-	if (!definition.hash_given)
-		spec.hash = BLOOM_HASH_NH;
 	return device_create(NULL, &spec);
 }
 

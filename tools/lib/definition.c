@@ -11,9 +11,9 @@
 
 const struct option_entry definition_options[] = {
 	{ OPTION_CAPACITY, "capacity", "KEYS", "distinct keys to hold, as in 5000, 200k, 10M or 1e7" },
-	{ OPTION_RATE, "rate", "RATE", "false positives at capacity, from 1e-9 to 0.5 (or 50%)" },
-	{ OPTION_KIND, "kind", "KIND", "bits (default); growing, which needs no -n; or slots, which"
-	  HELP_INDENT "can remove keys and keep tight windows" },
+	{ OPTION_RATE, "rate", "RATE", "false positives at capacity, from 1e-9 (default) to 0.5 or 50%" },
+	{ OPTION_KIND, "kind", "KIND", "growing (default with no window), which needs no -n; bits, of a"
+	  HELP_INDENT "fixed size; or slots, which remove keys and keep tight windows" },
 	{ OPTION_BITS_PER_KEY, "bits-per-key", "B", "size by memory instead of by error rate" },
 	{ OPTION_BITS, "bits", "M", "size of the bit array, rounded up to whole words" },
 	{ OPTION_HASHES, "hashes", "K", "bits that one key sets, up to 64" },
@@ -47,8 +47,6 @@ const char *take_definition_option(int code, const char *value, struct definitio
 	case OPTION_KIND:
 		error = parse_kind(value, &spec->kind);
 		definition->kind_given = true;
-		if (!definition->hash_given)
-			spec->hash = default_hash(spec->kind);
 		break;
 	case OPTION_BITS_PER_KEY:
 		error = parse_thousandths("--bits-per-key", value, MAX_BITS_PER_KEY, &number);
@@ -98,12 +96,21 @@ const char *take_definition_option(int code, const char *value, struct definitio
 	return error;
 }
 
+static __u64 lowest_rate(const struct bloom_spec *spec)
+{
+	return spec->kind == BLOOM_KIND_SLOTS && spec->window_ns ? BLOOM_SLOTS_WINDOW_RATE : BLOOM_MIN_RATE;
+}
+
+static bool bits_keep_window(__u64 window_ns)
+{
+	return window_ns >= BLOOM_MIN_WINDOW_NS && window_ns <= BLOOM_MAX_WINDOW_NS;
+}
+
 static const char *check_bits(const struct bloom_spec *spec)
 {
 	__u32 hashes = spec->hashes;
 
-	if (spec->window_ns &&
-	    (spec->window_ns < BLOOM_MIN_WINDOW_NS || spec->window_ns > BLOOM_MAX_WINDOW_NS))
+	if (spec->window_ns && !bits_keep_window(spec->window_ns))
 		return problem("--window: %s is out of range; give 10ms to 24h, or with --kind slots 1ms to 30d",
 			       format_duration(spec->window_ns));
 	if (spec->layout == BLOOM_LAYOUT_BUCKETS)
@@ -121,8 +128,6 @@ static const char *check_bits(const struct bloom_spec *spec)
 
 static const char *check_slots(const struct bloom_spec *spec)
 {
-	__u64 floor = spec->window_ns ? BLOOM_SLOTS_WINDOW_RATE : BLOOM_SLOTS_RATE;
-
 	if (spec->key.type == BLOOM_KEY_NET)
 		return "--key net needs --kind bits or growing: prefixes overlap, so slots could not remove them";
 	if (spec->window_ns && (spec->window_ns < BLOOM_SLOTS_MIN_WINDOW_NS ||
@@ -132,9 +137,9 @@ static const char *check_slots(const struct bloom_spec *spec)
 	if (spec->bits || spec->millibits_per_key || spec->hashes ||
 	    (spec->layout && spec->layout != BLOOM_LAYOUT_BUCKETS))
 		return "slots are sized by -n alone; --bits, --bits-per-key, --hashes and --layout are for --kind bits";
-	if (spec->fp_rate && spec->fp_rate < floor)
-		return problem("-p: the lowest error rate of slots %s a window is %s; ask for that or more, or use --kind bits",
-			       spec->window_ns ? "with" : "without", spec->window_ns ? "2.4e-7" : "3.8e-9");
+	if (spec->fp_rate && spec->fp_rate < lowest_rate(spec))
+		return problem("-p: the lowest error rate of slots with a window is %s; ask for that or more, or use --kind bits",
+			       format_rate(lowest_rate(spec)));
 	return NULL;
 }
 
@@ -164,24 +169,23 @@ static const char *choose_key_type(const struct definition *definition, struct b
 					"--inner needs --key packet, flow or biflow";
 }
 
-const char *finish_definition(const struct definition *definition, struct bloom_spec *spec)
+enum bloom_kind default_kind(const struct bloom_spec *spec)
 {
-	const char *error;
+	if (spec->layout == BLOOM_LAYOUT_BUCKETS)
+		return BLOOM_KIND_SLOTS;
+	if (spec->layout || spec->bits || spec->millibits_per_key || spec->hashes)
+		return BLOOM_KIND_BITS;
+	if (!spec->window_ns)
+		return BLOOM_KIND_GROWING;
+	if (spec->key.type == BLOOM_KEY_NET)
+		return BLOOM_KIND_BITS;
+	if ((spec->fp_rate ?: BLOOM_DEFAULT_RATE) >= BLOOM_SLOTS_WINDOW_RATE)
+		return BLOOM_KIND_SLOTS;
+	return bits_keep_window(spec->window_ns) ? BLOOM_KIND_BITS : BLOOM_KIND_SLOTS;
+}
 
-	*spec = definition->spec;
-	error = choose_key_type(definition, &spec->key);
-	if (error)
-		return error;
-	if (spec->kind == BLOOM_KIND_GROWING && !spec->capacity)
-		spec->capacity = FIRST_CAPACITY;
-	if (!spec->bits && !spec->capacity)
-		return spec->window_ns || definition->kind_given ?
-		       "give the number of distinct keys with -n CAPACITY" :
-		       "give the number of distinct keys with -n CAPACITY, or --kind growing if you cannot tell";
-	if (spec->flags & BLOOM_SPEC_F_REFRESH && !spec->window_ns)
-		return "--refresh needs --window";
-	if (!bloom_key_spec_is_valid(&spec->key))
-		return "--vlan needs --key packet, --key payload or --inner";
+static const char *check_kind(const struct bloom_spec *spec)
+{
 	switch ((enum bloom_kind)spec->kind) {
 	case BLOOM_KIND_BITS:
 		return check_bits(spec);
@@ -191,4 +195,29 @@ const char *finish_definition(const struct definition *definition, struct bloom_
 		return check_growing(spec);
 	}
 	return "the kind is unknown";
+}
+
+const char *finish_definition(const struct definition *definition, struct bloom_spec *spec)
+{
+	const char *error;
+
+	*spec = definition->spec;
+	error = choose_key_type(definition, &spec->key);
+	if (error)
+		return error;
+	if (!definition->kind_given)
+		spec->kind = default_kind(spec);
+	if (!definition->hash_given)
+		spec->hash = default_hash(spec->kind);
+	if (!spec->fp_rate && !spec->bits && !spec->millibits_per_key)
+		spec->fp_rate = lowest_rate(spec);
+	if (spec->kind == BLOOM_KIND_GROWING && !spec->capacity)
+		spec->capacity = FIRST_CAPACITY;
+	if (!spec->bits && !spec->capacity)
+		return "give the number of distinct keys with -n CAPACITY";
+	if (spec->flags & BLOOM_SPEC_F_REFRESH && !spec->window_ns)
+		return "--refresh needs --window";
+	if (!bloom_key_spec_is_valid(&spec->key))
+		return "--vlan needs --key packet, --key payload or --inner";
+	return check_kind(spec);
 }

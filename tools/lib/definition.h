@@ -37,8 +37,14 @@ extern const struct option_entry definition_options[];
 
 /* These return NULL or a message. An option of another table changes nothing. */
 const char *take_definition_option(int code, const char *value, struct definition *definition);
-/* Make the spec, if the options are complete and make sense together. */
+/*
+ * Make the spec, if the options are complete and make sense together. It chooses the
+ * kind and the hash unless they are marked as given, and the rate if nothing sets the size.
+ */
 const char *finish_definition(const struct definition *definition, struct bloom_spec *spec);
+
+/* The kind that suits the rest of @spec. */
+enum bloom_kind default_kind(const struct bloom_spec *spec);
 
 static inline enum bloom_hash default_hash(enum bloom_kind kind)
 {

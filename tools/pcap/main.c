@@ -135,9 +135,8 @@ static struct bloom_spec checked_spec(struct definition definition, const struct
 	if (key_traits(&spec.key)->source != BLOOM_FROM_WHOLE_PACKET)
 		fail("--key %s does not tell copies apart; give packet, payload, flow or biflow",
 		     key_name(&spec.key));
-	/* Here a false positive is a lost packet. */
-	if (spec.kind != BLOOM_KIND_SLOTS && !spec.fp_rate && !spec.bits && !spec.millibits_per_key)
-		spec.fp_rate = BLOOM_RATE_ONE / 1000000;
+	/* The default depends on the window, so it is left to the plan of each. */
+	spec.fp_rate = definition.spec.fp_rate;
 	spec.window_ns = request->windows[0];
 	return spec;
 }
@@ -147,8 +146,8 @@ static int run(const struct command *command, int argc, char **argv)
 	const struct option_entry *entries[MAX_OPTIONS + 1];
 	struct choices choices = {
 		.request = { .windows = { DEFAULT_WINDOW_NS }, .window_count = 1 },
-		.definition.spec = { .kind = BLOOM_KIND_SLOTS, .hash = BLOOM_HASH_NH,
-				     .key.type = BLOOM_KEY_PACKET },
+		.definition = { .spec = { .kind = BLOOM_KIND_SLOTS, .key.type = BLOOM_KEY_PACKET },
+				.kind_given = true },
 	};
 
 	pick_options(pick_options(entries, definition_options, NULL), table, command->options);
