@@ -6,7 +6,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 create() {
-	bloomctl create "$1" -n 200k -p 1e-9 --seed 1 --key "$2"
+	bloomctl create "$1" --kind bits -n 200k -p 1e-9 --seed 1 --key "$2"
 }
 
 # add FILTER FORMAT [OPTION...]
@@ -17,7 +17,7 @@ add() {
 
 # holds FILTER HEX...: it has exactly the keys with these bytes.
 holds() {
-	bloomctl create bytes -n 200k -p 1e-9 --seed 1 --key hex
+	bloomctl create bytes --kind bits -n 200k -p 1e-9 --seed 1 --key hex
 	bloomctl add bytes "${@:2}"
 	cmp <(bloomctl save "$1" - | tail -c +97 | head -c -4) \
 		<(bloomctl save bytes - | tail -c +97 | head -c -4)
@@ -48,7 +48,7 @@ test_uniq_agrees_with_awk() {
 }
 
 # With a fixed seed, a filter that is far too small loses the same lines as any with its hash.
-test_uniq_hashes_with_nh_unless_told() {
+test_uniq_hashes_bits_with_jhash_unless_told() {
 	local hash tiny=(--bits 512 --hashes 2 --seed 1)
 
 	for hash in nh jhash; do
@@ -56,8 +56,8 @@ test_uniq_hashes_with_nh_unless_told() {
 		seq 170 | bloomctl uniq $hash >$hash.out
 	done
 	exits 1 cmp -s nh.out jhash.out
-	seq 170 | bloomctl uniq "${tiny[@]}" | cmp - nh.out
-	seq 170 | bloomctl uniq "${tiny[@]}" --hash jhash | cmp - jhash.out
+	seq 170 | bloomctl uniq "${tiny[@]}" | cmp - jhash.out
+	seq 170 | bloomctl uniq "${tiny[@]}" --hash nh | cmp - nh.out
 }
 
 test_text_as_editors_save_it() {
@@ -166,7 +166,7 @@ test_remove() {
 test_slots_that_are_full_lose_nothing_in_silence() {
 	local held
 
-	bloomctl create f --kind slots -n 100
+	bloomctl create f --kind slots -n 100 -p 3.8e-9
 	seq 1000 >lines
 	refused 'is full' bloomctl uniq f <lines >printed
 	held=$(field f estimated_keys)
@@ -177,7 +177,7 @@ test_slots_that_are_full_lose_nothing_in_silence() {
 }
 
 test_info_warns_of_a_window_that_is_too_small() {
-	bloomctl create small -n 100 --window 1h
+	bloomctl create small --kind bits -n 100 --window 1h
 	seq 1000 | bloomctl add small 2>/dev/null
 	[[ $(bloomctl info small) == *'warning '*'over the capacity'* ]]
 }
@@ -201,21 +201,28 @@ test_a_write_error_fails() {
 
 test_passing_the_capacity_warns_once() {
 	same '' "$(seq 1000 | bloomctl uniq --kind bits -n 1000 2>&1 >/dev/null)"
-	bloomctl create small -n 1000
+	bloomctl create small --kind bits -n 1000
 	same 1 "$(seq 50000 | bloomctl add small 2>&1 | grep -c 'over the capacity')"
-	bloomctl create f -n 1000 --seed 1
+	bloomctl create f --kind bits -n 1000 -p 0.001 --seed 1
 	same '' "$(seq 700 | bloomctl add f 2>&1)"
 	says 'over the capacity' 0 bloomctl add f < <(seq 701 1400)
 	says 'duplicates may pass' 0 bloomctl uniq -n 100 --window 1h < <(seq 1000) >/dev/null
 }
 
+test_no_warning_while_the_rate_holds() {
+	bloomctl create f --kind bits --key net -n 1 -p 1e-6 --seed 1
+	same '' "$(bloomctl add f 192.0.2.0/24 198.51.100.0/24 2>&1)"
+	same true "$(bloomctl info f --json | jq '.estimated_fp_rate < 1e-6')"
+	says 'over the capacity' 0 bloomctl add f 10.0.0.0/17
+}
+
 test_memory_does_not_grow_with_the_input() {
-	bloomctl create f -n 1k
+	bloomctl create f --kind bits -n 1k
 	same 400000 "$(ulimit -v 8000; bloomctl test -vc f < <(seq -f %040.0f 400000))"
 }
 
 test_progress_shows_on_a_terminal() {
-	bloomctl create f -n 1k
+	bloomctl create f --kind bits -n 1k
 	[[ $(script -qec '{ for i in 1 2 3 4 5 6; do echo a; sleep 0.5; done; } | bloomctl add f' \
 		/dev/null) == *' keys'* ]]
 }

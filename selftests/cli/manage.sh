@@ -7,7 +7,7 @@
 
 test_a_filter_from_start_to_end() {
 	same '[]' "$(bloomctl list --json)"
-	bloomctl create f -n 100k -p 0.1% --seed 1
+	bloomctl create f --kind bits -n 100k -p 0.1% --seed 1
 	bloomctl create g -n 1e3 --key ip --layout classic --hash siphash --window 5m --refresh
 	bloomctl add f a b c
 	same '["f",100000,0.001,8,3,"blocked",true]' "$(bloomctl info f --json | jq -c '[.name,
@@ -24,12 +24,44 @@ test_a_filter_from_start_to_end() {
 }
 
 test_sizes() {
-	[[ $(bloomctl plan -n 10M) == "$(bloomctl plan -n 1e7 -p 1e-3)" ]]
+	[[ $(bloomctl plan -n 10M) == "$(bloomctl plan -n 1e7 -p 1e-9)" ]]
 	[[ $(bloomctl plan -n 1.1k --json) == *'"capacity": 1100,'* ]]
 	[[ $(bloomctl plan -n 1024 --bits-per-key 9.5 --hashes 7 --json) == *'"hashes": 7, "bits": 9728,'* ]]
 	[[ $(bloomctl plan --bits 1000 --hashes 3 --json) == *'"classic"'*'"bits": 1024,'* ]]
-	same true "$(bloomctl plan -n 1M --window 1s --json | jq '.bytes == .bits * 3 / 8')"
-	same true "$(bloomctl plan -n 2G -p 1% --json | jq '.bits > 2e10')"
+	same true "$(bloomctl plan --kind bits -n 1M --window 1s --json | jq '.bytes == .bits * 3 / 8')"
+	same true "$(bloomctl plan --kind bits -n 2G -p 1% --json | jq '.bits > 2e10')"
+}
+
+chosen() {
+	bloomctl plan --json "$@" | jq -r '"\(.kind) \(.hash) \(.fp_rate * 1e9 | round)"'
+}
+
+test_the_kind_is_chosen_for_the_job() {
+	same 'growing nh 1' "$(chosen)"
+	same 'growing siphash 1000000' "$(chosen -n 1k -p 0.1% --hash siphash)"
+	same 'bits jhash 1' "$(chosen -n 1k --kind bits)"
+	same 'bits jhash 1' "$(chosen -n 1k --layout classic)"
+	[[ $(chosen -n 1k --bits-per-key 8) == 'bits jhash '* ]]
+	[[ $(chosen --bits 640 --hashes 3) == 'bits jhash '* ]]
+	same 'slots nh 1' "$(chosen -n 1k --kind slots)"
+	same 'bits jhash 1' "$(chosen -n 1k --window 5m)"
+	same 'slots nh 1000' "$(chosen -n 1k --window 5m -p 1e-6)"
+	same 'bits jhash 1000' "$(chosen -n 1k --window 5m -p 1e-6 --key net)"
+	same 'slots nh 240' "$(chosen -n 1k --window 1ms)"
+	same 'slots nh 240' "$(chosen -n 1k --window 2d)"
+	refused 'with a window is 2.4e-7' bloomctl plan -n 1k --window 1ms -p 1e-9
+}
+
+test_a_few_keys_show_in_a_large_filter() {
+	local kind
+
+	for kind in bits growing slots; do
+		bloomctl create $kind --kind $kind -n 10M --seed 1
+		seq 16 | bloomctl uniq $kind >/dev/null
+	done
+	same '[16,16,16]' "$(bloomctl list --json | jq -c 'map(.estimated_keys)')"
+	same '[16,16,16]' "$(bloomctl stats --json | jq -c 'map(.estimated_keys)')"
+	same '[16,16]' "$(bloomctl stats --zero --json bits | jq -c '.[0] | [.estimated_keys, .new]')"
 }
 
 test_nonsense_sizes() {
@@ -46,7 +78,7 @@ test_nonsense_sizes() {
 	done
 	refused 'not a whole number' bloomctl create f -n 1.5
 	refused 'too large' bloomctl create f -n 60G
-	refused '10ms to 24h' bloomctl create f -n 1 --window 9ms
+	refused '10ms to 24h' bloomctl create f --kind bits -n 1 --window 9ms
 	refused 'like 10ms' bloomctl create f -n 1 --window 10
 	same '' "$(bloomctl list)"
 }
@@ -58,7 +90,7 @@ test_slots() {
 	bloomctl create g --like f
 	same 'slots siphash 1e-06' "$(field g kind) $(field g hash) $(field g fp_rate)"
 	refused 'with a window is 2.4e-7' bloomctl plan --kind slots -n 1 --window 1s -p 2.3e-7
-	refused 'without a window is 3.8e-9' bloomctl plan --kind slots -n 1 -p 1e-9
+	same true "$(bloomctl plan --kind slots -n 1M --json | jq '.predicted_fp_rate <= 1e-9')"
 	bloomctl plan --kind slots -n 1 --window 1s -p 2.4e-7
 	bloomctl plan --kind slots -n 1 -p 3.8e-9
 	refused '1ms to 30d' bloomctl plan --kind slots -n 1 --window 999us
@@ -76,7 +108,7 @@ test_stats() {
 	local line
 
 	same '[]' "$(bloomctl stats --json)$(bloomctl stats)"
-	bloomctl create f -n 1k -p 1e-9
+	bloomctl create f --kind bits -n 1k -p 1e-9
 	bloomctl create g --kind slots -n 1 --window 1h
 	printf 'a\nb\na\n' | bloomctl uniq f
 	seq 100 | bloomctl uniq g 2>&1
@@ -100,7 +132,7 @@ test_stats() {
 }
 
 test_a_saturated_filter_says_that_it_is_full() {
-	bloomctl create f -n 100
+	bloomctl create f --kind bits -n 100
 	seq 100 | bloomctl add f
 	same false "$(field f full)"
 	seq 50000 | bloomctl add f 2>&1
@@ -109,8 +141,8 @@ test_a_saturated_filter_says_that_it_is_full() {
 }
 
 test_keys_for_real_feeds() {
-	bloomctl create f -n 1 --key packet --inner --across-nat --vlan
-	bloomctl create g -n 1 --key packet --inner --vlan
+	bloomctl create f --kind bits -n 1 --key packet --inner --across-nat --vlan
+	bloomctl create g --kind bits -n 1 --key packet --inner --vlan
 	bloomctl save f - | bloomctl load copy -
 	same '["packet",true,true,true]' "$(bloomctl info copy --json | jq -c '[.key, .inner, .across_nat, .vlan]')"
 	refused 'differ in --across-nat;' bloomctl swap f g
@@ -119,7 +151,7 @@ test_keys_for_real_feeds() {
 }
 
 test_a_capture_is_sent_to_the_right_tool() {
-	bloomctl create f -n 1
+	bloomctl create f --kind bits -n 1
 	printf '\xd4\xc3\xb2\xa1\2\0\4\0' >pcap
 	printf '\n\r\r\n\x1c\0\0\0\x4d\x3c\x2b\x1a' >pcapng
 	refused bloom-pcap bloomctl uniq -n 9 <pcap
@@ -128,7 +160,8 @@ test_a_capture_is_sent_to_the_right_tool() {
 }
 
 test_usage_errors() {
-	refused '-n CAPACITY' bloomctl create f
+	refused '-n CAPACITY' bloomctl create f --kind bits
+	refused '-n CAPACITY' bloomctl create f --window 1s
 	refused 'give only one' bloomctl create f -n 1 -p 0.1 --bits-per-key 8
 	refused '--bits needs --hashes' bloomctl create f --bits 64
 	refused '--refresh needs --window' bloomctl create f -n 1 --refresh
@@ -139,17 +172,17 @@ test_usage_errors() {
 	refused 'needs a value' bloomctl create f -n
 	refused 'too few arguments' bloomctl swap f
 	refused "no command 'x'" bloomctl x
-	[[ $(bloomctl uniq --help) == *'lost line'*1e-6* ]]
+	[[ $(bloomctl uniq --help) == *'lost line'*1e-9* ]]
 }
 
 test_errors_name_a_remedy() {
 	local cap=/sys/module/bloom/parameters/max_bytes
 
-	bloomctl create f -n 1
+	bloomctl create f --kind bits -n 1
 	refused 'is taken*destroy it' bloomctl create f -n 1
 	refused "bad name 'a?x1b?31m'" bloomctl create $'a\e[31m' -n 1
 	refused 'bad name' bloomctl create '' -n 1
-	refused "memory cap*$cap" bloomctl create g -n 2G
+	refused "memory cap*$cap" bloomctl create g --kind bits -n 2G -p 0.001
 	refused 'no permission*CAP_NET_ADMIN' setpriv --bounding-set -net_admin bloomctl list
 	cp "$top/build/bloomctl" /tmp/bloomctl
 	refused 'no permission to open /dev/bloom' setpriv --reuid 65534 /tmp/bloomctl list
@@ -181,7 +214,7 @@ test_a_lent_filter_needs_no_privilege_and_allows_little() {
 		# shellcheck disable=SC2086
 		refused 'lent without the right' lend f -- bloomctl $command
 	done
-	bloomctl create w -n 100 --window 1h
+	bloomctl create w --kind bits -n 100 --window 1h
 	refused 'lent without the right' lend w -- bloomctl save /dev/fd/3 file
 	refused 'not an open descriptor' lend --add f -- bloomctl lend /dev/fd/3 -- bloomctl add /dev/fd/3 c
 	refused "not a filter's descriptor*-i" bloomctl uniq <(echo a)
@@ -192,7 +225,7 @@ test_a_lent_filter_needs_no_privilege_and_allows_little() {
 test_a_32_bit_bloomctl() {
 	local narrow=$top/build/device32/bloomctl
 
-	"$narrow" create f -n 1k --key u64 -p 1e-9
+	"$narrow" create f --kind bits -n 1k --key u64 -p 1e-9
 	"$narrow" add f 1 18446744073709551615
 	same 18446744073709551615 "$(bloomctl test f 2 18446744073709551615)"
 	same "$(bloomctl info f --json)" "$("$narrow" info f --json)"

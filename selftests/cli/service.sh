@@ -34,8 +34,8 @@ test_declared_filters_come_back() {
 # Leaves a snapshot of "list" that holds "old", and no filter.
 last_boot() {
 	mkdir etc lib
-	echo '-n 1k -p 1e-9' >etc/list.conf
-	bloomctl create list -n 1M -p 1e-9
+	echo '-n 1k' >etc/list.conf
+	bloomctl create list -n 1M
 	bloomctl add list old
 	bloomctl save list good
 	bloomctl destroy list
@@ -97,9 +97,43 @@ test_nothing_is_overwritten_that_could_not_be_kept() {
 	umount lib
 	bloomctl add list new
 	mkdir bin
-	ln -s /bin/false bin/cp
+	ln -s /bin/false bin/ln
 	PATH=$PWD/bin:$PATH says 'cannot save' 1 filters save
 	cmp good lib/list.bloom
+}
+
+test_keeping_a_snapshot_takes_no_space() {
+	last_boot
+	mount -t tmpfs -o size=$(($(stat -c %s good) + 200000)) tmpfs lib
+	cp good lib/list.bloom
+	echo '-n 1k' >etc/other.conf
+	bloomctl create list -n 1k
+	filters start
+	bloomctl add list new
+	filters save
+	cmp good lib/list.bloom.kept-*
+	bloomctl save list - | cmp - lib/list.bloom
+	bloomctl save other - | cmp - lib/other.bloom
+}
+
+test_a_snapshot_behind_a_link_is_kept_on_its_own_disk() {
+	last_boot
+	mkdir disk
+	mount -t tmpfs tmpfs disk
+	mv lib/list.bloom disk
+	ln -s ../disk/list.bloom lib
+	bloomctl create list -n 1k
+	bloomctl add list new
+	filters save
+	cmp good disk/list.bloom.kept-*
+	bloomctl save list - | cmp - disk/list.bloom
+}
+
+test_an_empty_declaration_gives_the_defaults() {
+	mkdir etc lib
+	: >etc/plain.conf
+	filters start
+	same 'growing nh 1e-09' "$(field plain kind) $(field plain hash) $(field plain fp_rate)"
 }
 
 test_it_asks_the_filter_for_its_window_and_clears_killed_saves() {

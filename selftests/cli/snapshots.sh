@@ -7,7 +7,7 @@
 
 # filled NAME FIRST LAST [OPTION...]
 filled() {
-	bloomctl create "$1" -n 5k -p 1e-9 --seed 1 "${@:4}"
+	bloomctl create "$1" --kind bits -n 5k -p 1e-9 --seed 1 "${@:4}"
 	seq "$2" "$3" | bloomctl add "$1"
 }
 
@@ -106,7 +106,7 @@ test_a_failed_save_leaves_the_old_file() {
 	mkdir disk
 	mount -t tmpfs -o size=256k tmpfs disk
 	filled small 1 10
-	bloomctl create big -n 20M
+	bloomctl create big --kind bits -n 20M -p 0.001
 	bloomctl save small disk/file
 	refused 'No space left' bloomctl save big disk/file
 	same file "$(ls -A disk)"
@@ -182,14 +182,14 @@ test_check_tells_damage_from_other_trouble() {
 }
 
 test_memory_does_not_grow_with_the_filter() {
-	bloomctl create big -n 10M
+	bloomctl create big --kind bits -n 10M -p 0.001
 	bloomctl add big a
 	(ulimit -v 8000; bloomctl save big - | bloomctl load copy -)
 	same a "$(bloomctl test copy a b)"
 }
 
 test_merging() {
-	bloomctl create f -n 5k -p 1e-9
+	bloomctl create f --kind bits -n 5k -p 1e-9
 	bloomctl create g --like f
 	seq 1000 | bloomctl add g
 	bloomctl merge f g
@@ -198,16 +198,40 @@ test_merging() {
 	bloomctl save g - | bloomctl merge f --file -
 	same 2000 "$(count f)"
 
-	bloomctl create other -n 5k -p 1e-9
+	bloomctl create other --kind bits -n 5k -p 1e-9
 	refused 'differ in seed;*--like' bloomctl merge f other
-	bloomctl create alien -n 9k --key u32 --layout classic --hash siphash
+	bloomctl create alien -n 9k -p 0.001 --key u32 --layout classic --hash siphash
 	refused 'key type (text and u32), layout*bits*hashes*hash (jhash and siphash)' \
 		bloomctl merge f alien
 }
 
+# halves CAPACITY: growing filters f and g, which share the numbers to 3000 between them.
+halves() {
+	bloomctl create f -n "$1" --seed 1
+	bloomctl create g --like f
+	seq 1500 | bloomctl add f
+	seq 1501 3000 | bloomctl add g
+}
+
+test_growing_filters_merge_or_name_the_capacity_that_would() {
+	halves 1k
+	bloomctl save f before
+	exits 2 bloomctl merge f g 2>said
+	bloomctl save f - | cmp - before
+	bloomctl destroy f
+	bloomctl destroy g
+	[[ $(<said) =~ nothing\ was\ changed.*-n\ ([0-9]+) ]]
+	halves "${BASH_REMATCH[1]}"
+	bloomctl save g - | bloomctl merge f --file -
+	same 3000 "$(count f)"
+
+	bloomctl create other -n 2k -p 1% --seed 1
+	refused 'differ in capacity (* and 2000), error rate (1e-*9 and 1%);' bloomctl merge f other
+}
+
 test_swap_and_replace() {
 	filled f 1 1000
-	bloomctl create g -n 50k -p 1e-9
+	bloomctl create g --kind bits -n 50k -p 1e-9
 	seq 500 | bloomctl add g
 	bloomctl swap f g
 	same '500 1000 50000' "$(count f) $(count g) $(field f capacity)"
@@ -215,7 +239,7 @@ test_swap_and_replace() {
 	same 1000 "$(count f)"
 	bloomctl save g - | bloomctl load --replace new -
 
-	bloomctl create alien -n 1 --key ip
+	bloomctl create alien --kind bits -n 1 --key ip
 	refused 'key type (text and ip)' bloomctl swap f alien
 	refused 'key type (text and ip)' bloomctl load --replace f <(bloomctl save alien -)
 }
@@ -235,9 +259,12 @@ test_slots_save_load_and_merge() {
 	bloomctl merge g --file good
 	same '1999 3000 2' "$(count h) $(count g) $(version good)"
 	seq 5001 8000 | bloomctl add f 2>/dev/null || true
-	refused 'no room for all the keys' bloomctl merge g f
+	seq 10001 20000 | bloomctl add f 2>/dev/null || true
+	bloomctl save g before
+	refused 'no room for all the keys*nothing was changed' bloomctl merge g f
+	bloomctl save g - | cmp - before
 
-	bloomctl create bits -n 3k --hash nh
+	bloomctl create bits --kind bits -n 3k --hash nh
 	refused 'kind (slots and bits)' bloomctl merge f bits
 	bloomctl save bits file
 	same 1 "$(version file)"

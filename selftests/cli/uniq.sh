@@ -12,21 +12,53 @@ test_it_needs_no_size_and_outgrows_a_wrong_one() {
 	same '' "$(<said)"
 }
 
-test_a_fixed_filter_gives_up_once_lines_are_lost() {
-	local fixed
+test_a_named_filter_loses_no_line_by_default() {
+	seq 50000 >lines
+	bloomctl create small -n 3k --seed 1
+	bloomctl uniq small <lines | cmp - lines
+	bloomctl create window -n 50k --window 5m --seed 1
+	bloomctl uniq window <lines | cmp - lines
+	bloomctl create overloaded -n 1k --window 5m --seed 1
+	says 'duplicates may pass' 0 bloomctl uniq overloaded <lines >printed
+	cmp lines printed
+}
+
+test_a_fixed_filter_stops_before_lines_are_lost() {
+	local fixed taken
 
 	seq 20000 >lines
-	for fixed in '--kind bits -n 2k' '--layout classic -n 2k' '--bits 40000 --hashes 14' '-n 2k --bits-per-key 20'; do
+	for fixed in '--kind bits' '--kind bits --key u32' '--kind slots' '--layout classic' '--bits-per-key 40'; do
 		# shellcheck disable=SC2086
-		refused 'lines have probably been lost' bloomctl uniq $fixed --seed 1 <lines >/dev/null
+		bloomctl create f $fixed -n 2k --seed 1
+		exits 2 bloomctl uniq f <lines >printed 2>said
+		taken=$(wc -l <printed)
+		((taken >= 2000 && taken < 2400))
+		seq "$taken" | cmp - printed
+		[[ $(<said) == *"is full"*"from '$((taken + 1))' on ($taken lines"* ]]
+		bloomctl test f <lines | cmp - printed
+		bloomctl uniq f <printed | cmp - /dev/null
+		bloomctl destroy f
 	done
-	says 'over the capacity' 0 bloomctl uniq --kind bits -n 16k --seed 1 <lines >printed
-	cmp lines printed
+	refused 'is full' bloomctl uniq --bits 40000 --hashes 14 --seed 1 <lines >/dev/null
+	cat lines lines | bloomctl uniq --kind bits -n 20k --seed 1 | cmp - lines
 	bloomctl uniq --kind bits -n 20k -p 0.1 <lines >/dev/null
+}
 
-	bloomctl create f -n 10
-	bloomctl add f <lines 2>/dev/null
-	refused 'lines have probably been lost' bloomctl uniq f <<<new
+test_many_short_runs_cannot_overfill_a_filter() {
+	local run
+
+	bloomctl create f --kind bits -n 100 --seed 1
+	for run in {0..11}; do
+		seq $((run * 20 + 1)) $((run * 20 + 20)) | bloomctl uniq f 2>/dev/null || true
+	done >printed
+	seq "$(wc -l <printed)" | cmp - printed
+	same true "$(bloomctl info f --json | jq '.new >= 100 and .estimated_fp_rate < 2e-9')"
+}
+
+test_a_filter_that_add_overfilled_is_refused() {
+	bloomctl create f --kind bits -n 10
+	seq 20000 | bloomctl add f 2>/dev/null
+	refused "is full*from 'new' on" bloomctl uniq f <<<new
 }
 
 test_a_growing_filter_saves_and_loads() {
@@ -36,7 +68,8 @@ test_a_growing_filter_saves_and_loads() {
 	same "$(seq 5001 6000)" "$(seq 6000 | bloomctl uniq g)"
 	bloomctl create h --like g
 	same '[[13650,false],[13650,false],[10,false]]' "$(bloomctl list --json | jq -c 'map([.capacity_now, .full])')"
-	refused 'cannot be merged' bloomctl merge h f
+	bloomctl merge h f
+	same 5000 "$(seq 6000 | bloomctl test -c h)"
 	refused 'takes no --window' bloomctl plan --kind growing --window 1s
 }
 
@@ -46,7 +79,7 @@ test_a_full_disk_tells_how_many_lines_it_cost() {
 	mkdir disk
 	mount -t tmpfs -o size=100k tmpfs disk
 	seq 100000 160000 >lines
-	bloomctl create f -n 100k -p 1e-9
+	bloomctl create f --kind bits -n 100k -p 1e-9
 	exits 2 bloomctl uniq f <lines >disk/first 2>said
 	written=$(wc -l <disk/first)
 	bloomctl uniq f <lines >second
@@ -58,7 +91,7 @@ test_a_full_disk_tells_how_many_lines_it_cost() {
 
 test_a_signal_waits_for_the_batch() {
 	seq 30000 >lines
-	bloomctl create f -n 100k -p 1e-9
+	bloomctl create f --kind bits -n 100k -p 1e-9
 	exits 143 strace -o /dev/null -e inject=write:error=EINTR:signal=TERM:when=2 bloomctl uniq f <lines >first
 	bloomctl uniq f <lines >second
 	[[ -s second ]]
@@ -72,7 +105,7 @@ is_writing() {
 test_a_second_signal_ends_a_write_that_is_stuck() {
 	mkfifo pipe
 	exec 3<>pipe
-	bloomctl create f -n 100k
+	bloomctl create f --kind bits -n 100k
 	seq 100000 >lines
 	bloomctl uniq f <lines >pipe 2>said &
 	eventually is_writing $!

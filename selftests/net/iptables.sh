@@ -15,7 +15,7 @@ rule() {
 
 # deduplicate BACKEND WINDOW
 deduplicate() {
-	bloomctl create pkts --key packet -n 100k -p 1e-9 --window "$2" --hash siphash
+	bloomctl create pkts --kind bits --key packet -n 100k -p 1e-9 --window "$2" --hash siphash
 	rule "$1" -A -m bloom --test-and-add pkts -j DROP
 }
 
@@ -42,12 +42,12 @@ test_a_late_retransmission_passes() {
 
 test_a_blocklist_follows_its_replacement() {
 	build_topology
-	bloomctl create bad --key ip -n 1k -p 1e-9
+	bloomctl create bad --kind bits --key ip -n 1k -p 1e-9
 	bloomctl add bad 192.0.2.1 2001:db8::2
 	rule nft -A -m bloom --test bad --src -j DROP
 	same '0 2' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
 
-	bloomctl create next --key ip -n 5k -p 1e-9
+	bloomctl create next --kind bits --key ip -n 5k -p 1e-9
 	bloomctl add next 2001:db8::/120
 	bloomctl swap bad next
 	same '2 0' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
@@ -98,7 +98,7 @@ test_packets_pass_until_a_filter_can_grow() {
 
 test_each_connection_matches_once() {
 	build_topology
-	bloomctl create conns --key biflow -n 1k -p 1e-9 --window 1h --refresh
+	bloomctl create conns --kind bits --key biflow -n 1k -p 1e-9 --window 1h --refresh
 	iptables-nft -A INPUT -i near0 -m bloom ! --test-and-add conns -j LOG
 	iptables-nft -A OUTPUT -o near0 -m bloom ! --test-and-add conns -j LOG
 	far ping -qc 3 -i 0.01 192.0.2.2
@@ -120,7 +120,7 @@ test_a_connection_is_forgotten_when_it_ends() {
 	[[ $(iptables-nft-save -c) == *'[1:'*'--test-and-add conns'*'[1:'*'--remove conns'* ]]
 	same '1 0' "$(field conns removed) $(field conns estimated_keys)"
 
-	bloomctl create bits --key biflow -n 1k --window 5m
+	bloomctl create bits --kind bits --key biflow -n 1k --window 5m
 	refused 'removes keys*--kind slots' bloomctl swap conns bits
 	refused '--kind slots' iptables-nft -A INPUT -m bloom --remove bits
 	iptables-nft -D "${remove[@]}"
@@ -129,7 +129,7 @@ test_a_connection_is_forgotten_when_it_ends() {
 
 test_stats_count_what_a_list_matched_and_missed() {
 	build_topology
-	bloomctl create bad --key ip -n 1k -p 1e-9
+	bloomctl create bad --kind bits --key ip -n 1k -p 1e-9
 	bloomctl add bad 192.0.2.1
 	rule nft -A -m bloom --test bad --src -j DROP
 	send_udp 192.0.2.2 a b c
@@ -149,8 +149,8 @@ test_packets_pass_when_slots_are_full() {
 }
 
 test_a_filter_that_will_fill_up_is_warned_of() {
-	bloomctl create ageless --key packet -n 1
-	bloomctl create pkts --key packet -n 1 --window 1s
+	bloomctl create ageless --kind bits --key packet -n 1
+	bloomctl create pkts --kind bits --key packet -n 1 --window 1s
 	says 'no --window*match all traffic' 0 iptables-nft -A INPUT -m bloom --test-and-add ageless
 	same '' "$(iptables-nft -A INPUT -m bloom --test ageless -m bloom --test-and-add pkts 2>&1)"
 	bloomctl save ageless file
@@ -160,7 +160,7 @@ test_a_filter_that_will_fill_up_is_warned_of() {
 
 test_redundant_feeds_and_unkeyed_packets() {
 	build_topology
-	bloomctl create feed --key payload:2:3 -n 1k -p 1e-9 --window 1h
+	bloomctl create feed --kind bits --key payload:2:3 -n 1k -p 1e-9 --window 1h
 	rule nft -A -m bloom --test-and-add feed -j DROP
 	same 2 "$(arrivals send_udp 192.0.2.2 A:001 A:002)"
 	same 1 "$(arrivals send_udp 2001:db8::2 B:002 B:003)"
@@ -177,8 +177,8 @@ test_vlans_are_kept_apart_on_request() {
 		far ip link add link far0 far0.$id up type vlan id $id
 		ip link add link near0 near0.$id up type vlan id $id
 	done
-	bloomctl create together --key packet -n 1k -p 1e-9
-	bloomctl create apart --key packet --vlan -n 1k -p 1e-9
+	bloomctl create together --kind bits --key packet -n 1k -p 1e-9
+	bloomctl create apart --kind bits --key packet --vlan -n 1k -p 1e-9
 	for name in together apart; do
 		ip6tables-nft -t raw -A PREROUTING -i near0.+ -p udp -m bloom --test-and-add $name
 	done
@@ -190,7 +190,7 @@ test_vlans_are_kept_apart_on_request() {
 test_rules_survive_save_and_restore() {
 	local tool rules
 
-	bloomctl create bad --key ip -n 1
+	bloomctl create bad --kind bits --key ip -n 1
 	bloomctl create conns --key flow -n 1 --kind slots
 	rules='-A INPUT -m bloom --test bad --src -j DROP
 -A INPUT -m bloom ! --test-and-add conns -j ACCEPT
@@ -209,9 +209,9 @@ test_rules_survive_save_and_restore() {
 test_bad_rules_say_why() {
 	local rule=(iptables-nft -A INPUT -m bloom)
 
-	bloomctl create text -n 1
-	bloomctl create bad --key ip -n 1
-	bloomctl create conns --key flow -n 1
+	bloomctl create text --kind bits -n 1
+	bloomctl create bad --kind bits --key ip -n 1
+	bloomctl create conns --kind bits --key flow -n 1
 	refused 'give --test NAME or --test-and-add' "${rule[@]}" -j DROP
 	refused 'exactly one' "${rule[@]}" --test conns --test-and-add conns
 	refused 'no filter named none' "${rule[@]}" --test none
@@ -242,7 +242,7 @@ test_everything_can_go_under_traffic() {
 	kill $!
 
 	ping -qf -i 0.002 192.0.2.1 2>/dev/null &
-	far bloomctl create pkts --key packet -n 1k --window 10ms
+	far bloomctl create pkts --kind bits --key packet -n 1k --window 10ms
 	far iptables-nft -A INPUT -m bloom --test-and-add pkts -j DROP
 	far iptables-legacy -A OUTPUT -m bloom --test-and-add pkts -j DROP
 	ip netns pids far | xargs -r kill

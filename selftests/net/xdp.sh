@@ -8,7 +8,15 @@
 . "$(dirname "$0")/topology.sh"
 
 create() {
-	bloomctl create pkts --key packet -n 100k -p 1e-9 --window "$1" --hash siphash
+	bloomctl create pkts --kind bits --key packet -n 100k -p 1e-9 --window "$1" --hash siphash
+}
+
+# saturated SNAPSHOT: the same with every bit set. The checksum is the one that gzip makes.
+saturated() {
+	head -c 96 "$1" >ones
+	head -c $(($(stat -c %s "$1") - 100)) /dev/zero | tr '\0' '\377' >>ones
+	cat ones
+	{ head -c 92 ones; tail -c +97 ones; } | gzip | tail -c 8 | head -c 4
 }
 
 test_each_packet_arrives_once() {
@@ -39,7 +47,7 @@ test_copies_racing_on_two_cpus_yield_one() {
 	build_topology
 	ip link add near1 address 02:00:00:00:00:02 up type veth peer far1 netns far
 	far ip link set far1 up
-	bloomctl create pkts --key packet -n 100k -p 1e-9 --window 1h
+	bloomctl create pkts --kind bits --key packet -n 100k -p 1e-9 --window 1h
 	bloom-xdp attach pkts near1 --generic
 	[[ $(ip link show near1) == *xdpgeneric* ]]
 	same 2000 "$(arrivals far "$top/build/device/traffic" far1 0 2000)"
@@ -68,7 +76,7 @@ test_everything_can_go_under_traffic() {
 	(($(arrivals send_udp 192.0.2.2 a) >= 2))
 	same 2 "$(counter UdpNoPorts)"
 
-	wire bloomctl create pkts --key packet -n 1k --window 10ms
+	wire bloomctl create pkts --kind bits --key packet -n 1k --window 10ms
 	wire bloom-xdp attach pkts left
 	ip netns delete wire
 	eventually all_memory_is_back
@@ -82,14 +90,31 @@ test_a_list_of_prefixes_drops_what_it_covers() {
 	bloomctl replace bad - <<<2001:db8::/33
 	same '2 0' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
 
-	bloomctl create full --key net -n 1
-	bloomctl add full ::/1 10.0.0.0/9 10.128.0.0/17 2>/dev/null
+	bloomctl create full --kind bits --key net -n 1
+	bloomctl add full 2001:db8::/33 10.0.0.0/9 10.128.0.0/17 2>/dev/null
 	refused 'under a rule or a program' bloomctl swap bad full
+}
+
+test_an_overfull_filter_is_kept_out_before_any_packet() {
+	local key
+
+	ip link add near0 type veth
+	for key in packet payload flow biflow; do
+		bloomctl create live --key $key -n 1k --window 1h
+		bloomctl create full --kind bits --key $key -n 1
+		bloomctl save full empty
+		saturated empty | bloomctl load --replace full -
+		bloom-xdp attach live near0 2>/dev/null
+		same 0 "$(bloomctl info live --json | jq '.new + .seen + .matched + .missed + .unkeyed + .set_bits')"
+		refused 'under a rule or a program' bloomctl swap live full
+		bloomctl destroy live
+		bloomctl destroy full
+	done
 }
 
 test_a_list_drops_what_it_holds() {
 	build_topology
-	bloomctl create bad --key ip -n 1k -p 1e-9
+	bloomctl create bad --kind bits --key ip -n 1k -p 1e-9
 	bloomctl add bad 192.0.2.1 2001:db8::2
 	same '' "$(bloom-xdp attach bad near0 --test --src 2>&1)"
 	same '0 2' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
@@ -148,14 +173,16 @@ test_a_merged_packet_loses_no_datagram() {
 
 test_errors_say_why() {
 	ip link add near0 type veth
-	bloomctl create text -n 1
-	bloomctl create ageless --key packet -n 1
+	bloomctl create text --kind bits -n 1
+	bloomctl create ageless --kind bits --key packet -n 1
 	refused 'no filter named' bloom-xdp attach none near0
 	refused 'no network device' bloom-xdp attach ageless none0
 	refused 'key type' bloom-xdp attach text near0
 	refused 'no XDP program' bloom-xdp detach near0
 	refused Usage bloom-xdp attach ageless
-	says 'no --window' 0 bloom-xdp attach ageless near0
+	says 'no --window*drop all traffic' 0 bloom-xdp attach ageless near0
+	bloomctl create grows --key packet
+	says 'no --window*grow until' 0 bloom-xdp attach grows near0
 }
 
 # capture DEV FILE COMMAND...: the UDP that arrives while COMMAND runs.

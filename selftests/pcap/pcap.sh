@@ -201,7 +201,7 @@ test_only_copies_bring_a_recommendation() {
 	printf '%s\n' '0 1' "$((5 * MS)) 1" | capture in.pcap
 	bloom-pcap study in.pcap | tail -n 1 | grep 'no filter is recommended'
 	same null "$(bloom-pcap study --json in.pcap | jq .recommended)"
-	same 'bloomctl create pkts --kind bits --key packet -n 1k -p 1e-06 --layout classic --window 10ms' \
+	same 'bloomctl create pkts --kind bits --key packet -n 1k --layout classic --window 10ms' \
 		"$(bloom-pcap study --kind bits --layout classic --window 10ms in.pcap | tail -n 1)"
 }
 

@@ -5,20 +5,15 @@
  */
 #include <sys/param.h>
 
-#include "../lib/definition.h"
 #include "../lib/message.h"
 #include "../lib/spelling.h"
 #include "../lib/units.h"
 #include "capacity.h"
 #include "device.h"
 
-/* Bounds the cost of examining a large filter to a few bytes a key. */
-#define MAX_UNCHECKED	(1 << 20)
-
 #define SATURATED	(BLOOM_RATE_ONE / 10 * 9)
 
-/* Take off more than the estimate errs by, so that a filter just full is not over. */
-static __u64 surely_held(const struct bloom_info *info)
+__u64 surely_held(const struct bloom_info *info)
 {
 	__u64 keys = info->estimated_keys, root = 1, doubt;
 
@@ -79,9 +74,7 @@ static void warn_of_rate(struct capacity_watch *watch, const struct bloom_info *
 {
 	const char *risk = "test as present";
 
-	if (watch->guards_lines)
-		risk = "are lost";
-	else if (key_traits(&now->spec.key)->source != BLOOM_FROM_NO_PACKET)
+	if (key_traits(&now->spec.key)->source != BLOOM_FROM_NO_PACKET)
 		risk = "test as present, and match any rule on this filter";
 	notice("warning: %s %llu keys, so %s%s of new keys now %s, where %s was asked for; make the filter again with a larger -n, or with --kind growing",
 	       opening, now->spec.capacity, now->spec.key.type == BLOOM_KEY_NET ? "up to " : "",
@@ -90,33 +83,18 @@ static void warn_of_rate(struct capacity_watch *watch, const struct bloom_info *
 	watch->warned_rate = now->estimated_fp_rate;
 }
 
-/*
- * For each new key that got in, rate / (1 - rate) were taken for seen. The rate climbs with
- * about the fifth power of the keys held, so only the last sixth of those count in full.
- */
-static void count_lost_lines(struct capacity_watch *watch, const struct bloom_info *now)
-{
-	double rate = (double)now->estimated_fp_rate / BLOOM_RATE_ONE;
-	double asked = (double)now->spec.fp_rate / BLOOM_RATE_ONE;
-	double seen = watch->unchecked - watch->unchecked_new;
-	bool saturated = now->estimated_fp_rate > SATURATED && errs_far_too_often(now);
-
-	watch->lost += saturated || rate == 1 ? seen :
-		       MIN(seen, MIN(watch->unchecked_new, now->estimated_keys / 6) * rate / (1 - rate));
-	if (watch->lost >= 1 && (saturated || watch->lost > 10 * asked * (watch->new_keys + watch->lost)))
-		fail("lines have probably been lost: the filter is far over its capacity of %llu keys, and takes %s of new lines for seen; run again with a larger -n, or --kind growing",
-		     now->spec.capacity, format_rate(now->estimated_fp_rate));
-}
-
 static void examine_fill(struct capacity_watch *watch, const struct bloom_info *now)
 {
-	if (watch->guards_lines && fills_up_for_good(&now->spec))
-		count_lost_lines(watch, now);
+	bool slots = now->spec.kind == BLOOM_KIND_SLOTS;
+
 	watch->keys = MAX(watch->keys, surely_held(now));
 	if (watch->warned || watch->keys <= now->spec.capacity)
 		return;
+	/* Sizes are rounded up, so bits may keep their rate for some keys more. */
+	if (!slots && now->estimated_fp_rate <= now->spec.fp_rate)
+		return;
 	watch->warned = true;
-	if (now->spec.kind == BLOOM_KIND_SLOTS)
+	if (slots)
 		notice("warning: over the capacity of %llu keys, so a key may soon find no room; raise -n",
 		       now->spec.capacity);
 	else
@@ -137,11 +115,10 @@ static struct bloom_info examine(struct capacity_watch *watch)
 		if (trouble)
 			notice("warning: %s", trouble);
 		watch->warned |= !!trouble;
-	} else if (now.spec.kind != BLOOM_KIND_GROWING) {
+	} else if (now.spec.kind != BLOOM_KIND_GROWING && !watch->guards_lines) {
 		examine_fill(watch, &now);
 	}
 	watch->unchecked = 0;
-	watch->unchecked_new = 0;
 	return now;
 }
 
@@ -153,17 +130,16 @@ void capacity_begin(struct capacity_watch *watch, int fd, const struct bloom_inf
 void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys)
 {
 	const struct bloom_spec *spec = &watch->first.spec;
-	bool grows = spec->kind == BLOOM_KIND_GROWING, counted = !spec->window_ns && !grows;
+	bool grows = spec->kind == BLOOM_KIND_GROWING;
+	bool counted = !spec->window_ns && !grows && !watch->guards_lines;
 
 	watch->keys += counted ? new_keys : 0;
-	watch->new_keys += new_keys;
 	watch->unchecked += offered;
-	watch->unchecked_new += new_keys;
-	if (watch->warned && !watch->guards_lines)
+	if (watch->warned)
 		return;
 	/* A growing filter needs no watching, but a swap may bring one that does. */
 	if (watch->unchecked > (grows ? 16 * MAX_UNCHECKED : MIN(MAX_UNCHECKED, spec->capacity / 8)) ||
-	    (counted && !watch->warned && watch->keys > spec->capacity))
+	    (counted && new_keys && watch->keys > spec->capacity))
 		examine(watch);
 }
 

@@ -6,17 +6,17 @@
 #include <linux/bloom.h>
 #include <stdbool.h>
 
+/* Bounds the cost of examining a large filter to a few bytes a key. */
+#define MAX_UNCHECKED	(1 << 20)
+
 struct capacity_watch {
 	int fd;
 	struct bloom_info first;
 	__u64 keys;		/* the filter holds at least this many */
 	__u64 unchecked;	/* keys offered since the filter was last examined */
-	__u64 unchecked_new;	/* those of them that were new */
-	__u64 new_keys;		/* since the beginning */
 	bool warned;
 	__u64 warned_rate;
-	bool guards_lines;	/* a false positive loses a line, so exit if too many are likely */
-	double lost;		/* how many are */
+	bool guards_lines;	/* the caller stops at a full filter, so that needs no warning */
 };
 
 /* A plan, and a module that has no growing kind, leave the field zero. */
@@ -24,6 +24,9 @@ static inline __u64 capacity_now(const struct bloom_info *info)
 {
 	return info->capacity_now ?: info->spec.capacity;
 }
+
+/* Its keys, less more than their estimate errs by, so that a filter just full is not over. */
+__u64 surely_held(const struct bloom_info *info);
 
 /* Whether it surely holds more keys than it was made for; and with no window, what that means. */
 bool is_full(const struct bloom_info *info);

@@ -5,6 +5,7 @@
 
 #include "../lib/message.h"
 #include "../lib/spelling.h"
+#include "../lib/units.h"
 #include "compare.h"
 
 static char *compare_keys(char *end, const struct bloom_key_spec *ours,
@@ -18,6 +19,24 @@ static char *compare_keys(char *end, const struct bloom_key_spec *ours,
 		end += sprintf(end, ", --across-nat");
 	if (ours->flags != theirs->flags)
 		end += sprintf(end, ", --vlan");
+	return end;
+}
+
+/* Growing filters of one capacity and rate have the same arrays, however many each has made. */
+static char *compare_sizes(char *end, const struct bloom_spec *ours, const struct bloom_spec *theirs)
+{
+	if (ours->kind == BLOOM_KIND_GROWING && theirs->kind == BLOOM_KIND_GROWING) {
+		if (ours->capacity != theirs->capacity)
+			end += sprintf(end, ", capacity (%llu and %llu)", ours->capacity, theirs->capacity);
+		if (ours->fp_rate != theirs->fp_rate)
+			end += sprintf(end, ", error rate (%s and %s)", format_rate(ours->fp_rate),
+				       format_rate(theirs->fp_rate));
+		return end;
+	}
+	if (ours->bits != theirs->bits)
+		end += sprintf(end, ", bits (%llu and %llu)", ours->bits, theirs->bits);
+	if (ours->hashes != theirs->hashes)
+		end += sprintf(end, ", hashes (%u and %u)", ours->hashes, theirs->hashes);
 	return end;
 }
 
@@ -36,18 +55,13 @@ void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *t
 
 	if (ours->window_ns || theirs->window_ns)
 		fail("a filter with a window cannot be merged, since the age of its keys means nothing to another");
-	if (ours->kind == BLOOM_KIND_GROWING || theirs->kind == BLOOM_KIND_GROWING)
-		fail("a growing filter cannot be merged, since its arrays are full already; add the other's keys to it instead");
 	if (ours->kind != theirs->kind)
 		end += sprintf(end, ", kind (%s and %s)", kind_name(ours->kind),
 			       kind_name(theirs->kind));
 	if (ours->layout != theirs->layout)
 		end += sprintf(end, ", layout (%s and %s)", layout_name(ours->layout),
 			       layout_name(theirs->layout));
-	if (ours->bits != theirs->bits)
-		end += sprintf(end, ", bits (%llu and %llu)", ours->bits, theirs->bits);
-	if (ours->hashes != theirs->hashes)
-		end += sprintf(end, ", hashes (%u and %u)", ours->hashes, theirs->hashes);
+	end = compare_sizes(end, ours, theirs);
 	if (ours->hash != theirs->hash)
 		end += sprintf(end, ", hash (%s and %s)", hash_name(ours->hash),
 			       hash_name(theirs->hash));

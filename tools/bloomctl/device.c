@@ -16,6 +16,10 @@
 #define DESTROY_TRIES		100
 #define DESTROY_PAUSE_US	20000
 
+/* What BLOOM_INFO_F_SAMPLE reads, and the keys in it that give an estimate good to about 3%. */
+#define SAMPLE_BYTES		(1 << 20)
+#define ENOUGH_SAMPLED_KEYS	1000
+
 static int device(void)
 {
 	static int fd = -1;
@@ -132,7 +136,7 @@ bool device_next_info(struct bloom_list *entry, __u32 flags, struct bloom_info *
 		fd = device_find(entry->name);
 		if (fd < 0)
 			continue;
-		*info = filter_info(fd, flags);
+		*info = filter_survey(fd, flags);
 		close(fd);
 		if (info->id == entry->id)
 			return true;
@@ -144,6 +148,23 @@ struct bloom_info filter_info(int fd, __u32 flags)
 	struct bloom_info info;
 
 	checked(ioctl_info(fd, flags, &info), "examine the filter");
+	return info;
+}
+
+struct bloom_info filter_survey(int fd, __u32 flags)
+{
+	struct bloom_info info = filter_info(fd, flags | BLOOM_INFO_F_SAMPLE), whole;
+	__u64 samples = info.spec.bits / 8 / SAMPLE_BYTES + 1;
+
+	if (info.spec.bits / 8 <= SAMPLE_BYTES || info.estimated_keys / samples >= ENOUGH_SAMPLED_KEYS)
+		return info;
+	/* The counters stay those of the first answer, which may have zeroed them. */
+	whole = filter_info(fd, 0);
+	if (whole.stamp == info.stamp) {
+		info.set_bits = whole.set_bits;
+		info.estimated_keys = whole.estimated_keys;
+		info.estimated_fp_rate = whole.estimated_fp_rate;
+	}
 	return info;
 }
 
@@ -173,12 +194,23 @@ bool filter_try_publish(int fd, const char *name)
 	return err != -EEXIST && !checked_name(err, "create", name);
 }
 
+/* A sixteenth more than the estimates covers their error. */
+static __u64 capacity_for_both(int fd, int other)
+{
+	__u64 keys = filter_info(fd, 0).estimated_keys + filter_info(other, 0).estimated_keys;
+
+	return keys + keys / 16 + 16;
+}
+
 void filter_merge(int fd, int other)
 {
 	int err = ioctl_with_other(fd, BLOOM_IOC_MERGE, other);
 
 	if (err == -ENOSPC)
-		fail("the filter has no room for all the keys, and now holds only some of them; merge into one with a larger -n");
+		fail("the filter has no room for all the keys at its error rate, so nothing was changed; filters made with -n %llu would merge, or add the other's keys from their source",
+		     capacity_for_both(fd, other));
+	if (err == -EDQUOT || err == -ENOMEM)
+		fail("cannot merge: %s", explain_no_room(err, BLOOM_KIND_GROWING));
 	checked(err, "merge");
 }
 

@@ -22,10 +22,12 @@ int device_find(const char *name);
 bool device_lacks(const char *name);
 
 void device_destroy(const char *name);
-/* Step @entry, which starts as zeroes, to the next named filter if there is one. */
+/* Step @entry, which starts as zeroes, to the next named filter if any, and survey that. */
 bool device_next_info(struct bloom_list *entry, __u32 flags, struct bloom_info *info);
 
 struct bloom_info filter_info(int fd, __u32 flags);
+/* Goes by a sample, unless that has too few keys to tell how many there are. */
+struct bloom_info filter_survey(int fd, __u32 flags);
 int filter_restrict(int fd, __u32 allow);
 void filter_clear(int fd);
 void filter_publish(int fd, const char *name);

@@ -164,7 +164,7 @@ int run_list(const struct options *options)
 	struct bloom_info info;
 	bool first = true;
 
-	while (device_next_info(&entry, BLOOM_INFO_F_SAMPLE, &info)) {
+	while (device_next_info(&entry, 0, &info)) {
 		if (options->json) {
 			printf(first ? "[" : ",\n ");
 			report_filter(&info, true);

@@ -47,7 +47,7 @@ static __u64 value_of(const struct counter *counter, const struct bloom_info *in
 
 static void take_reading(const struct options *options, struct reading *reading)
 {
-	__u32 flags = BLOOM_INFO_F_SAMPLE | (options->zero_counters ? BLOOM_INFO_F_ZERO : 0);
+	__u32 flags = options->zero_counters ? BLOOM_INFO_F_ZERO : 0;
 	struct bloom_list entry = {};
 	int i;
 
@@ -58,7 +58,7 @@ static void take_reading(const struct options *options, struct reading *reading)
 	for (i = 0; i < options->arg_count; i++) {
 		int fd = device_open(options->args[i]);
 
-		reading->filters[reading->count++] = filter_info(fd, flags);
+		reading->filters[reading->count++] = filter_survey(fd, flags);
 		close(fd);
 	}
 	while (!options->arg_count && reading->count < BLOOM_MAX_NAMES &&

@@ -12,6 +12,7 @@
 #include "capacity.h"
 #include "commands.h"
 #include "device.h"
+#include "headroom.h"
 #include "output.h"
 #include "reader.h"
 
@@ -70,6 +71,7 @@ static void print_heading(struct span heading)
 static bool send_batch(struct key_batch *keys)
 {
 	static __u8 results[MOST_BATCH_KEYS];
+	static struct headroom headroom;
 	struct bloom_batch batch = {
 		.keys = (uintptr_t)keys->keys,
 		.lengths = stream.width ? 0 : (uintptr_t)keys->lengths,
@@ -81,7 +83,10 @@ static bool send_batch(struct key_batch *keys)
 	int err;
 
 	defer_signals();
-	err = ioctl_batch(stream.fd, stream.request, &batch);
+	if (stream.capacity.guards_lines)
+		err = test_and_add_within_rate(&headroom, stream.fd, &batch);
+	else
+		err = ioctl_batch(stream.fd, stream.request, &batch);
 	selected = select_lines(keys->shown, results, batch.done);
 	if (stream.prints)
 		print_lines(keys->shown, selected, stream.records_lines);
@@ -93,6 +98,10 @@ static bool send_batch(struct key_batch *keys)
 		fail("cannot %s keys: " NOT_ALLOWED, adds() ? "add" : "remove");
 	if (err == -EOPNOTSUPP)
 		fail(CANNOT_REMOVE);
+	if (err == -EOVERFLOW)
+		fail("the filter is full: made for %llu keys, it would lose lines above its error rate from %s on (%llu lines were taken before it, and none after); use a larger -n, or --kind growing",
+		     headroom.info.spec.capacity,
+		     quote_bytes(keys->shown[batch.done].start, keys->shown[batch.done].len), stream.done);
 	if (err)
 		fail("the filter %s for %s (%llu keys were taken before it, and none after); %s",
 		     err == -ENOSPC ? "is full: it has no room" : "has no room",

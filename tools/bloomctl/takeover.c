@@ -14,11 +14,11 @@
 
 #define TRIES 100
 
-/* XDP programs do not count as users, but the packets that they bring are counted. */
+/* BPF programs are not users. A filter that packets have met may only be between two rules. */
 static bool is_live(const struct bloom_info *info)
 {
-	return info->users || info->matched || info->missed || info->unkeyed ||
-	       (key_traits(&info->spec.key)->base == BLOOM_KEY_PACKET && info->new_keys);
+	return info->users || info->state & BLOOM_STATE_F_FOUND_BY_ID ||
+	       info->matched || info->missed || info->unkeyed;
 }
 
 void require_harmless(const struct bloom_info *named, const struct bloom_info *incoming, bool force)

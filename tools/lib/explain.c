@@ -72,7 +72,7 @@ const char *explain_no_room(int err, __u8 kind)
 	case EDQUOT:
 		return "growing would be over the memory cap; destroy a filter, or raise /sys/module/bloom/parameters/max_bytes";
 	case ENOMEM:
-		return "there is no memory to grow on this machine, or in the cgroup that made the filter";
+		return "there is no memory to spare for growing on this machine, or in the cgroup that made the filter";
 	default:
 		return strerror(-err);
 	}
@@ -87,7 +87,7 @@ const char *explain_create(int err, const char *name, __u64 bytes)
 	case EUSERS:
 		return "too many filters have a window; destroy one, or raise /sys/module/bloom/parameters/max_windows";
 	case ENOMEM:
-		return problem("no memory for %s on this machine or in this cgroup; ask for fewer keys or a higher error rate",
+		return problem("no memory for %s on this machine or in this cgroup, beyond a margin for others; ask for fewer keys or a higher error rate",
 			       format_bytes(bytes));
 	default:
 		return name ? explain_name(err, "create", name) :

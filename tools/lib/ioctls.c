@@ -105,7 +105,7 @@ int ioctl_range(int filter, unsigned long request, __u32 flags, __u64 stamp, __u
 	return call(filter, request, &range);
 }
 
-static void skip_done(struct bloom_batch *batch)
+void batch_skip_done(struct bloom_batch *batch)
 {
 	const __u32 *lengths = (const __u32 *)(uintptr_t)batch->lengths;
 	__u32 i;
@@ -134,6 +134,6 @@ int ioctl_batch(int filter, unsigned long request, struct bloom_batch *batch)
 		/* Being stopped and continued interrupts a batch, even with no handler. */
 		if (err != -EINTR)
 			return err;
-		skip_done(&rest);
+		batch_skip_done(&rest);
 	}
 }

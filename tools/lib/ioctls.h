@@ -25,5 +25,7 @@ int ioctl_range(int filter, unsigned long request, __u32 flags, __u64 stamp, __u
 		const void *data, size_t len);
 /* This goes on after a signal. It sets batch->done and batch->present, after an error too. */
 int ioctl_batch(int filter, unsigned long request, struct bloom_batch *batch);
+/* Leave in @batch only the keys after those that are done. */
+void batch_skip_done(struct bloom_batch *batch);
 
 #endif

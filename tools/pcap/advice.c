@@ -74,8 +74,8 @@ const char *recommendation(const struct study *study)
 	to += sprintf(to, "bloomctl create %s --kind %s",
 		      key_traits(&spec->key)->width ? "conns" : "pkts", kind_name(spec->kind));
 	to = print_capacity(print_key(to, &spec->key), HEADROOM * keys);
-	if (!slots)
-		to += sprintf(to, " -p %g", spec->fp_rate ? (double)spec->fp_rate / BLOOM_RATE_ONE : 1e-6);
+	if (!slots && spec->fp_rate)
+		to += sprintf(to, " -p %g", (double)spec->fp_rate / BLOOM_RATE_ONE);
 	if (!slots && spec->layout == BLOOM_LAYOUT_CLASSIC)
 		to += sprintf(to, " --layout classic");
 	if (spec->hash != default_hash(spec->kind))

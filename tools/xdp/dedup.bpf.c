@@ -20,4 +20,16 @@ int bloom_dedup(struct xdp_md *ctx)
 	return XDP_PASS;
 }
 
+/*
+ * The loader runs this once, so that the filter knows of a program before any packet comes.
+ * The op is a bad one, so the filter is looked up, and no key or counter changes.
+ */
+SEC("xdp")
+int bloom_announce(struct xdp_md *ctx)
+{
+	__u8 key = 0;
+
+	return bpf_xdp_bloom_key(ctx, settings.filter_id, ~0U, &key, sizeof(key));
+}
+
 char _license[] SEC("license") = "GPL";

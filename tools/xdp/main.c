@@ -123,7 +123,8 @@ static void run_attach(const char *name, const char *dev)
 		notice("%s is not set promiscuous, so its card may discard frames for other hosts before XDP; on a mirror port, run 'ip link set DEV promisc on'",
 		       quote(dev));
 	if (!info.spec.window_ns && !count_only)
-		notice("warning: %s has no --window, so it will fill up and then %s", quote(name),
+		notice("warning: %s has no --window, so it will %s and then %s", quote(name),
+		       info.spec.kind == BLOOM_KIND_GROWING ? "grow until memory runs short" : "fill up",
 		       fills_up_for_good(&info.spec) ? "drop all traffic" : "let new copies pass");
 }
 

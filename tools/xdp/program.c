@@ -2,6 +2,8 @@
 /* The program in dedup.bpf.c, on a device. */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <errno.h>
+#include <linux/if_ether.h>
 #include <linux/if_link.h>
 #include <net/if.h>
 #include <stdint.h>
@@ -78,6 +80,19 @@ static void require_kfuncs(void)
 	fail("bloom_bpf is not loaded; run 'modprobe bloom_bpf'");
 }
 
+static void announce_to_filter(const struct bpf_object *object)
+{
+	int program = bpf_program__fd(bpf_object__find_program_by_name(object, "bloom_announce"));
+	char frame[ETH_HLEN] = {};
+
+	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame, .data_size_in = sizeof(frame));
+
+	if (bpf_prog_test_run_opts(program, &run))
+		fail_errno("cannot tell the filter of the XDP program");
+	if ((int)run.retval == -ENOENT)
+		fail("the filter was destroyed meanwhile");
+}
+
 int load_program(const struct dedup_settings *settings)
 {
 	struct bpf_object *object;
@@ -89,5 +104,6 @@ int load_program(const struct dedup_settings *settings)
 	if (!map || bpf_map__set_initial_value(map, settings, sizeof(*settings)) ||
 	    bpf_object__load(object))
 		fail_errno("cannot load the XDP program");
+	announce_to_filter(object);
 	return bpf_program__fd(bpf_object__find_program_by_name(object, PROGRAM_NAME));
 }
