@@ -15,9 +15,9 @@ test_it_needs_no_size_and_outgrows_a_wrong_one() {
 test_a_named_filter_loses_no_line_by_default() {
 	seq 50000 >lines
 	bloomctl create small -n 3k --seed 1
-	bloomctl uniq small <lines | cmp - lines
+	seq 50000 | bloomctl uniq small | cmp - lines
 	bloomctl create window -n 50k --window 5m --seed 1
-	bloomctl uniq window <lines | cmp - lines
+	seq 50000 | bloomctl uniq window | cmp - lines
 	bloomctl create overloaded -n 1k --window 5m --seed 1
 	says 'duplicates may pass' 0 bloomctl uniq overloaded <lines >printed
 	cmp lines printed

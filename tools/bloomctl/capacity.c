@@ -44,6 +44,8 @@ const char *full_trouble(const struct bloom_info *info)
 		return "the filter is full, so a key may find no room; remove keys, or make a larger one";
 	if (info->spec.kind == BLOOM_KIND_GROWING)
 		return "the filter could not grow, so keys were left out; raise /sys/module/bloom/parameters/max_bytes, or its cgroup's memory";
+	if (info->estimated_fp_rate <= info->spec.fp_rate)
+		return NULL;
 	return problem("the filter is full, and takes %s of new keys for seen; make a larger one",
 		       format_rate(info->estimated_fp_rate));
 }

@@ -28,7 +28,7 @@ static inline __u64 capacity_now(const struct bloom_info *info)
 /* Its keys, less more than their estimate errs by, so that a filter just full is not over. */
 __u64 surely_held(const struct bloom_info *info);
 
-/* Whether it surely holds more keys than it was made for; and with no window, what that means. */
+/* Whether it surely holds more keys than it was made for; and with no window, what harm that does, if any. */
 bool is_full(const struct bloom_info *info);
 const char *full_trouble(const struct bloom_info *info);
 
