@@ -49,7 +49,7 @@ test_the_kind_is_chosen_for_the_job() {
 	same 'bits jhash 1000' "$(chosen -n 1k --window 5m -p 1e-6 --key net)"
 	same 'slots nh 240' "$(chosen -n 1k --window 1ms)"
 	same 'slots nh 240' "$(chosen -n 1k --window 2d)"
-	refused 'with a window is 2.4e-7' bloomctl plan -n 1k --window 1ms -p 1e-9
+	refused 'with a window is 2.4e-07' bloomctl plan -n 1k --window 1ms -p 1e-9
 }
 
 test_a_few_keys_show_in_a_large_filter() {
@@ -89,7 +89,7 @@ test_slots() {
 	bloomctl create f --hash siphash --kind slots -n 1k -p 1e-6 --window 30d --refresh
 	bloomctl create g --like f
 	same 'slots siphash 1e-06' "$(field g kind) $(field g hash) $(field g fp_rate)"
-	refused 'with a window is 2.4e-7' bloomctl plan --kind slots -n 1 --window 1s -p 2.3e-7
+	refused 'with a window is 2.4e-07' bloomctl plan --kind slots -n 1 --window 1s -p 2.3e-7
 	same true "$(bloomctl plan --kind slots -n 1M --json | jq '.predicted_fp_rate <= 1e-9')"
 	bloomctl plan --kind slots -n 1 --window 1s -p 2.4e-7
 	bloomctl plan --kind slots -n 1 -p 3.8e-9
