@@ -85,12 +85,7 @@ static void check_kind(const struct xt_bloom_info *info, const struct bloom_spec
 {
 	if (info->op == BLOOM_OP_REMOVE && spec->kind != BLOOM_KIND_SLOTS)
 		refuse("filter %s cannot remove keys; create it with --kind slots", info->name);
-	if (info->op != BLOOM_OP_ADD && info->op != BLOOM_OP_TEST_AND_ADD)
-		return;
-	if (spec->kind == BLOOM_KIND_GROWING)
-		fprintf(stderr, "bloom: warning: filter %s has no --window, so it will grow until memory runs short\n",
-			info->name);
-	if (fills_up_for_good(spec))
+	if ((info->op == BLOOM_OP_ADD || info->op == BLOOM_OP_TEST_AND_ADD) && fills_up_for_good(spec))
 		fprintf(stderr, "bloom: warning: filter %s has no --window, so it will fill up and then match all traffic\n",
 			info->name);
 }
