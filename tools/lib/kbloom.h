@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * libkbloom: Bloom filters in the kernel, in this process and in files, through one API.
+ *
+ * Functions return a negative errno on failure, with the meanings that <linux/bloom.h>
+ * gives. They never print or exit. Two errors are the library's own:
+ *  ENODEV  there is no /dev/bloom, because the module is not loaded
+ *  EACCES  /dev/bloom may not be opened, or the filter was lent without that right
+ *
+ * Any number of threads may apply keys to a filter, save it and ask for its info at once.
+ * On a private filter, kbloom_clear(), kbloom_swap() and kbloom_set_time() must not overlap
+ * with any other call. Nothing may overlap with kbloom_close().
+ */
+#ifndef KBLOOM_H
+#define KBLOOM_H
+
+#include <linux/bloom.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct kbloom;
+
+/* Zero leaves a choice to the library, so these are one more than the kernel's numbers. */
+enum kbloom_kind {
+	KBLOOM_ANY_KIND,
+	KBLOOM_BITS = BLOOM_KIND_BITS + 1,
+	KBLOOM_SLOTS = BLOOM_KIND_SLOTS + 1,
+	KBLOOM_GROWING = BLOOM_KIND_GROWING + 1,
+};
+
+enum kbloom_hash {
+	KBLOOM_ANY_HASH,
+	KBLOOM_JHASH = BLOOM_HASH_JHASH + 1,
+	KBLOOM_SIPHASH = BLOOM_HASH_SIPHASH + 1,
+	KBLOOM_NH = BLOOM_HASH_NH + 1,
+};
+
+/**
+ * struct kbloom_definition - the filter that you want; all zero is a good one
+ * @capacity: distinct keys, or with a window those in one. A growing filter needs none.
+ * @rate: false positives, from 1e-9 to 0.5; 0 for 1e-9
+ * @window_ns: forget keys after this time; 0 for never
+ * @bits: size the filter by its bits and @hashes instead of by @rate
+ * @bits_per_key: or by this and @capacity
+ * @hashes: bits that one key sets
+ * @kind: an &enum kbloom_kind. The library chooses slots for a window if they can serve it,
+ *	bits for any other window or with a layout or a size in bits, and otherwise growing.
+ * @hash: an &enum kbloom_hash. The library chooses jhash for bits, and otherwise nh.
+ * @layout: an &enum bloom_layout
+ * @flags: BLOOM_SPEC_F_*
+ * @key: what the keys are
+ * @seed: with BLOOM_SPEC_F_SEED; otherwise it is random
+ * @reserved: zero
+ */
+struct kbloom_definition {
+	uint64_t capacity;
+	double rate;
+	uint64_t window_ns;
+	uint64_t bits;
+	double bits_per_key;
+	uint32_t hashes;
+	uint32_t kind;
+	uint32_t hash;
+	uint32_t layout;
+	uint32_t flags;
+	struct bloom_key_spec key;
+	uint8_t seed[BLOOM_SEED_SIZE];
+	uint32_t reserved[11];
+};
+
+/* Complete a definition and tell what it would cost, with no module. Set plan->size first. */
+int kbloom_plan(const struct kbloom_definition *definition, struct bloom_info *plan);
+
+/* Why a definition is refused, or NULL if it is not. Names of options stand in `backquotes`. */
+const char *kbloom_flaw(const struct kbloom_definition *definition);
+
+/* Where a new filter lives. Without these it is private to this process. */
+#define KBLOOM_KERNEL		(1U << 0)	/* in the module, and anonymous until published */
+#define KBLOOM_ONE_THREAD	(1U << 1)	/* private, and faster as no two calls overlap */
+
+int kbloom_create(const struct kbloom_definition *definition, unsigned int flags,
+		  struct kbloom **filter);
+
+/* The same from the complete spec in a &struct bloom_info, to make an empty twin. */
+int kbloom_create_like(const struct bloom_spec *spec, unsigned int flags, struct kbloom **filter);
+
+/* A new filter with the definition and the keys of @filter. */
+int kbloom_copy(struct kbloom *filter, unsigned int flags, struct kbloom **copy);
+
+/* The kernel's filter of that name. */
+int kbloom_open(const char *name, struct kbloom **filter);
+
+/* The kernel's filter behind a descriptor, which stays yours. EBADF if it is no filter's. */
+int kbloom_open_fd(int fd, struct kbloom **filter);
+
+/* @filter may be NULL. */
+void kbloom_close(struct kbloom *filter);
+
+/* Returns 1 if the key was present before, and 0 if not. A growing filter grows as needed. */
+int kbloom_apply(struct kbloom *filter, enum bloom_op op, const void *key, size_t len);
+
+/**
+ * struct kbloom_keys - a batch
+ * @data: the keys, one after another with no padding
+ * @lengths: the length of each, or NULL to use @width
+ * @width: bytes in every key
+ * @count: number of keys
+ * @results: a byte for each key, which is set to whether it was present; or NULL
+ * @done: out: keys handled, after an error too. No later key was added or removed.
+ * @present: out: how many of those were present before
+ */
+struct kbloom_keys {
+	const void *data;
+	const uint32_t *lengths;
+	size_t width;
+	size_t count;
+	uint8_t *results;
+	size_t done;
+	size_t present;
+};
+
+/* As kbloom_apply() on each key in turn, but several times as fast. Signals do not stop it. */
+int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys);
+
+/* Set info->size and info->flags first. This never waits for other work on the filter. */
+int kbloom_info(struct kbloom *filter, struct bloom_info *info);
+
+int kbloom_clear(struct kbloom *filter);
+
+/* Add the keys of @other, wherever it lives. */
+int kbloom_merge(struct kbloom *filter, struct kbloom *other);
+
+/* Exchange definitions and keys. EXDEV unless both are private, or both the kernel's. */
+int kbloom_swap(struct kbloom *filter, struct kbloom *other);
+
+/* What keeps two filters from merging. A swap needs only the same keys. */
+#define KBLOOM_DIFFERS_IN_KEY		(1U << 0)
+#define KBLOOM_DIFFERS_IN_KIND		(1U << 1)
+#define KBLOOM_DIFFERS_IN_LAYOUT	(1U << 2)
+#define KBLOOM_DIFFERS_IN_BITS		(1U << 3)
+#define KBLOOM_DIFFERS_IN_HASHES	(1U << 4)
+#define KBLOOM_DIFFERS_IN_HASH		(1U << 5)
+#define KBLOOM_DIFFERS_IN_SEED		(1U << 6)
+#define KBLOOM_DIFFERS_IN_CAPACITY	(1U << 7)
+#define KBLOOM_DIFFERS_IN_RATE		(1U << 8)
+#define KBLOOM_DIFFERS_IN_WINDOW	(1U << 9)
+
+unsigned int kbloom_differences(const struct bloom_spec *ours, const struct bloom_spec *theirs);
+
+/*
+ * Drive a private filter's window yourself, as from a capture's timestamps. From the first
+ * call on, its time stands still between calls. Only the differences between the times
+ * count, and one that is earlier than the last is ignored. EOPNOTSUPP in the kernel.
+ */
+int kbloom_set_time(struct kbloom *filter, uint64_t ns);
+
+/* The kernel's names. A private filter gives EOPNOTSUPP. */
+int kbloom_publish(struct kbloom *filter, const char *name);
+int kbloom_destroy(const char *name);
+/* Step @id, which starts at 0, to the next named filter. ENOENT after the last. */
+int kbloom_next_name(uint64_t *id, char name[BLOOM_NAME_SIZE]);
+
+/* Returns a new O_CLOEXEC descriptor that allows only BLOOM_ALLOW_* @allow, for a worker. */
+int kbloom_lend(struct kbloom *filter, uint32_t allow);
+
+/* The word for a kind, or NULL past the last. @kind is an &enum bloom_kind. */
+const char *kbloom_kind_name(unsigned int kind);
+
+/**
+ * struct kbloom_key_traits - what a key type is like
+ * @name: as bloomctl's --key takes it
+ * @base: the type that it is made like: itself, unless it is @inner or @across_nat
+ * @width: bytes in every key, or 0 if that varies
+ * @inner: it is made from the innermost packet of any tunnels
+ * @across_nat: it leaves out what a NAT changes
+ * @from_address: a packet's key is one of its addresses, which BLOOM_PACKET_F_* chooses
+ * @from_packet: a packet's key is made from all of it
+ * @reserved: zero
+ */
+struct kbloom_key_traits {
+	const char *name;
+	uint32_t base;
+	uint32_t width;
+	bool inner;
+	bool across_nat;
+	bool from_address;
+	bool from_packet;
+	uint8_t reserved[12];
+};
+
+/* @type is an &enum bloom_key_type. EINVAL past the last. */
+int kbloom_key_traits(unsigned int type, struct kbloom_key_traits *traits);
+
+/**
+ * struct kbloom_frame - a packet's bytes, from just after an EtherType
+ * @data: the first of them
+ * @len: how many there are
+ * @ethertype: what they are: IP, or a link header such as a VLAN tag. 0 for either version of IP.
+ * @vlan: the id of an outer tag that was taken off, or 0
+ * @flags: BLOOM_PACKET_F_*, for a filter of addresses
+ * @captured: it comes from a capture, and so may be several packets that an offload merged
+ * @reserved: zero
+ */
+struct kbloom_frame {
+	const void *data;
+	uint32_t len;
+	uint16_t ethertype;
+	uint16_t vlan;
+	uint32_t flags;
+	bool captured;
+	uint8_t reserved[19];
+};
+
+/* Why a packet has no key. */
+enum kbloom_unkeyed {
+	KBLOOM_KEYED,
+	KBLOOM_NOT_IP,
+	KBLOOM_BAD_HEADERS,	/* cut short, malformed or too long */
+	KBLOOM_FRAGMENT,
+	KBLOOM_MERGED,
+	KBLOOM_NO_PAYLOAD,	/* not UDP, or too short */
+};
+
+/*
+ * Packets, for private filters; the kernel's get theirs from XDP and the firewall. The first
+ * sets @hash to that of the key which the module would make, and returns an &enum
+ * kbloom_unkeyed. The second is kbloom_apply() on that key. Filters with the same key spec,
+ * hash and seed give the same hash. Neither takes a net filter, which looks up several keys.
+ */
+int kbloom_hash_frame(struct kbloom *filter, const struct kbloom_frame *frame, uint64_t *hash);
+int kbloom_apply_hash(struct kbloom *filter, enum bloom_op op, uint64_t hash);
+
+/* Whether an inner key of the frame would be that of another packet inside it. */
+bool kbloom_frame_is_tunnelled(const struct kbloom_frame *frame);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
