@@ -96,6 +96,48 @@ test_quoted_cells() {
 	same $'1,"a\nb"' "$({ echo '1,"a'; sleep 0.5; printf 'b"\n1,c\n'; } | bloomctl uniq --field 1)"
 }
 
+test_a_heading_keeps_whole_records_together() {
+	local table='n,"the\nnote"\n1,"a\n\nz"\n2,"b\n\nz"\n'
+
+	uniq_gives "$table" "$table"'1,"a\r\n\r\nz"\r\n' --header
+	keeps_all 'n;note\n1;"a\nz"\n2;"b\nz"\n' --header
+	keeps_all 'note\n"a\nz"\n"b\nz"\n5" disk\n' --header
+	uniq_gives '1,"a\nz"\n2,"b\n' '1,"a\nz"\n2,"b\nz"\n'
+	refused 'line 2*no quote ends' bloomctl uniq --header <<<$'n,note\n1,"a' >/dev/null
+}
+
+test_slashes_start_a_comment() {
+	bloomctl create f --key net
+	printf '// 192.0.2.9\n192.0.2.1 // a, b\n192.0.2.2/31//c\n' | bloomctl add f
+	printf ' // x,192.0.2.9\nhttp://a//b,192.0.2.4 // d\n' | bloomctl add f --field 2
+	same "$(echo 192.0.2.{1..4})" "$(bloomctl test f 192.0.2.{0..9} | xargs)"
+	uniq_gives '1 // a\n' '// b\n1 // a\n1\n' --key u32
+	keeps_all '//a\n//b\n' --comments
+}
+
+test_every_line_gets_an_answer() {
+	answers() {
+		bloomctl test --answers "$@" | tr -d '\n'
+	}
+
+	bloomctl replace f --key net - <<<192.0.2.0/24
+	printf '\n# c\nip,n\n192.0.2.1,"a\nb"\n\n,1\n::1,2\r\n192.0.2.2,3\n\n' >one
+	printf 'ip\n192.0.2.3' >two
+	same 000110001001 "$(answers f --header --field ip -i one -i two)"
+	same 1001 "$(answers f 192.0.2.1 '' ::1 192.0.2.2)"
+	same 101 "$(answers f --skip-bad <<<$'192.0.2.1\nbad\n192.0.2.2')"
+	refused 'line 2' bloomctl test --answers f <<<$'192.0.2.1\nbad' >got
+	same 1 "$(<got)"
+	exits 1 bloomctl test --answers f ::1
+	refused 'no -v' bloomctl test --answers -v f ::1
+
+	seq 0 3 100000 | bloomctl replace words -
+	seq 100000 | sed 's/.*7$//' >many
+	awk '{ print $0 != "" && $0 % 3 == 0 }' many >expected
+	bloomctl test --answers words -i many | cmp - expected
+	same 1_0_0_ "$(printf '3\0\0004' | bloomctl test -z --answers words | tr '\0' _)"
+}
+
 test_empty_cells() {
 	uniq_gives 'a,,x\nb,y\n' 'a,,x\nb,y\nc,\nd,""\n' --field 2
 	uniq_gives 'a\t\tx\n' 'a\t\tx\nb\t\ty\n' --field 2 -t '\t'

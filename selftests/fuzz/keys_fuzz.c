@@ -50,8 +50,10 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 	table = (struct table){
 		.format = { data[0] % 8 == 7 ? BLOOM_KEY_NET : data[0] % 8, 0, data[0] & 8, data[0] & 16,
 			    "\0\0\t,"[data[1] >> 3 & 3] },
+		.has_heading = data[0] & 32,
 		.awaits_heading = data[0] & 32,
 	};
+	table.format.any_width = data[0] & 128;
 	if (fields[data[1] % 8] && table_set_fields(&table, fields[data[1] % 8]))
 		return 0;
 	lines_begin(&lines, memfd_create("input", 0), data[0] & 64);

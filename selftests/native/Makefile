@@ -46,7 +46,7 @@ $(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 
 $(N)/golden_test: tools/bloomctl/snapshot.c
-$(N)/addresses_test: tools/bloomctl/addresses.c tools/bloomctl/columns.c
+$(N)/addresses_test: tools/bloomctl/addresses.c tools/bloomctl/columns.c tools/bloomctl/exceptions.c
 
 # These include the code that they check, to come between its accesses.
 $(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: selftests/native/%.c $(wildcard kmod/core/*.c) \
@@ -63,7 +63,7 @@ fuzzers: $(addprefix $(N)/,keys_fuzz packet_fuzz snapshot_fuzz)
 $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
-		$(addprefix tools/bloomctl/,addresses.c columns.c flows.c keys.c lines.c records.c table.c) \
+		$(addprefix tools/bloomctl/,addresses.c blocklists.c columns.c flows.c keys.c lines.c records.c table.c) \
 		tools/lib/message.c kmod/core/key_types.c
 
 $(N)/%_fuzz: selftests/fuzz/%_fuzz.c tools/bloomctl/snapshot.c $(CORE_OBJECTS)

@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <kselftest_harness.h>
 
-#include "../../tools/bloomctl/addresses.h"
+#include "../../tools/bloomctl/exceptions.h"
 #include "../random.h"
 
 static u32 count_prefixes(const char *text)
@@ -69,6 +69,79 @@ TEST(prefixes_tile_their_range)
 			ASSERT_EQ(next, get_unaligned_be32(prefix.address + 12));
 		}
 		ASSERT_EQ(last + 1ULL, next);
+	}
+}
+
+static bool is_too_wide(const char *text)
+{
+	struct address_range range;
+
+	return !parse_range(span_of(text), &range) && check_width(&range);
+}
+
+TEST(the_limits_of_width_are_exact)
+{
+	EXPECT_TRUE(is_too_wide("0.0.0.1-64.0.0.0"));
+	EXPECT_FALSE(is_too_wide("0.0.0.1-63.255.255.255"));
+	EXPECT_TRUE(is_too_wide("::ffff:64.0.0.0/98"));
+	EXPECT_FALSE(is_too_wide("::ffff:0:0/96"));
+	EXPECT_TRUE(is_too_wide("2000::/3"));
+	EXPECT_FALSE(is_too_wide("2000::/4"));
+	EXPECT_FALSE(is_too_wide("8000::/1"));
+	EXPECT_TRUE(is_too_wide("10.0.0.1/7"));
+	EXPECT_FALSE(is_too_wide("10.0.0.0/7"));
+	EXPECT_FALSE(is_too_wide("10.0.0.1/8"));
+	EXPECT_EQ(0, count_prefixes("::1-::ffff:200.0.0.0"));
+}
+
+/* The addresses from 10.0.0.224 to 10.0.1.31, across a carry, are the bits of a word. */
+#define FIRST_ADDRESS 0x0a0000e0
+
+static u64 bits_of(const struct address_range *range)
+{
+	u32 first = get_unaligned_be32(range->first + IPV4_OFFSET) - FIRST_ADDRESS;
+	u32 last = get_unaligned_be32(range->last + IPV4_OFFSET) - FIRST_ADDRESS;
+
+	return ~0ULL << first & ~0ULL >> (63 - last);
+}
+
+static struct address_range random_range(u64 *random, u32 longest)
+{
+	u32 first = random_below(random, 64), last = first + random_below(random, longest);
+	struct address_range range = ipv4_block;
+
+	memcpy(range.first + IPV4_OFFSET, &(u32){ htonl(FIRST_ADDRESS + first) }, 4);
+	memcpy(range.last + IPV4_OFFSET, &(u32){ htonl(FIRST_ADDRESS + (last < 63 ? last : 63)) }, 4);
+	return range;
+}
+
+/* An address that is given twice turns off again. */
+static void toggle(const struct address_range *part, void *bits)
+{
+	*(u64 *)bits ^= bits_of(part);
+}
+
+TEST(exceptions_leave_exactly_the_rest)
+{
+	u64 random = 1;
+
+	for (int round = 0; round < 20000; round++) {
+		struct address_range range = random_range(&random, 64);
+		struct exceptions exceptions = {};
+		u64 holes = 0, left = 0;
+		bool touched;
+
+		for (int i = random_below(&random, 10); i; i--) {
+			struct address_range hole = random_range(&random, 12);
+
+			ASSERT_TRUE(exceptions_add(&exceptions, &hole));
+			holes |= bits_of(&hole);
+		}
+		exceptions_sort(&exceptions);
+		touched = exceptions_subtract(&exceptions, range, toggle, &left);
+		ASSERT_EQ(bits_of(&range) & ~holes, left);
+		ASSERT_EQ(!!(bits_of(&range) & holes), touched);
+		free(exceptions.ipv4.ranges);
 	}
 }
 

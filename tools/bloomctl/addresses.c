@@ -6,6 +6,31 @@
 #include "columns.h"
 #include "words.h"
 
+#define QUARTER_OF_IPV4	(1U << 30)
+#define ALL_ONES	0xff, 0xff, 0xff, 0xff
+
+const struct address_range ipv4_block = {
+	.first = { [10] = 0xff, 0xff },
+	.last = { [10] = 0xff, 0xff, ALL_ONES },
+};
+
+/* 2000::/3 */
+static const struct address_range global_ipv6 = {
+	.first = { 0x20 },
+	.last = { 0x3f, 0xff, 0xff, 0xff, ALL_ONES, ALL_ONES, ALL_ONES },
+};
+
+static bool covers(const struct address_range *outer, const struct address_range *inner)
+{
+	return memcmp(outer->first, inner->first, BLOOM_ADDRESS_BYTES) <= 0 &&
+	       memcmp(outer->last, inner->last, BLOOM_ADDRESS_BYTES) >= 0;
+}
+
+static bool is_in_ipv4_block(const __u8 *address)
+{
+	return !memcmp(address, ipv4_block.first, IPV4_OFFSET);
+}
+
 static bool has_padded_octet(const char *word)
 {
 	const char *at = strrchr(word, ':') ? strrchr(word, ':') + 1 : word;
@@ -20,14 +45,14 @@ static bool has_padded_octet(const char *word)
 
 static bool read_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES])
 {
-	static const __u8 ipv4_mapped[12] = { [10] = 0xff, [11] = 0xff };
 	char word[WORD_SIZE];
 
 	if (text.len > 2 && *text.start == '[' && span_end(text)[-1] == ']')
 		text = (struct span){ text.start + 1, text.len - 2 };
 	terminate(text, word);
-	memcpy(address, ipv4_mapped, sizeof(ipv4_mapped));
-	return inet_pton(AF_INET, word, address + 12) == 1 || inet_pton(AF_INET6, word, address) == 1;
+	memcpy(address, ipv4_block.first, IPV4_OFFSET);
+	return inet_pton(AF_INET, word, address + IPV4_OFFSET) == 1 ||
+	       inet_pton(AF_INET6, word, address) == 1;
 }
 
 /* Whether @text is an address, and then @mark and something more. */
@@ -68,7 +93,9 @@ static const char *parse_ends(struct span first, struct span last, struct addres
 	if (!read_address(last, range->last))
 		return "is a range that does not end with a whole address; write FIRST-LAST";
 	range->ipv6 = is_ipv6(first);
-	if (range->ipv6 != is_ipv6(last))
+	if (range->ipv6 != is_ipv6(last) ||
+	    (is_in_ipv4_block(range->first) != is_in_ipv4_block(range->last) &&
+	     !covers(range, &ipv4_block)))
 		return "is a range from one IP version to the other";
 	if (memcmp(range->first, range->last, BLOOM_ADDRESS_BYTES) > 0)
 		return "is a range that ends before it starts";
@@ -83,6 +110,7 @@ const char *parse_range(struct span text, struct address_range *range)
 	__u64 bits, length;
 	int i;
 
+	range->stray_bits = false;
 	if (dash && !slash)
 		return parse_ends(trim(span_between(text.start, dash)),
 				  trim(span_between(dash + 1, end)), range);
@@ -97,6 +125,8 @@ const char *parse_range(struct span text, struct address_range *range)
 
 	memcpy(range->last, range->first, BLOOM_ADDRESS_BYTES);
 	for (i = 0; i < (int)(bits - length); i++) {
+		if (length < 8 && range->first[BLOOM_ADDRESS_BYTES - 1 - i / 8] & 1 << i % 8)
+			range->stray_bits = true;
 		range->first[BLOOM_ADDRESS_BYTES - 1 - i / 8] &= ~(1 << i % 8);
 		range->last[BLOOM_ADDRESS_BYTES - 1 - i / 8] |= 1 << i % 8;
 	}
@@ -127,6 +157,20 @@ bool range_exceeds(const struct address_range *range, __u32 addresses)
 	return difference >= addresses;
 }
 
+bool holds_ipv4(const struct address_range *range)
+{
+	return !range->ipv6 || (covers(&ipv4_block, range) && !covers(range, &ipv4_block));
+}
+
+const char *check_width(const struct address_range *range)
+{
+	if (range->stray_bits)
+		return "is shorter than /8 and has host bits set, as when a download is cut off";
+	if (holds_ipv4(range) && range_exceeds(range, QUARTER_OF_IPV4 - 1))
+		return "covers a quarter of IPv4 or more";
+	return covers(range, &global_ipv6) ? "covers all of global IPv6" : NULL;
+}
+
 bool take_prefix(struct address_range *range, __u8 shortest, struct bloom_net_key *prefix)
 {
 	int bytes = BLOOM_ADDRESS_BYTES;
@@ -143,4 +187,19 @@ bool take_prefix(struct address_range *range, __u8 shortest, struct bloom_net_ke
 	while (!++range->first[--bytes])
 		;
 	return true;
+}
+
+__u32 prefixes_in(struct address_range range, __u8 shortest)
+{
+	struct bloom_net_key prefix;
+	__u32 count = 1, first, last;
+
+	if (shortest == BLOOM_ADDRESS_BYTES) {
+		memcpy(&first, range.first + IPV4_OFFSET, sizeof(first));
+		memcpy(&last, range.last + IPV4_OFFSET, sizeof(last));
+		return ntohl(last) - ntohl(first) + 1;
+	}
+	while (take_prefix(&range, shortest, &prefix))
+		count++;
+	return count;
 }

@@ -38,6 +38,19 @@ struct span before_any(struct span line, const char *marks)
 	return span_between(line.start, at);
 }
 
+struct span before_slashes(struct span line)
+{
+	const char *at = line.start, *end = span_end(line);
+
+	if (!memmem(at, line.len, "//", 2))
+		return line;
+	for (;; at++) {
+		at = span_end(before_any(span_between(at, end), "/"));
+		if (at == end || starts_with(span_between(at, end), "//"))
+			return span_between(line.start, at);
+	}
+}
+
 struct columns columns_of(struct span line, char separator)
 {
 	if (separator == BLANKS)

@@ -20,6 +20,8 @@ size_t count_columns(struct span line, char separator);
 
 /* The line up to the first of @marks that is outside quotes. */
 struct span before_any(struct span line, const char *marks);
+/* The same for "//". */
+struct span before_slashes(struct span line);
 struct span trim(struct span text);
 
 enum quoting {

@@ -5,6 +5,7 @@
 
 #include "../../kmod/core/key_types.h"
 #include "../lib/message.h"
+#include "blocklists.h"
 #include "columns.h"
 #include "flows.h"
 #include "keys.h"
@@ -62,17 +63,39 @@ static const char *parse_hex(__u32 length, struct key *key)
 	return NULL;
 }
 
-static const char *parse_addresses(const struct key_format *format, struct key *key)
+static const char *check_range(const struct key_format *format, struct key *key)
 {
-	const char *error = parse_range(key->text, &key->range);
+	const char *error;
 
-	if (error || !range_exceeds(&key->range, 1))
-		return error;
+	if (!range_exceeds(&key->range, 1))
+		return NULL;
 	if (!format->ranges)
 		return "is a prefix or a range, and only add, remove and replace expand those; give single addresses";
-	if (format->type == BLOOM_KEY_IP && range_exceeds(&key->range, MOST_IP_ADDRESSES))
+	if (format->type == BLOOM_KEY_IP && range_exceeds(&key->range, MOST_IP_ADDRESSES)) {
+		key->found = FOUND_TOO_WIDE;
 		return "is wider than 65536 addresses; that takes a filter made with --key net";
-	return NULL;
+	}
+	error = format->any_width ? NULL : check_width(&key->range);
+	if (!error)
+		return NULL;
+	key->found = FOUND_TOO_WIDE;
+	return problem("%s; if that is meant, give --force", error);
+}
+
+/* Returns @error, which the line got as a plain address, unless it is of one of these formats. */
+static const char *parse_blocklist_line(const struct key_format *format, struct span line,
+					struct key *key, const char *error)
+{
+	struct span data = data_of(format, line);
+	bool allows = false;
+
+	/* A name may hold what would otherwise start a comment. */
+	if (!parse_emule_line(data, &key->range, &allows) && !parse_p2p_line(data, &key->range) &&
+	    !parse_p2p_line(line, &key->range))
+		return error;
+	key->text = trim(line);
+	key->found = allows ? FOUND_ALLOWED_RANGE : FOUND_KEY;
+	return allows ? NULL : check_range(format, key);
 }
 
 static const char *copy_line(struct key *key)
@@ -110,7 +133,11 @@ struct span data_of(const struct key_format *format, struct span line)
 		return line;
 	if (format->separator == '#')
 		return line;
-	return before_any(line, format->type == BLOOM_KEY_TEXT || format->separator == ';' ? "#" : "#;");
+	if (format->type == BLOOM_KEY_TEXT)
+		return before_any(line, "#");
+	line = before_any(line, format->separator == ';' ? "#" : "#;");
+	/* A column before the key's may hold a URL, so pick_cells() cuts the key's own instead. */
+	return format->field_count && !starts_with(trim(line), "//") ? line : before_slashes(line);
 }
 
 /* With no field to pick, the line is all key, so any way to cut it that gives one is right. */
@@ -143,7 +170,8 @@ static bool pick_cells(const struct key_format *format, struct columns *line, st
 		for (i = 0; i < cells->count; i++) {
 			if (field_of(format, i) != number)
 				continue;
-			cells->text[i] = column;
+			cells->text[i] = format->type == BLOOM_KEY_TEXT ? column :
+					 trim(before_slashes(column));
 			cells->quoted[i] = line->quoted;
 			found++;
 		}
@@ -177,7 +205,7 @@ static const char *parse_cells(const struct key_format *format, const struct cel
 		return parse_integer(key);
 	case BLOOM_KEY_IP:
 	case BLOOM_KEY_NET:
-		return parse_addresses(format, key);
+		return parse_range(key->text, &key->range) ?: check_range(format, key);
 	case BLOOM_KEY_FLOW:
 	case BLOOM_KEY_BIFLOW:
 		error = parse_flow(cells->text, format->type == BLOOM_KEY_BIFLOW, &flow, &at_fault);
@@ -234,6 +262,7 @@ const char *parse_key(const struct key_format *format, struct span line, struct 
 {
 	bool whole_text = format->type == BLOOM_KEY_TEXT && !format->field_count;
 	struct columns columns;
+	const char *error;
 	struct span data;
 
 	key->found = FOUND_KEY;
@@ -250,7 +279,11 @@ const char *parse_key(const struct key_format *format, struct span line, struct 
 		key->found = FOUND_NO_DATA;
 		return NULL;
 	}
-	return whole_text ? copy_line(key) : parse_columns(format, columns, key);
+	error = whole_text ? copy_line(key) : parse_columns(format, columns, key);
+	if (error && is_address(format->type) && format->ranges && !format->field_count &&
+	    key->found != FOUND_TOO_WIDE)
+		return parse_blocklist_line(format, line, key, error);
+	return error;
 }
 
 const char *check_field_count(enum bloom_key_type type, unsigned int count)

@@ -15,13 +15,16 @@ struct key_format {
 	char separator;			/* 0 if no field is picked and each line may have its own */
 	unsigned int field_count;	/* 0 if the key is the whole line */
 	unsigned int fields[MAX_FIELDS];
+	bool any_width;			/* a prefix may cover most of the Internet */
 };
 
 enum key_found {
 	FOUND_KEY,
 	FOUND_NO_DATA,		/* only blanks and comments */
 	FOUND_EMPTY_CELL,	/* where a typed key should be */
+	FOUND_ALLOWED_RANGE,	/* a row of an eMule list that blocks nothing */
 	FOUND_NO_COLUMN,	/* this one is an error */
+	FOUND_TOO_WIDE,		/* and so is this, though the line is well formed */
 };
 
 struct key {

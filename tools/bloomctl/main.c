@@ -15,17 +15,19 @@ struct command {
 	const char *synopsis, *summary, *detail;
 };
 
-#define READING "field separator header comments zero"
+#define READING "field separator header comments skip-bad zero"
 
 static const struct command commands[] = {
-	{ "create", run_create, 1, 1, { true, "like" }, "NAME -n CAPACITY [-p RATE]",
+	{ "create", run_create, 1, 1, { true, "like" }, "NAME [-n CAPACITY] [-p RATE]",
 	  "make a filter",
-	  "The error rate is 0.001 unless given. The other ways to size a filter are\n"
-	  "-n with --bits-per-key, --bits with --hashes, and --like. If you do not\n"
-	  "know how many keys will come, give --kind growing.\n" },
-	{ "add", run_add, 1, INT_MAX, { .names = "input " READING }, "NAME [KEY...]",
-	  "add keys, or else lines of standard input" },
-	{ "test", run_test, 1, INT_MAX, { .names = "invert count quiet input " READING },
+	  "The error rate is 1e-9 unless given. The filter grows, so -n is only a hint.\n"
+	  "With --window it is slots if they can serve the rate and the keys, and needs\n"
+	  "-n. --kind bits, --layout, --bits-per-key or --bits makes a fixed filter.\n" },
+	{ "add", run_add, 1, INT_MAX, { .names = "input except force " READING }, "NAME [KEY...]",
+	  "add keys, or else lines of standard input",
+	  "Without --force it stops at an entry that covers a quarter of IPv4 or all of\n"
+	  "global IPv6, or that is shorter than /8 and has host bits set.\n" },
+	{ "test", run_test, 1, INT_MAX, { .names = "invert count quiet answers input " READING },
 	  "[-v] [-c] [-q] NAME [KEY...]",
 	  "print the keys that may be present",
 	  "Without keys it reads standard input. Like grep, it exits with 0 if it\n"
@@ -37,13 +39,15 @@ static const struct command commands[] = {
 	{ "uniq", run_uniq, 0, 1, { true, "repeated input " READING }, "[-d] [NAME] [-i FILE]",
 	  "print each line the first time it is seen",
 	  "Without NAME it uses a filter of its own, which grows. Here a false positive is\n"
-	  "a lost line, so the error rate is 1e-6 unless given.\n" },
-	{ "replace", run_replace, 2, INT_MAX, { true, "allow-empty " READING }, "NAME FILE...",
+	  "a lost line, so the error rate is 1e-9 unless given.\n" },
+	{ "replace", run_replace, 2, INT_MAX, { true, "except allow-empty force " READING }, "NAME FILE...",
 	  "make NAME hold just the keys in the files",
 	  "The new filter is sized to fit, and takes over under any rule only once it is\n"
-	  "whole. It is defined as NAME was, but for the options given. If there is no\n"
-	  "NAME yet, its keys are text unless you give --key. To leave room for later\n"
-	  "adds, give -n. A FILE of - is standard input.\n" },
+	  "whole. It keeps NAME's key type, rate and window unless you give others, and\n"
+	  "grows unless NAME was slots or had a window. If there is no NAME yet, its keys\n"
+	  "are text unless you give --key. A FILE of - is standard input.\n\n"
+	  "Without --force it refuses an entry as wide as add does, and a list with less\n"
+	  "than a tenth of the keys that NAME holds.\n" },
 	{ "list", run_list, 0, 0, { .names = "json" }, "[--json]", "list the filters" },
 	{ "info", run_info, 1, 1, { .names = "json" }, "NAME [--json]",
 	  "show a filter's definition and state" },
@@ -51,7 +55,7 @@ static const struct command commands[] = {
 	  "[NAME...] [--interval TIME]", "show what the filters have counted",
 	  "With --interval the table gives the totals first, and then what each interval\n"
 	  "added. JSON and Prometheus always give totals.\n" },
-	{ "plan", run_plan, 0, 0, { true, "json" }, "-n CAPACITY [-p RATE]",
+	{ "plan", run_plan, 0, 0, { true, "json" }, "[-n CAPACITY] [-p RATE]",
 	  "show what a filter would cost" },
 	{ "clear", run_clear, 1, 1, {}, "NAME", "forget every key" },
 	{ "destroy", run_destroy, 1, 1, {}, "NAME", "remove a filter" },
@@ -62,7 +66,9 @@ static const struct command commands[] = {
 	  "It needs no module, and exits with 0 if the file is whole, 1 if it is damaged\n"
 	  "or no snapshot, and 2 if that cannot be told.\n" },
 	{ "merge", run_merge, 1, 2, { .names = "file" }, "NAME OTHER | --file FILE",
-	  "add another filter's keys to NAME" },
+	  "add another filter's keys to NAME",
+	  "Make one of them with --like the other. Growing filters and slots merge if the\n"
+	  "union keeps the error rate and fits; if not, nothing changes.\n" },
 	{ "swap", run_swap, 2, 2, { .names = "force" }, "NAME OTHER", "exchange two filters under their users" },
 	{ "lend", run_lend, 2, INT_MAX, { .names = "add" }, "[--add] NAME -- COMMAND...",
 	  "run a command that may only test the filter",

@@ -16,6 +16,9 @@ enum {
 	OPTION_COMMENTS,
 	OPTION_ALLOW_EMPTY,
 	OPTION_FORCE,
+	OPTION_EXCEPT,
+	OPTION_SKIP_BAD,
+	OPTION_ANSWERS,
 	OPTION_ADD,
 	OPTION_JSON,
 	OPTION_FILE,
@@ -30,6 +33,7 @@ static const struct option_entry table[] = {
 	{ 'v', "invert", NULL, "print the keys that are absent instead" },
 	{ 'c', "count", NULL, "print only how many" },
 	{ 'q', "quiet", NULL, "print nothing, and stop at the first" },
+	{ OPTION_ANSWERS, "answers", NULL, "print 1 or 0 for every line, in order" },
 	{ 'd', "repeated", NULL, "print the lines that were seen before instead" },
 	{ 'i', "input", "FILE", "read this file, not standard input; may be repeated" },
 	{ OPTION_FIELD, "field", "LIST", "take the key from these columns: 2, or 2,3, or names" },
@@ -37,8 +41,11 @@ static const struct option_entry table[] = {
 	  HELP_INDENT "first line's tab, comma, semicolon or blanks)" },
 	{ OPTION_HEADER, "header", NULL, "the first line is a heading, whose names --field may use" },
 	{ OPTION_COMMENTS, "comments", NULL, "# starts a comment in text keys too" },
+	{ OPTION_SKIP_BAD, "skip-bad", NULL, "skip and count bad lines, unless most of a file is bad" },
+	{ OPTION_EXCEPT, "except", "FILE", "leave out this file's addresses, prefixes and ranges; may be"
+	  HELP_INDENT "repeated" },
 	{ OPTION_ALLOW_EMPTY, "allow-empty", NULL, "go ahead even if the files have no keys" },
-	{ OPTION_FORCE, "force", NULL, "go ahead even if a rule would get an overfull filter" },
+	{ OPTION_FORCE, "force", NULL, "go ahead with a list or a filter that looks harmful" },
 	{ OPTION_ADD, "add", NULL, "let the command add keys too" },
 	{ 'z', "zero", NULL, "records end with NUL, and text is taken exactly" },
 	{ OPTION_JSON, "json", NULL, "print JSON" },
@@ -75,6 +82,11 @@ static const char *take(int code, const char *value, void *context)
 	case 'i':
 		options->inputs[options->input_count++] = value;
 		break;
+	case OPTION_EXCEPT:
+		if (!strcmp(value, "-"))
+			return "--except takes a file, since standard input is for the list";
+		options->exceptions[options->exception_count++] = value;
+		break;
 	case OPTION_INTERVAL:
 		fail_on(parse_duration("--interval", value, &options->interval_ns));
 		if (options->interval_ns < SHORTEST_INTERVAL_NS)
@@ -89,6 +101,8 @@ static const char *take(int code, const char *value, void *context)
 	options->comments |= code == OPTION_COMMENTS;
 	options->allow_empty |= code == OPTION_ALLOW_EMPTY;
 	options->force |= code == OPTION_FORCE;
+	options->skip_bad |= code == OPTION_SKIP_BAD;
+	options->answers |= code == OPTION_ANSWERS;
 	options->add |= code == OPTION_ADD;
 	options->invert |= code == 'v';
 	options->count |= code == 'c';
@@ -119,6 +133,7 @@ static const struct option_entry * const *entries_of(struct option_choice choice
 void read_options(int argc, char **argv, struct option_choice choice, struct options *options)
 {
 	options->inputs = allocate(argc, sizeof(*options->inputs));
+	options->exceptions = allocate(argc, sizeof(*options->exceptions));
 	fail_on(parse_options(argc, argv, entries_of(choice), take, options));
 	options->args = argv + optind;
 	options->arg_count = argc - optind;

@@ -20,10 +20,12 @@ struct options {
 	char separator;
 	const char **inputs;
 	int input_count;
+	const char **exceptions;
+	int exception_count;
 	__u64 interval_ns;
 	bool prometheus, zero_counters;
 	bool add, allow_empty, comments, count, force, header, help, invert, json, quiet, repeated;
-	bool replace, zero;
+	bool answers, replace, skip_bad, zero;
 	char **args;
 	int arg_count;
 };

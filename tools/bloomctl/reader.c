@@ -2,6 +2,7 @@
 /* Keys from arguments, files or standard input, in batches. */
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +16,8 @@ struct place {
 	const char *path;	/* NULL for arguments and standard input */
 	const char *unit;
 	unsigned long long number;
-	bool has_data;		/* a key has come from there */
+	bool is_argument;
+	__u64 good_lines, bad_lines;	/* so far; empty lines and comments are neither */
 };
 
 static const char *name_of(const struct place *place)
@@ -27,7 +29,7 @@ static const char *name_of(const struct place *place)
 	return text;
 }
 
-static void send_batch(struct reader *reader)
+void reader_flush(struct reader *reader)
 {
 	if (reader->batch.count && !reader->finished)
 		reader->finished = !reader->consume(&reader->batch);
@@ -40,7 +42,7 @@ static void refuse(struct reader *reader, const struct place *place, struct span
 		   const char *error)
 {
 	error = strdupa(error);
-	send_batch(reader);
+	reader_flush(reader);
 	if (reader->finished)
 		return;
 	error = strdupa(problem("%s%s%s", subject.start ? quote_bytes(subject.start, subject.len) : "",
@@ -51,8 +53,12 @@ static void refuse(struct reader *reader, const struct place *place, struct span
 	     reader->keys == 1 ? "key was" : "keys were", reader->outcome);
 }
 
-static void append(struct key_batch *batch, struct span shown, __u32 len)
+static void append(struct reader *reader, struct span shown, __u32 len)
 {
+	struct key_batch *batch = &reader->batch;
+
+	if (reader->passed_lines)
+		batch->lines[batch->count] = reader->current;
 	batch->shown[batch->count] = shown;
 	batch->lengths[batch->count++] = len;
 	batch->bytes += len;
@@ -62,13 +68,19 @@ static void end_key(struct reader *reader)
 {
 	reader->keys++;
 	if (reader->batch.count >= BATCH_KEYS || reader->batch.bytes >= BATCH_BYTES)
-		send_batch(reader);
+		reader_flush(reader);
 }
 
-static void queue_addresses(struct reader *reader, struct span shown, struct address_range range)
+static __u8 shortest_key(const struct reader *reader, const struct address_range *range)
+{
+	return reader->blank.format.type == BLOOM_KEY_NET ? bloom_shortest_prefix(range->ipv6) :
+							    BLOOM_ADDRESS_BYTES;
+}
+
+void reader_expand(struct reader *reader, struct address_range range)
 {
 	enum bloom_key_type type = reader->blank.format.type;
-	__u8 shortest = type == BLOOM_KEY_NET ? bloom_shortest_prefix(range.ipv6) : BLOOM_ADDRESS_BYTES;
+	__u8 shortest = shortest_key(reader, &range);
 	struct key_batch *batch = &reader->batch;
 	struct bloom_net_key prefix;
 	bool more;
@@ -77,14 +89,26 @@ static void queue_addresses(struct reader *reader, struct span shown, struct add
 	do {
 		more = take_prefix(&range, shortest, &prefix);
 		memcpy(batch->keys + batch->bytes, &prefix, sizeof(prefix));
-		append(batch, shown, key_width(type));
+		append(reader, reader->shown, key_width(type));
 		while (reader->use == KEYS_TO_LOOK_UP && prefix.bytes > shortest) {
 			prefix = bloom_prefix_of(prefix.address, prefix.bytes - 1);
 			memcpy(batch->keys + batch->bytes, &prefix, sizeof(prefix));
-			append(batch, (struct span){}, sizeof(prefix));
+			append(reader, (struct span){}, sizeof(prefix));
 		}
 		end_key(reader);
 	} while (more);
+}
+
+static void take_range(const struct address_range *range, void *context)
+{
+	struct reader *reader = context;
+
+	if (!reader->consume_range) {
+		reader_expand(reader, *range);
+		return;
+	}
+	reader->keys += prefixes_in(*range, shortest_key(reader, range));
+	reader->consume_range(range, reader->context);
 }
 
 static bool is_a_web_page(struct span line)
@@ -94,30 +118,65 @@ static bool is_a_web_page(struct span line)
 	       (line.len >= 14 && !strncasecmp(line.start, "<!DOCTYPE html", 14));
 }
 
-/* A line that is wrong as a whole gets no hint that would only lead to the next error. */
-static void refuse_line(struct reader *reader, const struct table *table, const struct place *place,
-			struct span line, struct span at_fault, const char *error)
+/* What to say of a line that shows the whole file to be something else, or NULL. */
+static const char *not_a_list(const struct table *table, struct span line)
 {
-	bool typed = table->format.type != BLOOM_KEY_TEXT, first = !place->has_data;
 	struct span start = trim(line);
 
-	if (is_a_web_page(line) || (typed && starts_with(start, "<")))
-		refuse(reader, place, line, "looks like a web page, not a list; check the download");
-	else if (starts_with(start, "{") || starts_with(start, "[\"") || starts_with(start, "[{") ||
-		 starts_with(start, "\"{") || spans_equal(start, span_of("[")))
-		refuse(reader, place, line, "looks like JSON; take the keys out of it first, as with jq -r");
-	else if (typed && first && !reader->options->header && strcmp(place->unit, "key") &&
-		 !strpbrk(strndupa(at_fault.start, at_fault.len), "0123456789"))
-		refuse(reader, place, at_fault, problem("%s; if it is a heading, give --header", strdupa(error)));
-	else
+	if (is_a_web_page(line) || (table->format.type != BLOOM_KEY_TEXT && starts_with(start, "<")))
+		return "looks like a web page, not a list; check the download";
+	if (starts_with(start, "{") || starts_with(start, "[\"") || starts_with(start, "[{") ||
+	    starts_with(start, "\"{") || spans_equal(start, span_of("[")))
+		return "looks like JSON; take the keys out of it first, as with jq -r";
+	return NULL;
+}
+
+static void skip_line(struct reader *reader, struct place *place, struct span at_fault,
+		      const char *error)
+{
+	place->bad_lines++;
+	if (!reader->bad_lines++ &&
+	    asprintf(&reader->first_bad, "%s: %s %s", name_of(place),
+		     quote_bytes(at_fault.start, at_fault.len), error) < 0)
+		fail_errno("cannot note a bad line");
+}
+
+/* Each fault gets only a hint that can help, and none that would lead to the next error. */
+static void take_bad_line(struct reader *reader, const struct table *table, struct place *place,
+			  struct span line, const struct key *key, const char *error)
+{
+	const char *other_format = not_a_list(table, line);
+	struct span at_fault = other_format ? line : key->text;
+
+	error = other_format ?: strdupa(error);
+	if (key->found == FOUND_TOO_WIDE)
 		refuse(reader, place, at_fault, error);
+	else if (reader->options->skip_bad)
+		skip_line(reader, place, at_fault, error);
+	else if (other_format || place->is_argument || reader->use == KEYS_TO_EXCEPT)
+		refuse(reader, place, at_fault, error);
+	else if (table->format.type != BLOOM_KEY_TEXT && !place->good_lines && !table->has_heading &&
+		 !strpbrk(strndupa(at_fault.start, at_fault.len), "0123456789"))
+		refuse(reader, place, at_fault,
+		       problem("%s; if it is a heading, give --header, or else --skip-bad", error));
+	else
+		refuse(reader, place, at_fault, problem("%s; --skip-bad skips such lines", error));
+}
+
+static void refuse_if_mostly_bad(struct reader *reader, const struct place *place)
+{
+	if (reader->finished || place->bad_lines <= place->good_lines)
+		return;
+	notice("the first bad one is %s", reader->first_bad);
+	refuse(reader, place, (struct span){},
+	       problem("%llu of the %llu %ss up to here are bad, which is too many for --skip-bad",
+		       place->bad_lines, place->bad_lines + place->good_lines, place->unit));
 }
 
 static void take_line(struct reader *reader, struct table *table, struct place *place,
 		      struct span line)
 {
 	bool heading = table->awaits_heading && trim(data_of(&table->format, line)).len;
-	struct span shown;
 	const char *error;
 	struct key key;
 
@@ -129,41 +188,69 @@ static void take_line(struct reader *reader, struct table *table, struct place *
 		notice("%s %s", name_of(place), table->remark);
 	table->remark = NULL;
 	/* Any line is a text key, so only this keeps an error page from replacing a list. */
-	if (error || (!reader->outcome && !place->has_data && is_a_web_page(line))) {
-		refuse_line(reader, table, place, line, key.text, error);
+	if (!reader->outcome && !place->good_lines && is_a_web_page(line))
+		refuse(reader, place, line, not_a_list(table, line));
+	else if (error && heading)
+		refuse(reader, place, key.text, not_a_list(table, line) ?: error);
+	else if (error)
+		take_bad_line(reader, table, place, line, &key, error);
+	if (error)
 		return;
-	}
 	if (heading && reader->show_heading) {
-		send_batch(reader);
+		reader_flush(reader);
 		reader->show_heading(line);
 		reader->show_heading = NULL;
 	}
-	reader->empty_cells += !heading && key.found == FOUND_EMPTY_CELL;
-	if (heading || key.found != FOUND_KEY)
+	if (heading)
+		return;
+	reader->empty_cells += key.found == FOUND_EMPTY_CELL;
+	reader->allowed_ranges += key.found == FOUND_ALLOWED_RANGE;
+	place->good_lines += key.found == FOUND_KEY || key.found == FOUND_ALLOWED_RANGE;
+	if (key.found != FOUND_KEY)
 		return;
 
-	place->has_data = true;
 	reader->lines++;
-	shown = reader->use == KEYS_OF_LINES || table->format.field_count ? line : key.text;
+	reader->shown = reader->use == KEYS_OF_LINES || table->format.field_count ? line : key.text;
 	if (is_address(table->format.type)) {
-		queue_addresses(reader, shown, key.range);
+		reader->excepted += exceptions_subtract(&reader->exceptions, key.range, take_range, reader);
 	} else {
-		append(&reader->batch, shown, key.len);
+		append(reader, reader->shown, key.len);
 		end_key(reader);
 	}
 }
 
-static void report_empty_cells(const struct reader *reader)
+static const char *lines_word(__u64 count)
+{
+	return count == 1 ? "line" : "lines";
+}
+
+static void report_omissions(const struct reader *reader)
 {
 	if (reader->empty_cells)
 		notice("skipped %llu %s whose key's cell is empty", reader->empty_cells,
-		       reader->empty_cells == 1 ? "line" : "lines");
+		       lines_word(reader->empty_cells));
+	if (reader->allowed_ranges)
+		notice("skipped %llu %s whose level is over 127, which in an eMule list means allowed",
+		       reader->allowed_ranges, lines_word(reader->allowed_ranges));
+	if (reader->bad_lines)
+		notice("skipped %llu bad %s; the first is %s", reader->bad_lines,
+		       lines_word(reader->bad_lines), reader->first_bad);
+	if (reader->excepted)
+		notice("--except took addresses out of %llu %s", reader->excepted,
+		       lines_word(reader->excepted));
+}
+
+static void pass_lines(struct reader *reader, __u64 number)
+{
+	reader_flush(reader);
+	if (reader->passed_lines)
+		reader->passed_lines(reader->earlier_lines + number);
 }
 
 void read_arguments(struct reader *reader, char * const *keys, int count)
 {
 	struct table table = reader->blank;
-	struct place place = { NULL, "key" };
+	struct place place = { .unit = "key", .is_argument = true };
 	struct stat file;
 
 	for (; count-- && !reader->finished; keys++) {
@@ -171,10 +258,12 @@ void read_arguments(struct reader *reader, char * const *keys, int count)
 			notice("warning: %s names a file, but is taken as a key; to read keys from it, put -i before it",
 			       quote(*keys));
 		place.number++;
+		reader->current = (struct line_numbers){ place.number, place.number };
 		take_line(reader, &table, &place, span_of(*keys));
 	}
-	send_batch(reader);
-	report_empty_cells(reader);
+	pass_lines(reader, place.number);
+	refuse_if_mostly_bad(reader, &place);
+	report_omissions(reader);
 }
 
 static void take_lines(struct reader *reader, struct table *table, struct place *place,
@@ -189,6 +278,8 @@ static void take_lines(struct reader *reader, struct table *table, struct place 
 		if (separators && data_of(&table->format, line).len == line.len &&
 		    !complete_record(lines, separators, &line))
 			return;
+		reader->current.first = reader->earlier_lines + place->number;
+		reader->current.last = reader->earlier_lines + lines->number;
 		take_line(reader, table, place, line);
 	}
 }
@@ -207,13 +298,15 @@ static void read_file(struct reader *reader, const char *path)
 	while (!reader->finished && lines_fill(&lines)) {
 		take_lines(reader, &table, &place, &lines);
 		/* The next read may block, and it overwrites the lines. */
-		send_batch(reader);
+		pass_lines(reader, lines.error ? 0 : lines.number);
 		if (shows_progress)
 			progress("%llu keys", reader->keys);
 	}
 	place.number = lines.number;
 	if (lines.error)
 		refuse(reader, &place, (struct span){}, lines.error);
+	refuse_if_mostly_bad(reader, &place);
+	reader->earlier_lines += lines.number;
 	progress_end();
 	if (place.path)
 		close(fd);
@@ -231,10 +324,34 @@ void read_files(struct reader *reader, const char * const *paths, int count)
 		__u64 lines_before = reader->lines;
 
 		read_file(reader, paths[i]);
-		if (!reader->outcome && count > 1 && reader->lines == lines_before)
+		if (!reader->outcome && (count > 1 || reader->use == KEYS_TO_EXCEPT) &&
+		    reader->lines == lines_before)
 			notice("warning: %s has no keys", quote(paths[i]));
 	}
-	report_empty_cells(reader);
+	report_omissions(reader);
+}
+
+static void keep_exception(const struct address_range *range, void *exceptions)
+{
+	if (!exceptions_add(exceptions, range))
+		fail_errno("cannot hold the addresses of --except");
+}
+
+/* The options describe the list's files and not these, in which no bad line may be skipped. */
+static void read_exceptions(const struct options *options, struct exceptions *exceptions)
+{
+	static const struct bloom_key_spec prefixes = { .type = BLOOM_KEY_NET };
+	struct reader *reader = allocate(1, sizeof(*reader));
+	static const struct options plain;
+
+	reader->options = &plain;
+	reader->use = KEYS_TO_EXCEPT;
+	reader->consume_range = keep_exception;
+	reader->context = exceptions;
+	reader_begin(reader, &prefixes);
+	read_files(reader, options->exceptions, options->exception_count);
+	exceptions_sort(exceptions);
+	free(reader);
 }
 
 void reader_begin(struct reader *reader, const struct bloom_key_spec *key)
@@ -249,10 +366,12 @@ void reader_begin(struct reader *reader, const struct bloom_key_spec *key)
 		.format = {
 			.type = key_traits(key)->base,
 			.length = key->length,
-			.ranges = reader->use == KEYS_TO_CHANGE,
+			.ranges = reader->use == KEYS_TO_CHANGE || reader->use == KEYS_TO_EXCEPT,
+			.any_width = options->force || reader->use == KEYS_TO_EXCEPT,
 			.comments = options->comments,
 			.separator = options->separator,
 		},
+		.has_heading = options->header,
 		.awaits_heading = options->header,
 		.separator_is_given = options->separator,
 	};
@@ -260,4 +379,9 @@ void reader_begin(struct reader *reader, const struct bloom_key_spec *key)
 		fail_on(table_set_fields(&reader->blank, options->fields));
 	else if (options->separator && !is_flow(reader->blank.format.type))
 		fail("-t separates columns, so pick one with --field");
+	if (!options->exception_count)
+		return;
+	if (!is_address(reader->blank.format.type))
+		fail("--except leaves out addresses, so it needs a filter made with --key ip or net");
+	read_exceptions(options, &reader->exceptions);
 }

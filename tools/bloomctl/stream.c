@@ -26,6 +26,7 @@ static struct stream {
 	bool prints;
 	bool records_lines;	/* a line that is not written now will not be by a rerun either */
 	__u64 done, selected;
+	__u64 answered;		/* lines, with --answers */
 } stream;
 
 static bool adds(void)
@@ -112,6 +113,50 @@ static bool send_batch(struct key_batch *keys)
 	return !(stream.options->quiet && stream.selected);
 }
 
+/* Give every line up to @number that has no answer yet this one. */
+static void answer_up_to(__u64 number, bool present)
+{
+	for (; stream.answered < number; stream.answered++) {
+		putchar_unlocked('0' + present);
+		putchar_unlocked(stream.options->zero ? '\0' : '\n');
+	}
+}
+
+/* The next read may block, and whoever feeds it may be waiting for these answers. */
+static void finish_answers(__u64 number)
+{
+	answer_up_to(number, false);
+	fail_on(flush_output());
+}
+
+static bool answer_batch(struct key_batch *keys)
+{
+	static __u8 results[MOST_BATCH_KEYS];
+	struct bloom_batch batch = {
+		.keys = (uintptr_t)keys->keys,
+		.lengths = stream.width ? 0 : (uintptr_t)keys->lengths,
+		.results = (uintptr_t)results,
+		.count = keys->count,
+		.width = stream.width,
+	};
+	int err = ioctl_batch(stream.fd, BLOOM_IOC_TEST, &batch);
+	__u32 i = 0;
+
+	if (err)
+		fail("cannot test keys: %s", err == -EACCES ? NOT_ALLOWED : strerror(-err));
+	while (i < keys->count) {
+		struct line_numbers lines = keys->lines[i];
+		bool present = results[i];
+
+		while (++i < keys->count && !keys->shown[i].start)
+			present |= results[i];
+		answer_up_to(lines.first - 1, false);
+		answer_up_to(lines.last, present);
+		stream.selected += present;
+	}
+	return true;
+}
+
 /* Returns how many keys were selected. */
 static __u64 run_stream(const struct options *options, int fd, unsigned long request)
 {
@@ -136,7 +181,8 @@ static __u64 run_stream(const struct options *options, int fd, unsigned long req
 
 	reader.options = options;
 	reader.use = uniq ? KEYS_OF_LINES : tests ? KEYS_TO_LOOK_UP : KEYS_TO_CHANGE;
-	reader.consume = send_batch;
+	reader.consume = options->answers ? answer_batch : send_batch;
+	reader.passed_lines = options->answers ? finish_answers : NULL;
 	reader.show_heading = uniq ? print_heading : NULL;
 	reader.outcome = adds() ? "added" : tests ? "tested" : "removed";
 	reader.quiet = stream.prints && isatty(STDOUT_FILENO);
@@ -175,8 +221,11 @@ int run_add(const struct options *options)
 
 int run_test(const struct options *options)
 {
-	__u64 selected = run_stream(options, open_named(options), BLOOM_IOC_TEST);
+	__u64 selected;
 
+	if (options->answers && (options->invert || options->count || options->quiet))
+		fail("--answers prints 1 or 0 for every line, so it takes no -v, -c or -q");
+	selected = run_stream(options, open_named(options), BLOOM_IOC_TEST);
 	if (options->count && !options->quiet)
 		printf("%llu\n", selected);
 	return !selected;

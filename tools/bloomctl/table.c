@@ -46,6 +46,11 @@ const char *table_quoting_separators(const struct table *table)
 {
 	static char own[2];
 
+	/* A heading shows that the file is a table, even if the key is a whole row of it. */
+	if (!table->format.field_count && table->has_heading && table->format.type == BLOOM_KEY_TEXT) {
+		own[0] = table->headings_separator ?: ',';
+		return table->awaits_heading ? "\t,;" : own;
+	}
 	if (!table->format.field_count || table->format.separator == BLANKS)
 		return NULL;
 	own[0] = table->format.separator;
@@ -123,7 +128,7 @@ static struct choice choose(const struct table *table, struct span line, struct 
 
 		if (columns_by(table, line, *separator) < 2)
 			continue;
-		works = !parse_by(table, *separator, line, key);
+		works = !parse_by(table, *separator, line, key) || key->found == FOUND_TOO_WIDE;
 		if (chosen.start) {
 			if (works && key->found == FOUND_KEY && !choice.rival &&
 			    !spans_equal(chosen, key->text))
@@ -225,7 +230,7 @@ const char *table_parse(struct table *table, struct span line, struct key *key)
 		return parse_undecided(table, line, key);
 	error = parse_key(format, line, key);
 	if (error)
-		return format->field_count && may_try_others(table, line) ?
+		return format->field_count && key->found != FOUND_TOO_WIDE && may_try_others(table, line) ?
 		       parse_odd_line(table, line, key) : error;
 
 	if (is_address(format->type) && !format->field_count && key->found == FOUND_KEY &&

@@ -9,7 +9,7 @@ struct table {
 	struct key_format format;
 	struct span names[MAX_FIELDS];	/* of the fields that the heading has to find */
 	bool has_names;
-	bool awaits_heading;
+	bool has_heading, awaits_heading;
 	bool separator_is_given;	/* by -t or by the names, so it is never in doubt */
 	char headings_separator;	/* or 0 */
 	bool said_mixed, said_tabs, said_comment;

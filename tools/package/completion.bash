@@ -39,9 +39,9 @@ _bloomctl() {
 
 	_bloom_offer_from_help "$@" && return
 	case $command:$previous in
-	check:* | *:--file | *:--interval | *:-i | *:--input) ;;
+	check:* | *:--file | *:--except | *:--interval | *:-i | *:--input) ;;
 	lend:--) _bloom_offer "$(compgen -c -- "$2")" ;;
-	*:--add | *:--like | *:--replace | *:--force | merge:* | stats:* | swap:* | *:"$command" | \
+	*:--add | *:--answers | *:--like | *:--replace | *:--force | merge:* | stats:* | swap:* | *:"$command" | \
 		test:-[vcqz] | uniq:-[dz])
 		_bloom_offer "$(_bloom_filters)"
 		;;
