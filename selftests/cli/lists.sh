@@ -118,9 +118,9 @@ test_except_subtracts() {
 	local key
 
 	printf '192.0.2.0 # ours\n192.0.2.8/30\n192.0.2.9-192.0.2.13\n2001:db8::2\n' >ours
-	printf '::ffff:192.0.2.15\n::/8\n' >more
+	printf '::ffff:192.0.2.15\n::/8\n' >others
 	for key in ip net; do
-		says 'out of 3 lines' 0 bloomctl replace $key --key $key --except ours --except more - \
+		says 'out of 3 lines' 0 bloomctl replace $key --key $key --except ours --except others - \
 			<<<$'192.0.2.0/28\n192.0.2.10\n2001:db8::/126\n198.51.100.1'
 		same "$(echo 192.0.2.{1..7} 192.0.2.14 2001:db8::{1,3})" \
 			"$(held $key 192.0.2.{0..16} 2001:db8::{1..4})"

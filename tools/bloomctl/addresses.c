@@ -7,17 +7,16 @@
 #include "words.h"
 
 #define QUARTER_OF_IPV4	(1U << 30)
-#define ALL_ONES	0xff, 0xff, 0xff, 0xff
 
 const struct address_range ipv4_block = {
 	.first = { [10] = 0xff, 0xff },
-	.last = { [10] = 0xff, 0xff, ALL_ONES },
+	.last = { [10 ... 15] = 0xff },
 };
 
 /* 2000::/3 */
 static const struct address_range global_ipv6 = {
 	.first = { 0x20 },
-	.last = { 0x3f, 0xff, 0xff, 0xff, ALL_ONES, ALL_ONES, ALL_ONES },
+	.last = { 0x3f, [1 ... 15] = 0xff },
 };
 
 static bool covers(const struct address_range *outer, const struct address_range *inner)
