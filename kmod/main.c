@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "doors/device.h"
+#include "filter/host.h"
 #include "filter/memory.h"
 #include "filter/names.h"
-#include "filter/upkeep.h"
 #include "filter/vector.h"
+#include "interfaces/device.h"
 
 #ifdef NO_KFUNCS
 static char no_kfuncs[] = NO_KFUNCS;
@@ -22,12 +22,12 @@ static int __init bloom_init(void)
 	err = bloom_vector_init();
 	if (err)
 		return err;
-	err = bloom_upkeep_init();
+	err = bloom_hosts_init();
 	if (err)
 		goto exit_vector;
 	err = bloom_filters_init();
 	if (err)
-		goto exit_upkeep;
+		goto exit_hosts;
 	err = bloom_names_init();
 	if (err)
 		goto exit_filters;
@@ -40,8 +40,8 @@ exit_names:
 	bloom_names_exit();
 exit_filters:
 	bloom_filters_exit();
-exit_upkeep:
-	bloom_upkeep_exit();
+exit_hosts:
+	bloom_hosts_exit();
 exit_vector:
 	bloom_vector_exit();
 	return err;
@@ -52,7 +52,7 @@ static void __exit bloom_exit(void)
 	bloom_device_exit();
 	bloom_names_exit();
 	bloom_filters_exit();
-	bloom_upkeep_exit();
+	bloom_hosts_exit();
 	bloom_vector_exit();
 }
 

@@ -39,11 +39,3 @@ const struct bloom_key_traits *bloom_key_traits(__u8 type)
 {
 	return type < ARRAY_SIZE(key_types) ? &key_types[type] : NULL;
 }
-
-bool bloom_key_spec_is_valid(const struct bloom_key_spec *key)
-{
-	const struct bloom_key_traits *traits = bloom_key_traits(key->type);
-
-	return traits && !(key->flags & ~traits->known_flags) && !key->reserved &&
-	       (traits->takes_range || (!key->offset && !key->length));
-}

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What each key type is like. The module and the tools share this table. */
+/* What each key type is like. */
 #ifndef BLOOM_CORE_KEY_TYPES_H
 #define BLOOM_CORE_KEY_TYPES_H
 
-#include <linux/kernel.h>
-#include <uapi/linux/bloom.h>
+#include "base.h"
 
 /* The part of a packet that a key is made from. */
 enum bloom_key_source {
@@ -23,7 +22,7 @@ enum bloom_key_source {
  * @source: an &enum bloom_key_source
  * @known_flags: the BLOOM_KEY_F_* that it takes
  * @takes_range: it takes an offset and a length
- * @prefixes: an address is looked up under each of its prefixes; see prefixes.h
+ * @prefixes: an address is looked up under each of its prefixes
  */
 struct bloom_key_traits {
 	const char *name;
@@ -39,8 +38,6 @@ struct bloom_key_traits {
 
 /* NULL if there is no such type. */
 const struct bloom_key_traits *bloom_key_traits(__u8 type);
-
-bool bloom_key_spec_is_valid(const struct bloom_key_spec *key);
 
 /* The most keys that one lookup tries. @key is valid. */
 static inline __u32 bloom_key_tries(const struct bloom_key_spec *key)

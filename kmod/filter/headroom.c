@@ -22,10 +22,11 @@ static LIST_HEAD(claims);
 static unsigned long ended;
 static DECLARE_WAIT_QUEUE_HEAD(claim_ended);
 
-/* What is left for the neighbours: a sixteenth, but 16 MiB if that is under a quarter. */
+/* What is left for the neighbours: a sixteenth, within 16 to 256 MiB, but a quarter at most. */
 static unsigned long margin_of(unsigned long limit)
 {
-	return min(limit / 4, max_t(unsigned long, limit / 16, SZ_16M >> PAGE_SHIFT));
+	return min(limit / 4, clamp_t(unsigned long, limit / 16, SZ_16M >> PAGE_SHIFT,
+				      SZ_256M >> PAGE_SHIFT));
 }
 
 static bool is_within(struct mem_cgroup *inner, const struct mem_cgroup *outer)
@@ -62,19 +63,32 @@ static long file_pages_of(struct lruvec *lruvec, int zone)
 	return pages;
 }
 
-/* The page cache that reclaim could take. Modules cannot read the sums of memory.stat. */
-static long page_cache_within(struct mem_cgroup *memcg)
+static long own_page_cache(struct mem_cgroup *memcg)
 {
-	struct cgroup_subsys_state *css;
 	long pages = 0;
 	int node, zone;
 
+	for_each_node_state(node, N_MEMORY)
+		for (zone = 0; zone < MAX_NR_ZONES; zone++)
+			pages += file_pages_of(&memcg->nodeinfo[node]->lruvec, zone);
+	return pages;
+}
+
+/* The page cache that reclaim could take. Modules cannot read the sums of memory.stat. */
+static long page_cache_within(struct mem_cgroup *top)
+{
+	struct cgroup_subsys_state *css;
+	long pages = 0;
+
 	rcu_read_lock();
-	css_for_each_descendant_pre(css, &memcg->css)
-		for_each_node_state(node, N_MEMORY)
-			for (zone = 0; zone < MAX_NR_ZONES; zone++)
-				pages += file_pages_of(&mem_cgroup_from_css(css)->nodeinfo[node]->lruvec,
-						       zone);
+	css_for_each_descendant_pre(css, &top->css) {
+		struct mem_cgroup *memcg = mem_cgroup_from_css(css);
+		long protected = memcg == top ? 0 : READ_ONCE(memcg->memory.min);
+		long unprotected = page_counter_read(&memcg->memory) - protected;
+
+		if (unprotected > 0)
+			pages += min(own_page_cache(memcg), unprotected);
+	}
 	rcu_read_unlock();
 	return pages;
 }
@@ -84,7 +98,9 @@ static bool fits_cgroups(const struct bloom_claim *claim, bool with_claims)
 	struct mem_cgroup *memcg;
 
 	for (memcg = claim->memcg; memcg; memcg = parent_mem_cgroup(memcg)) {
-		unsigned long limit = READ_ONCE(memcg->memory.max);
+		/* Past memory.high the neighbours would be throttled for as long as we stay. */
+		unsigned long high = READ_ONCE(memcg->memory.high);
+		unsigned long limit = min(READ_ONCE(memcg->memory.max), high);
 		s64 excess = (s64)page_counter_read(&memcg->memory) + claim->pages +
 			     (with_claims ? claimed_within(memcg) : 0) + margin_of(limit) - limit;
 
@@ -103,7 +119,7 @@ static bool fits_cgroups(const struct bloom_claim *claim, bool with_claims)
 static bool fits(const struct bloom_claim *claim, bool with_claims)
 {
 	u64 needed = (u64)claim->pages + (with_claims ? claimed_within(NULL) : 0) +
-		     min_t(unsigned long, margin_of(totalram_pages()), SZ_256M >> PAGE_SHIFT);
+		     margin_of(totalram_pages());
 
 	return needed <= si_mem_available() && fits_cgroups(claim, with_claims);
 }

@@ -7,9 +7,9 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "../core/words.h"
 #include "headroom.h"
 #include "memory.h"
-#include "words.h"
 
 /* Fail rather than start the OOM killer. headroom.c tells why that is not enough. */
 #define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_NORETRY)
@@ -112,13 +112,13 @@ atomic64_t *bloom_words_alloc(u64 count)
 
 	/* With __GFP_ZERO, vmalloc() may go on zeroing gigabytes for a killed task. */
 	if (bloom_words_clear(words, count)) {
-		bloom_words_free(words, count);
+		bloom_host_free_words(words, count);
 		return ERR_PTR(-EINTR);
 	}
 	return words;
 }
 
-void bloom_words_free(atomic64_t *words, u64 count)
+void bloom_host_free_words(atomic64_t *words, u64 count)
 {
 	kvfree(words);
 	uncharge(charged_bytes(count));

@@ -7,8 +7,7 @@
 
 void bloom_memory_init(void);
 
-/* Returns zeroed words, or an ERR_PTR(). */
+/* Returns zeroed words for bloom_host_free_words(), or an ERR_PTR(). */
 atomic64_t *bloom_words_alloc(u64 count);
-void bloom_words_free(atomic64_t *words, u64 count);
 
 #endif

@@ -34,22 +34,22 @@ static bool name_is_valid(const char *name)
 	       name[0] != '.' && name[0] != '-';
 }
 
-static struct bloom_filter *filter_of(const struct rb_node *node)
+static struct bloom_entry *entry_at(const struct rb_node *node)
 {
-	return rb_entry(node, struct bloom_filter, by_name);
+	return rb_entry(node, struct bloom_entry, by_name);
 }
 
 static int compare_name(const void *name, const struct rb_node *node)
 {
-	return strcmp(name, filter_of(node)->name);
+	return strcmp(name, entry_at(node)->name);
 }
 
 static bool sorts_before(struct rb_node *node, const struct rb_node *other)
 {
-	return compare_name(filter_of(node)->name, other) < 0;
+	return compare_name(entry_at(node)->name, other) < 0;
 }
 
-static struct bloom_filter *find(struct bloom_net *names, const char *name)
+static struct bloom_entry *find(struct bloom_net *names, const char *name)
 {
 	struct rb_node *node;
 
@@ -57,49 +57,53 @@ static struct bloom_filter *find(struct bloom_net *names, const char *name)
 	if (!name_is_valid(name))
 		return ERR_PTR(-EINVAL);
 	node = rb_find(name, &names->by_name, compare_name);
-	return node ? filter_of(node) : ERR_PTR(-ENOENT);
+	return node ? entry_at(node) : ERR_PTR(-ENOENT);
 }
 
-static int link(struct bloom_net *names, struct bloom_filter *filter, const char *name)
+static int link(struct bloom_net *names, struct bloom_entry *entry, const char *name)
 {
-	struct bloom_filter *rival = find(names, name);
+	struct bloom_entry *rival = find(names, name);
 	int err;
 
 	if (rival != ERR_PTR(-ENOENT))
 		return PTR_ERR_OR_ZERO(rival) ?: -EEXIST;
-	if (filter->id)
+	if (entry->id)
 		return -EALREADY;
 	if (names->count == BLOOM_MAX_NAMES || last_id == ULONG_MAX)
 		return -ENOSPC;
-	err = xa_insert(&names->filters, last_id + 1, filter, GFP_KERNEL_ACCOUNT);
+	err = xa_insert(&names->filters, last_id + 1, entry, GFP_KERNEL_ACCOUNT);
 	if (err)
 		return err;
-	WRITE_ONCE(filter->id, ++last_id);
-	strscpy_pad(filter->name, name, sizeof(filter->name));
-	rb_add(&filter->by_name, &names->by_name, sorts_before);
-	refcount_inc(&filter->refs);
+	entry->id = ++last_id;
+	strscpy_pad(entry->name, name, sizeof(entry->name));
+	rb_add(&entry->by_name, &names->by_name, sorts_before);
+	refcount_inc(&entry->refs);
 	names->count++;
 	return 0;
 }
 
-static void unlink(struct bloom_net *names, struct bloom_filter *filter)
+static void unlink(struct bloom_net *names, struct bloom_entry *entry)
 {
-	xa_erase(&names->filters, filter->id);
-	rb_erase(&filter->by_name, &names->by_name);
+	xa_erase(&names->filters, entry->id);
+	rb_erase(&entry->by_name, &names->by_name);
 	names->count--;
-	WRITE_ONCE(filter->id, 0);
-	memset(filter->name, 0, sizeof(filter->name));
-	bloom_filter_put(filter);
+	entry->id = 0;
+	memset(entry->name, 0, sizeof(entry->name));
+	WRITE_ONCE(entry->filter.keeps_reserve, false);
+	bloom_filter_put(&entry->filter);
 }
 
 int bloom_publish(struct bloom_filter *filter, struct net *net, const char *name)
 {
+	struct bloom_entry *entry = bloom_entry_of(filter);
 	int err;
 
 	bloom_filter_share(filter);
+	WRITE_ONCE(filter->keeps_reserve, true);
 	bloom_filter_keep_reserve(filter);
 	mutex_lock(&names_lock);
-	err = link(net_generic(net, bloom_net_id), filter, name);
+	err = link(net_generic(net, bloom_net_id), entry, name);
+	WRITE_ONCE(filter->keeps_reserve, entry->id != 0);
 	mutex_unlock(&names_lock);
 	return err;
 }
@@ -107,17 +111,17 @@ EXPORT_SYMBOL_GPL(bloom_publish);
 
 struct bloom_filter *bloom_lookup(struct net *net, const char *name, bool user)
 {
-	struct bloom_filter *filter;
+	struct bloom_entry *entry;
 
 	mutex_lock(&names_lock);
-	filter = find(net_generic(net, bloom_net_id), name);
-	if (!IS_ERR(filter)) {
-		refcount_inc(&filter->refs);
+	entry = find(net_generic(net, bloom_net_id), name);
+	if (!IS_ERR(entry)) {
+		refcount_inc(&entry->refs);
 		if (user)
-			atomic_inc(&filter->users);
+			atomic_inc(&entry->users);
 	}
 	mutex_unlock(&names_lock);
-	return filter;
+	return IS_ERR(entry) ? ERR_CAST(entry) : &entry->filter;
 }
 
 struct bloom_filter *bloom_open(struct net *net, const char *name)
@@ -129,27 +133,29 @@ EXPORT_SYMBOL_GPL(bloom_open);
 struct bloom_filter *bloom_find_rcu(struct net *net, u64 id)
 {
 	struct bloom_net *names = net_generic(net, bloom_net_id);
-	struct bloom_filter *filter = id == (unsigned long)id ? xa_load(&names->filters, id) : NULL;
+	struct bloom_entry *entry = id == (unsigned long)id ? xa_load(&names->filters, id) : NULL;
 
-	if (filter && unlikely(!READ_ONCE(filter->found_by_id)))
-		WRITE_ONCE(filter->found_by_id, true);
-	return filter;
+	if (!entry)
+		return NULL;
+	if (unlikely(!READ_ONCE(entry->found_by_id)))
+		WRITE_ONCE(entry->found_by_id, true);
+	return &entry->filter;
 }
 EXPORT_SYMBOL_GPL(bloom_find_rcu);
 
 int bloom_destroy(struct net *net, const char *name)
 {
 	struct bloom_net *names = net_generic(net, bloom_net_id);
-	struct bloom_filter *filter;
+	struct bloom_entry *entry;
 	int err;
 
 	mutex_lock(&names_lock);
-	filter = find(names, name);
-	err = PTR_ERR_OR_ZERO(filter);
-	if (!err && atomic_read(&filter->users))
+	entry = find(names, name);
+	err = PTR_ERR_OR_ZERO(entry);
+	if (!err && atomic_read(&entry->users))
 		err = -EBUSY;
 	if (!err)
-		unlink(names, filter);
+		unlink(names, entry);
 	mutex_unlock(&names_lock);
 	return err;
 }
@@ -159,26 +165,27 @@ int bloom_next_name(struct net *net, u64 *id, char name[BLOOM_NAME_SIZE])
 {
 	struct bloom_net *names = net_generic(net, bloom_net_id);
 	unsigned long next = min_t(u64, *id, ULONG_MAX);
-	struct bloom_filter *filter;
+	struct bloom_entry *entry;
 
 	mutex_lock(&names_lock);
-	filter = xa_find_after(&names->filters, &next, ULONG_MAX, XA_PRESENT);
-	if (filter) {
+	entry = xa_find_after(&names->filters, &next, ULONG_MAX, XA_PRESENT);
+	if (entry) {
 		*id = next;
-		memcpy(name, filter->name, BLOOM_NAME_SIZE);
+		memcpy(name, entry->name, BLOOM_NAME_SIZE);
 	}
 	mutex_unlock(&names_lock);
-	return filter ? 0 : -ENOENT;
+	return entry ? 0 : -ENOENT;
 }
 EXPORT_SYMBOL_GPL(bloom_next_name);
 
 u64 bloom_read_name(const struct bloom_filter *filter, char name[BLOOM_NAME_SIZE])
 {
+	const struct bloom_entry *entry = bloom_entry_of(filter);
 	u64 id;
 
 	mutex_lock(&names_lock);
-	id = filter->id;
-	memcpy(name, filter->name, BLOOM_NAME_SIZE);
+	id = entry->id;
+	memcpy(name, entry->name, BLOOM_NAME_SIZE);
 	mutex_unlock(&names_lock);
 	return id;
 }
@@ -194,12 +201,12 @@ static int __net_init names_net_init(struct net *net)
 static void __net_exit names_net_exit(struct net *net)
 {
 	struct bloom_net *names = net_generic(net, bloom_net_id);
-	struct bloom_filter *filter;
+	struct bloom_entry *entry;
 	unsigned long id;
 
 	mutex_lock(&names_lock);
-	xa_for_each(&names->filters, id, filter)
-		unlink(names, filter);
+	xa_for_each(&names->filters, id, entry)
+		unlink(names, entry);
 	mutex_unlock(&names_lock);
 	/* An insert that ran out of memory can leave empty nodes. */
 	xa_destroy(&names->filters);

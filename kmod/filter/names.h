@@ -3,7 +3,7 @@
 #ifndef BLOOM_NAMES_H
 #define BLOOM_NAMES_H
 
-#include "filter.h"
+#include "lifetime.h"
 
 int bloom_names_init(void);
 void bloom_names_exit(void);

@@ -6,25 +6,28 @@
  */
 #include <linux/sched.h>
 
-#include "filter.h"
+#include "lifetime.h"
 
 void bloom_filter_claim(struct bloom_filter *filter)
 {
+	struct bloom_entry *entry = bloom_entry_of(filter);
+
 	if (!rcu_dereference_protected(filter->contents, true)->kind->has_sole_owner)
 		return;
-	filter->owner = current;
-	filter->exclusive = true;
+	entry->owner = current;
+	entry->exclusive = true;
 }
 
 void bloom_filter_share(struct bloom_filter *filter)
 {
+	struct bloom_entry *entry = bloom_entry_of(filter);
 	bool ours;
 
 	/* Pairs with the release below: our writes come after the last plain store. */
-	if (likely(!smp_load_acquire(&filter->exclusive)))
+	if (likely(!smp_load_acquire(&entry->exclusive)))
 		return;
-	ours = READ_ONCE(filter->owner) == current;
-	WRITE_ONCE(filter->owner, NULL);
+	ours = READ_ONCE(entry->owner) == current;
+	WRITE_ONCE(entry->owner, NULL);
 	/*
 	 * The owner may be in a slice, which runs under RCU; its next slice will see the
 	 * NULL. The filter stays exclusive meanwhile, so that a third task waits too.
@@ -32,11 +35,17 @@ void bloom_filter_share(struct bloom_filter *filter)
 	if (!ours)
 		synchronize_rcu();
 	/* Pairs with the acquire above. */
-	smp_store_release(&filter->exclusive, false);
+	smp_store_release(&entry->exclusive, false);
+}
+
+/* A slice asks this under RCU, so that bloom_filter_share() can wait for it. */
+bool bloom_host_is_alone(const struct bloom_filter *filter)
+{
+	return READ_ONCE(bloom_entry_of(filter)->owner) == current;
 }
 
 void bloom_filter_enter(struct bloom_filter *filter)
 {
-	if (READ_ONCE(filter->owner) != current)
+	if (!bloom_host_is_alone(filter))
 		bloom_filter_share(filter);
 }

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Borrowing the vector registers for core/avx2/. */
+/* Borrowing the vector registers for the core. */
 #include <linux/cache.h>
-#include <linux/cpufeature.h>
 #include <linux/moduleparam.h>
 #include <linux/percpu.h>
-#include <asm/fpu/api.h>
 
-#include "../core/avx2.h"
+#include "../core/bits/vector.h"
+#include "../core/host.h"
 #include "vector.h"
+
+#ifdef CONFIG_X86_64
+#include <linux/cpufeature.h>
+#include <asm/fpu/api.h>
 
 static bool avx2 __ro_after_init = true;
 module_param(avx2, bool, 0444);
@@ -31,7 +34,7 @@ void bloom_vector_exit(void)
 	free_percpu(spaces);
 }
 
-struct bloom_vector_space *bloom_vector_begin(void)
+struct bloom_vector_space *bloom_host_vector_begin(void)
 {
 	if (!avx2 || !irq_fpu_usable())
 		return NULL;
@@ -39,7 +42,26 @@ struct bloom_vector_space *bloom_vector_begin(void)
 	return this_cpu_ptr(spaces);
 }
 
-void bloom_vector_end(void)
+void bloom_host_vector_end(void)
 {
 	kernel_fpu_end();
 }
+#else
+int __init bloom_vector_init(void)
+{
+	return 0;
+}
+
+void bloom_vector_exit(void)
+{
+}
+
+struct bloom_vector_space *bloom_host_vector_begin(void)
+{
+	return NULL;
+}
+
+void bloom_host_vector_end(void)
+{
+}
+#endif

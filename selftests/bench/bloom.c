@@ -13,7 +13,7 @@ static void *create(enum bloom_hash hash, u64 capacity, double rate, u64 *bits)
 		.fp_rate = rate * BLOOM_RATE_ONE,
 		.hash = hash,
 	};
-	struct local_filter *filter = native_create(spec, 1);
+	struct bloom_contents *filter = native_create(spec, 1);
 
 	*bits = filter->spec.bits;
 	return filter;
@@ -38,7 +38,7 @@ static struct bloom_filter *behind_ioctl;
 
 static void *create_ioctl(u64 capacity, double rate, u64 *bits)
 {
-	struct local_filter *filter = create_nh(capacity, rate, bits);
+	struct bloom_contents *filter = create_nh(capacity, rate, bits);
 
 	behind_ioctl = ioctl_filter_over(filter);
 	return filter;
@@ -46,14 +46,14 @@ static void *create_ioctl(u64 capacity, double rate, u64 *bits)
 
 static void clear(void *opaque)
 {
-	struct local_filter *filter = opaque;
+	struct bloom_contents *filter = opaque;
 
 	memset(filter->words, 0, filter->spec.bits / 8);
 }
 
 static void destroy(void *filter)
 {
-	local_free(filter);
+	bloom_contents_put(filter);
 }
 
 static u32 single(void *filter, enum bloom_op op, const struct keys *keys)
@@ -62,7 +62,7 @@ static u32 single(void *filter, enum bloom_op op, const struct keys *keys)
 }
 
 /* In slices, as bloom_apply_batch() does it. */
-static u32 in_slices(struct local_filter *filter, enum bloom_op op, const struct keys *keys, bool sole)
+static u32 in_slices(struct bloom_contents *filter, enum bloom_op op, const struct keys *keys, bool sole)
 {
 	u8 results[BLOOM_SLICE_KEYS];
 	struct bloom_slice slice = {
@@ -73,7 +73,8 @@ static u32 in_slices(struct local_filter *filter, enum bloom_op op, const struct
 
 	for (done = 0; done < keys->count; done += slice.count) {
 		bloom_cut_slice(&slice, keys->count - done);
-		present += native_slice(filter, slice, bloom_vector_pays(&filter->plan.geometry, &slice));
+		bloom_borrow_vectors(&filter->plan.geometry, &slice);
+		present += native_slice(filter, slice, slice.vector);
 		slice.data = slice.end;
 		slice.lengths += slice.lengths ? slice.count : 0;
 	}

@@ -21,7 +21,7 @@ struct key {
 };
 
 /* Keys numbered from @first on, or at random below @modulus. Returns nanoseconds a key. */
-static double time_keys(struct local_filter *filter, bool batch, enum bloom_op op, u64 first,
+static double time_keys(struct bloom_contents *filter, bool batch, enum bloom_op op, u64 first,
 			u64 count, u64 modulus, u64 *present)
 {
 	const struct contender *contender = &bloom_contenders[batch ? BLOOM_SOLE : BLOOM_NH];
@@ -44,13 +44,13 @@ static double time_keys(struct local_filter *filter, bool batch, enum bloom_op o
 	return ns / count;
 }
 
-static u64 bits_of(const struct local_filter *filter)
+static u64 bits_of(const struct bloom_contents *filter)
 {
-	int levels = BLOOM_LEVELS_READY(bloom_chain_state(&filter->chain));
-	u64 bits = levels ? 0 : filter->spec.bits;
+	int used = BLOOM_LEVELS_READY(bloom_levels_state(levels_of(filter)));
+	u64 bits = used ? 0 : filter->spec.bits;
 
-	while (levels--)
-		bits += filter->chain.levels[levels].geometry.bits;
+	while (used--)
+		bits += levels_of(filter)->level[used].geometry.bits;
 	return bits;
 }
 
@@ -64,7 +64,7 @@ static void run_round(struct row rows[STEPS], bool grows, bool batch)
 		.kind = grows ? BLOOM_KIND_GROWING : BLOOM_KIND_BITS,
 		.hash = BLOOM_HASH_NH,
 	};
-	struct local_filter *filter = native_create(spec, rows->rounds);
+	struct bloom_contents *filter = native_create(spec, rows->rounds);
 	double ns[STEPS];
 
 	ns[FILL] = time_keys(filter, batch, BLOOM_OP_TEST_AND_ADD, 0, keys, 0, &present);
@@ -76,7 +76,7 @@ static void run_round(struct row rows[STEPS], bool grows, bool batch)
 		rows[step].measured_rate += (double)present / PROBES / ROUNDS;
 		rows[step].bits_per_key = (double)bits_of(filter) / keys;
 	}
-	local_free(filter);
+	bloom_contents_put(filter);
 }
 
 static void compare(u64 keys, double rate, bool batch)

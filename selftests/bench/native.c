@@ -280,7 +280,7 @@ int main(int argc, char **argv)
 		entrants[entrant_count].contender = &bloom_contenders[entrant_count];
 	entrants[entrant_count++].contender = &bpf_contender;
 	entrants[entrant_count++].contender = &libbloom_contender;
-	if (&boost_contender && native_vector_space())
+	if (&boost_contender && bloom_host_vector_begin())
 		entrants[entrant_count++].contender = &boost_contender;
 
 	pin_to_cpu(0);

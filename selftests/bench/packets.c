@@ -4,7 +4,7 @@
 #include <linux/if_ether.h>
 #include <stdio.h>
 
-#include "../../kmod/core/packet.h"
+#include "../../kmod/core/packet/packet.h"
 #include "../native/filter.h"
 #include "results.h"
 
@@ -32,17 +32,17 @@ static noinline u64 local_clock(void)
  * The module reads that clock for each packet. So does this, but then goes by a steady rate,
  * so that the table's load does not depend on the machine. The sweep runs here too.
  */
-static __always_inline void tell_time(struct local_filter *filter, u64 hash, u64 serial)
+static __always_inline void tell_time(struct bloom_contents *filter, u64 hash, u64 serial)
 {
-	struct bloom_place place = bloom_place_of(&filter->slots, hash);
+	struct bloom_place place = bloom_place_of(slots_of(filter), hash);
 
-	bloom_slots_prefetch(&filter->slots, &place);
+	bloom_slots_prefetch(slots_of(filter), &place);
 	if (local_clock())
-		local_advance(filter, serial * PACKET_NS);
+		native_advance(filter, serial * PACKET_NS);
 }
 
 /* Distinct UDP packets, from a ring of buffers that stays in the cache. */
-static u32 offer(struct local_filter *filter, enum bloom_op op, u32 len, u64 first, u32 count)
+static u32 offer(struct bloom_contents *filter, enum bloom_op op, u32 len, u64 first, u32 count)
 {
 	static u8 ring[RING][1500];
 	const u8 header[] = { 0x45, 0, len >> 8, len, [8] = 64, 17 };
@@ -62,7 +62,7 @@ static u32 offer(struct local_filter *filter, enum bloom_op op, u32 len, u64 fir
 			continue;
 		if (filter->spec.kind == BLOOM_KIND_SLOTS)
 			tell_time(filter, hash, op == BLOOM_OP_TEST ? 0 : serial);
-		present += local_apply(filter, op, hash);
+		present += native_apply_hash(filter, op, hash);
 	}
 	return present;
 }
@@ -79,14 +79,14 @@ static const struct {
 };
 
 /* A sample is three windows of new packets, which takes in one sweep, and then one of copies. */
-static void sample(struct local_filter *filter, u32 len, u64 serial, struct row rows[2])
+static void sample(struct bloom_contents *filter, u32 len, u64 serial, struct row rows[2])
 {
 	double start, spent = 0;
 	u32 seen = 0;
 
 	for (int window = 0; window < SAMPLE_WINDOWS; window++, serial += CAPACITY) {
 		if (filter->spec.kind == BLOOM_KIND_BITS) {
-			bloom_generations_rotate(&filter->set, atomic_read(&filter->set.state));
+			bloom_generations_rotate(generations_of(filter), atomic_read(&generations_of(filter)->state));
 			local_settle(filter);
 		}
 		start = now_ns();
@@ -105,7 +105,7 @@ static void sample(struct local_filter *filter, u32 len, u64 serial, struct row 
 /* The entrants take turns, so that a busy spell of the machine slows them alike. */
 static void bench_size(u32 len, const char *key)
 {
-	struct local_filter *filters[ARRAY_SIZE(entrants)];
+	struct bloom_contents *filters[ARRAY_SIZE(entrants)];
 	struct row rows[ARRAY_SIZE(entrants)][2];
 	u32 probes = PROBES / (len / 200 + 1);
 	u64 serial = RING;
@@ -131,7 +131,7 @@ static void bench_size(u32 len, const char *key)
 			rows[i][again].bits_per_key = 64.0 * filters[i]->plan.words / CAPACITY;
 			print_row(&rows[i][again]);
 		}
-		local_free(filters[i]);
+		bloom_contents_put(filters[i]);
 	}
 }
 

@@ -8,7 +8,7 @@
 /* Any bytes are a table of slots. Each of its keys must load, and be found from its own slot. */
 static void check_slots(struct bloom_spec spec, const u8 *body, size_t size)
 {
-	struct local_filter *filter;
+	struct bloom_contents *filter;
 
 	spec.window_ns = 0;
 	spec.bits = 512 * (1 + spec.bits / 512 % 8);
@@ -17,12 +17,12 @@ static void check_slots(struct bloom_spec spec, const u8 *body, size_t size)
 	for (size_t i = 0; i < min(size / 8, filter->plan.words); i++) {
 		u64 word = get_unaligned_le64(body + 8 * i), before[64];
 
-		assert(!bloom_slots_import(&filter->slots, i, word, true));
+		assert(!bloom_slots_import(slots_of(filter), i, word, true));
 		memcpy(before, filter->words, spec.bits / 8);
-		assert(!bloom_slots_import(&filter->slots, i, word, false));
+		assert(!bloom_slots_import(slots_of(filter), i, word, false));
 		assert(!memcmp(before, filter->words, spec.bits / 8));
 	}
-	local_free(filter);
+	bloom_contents_put(filter);
 }
 
 /* Whatever geometry is accepted, no hash may reach outside it. */

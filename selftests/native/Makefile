@@ -8,22 +8,18 @@ N := build/$(NATIVE)
 
 NATIVE_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) $(CORE_FLAGS) $(SANITIZE)
 NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) -lm -pthread
-NATIVE_DEPS := $(filter %.h,$(KMOD)) $(CORE_HEADERS) $(wildcard selftests/*.h selftests/native/*.h)
-
-# With the kernel's own siphash.c, so that the core's SipHash has something to differ from.
-NATIVE_CORE := $(CORE:.c=) kmod/core/batch kmod/core/chain_batch kmod/core/slice tools/lib/local \
-	selftests/native/filter siphash
+NATIVE_DEPS := $(filter %.h,$(KMOD)) $(wildcard tools/lib/*.h selftests/*.h selftests/native/*.h)
+NATIVE_CORE := $(CORE:.c=) tools/lib/host selftests/native/filter
 
 # The code generation of Debian's 6.12, less what the kernel patches out at boot.
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-NATIVE_CORE += kmod/core/avx2/jhash kmod/core/avx2/probe
 ifeq ($(NATIVE),native)
 AS_IN_KERNEL := -O2 -fno-PIE -mno-sse -mno-mmx -mno-80387 -mno-red-zone -mtune=generic -funsigned-char -mpopcnt \
 	-fcf-protection=branch -fno-jump-tables -falign-jumps=1 -falign-loops=1 \
 	-falign-functions=16 -fno-delete-null-pointer-checks -fno-allow-store-data-races \
 	-fno-strict-overflow -fconserve-stack -fstack-protector-strong -ftrivial-auto-var-init=zero
 endif
-$(N)/obj/kmod/core/avx2/%.o: AS_IN_KERNEL += -msse -msse2 -mavx -mavx2
+$(N)/obj/%_avx2.o: AS_IN_KERNEL += -msse -msse2 -mavx -mavx2
 endif
 
 CORE_OBJECTS := $(NATIVE_CORE:%=$(N)/obj/%.o)
@@ -32,10 +28,6 @@ CORE_OBJECTS := $(NATIVE_CORE:%=$(N)/obj/%.o)
 $(N)/obj/%.o: %.c $(NATIVE_DEPS) | build/linux
 	@mkdir -p $(@D)
 	$(CC) $(NATIVE_FLAGS) $(AS_IN_KERNEL) -c -o $@ $<
-
-$(N)/obj/siphash.o: $(NATIVE_DEPS) | build/linux
-	@mkdir -p $(@D)
-	$(CC) $(NATIVE_FLAGS) $(AS_IN_KERNEL) -c -o $@ build/linux/lib/siphash.c
 
 NATIVE_TESTS := $(patsubst selftests/native/%.c,$(N)/%,$(wildcard selftests/native/*_test.c))
 
@@ -49,10 +41,10 @@ $(N)/golden_test: tools/bloomctl/snapshot.c
 $(N)/addresses_test: tools/bloomctl/addresses.c tools/bloomctl/columns.c tools/bloomctl/exceptions.c
 
 # These include the code that they check, to come between its accesses.
-$(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: selftests/native/%.c $(wildcard kmod/core/*.c) \
+$(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: selftests/native/%.c $(CORE) \
 		$(NATIVE_DEPS) | build/linux
 	@mkdir -p $(@D)
-	$(CC) $(NATIVE_FLAGS) -o $@ $< kmod/core/sizing.c kmod/core/model.c
+	$(CC) $(NATIVE_FLAGS) -o $@ $< kmod/core/bits/sizing.c kmod/core/bits/error_rate.c
 
 $(N)/large: selftests/native/large.c $(CORE_OBJECTS)
 	$(NATIVE_LINK)

@@ -48,7 +48,7 @@ TEST(prefixes_tile_their_range)
 {
 	u64 random = 1;
 
-	for (int round = 0; round < 5000; round++) {
+	for (int round = 0; round < 10000; round++) {
 		u32 first = edgy_address(&random), last = edgy_address(&random);
 		struct address_range range;
 		struct bloom_net_key prefix;
@@ -57,7 +57,7 @@ TEST(prefixes_tile_their_range)
 		u64 next;
 
 		if (first > last)
-			swap(first, last);
+			continue;
 		inet_ntop(AF_INET, &(u32){ htonl(first) }, text, 16);
 		strcat(text, "-");
 		inet_ntop(AF_INET, &(u32){ htonl(last) }, text + strlen(text), 16);

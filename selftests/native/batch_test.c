@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 #include <sys/mman.h>
 
-#include "../../kmod/core/digest.h"
+#include "../../kmod/core/hash/pieces.h"
 #include "../random.h"
 #include "filter.h"
 
@@ -22,7 +22,7 @@ static const struct bloom_spec shapes[] = {
 	{ .capacity = 1000, .fp_rate = BLOOM_MIN_RATE, .layout = BLOOM_LAYOUT_CLASSIC },
 };
 
-static struct local_filter *create(u32 shape, enum bloom_hash hash, u64 seed)
+static struct bloom_contents *create(u32 shape, enum bloom_hash hash, u64 seed)
 {
 	struct bloom_spec spec = shapes[shape];
 
@@ -44,7 +44,7 @@ TEST(pieces_give_the_one_shot_hash)
 {
 	static u8 key[3 * BLOOM_NH_CHUNK + 100];
 	struct bloom_hasher hasher;
-	struct bloom_digest digest;
+	struct bloom_pieces digest;
 	u8 seed[BLOOM_SEED_SIZE];
 	u64 random = 1;
 
@@ -56,14 +56,14 @@ TEST(pieces_give_the_one_shot_hash)
 		random_fill(&random, key, len);
 		random_fill(&random, seed, sizeof(seed));
 		bloom_hasher_init(&hasher, round % HASHES, seed);
-		bloom_digest_init(&digest, &hasher);
+		bloom_pieces_init(&digest, &hasher);
 		for (u32 at = 0; at < len; at += piece) {
 			piece = min(random_below(&random, round & 2 ? 18 : len + 300), len - at);
-			bloom_digest_update(&digest, key + at, piece);
+			bloom_pieces_update(&digest, key + at, piece);
 		}
-		ASSERT_EQ(bloom_hash(&hasher, key, len), bloom_digest_final(&digest));
+		ASSERT_EQ(bloom_hash(&hasher, key, len), bloom_pieces_final(&digest));
 		if (hasher.kind == BLOOM_HASH_SIPHASH)
-			ASSERT_EQ(siphash(key, len, &hasher.siphash), bloom_digest_final(&digest));
+			ASSERT_EQ(siphash(key, len, &hasher.siphash), bloom_pieces_final(&digest));
 	}
 }
 
@@ -72,7 +72,7 @@ TEST(every_bit_of_a_key_counts_and_none_beside_it)
 	u8 *arena = guarded_arena();
 
 	for (u32 round = 0; round < 66 * HASHES; round++) {
-		struct local_filter *filter = create(0, round % HASHES, 1);
+		struct bloom_contents *filter = create(0, round % HASHES, 1);
 		u32 len = round / HASHES == 65 ? BLOOM_NH_CHUNK + 20 : round / HASHES;
 		u8 *key = arena + ARENA_BYTES - len;
 		u64 hash = bloom_hash(&filter->hasher, key, len);
@@ -83,7 +83,7 @@ TEST(every_bit_of_a_key_counts_and_none_beside_it)
 			ASSERT_NE(hash, bloom_hash(&filter->hasher, key, len));
 			key[bit / 8] = 0;
 		}
-		local_free(filter);
+		bloom_contents_put(filter);
 	}
 }
 
@@ -94,7 +94,7 @@ TEST(blanking_equals_zeroing_a_copy)
 	u64 random = 5;
 
 	for (u32 round = 0; round < 300 * HASHES; round++) {
-		struct local_filter *filter = create(0, round % HASHES, round);
+		struct bloom_contents *filter = create(0, round % HASHES, round);
 		u32 len = round / HASHES % 150 + (round < 150 * HASHES ? 0 : 2 * BLOOM_NH_CHUNK);
 		u8 *key = arena + ARENA_BYTES - len;
 
@@ -104,7 +104,7 @@ TEST(blanking_equals_zeroing_a_copy)
 			copy[i] = i < sizeof(blank) ? key[i] & ~blank[i] : key[i];
 		ASSERT_EQ(bloom_hash(&filter->hasher, copy, len),
 			  bloom_hash_blanked(&filter->hasher, key, len, blank));
-		local_free(filter);
+		bloom_contents_put(filter);
 	}
 }
 
@@ -156,8 +156,8 @@ static void check_batches(struct __test_metadata *_metadata, bool vector)
 
 	for (u32 round = 0; round < 80 * HASHES * ARRAY_SIZE(shapes); round++) {
 		u32 shape = round / 80 / HASHES, hash = round / 80 % HASHES;
-		struct local_filter *batched = create(shape, hash, round);
-		struct local_filter *single = create(shape, hash, round);
+		struct bloom_contents *batched = create(shape, hash, round);
+		struct bloom_contents *single = create(shape, hash, round);
 
 		for (u32 turn = 0; turn < 6; turn++) {
 			struct bloom_slice keys = random_keys(&random, arena, lengths, round % 80);
@@ -181,8 +181,8 @@ static void check_batches(struct __test_metadata *_metadata, bool vector)
 			ASSERT_EQ(0, present);
 			ASSERT_EQ(0, memcmp(batched->words, single->words, single->spec.bits / 8));
 		}
-		local_free(batched);
-		local_free(single);
+		bloom_contents_put(batched);
+		bloom_contents_put(single);
 	}
 }
 
@@ -194,7 +194,7 @@ TEST(scalar_batches_equal_test_then_add)
 #ifdef __x86_64__
 TEST(avx2_batches_equal_test_then_add)
 {
-	if (!native_vector_space())
+	if (!bloom_host_vector_begin())
 		SKIP(return, "this CPU has no AVX2");
 	check_batches(_metadata, true);
 }
@@ -204,14 +204,14 @@ TEST(avx2_batches_equal_test_then_add)
 TEST(the_first_key_is_always_new)
 {
 	for (u32 shape = 0; shape < ARRAY_SIZE(shapes); shape++) {
-		struct local_filter *filter = native_create(shapes[shape], 3);
+		struct bloom_contents *filter = native_create(shapes[shape], 3);
 
 		for (u32 key = 0; key < 2000; key++) {
 			memset(filter->words, 0, filter->spec.bits / 8);
 			ASSERT_FALSE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &key, 4));
 			ASSERT_TRUE(native_apply(filter, BLOOM_OP_TEST, &key, 4));
 		}
-		local_free(filter);
+		bloom_contents_put(filter);
 	}
 }
 
@@ -223,7 +223,7 @@ TEST(a_key_that_is_present_writes_nothing)
 	for (u32 i = 0; i < MAX_KEYS; i++)
 		keys[i] = i;
 	for (u32 shape = 0; shape < ARRAY_SIZE(shapes); shape++) {
-		struct local_filter *filter = native_create(shapes[shape], 4);
+		struct bloom_contents *filter = native_create(shapes[shape], 4);
 		struct bloom_slice all = {
 			.data = (u8 *)keys, .end = (u8 *)(keys + MAX_KEYS), .width = sizeof(*keys),
 			.count = MAX_KEYS, .op = BLOOM_OP_TEST_AND_ADD, .results = results,
@@ -235,7 +235,7 @@ TEST(a_key_that_is_present_writes_nothing)
 		for (u32 i = 0; i < MAX_KEYS; i++)
 			ASSERT_TRUE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &keys[i], 8));
 		ASSERT_EQ(MAX_KEYS, native_slice(filter, all, true));
-		local_free(filter);
+		bloom_contents_put(filter);
 	}
 }
 

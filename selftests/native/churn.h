@@ -7,35 +7,35 @@
 
 #define WINDOW_NS 1000000
 
-static inline struct local_filter *slots_for(u64 capacity, u64 window_ns, u32 flags)
+static inline struct bloom_contents *slots_for(u64 capacity, u64 window_ns, u32 flags)
 {
-	return native_create((struct bloom_spec){ capacity, .window_ns = window_ns, .flags = flags,
+	return native_create((struct bloom_spec){ capacity, window_ns ? 0 : BLOOM_SLOTS_RATE, .window_ns = window_ns, .flags = flags,
 						  .kind = BLOOM_KIND_SLOTS, .hash = BLOOM_HASH_NH }, 1);
 }
 
 /* Stay exactly at capacity, by expiry or else by removal, and count the adds that find no room. */
 static inline u64 misfits_in_churn(u64 capacity, u64 window_ns, u64 adds)
 {
-	struct local_filter *filter = slots_for(capacity, window_ns, 0);
+	struct bloom_contents *filter = slots_for(capacity, window_ns, 0);
 	struct key_source fresh = key_source(filter, COUNTERS), oldest = fresh;
-	u64 misfits;
+	u64 misfits = 0;
 
 	for (u64 i = 0; i < adds; i++) {
 		if (window_ns)
-			local_advance(filter, i * window_ns / capacity);
+			native_advance(filter, i * window_ns / capacity);
 		else if (i >= capacity)
-			local_apply(filter, BLOOM_OP_REMOVE, next_hash(&oldest));
-		local_apply(filter, BLOOM_OP_TEST_AND_ADD, next_hash(&fresh));
+			native_apply_hash(filter, BLOOM_OP_REMOVE, next_hash(&oldest));
+		misfits += native_apply_hash(filter, BLOOM_OP_TEST_AND_ADD, next_hash(&fresh)) < 0;
 	}
-	misfits = filter->evictions + filter->overloads;
-	local_free(filter);
+	misfits += native_info(filter).evictions;
+	bloom_contents_put(filter);
 	return misfits;
 }
 
 /* Remove keys that were never added from a window at capacity, and count the others that go. */
 static inline u64 keys_lost_to_removals(u64 removals)
 {
-	struct local_filter *filter = slots_for(20000, WINDOW_NS, 0);
+	struct bloom_contents *filter = slots_for(20000, WINDOW_NS, 0);
 	struct key_source source = key_source(filter, COUNTERS), held = source;
 
 	apply_next(filter, &source, BLOOM_OP_ADD, 20000);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "../../kmod/core/digest.h"
+#include "../../kmod/core/hash/pieces.h"
 #include "filter.h"
 
 enum family { COUNTERS, ADDRESSES, PORT_SWEEPS, URLS, LENGTHS, FAMILIES };
@@ -15,21 +15,21 @@ struct key_source {
 	const struct bloom_hasher *hasher;
 	enum family family;
 	u64 next;
-	struct bloom_digest prefix;
+	struct bloom_pieces prefix;
 };
 
-static inline struct key_source key_source(const struct local_filter *filter, enum family family)
+static inline struct key_source key_source(const struct bloom_contents *filter, enum family family)
 {
 	static const char url[] = "https://www.example.org/catalogue/2026/archive/items/view?page=1&id=";
 	struct key_source source = { &filter->hasher, family };
 
-	bloom_digest_init(&source.prefix, source.hasher);
+	bloom_pieces_init(&source.prefix, source.hasher);
 	if (family == URLS)
-		bloom_digest_update(&source.prefix, url, strlen(url));
+		bloom_pieces_update(&source.prefix, url, strlen(url));
 	return source;
 }
 
-static inline u64 next_url(struct bloom_digest digest, u64 number)
+static inline u64 next_url(struct bloom_pieces digest, u64 number)
 {
 	char digits[20], *first = digits + sizeof(digits);
 
@@ -37,8 +37,8 @@ static inline u64 next_url(struct bloom_digest digest, u64 number)
 		*--first = '0' + number % 10;
 		number /= 10;
 	} while (number);
-	bloom_digest_update(&digest, first, digits + sizeof(digits) - first);
-	return bloom_digest_final(&digest);
+	bloom_pieces_update(&digest, first, digits + sizeof(digits) - first);
+	return bloom_pieces_final(&digest);
 }
 
 static inline u64 next_hash(struct key_source *source)
@@ -61,20 +61,20 @@ static inline u64 next_hash(struct key_source *source)
 		return next_url(source->prefix, number);
 	default:
 		/* Runs of zeroes, each a byte longer. */
-		hash = bloom_digest_final(&source->prefix);
-		bloom_digest_update(&source->prefix, "", 1);
+		hash = bloom_pieces_final(&source->prefix);
+		bloom_pieces_update(&source->prefix, "", 1);
 		return hash;
 	}
 }
 
 /* Apply @op to the next @count keys, and return how many were present. */
-static inline u64 apply_next(struct local_filter *filter, struct key_source *source,
+static inline u64 apply_next(struct bloom_contents *filter, struct key_source *source,
 			     enum bloom_op op, u64 count)
 {
 	u64 present = 0;
 
 	while (count--)
-		present += local_apply(filter, op, next_hash(source));
+		present += native_apply_hash(filter, op, next_hash(source));
 	return present;
 }
 

@@ -1,21 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Filters in this process, as tests want them. */
+/* The core's contents in this process, as tests want them. */
 #ifndef BLOOM_NATIVE_FILTER_H
 #define BLOOM_NATIVE_FILTER_H
 
-#include "../../kmod/core/batch.h"
-#include "../../tools/lib/local.h"
+#include "../../kmod/core/bits/batch.h"
+#include "../../kmod/core/bits/level_sizing.h"
+#include "../../kmod/core/slots/slots.h"
+#include "../../tools/lib/host.h"
 
-/* This thread's, or NULL if the CPU has no AVX2. */
-struct bloom_vector_space *native_vector_space(void);
+/* Its seed is made from @seed, and its clock stands at 0. Aborts on a bad spec. */
+struct bloom_contents *native_create(struct bloom_spec spec, u64 seed);
 
-/* The spec's own seed is replaced by one made from @seed. Aborts on a bad spec. */
-struct local_filter *native_create(struct bloom_spec spec, u64 seed);
+/* Move the clock on to @ns, and do the work that the module's worker would have done. */
+void native_advance(struct bloom_contents *filter, u64 ns);
 
-/* As bloom_apply() in the module, less RCU and the counters. */
-int native_apply(struct local_filter *filter, enum bloom_op op, const void *key, size_t len);
+/* As bloom_apply() in the module, less RCU and the counters; but a growing filter grows. */
+int native_apply(struct bloom_contents *filter, enum bloom_op op, const void *key, size_t len);
+int native_apply_hash(struct bloom_contents *filter, enum bloom_op op, u64 hash);
 
 /* Run a slice that has been cut, on bits that are plain or growing. Returns how many keys were present. */
-u32 native_slice(struct local_filter *filter, struct bloom_slice slice, bool vector);
+u32 native_slice(struct bloom_contents *filter, struct bloom_slice slice, bool vector);
+
+/* What the kind says of itself. */
+struct bloom_info native_info(struct bloom_contents *filter);
+
+/* Each kind's state starts with its lock-free structure. */
+#define levels_of(filter)	((struct bloom_levels *)(filter)->state)
+#define generations_of(filter)	((struct bloom_generations *)(filter)->state)
+#define slots_of(filter)	((struct bloom_slots *)(filter)->state)
 
 #endif

@@ -11,7 +11,7 @@
 
 #define GOLDEN "selftests/golden/"
 
-static void add_keys(struct local_filter *filter)
+static void add_keys(struct bloom_contents *filter)
 {
 	FILE *keys = fopen(GOLDEN "keys", "r");
 	char line[512];
@@ -21,9 +21,9 @@ static void add_keys(struct local_filter *filter)
 	fclose(keys);
 }
 
-static u64 word_of(const struct local_filter *filter, u32 index)
+static u64 word_of(const struct bloom_contents *filter, u32 index)
 {
-	const struct bloom_level *level = filter->chain.levels;
+	const struct bloom_level *level = levels_of(filter)->level;
 
 	if (filter->spec.kind != BLOOM_KIND_GROWING)
 		return filter->words[index].counter;
@@ -36,7 +36,7 @@ static void check_file(struct __test_metadata *_metadata, const char *path)
 {
 	struct snapshot_header header, again;
 	FILE *file = fopen(path, "r");
-	struct local_filter *filter;
+	struct bloom_contents *filter;
 	struct bloom_spec spec, first;
 	__le32 trailer;
 	__le64 word;
@@ -64,7 +64,7 @@ static void check_file(struct __test_metadata *_metadata, const char *path)
 	ASSERT_EQ(1, fread(&trailer, sizeof(trailer), 1, file));
 	ASSERT_EQ(le32toh(trailer), crc);
 	ASSERT_EQ(EOF, fgetc(file));
-	local_free(filter);
+	bloom_contents_put(filter);
 	fclose(file);
 }
 

@@ -21,8 +21,8 @@ struct caller {
 	u8 rotations_at_add;
 };
 
-#include "../../kmod/core/array.c"
-#include "../../kmod/core/generations.c"
+#include "../../kmod/core/bits/array.c"
+#include "../../kmod/core/bits/generations.c"
 
 struct world {
 	struct bloom_generations set;

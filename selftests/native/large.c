@@ -8,7 +8,7 @@
 
 #define BATCH 250
 
-static u64 apply_range(struct local_filter *filter, bool add, u64 first, u64 count)
+static u64 apply_range(struct bloom_contents *filter, bool add, u64 first, u64 count)
 {
 	u64 keys[BATCH], present = 0;
 	u8 results[BATCH];
@@ -29,7 +29,7 @@ static void check_500_million(struct __test_metadata *_metadata, enum bloom_layo
 			      enum bloom_hash hash, double rate, u64 probes)
 {
 	struct bloom_spec spec = { 500000000, rate * BLOOM_RATE_ONE, .layout = layout, .hash = hash };
-	struct local_filter *filter = native_create(spec, 1);
+	struct bloom_contents *filter = native_create(spec, 1);
 	u64 got;
 
 	ASSERT_GT(filter->spec.bits, 1ULL << 32);
@@ -70,7 +70,7 @@ TEST_F_TIMEOUT(large, blocked_one_in_a_million, 1800)
 TEST_F_TIMEOUT(large, one_in_a_billion, 3600)
 {
 	const u64 probes = 20000000000ULL;
-	struct local_filter *filter = native_create((struct bloom_spec){ 100000, .hash = variant->hash }, 1);
+	struct bloom_contents *filter = native_create((struct bloom_spec){ 100000, .hash = variant->hash }, 1);
 	u64 got;
 
 	apply_range(filter, true, 0, 100000);
@@ -121,7 +121,7 @@ TEST_F_TIMEOUT(slots, a_removal_takes_another_key_at_the_error_rate, 1800)
 #define RACE_KEYS	1000
 #define RACE_ROUNDS	50000
 
-static struct local_filter *raced;
+static struct bloom_contents *raced;
 static u32 arrivals;
 
 /* Each writer offers its own half of the keys, all distinct. */

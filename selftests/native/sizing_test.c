@@ -38,7 +38,7 @@ TEST(the_classic_model_is_the_textbook_formula)
 		u64 keys = bits / hashes * (50 + random_below(&random, 100)) / 100;
 		struct bloom_geometry geometry = bloom_make_geometry(BLOOM_LAYOUT_CLASSIC, bits, hashes);
 		double want = pow(-expm1(-(double)hashes * keys / bits), hashes) + ldexp(keys, -64);
-		double got = (double)bloom_model_rate(&geometry, keys) / BLOOM_RATE_ONE;
+		double got = (double)bloom_error_rate(&geometry, keys) / BLOOM_RATE_ONE;
 
 		ASSERT_TRUE(fabs(got - want) <= want / 1000 + 2e-18);
 	}
@@ -89,7 +89,6 @@ TEST(released_definitions_keep_their_geometry)
 
 		spec.layout = random_below(&random, 3);
 		spec.hash = random_below(&random, 2);
-		spec.window_ns = random_below(&random, 2) * BLOOM_MIN_WINDOW_NS;
 		if (round % 4)
 			spec.fp_rate = BLOOM_MIN_RATE + (size >> (6 + round % 31));
 		else
@@ -97,7 +96,7 @@ TEST(released_definitions_keep_their_geometry)
 		ASSERT_EQ(0, bloom_make_plan(&spec, &plan));
 		digest = scramble(digest + spec.bits * 1000 + spec.hashes * 10 + spec.layout);
 	}
-	/* What release 0.1.0 gives. */
+	/* What release 0.2.0 gives. */
 	ASSERT_EQ(0xf4a6035d080957acULL, digest);
 }
 
@@ -105,21 +104,21 @@ TEST(the_estimate_of_keys_follows_the_fill)
 {
 	for (enum bloom_layout layout = 1; layout <= 2; layout++) {
 		struct bloom_spec spec = { .capacity = 100000, .layout = layout };
-		struct local_filter *filter = native_create(spec, 1);
+		struct bloom_contents *filter = native_create(spec, 1);
 		u64 key = 0, set_bits, estimate;
 
-		ASSERT_EQ(0, bloom_model_keys(&filter->plan.geometry, 0));
+		ASSERT_EQ(0, bloom_estimate_keys(&filter->plan.geometry, 0));
 		for (u64 keys = 1; keys < 400000; keys *= 3) {
 			for (; key < keys; key++)
 				native_apply(filter, BLOOM_OP_ADD, &key, sizeof(key));
 			set_bits = 0;
 			for (u32 i = 0; i < bloom_geometry_words(&filter->plan.geometry); i++)
 				set_bits += __builtin_popcountll(filter->words[i].counter);
-			estimate = bloom_model_keys(&filter->plan.geometry, set_bits);
+			estimate = bloom_estimate_keys(&filter->plan.geometry, set_bits);
 			ASSERT_LE(llabs((s64)(estimate - keys)), keys / 100);
 		}
-		ASSERT_LT(bloom_model_keys(&filter->plan.geometry, filter->spec.bits), 4000000);
-		local_free(filter);
+		ASSERT_LT(bloom_estimate_keys(&filter->plan.geometry, filter->spec.bits), 4000000);
+		bloom_contents_put(filter);
 	}
 }
 

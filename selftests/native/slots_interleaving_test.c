@@ -17,8 +17,8 @@ static bool stays_empty(const void *word);
 #undef atomic64_read
 #define atomic64_read(v) (stays_empty(v) ? 0 : READ_ONCE((v)->counter))
 
-#include "../../kmod/core/clock.c"
-#include "../../kmod/core/slots.c"
+#include "../../kmod/core/slots/clock.c"
+#include "../../kmod/core/slots/slots.c"
 
 enum key { KEY = 1, NEIGHBOUR, KEYS };
 

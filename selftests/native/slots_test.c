@@ -14,7 +14,7 @@
 #define PROBES	40000000
 #endif
 
-static int number(struct local_filter *filter, enum bloom_op op, u64 key)
+static int number(struct bloom_contents *filter, enum bloom_op op, u64 key)
 {
 	return native_apply(filter, op, &key, sizeof(key));
 }
@@ -25,34 +25,34 @@ TEST(a_key_lives_its_window_and_at_most_an_eighth_more)
 	u64 random = 1;
 
 	for (u32 i = 0; i < ARRAY_SIZE(windows); i++) {
-		struct local_filter *filter = slots_for(10, windows[i], 0);
+		struct bloom_contents *filter = slots_for(10, windows[i], 0);
 		u64 window = windows[i], now = 0;
 
 		for (u64 key = 0; key < 200; key++) {
 			/* Sometimes after an idle spell that is longer than the ticks go round. */
 			now += random_next(&random) % (key % 50 ? window : 40 * window);
-			local_advance(filter, now);
+			native_advance(filter, now);
 			ASSERT_EQ(0, number(filter, BLOOM_OP_TEST_AND_ADD, key));
-			local_advance(filter, now + window);
+			native_advance(filter, now + window);
 			ASSERT_EQ(1, number(filter, BLOOM_OP_TEST_AND_ADD, key));
 			/* A tick is rounded up to 8 ns. */
-			local_advance(filter, now += window + window / 8 + 9 * 8);
+			native_advance(filter, now += window + window / 8 + 9 * 8);
 			for (u64 old = 0; old <= key; old++)
 				ASSERT_EQ(0, number(filter, BLOOM_OP_TEST, old));
 		}
-		local_free(filter);
+		bloom_contents_put(filter);
 	}
 }
 
 static bool survives(u32 flags, enum bloom_op op)
 {
-	struct local_filter *filter = slots_for(10, WINDOW_NS, flags);
+	struct bloom_contents *filter = slots_for(10, WINDOW_NS, flags);
 
 	number(filter, BLOOM_OP_ADD, 1);
-	local_advance(filter, WINDOW_NS);
+	native_advance(filter, WINDOW_NS);
 	if (number(filter, op, 1) != 1)
 		abort();
-	local_advance(filter, 2 * WINDOW_NS);
+	native_advance(filter, 2 * WINDOW_NS);
 	return number(filter, BLOOM_OP_TEST, 1);
 }
 
@@ -68,8 +68,8 @@ TEST(only_add_and_refresh_extend_a_life)
 
 TEST(the_clock_waits_for_a_late_sweep_and_cuts_no_life_short)
 {
-	struct local_filter *filter = slots_for(10, WINDOW_NS, 0);
-	struct bloom_clock *clock = &filter->slots.clock;
+	struct bloom_contents *filter = slots_for(10, WINDOW_NS, 0);
+	struct bloom_clock *clock = &slots_of(filter)->clock;
 	const u64 tick = WINDOW_NS / 8;
 
 	number(filter, BLOOM_OP_ADD, 1);
@@ -80,27 +80,27 @@ TEST(the_clock_waits_for_a_late_sweep_and_cuts_no_life_short)
 	ASSERT_EQ(200 - 54, clock->ticks_waited.counter);
 	number(filter, BLOOM_OP_ADD, 2);
 	for (u64 ticks = 201; ticks <= 208; ticks++) {
-		local_advance(filter, ticks * tick);
+		native_advance(filter, ticks * tick);
 		ASSERT_EQ(1, number(filter, BLOOM_OP_TEST, 2));
 	}
-	local_advance(filter, 210 * tick);
+	native_advance(filter, 210 * tick);
 	ASSERT_EQ(0, number(filter, BLOOM_OP_TEST, 2));
 }
 
 TEST(a_full_table_says_so_or_gives_up_its_oldest)
 {
 	struct bloom_spec spec = { 1, .bits = 512, .kind = BLOOM_KIND_SLOTS };
-	struct local_filter *ageless = native_create(spec, 1), *windowed;
+	struct bloom_contents *ageless = native_create(spec, 1), *windowed;
 
 	spec.window_ns = WINDOW_NS;
 	windowed = native_create(spec, 1);
 	for (u64 key = 0; key < 16; key++) {
-		local_advance(windowed, key / 2 * WINDOW_NS / 8);
+		native_advance(windowed, key / 2 * WINDOW_NS / 8);
 		ASSERT_EQ(0, number(windowed, BLOOM_OP_ADD, key) | number(ageless, BLOOM_OP_ADD, key));
 	}
 	ASSERT_EQ(-ENOSPC, number(ageless, BLOOM_OP_TEST_AND_ADD, 16));
 	ASSERT_EQ(0, number(windowed, BLOOM_OP_ADD, 16) | number(windowed, BLOOM_OP_ADD, 17));
-	ASSERT_EQ(2, windowed->evictions);
+	ASSERT_EQ(2, native_info(windowed).evictions);
 	for (u64 key = 0; key < 18; key++) {
 		ASSERT_EQ(key < 16, number(ageless, BLOOM_OP_TEST, key));
 		ASSERT_EQ(key >= 2, number(windowed, BLOOM_OP_TEST, key));
@@ -125,13 +125,13 @@ TEST_F_TIMEOUT(load, within_capacity_there_is_room, 300)
 
 TEST_F_TIMEOUT(load, the_rate_holds_at_a_hundred_times_capacity, 300)
 {
-	struct local_filter *filter = slots_for(1000, WINDOW_NS, 0);
+	struct bloom_contents *filter = slots_for(1000, WINDOW_NS, 0);
 	struct key_source source = key_source(filter, COUNTERS);
 	double expected = PROBES * 2.4e-7;
 	u64 got;
 
 	apply_next(filter, &source, BLOOM_OP_ADD, 100000);
-	ASSERT_EQ(100000 - filter->spec.bits / 32, filter->evictions);
+	ASSERT_EQ(100000 - filter->spec.bits / 32, native_info(filter).evictions);
 	got = apply_next(filter, &source, BLOOM_OP_TEST, PROBES);
 	TH_LOG("measured %.3g", (double)got / PROBES);
 	ASSERT_LE(got, (u64)expected + chance_allows(expected));
@@ -152,18 +152,18 @@ TEST(bits_a_key)
 	ASSERT_LE(slots_for(200000, 0, 0)->spec.bits, 60 * 200000);
 }
 
-static int import_all(struct local_filter *to, const struct local_filter *from, bool in_place)
+static int import_all(struct bloom_contents *to, const struct bloom_contents *from, bool in_place)
 {
 	int err = 0;
 
 	for (size_t i = 0; i < from->plan.words && !err; i++)
-		err = bloom_slots_import(&to->slots, i, from->words[i].counter, in_place);
+		err = bloom_slots_import(slots_of(to), i, from->words[i].counter, in_place);
 	return err;
 }
 
 TEST(tables_merge_up_to_their_capacity)
 {
-	struct local_filter *ours = slots_for(100000, 0, 0), *theirs = slots_for(100000, 0, 0);
+	struct bloom_contents *ours = slots_for(100000, 0, 0), *theirs = slots_for(100000, 0, 0);
 
 	for (u64 key = 0; key < 60000; key++) {
 		number(ours, BLOOM_OP_ADD, key);
@@ -177,7 +177,7 @@ TEST(tables_merge_up_to_their_capacity)
 
 TEST(even_a_full_table_loads_whole)
 {
-	struct local_filter *full = slots_for(1000, 0, 0), *copy = slots_for(1000, 0, 0);
+	struct bloom_contents *full = slots_for(1000, 0, 0), *copy = slots_for(1000, 0, 0);
 
 	for (u64 key = 0; key < 20000; key++)
 		number(full, BLOOM_OP_ADD, key);
@@ -188,7 +188,7 @@ TEST(even_a_full_table_loads_whole)
 }
 
 static struct {
-	struct local_filter *filter;
+	struct bloom_contents *filter;
 	unsigned int arrivals;
 	bool finished;
 	int present[2];

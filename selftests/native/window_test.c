@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A window's generations, with the test in the timer's place. */
+/* A window's generations, with the test bringing the time. */
 #include <kselftest_harness.h>
 
 #include "families.h"
@@ -7,29 +7,31 @@
 #define CAPACITY	20000
 #define RATE		1e-3
 
-static struct local_filter *create(u32 flags)
+static u64 now;
+
+static struct bloom_contents *create(u32 flags)
 {
 	struct bloom_spec spec = { CAPACITY, RATE * BLOOM_RATE_ONE, .window_ns = BLOOM_MIN_WINDOW_NS,
 				   .flags = flags };
 
+	now = 0;
 	return native_create(spec, 1);
 }
 
-static int state(struct local_filter *filter)
+static int state(struct bloom_contents *filter)
 {
-	return atomic_read(&filter->set.state);
+	return atomic_read(&generations_of(filter)->state);
 }
 
-static void rotate(struct local_filter *filter)
+static void rotate(struct bloom_contents *filter)
 {
-	bloom_generations_rotate(&filter->set, state(filter));
-	local_settle(filter);
+	native_advance(filter, now += BLOOM_MIN_WINDOW_NS);
 }
 
 /* Whether a key is there two rotations after it was added, with @op in between. */
 static bool survives(u32 flags, enum bloom_op op)
 {
-	struct local_filter *filter = create(flags);
+	struct bloom_contents *filter = create(flags);
 	bool present;
 
 	native_apply(filter, BLOOM_OP_ADD, "key", 3);
@@ -38,7 +40,11 @@ static bool survives(u32 flags, enum bloom_op op)
 		abort();
 	rotate(filter);
 	present = native_apply(filter, BLOOM_OP_TEST, "key", 3);
-	local_free(filter);
+	/* However its life was extended, it ends. */
+	rotate(filter);
+	if (native_apply(filter, BLOOM_OP_TEST, "key", 3))
+		abort();
+	bloom_contents_put(filter);
 	return present;
 }
 
@@ -53,7 +59,7 @@ TEST(only_add_and_refresh_extend_a_life)
 
 TEST(twenty_full_windows_keep_the_rate_and_lose_nothing)
 {
-	struct local_filter *filter = create(0);
+	struct bloom_contents *filter = create(0);
 	struct key_source fresh = key_source(filter, PORT_SWEEPS);
 	struct key_source absent = key_source(filter, URLS);
 	u64 false_positives = 0;
@@ -70,13 +76,13 @@ TEST(twenty_full_windows_keep_the_rate_and_lose_nothing)
 	}
 	TH_LOG("asked %g, measured %.3g", RATE, false_positives / 1e6);
 	ASSERT_LE(false_positives, 1000 + chance_allows(1000));
-	local_free(filter);
+	bloom_contents_put(filter);
 }
 
 /* The spare is wiped once a window, so it is often not ready. */
 TEST(ten_times_the_capacity_fails_open)
 {
-	struct local_filter *filter = create(0);
+	struct bloom_contents *filter = create(0);
 	struct key_source fresh = key_source(filter, COUNTERS);
 	double expected = 20 * 10 * CAPACITY * RATE;
 	u64 dropped = 0;
@@ -84,12 +90,12 @@ TEST(ten_times_the_capacity_fails_open)
 	for (int round = 0; round < 20; round++) {
 		dropped += apply_next(filter, &fresh, BLOOM_OP_TEST_AND_ADD, 10 * CAPACITY);
 		ASSERT_EQ(BLOOM_SETTLING, BLOOM_PHASE(state(filter)));
-		local_settle(filter);
+		native_advance(filter, now);
 	}
 	TH_LOG("asked %g, measured %.3g", RATE, dropped / expected * RATE);
 	ASSERT_LE(dropped, (u64)expected + chance_allows(expected));
-	ASSERT_GT(filter->overloads, 20 * 8 * CAPACITY);
-	local_free(filter);
+	ASSERT_GT(native_info(filter).overloads, 20 * 8 * CAPACITY);
+	bloom_contents_put(filter);
 }
 
 TEST_HARNESS_MAIN

@@ -1,24 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# What the tools share. It is internal, and never installed. The top Makefile includes this.
+# libkbloom: the module's core, compiled unchanged, under one API. The top Makefile includes this.
 
-LIB := $(addprefix tools/lib/,definition.c explain.c ioctls.c message.c options.c spelling.c units.c) \
-	kmod/core/key_types.c
-LIB_HEADERS := $(wildcard tools/lib/*.h) kmod/core/key_types.h kmod/core/prefixes.h $(UAPI) \
-	dkms.conf
+CORE := $(sort $(wildcard kmod/core/*.c kmod/core/*/*.c))
+ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+CORE := $(filter-out %_avx2.c,$(CORE))
+endif
+CORE_FLAGS := -include tools/lib/shim.h -fno-strict-aliasing -Wno-sign-compare -Wno-shadow \
+	-Wno-unused-value
 
-# The module's core, compiled unchanged for userspace. Of the kernel it needs two
-# headers; the others that it names are empty files, and shim.h stands in for them.
-# The tools take one key at a time, so they do without batches.
-CORE := $(filter-out %batch.c %/slice.c,$(wildcard kmod/core/*.c))
-CORE_HEADERS := $(wildcard kmod/core/*.h) $(LIB_HEADERS) build/shim/.done
-CORE_FLAGS := -isystem build/shim -include tools/lib/shim.h -fno-strict-aliasing -Wno-sign-compare \
-	-Wno-shadow -Wno-unused-value
-EMPTY_HEADERS := atomic bitops bits cache math64 minmax prefetch unaligned unaligned/packed_struct
-KERNEL_HEADERS ?= $(shell tools/lib/kernel-headers $(KDIR))
+LIB_SOURCES := $(CORE) $(sort $(wildcard tools/lib/*.c))
+LIB_OBJECTS := $(LIB_SOURCES:%.c=build/lib/%.o)
+LIB_LIBS := -lz -lm -pthread
 
-build/shim/.done: tools/lib/Makefile
-	mkdir -p build/shim/linux/unaligned
-	touch $(EMPTY_HEADERS:%=build/shim/linux/%.h)
-	cp $(addprefix $(KERNEL_HEADERS)/,jhash.h siphash.h) build/shim/linux
-	touch $@
+$(LIB_OBJECTS): build/lib/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(CORE_FLAGS) -fPIC -fno-semantic-interposition \
+		$(if $(filter %_avx2.c,$<),-mavx2) -MMD -MP -c -o $@ $<
+
+-include $(LIB_OBJECTS:.o=.d)
+
+build/libkbloom.a: $(LIB_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^

@@ -8,7 +8,7 @@
 /* Where a filter lives. Each operation is as the public function of its name. */
 struct kbloom_back_end {
 	int (*apply)(struct kbloom *filter, enum bloom_op op, const void *key, size_t len);
-	/* On at most UINT32_MAX keys; @done and @present start at zero. */
+	/* On at most INT32_MAX keys; @done and @present start at zero. A signal may stop it. */
 	int (*batch)(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys);
 	int (*info)(struct kbloom *filter, struct bloom_info *info);
 	int (*clear)(struct kbloom *filter);
@@ -33,6 +33,7 @@ int kbloom_plan_spec(const struct bloom_spec *spec, struct bloom_info *plan);
 /* private.c and kernel.c */
 int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct kbloom **filter);
 int kbloom_create_in_kernel(const struct bloom_spec *spec, struct kbloom **filter);
+bool kbloom_is_in_kernel(const struct kbloom *filter);
 
 /* The bytes that follow a snapshot's header: any extra ones, and then the keys. */
 static inline uint64_t kbloom_body_bytes(const struct bloom_spec *spec, uint64_t extra_bytes)

@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Just enough of the kernel to compile kmod/core/ unchanged in userspace. The kernel
- * headers that it names are empty files, but for the real jhash.h and siphash.h.
- */
+/* Just enough of the kernel to compile kmod/core/ unchanged in userspace: see its base.h. */
 #ifndef BLOOM_SHIM_H
 #define BLOOM_SHIM_H
 
 #include <endian.h>
+#include <errno.h>
 #include <linux/types.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>
 
 #include "../../kmod/compat/compiler.h"
 
-#define CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS 1
 #ifdef __x86_64__
 #define CONFIG_X86_64 1
 #else
@@ -28,8 +30,18 @@ typedef __u64 u64;
 typedef __s64 s64;
 
 #define U64_MAX			(~0ULL)
-#define BITS_PER_LONG		(8 * __SIZEOF_LONG__)
-#define EXPORT_SYMBOL(name)
+#define BITS_PER_BYTE		8
+#define NSEC_PER_MSEC		1000000L
+#define NSEC_PER_SEC		1000000000L
+#define SZ_4K			0x1000
+#define SZ_16K			0x4000
+#define SZ_64K			0x10000
+#define SZ_1M			0x100000
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define BUILD_BUG_ON(condition)	_Static_assert(!(condition), #condition)
+#define offsetofend(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+#define INDIRECT_CALL_2(f, second, first, ...) f(__VA_ARGS__)
 #define __aligned(bytes)	__attribute__((__aligned__(bytes)))
 #define ____cacheline_aligned	__aligned(64)
 #define noinline		__attribute__((__noinline__))
@@ -43,13 +55,16 @@ typedef __s64 s64;
 #define __ffs(word)		__builtin_ctzl(word)
 
 #define BIT(n)			(1UL << (n))
-#define DIV_ROUND_UP(n, d)	__KERNEL_DIV_ROUND_UP(n, d)
+#define BIT_ULL(n)		(1ULL << (n))
+#define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
+#define rounddown_pow_of_two(n)	(1ULL << (63 - __builtin_clzll(n)))
 #define IS_ALIGNED(x, a)	(!((x) & ((a) - 1)))
 #define round_up(x, unit)	((((x) - 1) | ((unit) - 1)) + 1)
 #define min(a, b)		({ __auto_type _a = (a); __auto_type _b = (b); _a < _b ? _a : _b; })
 #define max(a, b)		({ __auto_type _c = (a); __auto_type _d = (b); _c > _d ? _c : _d; })
 #define min_t(type, a, b)	min((type)(a), (type)(b))
-#define swap(a, b)		({ __auto_type _t = (a); (a) = (b); (b) = _t; })
+#define max_t(type, a, b)	max((type)(a), (type)(b))
+#define clamp_t(type, x, low, high) min_t(type, max_t(type, x, low), high)
 
 #define LOAD(type, from)	({ type _v; memcpy(&_v, from, sizeof(_v)); _v; })
 #define get_unaligned_be16(p)	be16toh(LOAD(u16, p))
@@ -57,15 +72,11 @@ typedef __s64 s64;
 #define get_unaligned_le16(p)	le16toh(LOAD(u16, p))
 #define get_unaligned_le32(p)	le32toh(LOAD(u32, p))
 #define get_unaligned_le64(p)	le64toh(LOAD(u64, p))
-#define __get_unaligned_cpu32(p) LOAD(u32, p)
 #define put_unaligned_le32(v, p) memcpy(p, &(u32){ htole32(v) }, sizeof(u32))
 #define put_unaligned_le64(v, p) memcpy(p, &(u64){ htole64(v) }, sizeof(u64))
 #define cpu_to_le64		htole64
 #define le32_to_cpu		le32toh
 #define le64_to_cpu		le64toh
-#define le16_to_cpup		get_unaligned_le16
-#define le32_to_cpup		get_unaligned_le32
-#define le64_to_cpup		get_unaligned_le64
 
 static inline u32 rol32(u32 word, unsigned int shift)
 {
@@ -141,15 +152,18 @@ typedef struct {
 #define READ_ONCE(x)		SHARED(__atomic_load_n(&(x), __ATOMIC_RELAXED))
 #define WRITE_ONCE(x, value)	SHARED((__atomic_store_n(&(x), value, __ATOMIC_RELAXED), 0))
 #define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST) /* a full barrier */
+#define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* a write barrier */
 #define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* a read barrier */
 #define atomic_read(v)		READ_ONCE((v)->counter)
 #define atomic_read_acquire(v)	SHARED(__atomic_load_n(&(v)->counter, __ATOMIC_ACQUIRE))
-#define atomic_set(v, value)	((void)((v)->counter = (value)))
+#define atomic_set(v, value)	__atomic_store_n(&(v)->counter, value, __ATOMIC_RELAXED)
 #define atomic_set_release(v, value) \
 	SHARED((__atomic_store_n(&(v)->counter, value, __ATOMIC_RELEASE), 0))
 #define atomic_cmpxchg(v, old, new) SHARED(__sync_val_compare_and_swap(&(v)->counter, old, new))
 #define atomic_xchg(v, value)	SHARED(__atomic_exchange_n(&(v)->counter, value, __ATOMIC_SEQ_CST))
 #define atomic_add_return_release(n, v) SHARED(__atomic_add_fetch(&(v)->counter, n, __ATOMIC_RELEASE))
+#define atomic_inc(v)		atomic64_add(1, v)
+#define atomic64_xchg		atomic_xchg
 #define atomic64_cmpxchg	atomic_cmpxchg
 #define atomic64_read_acquire	atomic_read_acquire
 #define atomic64_read(v)	READ_ONCE((v)->counter)
@@ -158,5 +172,62 @@ typedef struct {
 #define atomic64_add_return(n, v) SHARED(__sync_add_and_fetch(&(v)->counter, n))
 #define atomic64_or(bits, v)	SHARED((__sync_fetch_and_or(&(v)->counter, bits), 0))
 #define atomic64_fetch_or(bits, v) SHARED(__sync_fetch_and_or(&(v)->counter, bits))
+
+#define refcount_t		atomic_t
+#define refcount_set		atomic_set
+#define refcount_inc		atomic_inc
+#define refcount_dec_and_test(v) (!atomic64_add_return(-1, v))
+
+/* A process counts as one CPU, whose threads add atomically. */
+#define __percpu
+#define num_possible_cpus()	1
+#define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < 1; (cpu)++)
+#define per_cpu_ptr(p, cpu)	(p)
+#define alloc_percpu_gfp(type, flags) ((type *)kzalloc(sizeof(type), flags))
+#define free_percpu		free
+#define this_cpu_add(x, n)	__atomic_add_fetch(&(x), n, __ATOMIC_RELAXED)
+#define this_cpu_inc(x)		this_cpu_add(x, 1)
+#define this_cpu_inc_return	this_cpu_inc
+
+/* Calls that would have to wait for readers may not overlap with any: see kbloom.h. */
+#define __rcu
+#define rcu_read_lock()		barrier()
+#define rcu_read_unlock()	barrier()
+#define rcu_dereference(p)	(p)
+#define rcu_dereference_protected(p, condition) (p)
+#define rcu_assign_pointer(p, value) ((p) = (value))
+#define RCU_INIT_POINTER	rcu_assign_pointer
+
+struct mutex {
+	pthread_mutex_t posix;
+};
+
+#define mutex_init(lock)	pthread_mutex_init(&(lock)->posix, NULL)
+#define mutex_lock(lock)	pthread_mutex_lock(&(lock)->posix)
+#define mutex_lock_killable	mutex_lock
+#define mutex_lock_killable_nested(lock, depth) mutex_lock(lock)
+#define mutex_unlock(lock)	pthread_mutex_unlock(&(lock)->posix)
+#define DEFINE_SPINLOCK(name)	struct mutex name = { PTHREAD_MUTEX_INITIALIZER }
+#define spin_lock		mutex_lock
+#define spin_unlock		mutex_unlock
+
+#define ERR_PTR(err)		((void *)(long)(err))
+#define PTR_ERR(p)		((long)(p))
+#define IS_ERR(p)		((unsigned long)(p) >= -4095UL)
+#define IS_ERR_OR_NULL(p)	(!(p) || IS_ERR(p))
+#define PTR_ERR_OR_ZERO(p)	(IS_ERR(p) ? (int)PTR_ERR(p) : 0)
+
+#define GFP_KERNEL_ACCOUNT	0
+#define kfree			free
+#define kfree_sensitive(p)	({ explicit_bzero(p, sizeof(*(p))); free(p); })
+
+static inline void *kzalloc(size_t bytes, int flags)
+{
+	void *memory = aligned_alloc(64, round_up(bytes, (size_t)64));
+
+	return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+#include "shim_hashes.h"
 
 #endif

@@ -12,6 +12,7 @@
 #include <linux/types.h>
 #include <uapi/linux/bloom.h>
 #include <uapi/linux/bloom_flow.h>
+#include <uapi/linux/bloom_net.h>
 
 struct bloom_filter;
 struct net;
@@ -121,7 +122,7 @@ int bloom_next_name(struct net *net, u64 *id, char name[BLOOM_NAME_SIZE]);
  * bloom_get_info() - describe a filter
  * @filter: the filter
  * @info: its size and BLOOM_INFO_F_* flags are read. It is filled up to that
- *	size, or BLOOM_INFO_SIZE_VER0 if that is more, and the size is set to the
+ *	size, which must be BLOOM_INFO_SIZE_VER0 at least, and the size is set to the
  *	bytes filled.
  *
  * Context: May sleep.

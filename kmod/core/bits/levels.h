@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The levels of a growing filter: arrays with one hash, each larger and stricter than
+ * the one before. Keys go into the last level, and are looked for in all.
+ * docs/design.md has the protocol.
+ */
+#ifndef BLOOM_CORE_LEVELS_H
+#define BLOOM_CORE_LEVELS_H
+
+#include "generations.h"
+
+struct bloom_slice;
+
+/* Enough levels to grow from a capacity of 1 to the largest array. */
+#define BLOOM_MAX_LEVELS	18
+
+/* The levels in use, and those that have memory, share a word so as to change together. */
+#define BLOOM_LEVELS_STATE(used, ready)	((ready) << 8 | (used))
+#define BLOOM_LEVELS_USED(state)	((state) & 255)
+#define BLOOM_LEVELS_READY(state)	((state) >> 8)
+
+/* What bloom_levels_apply() found and did. */
+#define BLOOM_LEVEL_PRESENT		BIT(0)
+#define BLOOM_LEVEL_NO_ROOM		BIT(1)	/* the key was left out */
+#define BLOOM_LEVEL_INSERTED(level)	BIT(2 + (level))	/* the caller counts it */
+
+struct bloom_level {
+	struct bloom_geometry geometry;
+	atomic64_t *words;
+	u64 capacity;
+	u64 rate;	/* its share of the error rate of one try */
+};
+
+/**
+ * struct bloom_levels - the levels
+ * @state: see BLOOM_LEVELS_STATE(). Anyone may take a ready level into use. Only one
+ *	at a time may append a level, or cut them back.
+ * @level: constant while they are ready
+ * @keys: distinct keys in each level, within bloom_generation_slack()
+ * @booked: room that slices under way may still use. It counts against every level,
+ *	because a slice that stalls puts its keys into each level that came meanwhile.
+ */
+struct bloom_levels {
+	atomic_t state;
+	struct bloom_level level[BLOOM_MAX_LEVELS];
+
+	atomic64_t keys[BLOOM_MAX_LEVELS] ____cacheline_aligned;
+	atomic64_t booked;
+};
+
+/**
+ * struct bloom_levels_caller - what lasts from key to key within one RCU read lock
+ * @sole: nobody else can add keys meanwhile
+ * @ordered_levels: how many levels were in use at its last smp_mb(), so that it needs
+ *	another only when that changes; 0 at first
+ */
+struct bloom_levels_caller {
+	bool sole;
+	u32 ordered_levels;
+};
+
+/* Each level is four times the last, so that a lookup has few to visit. */
+static inline u64 bloom_level_capacity(const struct bloom_spec *spec, u32 index)
+{
+	return spec->capacity << 2 * index;
+}
+
+static __always_inline int bloom_levels_state(const struct bloom_levels *levels)
+{
+	/* Pairs with bloom_levels_append(): a level that is ready is seen whole and zeroed. */
+	return atomic_read_acquire(&levels->state);
+}
+
+static __always_inline s64 bloom_level_most_keys(const struct bloom_level *level)
+{
+	return level->capacity + bloom_generation_slack(level->capacity) + 1;
+}
+
+static __always_inline u64 bloom_level_room(const struct bloom_levels *levels, u32 index)
+{
+	/* Pairs with end_booking(): a slice's keys are seen as booked, or as counted, or both. */
+	s64 booked = atomic64_read_acquire(&levels->booked);
+	s64 room = bloom_level_most_keys(&levels->level[index]) - booked -
+		   atomic64_read(&levels->keys[index]);
+
+	return room > 0 ? room : 0;
+}
+
+/* Returns BLOOM_LEVEL_*. */
+u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *caller,
+		      enum bloom_op op, u64 hash);
+
+/*
+ * The last step of bloom_levels_apply(): test-and-add in level @index. If the filter grew
+ * meanwhile, another CPU may be adding this key to a later level. So this adds it to those
+ * too, and only one of the two reports it new.
+ */
+u32 bloom_levels_win(struct bloom_levels *levels, u32 index, u64 hash);
+
+/* How many more keys the levels that are ready will take. */
+u64 bloom_levels_room(const struct bloom_levels *levels);
+
+/* Make @level ready, with its words zeroed; and if @use, take it into use at once. */
+void bloom_levels_append(struct bloom_levels *levels, const struct bloom_level *level, bool use);
+
+/* Have at least this many levels in use. They must be ready. */
+void bloom_levels_use(struct bloom_levels *levels, u32 used);
+
+/*
+ * Leave only the first level, and return how many were ready. The others' memory
+ * must stay, and nothing be appended, until all earlier callers have returned.
+ */
+u32 bloom_levels_cut_back(struct bloom_levels *levels);
+
+/*
+ * levels_batch.c: as bloom_levels_apply() on each key of the slice, counting what is
+ * inserted. Returns 0, or -ENOSPC with slice->results left at the key that found no room.
+ */
+int bloom_levels_batch(struct bloom_levels *levels, struct bloom_slice *slice);
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Probing with AVX2, on x86-64 alone. The compiler may use vector registers anywhere
+ * in there, so call it only for a slice that has its vector space.
+ */
+#ifndef BLOOM_CORE_VECTOR_H
+#define BLOOM_CORE_VECTOR_H
+
+#include "array.h"
+#include "../hash/slice.h"
+
+/* How many groups are under way at once; a power of two. */
+#define BLOOM_VECTOR_RING	4
+
+/* One visit of each key of a group: its hash, and the indexes of its two words. */
+struct bloom_visits {
+	u64 hashes[BLOOM_GROUP];
+	u32 words[2][BLOOM_GROUP];
+};
+
+/**
+ * struct bloom_vector_space - working memory, too large for a stack
+ * @ring: the first visits of the groups under way, then their second visits, and so on
+ * @masks: for each visit, the two masks of four keys in the order 0 2 1 3
+ * @hashes: a slice's, for a kind that probes several arrays with them
+ * @answers: what one of those arrays said of each; and a spare byte
+ * @candidates: the keys that an array may hold, by their places in the slice
+ */
+struct bloom_vector_space {
+	struct bloom_visits ring[BLOOM_MAX_LINE_VISITS * BLOOM_VECTOR_RING];
+	u64 masks[BLOOM_MAX_LINE_VISITS][2][2][2];
+	u64 hashes[BLOOM_SLICE_KEYS];
+	u16 candidates[BLOOM_SLICE_KEYS];
+	u8 answers[BLOOM_SLICE_KEYS + 1];
+} __aligned(64);
+
+/* As bloom_array_batch() for a blocked array, but it leaves what is not a whole group. */
+void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words,
+		      struct bloom_slice *slice);
+
+#endif

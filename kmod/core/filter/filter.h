@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A filter and all that can be done to it, the same in the module and in the library. */
+#ifndef BLOOM_CORE_FILTER_H
+#define BLOOM_CORE_FILTER_H
+
+#include "contents.h"
+
+struct bloom_counters {
+	u64 new_keys;
+	u64 seen_keys;
+	u64 removed_keys;
+	u64 matched;
+	u64 missed;
+	u64 unkeyed;
+	u64 no_room;
+};
+
+/**
+ * struct bloom_filter - what stays the same through a swap. Each host embeds it in its own.
+ * @contents: replaced under @lock
+ * @counters: per CPU
+ * @key: the key spec, which all its contents share
+ * @key_traits: of its type
+ * @keeps_reserve: packets can come at any time, and cannot wait for it to grow
+ * @had_no_room: the contents that last refused a key. Compared, never followed.
+ * @lock: held to change the contents as a whole; for an add only to make room
+ * @stamp: raised at the end of each clear and swap
+ * @zero: what the sums of @counters were when they were last zeroed
+ * @removers: users that need a kind that can remove; raised only under @lock
+ */
+struct bloom_filter {
+	struct bloom_contents __rcu *contents;
+	struct bloom_counters __percpu *counters;
+	struct bloom_key_spec key;
+	const struct bloom_key_traits *key_traits;
+	bool keeps_reserve;
+	const struct bloom_contents *had_no_room;
+	struct mutex lock;	/* see above */
+	atomic64_t stamp;
+	struct bloom_counters zero;
+	atomic_t removers;
+};
+
+/* manage.c. These may sleep, and fail as the ioctls of the same names do. */
+
+/* @filter is zeroed. Fails as BLOOM_IOC_CREATE does. */
+int bloom_filter_init(struct bloom_filter *filter, const struct bloom_spec *spec, bool one_thread);
+/* Nobody may be using it any more. */
+void bloom_filter_exit(struct bloom_filter *filter);
+int bloom_filter_clear(struct bloom_filter *filter);
+int bloom_filter_merge(struct bloom_filter *filter, struct bloom_filter *other);
+int bloom_filter_swap(struct bloom_filter *filter, struct bloom_filter *other);
+/* As bloom_hold_removal() and bloom_make_room(). */
+int bloom_filter_hold_removal(struct bloom_filter *filter);
+int bloom_filter_make_room(struct bloom_filter *filter);
+/* Call this after anything that may have used the filter's room up. */
+void bloom_filter_keep_reserve(struct bloom_filter *filter);
+/* The same with the filter locked, for @contents that it has or is about to get. */
+void bloom_keep_reserve_in(const struct bloom_filter *filter, struct bloom_contents *contents);
+
+/* transfer.c */
+
+/* The bytes that an export with BLOOM_RANGE_F_EXTRA starts with. */
+u64 bloom_extra_bytes(const struct bloom_spec *spec);
+/* Export or import @bytes, from @at within @range. All are multiples of eight. */
+int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
+			  __le64 *buffer, size_t bytes, bool import);
+
+/* info.c. The first two fill in a whole @info, which is zero but for its flags. */
+
+int bloom_describe_spec(const struct bloom_spec *spec, struct bloom_info *info);
+/* This may sleep, but waits for no other work on the filter. */
+int bloom_filter_describe(struct bloom_filter *filter, struct bloom_info *info);
+/* Whether a caller's struct is long enough for its flags, and has no unknown one. */
+bool bloom_info_is_valid(const struct bloom_info *info);
+/* Copy as much as the size in @to has room for. */
+void bloom_hand_over_info(struct bloom_info *to, struct bloom_info *whole);
+
+/* apply.c */
+
+struct bloom_tally {
+	u32 done;
+	u32 present;
+};
+
+/* The most keys that a slice should have: fewer where each costs many cache misses. */
+u32 bloom_filter_slice_keys(struct bloom_filter *filter);
+
+/* This sets the slice's hasher and sole. It adds to @tally, after an error too. */
+int bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice,
+			     struct bloom_tally *tally);
+
+/*
+ * The same for any number of keys, which @batch gives as a slice does. Its results may be
+ * NULL. If it makes room, this may sleep.
+ */
+int bloom_filter_apply_batch(struct bloom_filter *filter, struct bloom_slice batch,
+			     struct bloom_tally *tally);
+
+static inline struct bloom_contents *bloom_locked_contents(struct bloom_filter *filter)
+{
+	return rcu_dereference_protected(filter->contents, lockdep_is_held(&filter->lock));
+}
+
+static inline bool bloom_op_is_valid(enum bloom_op op)
+{
+	return op == BLOOM_OP_TEST || bloom_op_adds(op) || op == BLOOM_OP_REMOVE;
+}
+
+static __always_inline void bloom_filter_count(struct bloom_filter *filter, enum bloom_op op,
+					       u32 keys, u32 present)
+{
+	if (op == BLOOM_OP_TEST_AND_ADD) {
+		if (present)
+			this_cpu_add(filter->counters->seen_keys, present);
+		if (keys > present)
+			this_cpu_add(filter->counters->new_keys, keys - present);
+	} else if (op == BLOOM_OP_REMOVE) {
+		this_cpu_add(filter->counters->removed_keys, present);
+	}
+}
+
+/* A key that finds no room is counted, unless the caller is going to make some. */
+static inline void bloom_note_no_room(struct bloom_filter *filter,
+				      const struct bloom_contents *contents, bool makes_room)
+{
+	if (!makes_room)
+		this_cpu_inc(filter->counters->no_room);
+	if (READ_ONCE(filter->had_no_room) != contents)
+		WRITE_ONCE(filter->had_no_room, contents);
+}
+
+/* Count the key that is left out if making room for it gave the error @err, and return that. */
+static inline int bloom_count_refusal(struct bloom_filter *filter, int err)
+{
+	if (err && err != -EINTR)
+		this_cpu_inc(filter->counters->no_room);
+	return err;
+}
+
+/* @contents are the filter's, under the rcu_read_lock() that found them. */
+static __always_inline int bloom_filter_apply_hash(struct bloom_filter *filter,
+						   const struct bloom_contents *contents,
+						   enum bloom_op op, u64 hash, bool makes_room)
+{
+	int ret = bloom_contents_apply(contents, op, hash);
+
+	if (likely(ret >= 0))
+		bloom_filter_count(filter, op, 1, ret);
+	else if (ret == -ENOSPC)
+		bloom_note_no_room(filter, contents, makes_room);
+	return ret;
+}
+
+/* As bloom_apply(). */
+static __always_inline int bloom_filter_apply(struct bloom_filter *filter, enum bloom_op op,
+					      const void *key, size_t len, bool makes_room)
+{
+	const struct bloom_contents *contents;
+	int ret;
+
+	if (!bloom_op_is_valid(op))
+		return -EINVAL;
+	rcu_read_lock();
+	contents = rcu_dereference(filter->contents);
+	ret = bloom_filter_apply_hash(filter, contents, op, bloom_hash(&contents->hasher, key, len),
+				      makes_room);
+	ret = bloom_check_prefix(contents, op, key, len, ret);
+	rcu_read_unlock();
+	return ret;
+}
+
+#endif

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Operations on a filter as a whole: making it, giving it room, clear, merge and swap. */
+#include "filter.h"
+
+int bloom_filter_init(struct bloom_filter *filter, const struct bloom_spec *spec, bool one_thread)
+{
+	struct bloom_contents *contents = bloom_contents_create(spec, one_thread);
+
+	if (IS_ERR(contents))
+		return PTR_ERR(contents);
+	filter->counters = alloc_percpu_gfp(struct bloom_counters, GFP_KERNEL_ACCOUNT);
+	if (!filter->counters) {
+		bloom_contents_put(contents);
+		return -ENOMEM;
+	}
+	RCU_INIT_POINTER(filter->contents, contents);
+	filter->key = contents->spec.key;
+	filter->key_traits = bloom_key_traits(filter->key.type);
+	mutex_init(&filter->lock);
+	return 0;
+}
+
+void bloom_filter_exit(struct bloom_filter *filter)
+{
+	bloom_contents_put(rcu_dereference_protected(filter->contents, true));
+	free_percpu(filter->counters);
+}
+
+int bloom_filter_make_room(struct bloom_filter *filter)
+{
+	const struct bloom_contents *full = READ_ONCE(filter->had_no_room);
+	struct bloom_contents *contents;
+	int err;
+
+	if (mutex_lock_killable(&filter->lock))
+		return -EINTR;
+	contents = bloom_locked_contents(filter);
+	if (contents->kind->make_room)
+		err = contents->kind->make_room(contents);
+	else if (full && full != contents)
+		err = 0;	/* A swap has taken away the contents that were full. */
+	else
+		err = -ENOSPC;
+	mutex_unlock(&filter->lock);
+	return err;
+}
+
+static bool lacks_reserve(const struct bloom_filter *filter, const struct bloom_contents *contents)
+{
+	return READ_ONCE(filter->keeps_reserve) && contents->kind->lacks_reserve &&
+	       contents->kind->lacks_reserve(contents);
+}
+
+void bloom_keep_reserve_in(const struct bloom_filter *filter, struct bloom_contents *contents)
+{
+	if (lacks_reserve(filter, contents))
+		contents->kind->keep_reserve(contents);
+}
+
+void bloom_filter_keep_reserve(struct bloom_filter *filter)
+{
+	bool lacks;
+
+	rcu_read_lock();
+	lacks = lacks_reserve(filter, rcu_dereference(filter->contents));
+	rcu_read_unlock();
+	if (!lacks || mutex_lock_killable(&filter->lock))
+		return;
+	bloom_keep_reserve_in(filter, bloom_locked_contents(filter));
+	mutex_unlock(&filter->lock);
+}
+
+static void raise_stamp(struct bloom_filter *filter)
+{
+	/* Fully ordered; pairs with the acquire in bloom_filter_describe(). */
+	atomic64_add_return(1, &filter->stamp);
+}
+
+int bloom_filter_clear(struct bloom_filter *filter)
+{
+	struct bloom_contents *contents;
+	int err;
+
+	if (mutex_lock_killable(&filter->lock))
+		return -EINTR;
+	contents = bloom_locked_contents(filter);
+	err = contents->kind->clear(contents);
+	if (!err && contents->short_prefixes)
+		err = bloom_words_clear(contents->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
+	raise_stamp(filter);
+	bloom_keep_reserve_in(filter, contents);
+	mutex_unlock(&filter->lock);
+	return err;
+}
+
+/* Run @action with two filters locked. With one filter twice there is nothing to do. */
+static int with_pair(struct bloom_filter *filter, struct bloom_filter *other,
+		     int (*action)(struct bloom_filter *, struct bloom_filter *))
+{
+	struct bloom_filter *first = min(filter, other), *second = max(filter, other);
+	int err;
+
+	if (filter == other)
+		return 0;
+	if (memcmp(&filter->key, &other->key, sizeof(filter->key)))
+		return -EXDEV;
+	if (mutex_lock_killable(&first->lock))
+		return -EINTR;
+	err = mutex_lock_killable_nested(&second->lock, SINGLE_DEPTH_NESTING);
+	if (!err) {
+		err = action(filter, other);
+		mutex_unlock(&second->lock);
+	}
+	mutex_unlock(&first->lock);
+	return err;
+}
+
+static int merge_locked(struct bloom_filter *filter, struct bloom_filter *other)
+{
+	struct bloom_contents *to = bloom_locked_contents(filter);
+	struct bloom_contents *from = bloom_locked_contents(other);
+	int err;
+
+	if (to->spec.window_ns || from->spec.window_ns)
+		return -EOPNOTSUPP;
+	if (bloom_differences(&to->spec, &from->spec))
+		return -EXDEV;
+	err = to->kind->merge(to, from);
+	if (err)
+		return err;
+	bloom_keep_reserve_in(filter, to);
+	if (!to->short_prefixes)
+		return 0;
+	return bloom_words_merge(to->short_prefixes, from->short_prefixes,
+				 BLOOM_SHORT_PREFIX_WORDS);
+}
+
+int bloom_filter_merge(struct bloom_filter *filter, struct bloom_filter *other)
+{
+	return with_pair(filter, other, merge_locked);
+}
+
+int bloom_filter_hold_removal(struct bloom_filter *filter)
+{
+	int err = 0;
+
+	if (mutex_lock_killable(&filter->lock))
+		return -EINTR;
+	if (bloom_locked_contents(filter)->kind->can_remove)
+		atomic_inc(&filter->removers);
+	else
+		err = -EOPNOTSUPP;
+	mutex_unlock(&filter->lock);
+	return err;
+}
+
+static bool suits_users(const struct bloom_contents *contents, const struct bloom_filter *filter)
+{
+	return contents->kind->can_remove || !atomic_read(&filter->removers);
+}
+
+static int swap_locked(struct bloom_filter *filter, struct bloom_filter *other)
+{
+	struct bloom_contents *ours = bloom_locked_contents(filter);
+
+	if (!suits_users(ours, other) || !suits_users(bloom_locked_contents(other), filter))
+		return -EXDEV;
+	bloom_keep_reserve_in(filter, bloom_locked_contents(other));
+	bloom_keep_reserve_in(other, ours);
+	rcu_assign_pointer(filter->contents, bloom_locked_contents(other));
+	rcu_assign_pointer(other->contents, ours);
+	raise_stamp(filter);
+	raise_stamp(other);
+
+	/*
+	 * The caller's next step may be to clear the other filter, which must not
+	 * happen under a reader that still takes its contents for this one's.
+	 */
+	bloom_host_wait_for_readers(false);
+	return 0;
+}
+
+int bloom_filter_swap(struct bloom_filter *filter, struct bloom_filter *other)
+{
+	return with_pair(filter, other, swap_locked);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One wrong answer about a short prefix would match a whole /16 or /8. So a net filter also
+ * has a bit for each such prefix, and finds it only if that bit is set. The bits are for
+ * IPv6 /8, IPv4 /8, IPv6 /16 and IPv4 /16, in that order. Snapshots hold them.
+ */
+#ifndef BLOOM_CORE_PREFIXES_H
+#define BLOOM_CORE_PREFIXES_H
+
+#include "../kinds/kind.h"
+
+#define BLOOM_SHORT_PREFIX_WORDS	((2 * 256 + 2 * 65536) / BLOOM_WORD_BITS)
+
+int __bloom_check_prefix(const struct bloom_contents *contents, enum bloom_op op,
+			 const struct bloom_net_key *key, int answer);
+
+/* Call this with the kind's @answer for every key. It returns the answer to give. */
+static __always_inline int bloom_check_prefix(const struct bloom_contents *contents,
+					      enum bloom_op op, const void *key, size_t len,
+					      int answer)
+{
+	if (likely(len != sizeof(struct bloom_net_key) || !contents->short_prefixes))
+		return answer;
+	return __bloom_check_prefix(contents, op, key, answer);
+}
+
+/* The same for the first @done keys of a slice, given as it was before the kind took it. */
+void bloom_check_prefixes(const struct bloom_contents *contents, const struct bloom_slice *slice,
+			  u32 done);
+
+/* For bits that come without their table, and so may hold any short prefix. */
+void bloom_allow_every_prefix(struct bloom_contents *contents);
+
+#endif

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Keys to 64-bit hashes. Snapshots depend on every bit of this: see
+ * docs/format.md.
+ */
+#ifndef BLOOM_CORE_HASH_H
+#define BLOOM_CORE_HASH_H
+
+#include "jhash64.h"
+#include "nh.h"
+
+/* A batch makes its hashes this many at a time. */
+#define BLOOM_GROUP	16
+
+struct bloom_hasher {
+	enum bloom_hash kind;
+	struct bloom_jhash jhash;
+	siphash_key_t siphash;
+	struct bloom_nh nh;
+};
+
+void bloom_hasher_init(struct bloom_hasher *hasher, enum bloom_hash kind,
+		       const u8 seed[BLOOM_SEED_SIZE]);
+
+static inline bool bloom_hash_is_known(enum bloom_hash kind)
+{
+	switch (kind) {
+	case BLOOM_HASH_JHASH:
+	case BLOOM_HASH_SIPHASH:
+	case BLOOM_HASH_NH:
+		return true;
+	}
+	return false;
+}
+
+u64 bloom_hash_any(const struct bloom_hasher *hasher, const void *key, size_t len);
+
+/* The hash that the key would have with the bits in @blank zeroed. */
+u64 bloom_hash_blanked(const struct bloom_hasher *hasher, const u8 *key, size_t len,
+		       const u8 blank[BLOOM_BLANK_BYTES]);
+
+static __always_inline u64 bloom_hash(const struct bloom_hasher *hasher, const void *key,
+				      size_t len)
+{
+	/* Addresses have this length, and a constant unrolls to straight code. */
+	if (likely(len == 16)) {
+		if (hasher->kind == BLOOM_HASH_NH)
+			return bloom_nh(&hasher->nh, key, 16, NULL);
+		if (hasher->kind == BLOOM_HASH_JHASH)
+			return bloom_jhash(hasher->jhash, key, 16, NULL);
+	}
+	return bloom_hash_any(hasher, key, len);
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the core needs of whoever runs it. The module defines these functions in
+ * kmod/filter/, and the library in tools/lib/host.c.
+ */
+#ifndef BLOOM_CORE_HOST_H
+#define BLOOM_CORE_HOST_H
+
+#include "base.h"
+
+struct bloom_contents;
+struct bloom_filter;
+struct bloom_vector_space;
+
+/* The host's own state for one filter's contents. */
+struct bloom_host;
+
+/* Returns an ERR_PTR() on failure. The contents have their kind and their spec by now. */
+struct bloom_host *bloom_host_create(struct bloom_contents *contents);
+/* Once this returns, the kind's tend() is not running and never runs again. */
+void bloom_host_stop(struct bloom_host *host);
+void bloom_host_free(struct bloom_host *host);
+
+/* Zeroed words that start a cache line, or an ERR_PTR(). This may sleep. */
+atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count);
+void bloom_host_free_words(atomic64_t *words, u64 count);
+
+int bloom_host_random(void *to, size_t len);
+
+/* The filter's time in nanoseconds, which never goes back. Any context. */
+u64 bloom_host_now(const struct bloom_host *host);
+
+/* Have the kind's tend() run soon. Any context but NMI. */
+void bloom_host_kick(struct bloom_host *host);
+
+/* Wait until every call that is applying keys now has returned. */
+void bloom_host_wait_for_readers(bool urgent);
+
+/* Let others run during a long job. Returns whether the job should stop. */
+bool bloom_host_interrupted(void);
+
+/* Under RCU: whether nobody but the caller can add keys, so that plain stores will do. */
+bool bloom_host_is_alone(const struct bloom_filter *filter);
+
+/* Borrow the vector registers, with memory to work in. NULL if they cannot be had now. */
+struct bloom_vector_space *bloom_host_vector_begin(void);
+void bloom_host_vector_end(void);
+
+#endif

@@ -1,0 +1,558 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The growing kind: the levels of bits/levels.c, and their memory. A caller that may sleep
+ * makes the next level when it needs it. For the others, a worker keeps one ready.
+ */
+#include "../bits/batch.h"
+#include "../bits/fill.h"
+#include "../bits/level_sizing.h"
+#include "inserts.h"
+#include "kind.h"
+
+/* Room for some milliseconds of packets, however small the levels still are. */
+#define LEAST_RESERVE	SZ_64K
+/* Room for the first packets after an ioctl, until they have woken the worker. */
+#define FIRST_RESERVE	SZ_4K
+
+/* After a reserve could not be made, the next try waits, twice as long each time. */
+#define FIRST_WAIT_NS	(100ULL * NSEC_PER_MSEC)
+#define LAST_WAIT_NS	(10ULL * NSEC_PER_SEC)
+
+#define SIZED_BY_RATE \
+	"a growing filter is sized by `capacity` and `rate` alone; `bits`, `bits-per-key`, `hashes` and `layout` are for `kind bits`"
+
+/* Where a request to the worker stands. Callers ask only when there is none. */
+enum request {
+	NOT_ASKED,
+	ASKED,
+	REFUSED,
+};
+
+/**
+ * struct growth - the state of a growing filter
+ * @levels: the first one's words are the contents'
+ * @inserts: per CPU, for bloom_count_insert()
+ * @per_report: for the same, of each level
+ * @asked: an &enum request
+ * @next_try: no reserve is made before this time. Written under @lock.
+ * @wait_ns: how long that was after the last try, or 0 if it succeeded; under @lock
+ * @contents: those that this is the state of
+ * @lock: held to append a level or cut them back; inside the filter's lock
+ * @imported_bits: how many set bits each level has been given, under the filter's lock
+ */
+struct growth {
+	struct bloom_levels levels;
+	unsigned long __percpu *inserts;
+	u32 per_report[BLOOM_MAX_LEVELS];
+	atomic_t asked;
+	atomic64_t next_try;
+	u64 wait_ns;
+	const struct bloom_contents *contents;
+	struct mutex lock;	/* see above */
+	u64 imported_bits[BLOOM_MAX_LEVELS];
+};
+
+/* With the bits of a filter that has grown, the plan starts with as many levels. */
+static int growing_plan(struct bloom_spec *spec, struct bloom_plan *plan)
+{
+	struct bloom_level level;
+	u32 index = 0;
+	u64 bits = 0;
+
+	if (spec->window_ns)
+		return bloom_refuse(&plan->flaw, -EINVAL,
+				    "a growing filter never forgets, so it takes no `window`; use `kind slots` or bits");
+	if (spec->millibits_per_key || spec->layout > BLOOM_LAYOUT_BLOCKED ||
+	    (spec->hashes && !spec->bits))
+		return bloom_refuse(&plan->flaw, -EINVAL, SIZED_BY_RATE);
+	if (!spec->capacity)
+		return bloom_refuse(&plan->flaw, -EINVAL, BLOOM_NEEDS_CAPACITY);
+	if (bloom_complete_rate(spec, &plan->flaw))
+		return -ERANGE;
+	do {
+		if (bloom_plan_level(spec, index, &level))
+			return -EFBIG;
+		if (!index++)
+			plan->geometry = level.geometry;
+		plan->predicted_rate += bloom_level_rate(&level) * bloom_key_tries(&spec->key);
+		plan->capacity_now += level.capacity;
+		bits += level.geometry.bits;
+	} while (bits < spec->bits);
+
+	if (spec->bits && (spec->bits != bits || spec->hashes != bloom_hashes(&plan->geometry)))
+		return bloom_refuse(&plan->flaw, -EINVAL, SIZED_BY_RATE);
+	plan->words = bloom_geometry_words(&plan->geometry);
+	plan->bytes = bits / BITS_PER_BYTE;
+	spec->layout = BLOOM_LAYOUT_BLOCKED;
+	spec->bits = bits;
+	spec->hashes = bloom_hashes(&plan->geometry);
+	return 0;
+}
+
+static u32 levels_used(const struct growth *growth)
+{
+	return BLOOM_LEVELS_USED(bloom_levels_state(&growth->levels));
+}
+
+static u32 levels_ready(const struct growth *growth)
+{
+	return BLOOM_LEVELS_READY(bloom_levels_state(&growth->levels));
+}
+
+static u64 growing_words_in_use(const struct bloom_contents *contents)
+{
+	const struct growth *growth = contents->state;
+	u32 used = levels_used(growth);
+	u64 words = 0;
+
+	while (used--)
+		words += bloom_geometry_words(&growth->levels.level[used].geometry);
+	return words;
+}
+
+static void append(struct growth *growth, const struct bloom_level *level, bool use)
+{
+	growth->per_report[levels_ready(growth)] = bloom_inserts_per_report(level->capacity);
+	bloom_levels_append(&growth->levels, level, use);
+}
+
+static int add_level(struct growth *growth, bool use)
+{
+	struct bloom_level level;
+
+	if (bloom_plan_level(&growth->contents->spec, levels_ready(growth), &level))
+		return -ENOSPC;
+	level.words = bloom_host_alloc_words(growth->contents->host,
+					     bloom_geometry_words(&level.geometry));
+	if (IS_ERR(level.words))
+		return PTR_ERR(level.words);
+	append(growth, &level, use);
+	return 0;
+}
+
+static void free_later_levels(struct growth *growth, u32 ready)
+{
+	while (--ready) {
+		const struct bloom_level *level = &growth->levels.level[ready];
+
+		bloom_host_free_words(level->words, bloom_geometry_words(&level->geometry));
+	}
+}
+
+/*
+ * Whether it is time to make the next level for packets. With a quarter of this one left,
+ * the worker can zero the next before packets have filled that quarter.
+ */
+static bool is_short_of_room(const struct growth *growth)
+{
+	u64 capacity = growth->levels.level[levels_used(growth) - 1].capacity;
+
+	return bloom_levels_room(&growth->levels) < max_t(u64, capacity / 4, LEAST_RESERVE);
+}
+
+static void ask_for_room(struct growth *growth)
+{
+	if (atomic_read(&growth->asked) == NOT_ASKED && is_short_of_room(growth) &&
+	    atomic_cmpxchg(&growth->asked, NOT_ASKED, ASKED) == NOT_ASKED)
+		bloom_host_kick(growth->contents->host);
+}
+
+static bool is_waiting(const struct growth *growth)
+{
+	return bloom_host_now(growth->contents->host) < atomic64_read(&growth->next_try);
+}
+
+/* Add levels while @is_needed, with the lock held. Returns 0, or the time at which to try again. */
+static u64 make_reserve(struct growth *growth, bool (*is_needed)(const struct growth *))
+{
+	u64 next_try = 0;
+	int err = 0;
+
+	if (is_waiting(growth))
+		return atomic64_read(&growth->next_try);
+	while (!err && is_needed(growth))
+		err = add_level(growth, false);
+	if (err) {
+		growth->wait_ns = clamp_t(u64, 2 * growth->wait_ns, FIRST_WAIT_NS, LAST_WAIT_NS);
+		next_try = bloom_host_now(growth->contents->host) + growth->wait_ns;
+	} else {
+		growth->wait_ns = 0;
+	}
+	atomic64_set(&growth->next_try, next_try);
+	return next_try;
+}
+
+/* After a failure this runs once more, only to let the next packet ask again. */
+static u64 growing_tend(struct bloom_contents *contents)
+{
+	struct growth *growth = contents->state;
+	u64 next_try = 0;
+
+	if (atomic_read(&growth->asked) == ASKED) {
+		mutex_lock(&growth->lock);
+		next_try = make_reserve(growth, is_short_of_room);
+		mutex_unlock(&growth->lock);
+	}
+	atomic_set(&growth->asked, next_try ? REFUSED : NOT_ASKED);
+	return next_try;
+}
+
+static int growing_make_room(struct bloom_contents *contents)
+{
+	struct growth *growth = contents->state;
+	int err;
+
+	if (mutex_lock_killable(&growth->lock))
+		return -EINTR;
+	err = bloom_levels_room(&growth->levels) ? 0 : add_level(growth, false);
+	mutex_unlock(&growth->lock);
+	return err;
+}
+
+static bool lacks_first_reserve(const struct growth *growth)
+{
+	return bloom_levels_room(&growth->levels) < FIRST_RESERVE;
+}
+
+static bool growing_lacks_reserve(const struct bloom_contents *contents)
+{
+	return lacks_first_reserve(contents->state) && !is_waiting(contents->state);
+}
+
+static void growing_keep_reserve(struct bloom_contents *contents)
+{
+	struct growth *growth = contents->state;
+
+	if (mutex_lock_killable(&growth->lock))
+		return;
+	make_reserve(growth, lacks_first_reserve);
+	mutex_unlock(&growth->lock);
+}
+
+int bloom_growing_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+{
+	struct growth *growth = contents->state;
+	struct bloom_levels_caller caller = {};
+	u32 outcome = bloom_levels_apply(&growth->levels, &caller, op, hash), i;
+
+	if (unlikely(outcome & BLOOM_LEVEL_NO_ROOM)) {
+		ask_for_room(growth);
+		return -ENOSPC;
+	}
+	for (i = 0; outcome >= BLOOM_LEVEL_INSERTED(i); i++)
+		if (outcome & BLOOM_LEVEL_INSERTED(i) &&
+		    bloom_count_insert(growth->inserts, growth->per_report[i],
+				       &growth->levels.keys[i]))
+			ask_for_room(growth);
+	return outcome & BLOOM_LEVEL_PRESENT;
+}
+
+static int growing_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+{
+	struct growth *growth = contents->state;
+	int err;
+
+	bloom_borrow_vectors(&contents->plan.geometry, slice);
+	err = bloom_levels_batch(&growth->levels, slice);
+	bloom_return_vectors(slice);
+	if (bloom_op_adds(slice->op) && !slice->makes_room)
+		ask_for_room(growth);
+	return err;
+}
+
+static void growing_stop(struct bloom_contents *contents)
+{
+	struct growth *growth = contents->state;
+
+	free_later_levels(growth, levels_ready(growth));
+	free_percpu(growth->inserts);
+	kfree(growth);
+}
+
+static int growing_start(struct bloom_contents *contents)
+{
+	struct bloom_level first = { .words = contents->words };
+	struct growth *growth = kzalloc(sizeof(*growth), GFP_KERNEL_ACCOUNT);
+	int err = 0;
+
+	if (!growth)
+		return -ENOMEM;
+	growth->inserts = alloc_percpu_gfp(unsigned long, GFP_KERNEL_ACCOUNT);
+	if (!growth->inserts) {
+		kfree(growth);
+		return -ENOMEM;
+	}
+	growth->contents = contents;
+	mutex_init(&growth->lock);
+	/* The plan has shown that this cannot fail. */
+	bloom_plan_level(&contents->spec, 0, &first);
+	append(growth, &first, true);
+	contents->state = growth;
+
+	while (!err && growing_words_in_use(contents) < contents->spec.bits / BLOOM_WORD_BITS)
+		err = add_level(growth, true);
+	if (err)
+		growing_stop(contents);
+	return err;
+}
+
+/*
+ * The first level is wiped while the others still take keys. Until those are freed, a
+ * grace period later, no level can be added, so packets have only the first one's room.
+ */
+static int growing_clear(struct bloom_contents *contents)
+{
+	struct growth *growth = contents->state;
+	s64 keys;
+	u32 ready;
+	int err;
+
+	if (mutex_lock_killable(&growth->lock))
+		return -EINTR;
+	/* Fully ordered: a key that outlasts the wipe is counted after this. */
+	keys = atomic64_xchg(&growth->levels.keys[0], 0);
+	err = bloom_words_clear(contents->words, contents->plan.words);
+	if (err) {
+		atomic64_add(keys, &growth->levels.keys[0]);
+	} else {
+		memset(growth->imported_bits, 0, sizeof(growth->imported_bits));
+		ready = bloom_levels_cut_back(&growth->levels);
+		if (ready > 1)
+			bloom_host_wait_for_readers(false);
+		free_later_levels(growth, ready);
+		atomic64_set(&growth->next_try, 0);
+	}
+	mutex_unlock(&growth->lock);
+	return err;
+}
+
+/* Copy level @index, whose words then last until rcu_read_unlock(). False if it is not ready. */
+static bool read_level(const struct growth *growth, u32 index, struct bloom_level *level)
+{
+	if (index >= levels_ready(growth))
+		return false;
+	*level = growth->levels.level[index];
+	return true;
+}
+
+/* A clear may free the level at any time, so it is found anew for each stretch. */
+static s64 weigh_level(const struct growth *growth, u32 index, u32 words)
+{
+	/* So short a pass takes no break. */
+	const u32 stretch = BLOOM_WORDS_PER_BREAK / 2;
+	struct bloom_level level;
+	s64 weight = 0;
+	u32 at;
+
+	for (at = 0; at < words; at += stretch) {
+		rcu_read_lock();
+		if (read_level(growth, index, &level))
+			weight += bloom_words_weight(level.words + at, min(words - at, stretch));
+		rcu_read_unlock();
+		if (bloom_host_interrupted())
+			return -EINTR;
+	}
+	return weight;
+}
+
+static int growing_describe(struct bloom_contents *contents, struct bloom_info *info)
+{
+	const struct growth *growth = contents->state;
+	u32 tries = bloom_key_tries(&info->spec.key), used = levels_used(growth), i;
+
+	info->spec.bits = 0;
+	info->bytes = 0;
+	info->predicted_fp_rate = 0;
+	info->capacity_now = 0;
+	for (i = 0;; i++) {
+		struct bloom_level level;
+		u32 examined;
+		s64 weight;
+		bool ready;
+
+		rcu_read_lock();
+		ready = read_level(growth, i, &level);
+		rcu_read_unlock();
+		if (!ready)
+			return 0;
+		info->bytes += level.geometry.bits / BITS_PER_BYTE;
+		if (i >= used)
+			continue;
+		info->spec.bits += level.geometry.bits;
+		info->capacity_now += level.capacity;
+		info->predicted_fp_rate += bloom_level_rate(&level) * tries;
+		examined = bloom_words_to_examine(bloom_geometry_words(&level.geometry), info);
+		weight = weigh_level(growth, i, examined);
+		if (weight < 0)
+			return weight;
+		bloom_add_fill(&level.geometry, weight, examined, info);
+	}
+}
+
+/*
+ * The levels in use count as one array. Returns the level that has word @at of it, and
+ * changes @at to that word's offset within the level.
+ */
+static u32 find_level(const struct growth *growth, u64 *at)
+{
+	u32 last = levels_used(growth) - 1, i;
+
+	for (i = 0; i < last && *at >= bloom_geometry_words(&growth->levels.level[i].geometry); i++)
+		*at -= bloom_geometry_words(&growth->levels.level[i].geometry);
+	return i;
+}
+
+static ssize_t growing_export(struct bloom_contents *contents, u64 first, __le64 *words,
+			      size_t count)
+{
+	const struct growth *growth = contents->state;
+	const struct bloom_level *level = &growth->levels.level[find_level(growth, &first)];
+
+	count = min_t(u64, count, bloom_geometry_words(&level->geometry) - first);
+	bloom_words_export(level->words + first, words, count);
+	return count;
+}
+
+/* A snapshot has no counts, so the keys that came with the bits are estimated from them. */
+static ssize_t growing_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+			      size_t count)
+{
+	struct growth *growth = contents->state;
+	u32 index = find_level(growth, &first);
+	const struct bloom_level *level = &growth->levels.level[index];
+	u64 before = growth->imported_bits[index], after;
+
+	count = min_t(u64, count, bloom_geometry_words(&level->geometry) - first);
+	after = min(before + bloom_words_import(level->words + first, words, count),
+		    level->geometry.bits);
+	growth->imported_bits[index] = after;
+	atomic64_add(bloom_estimate_keys(&level->geometry, after) -
+		     bloom_estimate_keys(&level->geometry, before), &growth->levels.keys[index]);
+	return count;
+}
+
+/**
+ * struct level_merge - what a merge will do to one level
+ * @counted: its count of keys before its bits were examined
+ * @keys: those in the bits of both filters together
+ * @gain: how many of them are new to this filter
+ * @is_larger: the union has more bits than either filter, so its error rate is higher
+ */
+struct level_merge {
+	s64 counted;
+	u64 keys;
+	u64 gain;
+	bool is_larger;
+};
+
+/* A level that this filter lacks counts as empty. */
+static int estimate_merge(const struct growth *growth, u32 index, const struct bloom_level *theirs,
+			  struct level_merge *merge)
+{
+	const atomic64_t *ours = index < levels_ready(growth) ? growth->levels.level[index].words : NULL;
+	u64 our_bits = 0, their_bits = 0, union_bits = 0;
+	size_t i;
+
+	merge->counted = ours ? atomic64_read(&growth->levels.keys[index]) : 0;
+	for (i = 0; i < bloom_geometry_words(&theirs->geometry); i++) {
+		u64 our_word = ours ? atomic64_read(&ours[i]) : 0;
+		u64 their_word = atomic64_read(&theirs->words[i]);
+
+		if (bloom_interrupted_at(i))
+			return -EINTR;
+		our_bits += hweight64(our_word);
+		their_bits += hweight64(their_word);
+		union_bits += hweight64(our_word | their_word);
+	}
+	merge->keys = bloom_estimate_keys(&theirs->geometry, union_bits);
+	merge->gain = merge->keys - bloom_estimate_keys(&theirs->geometry, our_bits);
+	merge->is_larger = union_bits > max(our_bits, their_bits);
+	return 0;
+}
+
+/* @arrived keys have come to the level since it was examined, or are on their way. */
+static bool merge_fits(const struct bloom_level *level, const struct level_merge *merge, u64 arrived)
+{
+	if (!merge->gain || (!merge->is_larger && !arrived))
+		return true;
+	return bloom_error_rate(&level->geometry, merge->keys + arrived) <= level->rate;
+}
+
+/* Count the keys before they come, so that other callers leave room for them. */
+static int count_merged_keys(struct bloom_levels *levels, const struct level_merge *merges, u32 used)
+{
+	bool fits = true;
+	u32 i;
+
+	for (i = 0; i < used; i++) {
+		s64 arriving;
+
+		/* Fully ordered: a slice that books room later will see these keys. */
+		atomic64_add_return(merges[i].gain, &levels->keys[i]);
+		/* Pairs with end_booking(), as in bloom_level_room(). */
+		arriving = atomic64_read_acquire(&levels->booked);
+		arriving += atomic64_read(&levels->keys[i]) - merges[i].gain - merges[i].counted;
+		fits &= merge_fits(&levels->level[i], &merges[i], arriving);
+	}
+	for (i = 0; i < used && !fits; i++)
+		atomic64_add(-merges[i].gain, &levels->keys[i]);
+	return fits ? 0 : -ENOSPC;
+}
+
+/* Get ready to take the keys in the first @used levels of @other, or fail with no key changed. */
+static int prepare_merge(struct growth *growth, const struct bloom_levels *other, u32 used)
+{
+	struct level_merge merges[BLOOM_MAX_LEVELS];
+	int err = 0;
+	u32 i;
+
+	for (i = 0; i < used && !err; i++) {
+		err = estimate_merge(growth, i, &other->level[i], &merges[i]);
+		if (!err && !merge_fits(&other->level[i], &merges[i], 0))
+			err = -ENOSPC;
+	}
+	while (!err && levels_ready(growth) < used)
+		err = add_level(growth, false);
+	return err ?: count_merged_keys(&growth->levels, merges, used);
+}
+
+/* Keys cannot move between levels, so each level must have room for the keys of both. */
+static int growing_merge(struct bloom_contents *contents, const struct bloom_contents *other)
+{
+	const struct growth *theirs = other->state;
+	struct growth *growth = contents->state;
+	u32 used = levels_used(theirs), i;
+	int err;
+
+	if (mutex_lock_killable(&growth->lock))
+		return -EINTR;
+	err = prepare_merge(growth, &theirs->levels, used);
+	mutex_unlock(&growth->lock);
+	if (err)
+		return err;
+	bloom_levels_use(&growth->levels, used);
+	for (i = 0; i < used && !err; i++)
+		err = bloom_words_merge(growth->levels.level[i].words, theirs->levels.level[i].words,
+					bloom_geometry_words(&theirs->levels.level[i].geometry));
+	return err;
+}
+
+const struct bloom_kind_ops bloom_growing_ops = {
+	.has_sole_owner = true,
+	.sized_by_rate = true,
+	.plan = growing_plan,
+	.start = growing_start,
+	.stop = growing_stop,
+	.apply = bloom_growing_apply_hash,
+	.apply_slice = growing_apply_slice,
+	.tend = growing_tend,
+	.make_room = growing_make_room,
+	.lacks_reserve = growing_lacks_reserve,
+	.keep_reserve = growing_keep_reserve,
+	.merge = growing_merge,
+	.clear = growing_clear,
+	.describe = growing_describe,
+	.words_in_use = growing_words_in_use,
+	.export = growing_export,
+	.import = growing_import,
+};

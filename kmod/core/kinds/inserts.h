@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Counting an array's keys, without every CPU writing one cache line for each. */
+#ifndef BLOOM_INSERTS_H
+#define BLOOM_INSERTS_H
+
+#include "../bits/generations.h"
+
+/* A power of two that keeps the count within bloom_generation_slack(). */
+static inline u32 bloom_inserts_per_report(u64 capacity)
+{
+	u64 slack_per_cpu = div_u64(bloom_generation_slack(capacity), num_possible_cpus());
+
+	return rounddown_pow_of_two(min_t(u64, slack_per_cpu + 1, 256));
+}
+
+/* Count one insert on this CPU. Returns whether it was the time to report them to @keys. */
+static __always_inline bool bloom_count_insert(unsigned long __percpu *inserts, u32 per_report,
+					       atomic64_t *keys)
+{
+	if (this_cpu_inc_return(*inserts) & (per_report - 1))
+		return false;
+	atomic64_add(per_report, keys);
+	return true;
+}
+
+#endif

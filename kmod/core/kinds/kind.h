@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A kind turns hashes into answers. Each is one file here, and one row in table.c. */
+#ifndef BLOOM_CORE_KIND_H
+#define BLOOM_CORE_KIND_H
+
+#include "../bits/array.h"
+#include "../hash/slice.h"
+#include "../key_types.h"
+#include "../words.h"
+
+/**
+ * struct bloom_plan - all that follows from a definition
+ * @geometry: of one array; if growing, of the first
+ * @words: how many the contents start with
+ * @bytes: in all arrays together
+ * @capacity_now: of all arrays together
+ * @predicted_rate: the error rate at that capacity
+ * @flaw: why the definition was refused, as for bloom_refuse()
+ */
+struct bloom_plan {
+	struct bloom_geometry geometry;
+	u64 words;
+	u64 bytes;
+	u64 capacity_now;
+	u64 predicted_rate;
+	const char *flaw;
+};
+
+/* How many fields of a &struct bloom_info are counters that the kind keeps. */
+#define BLOOM_KIND_COUNTERS 6
+
+/**
+ * struct bloom_contents - what a filter holds, and a swap exchanges
+ * @kind: its operations
+ * @words: the memory that holds the keys
+ * @short_prefixes: a net filter's exact table of them; else NULL
+ * @state: the kind's own
+ * @host: the host's own
+ * @plan: the geometry, and how many @words there are
+ * @spec: the complete definition
+ * @one_thread: no two calls on it ever overlap
+ * @refs: its filter, and anybody who is describing it
+ * @zero: what the kind's counters were when they were last zeroed
+ * @hasher: made from the seed
+ *
+ * All is constant but @refs, @zero and what the pointers lead to.
+ */
+struct bloom_contents {
+	const struct bloom_kind_ops *kind;
+	atomic64_t *words;
+	atomic64_t *short_prefixes;
+	void *state;
+	struct bloom_host *host;
+	struct bloom_plan plan;
+	struct bloom_spec spec;
+	bool one_thread;
+	refcount_t refs;
+	u64 zero[BLOOM_KIND_COUNTERS];
+	struct bloom_hasher hasher;
+};
+
+/**
+ * struct bloom_kind_ops - what a kind can do
+ * @has_sole_owner: it is faster for a slice that is marked as sole
+ * @can_remove: it takes BLOOM_OP_REMOVE; the others never get it
+ * @sized_by_rate: its capacity and rate give its geometry, and its bits vary
+ * @plan: check the kind's own rules, complete @spec and fill in @plan. It may leave the
+ *	plan's bytes and capacity zero for the obvious values. Fails as BLOOM_IOC_PLAN does.
+ * @start: optional; set up contents->state, once the words are zeroed
+ * @stop: optional; undo that. Nobody else can reach the contents any more.
+ * @apply: one hash, under RCU, in any context. Returns as bloom_apply().
+ * @apply_slice: the same for the hashes of a slice, in order, up to the first error.
+ *	Returns that or 0.
+ * @lacks_reserve: optional; under RCU, whether callers that cannot sleep will soon find no room
+ * @tend: optional; do the work that is due, beside any other operation. The host calls it after
+ *	a kick, and at the time that it returned, unless that is 0.
+ * @describe: fill in the state in @info, beside any other operation
+ * @keep_reserve: with @lacks_reserve; make that room, if there is the memory
+ * @make_room: optional; as bloom_make_room()
+ * @clear: forget every key
+ * @merge: optional; add the keys of contents that have the same geometry and seed
+ * @words_in_use: optional; how many words there are to export, if not the plan's
+ * @export: optional; copy out up to @count words from @first on, and return how many
+ * @import: with @export; add the keys in such words, and return likewise
+ *
+ * From @tend on they may sleep, and from @keep_reserve on the filter is locked.
+ */
+struct bloom_kind_ops {
+	bool has_sole_owner;
+	bool can_remove;
+	bool sized_by_rate;
+	int (*plan)(struct bloom_spec *spec, struct bloom_plan *plan);
+	int (*start)(struct bloom_contents *contents);
+	void (*stop)(struct bloom_contents *contents);
+	int (*apply)(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
+	int (*apply_slice)(const struct bloom_contents *contents, struct bloom_slice *slice);
+	bool (*lacks_reserve)(const struct bloom_contents *contents);
+	u64 (*tend)(struct bloom_contents *contents);
+	int (*describe)(struct bloom_contents *contents, struct bloom_info *info);
+	void (*keep_reserve)(struct bloom_contents *contents);
+	int (*make_room)(struct bloom_contents *contents);
+	int (*clear)(struct bloom_contents *contents);
+	int (*merge)(struct bloom_contents *contents, const struct bloom_contents *other);
+	u64 (*words_in_use)(const struct bloom_contents *contents);
+	ssize_t (*export)(struct bloom_contents *contents, u64 first, __le64 *words, size_t count);
+	ssize_t (*import)(struct bloom_contents *contents, u64 first, const __le64 *words,
+			  size_t count);
+};
+
+/**
+ * struct bloom_kind_row - one &enum bloom_kind
+ * @name: as bloomctl's --kind takes it
+ * @usual_hash: an &enum bloom_hash, for when the library is left to choose
+ * @ops: its operations
+ * @window_ops: those that it has with a window
+ */
+struct bloom_kind_row {
+	const char *name;
+	u8 usual_hash;
+	const struct bloom_kind_ops *ops;
+	const struct bloom_kind_ops *window_ops;
+};
+
+/* NULL if there is no such kind. */
+const struct bloom_kind_row *bloom_kind_row(unsigned int kind);
+
+extern const struct bloom_kind_ops bloom_bits_ops, bloom_window_ops, bloom_slots_ops;
+extern const struct bloom_kind_ops bloom_growing_ops;
+
+/* These are named so that the commonest calls need not be indirect. */
+int bloom_slots_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
+int bloom_growing_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
+
+#endif

@@ -1,0 +1,397 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Bits with a window: the generations of bits/generations.c, and what keeps them turning.
+ * The worker rotates them when a window has passed, and any caller does when the current one
+ * is full. The worker then waits for earlier callers, and wipes the spare generation.
+ * A window with no keys needs no worker until the next key comes.
+ */
+#include "../bits/fill.h"
+#include "inserts.h"
+#include "kind.h"
+
+/* Cache misses are most of a packet's time, so a line fewer is worth this much more memory. */
+#define SPARE_PERCENT	35
+
+/* Wiping one of a key's lines costs about as much as wiping this many words in a row. */
+#define WORDS_PER_VISIT	32
+
+struct window_cpu {
+	unsigned long inserts;
+	u64 overloads;
+};
+
+/**
+ * struct generation - what is known of one generation besides its bits
+ * @used: it has a key
+ * @found_full: it has been counted in full_early or full_late
+ * @opened: when its window began
+ * @written: how many keys it has had, if there is a @log
+ * @log: the hashes of the first keys, or NULL. Only a filter with one thread keeps them.
+ */
+struct generation {
+	bool used;
+	atomic_t found_full;
+	atomic64_t opened;
+	u64 written;
+	atomic64_t *log;
+};
+
+/**
+ * struct window - the state of a window of bits
+ * @set: the generations
+ * @generations: more about each
+ * @inserts_per_report: for bloom_count_insert()
+ * @log_words: the length of each log
+ * @cpu: per-CPU counters
+ * @contents: those that this is the state of
+ * @settled: when the last rotation had settled; the worker's own
+ * @delay: how long after it was due the window that then began did so; likewise
+ * @lag: the greatest sum of the two delays in a generation's life
+ * @rotations: counted by the maker of each
+ * @early_rotations: likewise
+ * @full_early: generations that filled up within their window
+ * @full_late: those that did so only after it, when they should have been retired
+ */
+struct window {
+	struct bloom_generations set;
+	struct generation generations[BLOOM_GENERATIONS] ____cacheline_aligned;
+	u32 inserts_per_report;
+	u32 log_words;
+	struct window_cpu __percpu *cpu;
+	const struct bloom_contents *contents;
+	u64 settled;
+	u64 delay;
+	atomic64_t lag;
+	atomic64_t rotations;
+	atomic64_t early_rotations;
+	atomic64_t full_early;
+	atomic64_t full_late;
+};
+
+static int window_plan(struct bloom_spec *spec, struct bloom_plan *plan)
+{
+	struct bloom_duty duty = {
+		bloom_generation_most_keys, 2 * bloom_key_tries(&spec->key), SPARE_PERCENT
+	};
+	int err;
+
+	if (spec->window_ns < BLOOM_MIN_WINDOW_NS || spec->window_ns > BLOOM_MAX_WINDOW_NS)
+		return bloom_refuse(&plan->flaw, -ERANGE,
+				    "`window` is out of range; bits take 10ms to 24h, and `kind slots` 1ms to 30d");
+	err = bloom_size(spec, &duty, &plan->geometry, &plan->flaw);
+	if (err)
+		return err;
+	plan->words = (u64)bloom_geometry_words(&plan->geometry) * BLOOM_GENERATIONS;
+	plan->predicted_rate = bloom_rate_at_capacity(&plan->geometry, &duty, spec->capacity);
+	return 0;
+}
+
+static u64 now_of(const struct window *window)
+{
+	return bloom_host_now(window->contents->host);
+}
+
+static u64 length_of(const struct window *window)
+{
+	return window->contents->spec.window_ns;
+}
+
+static bool refreshes_keys(const struct window *window)
+{
+	return window->contents->spec.flags & BLOOM_SPEC_F_REFRESH;
+}
+
+static u32 current_generation(const struct window *window)
+{
+	return BLOOM_GENERATION(atomic_read(&window->set.state));
+}
+
+static bool is_used(const struct window *window, u32 generation)
+{
+	return READ_ONCE(window->generations[generation].used);
+}
+
+static u64 opened_at(const struct window *window, u32 generation)
+{
+	return atomic64_read(&window->generations[generation].opened);
+}
+
+/* For whoever has just made a rotation. */
+static void note_rotation(struct window *window)
+{
+	atomic64_set(&window->generations[current_generation(window)].opened, now_of(window));
+	atomic64_add(1, &window->rotations);
+}
+
+/* Tell a capacity that is too small from a rotation that is late. */
+static void note_full(struct window *window, u32 generation)
+{
+	atomic_t *found = &window->generations[generation].found_full;
+	bool late;
+
+	if (atomic_read(found) || atomic_xchg(found, true))
+		return;
+	late = now_of(window) > opened_at(window, generation) + length_of(window);
+	atomic64_add(1, late ? &window->full_late : &window->full_early);
+}
+
+/* If the filter had no key at all, its window starts now, and the worker has to be woken. */
+static noinline void note_first_key(struct window *window, u32 generation)
+{
+	if (!is_used(window, bloom_generation_before(generation)))
+		atomic64_set(&window->generations[generation].opened, now_of(window));
+	/* Pairs with the barrier in window_tend(), which then sees that time. */
+	smp_wmb();
+	WRITE_ONCE(window->generations[generation].used, true);
+	bloom_host_kick(window->contents->host);
+}
+
+static void count_insert(struct window *window, u32 index, u64 hash)
+{
+	struct generation *generation = &window->generations[index];
+
+	if (unlikely(!READ_ONCE(generation->used)))
+		note_first_key(window, index);
+	if (generation->log && generation->written++ < window->log_words)
+		atomic64_set(&generation->log[generation->written - 1], hash);
+	bloom_count_insert(&window->cpu->inserts, window->inserts_per_report,
+			   &window->set.keys[index]);
+}
+
+static int window_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+{
+	struct window *window = contents->state;
+	u32 outcome = bloom_generations_apply(&window->set, op, hash), generation;
+
+	for (generation = 0; generation < BLOOM_GENERATIONS; generation++) {
+		if (outcome & BLOOM_GEN_INSERTED(generation))
+			count_insert(window, generation, hash);
+		if (unlikely(outcome & BLOOM_GEN_FULL(generation)))
+			note_full(window, generation);
+	}
+	if (unlikely(outcome & BLOOM_GEN_OVERLOADED))
+		this_cpu_inc(window->cpu->overloads);
+	if (unlikely(outcome & BLOOM_GEN_ROTATED)) {
+		atomic64_add(1, &window->early_rotations);
+		note_rotation(window);
+		bloom_host_kick(contents->host);
+	}
+	return outcome & BLOOM_GEN_PRESENT;
+}
+
+static __always_inline void prefetch_one(const void *context, u64 hash)
+{
+	const struct bloom_contents *contents = context;
+	const struct window *window = contents->state;
+
+	bloom_generations_prefetch(&window->set, hash);
+}
+
+static __always_inline int apply_one(const void *context, enum bloom_op op, u64 hash)
+{
+	return window_apply(context, op, hash);
+}
+
+static int window_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+{
+	return bloom_pipeline_keys(slice, contents, prefetch_one, apply_one);
+}
+
+/* A sparse capture can span millions of windows, each with only a few keys to wipe. */
+static int wipe_bits(struct window *window, u32 index)
+{
+	const struct bloom_geometry *geometry = &window->set.geometry;
+	struct generation *generation = &window->generations[index];
+	atomic64_t *words = window->set.words[index];
+	u64 written;
+
+	if (!generation->log)
+		return bloom_words_clear(words, bloom_geometry_words(geometry));
+	written = generation->written;
+	generation->written = 0;
+	if (written > window->log_words)
+		return bloom_words_clear(words, bloom_geometry_words(geometry));
+	while (written--)
+		bloom_array_wipe_key(geometry, words, atomic64_read(&generation->log[written]));
+	return 0;
+}
+
+static int wipe(struct window *window, u32 index)
+{
+	struct generation *generation = &window->generations[index];
+	s64 keys;
+	int err;
+
+	atomic_set(&generation->found_full, false);
+	/* Unmark before wiping, so that a key added during a clear marks it again. */
+	WRITE_ONCE(generation->used, false);
+	/* Fully ordered: pairs with the last write of bloom_array_add(), before the mark. */
+	keys = atomic64_xchg(&window->set.keys[index], 0);
+	err = wipe_bits(window, index);
+	if (err) {
+		atomic64_add(keys, &window->set.keys[index]);
+		WRITE_ONCE(generation->used, true);
+		bloom_host_kick(window->contents->host);
+	}
+	return err;
+}
+
+static void wait_for_callers(const struct window *window)
+{
+	/* An ordinary grace period can outlast a short window several times. */
+	bloom_host_wait_for_readers(length_of(window) < NSEC_PER_SEC);
+}
+
+/* Keys that were refreshed while a rotation settled are in the old generation alone. */
+static u64 start_of(const struct window *window, u32 generation)
+{
+	return max(opened_at(window, generation), refreshes_keys(window) ? window->settled : 0);
+}
+
+static u64 excess(u64 time, u64 due)
+{
+	return time > due ? time - due : 0;
+}
+
+static void settle(struct window *window)
+{
+	u32 generation = current_generation(window);
+	u64 due, lag;
+
+	/* A caller that rotated has then also noted the time. */
+	wait_for_callers(window);
+	bloom_generations_next_phase(&window->set);
+
+	due = start_of(window, bloom_generation_before(generation)) + length_of(window);
+	window->settled = now_of(window);
+	lag = window->delay + excess(opened_at(window, generation), due);
+	if (lag > atomic64_read(&window->lag))
+		atomic64_set(&window->lag, lag);
+	window->delay = excess(start_of(window, generation), due);
+
+	/* Nothing interrupts the worker, so this cannot fail. */
+	wipe(window, bloom_generation_after(generation));
+	bloom_generations_next_phase(&window->set);
+}
+
+static u64 window_tend(struct bloom_contents *contents)
+{
+	struct window *window = contents->state;
+	int state = atomic_read(&window->set.state);
+	u32 generation = BLOOM_GENERATION(state);
+	u64 due;
+
+	if (BLOOM_PHASE(state) == BLOOM_READY) {
+		if (!is_used(window, generation) &&
+		    !is_used(window, bloom_generation_before(generation))) {
+			window->delay = 0;
+			return 0;
+		}
+		/* Pairs with the barrier in note_first_key(). */
+		smp_rmb();
+		due = start_of(window, generation) + length_of(window);
+		if (now_of(window) < due)
+			return due;
+		/* If this fails, a caller has just rotated. */
+		if (bloom_generations_rotate(&window->set, state))
+			note_rotation(window);
+		generation = bloom_generation_after(generation);
+	}
+	settle(window);
+	return start_of(window, generation) + length_of(window);
+}
+
+static void window_stop(struct bloom_contents *contents)
+{
+	struct window *window = contents->state;
+
+	if (window->generations[0].log)
+		bloom_host_free_words(window->generations[0].log,
+				      BLOOM_GENERATIONS * window->log_words);
+	free_percpu(window->cpu);
+	kfree(window);
+}
+
+static int start_logs(struct window *window)
+{
+	const struct bloom_geometry *geometry = &window->set.geometry;
+	atomic64_t *logs;
+	u32 i;
+
+	window->log_words = bloom_geometry_words(geometry) / WORDS_PER_VISIT / geometry->visits + 1;
+	logs = bloom_host_alloc_words(window->contents->host,
+				      BLOOM_GENERATIONS * window->log_words);
+	if (IS_ERR(logs))
+		return PTR_ERR(logs);
+	for (i = 0; i < BLOOM_GENERATIONS; i++)
+		window->generations[i].log = logs + i * window->log_words;
+	return 0;
+}
+
+static int window_start(struct bloom_contents *contents)
+{
+	struct window *window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!window)
+		return -ENOMEM;
+	contents->state = window;
+	window->contents = contents;
+	bloom_generations_init(&window->set, &contents->spec, &contents->plan.geometry,
+			       contents->words);
+	window->inserts_per_report = bloom_inserts_per_report(contents->spec.capacity);
+	window->cpu = alloc_percpu_gfp(struct window_cpu, GFP_KERNEL_ACCOUNT);
+	err = window->cpu ? 0 : -ENOMEM;
+	if (!err && contents->one_thread)
+		err = start_logs(window);
+	if (err)
+		window_stop(contents);
+	return err;
+}
+
+static int window_clear(struct bloom_contents *contents)
+{
+	struct window *window = contents->state;
+	int err = 0;
+	u32 i;
+
+	/* A refresh could copy a key from a generation that is not wiped yet into one that is. */
+	if (refreshes_keys(window)) {
+		bloom_generations_set_refresh(&window->set, false);
+		wait_for_callers(window);
+	}
+	for (i = 0; i < BLOOM_GENERATIONS && !err; i++)
+		err = wipe(window, i);
+	bloom_generations_set_refresh(&window->set, refreshes_keys(window));
+	return err;
+}
+
+static int window_describe(struct bloom_contents *contents, struct bloom_info *info)
+{
+	struct window *window = contents->state;
+	const struct bloom_generations *set = &window->set;
+	u32 generation = current_generation(window);
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		info->overloads += READ_ONCE(per_cpu_ptr(window->cpu, cpu)->overloads);
+	info->rotations = atomic64_read(&window->rotations);
+	info->early_rotations = atomic64_read(&window->early_rotations);
+	info->full_early = atomic64_read(&window->full_early);
+	info->full_late = atomic64_read(&window->full_late);
+	info->lag_ns = atomic64_read(&window->lag);
+	return bloom_describe_array(&set->geometry,
+				    set->words[bloom_generation_before(generation)], info) ?:
+	       bloom_describe_array(&set->geometry, set->words[generation], info);
+}
+
+const struct bloom_kind_ops bloom_window_ops = {
+	.plan = window_plan,
+	.start = window_start,
+	.stop = window_stop,
+	.apply = window_apply,
+	.apply_slice = window_apply_slice,
+	.tend = window_tend,
+	.describe = window_describe,
+	.clear = window_clear,
+};

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A packet's bytes, whatever holds them. */
+#ifndef BLOOM_CORE_FRAME_H
+#define BLOOM_CORE_FRAME_H
+
+#include <linux/if_ether.h>
+
+#include "../base.h"
+
+/**
+ * struct bloom_frame - a packet's bytes, from just after an EtherType
+ * @head: the first of them
+ * @head_len: how many lie at @head
+ * @len: how many there are in all
+ * @ethertype: what they are: IP, or a link header such as a VLAN tag
+ * @vlan: the id of an outer tag that was taken off, or 0
+ * @gso: several packets are merged in this one
+ * @captured: it may be merged without our being told
+ * @still_wrapped: a tunnel device has received it, but the tunnel's headers are still on
+ * @copy: copies out bytes, within @len, that may run past the head. Returns 0
+ *	unless they cannot be read.
+ */
+struct bloom_frame {
+	const u8 *head;
+	u32 head_len;
+	u32 len;
+	u16 ethertype;
+	u16 vlan;
+	bool gso;
+	bool captured;
+	bool still_wrapped;
+	int (*copy)(const struct bloom_frame *frame, u32 offset, void *to, u32 len);
+};
+
+/* Why a packet has no key of some type. */
+enum bloom_unkeyed {
+	BLOOM_KEYED,
+	BLOOM_NOT_IP,
+	BLOOM_BAD_HEADERS,	/* cut short, malformed or too long */
+	BLOOM_FRAGMENT,
+	BLOOM_MERGED,
+	BLOOM_NO_PAYLOAD,	/* not UDP, or too short */
+	BLOOM_UNREADABLE,
+	BLOOM_UNKEYED_REASONS
+};
+
+/* For where nothing but an IP header's first byte tells its version. 0 if it is neither. */
+static inline u16 bloom_ethertype_of_ip(u8 first_byte)
+{
+	return first_byte >> 4 == 4 ? ETH_P_IP : first_byte >> 4 == 6 ? ETH_P_IPV6 : 0;
+}
+
+/* The length that an IP header gives, from its first six bytes; 0 if it is none. */
+static inline u32 bloom_ip_length(const u8 *ip)
+{
+	if (bloom_ethertype_of_ip(*ip) == ETH_P_IPV6)
+		return 40 + get_unaligned_be16(ip + 4);
+	return bloom_ethertype_of_ip(*ip) ? get_unaligned_be16(ip + 2) : 0;
+}
+
+#endif

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel as the core's host. core/host.h declares the rest. */
+#ifndef BLOOM_HOST_H
+#define BLOOM_HOST_H
+
+int bloom_hosts_init(void);
+void bloom_hosts_exit(void);
+
+#endif

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Testing and adding packets: socket buffers and XDP frames. */
+#include <linux/export.h>
+#include <linux/if_arp.h>
+#include <linux/if_vlan.h>
+#include <linux/ip.h>
+#include <linux/skbuff.h>
+#include <net/netdev_rx_queue.h>
+#include <net/xdp.h>
+
+#include "../core/packet/packet.h"
+#include "../filter/lifetime.h"
+
+bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags)
+{
+	return bloom_packet_flags_suit(filter->key_traits, flags);
+}
+EXPORT_SYMBOL_GPL(bloom_takes_packets);
+
+static u64 hash_prefix(const struct bloom_contents *contents, const u8 *address, u8 bytes)
+{
+	struct bloom_net_key key = bloom_prefix_of(address, bytes);
+
+	return bloom_hash_any(&contents->hasher, &key, sizeof(key));
+}
+
+static bool holds_prefix(const struct bloom_contents *contents, const u8 *address, u8 bytes)
+{
+	struct bloom_net_key key = bloom_prefix_of(address, bytes);
+
+	/* The table of short prefixes is cheaper than a hash, so ask it first. */
+	return __bloom_check_prefix(contents, BLOOM_OP_TEST, &key, true) &&
+	       bloom_contents_apply(contents, BLOOM_OP_TEST, hash_prefix(contents, address, bytes));
+}
+
+/* An address that no shorter prefix covers is tested or added as a key of its own. */
+static noinline int apply_address(struct bloom_filter *filter,
+				  const struct bloom_contents *contents,
+				  enum bloom_op op, const struct bloom_frame *frame, u32 flags)
+{
+	u8 address[BLOOM_ADDRESS_BYTES], bytes;
+	bool ipv6;
+
+	if (bloom_frame_address(frame, flags, address, &ipv6))
+		return -ENOKEY;
+	if (!bloom_contents_take(contents, op))
+		return -EOPNOTSUPP;
+	for (bytes = bloom_shortest_prefix(ipv6); bytes < sizeof(address); bytes++) {
+		if (holds_prefix(contents, address, bytes)) {
+			bloom_filter_count(filter, op, 1, 1);
+			return 1;
+		}
+	}
+	return bloom_filter_apply_hash(filter, contents, op, hash_prefix(contents, address, bytes),
+				       false);
+}
+
+static int apply_frame(struct bloom_filter *filter, enum bloom_op op,
+		       const struct bloom_frame *frame, u32 flags)
+{
+	const struct bloom_contents *contents;
+	int ret = -ENOKEY;
+	u64 hash;
+
+	if (!bloom_op_is_valid(op) || !bloom_takes_packets(filter, flags))
+		return -EINVAL;
+	rcu_read_lock();
+	contents = rcu_dereference(filter->contents);
+	if (filter->key_traits->prefixes)
+		ret = apply_address(filter, contents, op, frame, flags);
+	else if (!bloom_frame_hash(frame, &filter->key, flags, &contents->hasher, &hash))
+		ret = bloom_filter_apply_hash(filter, contents, op, hash, false);
+	if (ret == -ENOKEY)
+		this_cpu_inc(filter->counters->unkeyed);
+	else if (op == BLOOM_OP_TEST && ret == 1)
+		this_cpu_inc(filter->counters->matched);
+	else if (op == BLOOM_OP_TEST && !ret)
+		this_cpu_inc(filter->counters->missed);
+	rcu_read_unlock();
+	return ret;
+}
+
+struct skb_frame {
+	struct bloom_frame frame;
+	const struct sk_buff *skb;
+};
+
+static int copy_skb(const struct bloom_frame *frame, u32 offset, void *to, u32 len)
+{
+	const struct sk_buff *skb = container_of(frame, struct skb_frame, frame)->skb;
+
+	return skb_copy_bits(skb, frame->head - skb->data + offset, to, len);
+}
+
+/* By the time IP sees a packet, only its device tells of its tag. */
+static u16 stripped_vlan(const struct sk_buff *skb)
+{
+	if (skb_vlan_tag_present(skb))
+		return skb_vlan_tag_get_id(skb);
+	return skb->dev && is_vlan_dev(skb->dev) ? vlan_dev_vlan_id(skb->dev) : 0;
+}
+
+int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct sk_buff *skb,
+		    u32 flags)
+{
+	struct skb_frame source = { .frame.copy = copy_skb, .skb = skb };
+	struct bloom_frame *frame = &source.frame;
+	const u8 *start = skb_network_header(skb);
+
+	/* The network header is at the tag on the way in, but after it on the way out. */
+	if (eth_type_vlan(skb->protocol) && skb_mac_header_was_set(skb))
+		start = skb_mac_header(skb) + ETH_HLEN;
+
+	/* Otherwise the frame stays empty, and has no key. */
+	if (start <= skb_tail_pointer(skb)) {
+		frame->head = start;
+		frame->head_len = skb_tail_pointer(skb) - start;
+		frame->len = frame->head_len + skb->data_len;
+		frame->ethertype = ntohs(skb->protocol);
+		frame->vlan = filter->key.flags & BLOOM_KEY_F_VLAN ? stripped_vlan(skb) : 0;
+		frame->gso = skb_is_gso(skb);
+	}
+	return apply_frame(filter, op, frame, flags);
+}
+EXPORT_SYMBOL_GPL(bloom_apply_skb);
+
+struct xdp_frame_source {
+	struct bloom_frame frame;
+	struct xdp_buff *xdp;
+};
+
+/* Copy what the part holds of the range, and make the range relative to the next part. */
+static void copy_part(const u8 *part, u32 part_len, u32 *offset, u8 **to, u32 *len)
+{
+	u32 skipped = min(*offset, part_len), taken = min(*len, part_len - skipped);
+
+	memcpy(*to, part + skipped, taken);
+	*offset -= skipped;
+	*to += taken;
+	*len -= taken;
+}
+
+/* Only a frame with fragments has bytes past its head. */
+static int copy_xdp(const struct bloom_frame *frame, u32 offset, void *buffer, u32 len)
+{
+	struct xdp_buff *xdp = container_of(frame, struct xdp_frame_source, frame)->xdp;
+	const struct skb_shared_info *info = xdp_get_shared_info_from_buff(xdp);
+	u8 *to = buffer;
+	u32 i;
+
+	copy_part(frame->head, frame->head_len, &offset, &to, &len);
+	for (i = 0; len && i < info->nr_frags; i++) {
+		const u8 *part = skb_frag_address_safe(&info->frags[i]);
+
+		if (!part)
+			break;
+		copy_part(part, skb_frag_size(&info->frags[i]), &offset, &to, &len);
+	}
+	return len ? -EFAULT : 0;
+}
+
+/*
+ * Generic XDP is handed a local sender's merged packets whole. Drivers have queues of their
+ * own, so the device's means generic XDP or a test run. Only there is gso_size initialised.
+ */
+static bool is_merged(struct xdp_buff *xdp, const struct net_device *dev)
+{
+	u32 queue = xdp->rxq->queue_index;
+
+	return queue < dev->num_rx_queues && xdp->rxq == &dev->_rx[queue].xdp_rxq &&
+	       xdp_get_shared_info_from_buff(xdp)->gso_size;
+}
+
+/* IPsec devices say that they have no link header, but hand on the outer Ethernet one. */
+static bool starts_with_ethernet(struct xdp_buff *xdp, const struct net_device *dev)
+{
+	const u8 *ip = xdp->data + ETH_HLEN;
+	u16 type;
+
+	if (!dev || dev_is_mac_header_xmit(dev))
+		return true;
+	if (xdp->data + ETH_HLEN + sizeof(struct iphdr) > xdp->data_end)
+		return false;
+	type = get_unaligned_be16(ip - ETH_TLEN);
+	return type && type == bloom_ethertype_of_ip(*ip) &&
+	       bloom_ip_length(ip) + ETH_HLEN == xdp_get_buff_len(xdp) &&
+	       bloom_ip_length(xdp->data) != xdp_get_buff_len(xdp);
+}
+
+int bloom_apply_xdp(struct bloom_filter *filter, enum bloom_op op, struct xdp_buff *xdp,
+		    u32 flags)
+{
+	struct xdp_frame_source source = { .frame.copy = copy_xdp, .xdp = xdp };
+	struct bloom_frame *frame = &source.frame;
+	const struct net_device *dev = xdp->rxq ? xdp->rxq->dev : NULL;
+	u32 link_bytes = starts_with_ethernet(xdp, dev) ? ETH_HLEN : 0;
+
+	if (xdp->data + (link_bytes ?: 1) <= xdp->data_end) {
+		frame->head = xdp->data + link_bytes;
+		frame->head_len = xdp->data_end - xdp->data - link_bytes;
+		frame->len = xdp_get_buff_len(xdp) - link_bytes;
+		frame->ethertype = link_bytes ? get_unaligned_be16(frame->head - ETH_TLEN) :
+						bloom_ethertype_of_ip(*frame->head);
+		frame->gso = dev && is_merged(xdp, dev);
+		/* A gre device with no fixed remote takes the outer headers for its link header. */
+		frame->still_wrapped = dev && dev->type == ARPHRD_IPGRE && dev->header_ops;
+	}
+	return apply_frame(filter, op, frame, flags);
+}
+EXPORT_SYMBOL_GPL(bloom_apply_xdp);

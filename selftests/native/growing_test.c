@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A growing filter's error rate, memory and batches; and what prefixes cost in error rate. */
+#include <kselftest_harness.h>
+#include <math.h>
+#include <pthread.h>
+
+#include "../../uapi/linux/bloom_net.h"
+#include "../random.h"
+#include "filter.h"
+
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 600
+
+#define ABSENT	(1ULL << 40)
+#ifndef PROBES
+#define PROBES	4000000
+#endif
+
+static struct bloom_contents *growing(u64 capacity, double rate, enum bloom_hash hash)
+{
+	return native_create((struct bloom_spec){ capacity, rate * BLOOM_RATE_ONE,
+						  .kind = BLOOM_KIND_GROWING, .hash = hash }, 1);
+}
+
+static u64 numbers(struct bloom_contents *filter, enum bloom_op op, u64 first, u64 count)
+{
+	u64 present = 0;
+
+	for (u64 key = first; key < first + count; key++)
+		present += native_apply(filter, op, &key, sizeof(key));
+	return present;
+}
+
+static u64 bits_of(const struct bloom_contents *filter)
+{
+	u64 bits = 0;
+
+	for (int i = 0; i < BLOOM_LEVELS_READY(levels_of(filter)->state.counter); i++)
+		bits += levels_of(filter)->level[i].geometry.bits;
+	return bits;
+}
+
+/* At 21,845 times the first capacity the eighth level is just full, which is the worst case. */
+TEST(the_rate_holds_and_no_key_is_lost)
+{
+	static const struct {
+		u64 first;
+		double rate;
+		enum bloom_hash hash;
+	} cases[] = { { 1, 0.5 }, { 10, 0.01, BLOOM_HASH_SIPHASH }, { 100, 1e-3, BLOOM_HASH_NH } };
+
+	for (u32 i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct bloom_contents *filter = growing(cases[i].first, cases[i].rate, cases[i].hash);
+		u64 keys = 21845 * cases[i].first;
+		double lost = numbers(filter, BLOOM_OP_TEST_AND_ADD, 0, keys);
+		double wrong = numbers(filter, BLOOM_OP_TEST, ABSENT, PROBES);
+
+		TH_LOG("asked for %g: lost %.3g while growing, and errs %.3g", cases[i].rate,
+		       lost / keys, wrong / PROBES);
+		EXPECT_LE(lost / keys, cases[i].rate);
+		EXPECT_LE(wrong / PROBES, cases[i].rate);
+		EXPECT_GT(wrong / PROBES, cases[i].rate / 10);
+		EXPECT_EQ(keys, numbers(filter, BLOOM_OP_TEST, 0, keys));
+		bloom_contents_put(filter);
+	}
+}
+
+TEST(it_grows_only_past_its_capacity_and_within_bounds)
+{
+	struct bloom_contents *filter = growing(1000, 1e-3, BLOOM_HASH_NH);
+	u64 first_bits = bits_of(filter);
+
+	numbers(filter, BLOOM_OP_ADD, 0, 1000);
+	EXPECT_EQ(first_bits, bits_of(filter));
+	numbers(filter, BLOOM_OP_ADD, 0, 1000000);
+	EXPECT_LE(bits_of(filter), 3.5 * 1000000 * -log(1e-3) / M_LN2 / M_LN2);
+	bloom_contents_put(filter);
+}
+
+TEST(the_levels_never_promise_more_than_was_asked)
+{
+	for (u64 rate = BLOOM_MIN_RATE; rate <= BLOOM_MAX_RATE; rate *= 22) {
+		struct bloom_spec spec = { 1 + rate % 1000, rate, .kind = BLOOM_KIND_GROWING };
+		struct bloom_level level;
+		u64 sum = 0, keys = 0;
+
+		for (u32 i = 0; !bloom_plan_level(&spec, i, &level); i++) {
+			sum += bloom_level_rate(&level);
+			keys += level.capacity;
+		}
+		EXPECT_LE(sum, rate);
+		EXPECT_GT(keys, 50000000);
+	}
+}
+
+TEST(batches_equal_single_keys)
+{
+	for (int mode = 0; mode < 12; mode++) {
+		double rate = ((double[]){ 0.01, 1e-5, 1e-9 })[mode / 4];
+		struct bloom_contents *one = growing(700, rate, BLOOM_HASH_NH);
+		struct bloom_contents *many = growing(700, rate, BLOOM_HASH_NH);
+		u64 keys[BLOOM_SLICE_KEYS], random = mode;
+		u8 results[BLOOM_SLICE_KEYS];
+
+		for (int round = 1; round < 600; round++) {
+			struct bloom_slice slice = {
+				.data = (u8 *)keys, .width = sizeof(*keys), .sole = mode & 1,
+				.op = random_below(&random, 3), .results = results,
+			};
+			u32 count = 1 + random_below(&random, BLOOM_SLICE_KEYS);
+
+			for (u32 i = 0; i < count; i++)
+				keys[i] = random_below(&random, round * 300);
+			bloom_cut_slice(&slice, count);
+			native_slice(many, slice, mode & 2);
+			for (u32 i = 0; i < count; i++)
+				ASSERT_EQ(native_apply(one, slice.op, &keys[i], sizeof(*keys)), results[i]);
+		}
+		ASSERT_EQ(BLOOM_LEVELS_STATE(5, 5), levels_of(many)->state.counter);
+		ASSERT_EQ(0, memcmp(levels_of(one)->keys, levels_of(many)->keys, sizeof(levels_of(one)->keys)));
+		bloom_contents_put(one);
+		bloom_contents_put(many);
+	}
+}
+
+static bool stop;
+
+static void *repeat_one_key(void *filter)
+{
+	static const u64 keys[BLOOM_SLICE_KEYS];
+	u8 results[BLOOM_SLICE_KEYS];
+
+	while (!READ_ONCE(stop)) {
+		struct bloom_slice slice = { .data = (u8 *)keys, .width = sizeof(*keys), .sole = true,
+					     .op = BLOOM_OP_ADD, .results = results };
+
+		bloom_cut_slice(&slice, BLOOM_SLICE_KEYS);
+		native_slice(filter, slice, false);
+	}
+	return NULL;
+}
+
+/* A clear starts the count again. It must not end below zero, or the level would overfill. */
+TEST(a_clear_during_a_batch_leaves_the_count_right)
+{
+	for (int round = 0; round < 20; round++) {
+		struct bloom_contents *filter = growing(1000, 1e-3, BLOOM_HASH_NH);
+		pthread_t thread;
+
+		stop = false;
+		pthread_create(&thread, NULL, repeat_one_key, filter);
+		usleep(5000);
+		atomic64_set(&levels_of(filter)->keys[0], 0);
+		WRITE_ONCE(stop, true);
+		pthread_join(thread, NULL);
+		ASSERT_GE(levels_of(filter)->keys[0].counter, 0);
+		ASSERT_EQ(0, levels_of(filter)->booked.counter);
+		bloom_contents_put(filter);
+	}
+}
+
+/* Saved filters are read through the sizing code, so it must give what release 0.2.0 did. */
+TEST(the_levels_keep_their_released_geometry)
+{
+	u64 random = 1, digest = 0;
+
+	for (int round = 0; round < 300; round++) {
+		struct bloom_spec spec = { 1 + (random_next(&random) >> (36 + round % 27)) };
+		struct bloom_level level;
+
+		spec.fp_rate = BLOOM_MIN_RATE + (round % 3 ? random_next(&random) >> (6 + round % 31) : 0);
+		spec.key.type = round % 2 ? BLOOM_KEY_NET : BLOOM_KEY_TEXT;
+		for (u32 i = 0; !bloom_plan_level(&spec, i, &level); i++)
+			digest = scramble(digest + level.geometry.bits * 100 + bloom_hashes(&level.geometry));
+	}
+	ASSERT_EQ(0xb775a80604c28de6ULL, digest);
+}
+
+TEST(a_net_filter_errs_as_asked_after_sixteen_tries)
+{
+	for (u8 kind = BLOOM_KIND_BITS; kind <= BLOOM_KIND_GROWING; kind += 2) {
+		struct bloom_spec spec = { 8000, BLOOM_RATE_ONE / 100, .kind = kind, .key.type = BLOOM_KEY_NET };
+		struct bloom_contents *filter = native_create(spec, 1);
+		u64 random = 1, wrong = 0, probes = PROBES / 16;
+		struct bloom_net_key key;
+		u8 address[16];
+
+		for (int i = 0; i < (kind ? 5 : 1) * 8000; i++) {
+			random_fill(&random, address, sizeof(address));
+			key = bloom_prefix_of(address, 6);
+			native_apply(filter, BLOOM_OP_ADD, &key, sizeof(key));
+		}
+		for (u64 i = 0; i < probes; i++) {
+			bool present = false;
+
+			random_fill(&random, address, sizeof(address));
+			for (u8 bytes = 1; bytes <= 16; bytes++) {
+				key = bloom_prefix_of(address, bytes);
+				present |= native_apply(filter, BLOOM_OP_TEST, &key, sizeof(key));
+			}
+			wrong += present;
+		}
+		TH_LOG("%.3g", (double)wrong / probes);
+		EXPECT_LE(wrong, probes / 100);
+		EXPECT_GT(wrong, probes / 1000);
+		bloom_contents_put(filter);
+	}
+}
+
+TEST_HARNESS_MAIN

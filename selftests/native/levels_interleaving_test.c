@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every interleaving of the module's own test-and-add in a growing filter, while it fills and grows. */
+#include <kselftest_harness.h>
+
+#include "explorer.h"
+
+#include "../../kmod/core/bits/array.c"
+#include "../../kmod/core/bits/levels.c"
+#define prefetch_one prefetch_in_array
+#define apply_one apply_in_array
+#include "../../kmod/core/bits/batch.c"
+#undef prefetch_one
+#undef apply_one
+#include "../../kmod/core/bits/levels_batch.c"
+
+#define MAX_CALLERS	3
+#define LEVELS		3
+#define CAPACITY	100
+
+struct bloom_vector_space *bloom_host_vector_begin(void)
+{
+	abort();
+}
+
+void bloom_host_vector_end(void)
+{
+}
+
+/* A slice here is one hash, which is less than the vector code takes. */
+void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words, struct bloom_slice *slice)
+{
+}
+
+u32 bloom_take_hashes(struct bloom_slice *slice, u64 hashes[BLOOM_GROUP])
+{
+	u32 count = slice->count;
+
+	memmove(hashes, slice->data, count * sizeof(u64));
+	slice->count = 0;
+	return count;
+}
+
+u32 bloom_count_present(const u8 *results, u32 count)
+{
+	return count && *results;
+}
+
+struct caller {
+	struct call call;
+	bool started, ended, present, left_out;
+	bool must_find;		/* the key was added before it started */
+};
+
+static struct world {
+	struct bloom_levels levels;
+	atomic64_t words[LEVELS][BLOOM_LINE_WORDS];
+	struct caller callers[MAX_CALLERS];
+	u8 fills;
+} world;
+
+struct request {
+	enum bloom_op op;
+	bool batch;
+};
+
+static struct scene {
+	struct request calls[MAX_CALLERS];
+	int callers;
+	int fills;	/* how often other keys fill the last level in use */
+	bool naive;
+} scene;
+
+static struct outcome {
+	u64 new_twice, never_new, false_negatives, left_out, most_levels;
+} outcome;
+
+static const u64 key = 0x0000000812345600ULL;
+
+static u32 older_then_last(void)
+{
+	bool full;
+	u32 older = levels_to_use(&world.levels, &full) - 1;
+
+	return any_holds(&world.levels, older, key) ||
+	       bloom_array_add(&world.levels.level[older].geometry, world.words[older], key);
+}
+
+static u32 run_caller(int i)
+{
+	static struct bloom_vector_space space;
+	struct bloom_levels_caller caller = {};
+	u8 present;
+	struct bloom_slice slice = {
+		.data = (const u8 *)&key, .count = 1, .op = scene.calls[i].op, .results = &present,
+		.vector = &space,
+	};
+
+	if (scene.naive)
+		return older_then_last();
+	if (!scene.calls[i].batch)
+		return bloom_levels_apply(&world.levels, &caller, slice.op, key);
+	return bloom_levels_batch(&world.levels, &slice) ? BLOOM_LEVEL_NO_ROOM : present;
+}
+
+static bool step_caller(int i)
+{
+	struct caller *caller = &world.callers[i];
+	u32 did;
+
+	if (caller->ended)
+		return false;
+	for (int j = 0; j < scene.callers && !caller->started; j++)
+		caller->must_find |= world.callers[j].ended && !world.callers[j].left_out &&
+				     scene.calls[j].op != BLOOM_OP_TEST;
+	caller->started = true;
+	caller->ended = step_call(&caller->call, i, run_caller, &did);
+	caller->present = caller->ended && did & BLOOM_LEVEL_PRESENT;
+	caller->left_out = caller->ended && did & BLOOM_LEVEL_NO_ROOM;
+	return true;
+}
+
+static bool step_fill(void)
+{
+	atomic64_t *keys = &world.levels.keys[BLOOM_LEVELS_USED(world.levels.state.counter) - 1];
+
+	if (world.fills == scene.fills || keys->counter > CAPACITY)
+		return false;
+	world.fills++;
+	keys->counter += 2 * CAPACITY;
+	return true;
+}
+
+static bool step_append(void)
+{
+	int ready = BLOOM_LEVELS_READY(world.levels.state.counter);
+	struct bloom_level level = {
+		bloom_make_geometry(BLOOM_LAYOUT_BLOCKED, BLOOM_LINE_BITS, 8), world.words[ready], CAPACITY
+	};
+
+	if (ready > scene.fills)
+		return false;
+	bloom_levels_append(&world.levels, &level, !ready);
+	return true;
+}
+
+static bool move(int which)
+{
+	if (which < scene.callers)
+		return step_caller(which);
+	return which == scene.callers ? step_fill() : step_append();
+}
+
+/* Copies that found no room are all taken for new. */
+static void judge(void)
+{
+	u64 levels = BLOOM_LEVELS_USED(world.levels.state.counter);
+	int news = 0, left_out = 0;
+
+	for (int i = 0; i < scene.callers; i++) {
+		const struct caller *caller = &world.callers[i];
+
+		outcome.false_negatives += caller->must_find && !caller->present;
+		news += scene.calls[i].op != BLOOM_OP_TEST && !caller->present && !caller->left_out;
+		left_out += caller->left_out;
+	}
+	outcome.new_twice += news > 1;
+	outcome.never_new += !news && !left_out;
+	outcome.left_out += left_out;
+	outcome.most_levels = levels > outcome.most_levels ? levels : outcome.most_levels;
+}
+
+static u64 check(struct scene wanted)
+{
+	scene = wanted;
+	memset(&world, 0, sizeof(world));
+	step_append();
+	return explore((struct model){ &world, sizeof(world), scene.callers + 2, move, judge });
+}
+
+#define COPY		{ BLOOM_OP_TEST_AND_ADD }
+#define BATCH		{ BLOOM_OP_TEST_AND_ADD, true }
+#define TESTER		{ BLOOM_OP_TEST }
+#define BATCH_TESTER	{ BLOOM_OP_TEST, true }
+
+FIXTURE(growing) {
+};
+
+FIXTURE_VARIANT(growing) {
+	struct scene scene;
+};
+
+FIXTURE_VARIANT_ADD(growing, three_copies) { { { COPY, COPY, COPY }, 3, 1 } };
+FIXTURE_VARIANT_ADD(growing, two_levels_on) { { { COPY, COPY }, 2, 2 } };
+FIXTURE_VARIANT_ADD(growing, a_tester) { { { COPY, COPY, TESTER }, 3, 1 } };
+FIXTURE_VARIANT_ADD(growing, a_batch) { { { COPY, BATCH }, 2, 2 } };
+FIXTURE_VARIANT_ADD(growing, two_batches) { { { BATCH, BATCH }, 2, 1 } };
+FIXTURE_VARIANT_ADD(growing, a_batch_tester) { { { COPY, BATCH, BATCH_TESTER }, 3, 1 } };
+#ifdef DEEP
+FIXTURE_VARIANT_ADD(growing, two_batches_two_levels_on) { { { BATCH, BATCH }, 2, 2 } };
+#endif
+
+FIXTURE_SETUP(growing) {}
+FIXTURE_TEARDOWN(growing) {}
+
+TEST_F_TIMEOUT(growing, is_sound, 600)
+{
+	u64 states = check(variant->scene);
+
+	TH_LOG("%llu states", states);
+	EXPECT_EQ(0, outcome.new_twice);
+	EXPECT_EQ(0, outcome.never_new);
+	EXPECT_EQ(0, outcome.false_negatives);
+	EXPECT_GT(outcome.left_out, 0);
+	EXPECT_EQ(variant->scene.fills + 1, outcome.most_levels);
+}
+
+/* A level that is full but for the room of @left keys, and a second one that is ready if @more. */
+static void start_with_room(u64 left, bool more)
+{
+	scene = (struct scene){ { BATCH, COPY }, 2, .fills = more };
+	memset(&world, 0, sizeof(world));
+	while (step_append())
+		;
+	world.levels.keys[0].counter = bloom_level_most_keys(world.levels.level) - left;
+}
+
+static u32 book_ten(int who)
+{
+	return book_room(&world.levels, 0, 10);
+}
+
+TEST(a_booking_never_takes_the_last_room)
+{
+	for (u64 left = 1; left < 30; left++) {
+		struct call call = {};
+		bool ended = false;
+		u32 booked;
+
+		start_with_room(left, false);
+		while (!ended) {
+			ended = step_call(&call, 0, book_ten, &booked);
+			ASSERT_GT(bloom_levels_room(&world.levels), 0);
+		}
+		EXPECT_EQ(left >= 20, booked);
+	}
+}
+
+/* A slice that stalls goes on to put its keys into every level that was added meanwhile. */
+TEST(a_booking_holds_room_in_later_levels)
+{
+	start_with_room(50, true);
+	ASSERT_TRUE(book_ten(0));
+	EXPECT_EQ(CAPACITY + 1 - 10, bloom_level_room(&world.levels, 1));
+}
+
+TEST(a_level_that_is_no_longer_the_last_cannot_be_booked)
+{
+	start_with_room(50, true);
+	world.levels.state.counter = BLOOM_LEVELS_STATE(2, 2);
+	EXPECT_FALSE(book_ten(0));
+}
+
+/* The check must be able to fail. */
+TEST(the_naive_way_is_caught)
+{
+	check((struct scene){ { COPY, COPY }, 2, 1, .naive = true });
+	ASSERT_GT(outcome.new_twice, 0);
+}
+
+TEST_HARNESS_MAIN

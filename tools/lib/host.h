@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A process as the core's host. kmod/core/host.h declares the rest. */
+#ifndef KBLOOM_HOST_H
+#define KBLOOM_HOST_H
+
+#include "../../kmod/core/filter/filter.h"
+
+/*
+ * A process has no timer or worker, so whoever uses a window first does the work that has come
+ * due. Put these around each short use of contents that have a window.
+ */
+void bloom_host_enter(struct bloom_host *host);
+void bloom_host_leave(struct bloom_host *host);
+
+/* As kbloom_set_time(). */
+void bloom_host_set_time(struct bloom_host *host, u64 ns);
+
+#endif

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The calls that work on a filter wherever it lives. */
+#include "handle.h"
+
+#define COPY_BYTES	(256 * 1024)
+/* A copy starts again if the filter is cleared or swapped meanwhile. */
+#define COPY_TRIES	10
+
+int kbloom_create_exact(const struct bloom_spec *spec, unsigned int flags, struct kbloom **filter)
+{
+	if (flags == KBLOOM_KERNEL)
+		return kbloom_create_in_kernel(spec, filter);
+	if (flags & ~KBLOOM_ONE_THREAD)
+		return -EINVAL;
+	return kbloom_create_private(spec, flags, filter);
+}
+
+void kbloom_close(struct kbloom *filter)
+{
+	if (filter)
+		filter->back_end->close(filter);
+}
+
+int kbloom_apply(struct kbloom *filter, enum bloom_op op, const void *key, size_t len)
+{
+	if (len > BLOOM_MAX_KEY_BYTES)
+		return -EMSGSIZE;
+	return filter->back_end->apply(filter, op, key, len);
+}
+
+static void skip_done(struct kbloom_keys *keys)
+{
+	size_t bytes = keys->lengths ? 0 : keys->done * keys->width, i;
+
+	for (i = 0; keys->lengths && i < keys->done; i++)
+		bytes += keys->lengths[i];
+	keys->data = (const uint8_t *)keys->data + bytes;
+	keys->lengths = keys->lengths ? keys->lengths + keys->done : NULL;
+	keys->results = keys->results ? keys->results + keys->done : NULL;
+}
+
+int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys)
+{
+	struct kbloom_keys part = *keys;
+	int err;
+
+	keys->done = 0;
+	keys->present = 0;
+	if ((unsigned int)op > BLOOM_OP_REMOVE)
+		return -EINVAL;
+	part.width = keys->lengths ? 0 : keys->width;
+	if (part.width > BLOOM_MAX_KEY_BYTES)
+		return -EMSGSIZE;
+	for (;;) {
+		part.count = min_t(size_t, keys->count - keys->done, INT32_MAX);
+		part.done = 0;
+		part.present = 0;
+		err = filter->back_end->batch(filter, op, &part);
+		keys->done += part.done;
+		keys->present += part.present;
+		/* Being stopped and continued interrupts a batch, even with no signal handler. */
+		if (err ? err != -EINTR : keys->done == keys->count)
+			return err;
+		skip_done(&part);
+	}
+}
+
+int kbloom_info(struct kbloom *filter, struct bloom_info *info)
+{
+	return filter->back_end->info(filter, info);
+}
+
+int kbloom_clear(struct kbloom *filter)
+{
+	return filter->back_end->clear(filter);
+}
+
+static int copy_keys(struct kbloom *from, const struct bloom_info *info, struct kbloom *to)
+{
+	uint64_t bytes = kbloom_body_bytes(&info->spec, info->extra_bytes);
+	void *buffer = malloc(COPY_BYTES);
+	struct bloom_range range = {
+		.size = sizeof(range),
+		.flags = info->extra_bytes ? BLOOM_RANGE_F_EXTRA : 0,
+		.data = (uintptr_t)buffer,
+	};
+	int err = buffer ? 0 : -ENOMEM;
+
+	for (; !err && range.offset < bytes; range.offset += range.length) {
+		range.length = min_t(uint64_t, bytes - range.offset, COPY_BYTES);
+		range.stamp = info->stamp;
+		err = from->back_end->transfer(from, &range, false);
+		range.stamp = 0;
+		err = err ?: to->back_end->transfer(to, &range, true);
+	}
+	free(buffer);
+	return err;
+}
+
+static int try_to_copy(struct kbloom *filter, unsigned int flags, struct kbloom **result)
+{
+	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
+	struct kbloom *copy = NULL;
+	int err = kbloom_info(filter, &info);
+
+	/* A lent filter hides its seed. */
+	if (!err && !(info.spec.flags & BLOOM_SPEC_F_SEED))
+		err = -EACCES;
+	err = err ?: kbloom_create_exact(&info.spec, flags, &copy);
+	err = err ?: copy_keys(filter, &info, copy);
+	if (err)
+		kbloom_close(copy);
+	else
+		*result = copy;
+	return err;
+}
+
+int kbloom_copy(struct kbloom *filter, unsigned int flags, struct kbloom **copy)
+{
+	int tries = COPY_TRIES, err;
+
+	do {
+		err = try_to_copy(filter, flags, copy);
+	} while (err == -ESTALE && --tries);
+	return err;
+}
+
+int kbloom_merge(struct kbloom *filter, struct kbloom *other)
+{
+	struct kbloom *copy = NULL;
+	int err;
+
+	if (filter->back_end == other->back_end)
+		return filter->back_end->merge(filter, other);
+	err = kbloom_copy(other, kbloom_is_in_kernel(filter) ? KBLOOM_KERNEL : 0, &copy);
+	err = err ?: filter->back_end->merge(filter, copy);
+	kbloom_close(copy);
+	return err;
+}
+
+int kbloom_swap(struct kbloom *filter, struct kbloom *other)
+{
+	return filter->back_end == other->back_end ? filter->back_end->swap(filter, other) : -EXDEV;
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The back end for filters in this process: the module's own core. */
+#include "private.h"
+
+struct private_filter {
+	struct kbloom handle;
+	struct bloom_filter core;
+};
+
+static struct bloom_filter *core_of(struct kbloom *handle)
+{
+	return &container_of(handle, struct private_filter, handle)->core;
+}
+
+static __always_inline void enter(struct bloom_filter *filter)
+{
+	if (filter->contents->spec.window_ns)
+		bloom_host_enter(filter->contents->host);
+}
+
+static __always_inline int leave(struct bloom_filter *filter, int result)
+{
+	if (filter->contents->spec.window_ns)
+		bloom_host_leave(filter->contents->host);
+	return result;
+}
+
+/* Whether to try again after @result, which is then updated to the error to return if not. */
+static __always_inline bool made_room(struct bloom_filter *filter, int *result)
+{
+	if (likely(*result != -ENOSPC))
+		return false;
+	*result = bloom_count_refusal(filter, bloom_filter_make_room(filter));
+	return !*result;
+}
+
+static int private_apply(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
+{
+	struct bloom_filter *filter = core_of(handle);
+	int result;
+
+	enter(filter);
+	do {
+		result = bloom_filter_apply(filter, op, key, len, true);
+	} while (made_room(filter, &result));
+	return leave(filter, result);
+}
+
+/* How many of the first @count keys come before one that is too long. */
+static u32 count_short_keys(const struct bloom_slice *batch, u32 count)
+{
+	u32 all_bits = 0, i;
+
+	if (!batch->lengths)
+		return count;
+	for (i = 0; i < count; i++)
+		all_bits |= batch->lengths[i];
+	if (likely(all_bits <= BLOOM_MAX_KEY_BYTES))
+		return count;
+	for (i = 0; i < count && batch->lengths[i] <= BLOOM_MAX_KEY_BYTES; i++)
+		;
+	return i;
+}
+
+static int private_batch(struct kbloom *handle, enum bloom_op op, struct kbloom_keys *keys)
+{
+	struct bloom_filter *filter = core_of(handle);
+	struct bloom_slice batch = {
+		.data = keys->data, .lengths = keys->lengths, .width = keys->width, .op = op,
+		.makes_room = true,
+	};
+	/* A window is tended only between the parts of a batch. */
+	size_t most = filter->contents->spec.window_ns ? BLOOM_SLICE_KEYS : keys->count;
+
+	while (keys->done < keys->count) {
+		struct bloom_tally tally = {};
+		int err;
+
+		batch.count = count_short_keys(&batch, min(keys->count - keys->done, most));
+		if (!batch.count)
+			return -EMSGSIZE;
+		batch.results = keys->results ? keys->results + keys->done : NULL;
+		enter(filter);
+		err = leave(filter, bloom_filter_apply_batch(filter, batch, &tally));
+		keys->done += tally.done;
+		keys->present += tally.present;
+		if (err || keys->done == keys->count)
+			return err;
+		batch.data += bloom_bytes_of_first(&batch, batch.count);
+		if (batch.lengths)
+			batch.lengths += batch.count;
+	}
+	return 0;
+}
+
+static int private_info(struct kbloom *handle, struct bloom_info *info)
+{
+	struct bloom_info whole = { .flags = info->flags };
+	struct bloom_filter *filter = core_of(handle);
+	int err;
+
+	if (!bloom_info_is_valid(info))
+		return -EINVAL;
+	enter(filter);
+	err = leave(filter, bloom_filter_describe(filter, &whole));
+	if (!err)
+		bloom_hand_over_info(info, &whole);
+	return err;
+}
+
+static int private_clear(struct kbloom *handle)
+{
+	return bloom_filter_clear(core_of(handle));
+}
+
+static int private_merge(struct kbloom *handle, struct kbloom *other)
+{
+	struct bloom_filter *filter = core_of(handle);
+
+	enter(filter);
+	return leave(filter, bloom_filter_merge(filter, core_of(other)));
+}
+
+static int private_swap(struct kbloom *handle, struct kbloom *other)
+{
+	if (core_of(handle)->contents->one_thread != core_of(other)->contents->one_thread)
+		return -EXDEV;
+	return bloom_filter_swap(core_of(handle), core_of(other));
+}
+
+static int private_transfer(struct kbloom *handle, const struct bloom_range *range, bool import)
+{
+	struct bloom_filter *filter = core_of(handle);
+	u8 *data = (u8 *)(uintptr_t)range->data;
+	__le64 buffer[512];
+	u64 at = 0;
+	int err;
+
+	if (!IS_ALIGNED(range->offset | range->length, sizeof(*buffer)))
+		return -EINVAL;
+	/* The caller's data need not be aligned. */
+	do {
+		size_t bytes = min_t(u64, range->length - at, sizeof(buffer));
+
+		if (import)
+			memcpy(buffer, data + at, bytes);
+		enter(filter);
+		err = leave(filter, bloom_filter_transfer(filter, range, at, buffer, bytes, import));
+		if (!err && !import)
+			memcpy(data + at, buffer, bytes);
+		at += bytes;
+	} while (!err && at < range->length);
+	return err;
+}
+
+static void private_close(struct kbloom *handle)
+{
+	bloom_filter_exit(core_of(handle));
+	free(handle);
+}
+
+static const struct kbloom_back_end private_back_end = {
+	.apply = private_apply,
+	.batch = private_batch,
+	.info = private_info,
+	.clear = private_clear,
+	.merge = private_merge,
+	.swap = private_swap,
+	.transfer = private_transfer,
+	.close = private_close,
+};
+
+struct bloom_filter *kbloom_core_of(struct kbloom *handle)
+{
+	return handle->back_end == &private_back_end ? core_of(handle) : NULL;
+}
+
+int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct kbloom **handle)
+{
+	struct private_filter *filter = calloc(1, sizeof(*filter));
+	int err = filter ? bloom_filter_init(&filter->core, spec, one_thread) : -ENOMEM;
+
+	if (err) {
+		free(filter);
+		return err;
+	}
+	filter->handle.back_end = &private_back_end;
+	*handle = &filter->handle;
+	return 0;
+}
+
+int kbloom_set_time(struct kbloom *handle, uint64_t ns)
+{
+	struct bloom_filter *filter = kbloom_core_of(handle);
+
+	if (!filter)
+		return -EOPNOTSUPP;
+	bloom_host_set_time(filter->contents->host, ns);
+	return 0;
+}
+
+int kbloom_apply_hash(struct kbloom *handle, enum bloom_op op, uint64_t hash)
+{
+	struct bloom_filter *filter = kbloom_core_of(handle);
+	int result;
+
+	if (!filter || filter->key_traits->prefixes)
+		return -EOPNOTSUPP;
+	if (!bloom_op_is_valid(op))
+		return -EINVAL;
+	enter(filter);
+	do {
+		result = bloom_filter_apply_hash(filter, filter->contents, op, hash, true);
+	} while (made_room(filter, &result));
+	return leave(filter, result);
+}
