@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 CLANG ?= clang
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow
 USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. -Iuapi \
-	-include tools/lib/basics.h $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+	-include tools/common/basics.h $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 BPF_FLAGS = -O2 -g -target bpf -Wall -Iuapi -idirafter kmod/include \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The cause and the remedy of an error from the module. */
+/* The cause and the remedy of an error from libkbloom. */
 #include <errno.h>
-#include <linux/bloom.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,17 +9,52 @@
 #include "message.h"
 #include "units.h"
 
+/* Write the library's name for an option, perhaps with a value, as the command line has it. */
+static void put_option(FILE *to, char *option)
+{
+	char *value = option, *name = strsep(&value, " ");
+
+	if (!strcmp(name, "capacity")) {
+		fputs("-n", to);
+	} else if (!strcmp(name, "rate")) {
+		fputs("-p", to);
+	} else {
+		for (fputs("--", to); *name; name++)
+			fputc(*name == '_' ? '-' : *name, to);
+	}
+	if (value)
+		fprintf(to, " %s", value);
+}
+
+const char *explain_definition(const struct kbloom_definition *definition)
+{
+	const char *flaw = kbloom_flaw(definition);
+	static char text[512];
+	char *rest;
+	FILE *to;
+
+	if (!flaw)
+		return NULL;
+	to = fmemopen(text, sizeof(text), "w");
+	if (!to)
+		return flaw;
+	for (rest = strdupa(flaw); rest;) {
+		fputs(strsep(&rest, "`"), to);
+		if (rest)
+			put_option(to, strsep(&rest, "`"));
+	}
+	fclose(to);
+	return text;
+}
+
 const char *explain_device(int err)
 {
 	switch (-err) {
-	case ENOENT:
 	case ENODEV:
-	case ENXIO:
 		if (!access("/sys/module/bloom", F_OK))
 			return "no " BLOOM_DEVICE " here, though the module is loaded; pass the device into this container or chroot, as with --device " BLOOM_DEVICE;
 		return "no " BLOOM_DEVICE ": the module is not loaded; run 'modprobe bloom' or 'insmod bloom.ko'";
 	case EACCES:
-	case EPERM:
 		if (!geteuid())
 			return "no permission to open " BLOOM_DEVICE ", even as root; allow the device in this container, as with --device " BLOOM_DEVICE;
 		return "no permission to open " BLOOM_DEVICE "; run as root";
@@ -31,6 +66,9 @@ const char *explain_device(int err)
 const char *explain_name(int err, const char *action, const char *name)
 {
 	switch (-err) {
+	case ENODEV:
+	case EACCES:
+		return explain_device(err);
 	case EPERM:
 		return "no permission to use named filters; run as root, or with CAP_NET_ADMIN";
 	case EINVAL:
@@ -51,16 +89,6 @@ const char *explain_name(int err, const char *action, const char *name)
 	default:
 		return problem("cannot %s %s: %s", action, quote(name), strerror(-err));
 	}
-}
-
-const char *explain_plan(int err)
-{
-	if (err == -EFBIG)
-		return problem("too large: a filter has at most %llu bits (%s); ask for fewer keys or a higher error rate",
-			       BLOOM_MAX_BITS, format_bytes(BLOOM_MAX_BITS / 8));
-	if (err == -ENOMEM)
-		return "no memory for the filter; ask for fewer keys or a higher error rate";
-	return problem("the module refuses this definition: %s", strerror(-err));
 }
 
 const char *explain_no_room(int err, __u8 kind)
@@ -84,6 +112,9 @@ const char *explain_create(int err, const char *name, __u64 bytes)
 	case EDQUOT:
 		return problem("%s more would be over the memory cap; destroy a filter, or raise /sys/module/bloom/parameters/max_bytes",
 			       format_bytes(bytes));
+	case ENODEV:
+	case EACCES:
+		return explain_device(err);
 	case EUSERS:
 		return "too many filters have a window; destroy one, or raise /sys/module/bloom/parameters/max_windows";
 	case ENOMEM:

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The words for the parts of a filter's definition. */
-#ifndef BLOOM_LIB_SPELLING_H
-#define BLOOM_LIB_SPELLING_H
+#ifndef BLOOM_COMMON_SPELLING_H
+#define BLOOM_COMMON_SPELLING_H
 
-#include "../../kmod/core/key_types.h"
+#include "../lib/kbloom.h"
 
-/* These return NULL or a message. */
+/* These give the numbers of <linux/bloom.h>, and return NULL or a message. */
 const char *parse_kind(const char *text, __u8 *kind);
 const char *parse_layout(const char *text, __u8 *layout);
 const char *parse_hash(const char *text, __u8 *hash);
@@ -16,8 +16,13 @@ const char *kind_name(__u8 kind);
 const char *layout_name(__u8 layout);
 const char *hash_name(__u8 hash);
 /* Never NULL, even for the type of a newer module. */
-const struct bloom_key_traits *key_traits(const struct bloom_key_spec *key);
+const struct kbloom_key_traits *key_traits(const struct bloom_key_spec *key);
 /* As --key takes it. Lasts for two calls. */
 const char *key_name(const struct bloom_key_spec *key);
+
+static inline bool comes_from_packets(const struct bloom_key_spec *key)
+{
+	return key_traits(key)->from_address || key_traits(key)->from_packet;
+}
 
 #endif

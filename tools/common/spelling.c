@@ -4,15 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../kmod/core/key_types.h"
 #include "message.h"
 #include "spelling.h"
-
-static const char * const kinds[] = {
-	[BLOOM_KIND_BITS] = "bits",
-	[BLOOM_KIND_SLOTS] = "slots",
-	[BLOOM_KIND_GROWING] = "growing",
-};
 
 static const char * const layouts[] = {
 	[BLOOM_LAYOUT_AUTO] = "auto",
@@ -31,7 +24,7 @@ static const char * const hashes[] = {
 
 static const char *kind_word(__u8 kind)
 {
-	return NAME(kinds, kind);
+	return kbloom_kind_name(kind);
 }
 
 static const char *layout_word(__u8 layout)
@@ -47,9 +40,11 @@ static const char *hash_word(__u8 hash)
 /* A type that takes other options besides --key has an empty word. */
 static const char *key_type_word(__u8 type)
 {
-	const struct bloom_key_traits *traits = bloom_key_traits(type);
+	struct kbloom_key_traits traits;
 
-	return !traits ? NULL : traits->base == type ? traits->name : "";
+	if (kbloom_key_traits(type, &traits))
+		return NULL;
+	return traits.base == type ? traits.name : "";
 }
 
 /* @word_of gives the word for each value from 0 up, and NULL past the last. */
@@ -137,11 +132,14 @@ const char *hash_name(__u8 hash)
 	return hash_word(hash) ?: "unknown";
 }
 
-const struct bloom_key_traits *key_traits(const struct bloom_key_spec *key)
+const struct kbloom_key_traits *key_traits(const struct bloom_key_spec *key)
 {
-	static const struct bloom_key_traits unknown = { "unknown", .base = 255 };
+	static struct kbloom_key_traits known[UINT8_MAX + 1];
+	struct kbloom_key_traits *traits = &known[key->type];
 
-	return bloom_key_traits(key->type) ?: &unknown;
+	if (!traits->name && kbloom_key_traits(key->type, traits))
+		*traits = (struct kbloom_key_traits){ "unknown", .base = key->type };
+	return traits;
 }
 
 const char *key_name(const struct bloom_key_spec *key)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Command lines: one table drives parsing and help. */
-#ifndef BLOOM_LIB_OPTIONS_H
-#define BLOOM_LIB_OPTIONS_H
+#ifndef BLOOM_COMMON_OPTIONS_H
+#define BLOOM_COMMON_OPTIONS_H
 
 /* Tables end with an empty entry. */
 struct option_entry {

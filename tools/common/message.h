@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the tools say on standard error. */
-#ifndef BLOOM_LIB_MESSAGE_H
-#define BLOOM_LIB_MESSAGE_H
+#ifndef BLOOM_COMMON_MESSAGE_H
+#define BLOOM_COMMON_MESSAGE_H
 
-/* As grep has it: 1 is left for "no match". */
+/* As in grep, status 1 means "no match" and 2 an error. */
 #define EXIT_TROUBLE 2
 
 #ifndef __printf
 #define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
 #endif
 
-/* A message for a library function to return. It lasts until the next. */
+/* Format a message for a function to return. It lasts until the next call. */
 __printf(1, 2) const char *problem(const char *format, ...);
 
-/* Only a tool's own code calls the four that may exit. This is calloc(). */
+/* These four may exit, so code in this directory does not call them. The first is calloc(). */
 void *allocate(size_t count, size_t size);
 void fail_on(const char *problem_or_null);
 _Noreturn __printf(1, 2) void fail(const char *format, ...);
@@ -29,7 +29,7 @@ const char *quote(const char *text);
 __printf(1, 2) void progress(const char *format, ...);
 void progress_end(void);
 
-/* Keep a closed standard stream closed in effect, so that no file of ours gets its number. */
+/* Fill the place of a closed standard stream with one that fails, so that no file gets its number. */
 void reserve_standard_descriptors(void);
 
 /* Returns NULL or a message. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What kernel code takes for granted. The build puts this before every file of a tool. */
-#ifndef BLOOM_LIB_BASICS_H
-#define BLOOM_LIB_BASICS_H
+/* Definitions that every tool uses. The build puts this before every file of a tool. */
+#ifndef BLOOM_COMMON_BASICS_H
+#define BLOOM_COMMON_BASICS_H
 
 #include <stdbool.h>
 #include <stddef.h>
