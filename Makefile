@@ -19,7 +19,8 @@ KMOD := Kbuild $(UAPI) $(shell find kmod -type f)
 
 .DEFAULT_GOAL := all
 include tools/lib/Makefile
-BLOOMCTL := $(wildcard tools/bloomctl/*.[ch]) $(LIB) $(LIB_HEADERS)
+BLOOMCTL := $(wildcard tools/common/*.[ch] tools/bloomctl/*.[ch] tools/bloomctl/*/*.[ch]) \
+	tools/lib/kbloom.h $(UAPI) dkms.conf
 
 .PHONY: all modules tools clean help demo vm-files
 .DELETE_ON_ERROR:
@@ -41,8 +42,8 @@ tools: $(TOOLS)
 	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev and clang")
 	@$(if $(filter %-pcap,$^),:,echo "Skipping bloom-pcap: it needs pkgconf, libpcap-dev and any kernel's headers")
 
-build/bloomctl: $(BLOOMCTL) | build
-	$(CC) $(USER_FLAGS) -o $@ $(filter %.c,$^)
+build/bloomctl: $(BLOOMCTL) build/libkbloom.a
+	$(CC) $(USER_FLAGS) -o $@ $(filter %.c %.a,$^) $(LIB_LIBS)
 
 build/libxt_bloom.so: tools/iptables/libxt_bloom.c tools/lib/ioctls.c kmod/core/key_types.c \
 		$(LIB_HEADERS) | build

@@ -5,11 +5,11 @@
  */
 #include <sys/param.h>
 
-#include "../lib/message.h"
-#include "../lib/spelling.h"
-#include "../lib/units.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
+#include "../common/units.h"
 #include "capacity.h"
-#include "device.h"
+#include "filter.h"
 
 #define SATURATED	(BLOOM_RATE_ONE / 10 * 9)
 
@@ -76,7 +76,7 @@ static void warn_of_rate(struct capacity_watch *watch, const struct bloom_info *
 {
 	const char *risk = "test as present";
 
-	if (key_traits(&now->spec.key)->source != BLOOM_FROM_NO_PACKET)
+	if (comes_from_packets(&now->spec.key))
 		risk = "test as present, and match any rule on this filter";
 	notice("warning: %s %llu keys, so %s%s of new keys now %s, where %s was asked for; make the filter again with a larger -n, or with --kind growing",
 	       opening, now->spec.capacity, now->spec.key.type == BLOOM_KEY_NET ? "up to " : "",
@@ -105,11 +105,11 @@ static void examine_fill(struct capacity_watch *watch, const struct bloom_info *
 
 static struct bloom_info examine(struct capacity_watch *watch)
 {
-	struct bloom_info now = filter_info(watch->fd, BLOOM_INFO_F_SAMPLE);
+	struct bloom_info now = filter_info(watch->filter, BLOOM_INFO_F_SAMPLE);
 	const char *trouble;
 
 	if (now.stamp != watch->first.stamp) {
-		*watch = (struct capacity_watch){ watch->fd, now, .guards_lines = watch->guards_lines };
+		*watch = (struct capacity_watch){ watch->filter, now, .guards_lines = watch->guards_lines };
 		watch->keys = surely_held(&now);
 	}
 	if (now.spec.window_ns) {
@@ -124,9 +124,9 @@ static struct bloom_info examine(struct capacity_watch *watch)
 	return now;
 }
 
-void capacity_begin(struct capacity_watch *watch, int fd, const struct bloom_info *info)
+void capacity_begin(struct capacity_watch *watch, struct kbloom *filter, const struct bloom_info *info)
 {
-	*watch = (struct capacity_watch){ .fd = fd, .first = *info, .keys = surely_held(info) };
+	*watch = (struct capacity_watch){ .filter = filter, .first = *info, .keys = surely_held(info) };
 }
 
 void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys)

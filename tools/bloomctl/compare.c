@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whether two filters go together. */
+/* Putting into words why two filters do not go together. */
 #include <stdio.h>
 #include <string.h>
 
-#include "../lib/message.h"
-#include "../lib/spelling.h"
-#include "../lib/units.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
+#include "../common/units.h"
 #include "compare.h"
+#include "filter.h"
 
 static char *compare_keys(char *end, const struct bloom_key_spec *ours,
 			  const struct bloom_key_spec *theirs)
@@ -22,52 +23,82 @@ static char *compare_keys(char *end, const struct bloom_key_spec *ours,
 	return end;
 }
 
-/* Growing filters of one capacity and rate have the same arrays, however many each has made. */
-static char *compare_sizes(char *end, const struct bloom_spec *ours, const struct bloom_spec *theirs)
-{
-	if (ours->kind == BLOOM_KIND_GROWING && theirs->kind == BLOOM_KIND_GROWING) {
-		if (ours->capacity != theirs->capacity)
-			end += sprintf(end, ", capacity (%llu and %llu)", ours->capacity, theirs->capacity);
-		if (ours->fp_rate != theirs->fp_rate)
-			end += sprintf(end, ", error rate (%s and %s)", format_rate(ours->fp_rate),
-				       format_rate(theirs->fp_rate));
-		return end;
-	}
-	if (ours->bits != theirs->bits)
-		end += sprintf(end, ", bits (%llu and %llu)", ours->bits, theirs->bits);
-	if (ours->hashes != theirs->hashes)
-		end += sprintf(end, ", hashes (%u and %u)", ours->hashes, theirs->hashes);
-	return end;
-}
-
 void require_swappable(const struct bloom_spec *ours, const struct bloom_spec *theirs)
 {
-	char list[128];
+	char list[128] = "";
 
-	if (compare_keys(list, &ours->key, &theirs->key) > list)
-		fail("the two filters differ in%s; one can replace another only with the same keys",
-		     list + 1);
+	if (!(kbloom_differences(ours, theirs) & KBLOOM_DIFFERS_IN_KEY))
+		return;
+	compare_keys(list, &ours->key, &theirs->key);
+	fail("the two filters differ in%s; one can replace another only with the same keys", list + 1);
 }
 
 void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *theirs)
 {
-	char list[384], *end = compare_keys(list, &ours->key, &theirs->key);
+	unsigned int differences = kbloom_differences(ours, theirs);
+	char list[512], *end = compare_keys(list, &ours->key, &theirs->key);
 
-	if (ours->window_ns || theirs->window_ns)
+	if (differences & KBLOOM_DIFFERS_IN_WINDOW)
 		fail("a filter with a window cannot be merged, since the age of its keys means nothing to another");
-	if (ours->kind != theirs->kind)
+	if (differences & KBLOOM_DIFFERS_IN_KIND)
 		end += sprintf(end, ", kind (%s and %s)", kind_name(ours->kind),
 			       kind_name(theirs->kind));
-	if (ours->layout != theirs->layout)
+	if (differences & KBLOOM_DIFFERS_IN_LAYOUT)
 		end += sprintf(end, ", layout (%s and %s)", layout_name(ours->layout),
 			       layout_name(theirs->layout));
-	end = compare_sizes(end, ours, theirs);
-	if (ours->hash != theirs->hash)
+	if (differences & KBLOOM_DIFFERS_IN_CAPACITY)
+		end += sprintf(end, ", capacity (%llu and %llu)", ours->capacity, theirs->capacity);
+	if (differences & KBLOOM_DIFFERS_IN_RATE)
+		end += sprintf(end, ", error rate (%s and %s)", format_rate(ours->fp_rate),
+			       format_rate(theirs->fp_rate));
+	if (differences & KBLOOM_DIFFERS_IN_BITS)
+		end += sprintf(end, ", bits (%llu and %llu)", ours->bits, theirs->bits);
+	if (differences & KBLOOM_DIFFERS_IN_HASHES)
+		end += sprintf(end, ", hashes (%u and %u)", ours->hashes, theirs->hashes);
+	if (differences & KBLOOM_DIFFERS_IN_HASH)
 		end += sprintf(end, ", hash (%s and %s)", hash_name(ours->hash),
 			       hash_name(theirs->hash));
-	if (memcmp(ours->seed, theirs->seed, sizeof(ours->seed)))
+	if (differences & KBLOOM_DIFFERS_IN_SEED)
 		end += sprintf(end, ", seed");
 	if (end > list)
 		fail("the two filters differ in%s; make filters that merge with 'create --like'",
 		     list + 1);
+}
+
+/* The first option that asks for something else than @spec has, or NULL. */
+static const char *option_at_odds(const struct bloom_spec *spec, const struct kbloom_definition *wanted,
+				  bool key_given)
+{
+	struct bloom_spec asked = filter_plan(wanted).spec;
+
+	if (key_given && kbloom_differences(spec, &asked) & KBLOOM_DIFFERS_IN_KEY)
+		return "--key";
+	if (wanted->kind && asked.kind != spec->kind)
+		return "--kind";
+	if (wanted->capacity && asked.capacity != spec->capacity)
+		return "-n";
+	if (wanted->rate && asked.fp_rate != spec->fp_rate)
+		return "-p";
+	if (wanted->window_ns && (asked.window_ns != spec->window_ns ||
+				  wanted->flags & ~spec->flags & BLOOM_SPEC_F_REFRESH))
+		return "--window";
+	if ((wanted->bits || wanted->bits_per_key) && (asked.bits != spec->bits || asked.hashes != spec->hashes))
+		return "size";
+	if (wanted->layout && asked.layout != spec->layout)
+		return "--layout";
+	if (wanted->hash && asked.hash != spec->hash)
+		return "--hash";
+	if (wanted->flags & BLOOM_SPEC_F_SEED && memcmp(wanted->seed, spec->seed, sizeof(spec->seed)))
+		return "--seed";
+	return NULL;
+}
+
+void require_as_defined(const char *path, const struct bloom_spec *spec,
+			const struct kbloom_definition *wanted, bool key_given)
+{
+	const char *option = option_at_odds(spec, wanted, key_given);
+
+	if (option)
+		fail("%s exists, and was made with another %s; leave that out, or use a new file",
+		     quote(path), option);
 }

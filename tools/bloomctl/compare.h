@@ -3,9 +3,13 @@
 #ifndef BLOOMCTL_COMPARE_H
 #define BLOOMCTL_COMPARE_H
 
-#include <linux/bloom.h>
+#include "../lib/kbloom.h"
 
 void require_swappable(const struct bloom_spec *ours, const struct bloom_spec *theirs);
 void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *theirs);
+
+/* The file at @path has @spec. Only what the options gave of @wanted counts. */
+void require_as_defined(const char *path, const struct bloom_spec *spec,
+			const struct kbloom_definition *wanted, bool key_given);
 
 #endif

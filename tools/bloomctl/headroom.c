@@ -7,9 +7,8 @@
 #include <stdint.h>
 #include <sys/param.h>
 
-#include "../lib/ioctls.h"
 #include "capacity.h"
-#include "device.h"
+#include "filter.h"
 #include "headroom.h"
 
 /* Past the capacity, the keys may grow by this fraction between two looks at the rate. */
@@ -52,11 +51,11 @@ static __u64 room_left(const struct bloom_info *info, __u64 counted)
 	return room;
 }
 
-static void examine(struct headroom *headroom, int fd, __u32 flags)
+static void examine(struct headroom *headroom, struct kbloom *filter, __u32 flags)
 {
-	struct bloom_info now = filter_info(fd, flags);
+	struct bloom_info now = filter_info(filter, flags);
 
-	/* The count starts again with other contents, and slots know theirs after a removal. */
+	/* Count afresh after a clear or a swap. Slots count their keys exactly, removals included. */
 	if (!headroom->info.size || now.stamp != headroom->info.stamp || now.spec.kind == BLOOM_KIND_SLOTS)
 		headroom->held = now.estimated_keys;
 	headroom->info = now;
@@ -67,13 +66,13 @@ static void examine(struct headroom *headroom, int fd, __u32 flags)
 /* Others may add to the filter too, or swap it. */
 static bool is_due(const struct headroom *headroom)
 {
-	return headroom->unchecked >= MIN(MAX_UNCHECKED, capacity_now(&headroom->info) / 8);
+	return headroom->unchecked >= MIN(MAX_UNCHECKED, headroom->info.capacity_now / 8);
 }
 
-/* How many keys from the start of @batch have no more new ones among them than there is room for. */
-static int count_fitting(const struct headroom *headroom, int fd, struct bloom_batch batch)
+/* The length of the longest start of @batch whose new keys all fit. */
+static int count_fitting(const struct headroom *headroom, struct kbloom *filter, struct kbloom_keys batch)
 {
-	const __u8 *present = (const __u8 *)(uintptr_t)batch.results;
+	const __u8 *present = batch.results;
 	__u64 absent = 0;
 	__u32 i;
 	int err;
@@ -82,7 +81,7 @@ static int count_fitting(const struct headroom *headroom, int fd, struct bloom_b
 		return batch.count;
 	if (is_overfilled(&headroom->info))
 		return 0;
-	err = ioctl_batch(fd, BLOOM_IOC_TEST, &batch);
+	err = kbloom_batch(filter, BLOOM_OP_TEST, &batch);
 	if (err)
 		return err;
 	for (i = 0; i < batch.count; i++) {
@@ -94,31 +93,46 @@ static int count_fitting(const struct headroom *headroom, int fd, struct bloom_b
 }
 
 /* A sample is cheap, but only the whole filter is good enough to refuse a key by. */
-static int next_part(struct headroom *headroom, int fd, const struct bloom_batch *rest)
+static int next_part(struct headroom *headroom, struct kbloom *filter, const struct kbloom_keys *rest)
 {
 	int count;
 
 	if (is_due(headroom))
-		examine(headroom, fd, BLOOM_INFO_F_SAMPLE);
-	count = count_fitting(headroom, fd, *rest);
+		examine(headroom, filter, BLOOM_INFO_F_SAMPLE);
+	count = count_fitting(headroom, filter, *rest);
 	if (count)
 		return count;
-	examine(headroom, fd, 0);
-	return count_fitting(headroom, fd, *rest) ?: -EOVERFLOW;
+	examine(headroom, filter, 0);
+	return count_fitting(headroom, filter, *rest) ?: -EOVERFLOW;
 }
 
-int test_and_add_within_rate(struct headroom *headroom, int fd, struct bloom_batch *batch)
+static void skip_keys(struct kbloom_keys *keys, size_t count)
 {
-	struct bloom_batch rest = *batch;
+	size_t bytes = count * keys->width, i;
+
+	keys->count -= count;
+	if (!keys->count)
+		return;
+	for (i = 0; keys->lengths && i < count; i++)
+		bytes += keys->lengths[i];
+	keys->data = (const char *)keys->data + bytes;
+	if (keys->lengths)
+		keys->lengths += count;
+	keys->results += count;
+}
+
+int test_and_add_within_rate(struct headroom *headroom, struct kbloom *filter, struct kbloom_keys *batch)
+{
+	struct kbloom_keys rest = *batch;
 
 	while (rest.count) {
-		int count = next_part(headroom, fd, &rest), err;
-		struct bloom_batch part = rest;
+		int count = next_part(headroom, filter, &rest), err;
+		struct kbloom_keys part = rest;
 
 		if (count < 0)
 			return count;
 		part.count = count;
-		err = ioctl_batch(fd, BLOOM_IOC_TEST_AND_ADD, &part);
+		err = kbloom_batch(filter, BLOOM_OP_TEST_AND_ADD, &part);
 		batch->done += part.done;
 		batch->present += part.present;
 		headroom->held += part.done - part.present;
@@ -126,8 +140,7 @@ int test_and_add_within_rate(struct headroom *headroom, int fd, struct bloom_bat
 		headroom->unchecked += part.done;
 		if (err)
 			return err;
-		rest.done = part.done;
-		batch_skip_done(&rest);
+		skip_keys(&rest, part.done);
 	}
 	return 0;
 }

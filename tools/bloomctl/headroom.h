@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_HEADROOM_H
 #define BLOOMCTL_HEADROOM_H
 
-#include <linux/bloom.h>
+#include "../lib/kbloom.h"
 
 /* Starts as zeroes. */
 struct headroom {
@@ -13,7 +13,7 @@ struct headroom {
 	__u64 unchecked;	/* keys offered since then */
 };
 
-/* As ioctl_batch(), but -EOVERFLOW tells that the key after the last one done is one too many. */
-int test_and_add_within_rate(struct headroom *headroom, int fd, struct bloom_batch *batch);
+/* As kbloom_batch(), but -EOVERFLOW tells that the key after the last one done is one too many. */
+int test_and_add_within_rate(struct headroom *headroom, struct kbloom *filter, struct kbloom_keys *batch);
 
 #endif

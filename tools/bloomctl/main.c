@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../lib/message.h"
-#include "commands.h"
+#include "../common/message.h"
+#include "commands/commands.h"
 
 struct command {
 	const char *name;
@@ -25,6 +25,7 @@ static const struct command commands[] = {
 	  "-n. --kind bits, --layout, --bits-per-key or --bits makes a fixed filter.\n" },
 	{ "add", run_add, 1, INT_MAX, { .names = "input except force " READING }, "NAME [KEY...]",
 	  "add keys, or else lines of standard input",
+	  "A NAME that is a missing file is created, for text keys.\n\n"
 	  "Without --force it stops at an entry that covers a quarter of IPv4 or all of\n"
 	  "global IPv6, or that is shorter than /8 and has host bits set.\n" },
 	{ "test", run_test, 1, INT_MAX, { .names = "invert count quiet answers input " READING },
@@ -38,8 +39,9 @@ static const struct command commands[] = {
 	  "keys was there.\n" },
 	{ "uniq", run_uniq, 0, 1, { true, "repeated input " READING }, "[-d] [NAME] [-i FILE]",
 	  "print each line the first time it is seen",
-	  "Without NAME it uses a filter of its own, which grows. Here a false positive is\n"
-	  "a lost line, so the error rate is 1e-9 unless given.\n" },
+	  "Without NAME it uses a filter of its own, which grows. A path such as\n"
+	  "./seen.bloom remembers the lines in that file, and creates it if need be. A false\n"
+	  "positive is a lost line; the error rate is 1e-9 unless given.\n" },
 	{ "replace", run_replace, 2, INT_MAX, { true, "except allow-empty force " READING }, "NAME FILE...",
 	  "make NAME hold just the keys in the files",
 	  "The new filter is sized to fit, and takes over under any rule only once it is\n"
@@ -85,7 +87,9 @@ static void print_commands(FILE *to)
 	for (i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(to, "  %-7s %-29s%s\n", commands[i].name, commands[i].synopsis,
 			commands[i].summary);
-	fputs("\n'bloomctl COMMAND --help' lists a command's options.\n", to);
+	fputs("\nA NAME with a / is a snapshot file, as in ./seen.bloom, which needs no root and no\n"
+	      "module. Only stats, destroy, load, swap and lend take no file as NAME.\n"
+	      "'bloomctl COMMAND --help' lists a command's options.\n", to);
 }
 
 static int print_help(const struct command *command)

@@ -3,8 +3,8 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "../lib/message.h"
-#include "../lib/units.h"
+#include "../common/message.h"
+#include "../common/units.h"
 #include "options.h"
 
 #define SHORTEST_INTERVAL_NS	10000000
@@ -142,12 +142,4 @@ void read_options(int argc, char **argv, struct option_choice choice, struct opt
 void show_options(struct option_choice choice)
 {
 	print_options(entries_of(choice));
-}
-
-struct bloom_spec defined_spec(const struct options *options)
-{
-	struct bloom_spec spec;
-
-	fail_on(finish_definition(&options->definition, &spec));
-	return spec;
 }

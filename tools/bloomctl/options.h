@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_OPTIONS_H
 #define BLOOMCTL_OPTIONS_H
 
-#include "../lib/definition.h"
+#include "../common/definition.h"
 
 /* The options that a command takes. */
 struct option_choice {
@@ -33,8 +33,5 @@ struct options {
 /* @argv starts at the command. */
 void read_options(int argc, char **argv, struct option_choice choice, struct options *options);
 void show_options(struct option_choice choice);
-
-/* The definition, once it is known to be complete and to make sense. */
-struct bloom_spec defined_spec(const struct options *options);
 
 #endif

@@ -2,73 +2,20 @@
 /* Writing lines to standard output, knowing how many got there. */
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "output.h"
-
-static atomic_int deferring, deferred, impatient;
+#include "signals.h"
 
 static char buffer[64 * 1024];
 static size_t buffered, written;
-
-static void die_of(int number)
-{
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-/* Programs such as timeout send a signal twice, and that is not impatience. */
-static void take_signal(int number)
-{
-	static time_t first_ms;
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	if (!deferring) {
-		die_of(number);
-	} else if (!deferred) {
-		deferred = number;
-		first_ms = now.tv_sec % 86400 * 1000 + now.tv_nsec / 1000000;
-	} else if (labs(now.tv_sec % 86400 * 1000 + now.tv_nsec / 1000000 - first_ms) >= 1000) {
-		impatient = true;
-	}
-}
-
-void guard_output(void)
-{
-	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU };
-	struct sigaction action = { .sa_handler = take_signal }, before;
-	size_t i;
-
-	sigfillset(&action.sa_mask);
-	for (i = 0; i < ARRAY_SIZE(fatal); i++)
-		if (!sigaction(fatal[i], NULL, &before) && before.sa_handler != SIG_IGN)
-			sigaction(fatal[i], &action, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-}
-
-void defer_signals(void)
-{
-	deferring = true;
-}
-
-void allow_signals(void)
-{
-	deferring = false;
-	if (deferred)
-		die_of(deferred);
-}
 
 static bool flush(void)
 {
 	size_t at = 0;
 
 	while (at < buffered) {
+		bool impatient = user_is_impatient();
 		ssize_t got = impatient ? -1 : write(STDOUT_FILENO, buffer + at, buffered - at);
 
 		if (got >= 0) {

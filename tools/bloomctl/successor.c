@@ -2,50 +2,66 @@
 /* The definition of a filter that replaces another. Its size and its seed are always new. */
 #include <sys/param.h>
 
-#include "../lib/message.h"
-#include "../lib/spelling.h"
-#include "../lib/units.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
+#include "../common/units.h"
+#include "filter.h"
 #include "successor.h"
 
 /* Plain bits are not kept, since later adds could fill them until they match every key. */
-static void inherit_kind(struct definition *definition, const struct bloom_spec *old)
+static void inherit_kind(struct kbloom_definition *wanted, const struct bloom_spec *old)
 {
-	struct bloom_spec *spec = &definition->spec;
-
-	if (definition->kind_given)
+	if (wanted->kind)
 		return;
-	if (spec->millibits_per_key || spec->hashes ||
-	    (spec->layout && spec->layout != BLOOM_LAYOUT_BUCKETS))
-		spec->kind = BLOOM_KIND_BITS;
-	else if (old->kind == BLOOM_KIND_SLOTS || (old->window_ns && !spec->window_ns))
-		spec->kind = old->kind;
-	else
-		return;
-	definition->kind_given = true;
+	if (wanted->bits_per_key || wanted->hashes ||
+	    (wanted->layout && wanted->layout != BLOOM_LAYOUT_BUCKETS))
+		wanted->kind = KBLOOM_BITS;
+	else if (old->kind == BLOOM_KIND_SLOTS || (old->window_ns && !wanted->window_ns))
+		wanted->kind = KBLOOM_BITS + old->kind;
 }
 
-static const char *inherit_window(struct bloom_spec *spec, const struct bloom_spec *old,
+static const char *inherit_window(struct kbloom_definition *wanted, const struct bloom_spec *old,
 				  bool may_drop)
 {
-	if (spec->window_ns || !old->window_ns)
+	if (wanted->window_ns || !old->window_ns)
 		return NULL;
-	if (spec->kind == BLOOM_KIND_GROWING)
+	if (wanted->kind == KBLOOM_GROWING)
 		return may_drop ? NULL :
 		       problem("the filter has a window of %s, which a growing one cannot keep; leave out --kind, or give --force to drop the window",
 			       format_duration(old->window_ns));
-	if (spec->kind == BLOOM_KIND_BITS &&
+	if (wanted->kind == KBLOOM_BITS &&
 	    (old->window_ns < BLOOM_MIN_WINDOW_NS || old->window_ns > BLOOM_MAX_WINDOW_NS))
 		return problem("the filter has a window of %s, which bits cannot keep; give --window with 10ms to 24h",
 			       format_duration(old->window_ns));
-	spec->window_ns = old->window_ns;
-	spec->flags |= old->flags & BLOOM_SPEC_F_REFRESH;
+	wanted->window_ns = old->window_ns;
+	wanted->flags |= old->flags & BLOOM_SPEC_F_REFRESH;
 	return NULL;
 }
 
-const char *define_successor(struct definition definition, const struct bloom_spec *old,
-			     bool may_drop_window, struct bloom_spec *spec)
+static void inherit_rate(struct kbloom_definition *wanted, const struct bloom_spec *old)
 {
-	struct bloom_spec *wanted = &definition.spec;
+	__u64 rate = MIN(MAX(old->fp_rate, BLOOM_MIN_RATE), BLOOM_MAX_RATE);
+
+	if (wanted->rate || wanted->bits_per_key)
+		return;
+	if (wanted->kind == KBLOOM_SLOTS && wanted->window_ns)
+		rate = MAX(rate, BLOOM_SLOTS_WINDOW_RATE);
+	wanted->rate = (double)rate / BLOOM_RATE_ONE;
+}
+
+/* A hash that was only the old kind's default gives way to the new kind's. */
+static void inherit_hash(struct kbloom_definition *wanted, const struct bloom_spec *old)
+{
+	struct kbloom_definition usual = { .capacity = 1, .kind = KBLOOM_BITS + old->kind };
+
+	if (!wanted->hash && old->hash != filter_plan(&usual).spec.hash)
+		wanted->hash = KBLOOM_JHASH + old->hash;
+}
+
+const char *define_successor(struct definition definition, const struct bloom_spec *old,
+			     bool may_drop_window, struct kbloom_definition *finished)
+{
+	struct kbloom_definition *wanted = &definition.wanted;
 	const char *error;
 
 	if (!definition.key_given) {
@@ -53,20 +69,13 @@ const char *define_successor(struct definition definition, const struct bloom_sp
 		wanted->key.type = key_traits(&old->key)->base;
 		definition.inner = key_traits(&old->key)->inner;
 	}
-	inherit_kind(&definition, old);
+	inherit_kind(wanted, old);
 	error = inherit_window(wanted, old, may_drop_window);
 	if (error)
 		return error;
-	if (definition.kind_given && wanted->kind == old->kind)
+	if (wanted->kind == (uint32_t)KBLOOM_BITS + old->kind)
 		wanted->layout = wanted->layout ?: old->layout;
-	if (!wanted->fp_rate && !wanted->millibits_per_key) {
-		wanted->fp_rate = MIN(MAX(old->fp_rate, BLOOM_MIN_RATE), BLOOM_MAX_RATE);
-		if (wanted->kind == BLOOM_KIND_SLOTS && wanted->window_ns)
-			wanted->fp_rate = MAX(wanted->fp_rate, BLOOM_SLOTS_WINDOW_RATE);
-	}
-	error = finish_definition(&definition, spec);
-	/* A hash that was only the old kind's default gives way to the new kind's. */
-	if (!definition.hash_given)
-		spec->hash = old->hash == default_hash(old->kind) ? default_hash(spec->kind) : old->hash;
-	return error;
+	inherit_rate(wanted, old);
+	inherit_hash(wanted, old);
+	return finish_definition(&definition, finished);
 }

@@ -3,10 +3,10 @@
 #ifndef BLOOMCTL_SUCCESSOR_H
 #define BLOOMCTL_SUCCESSOR_H
 
-#include "../lib/definition.h"
+#include "../common/definition.h"
 
 /* As finish_definition(), with what the options do not say taken from @old. */
 const char *define_successor(struct definition definition, const struct bloom_spec *old,
-			     bool may_drop_window, struct bloom_spec *spec);
+			     bool may_drop_window, struct kbloom_definition *finished);
 
 #endif

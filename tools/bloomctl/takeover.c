@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Giving a named filter other contents, under whatever uses it. */
 #include <string.h>
-#include <unistd.h>
 
-#include "../lib/definition.h"
-#include "../lib/message.h"
-#include "../lib/spelling.h"
-#include "../lib/units.h"
+#include "../common/definition.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
+#include "../common/units.h"
 #include "capacity.h"
 #include "compare.h"
-#include "device.h"
+#include "filter.h"
+#include "names.h"
 #include "takeover.h"
 
 #define TRIES 100
 
-/* BPF programs are not users. A filter that packets have met may only be between two rules. */
+/* Whether packets may meet it. .users leaves out BPF programs, and is 0 while rules are reloaded. */
 static bool is_live(const struct bloom_info *info)
 {
 	return info->users || info->state & BLOOM_STATE_F_FOUND_BY_ID ||
@@ -29,51 +29,49 @@ void require_harmless(const struct bloom_info *named, const struct bloom_info *i
 		     format_rate(incoming->spec.fp_rate));
 }
 
-/* A program may be attached that has seen no packet yet, so go by the loss of the window alone. */
+/* This warns even if the filter seems unused, since an attached program may have seen no packet yet. */
 void warn_if_ageless(const char *name, const struct bloom_spec *before, const struct bloom_spec *after)
 {
-	if (key_traits(&after->key)->source != BLOOM_FROM_NO_PACKET && !fills_up_for_good(before) &&
-	    fills_up_for_good(after))
+	if (comes_from_packets(&after->key) && !fills_up_for_good(before) && fills_up_for_good(after))
 		notice("warning: %s is now of kind bits with no --window; if packets add to it, as under bloom-xdp or a --test-and-add rule, it will fill up and then drop all traffic",
 		       quote(name));
 }
 
 /* Returns false, with nothing changed, if @old lost its name meanwhile. */
-static bool swap_in(const char *name, int old, int fd, bool force)
+static bool swap_in(const char *name, struct kbloom *old, struct kbloom *filter, bool force)
 {
 	struct bloom_info before = filter_info(old, BLOOM_INFO_F_SAMPLE);
-	struct bloom_info after = filter_info(fd, BLOOM_INFO_F_SAMPLE);
+	struct bloom_info after = filter_info(filter, BLOOM_INFO_F_SAMPLE);
 
 	require_swappable(&before.spec, &after.spec);
 	require_harmless(&before, &after, force);
-	filter_swap(old, fd);
+	filter_swap(old, filter);
 	if (strcmp(filter_info(old, BLOOM_INFO_F_SAMPLE).name, name)) {
-		filter_swap(old, fd);
+		filter_swap(old, filter);
 		return false;
 	}
 	warn_if_ageless(name, &before.spec, &after.spec);
 	return true;
 }
 
-void take_over(const char *name, int fd, bool force)
+void take_over(const char *name, struct kbloom *filter, bool force)
 {
 	int tries;
 
 	for (tries = 0; tries < TRIES; tries++) {
-		int old = device_find(name);
+		struct kbloom *old = name_find(name);
 
-		if (old < 0 ? filter_try_publish(fd, name) : swap_in(name, old, fd, force))
+		if (old ? swap_in(name, old, filter, force) : name_try_publish(filter, name))
 			return;
-		if (old >= 0)
-			close(old);
+		kbloom_close(old);
 	}
 	fail("%s keeps being created and destroyed by someone else; nothing was changed", quote(name));
 }
 
-void take_name(const char *name, int fd)
+void take_name(const char *name, struct kbloom *filter)
 {
-	device_destroy(name);
-	take_over(name, fd, false);
+	name_destroy(name);
+	take_over(name, filter, false);
 	notice("warning: with another key type %s is a new filter, so attach any XDP or tc program to it again",
 	       quote(name));
 }

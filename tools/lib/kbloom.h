@@ -159,6 +159,69 @@ unsigned int kbloom_differences(const struct bloom_spec *ours, const struct bloo
  */
 int kbloom_set_time(struct kbloom *filter, uint64_t ns);
 
+/**
+ * struct kbloom_report - more about a call on a snapshot. Every such call also takes NULL.
+ * @progress: in, optional: called as the body is copied, and after a signal. If it returns
+ *	false, the call fails with ECANCELED.
+ * @context: in: for @progress to use
+ * @step: after a system call failed: what could not be done to the file, as "write"; else NULL
+ * @flaw: or else what is wrong with the file, as words to follow its name; else empty
+ * @magic: the first bytes that were read, to tell what else the file may be
+ * @spec: the definition, once that is known
+ * @filter_bytes: the memory that the filter takes
+ * @body_bytes: the size of the snapshot's body
+ * @owner_errno: why a file that was replaced could not keep its owner and group; else 0
+ * @reserved: zero
+ */
+struct kbloom_report {
+	bool (*progress)(struct kbloom_report *report, uint64_t done);
+	void *context;
+	const char *step;
+	char flaw[128];
+	char magic[8];
+	struct bloom_spec spec;
+	uint64_t filter_bytes;
+	uint64_t body_bytes;
+	int owner_errno;
+	uint32_t reserved[15];
+};
+
+/*
+ * Read a snapshot, from the position of @fd to its end, into a new filter. @flags are those
+ * of kbloom_create(). If @filter is NULL, only check it, in constant memory.
+ *  EMEDIUMTYPE  it is not a snapshot
+ *  EBADMSG      it is damaged, cut short or too long
+ *  EPROTO       its version or definition is not one that this library can make
+ */
+int kbloom_load(int fd, unsigned int flags, struct kbloom **filter, struct kbloom_report *report);
+
+/* Write a snapshot to anything but a terminal. ESTALE after a clear or a swap meanwhile. */
+int kbloom_save(struct kbloom *filter, int fd, struct kbloom_report *report);
+
+/* Whether a snapshot of such a filter has its keys, and not only its definition. */
+bool kbloom_saves_keys(const struct bloom_info *info);
+
+/*
+ * Create or replace a file, whole or not at all, with mode 0600 and any old file's owner.
+ * Symbolic links are followed, unless a stranger put them in a public directory. A pipe, a
+ * device or /dev/fd/N is written to instead. It waits for whoever has locked the file.
+ */
+int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_report *report);
+
+/*
+ * To change a file that others may change too: lock it, kbloom_load() from the descriptor that
+ * this returns, change the filter, call kbloom_update_file(), and close the descriptor.
+ * Readers need no lock. ENOENT if there is no file; EINTR if a signal ends the wait.
+ */
+int kbloom_lock_file(const char *path, struct kbloom_report *report);
+
+/*
+ * Replace the locked file, whole or not at all, keeping its owner and mode. On success *@lock
+ * is the new file's descriptor, still locked. If it is negative, create the file: EEXIST if
+ * there is one.
+ */
+int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struct kbloom_report *report);
+
 /* The kernel's names. A private filter gives EOPNOTSUPP. */
 int kbloom_publish(struct kbloom *filter, const char *name);
 int kbloom_destroy(const char *name);

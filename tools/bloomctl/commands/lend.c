@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../lib/message.h"
+#include "../../common/message.h"
+#include "../filter.h"
+#include "../names.h"
 #include "commands.h"
-#include "device.h"
 
 /* Container tools pass on the descriptors that follow the standard ones. */
 static int first_not_inherited(void)
@@ -21,11 +22,14 @@ static int first_not_inherited(void)
 
 int run_lend(const struct options *options)
 {
-	int number = first_not_inherited(), given = device_open(options->args[0]);
-	int fd = filter_restrict(given, BLOOM_ALLOW_TEST | (options->add ? BLOOM_ALLOW_ADD : 0));
+	int number = first_not_inherited(), inherited = descriptor_in(options->args[0]);
+	struct kbloom *given = name_open(options->args[0]);
+	int fd = filter_lend(given, BLOOM_ALLOW_TEST | (options->add ? BLOOM_ALLOW_ADD : 0));
 
+	kbloom_close(given);
 	/* NAME may be an inherited descriptor with more rights, which the command must not get. */
-	close(given);
+	if (inherited >= 0)
+		close(inherited);
 	if (dup2(fd, number) < 0 || fcntl(number, F_SETFD, 0) ||
 	    setenv("BLOOM_FILTER", problem(DESCRIPTORS "%d", number), true))
 		fail_errno("cannot lend the filter");

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../lib/message.h"
-#include "../lib/spelling.h"
+#include "../../common/message.h"
+#include "../../common/spelling.h"
 #include "columns.h"
 #include "reader.h"
 #include "records.h"
@@ -266,6 +266,41 @@ void read_arguments(struct reader *reader, char * const *keys, int count)
 	report_omissions(reader);
 }
 
+static bool lines_are_keys(const struct table *table)
+{
+	return table->format.type == BLOOM_KEY_TEXT && !table->format.field_count &&
+	       !table->format.comments;
+}
+
+/* The fast path, for lines that are keys just as they stand. It stops at any other. */
+static void take_plain_lines(struct reader *reader, struct place *place, struct lines *lines)
+{
+	struct key_batch *batch = &reader->batch;
+
+	while (!reader->finished) {
+		__u32 count = batch->count, bytes = batch->bytes;
+		struct plain_lines plain = lines_begin_plain(lines);
+
+		while (count < BATCH_KEYS && bytes < BATCH_BYTES &&
+		       next_plain_line(&plain, BLOOM_MAX_KEY_BYTES, &batch->shown[count])) {
+			struct span line = batch->shown[count];
+
+			memcpy(batch->keys + bytes, line.start, line.len);
+			batch->lengths[count++] = line.len;
+			bytes += line.len;
+		}
+		lines_end_plain(lines, &plain, count - batch->count);
+		place->good_lines += count - batch->count;
+		reader->lines += count - batch->count;
+		reader->keys += count - batch->count;
+		batch->count = count;
+		batch->bytes = bytes;
+		if (count < BATCH_KEYS && bytes < BATCH_BYTES)
+			return;
+		reader_flush(reader);
+	}
+}
+
 static void take_lines(struct reader *reader, struct table *table, struct place *place,
 		       struct lines *lines)
 {
@@ -281,21 +316,41 @@ static void take_lines(struct reader *reader, struct table *table, struct place 
 		reader->current.first = reader->earlier_lines + place->number;
 		reader->current.last = reader->earlier_lines + lines->number;
 		take_line(reader, table, place, line);
+		if (place->good_lines && lines_are_keys(table) && !lines->zero && !reader->passed_lines)
+			take_plain_lines(reader, place, lines);
 	}
+}
+
+static int open_input(const struct reader *reader, const char *path)
+{
+	struct stat file;
+	int fd;
+
+	if (reader->before_reading && !stat(path, &file) && !S_ISREG(file.st_mode))
+		reader->before_reading(-1);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		fail_errno("cannot open %s", quote(path));
+	return fd;
+}
+
+static bool read_more(const struct reader *reader, struct lines *lines)
+{
+	if (reader->before_reading)
+		reader->before_reading(lines->fd);
+	return lines_fill(lines);
 }
 
 static void read_file(struct reader *reader, const char *path)
 {
 	static struct lines lines;
 	struct place place = { strcmp(path, "-") ? path : NULL, reader->options->zero ? "record" : "line" };
-	int fd = place.path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+	int fd = place.path ? open_input(reader, path) : STDIN_FILENO;
 	bool shows_progress = !reader->quiet && !isatty(fd);
 	struct table table = reader->blank;
 
-	if (fd < 0)
-		fail_errno("cannot open %s", quote(path));
 	lines_begin(&lines, fd, reader->options->zero);
-	while (!reader->finished && lines_fill(&lines)) {
+	while (!reader->finished && read_more(reader, &lines)) {
 		take_lines(reader, &table, &place, &lines);
 		/* The next read may block, and it overwrites the lines. */
 		pass_lines(reader, lines.error ? 0 : lines.number);
@@ -360,7 +415,7 @@ void reader_begin(struct reader *reader, const struct bloom_key_spec *key)
 
 	if (key_traits(key)->base == BLOOM_KEY_PACKET)
 		fail("this filter's keys are whole packets; feed it with bloom-xdp or an iptables rule, or use bloom-pcap on a capture");
-	if (key->flags & BLOOM_KEY_F_VLAN || !bloom_key_traits(key->type))
+	if (key->flags & BLOOM_KEY_F_VLAN || kbloom_key_traits(key->type, &(struct kbloom_key_traits){}))
 		fail("this filter's keys cannot be written as text");
 	reader->blank = (struct table){
 		.format = {

@@ -3,8 +3,8 @@
 #include <endian.h>
 #include <stdint.h>
 
-#include "../../kmod/core/key_types.h"
-#include "../lib/message.h"
+#include "../../common/message.h"
+#include "../../common/spelling.h"
 #include "blocklists.h"
 #include "columns.h"
 #include "flows.h"
@@ -298,5 +298,5 @@ const char *check_field_count(enum bloom_key_type type, unsigned int count)
 
 __u32 key_width(enum bloom_key_type type)
 {
-	return bloom_key_traits(type)->width;
+	return key_traits(&(struct bloom_key_spec){ type })->width;
 }

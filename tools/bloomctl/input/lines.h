@@ -34,6 +34,40 @@ bool lines_next(struct lines *lines, struct span *line);
 /* Give lines again from one that is still alive, which began at @start and had this @number. */
 void lines_rewind(struct lines *lines, const char *start, unsigned long long number);
 
+/* A cursor for lines that need none of lines_next()'s care, small enough to stay in registers. */
+struct plain_lines {
+	const char *at, *end;
+};
+
+/* Only just after lines_next() gave a line, and not for records that end with NUL. */
+static inline struct plain_lines lines_begin_plain(const struct lines *lines)
+{
+	return (struct plain_lines){ lines->buffer + lines->start, lines->buffer + lines->clean };
+}
+
+/* False at a line that is empty, unfinished or over @longest, or has a NUL or two final CRs. */
+static inline bool next_plain_line(struct plain_lines *plain, size_t longest, struct span *line)
+{
+	const char *stop = memchr(plain->at, '\n', plain->end - plain->at);
+	size_t len;
+
+	if (!stop || stop == plain->at)
+		return false;
+	len = stop - plain->at - (stop[-1] == '\r');
+	if (!len || len > longest || plain->at[len - 1] == '\r')
+		return false;
+	*line = (struct span){ plain->at, len };
+	plain->at = stop + 1;
+	return true;
+}
+
+static inline void lines_end_plain(struct lines *lines, const struct plain_lines *plain, size_t count)
+{
+	lines->start = plain->at - lines->buffer;
+	lines->searched = lines->start;
+	lines->number += count;
+}
+
 /* Whether lines_fill() could bring more after what has not been given yet. */
 static inline bool lines_can_fill(const struct lines *lines)
 {

@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_COMMANDS_H
 #define BLOOMCTL_COMMANDS_H
 
-#include "options.h"
+#include "../options.h"
 
 /* manage.c */
 int run_create(const struct options *options);
@@ -11,6 +11,7 @@ int run_clear(const struct options *options);
 int run_destroy(const struct options *options);
 int run_swap(const struct options *options);
 int run_merge(const struct options *options);
+int run_save(const struct options *options);
 int run_load(const struct options *options);
 int run_check(const struct options *options);
 
@@ -20,7 +21,7 @@ int run_lend(const struct options *options);
 /* replace.c */
 int run_replace(const struct options *options);
 
-/* report.c */
+/* info.c */
 int run_plan(const struct options *options);
 int run_info(const struct options *options);
 int run_list(const struct options *options);
@@ -33,8 +34,5 @@ int run_add(const struct options *options);
 int run_test(const struct options *options);
 int run_remove(const struct options *options);
 int run_uniq(const struct options *options);
-
-/* save.c */
-int run_save(const struct options *options);
 
 #endif

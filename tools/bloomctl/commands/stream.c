@@ -6,35 +6,40 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../lib/explain.h"
-#include "../lib/ioctls.h"
-#include "../lib/message.h"
-#include "capacity.h"
+#include "../../common/explain.h"
+#include "../../common/message.h"
+#include "../capacity.h"
+#include "../compare.h"
+#include "../filter.h"
+#include "../headroom.h"
+#include "../input/reader.h"
+#include "../journal.h"
+#include "../names.h"
+#include "../output.h"
+#include "../signals.h"
+#include "../snapshots.h"
+#include "../turns.h"
 #include "commands.h"
-#include "device.h"
-#include "headroom.h"
-#include "output.h"
-#include "reader.h"
 
 static struct stream {
 	const struct options *options;
-	int fd;
-	unsigned long request;
+	struct kbloom *filter;
+	enum bloom_op op;
 	__u32 width;
 	struct capacity_watch capacity;
 	bool selects_present;	/* else the keys that were absent */
 	bool prints;
-	bool records_lines;	/* a line that is not written now will not be by a rerun either */
+	bool records_lines;	/* the filter outlives us, so a rerun skips what it has seen */
 	__u64 done, selected;
 	__u64 answered;		/* lines, with --answers */
 } stream;
 
 static bool adds(void)
 {
-	return stream.request == BLOOM_IOC_ADD || stream.request == BLOOM_IOC_TEST_AND_ADD;
+	return stream.op == BLOOM_OP_ADD || stream.op == BLOOM_OP_TEST_AND_ADD;
 }
 
-/* Move what is selected to the start of @shown. An address is present if any of its tries is. */
+/* Move what is selected to the start of @shown. An address is present if any of its prefixes is. */
 static __u32 select_lines(struct span *shown, const __u8 *results, __u32 count)
 {
 	__u32 selected = 0, i = 0;
@@ -50,48 +55,76 @@ static __u32 select_lines(struct span *shown, const __u8 *results, __u32 count)
 	return selected;
 }
 
-static void print_lines(const struct span *lines, size_t count, bool recorded)
+static size_t print_lines(const struct span *lines, size_t count)
 {
-	size_t written = write_lines(lines, count, stream.options->zero ? '\0' : '\n');
-
-	if (written == count)
-		return;
-	if (!recorded)
-		fail_errno("cannot write to standard output");
-	fail("cannot write to standard output: %s; %zu %s recorded as seen but not written, from %s on, so a rerun will not print %s",
-	     strerror(errno), count - written, count - written == 1 ? "line was" : "lines were",
-	     quote_bytes(lines[written].start, lines[written].len),
-	     count - written == 1 ? "it" : "them");
+	return write_lines(lines, count, stream.options->zero ? '\0' : '\n');
 }
 
 static void print_heading(struct span heading)
 {
-	print_lines(&heading, 1, false);
+	if (!print_lines(&heading, 1))
+		fail_errno("cannot write to standard output");
+}
+
+/* @present is the filter's answer for each key, and the first @count of .shown are selected. */
+static void print_selected(const struct key_batch *keys, const __u8 *present, size_t count)
+{
+	bool journals = stream.records_lines && file_is_open();
+	size_t written = print_lines(keys->shown, count);
+	const struct span *first_lost = &keys->shown[written];
+	int error = errno;
+
+	if (journals)
+		journal_note(keys, present, written);
+	if (written == count)
+		return;
+	if (journals)
+		journal_replay();
+	if (journals || !stream.records_lines)
+		fail("cannot write to standard output: %s", strerror(error));
+	fail("cannot write to standard output: %s; %zu %s recorded as seen but not written, from %s on, so a rerun will not print %s",
+	     strerror(error), count - written, count - written == 1 ? "line was" : "lines were",
+	     quote_bytes(first_lost->start, first_lost->len), count - written == 1 ? "it" : "them");
+}
+
+static bool changed_filter(const struct kbloom_keys *batch)
+{
+	if (stream.op == BLOOM_OP_REMOVE)
+		return batch->present;
+	if (stream.op == BLOOM_OP_TEST_AND_ADD && !stream.capacity.first.spec.window_ns)
+		return batch->done > batch->present;
+	return batch->done;
 }
 
 static bool send_batch(struct key_batch *keys)
 {
 	static __u8 results[MOST_BATCH_KEYS];
 	static struct headroom headroom;
-	struct bloom_batch batch = {
-		.keys = (uintptr_t)keys->keys,
-		.lengths = stream.width ? 0 : (uintptr_t)keys->lengths,
-		.results = (uintptr_t)results,
-		.count = keys->count,
+	struct kbloom_keys batch = {
+		.data = keys->keys,
+		.lengths = stream.width ? NULL : keys->lengths,
 		.width = stream.width,
+		.count = keys->count,
+		.results = results,
 	};
 	__u32 selected;
 	int err;
 
+	if (begin_turn())
+		headroom = (struct headroom){};
 	defer_signals();
 	if (stream.capacity.guards_lines)
-		err = test_and_add_within_rate(&headroom, stream.fd, &batch);
+		err = test_and_add_within_rate(&headroom, stream.filter, &batch);
 	else
-		err = ioctl_batch(stream.fd, stream.request, &batch);
+		err = kbloom_batch(stream.filter, stream.op, &batch);
+	if (changed_filter(&batch))
+		mark_changed();
 	selected = select_lines(keys->shown, results, batch.done);
 	if (stream.prints)
-		print_lines(keys->shown, selected, stream.records_lines);
+		print_selected(keys, results, selected);
 	allow_signals();
+	if (signal_waits() || journal_is_large(stream.filter))
+		end_turn();
 
 	stream.selected += selected;
 	stream.done += batch.done;
@@ -132,14 +165,14 @@ static void finish_answers(__u64 number)
 static bool answer_batch(struct key_batch *keys)
 {
 	static __u8 results[MOST_BATCH_KEYS];
-	struct bloom_batch batch = {
-		.keys = (uintptr_t)keys->keys,
-		.lengths = stream.width ? 0 : (uintptr_t)keys->lengths,
-		.results = (uintptr_t)results,
+	struct kbloom_keys batch = {
+		.data = keys->keys,
+		.lengths = stream.width ? NULL : keys->lengths,
+		.results = results,
 		.count = keys->count,
 		.width = stream.width,
 	};
-	int err = ioctl_batch(stream.fd, BLOOM_IOC_TEST, &batch);
+	int err = kbloom_batch(stream.filter, BLOOM_OP_TEST, &batch);
 	__u32 i = 0;
 
 	if (err)
@@ -157,26 +190,34 @@ static bool answer_batch(struct key_batch *keys)
 	return true;
 }
 
+static void refuse_prefixes(const struct bloom_key_spec *key)
+{
+	if (key->type == BLOOM_KEY_NET)
+		fail("uniq does not take prefixes; use --key ip, or 'test -v' to print what a list lacks");
+}
+
 /* Returns how many keys were selected. */
-static __u64 run_stream(const struct options *options, int fd, unsigned long request)
+static __u64 run_stream(const struct options *options, struct kbloom *filter, enum bloom_op op)
 {
 	static struct reader reader;
-	struct bloom_info info = filter_info(fd, BLOOM_INFO_F_SAMPLE);
-	bool tests = request == BLOOM_IOC_TEST, uniq = request == BLOOM_IOC_TEST_AND_ADD;
+	struct bloom_info info = filter_info(filter, BLOOM_INFO_F_SAMPLE);
+	bool tests = op == BLOOM_OP_TEST, uniq = op == BLOOM_OP_TEST_AND_ADD;
 
 	if (options->arg_count > 1 && (options->input_count || options->header))
 		fail("-i and --header are for keys in files, so give no keys as arguments");
-	if (request == BLOOM_IOC_REMOVE && info.spec.kind != BLOOM_KIND_SLOTS)
+	if (op == BLOOM_OP_REMOVE && info.spec.kind != BLOOM_KIND_SLOTS)
 		fail(CANNOT_REMOVE);
-	if (uniq && info.spec.key.type == BLOOM_KEY_NET)
-		fail("uniq does not take prefixes; use --key ip, or 'test -v' to print what a list lacks");
+	if (uniq)
+		refuse_prefixes(&info.spec.key);
+	if (file_is_open())
+		require_storable(&info);
 	stream.options = options;
-	stream.fd = fd;
-	stream.request = request;
+	stream.filter = filter;
+	stream.op = op;
 	stream.selects_present = adds() ? options->repeated : !options->invert;
 	stream.prints = uniq || (tests && !options->count && !options->quiet);
 	stream.records_lines = uniq && options->arg_count && !options->repeated;
-	capacity_begin(&stream.capacity, fd, &info);
+	capacity_begin(&stream.capacity, filter, &info);
 	stream.capacity.guards_lines = uniq;
 
 	reader.options = options;
@@ -184,12 +225,13 @@ static __u64 run_stream(const struct options *options, int fd, unsigned long req
 	reader.consume = options->answers ? answer_batch : send_batch;
 	reader.passed_lines = options->answers ? finish_answers : NULL;
 	reader.show_heading = uniq ? print_heading : NULL;
+	reader.before_reading = share_turns;
 	reader.outcome = adds() ? "added" : tests ? "tested" : "removed";
 	reader.quiet = stream.prints && isatty(STDOUT_FILENO);
 	reader_begin(&reader, &info.spec.key);
 	stream.width = key_width(reader.blank.format.type);
 	if (stream.records_lines)
-		guard_output();
+		catch_signals();
 
 	if (options->arg_count > 1)
 		read_arguments(&reader, options->args + 1, options->arg_count - 1);
@@ -197,35 +239,47 @@ static __u64 run_stream(const struct options *options, int fd, unsigned long req
 		read_files(&reader, options->inputs, options->input_count);
 	else
 		read_files(&reader, (const char *[]){ "-" }, 1);
+	end_turn();
 	capacity_end(&stream.capacity);
 	return stream.selected;
 }
 
-/* Other tools take their input's name here. */
-static int open_named(const struct options *options)
+/* Other tools take their input's name here, so say what to do with a file that is no filter. */
+static struct kbloom *open_named(const char *name)
 {
-	const char *name = options->args[0];
+	struct kbloom *filter;
 	struct stat file;
 
-	if (!stat(name, &file) && !S_ISDIR(file.st_mode) && device_lacks(name))
-		fail("%s is a file, but the first argument names a filter; to read the file, put -i before it",
+	if (strchr(name, '/') || stat(name, &file) || S_ISDIR(file.st_mode))
+		return open_to_read(name);
+	if (kbloom_open(name, &filter))
+		fail("%s is a file, but the first argument names a filter; to read keys from the file, put -i before it, and if it is a snapshot, put ./ before it",
 		     quote(name));
-	return device_open(name);
+	return filter;
+}
+
+/* A missing file is created if @definition is not NULL. */
+static struct kbloom *open_to_change(const char *name, const struct kbloom_definition *definition)
+{
+	return names_a_file(name) ? file_open(name, definition) : open_named(name);
 }
 
 int run_add(const struct options *options)
 {
-	run_stream(options, open_named(options), BLOOM_IOC_ADD);
+	run_stream(options, open_to_change(options->args[0], &(struct kbloom_definition){}), BLOOM_OP_ADD);
 	return 0;
 }
 
 int run_test(const struct options *options)
 {
 	__u64 selected;
+}
+
+	__u64 selected;
 
 	if (options->answers && (options->invert || options->count || options->quiet))
 		fail("--answers prints 1 or 0 for every line, so it takes no -v, -c or -q");
-	selected = run_stream(options, open_named(options), BLOOM_IOC_TEST);
+	selected = run_stream(options, open_named(options->args[0]), BLOOM_OP_TEST);
 	if (options->count && !options->quiet)
 		printf("%llu\n", selected);
 	return !selected;
@@ -233,23 +287,25 @@ int run_test(const struct options *options)
 
 int run_remove(const struct options *options)
 {
-	return !run_stream(options, open_named(options), BLOOM_IOC_REMOVE);
-}
-
-static int create_own(struct definition definition)
-{
-	struct bloom_spec spec;
-
-	fail_on(finish_definition(&definition, &spec));
-	return device_create(NULL, &spec);
+	return !run_stream(options, open_to_change(options->args[0], NULL), BLOOM_OP_REMOVE);
 }
 
 int run_uniq(const struct options *options)
 {
-	int fd = options->arg_count ? open_named(options) : create_own(options->definition);
+	const char *name = options->arg_count ? options->args[0] : NULL;
+	struct kbloom_definition definition;
+	struct kbloom *filter;
 
-	if (options->arg_count && options->definition.given)
+	if (name && !names_a_file(name) && options->definition.given)
 		fail("uniq takes either a filter's name or the options for one of its own, not both");
-	run_stream(options, fd, BLOOM_IOC_TEST_AND_ADD);
+	fail_on(finish_definition(&options->definition, &definition));
+	refuse_prefixes(&definition.key);
+	filter = name ? open_to_change(name, &definition) : filter_create(&definition, PRIVATE);
+	if (name && options->definition.given) {
+		struct bloom_info info = filter_info(filter, BLOOM_INFO_F_SAMPLE);
+
+		require_as_defined(name, &info.spec, &definition, options->definition.key_given);
+	}
+	run_stream(options, filter, BLOOM_OP_TEST_AND_ADD);
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../lib/message.h"
+#include "../../common/message.h"
 #include "spool.h"
 
 static const char *directory(void)

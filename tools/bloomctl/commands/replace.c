@@ -7,18 +7,18 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "../lib/explain.h"
-#include "../lib/ioctls.h"
-#include "../lib/message.h"
-#include "../lib/spelling.h"
-#include "../lib/units.h"
-#include "capacity.h"
+#include "../../common/explain.h"
+#include "../../common/message.h"
+#include "../../common/spelling.h"
+#include "../../common/units.h"
+#include "../filter.h"
+#include "../input/reader.h"
+#include "../input/spool.h"
+#include "../names.h"
+#include "../successor.h"
+#include "../takeover.h"
+#include "../turns.h"
 #include "commands.h"
-#include "device.h"
-#include "reader.h"
-#include "spool.h"
-#include "successor.h"
-#include "takeover.h"
 
 /* So that a few keys can be added before the next update. */
 #define LEAST_CAPACITY	100
@@ -35,7 +35,7 @@ static struct reader reader;
 static struct {
 	FILE *spool;
 	__u64 ranges;		/* in the spool, which has either these or batches */
-	int fd;			/* of the new filter */
+	struct kbloom *filter;	/* the new one */
 	__u8 kind;
 } list;
 
@@ -90,13 +90,13 @@ static void read_list(const struct options *options, const struct bloom_key_spec
 
 static bool add_batch(struct key_batch *keys)
 {
-	struct bloom_batch batch = {
-		.keys = (uintptr_t)keys->keys,
-		.lengths = width() ? 0 : (uintptr_t)keys->lengths,
+	struct kbloom_keys batch = {
+		.data = keys->keys,
+		.lengths = width() ? NULL : keys->lengths,
 		.count = keys->count,
 		.width = width(),
 	};
-	int err = ioctl_batch(list.fd, BLOOM_IOC_ADD, &batch);
+	int err = kbloom_batch(list.filter, BLOOM_OP_ADD, &batch);
 
 	if (err)
 		fail("the new filter has no room, so nothing was changed; %s",
@@ -124,17 +124,16 @@ static void add_spooled(void)
 	reader_flush(&reader);
 }
 
-static void refuse_if_shrunk(int old)
+static void refuse_if_shrunk(const char *name, struct kbloom *old)
 {
 	struct bloom_info info = filter_info(old, 0);
 	__u64 held = info.estimated_keys;
 
 	/* The estimate for an overfull filter can be far too high. */
-	if (capacity_now(&info))
-		held = MIN(held, capacity_now(&info));
+	held = MIN(held, info.capacity_now);
 	if (reader.keys * SHRINK_FACTOR < held)
 		fail("the list has %llu %s, but %s holds about %llu, so nothing was changed; check the download, or if it should shrink that much give --force",
-		     reader.keys, reader.keys == 1 ? "key" : "keys", quote(info.name), held);
+		     reader.keys, reader.keys == 1 ? "key" : "keys", quote(name), held);
 }
 
 /* What the new filter could not inherit. */
@@ -152,43 +151,49 @@ int run_replace(const struct options *options)
 {
 	struct definition definition = options->definition;
 	const char *name = options->args[0];
-	struct bloom_info before = {};
-	int old = device_find(name);
-	struct bloom_spec spec;
-	bool other_keys;
+	bool in_file = names_a_file(name), other_keys;
+	struct bloom_info before = {}, plan;
+	struct kbloom_definition wanted;
+	struct kbloom *old;
 	__u64 bytes;
 
-	if (definition.spec.bits)
+	if (definition.wanted.bits)
 		fail("replace sizes the filter to fit its keys, so it takes no --bits");
-	definition.spec.capacity = definition.spec.capacity ?: LEAST_CAPACITY;
-	if (old >= 0) {
+	definition.wanted.capacity = definition.wanted.capacity ?: LEAST_CAPACITY;
+	old = in_file ? file_find(name) : name_find(name);
+	if (old) {
 		before = filter_info(old, BLOOM_INFO_F_SAMPLE);
-		fail_on(define_successor(definition, &before.spec, options->force, &spec));
+		fail_on(define_successor(definition, &before.spec, options->force, &wanted));
 	} else {
-		fail_on(finish_definition(&definition, &spec));
+		fail_on(finish_definition(&definition, &wanted));
 	}
-	other_keys = old >= 0 && memcmp(&spec.key, &before.spec.key, sizeof(spec.key));
+	plan = filter_plan(&wanted);
+	if (in_file)
+		require_storable(&plan);
+	other_keys = old && kbloom_differences(&plan.spec, &before.spec) & KBLOOM_DIFFERS_IN_KEY;
 	if (other_keys && before.users)
 		fail("%s has key type %s and is under a rule, which cannot follow it to another; load the list under a new name, and change the rule",
 		     quote(name), key_name(&before.spec.key));
 
-	read_list(options, &spec.key);
+	read_list(options, &wanted.key);
 	/* Keys of another type cannot be compared, and an empty list has had its own check. */
-	if (old >= 0 && !other_keys && reader.keys && !options->force)
-		refuse_if_shrunk(old);
+	if (old && !other_keys && reader.keys && !options->force)
+		refuse_if_shrunk(name, old);
 
-	spec.capacity = MAX(spec.capacity, reader.keys + reader.keys / SPARE_FRACTION);
-	list.fd = device_create(NULL, &spec);
-	list.kind = spec.kind;
+	wanted.capacity = MAX(wanted.capacity, reader.keys + reader.keys / SPARE_FRACTION);
+	list.filter = filter_create(&wanted, in_file ? PRIVATE : KBLOOM_KERNEL);
+	list.kind = plan.spec.kind;
 	add_spooled();
-	bytes = filter_info(list.fd, BLOOM_INFO_F_SAMPLE).bytes;
-	if (other_keys)
-		take_name(name, list.fd);
+	bytes = filter_info(list.filter, BLOOM_INFO_F_SAMPLE).bytes;
+	if (in_file)
+		file_replace(name, list.filter);
+	else if (other_keys)
+		take_name(name, list.filter);
 	else
-		take_over(name, list.fd, options->force);
-	if (old >= 0)
-		report_losses(name, &before.spec, &spec, definition.spec.fp_rate);
-	if (old < 0 && !definition.key_given)
+		take_over(name, list.filter, options->force);
+	if (old)
+		report_losses(name, &before.spec, &plan.spec, definition.wanted.rate);
+	if (!old && !definition.key_given)
 		notice("%s has text keys, as no --key was given; for addresses and prefixes, give --key net",
 		       quote(name));
 	printf("%s: %llu %s from %llu %s, in %s\n", name, reader.keys, reader.keys == 1 ? "key" : "keys",

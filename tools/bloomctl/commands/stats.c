@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "../lib/message.h"
-#include "capacity.h"
+#include "../../common/message.h"
+#include "../capacity.h"
+#include "../filter.h"
+#include "../names.h"
 #include "commands.h"
-#include "device.h"
 
 #define NS_PER_SECOND 1000000000
 
@@ -48,21 +48,21 @@ static __u64 value_of(const struct counter *counter, const struct bloom_info *in
 static void take_reading(const struct options *options, struct reading *reading)
 {
 	__u32 flags = options->zero_counters ? BLOOM_INFO_F_ZERO : 0;
-	struct bloom_list entry = {};
+	uint64_t id = 0;
 	int i;
 
 	reading->count = 0;
-	/* Zero none unless all are there. */
+	/* Find a misspelt name before any counter is zeroed. */
 	for (i = 0; options->zero_counters && i < options->arg_count; i++)
-		close(device_open(options->args[i]));
+		kbloom_close(name_open(options->args[i]));
 	for (i = 0; i < options->arg_count; i++) {
-		int fd = device_open(options->args[i]);
+		struct kbloom *filter = name_open(options->args[i]);
 
-		reading->filters[reading->count++] = filter_survey(fd, flags);
-		close(fd);
+		reading->filters[reading->count++] = filter_survey(filter, flags);
+		kbloom_close(filter);
 	}
 	while (!options->arg_count && reading->count < BLOOM_MAX_NAMES &&
-	       device_next_info(&entry, flags, &reading->filters[reading->count]))
+	       next_named(&id, flags, &reading->filters[reading->count]))
 		reading->count++;
 }
 
@@ -120,7 +120,7 @@ static void print_json(const struct reading *now)
 	for_each_filter(info, now) {
 		printf("%s{\"name\": \"%s\", \"time\": %lld.%03ld, \"capacity\": %llu, \"estimated_keys\": %llu",
 		       info > now->filters ? ", " : "", info->name, (long long)time.tv_sec,
-		       time.tv_nsec / 1000000, capacity_now(info), info->estimated_keys);
+		       time.tv_nsec / 1000000, info->capacity_now, info->estimated_keys);
 		for_each_counter(counter)
 			printf(", \"%s\": %llu", counter->name, value_of(counter, info));
 		printf(", \"full\": %s}", is_full(info) ? "true" : "false");
@@ -149,7 +149,7 @@ static void print_prometheus(const struct reading *now)
 		printf("# HELP bloom_%s %s.\n# TYPE bloom_%s gauge\n", gauges[i][0], gauges[i][1],
 		       gauges[i][0]);
 		for_each_filter(info, now) {
-			double values[] = { capacity_now(info), info->estimated_keys,
+			double values[] = { info->capacity_now, info->estimated_keys,
 					    (double)info->estimated_fp_rate / BLOOM_RATE_ONE, is_full(info) };
 
 			printf("bloom_%s{filter=\"%s\"} %.12g\n", gauges[i][0], info->name, values[i]);

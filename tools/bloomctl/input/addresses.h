@@ -3,7 +3,8 @@
 #ifndef BLOOMCTL_ADDRESSES_H
 #define BLOOMCTL_ADDRESSES_H
 
-#include "../../kmod/core/prefixes.h"
+#include <linux/bloom_net.h>
+
 #include "span.h"
 
 #define NOT_AN_ADDRESS "is not an IP address"

@@ -3,14 +3,14 @@
 #ifndef BLOOMCTL_READER_H
 #define BLOOMCTL_READER_H
 
+#include "../options.h"
 #include "exceptions.h"
-#include "options.h"
 #include "table.h"
 
 #define BATCH_KEYS	8192
 #define BATCH_BYTES	(128 * 1024)
 
-/* The tries of one address are never split, so a batch may run over by that many. */
+/* The prefixes that one address is looked up under stay together, so a batch may run over. */
 #define MOST_BATCH_KEYS	(BATCH_KEYS + BLOOM_ADDRESS_BYTES)
 
 /* Counted from 1, through all files. A quoted cell can make a key's record several lines. */
@@ -20,7 +20,7 @@ struct line_numbers {
 
 struct key_batch {
 	__u32 count, bytes;
-	struct span shown[MOST_BATCH_KEYS];	/* NULL for a further try of the same address */
+	struct span shown[MOST_BATCH_KEYS];	/* NULL for a further prefix of the same address */
 	struct line_numbers lines[MOST_BATCH_KEYS];	/* only for a reader with @passed_lines */
 	__u32 lengths[MOST_BATCH_KEYS];
 	__u8 keys[BATCH_BYTES + BLOOM_MAX_KEY_BYTES];
@@ -34,7 +34,7 @@ enum key_use {
 };
 
 /**
- * struct reader - set the first nine, and zero the rest
+ * struct reader - set the first ten, and zero the rest
  * @options: how to read
  * @use: what the keys are for
  * @consume: takes a batch, and returns whether it wants more
@@ -42,6 +42,8 @@ enum key_use {
  * @context: for @consume_range
  * @passed_lines: optional; is told that every key up to the end of this line was consumed
  * @show_heading: optional; gets the first file's
+ * @before_reading: optional; gets a descriptor that is about to be read, or -1 before an
+ *	open() that may block
  * @outcome: what an error says became of earlier keys, as in "added"; NULL if nothing did
  * @quiet: progress would get in the way of the output
  * @lines: that had a key
@@ -67,6 +69,7 @@ struct reader {
 	void *context;
 	void (*passed_lines)(__u64 number);
 	void (*show_heading)(struct span heading);
+	void (*before_reading)(int fd);
 	const char *outcome;
 	bool quiet;
 

@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../lib/message.h"
-#include "../lib/spelling.h"
-#include "../lib/units.h"
-#include "capacity.h"
+#include "../../common/message.h"
+#include "../../common/spelling.h"
+#include "../../common/units.h"
+#include "../capacity.h"
+#include "../filter.h"
+#include "../names.h"
+#include "../snapshots.h"
 #include "commands.h"
-#include "device.h"
 
 struct report {
 	bool json;
@@ -76,7 +78,7 @@ static void report_definition(struct report *report, const struct bloom_info *in
 	word(report, "hash", hash_name(spec->hash));
 	count(report, "hashes", spec->hashes);
 	count(report, "bits", spec->bits);
-	ratio(report, "bits_per_key", spec->bits, capacity_now(info));
+	ratio(report, "bits_per_key", spec->bits, info->capacity_now);
 	quantity(report, "bytes", info->bytes, format_bytes(info->bytes));
 	ratio(report, "predicted_fp_rate", info->predicted_fp_rate, BLOOM_RATE_ONE);
 }
@@ -91,7 +93,7 @@ static void report_filter(const struct bloom_info *info, bool json)
 	count(&report, "id", info->id);
 	report_definition(&report, info);
 	if (json || grows)
-		count(&report, "capacity_now", capacity_now(info));
+		count(&report, "capacity_now", info->capacity_now);
 	count(&report, "set_bits", info->set_bits);
 	ratio(&report, "fill", info->set_bits, info->spec.bits * (rotates ? 2 : 1));
 	count(&report, "estimated_keys", info->estimated_keys);
@@ -123,10 +125,12 @@ static void report_filter(const struct bloom_info *info, bool json)
 
 int run_plan(const struct options *options)
 {
-	struct bloom_spec spec = defined_spec(options);
-	struct bloom_info info = device_plan(&spec);
 	struct report report = { .json = options->json };
+	struct kbloom_definition definition;
+	struct bloom_info info;
 
+	fail_on(finish_definition(&options->definition, &definition));
+	info = filter_plan(&definition);
 	report_definition(&report, &info);
 	puts(options->json ? "}" : "");
 	return 0;
@@ -134,7 +138,7 @@ int run_plan(const struct options *options)
 
 int run_info(const struct options *options)
 {
-	struct bloom_info info = filter_info(device_open(options->args[0]), 0);
+	struct bloom_info info = filter_info(open_to_read(options->args[0]), 0);
 	const char *trouble = window_trouble(&(struct bloom_info){}, &info);
 
 	report_filter(&info, options->json);
@@ -152,7 +156,7 @@ static void print_row(const struct bloom_info *info, bool first)
 		printf("%-16s %-8s %12s %12s %9s %10s %7s\n", "NAME", "KEY", "CAPACITY", "KEYS",
 		       "FP-RATE", "MEMORY", "WINDOW");
 	printf("%-16s %-8s %12llu %12llu %9.2g %10s %7s%s\n", info->name, key_name(&info->spec.key),
-	       capacity_now(info), info->estimated_keys,
+	       info->capacity_now, info->estimated_keys,
 	       (double)info->estimated_fp_rate / BLOOM_RATE_ONE, format_bytes(info->bytes),
 	       info->spec.window_ns ? format_duration(info->spec.window_ns) : "-",
 	       is_full(info) ? "  full" : "");
@@ -160,11 +164,11 @@ static void print_row(const struct bloom_info *info, bool first)
 
 int run_list(const struct options *options)
 {
-	struct bloom_list entry = {};
 	struct bloom_info info;
 	bool first = true;
+	uint64_t id = 0;
 
-	while (device_next_info(&entry, 0, &info)) {
+	while (next_named(&id, 0, &info)) {
 		if (options->json) {
 			printf(first ? "[" : ",\n ");
 			report_filter(&info, true);

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Commands that make, change, store or remove a whole filter. */
+#include <errno.h>
+
+#include "../../common/explain.h"
+#include "../../common/message.h"
+#include "../capacity.h"
+#include "../compare.h"
+#include "../filter.h"
+#include "../names.h"
+#include "../snapshots.h"
+#include "../takeover.h"
+#include "../turns.h"
+#include "commands.h"
+
+int run_create(const struct options *options)
+{
+	const char *name = options->args[0];
+	unsigned int where = names_a_file(name) ? PRIVATE : KBLOOM_KERNEL;
+	struct kbloom_definition definition;
+	struct bloom_info info;
+	struct kbloom *filter;
+
+	if (options->like && options->definition.given)
+		fail("--like copies the whole definition, so it takes no other option");
+	fail_on(finish_definition(&options->definition, &definition));
+	/* Find a bad or taken name before allocating. */
+	if (where == KBLOOM_KERNEL && name_find(name))
+		fail_on(explain_name(-EEXIST, "create", name));
+	filter = options->like ? filter_create_like(open_to_read(options->like), where) :
+				 filter_create(&definition, where);
+	if (where == KBLOOM_KERNEL) {
+		name_publish(filter, name);
+		return 0;
+	}
+	if (!file_create(name, filter))
+		fail("the name %s is taken: that file exists; remove it, or choose another name",
+		     quote(name));
+	info = filter_info(filter, BLOOM_INFO_F_SAMPLE);
+	if (!kbloom_saves_keys(&info))
+		notice(ONLY_ITS_DEFINITION);
+	return 0;
+}
+
+static struct kbloom *open_to_change(const char *name)
+{
+	return names_a_file(name) ? file_open(name, NULL) : name_open(name);
+}
+
+int run_clear(const struct options *options)
+{
+	struct kbloom *filter = open_to_change(options->args[0]);
+
+	begin_turn();
+	filter_clear(filter);
+	mark_changed();
+	end_turn();
+	return 0;
+}
+
+int run_destroy(const struct options *options)
+{
+	name_destroy(options->args[0]);
+	return 0;
+}
+
+int run_swap(const struct options *options)
+{
+	struct kbloom *filter = name_open(options->args[0]), *other = name_open(options->args[1]);
+	struct bloom_info ours = filter_info(filter, BLOOM_INFO_F_SAMPLE);
+	struct bloom_info theirs = filter_info(other, BLOOM_INFO_F_SAMPLE);
+
+	require_swappable(&ours.spec, &theirs.spec);
+	if (ours.id != theirs.id) {
+		require_harmless(&ours, &theirs, options->force);
+		require_harmless(&theirs, &ours, options->force);
+	}
+	filter_swap(filter, other);
+	warn_if_ageless(ours.name, &ours.spec, &theirs.spec);
+	warn_if_ageless(theirs.name, &theirs.spec, &ours.spec);
+	return 0;
+}
+
+int run_merge(const struct options *options)
+{
+	struct bloom_info ours, theirs;
+	struct capacity_watch capacity;
+	struct kbloom *filter, *other;
+
+	if (options->arg_count + !!options->file != 2)
+		fail("merge takes either a second filter's name or --file FILE");
+	filter = open_to_change(options->args[0]);
+	other = options->file ? load_snapshot(options->file, file_is_open() ? PRIVATE : KBLOOM_KERNEL) :
+				open_to_read(options->args[1]);
+	begin_turn();
+	ours = filter_info(filter, BLOOM_INFO_F_SAMPLE);
+	theirs = filter_info(other, BLOOM_INFO_F_SAMPLE);
+	if (!(ours.spec.flags & theirs.spec.flags & BLOOM_SPEC_F_SEED))
+		fail("cannot merge: " NOT_ALLOWED);
+	require_mergeable(&ours.spec, &theirs.spec);
+	capacity_begin(&capacity, filter, &ours);
+	filter_merge(filter, other);
+	mark_changed();
+	end_turn();
+	capacity_count(&capacity, 1, 0);
+	capacity_end(&capacity);
+	return 0;
+}
+
+int run_save(const struct options *options)
+{
+	save_snapshot(open_to_read(options->args[0]), options->args[1]);
+	return 0;
+}
+
+int run_load(const struct options *options)
+{
+	const char *name = options->args[0];
+	struct kbloom *loaded;
+
+	if (name_find(name) && !options->replace)
+		fail("the name %s is taken: that filter exists; use 'load --replace', or 'merge --file'",
+		     quote(name));
+	loaded = load_snapshot(options->args[1], KBLOOM_KERNEL);
+	if (options->replace)
+		take_over(name, loaded, options->force);
+	else
+		name_publish(loaded, name);
+	return 0;
+}
+
+int run_check(const struct options *options)
+{
+	check_snapshot(options->args[0]);
+	return 0;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* libkbloom's calls on a filter, as commands want them: on an error these exit. */
+#ifndef BLOOMCTL_FILTER_H
+#define BLOOMCTL_FILTER_H
+
+#include "../lib/kbloom.h"
+
+/* The flags for a filter in this process. */
+#define PRIVATE		KBLOOM_ONE_THREAD
+
+#define NOT_ALLOWED	"the filter was lent without the right to do that"
+#define CANNOT_REMOVE	"this filter cannot remove keys; that takes one made with --kind slots"
+
+/* As fail(). If @err means that the module is out of reach, it adds that files need none. */
+_Noreturn void fail_with_hint(int err, const char *explanation);
+
+struct bloom_info filter_plan(const struct kbloom_definition *definition);
+/* @where is KBLOOM_KERNEL or PRIVATE. */
+struct kbloom *filter_create(const struct kbloom_definition *definition, unsigned int where);
+struct kbloom *filter_create_like(struct kbloom *other, unsigned int where);
+
+struct bloom_info filter_info(struct kbloom *filter, __u32 flags);
+/* Estimates from a sample, unless that has too few keys to tell how many there are. */
+struct bloom_info filter_survey(struct kbloom *filter, __u32 flags);
+int filter_lend(struct kbloom *filter, __u32 allow);
+void filter_clear(struct kbloom *filter);
+void filter_merge(struct kbloom *filter, struct kbloom *other);
+void filter_swap(struct kbloom *filter, struct kbloom *other);
+
+#endif

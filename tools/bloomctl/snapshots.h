@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Loading and saving snapshots, with progress and messages. On an error these exit. */
+#ifndef BLOOMCTL_SNAPSHOTS_H
+#define BLOOMCTL_SNAPSHOTS_H
+
+#include "../lib/kbloom.h"
+
+#define ONLY_ITS_DEFINITION \
+	"the filter has a window, so only its definition is saved, and it will load empty"
+
+/* "-" is a standard stream for these three. @where is KBLOOM_KERNEL or PRIVATE. */
+struct kbloom *load_snapshot(const char *path, unsigned int where);
+void save_snapshot(struct kbloom *filter, const char *path);
+/* Damage exits with 1. */
+void check_snapshot(const char *path);
+
+/* Load a file that was given in place of a name. */
+struct kbloom *load_filter_file(int fd, const char *path);
+
+/* The filter that a name, a descriptor or a file stands for. A file's is only a copy. */
+struct kbloom *open_to_read(const char *name);
+
+/* Why a call on a snapshot failed with @err. */
+const char *explain_snapshot(int err, const char *path, const struct kbloom_report *report);
+void warn_of_owner(const char *path, const struct kbloom_report *report);
+
+/* For &struct kbloom_report. The second also stops the call when a signal waits. */
+bool show_progress(struct kbloom_report *report, uint64_t done);
+bool show_progress_until_signal(struct kbloom_report *report, uint64_t done);
+
+#endif

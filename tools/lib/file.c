@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Snapshots in files: taking turns to change one, and replacing it whole or not at all. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "snapshot.h"
+
+#define SAVE_TRIES		10
+#define MAX_LINKS		40
+#define STICKY_AND_PUBLIC	(S_ISVTX | S_IWOTH)
+
+/* What a path leads to, which need not exist. */
+struct target {
+	char path[PATH_MAX];
+	char directory[PATH_MAX];
+	bool in_proc;	/* a link there stands for an open file, whatever name it shows */
+};
+
+static void set_directory(struct target *target)
+{
+	struct statfs system;
+
+	strcpy(target->directory, dirname(strdupa(target->path)));
+	target->in_proc = !statfs(target->directory, &system) && system.f_type == PROC_SUPER_MAGIC;
+}
+
+/* The rule of the sysctl fs.protected_symlinks, which readlink() does not apply. */
+static bool is_planted(const struct stat *link, const char *parent)
+{
+	struct stat directory;
+
+	return link->st_uid != geteuid() && !stat(parent, &directory) &&
+	       (directory.st_mode & STICKY_AND_PUBLIC) == STICKY_AND_PUBLIC &&
+	       link->st_uid != directory.st_uid;
+}
+
+/* realpath() would follow a planted link and one in /proc, and fail if the file is missing. */
+static int find_target(const char *path, struct target *target, struct kbloom_report *report)
+{
+	int len = snprintf(target->path, PATH_MAX, "%s", path), links;
+
+	for (links = 0; len < PATH_MAX; links++) {
+		char link[PATH_MAX] = "";
+		struct stat entry;
+
+		set_directory(target);
+		if (target->in_proc || lstat(target->path, &entry) || !S_ISLNK(entry.st_mode))
+			return 0;
+		if (is_planted(&entry, target->directory))
+			return kbloom_report_flaw(report, -EACCES,
+						  "leads through another user's symbolic link in a public directory; save elsewhere");
+		if (links == MAX_LINKS)
+			return kbloom_report_flaw(report, -ELOOP, "leads through too many symbolic links");
+		if (readlink(target->path, link, sizeof(link) - 1) < 0)
+			return kbloom_report_step(report, "follow");
+		len = *link == '/' ? snprintf(target->path, PATH_MAX, "%s", link) :
+				     snprintf(target->path, PATH_MAX, "%s/%s", target->directory, link);
+	}
+	errno = ENAMETOOLONG;
+	return kbloom_report_step(report, "open");
+}
+
+/* Whether it can only be written to, and not replaced. */
+static bool is_stream(const struct target *target)
+{
+	struct stat file;
+
+	return target->in_proc || (!stat(target->path, &file) && !S_ISREG(file.st_mode));
+}
+
+static int find_file(const char *path, struct target *target, struct kbloom_report *report)
+{
+	int err = find_target(path, target, report);
+
+	if (!err && is_stream(target))
+		return kbloom_report_flaw(report, -EINVAL, "is not a regular file");
+	return err;
+}
+
+/* Writers replace the file, so the one whose lock we waited for may have lost its name. */
+static int lock_target(const struct target *target, struct kbloom_report *report)
+{
+	for (;;) {
+		int fd = open(target->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW), err;
+		struct stat locked, named;
+
+		if (fd < 0)
+			return kbloom_report_step(report, "change");
+		if (flock(fd, LOCK_EX) || fstat(fd, &locked)) {
+			err = kbloom_report_step(report, "lock");
+			close(fd);
+			return err;
+		}
+		if (!stat(target->path, &named) && named.st_dev == locked.st_dev &&
+		    named.st_ino == locked.st_ino)
+			return fd;
+		close(fd);
+	}
+}
+
+int kbloom_lock_file(const char *path, struct kbloom_report *report)
+{
+	struct kbloom_report spare;
+	struct target target;
+	int err;
+
+	report = kbloom_begin_report(report, &spare);
+	err = find_file(path, &target, report);
+	if (err)
+		return err;
+	/* Say so now, before the caller does work that it could not save. */
+	if (eaccess(target.directory, W_OK))
+		return kbloom_report_step(report, "create a file beside");
+	return lock_target(&target, report);
+}
+
+/* Give @fd the owner and group of the file that it will replace, and perhaps its mode. */
+static int inherit(int fd, const struct target *target, bool keep_mode, struct kbloom_report *report)
+{
+	struct stat old;
+	int old_fd;
+
+	if (access(target->path, F_OK))
+		return 0;
+	/* With O_CREAT the kernel refuses a file that a stranger put in /tmp to get the seed. */
+	old_fd = open(target->path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	if (old_fd < 0 || fstat(old_fd, &old)) {
+		report->owner_errno = errno;
+		keep_mode = false;
+	} else if (fchown(fd, old.st_uid, old.st_gid)) {
+		report->owner_errno = errno;
+		/* If the group changes too, its members get only what everyone had. */
+		if (keep_mode && fchown(fd, -1, old.st_gid))
+			old.st_mode = (old.st_mode & ~S_IRWXG) | (old.st_mode & S_IRWXO) << 3;
+	}
+	if (old_fd >= 0)
+		close(old_fd);
+	if (keep_mode && fchmod(fd, old.st_mode & ACCESSPERMS))
+		return kbloom_report_step(report, "keep the mode of");
+	return 0;
+}
+
+/* Start again if the filter is cleared or swapped meanwhile. */
+static int save_whole(struct kbloom *filter, int fd, struct kbloom_report *report)
+{
+	int tries = SAVE_TRIES, err;
+
+	while ((err = kbloom_save(filter, fd, report)) == -ESTALE && !report->step && --tries)
+		if (lseek(fd, 0, SEEK_SET) || ftruncate(fd, 0))
+			return kbloom_report_step(report, "write");
+	return err;
+}
+
+static int rename_if_absent(const char *from, const char *to)
+{
+	int err = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+
+	/* NFS lacks that flag, as FAT lacks links. */
+	if (err && errno == EINVAL)
+		return link(from, to) ?: unlink(from);
+	return err;
+}
+
+enum placing {
+	PLACE_NEW,	/* only if there is no such file */
+	PLACE_PRIVATE,	/* with mode 0600 */
+	PLACE_AS_OLD,	/* with the old file's mode */
+};
+
+/* Returns a descriptor of the new file, which is locked before it gets its name. */
+static int place(struct kbloom *filter, const struct target *target, enum placing how,
+		 struct kbloom_report *report)
+{
+	char temporary[PATH_MAX + sizeof("/.bloomctl.XXXXXX")];
+	int parent, fd, err;
+
+	parent = open(target->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (parent < 0)
+		return kbloom_report_step(report, "open the directory of");
+	/* mkostemp() gives mode 0600, which keeps the seed private. */
+	sprintf(temporary, "%s/.bloomctl.XXXXXX", target->directory);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd < 0) {
+		err = kbloom_report_step(report, "create a file beside");
+		goto close_parent;
+	}
+
+	err = save_whole(filter, fd, report);
+	if (!err && how != PLACE_PRIVATE && flock(fd, LOCK_EX))
+		err = kbloom_report_step(report, "lock");
+	if (!err && how != PLACE_NEW)
+		err = inherit(fd, target, how == PLACE_AS_OLD, report);
+	if (!err && (fsync(fd) || (how == PLACE_NEW ? rename_if_absent : rename)(temporary, target->path)))
+		err = kbloom_report_step(report, "write");
+	if (err)
+		unlink(temporary);
+	else if (fsync(parent))
+		err = kbloom_report_flaw(report, -errno, "is written, but may not survive a crash");
+	if (err)
+		close(fd);
+close_parent:
+	close(parent);
+	return err ?: fd;
+}
+
+int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struct kbloom_report *report)
+{
+	struct kbloom_report spare;
+	struct target target;
+	int fd;
+
+	report = kbloom_begin_report(report, &spare);
+	fd = find_file(path, &target, report);
+	fd = fd ?: place(filter, &target, *lock < 0 ? PLACE_NEW : PLACE_AS_OLD, report);
+	if (fd < 0)
+		return fd;
+	if (*lock >= 0)
+		close(*lock);
+	*lock = fd;
+	return 0;
+}
+
+/* One of our own descriptors is duplicated, since opening it again would lose its position. */
+static int open_stream(const struct target *target)
+{
+	char directory[PATH_MAX], ours[PATH_MAX];
+	int fd;
+
+	if (access(target->path, F_OK) || !realpath(target->directory, directory) ||
+	    !realpath("/proc/self/fd", ours) || strcmp(directory, ours))
+		return open(target->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | (target->in_proc ? O_APPEND : 0));
+	fd = atoi(basename(strdupa(target->path)));
+	if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	errno = EBADF;
+	return -1;
+}
+
+int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_report *report)
+{
+	struct kbloom_report spare;
+	struct target target;
+	int lock, fd, err;
+
+	report = kbloom_begin_report(report, &spare);
+	err = find_target(path, &target, report);
+	if (err)
+		return err;
+	if (is_stream(&target)) {
+		fd = open_stream(&target);
+		if (fd < 0)
+			return kbloom_report_step(report, "open");
+		err = kbloom_save(filter, fd, report);
+		close(fd);
+		return err;
+	}
+
+	/* Wait for a writer, who would undo our work. A missing or read-only file has none. */
+	lock = lock_target(&target, report);
+	if (lock == -EINTR)
+		return lock;
+	fd = place(filter, &target, PLACE_PRIVATE, report);
+	if (lock >= 0)
+		close(lock);
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return 0;
+}

@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writing a filter to a descriptor and reading it back, in the format of docs/format.md. */
+#include <endian.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "snapshot.h"
+
+#define MAGIC		"\211BLOOM\r\n"
+#define NEWEST_VERSION	3
+#define F_REFRESH	(1U << 0)
+#define F_VLAN		(1U << 1)
+#define CHUNK_BYTES	(256 * 1024)
+
+#define TRUNCATED	"is truncated: it is shorter than its header says; copy or save it again"
+#define OVERSIZED	"is oversized: it is longer than its header says"
+
+_Static_assert(sizeof(struct kbloom_header) == 96, "the header has no padding");
+
+/* A snapshot on its way in or out. */
+struct stream {
+	int fd;
+	struct kbloom_report *report;
+	struct kbloom_header header;
+	uint64_t done;		/* bytes of the body */
+};
+
+struct kbloom_report *kbloom_begin_report(struct kbloom_report *report, struct kbloom_report *spare)
+{
+	if (!report)
+		return memset(spare, 0, sizeof(*spare));
+	*report = (struct kbloom_report){ .progress = report->progress, .context = report->context };
+	return report;
+}
+
+int kbloom_report_flaw(struct kbloom_report *report, int err, const char *flaw)
+{
+	snprintf(report->flaw, sizeof(report->flaw), "%s", flaw);
+	return err;
+}
+
+int kbloom_report_step(struct kbloom_report *report, const char *step)
+{
+	report->step = step;
+	return -errno;
+}
+
+static uint32_t header_crc(const struct kbloom_header *header)
+{
+	return crc32(0, (const Bytef *)header, offsetof(struct kbloom_header, crc));
+}
+
+/* A filter is saved in the oldest version that can hold it. */
+static struct kbloom_header header_of(const struct bloom_spec *spec, uint64_t extra_bytes)
+{
+	struct kbloom_header header = {
+		.version = htole32(extra_bytes ? 3 : spec->kind == BLOOM_KIND_BITS ? 1 : 2),
+		.flags = htole32((spec->flags & BLOOM_SPEC_F_REFRESH ? F_REFRESH : 0) |
+				 (spec->key.flags & BLOOM_KEY_F_VLAN ? F_VLAN : 0)),
+		.capacity = htole64(spec->capacity),
+		.fp_rate = htole64(spec->fp_rate),
+		.bits = htole64(spec->bits),
+		.window_ns = htole64(spec->window_ns),
+		.hashes = htole32(spec->hashes),
+		.kind = spec->kind,
+		.layout = spec->layout,
+		.hash = spec->hash,
+		.key_type = spec->key.type,
+		.key_offset = htole16(spec->key.offset),
+		.key_length = htole16(spec->key.length),
+		.body_bytes = htole64(kbloom_body_bytes(spec, extra_bytes)),
+	};
+
+	memcpy(header.magic, MAGIC, sizeof(header.magic));
+	memcpy(header.seed, spec->seed, sizeof(header.seed));
+	header.crc = htole32(header_crc(&header));
+	return header;
+}
+
+static struct bloom_spec spec_of(const struct kbloom_header *header)
+{
+	uint32_t flags = le32toh(header->flags);
+	struct bloom_spec spec = {
+		.capacity = le64toh(header->capacity),
+		.fp_rate = le64toh(header->fp_rate),
+		.bits = le64toh(header->bits),
+		.window_ns = le64toh(header->window_ns),
+		.hashes = le32toh(header->hashes),
+		.flags = BLOOM_SPEC_F_SEED | (flags & F_REFRESH ? BLOOM_SPEC_F_REFRESH : 0),
+		.kind = header->kind,
+		.layout = header->layout,
+		.hash = header->hash,
+		.key.type = header->key_type,
+		.key.flags = flags & F_VLAN ? BLOOM_KEY_F_VLAN : 0,
+		.key.offset = le16toh(header->key_offset),
+		.key.length = le16toh(header->key_length),
+	};
+
+	memcpy(spec.seed, header->seed, sizeof(spec.seed));
+	return spec;
+}
+
+static bool has_extra_bytes(const struct kbloom_header *header)
+{
+	return le32toh(header->version) >= 3;
+}
+
+/* Whether @header is the one that a filter with this spec and plan is saved with. */
+static bool describes(const struct kbloom_header *header, const struct bloom_spec *spec,
+		      const struct bloom_info *plan)
+{
+	struct kbloom_header ours = header_of(spec, has_extra_bytes(header) ? plan->extra_bytes : 0);
+
+	/* Files of version 1 may hold any kind. */
+	if (le32toh(header->version) == 1)
+		ours.version = header->version;
+	return !memcmp(header, &ours, offsetof(struct kbloom_header, crc));
+}
+
+/* @len bytes of the header were read. */
+static int check_header(const struct kbloom_header *header, size_t len, struct kbloom_report *report)
+{
+	struct bloom_info plan = { .size = sizeof(plan) };
+	struct bloom_spec spec = spec_of(header);
+	int refused;
+
+	memcpy(report->magic, header->magic, sizeof(report->magic));
+	if (!len)
+		return kbloom_report_flaw(report, -EMEDIUMTYPE, "is empty");
+	if (memcmp(header->magic, MAGIC, MIN(len, sizeof(header->magic))))
+		return kbloom_report_flaw(report, -EMEDIUMTYPE,
+					  "is not a snapshot: it does not start as 'bloomctl save' writes one");
+	if (le32toh(header->version) > NEWEST_VERSION) {
+		snprintf(report->flaw, sizeof(report->flaw),
+			 "has format version %u, newer than this bloom's %d; upgrade bloom",
+			 le32toh(header->version), NEWEST_VERSION);
+		return len < sizeof(*header) ? -EBADMSG : -EPROTO;
+	}
+	if (len < sizeof(*header))
+		return kbloom_report_flaw(report, -EBADMSG, "is truncated: it ends within its header");
+	if (le32toh(header->crc) != header_crc(header))
+		return kbloom_report_flaw(report, -EBADMSG, "is damaged: its header's checksum is wrong");
+
+	/* This catches unknown flags, reserved fields and a body of the wrong size. */
+	refused = kbloom_plan_spec(&spec, &plan);
+	if (!refused && !describes(header, &spec, &plan))
+		return kbloom_report_flaw(report, -EPROTO,
+					  "has a header that contradicts itself, or that a newer bloom wrote");
+	/* If planning so much as rounded the size, every key would map to other bits. */
+	if (refused || !describes(header, &plan.spec, &plan))
+		return kbloom_report_flaw(report, -EPROTO,
+					  "defines a filter that this bloom cannot make; a newer one may");
+	report->spec = spec;
+	report->filter_bytes = plan.bytes;
+	report->body_bytes = le64toh(header->body_bytes);
+	return 0;
+}
+
+static int tell_progress(const struct stream *stream)
+{
+	struct kbloom_report *report = stream->report;
+
+	return !report->progress || report->progress(report, stream->done) ? 0 : -ECANCELED;
+}
+
+/* Returns how many bytes were read, which is fewer than @len only at the end. */
+static ssize_t read_bytes(const struct stream *stream, void *to, size_t len)
+{
+	size_t at = 0;
+
+	while (at < len) {
+		ssize_t got = read(stream->fd, (char *)to + at, len - at);
+
+		if (!got)
+			break;
+		if (got > 0)
+			at += got;
+		else if (errno != EINTR)
+			return kbloom_report_step(stream->report, "read");
+		else if (tell_progress(stream))
+			return -ECANCELED;
+	}
+	return at;
+}
+
+static int read_exactly(const struct stream *stream, void *to, size_t len)
+{
+	ssize_t got = read_bytes(stream, to, len);
+
+	if (got < 0)
+		return got;
+	return (size_t)got < len ? kbloom_report_flaw(stream->report, -EBADMSG, TRUNCATED) : 0;
+}
+
+static int write_exactly(const struct stream *stream, const void *data, size_t len)
+{
+	size_t at = 0;
+
+	while (at < len) {
+		ssize_t got = write(stream->fd, (const char *)data + at, len - at);
+
+		if (got >= 0)
+			at += got;
+		else if (errno != EINTR)
+			return kbloom_report_step(stream->report, "write");
+		if (at < len && tell_progress(stream))
+			return -ECANCELED;
+	}
+	return 0;
+}
+
+/* Refuse a file of the wrong length before allocating for it. A pipe's shows only at its end. */
+static int check_length(const struct stream *stream)
+{
+	off_t wanted = stream->report->body_bytes + sizeof(__le32), left;
+	struct stat file;
+
+	if (fstat(stream->fd, &file) || !S_ISREG(file.st_mode))
+		return 0;
+	left = file.st_size - lseek(stream->fd, 0, SEEK_CUR);
+	if (left != wanted)
+		return kbloom_report_flaw(stream->report, -EBADMSG, left < wanted ? TRUNCATED : OVERSIZED);
+	return 0;
+}
+
+/* The part of the body that comes next. */
+static struct bloom_range next_range(const struct stream *stream, void *chunk, uint64_t stamp)
+{
+	return (struct bloom_range){
+		.size = sizeof(struct bloom_range),
+		.flags = has_extra_bytes(&stream->header) ? BLOOM_RANGE_F_EXTRA : 0,
+		.stamp = stamp,
+		.offset = stream->done,
+		.length = MIN(stream->report->body_bytes - stream->done, CHUNK_BYTES),
+		.data = (uintptr_t)chunk,
+	};
+}
+
+/* With no @filter, only check it. */
+static int read_body(struct stream *stream, struct kbloom *filter, void *chunk)
+{
+	uint32_t crc = le32toh(stream->header.crc);
+	__le32 trailer;
+	int err;
+
+	while (stream->done < stream->report->body_bytes) {
+		struct bloom_range range = next_range(stream, chunk, 0);
+
+		err = tell_progress(stream) ?: read_exactly(stream, chunk, range.length);
+		if (!err && filter)
+			err = filter->back_end->transfer(filter, &range, true);
+		if (err)
+			return err;
+		crc = crc32(crc, chunk, range.length);
+		stream->done += range.length;
+	}
+	err = read_exactly(stream, &trailer, sizeof(trailer));
+	if (err)
+		return err;
+	if (le32toh(trailer) != crc)
+		return kbloom_report_flaw(stream->report, -EBADMSG, "is damaged: its checksum is wrong");
+	err = read_bytes(stream, chunk, 1);
+	return err > 0 ? kbloom_report_flaw(stream->report, -EBADMSG, OVERSIZED) : err;
+}
+
+int kbloom_load(int fd, unsigned int flags, struct kbloom **filter, struct kbloom_report *report)
+{
+	struct kbloom_report spare;
+	struct stream stream = { fd, kbloom_begin_report(report, &spare) };
+	struct kbloom *loaded = NULL;
+	void *chunk;
+	int len, err;
+
+	len = read_bytes(&stream, &stream.header, sizeof(stream.header));
+	if (len < 0)
+		return len;
+	err = check_header(&stream.header, len, stream.report) ?: check_length(&stream);
+	if (!err && filter)
+		err = kbloom_create_exact(&stream.report->spec, flags, &loaded);
+	if (err)
+		return err;
+
+	chunk = malloc(CHUNK_BYTES);
+	err = chunk ? read_body(&stream, loaded, chunk) : -ENOMEM;
+	free(chunk);
+	if (err)
+		kbloom_close(loaded);
+	else if (filter)
+		*filter = loaded;
+	return err;
+}
+
+static int write_body(struct stream *stream, struct kbloom *filter, uint64_t stamp, void *chunk)
+{
+	uint32_t crc = le32toh(stream->header.crc);
+	__le32 trailer;
+
+	while (stream->done < stream->report->body_bytes) {
+		struct bloom_range range = next_range(stream, chunk, stamp);
+		int err = tell_progress(stream) ?: filter->back_end->transfer(filter, &range, false);
+
+		err = err ?: write_exactly(stream, chunk, range.length);
+		if (err)
+			return err;
+		crc = crc32(crc, chunk, range.length);
+		stream->done += range.length;
+	}
+	trailer = htole32(crc);
+	return write_exactly(stream, &trailer, sizeof(trailer));
+}
+
+bool kbloom_saves_keys(const struct bloom_info *info)
+{
+	return kbloom_body_bytes(&info->spec, info->extra_bytes);
+}
+
+int kbloom_save(struct kbloom *filter, int fd, struct kbloom_report *report)
+{
+	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
+	struct kbloom_report spare;
+	struct stream stream = { fd, kbloom_begin_report(report, &spare) };
+	int err = kbloom_info(filter, &info);
+	void *chunk;
+
+	if (err)
+		return err;
+	/* A lent filter hides its seed. */
+	if (!(info.spec.flags & BLOOM_SPEC_F_SEED))
+		return -EACCES;
+	if (isatty(fd))
+		return kbloom_report_flaw(stream.report, -EINVAL,
+					  "will not do: a snapshot is binary; send it to a file or a pipe, not a terminal");
+	stream.header = header_of(&info.spec, info.extra_bytes);
+	stream.report->spec = info.spec;
+	stream.report->filter_bytes = info.bytes;
+	stream.report->body_bytes = le64toh(stream.header.body_bytes);
+
+	chunk = malloc(CHUNK_BYTES);
+	if (!chunk)
+		return -ENOMEM;
+	err = write_exactly(&stream, &stream.header, sizeof(stream.header));
+	err = err ?: write_body(&stream, filter, info.stamp, chunk);
+	free(chunk);
+	return err;
+}

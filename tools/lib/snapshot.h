@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The snapshot format, which docs/format.md defines. This is not installed. */
+#ifndef KBLOOM_SNAPSHOT_H
+#define KBLOOM_SNAPSHOT_H
+
+#include "handle.h"
+
+struct kbloom_header {
+	__u8 magic[8];
+	__le32 version;
+	__le32 flags;
+	__le64 capacity;
+	__le64 fp_rate;
+	__le64 bits;
+	__le64 window_ns;
+	__le32 hashes;
+	__u8 kind;
+	__u8 layout;
+	__u8 hash;
+	__u8 key_type;
+	__le16 key_offset;
+	__le16 key_length;
+	__le32 reserved;
+	__u8 seed[BLOOM_SEED_SIZE];
+	__le64 body_bytes;
+	__le32 reserved2;
+	__le32 crc;
+};
+
+/* Clear what the caller will read. Returns @report, or @spare if that is NULL. */
+struct kbloom_report *kbloom_begin_report(struct kbloom_report *report, struct kbloom_report *spare);
+
+/* These fill in why a call failed. The first returns @err, and the second the negated errno. */
+int kbloom_report_flaw(struct kbloom_report *report, int err, const char *flaw);
+int kbloom_report_step(struct kbloom_report *report, const char *step);
+
+#endif
