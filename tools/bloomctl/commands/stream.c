@@ -273,9 +273,6 @@ int run_add(const struct options *options)
 int run_test(const struct options *options)
 {
 	__u64 selected;
-}
-
-	__u64 selected;
 
 	if (options->answers && (options->invert || options->count || options->quiet))
 		fail("--answers prints 1 or 0 for every line, so it takes no -v, -c or -q");
