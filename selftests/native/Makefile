@@ -7,7 +7,7 @@ NATIVE ?= native
 N := build/$(NATIVE)
 
 NATIVE_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) $(CORE_FLAGS) $(SANITIZE)
-NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) -lm -pthread
+NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) $(LIB_LIBS)
 NATIVE_DEPS := $(filter %.h,$(KMOD)) $(wildcard tools/lib/*.h selftests/*.h selftests/native/*.h)
 NATIVE_CORE := $(CORE:.c=) tools/lib/host selftests/native/filter
 
@@ -23,7 +23,11 @@ $(N)/obj/%_avx2.o: AS_IN_KERNEL += -msse -msse2 -mavx -mavx2
 endif
 
 CORE_OBJECTS := $(NATIVE_CORE:%=$(N)/obj/%.o)
-.SECONDARY: $(CORE_OBJECTS)
+API_OBJECTS := $(patsubst %.c,$(N)/obj/%.o,$(filter-out %/host.c,$(wildcard tools/lib/*.c)))
+.SECONDARY: $(CORE_OBJECTS) $(API_OBJECTS)
+
+# The API takes doubles, which the kernel's code generation rules out.
+$(API_OBJECTS): AS_IN_KERNEL :=
 
 $(N)/obj/%.o: %.c $(NATIVE_DEPS) | build/linux
 	@mkdir -p $(@D)
@@ -37,8 +41,8 @@ native-tests: $(NATIVE_TESTS)
 $(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 
-$(N)/golden_test: tools/bloomctl/snapshot.c
-$(N)/addresses_test: tools/bloomctl/addresses.c tools/bloomctl/columns.c tools/bloomctl/exceptions.c
+$(N)/golden_test: $(API_OBJECTS)
+$(N)/addresses_test: tools/bloomctl/input/addresses.c tools/bloomctl/input/columns.c tools/bloomctl/input/exceptions.c
 
 # These include the code that they check, to come between its accesses.
 $(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: selftests/native/%.c $(CORE) \
@@ -52,11 +56,11 @@ $(N)/large: selftests/native/large.c $(CORE_OBJECTS)
 .PHONY: fuzzers
 fuzzers: $(addprefix $(N)/,keys_fuzz packet_fuzz snapshot_fuzz)
 
-$(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL)
+$(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL) $(CORE_OBJECTS) $(API_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
-		$(addprefix tools/bloomctl/,addresses.c blocklists.c columns.c flows.c keys.c lines.c records.c table.c) \
-		tools/lib/message.c kmod/core/key_types.c
+		$(addprefix tools/bloomctl/input/,addresses.c blocklists.c columns.c flows.c keys.c lines.c records.c table.c) \
+		tools/common/message.c tools/common/spelling.c $(filter %.o,$^) $(LIB_LIBS)
 
-$(N)/%_fuzz: selftests/fuzz/%_fuzz.c tools/bloomctl/snapshot.c $(CORE_OBJECTS)
-	$(CC) $(NATIVE_FLAGS) -fsanitize=fuzzer -o $@ $^
+$(N)/%_fuzz: selftests/fuzz/%_fuzz.c $(CORE_OBJECTS) $(API_OBJECTS)
+	$(CC) $(NATIVE_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LIB_LIBS)

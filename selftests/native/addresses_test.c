@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <kselftest_harness.h>
 
-#include "../../tools/bloomctl/exceptions.h"
+#include "../../tools/bloomctl/input/exceptions.h"
 #include "../random.h"
 
 static u32 count_prefixes(const char *text)

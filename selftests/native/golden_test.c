@@ -1,71 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The files in golden/ are of released formats and never change. On any machine,
- * the core must set the same bits for golden/keys, and bloomctl write the same bytes.
+ * the library must find golden/keys in them, and write the same bytes from those keys.
  */
+#include <fcntl.h>
 #include <glob.h>
 #include <kselftest_harness.h>
+#include <sys/mman.h>
 
-#include "../../tools/bloomctl/snapshot.h"
+#include "../../tools/lib/kbloom.h"
 #include "filter.h"
 
 #define GOLDEN "selftests/golden/"
 
-static void add_keys(struct bloom_contents *filter)
+/* Returns how many of the keys were absent. */
+static int apply_keys(struct kbloom *filter, enum bloom_op op)
 {
 	FILE *keys = fopen(GOLDEN "keys", "r");
 	char line[512];
+	int absent = 0;
 
 	while (fgets(line, sizeof(line), keys))
-		native_apply(filter, BLOOM_OP_ADD, line, strcspn(line, "\n"));
+		absent += kbloom_apply(filter, op, line, strcspn(line, "\n")) != 1;
 	fclose(keys);
+	return absent;
 }
 
-static u64 word_of(const struct bloom_contents *filter, u32 index)
+static bool saves_as(struct kbloom *filter, int golden)
 {
-	const struct bloom_level *level = levels_of(filter)->level;
+	static char ours[1 << 16], theirs[sizeof(ours)];
+	int fd = memfd_create("snapshot", 0);
+	ssize_t len = kbloom_save(filter, fd, NULL) ?: pread(fd, ours, sizeof(ours), 0);
 
-	if (filter->spec.kind != BLOOM_KIND_GROWING)
-		return filter->words[index].counter;
-	for (; level->words && index >= bloom_geometry_words(&level->geometry); level++)
-		index -= bloom_geometry_words(&level->geometry);
-	return level->words[index].counter;
+	close(fd);
+	return len > 0 && len < sizeof(ours) && pread(golden, theirs, sizeof(theirs), 0) == len &&
+	       !memcmp(ours, theirs, len);
 }
 
 static void check_file(struct __test_metadata *_metadata, const char *path)
 {
-	struct snapshot_header header, again;
-	FILE *file = fopen(path, "r");
-	struct bloom_contents *filter;
-	struct bloom_spec spec, first;
-	__le32 trailer;
-	__le64 word;
-	u32 crc;
+	struct kbloom_report report = {};
+	struct kbloom *loaded, *again;
+	int fd = open(path, O_RDONLY);
 
-	ASSERT_EQ(NULL, snapshot_decode(&header, fread(&header, 1, sizeof(header), file), &spec));
-	snapshot_encode(&spec, 0, &again);
-	ASSERT_EQ(0, memcmp(&header, &again, sizeof(header)));
+	ASSERT_EQ(0, kbloom_load(fd, 0, &loaded, &report))
+		TH_LOG("%s %s", path, report.flaw);
+	ASSERT_EQ(0, report.body_bytes ? apply_keys(loaded, BLOOM_OP_TEST) : 0);
+	EXPECT_TRUE(saves_as(loaded, fd))
+		TH_LOG("%s, as loaded", path);
 
-	first = spec;
-	if (spec.kind == BLOOM_KIND_GROWING) {
-		first.bits = 0;
-		first.hashes = 0;
-	}
-	filter = native_create(first, 0);
-	bloom_hasher_init(&filter->hasher, spec.hash, spec.seed);
-	add_keys(filter);
-	crc = le32toh(header.crc);
-	for (u32 i = 0; i < le64toh(header.body_bytes) / 8; i++) {
-		ASSERT_EQ(1, fread(&word, sizeof(word), 1, file));
-		ASSERT_EQ(le64toh(word), word_of(filter, i))
-			TH_LOG("%s, word %u", path, i);
-		crc = snapshot_crc(crc, &word, sizeof(word));
-	}
-	ASSERT_EQ(1, fread(&trailer, sizeof(trailer), 1, file));
-	ASSERT_EQ(le32toh(trailer), crc);
-	ASSERT_EQ(EOF, fgetc(file));
-	bloom_contents_put(filter);
-	fclose(file);
+	ASSERT_EQ(0, kbloom_create_like(&report.spec, 0, &again));
+	apply_keys(again, BLOOM_OP_ADD);
+	EXPECT_TRUE(saves_as(again, fd))
+		TH_LOG("%s, made again", path);
+	kbloom_close(loaded);
+	kbloom_close(again);
+	close(fd);
 }
 
 TEST(the_golden_files_are_made_again)
@@ -103,12 +93,6 @@ TEST(nh_is_as_specified)
 	bloom_hasher_init(&hasher, BLOOM_HASH_NH, key);
 	for (u32 i = 0; i < ARRAY_SIZE(vectors); i++)
 		EXPECT_EQ(vectors[i].hash, bloom_hash(&hasher, key, vectors[i].len));
-}
-
-TEST(the_checksum_is_the_usual_crc_32)
-{
-	ASSERT_EQ(0xcbf43926, snapshot_crc(0, "123456789", 9));
-	ASSERT_EQ(0xcbf43926, snapshot_crc(snapshot_crc(0, "123", 3), "456789", 6));
 }
 
 TEST_HARNESS_MAIN
