@@ -49,7 +49,8 @@ test_odd_lines_among_plain_ones() {
 	printf 'a\nb\r\n\nb\nc\r\r\n\r\nc\nd\re\na\nf' | bloomctl uniq | cmp - <(printf 'a\nb\nc\nd\re\nf\n')
 	refused 'line 4: it has a NUL' bloomctl uniq < <(printf 'a\nb\nc\nd\0e\n') >printed
 	same $'a\nb\nc' "$(<printed)"
-	refused 'line 20001:*too long' bloomctl uniq < <(seq 20000; printf '%065537d\n' 1) >printed
+	{ seq 20000; printf '%065537d\n' 1; } >long
+	refused 'line 20001:*too long' bloomctl uniq <long >printed
 	seq 20000 | cmp - printed
 }
 
@@ -261,6 +262,7 @@ test_a_file_takes_no_keys_that_it_would_lose() {
 	[[ ! -e f ]]
 	says 'only its definition' 0 bloomctl create ./f -n 1k --window 1h
 	refused 'would lose the keys' bloomctl add ./f a
+	refused 'window cannot be merged' bloomctl merge ./f ./f
 }
 
 run_tests "$@"

@@ -38,7 +38,7 @@ void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *t
 	unsigned int differences = kbloom_differences(ours, theirs);
 	char list[512], *end = compare_keys(list, &ours->key, &theirs->key);
 
-	if (differences & KBLOOM_DIFFERS_IN_WINDOW)
+	if (ours->window_ns || theirs->window_ns)
 		fail("a filter with a window cannot be merged, since the age of its keys means nothing to another");
 	if (differences & KBLOOM_DIFFERS_IN_KIND)
 		end += sprintf(end, ", kind (%s and %s)", kind_name(ours->kind),

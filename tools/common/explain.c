@@ -10,12 +10,12 @@
 #include "units.h"
 
 /* Write the library's name for an option, perhaps with a value, as the command line has it. */
-static void put_option(FILE *to, char *option)
+static void put_option(FILE *to, char *option, bool ends_sentence)
 {
 	char *value = option, *name = strsep(&value, " ");
 
 	if (!strcmp(name, "capacity")) {
-		fputs("-n", to);
+		fputs(ends_sentence && !value ? "-n CAPACITY" : "-n", to);
 	} else if (!strcmp(name, "rate")) {
 		fputs("-p", to);
 	} else {
@@ -30,7 +30,7 @@ const char *explain_definition(const struct kbloom_definition *definition)
 {
 	const char *flaw = kbloom_flaw(definition);
 	static char text[512];
-	char *rest;
+	char *rest, *option;
 	FILE *to;
 
 	if (!flaw)
@@ -40,8 +40,9 @@ const char *explain_definition(const struct kbloom_definition *definition)
 		return flaw;
 	for (rest = strdupa(flaw); rest;) {
 		fputs(strsep(&rest, "`"), to);
-		if (rest)
-			put_option(to, strsep(&rest, "`"));
+		option = strsep(&rest, "`");
+		if (option)
+			put_option(to, option, !rest || !*rest);
 	}
 	fclose(to);
 	return text;

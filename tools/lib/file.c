@@ -17,7 +17,7 @@
 
 #define SAVE_TRIES		10
 #define MAX_LINKS		40
-#define STICKY_AND_PUBLIC	(S_ISVTX | S_IWOTH)
+#define STICKY_AND_PUBLIC	01002
 
 /* What a path leads to, which need not exist. */
 struct target {
@@ -30,7 +30,7 @@ static void set_directory(struct target *target)
 {
 	struct statfs system;
 
-	strcpy(target->directory, dirname(strdupa(target->path)));
+	snprintf(target->directory, PATH_MAX, "%s", dirname(strdupa(target->path)));
 	target->in_proc = !statfs(target->directory, &system) && system.f_type == PROC_SUPER_MAGIC;
 }
 
@@ -141,7 +141,7 @@ static int inherit(int fd, const struct target *target, bool keep_mode, struct k
 		report->owner_errno = errno;
 		/* If the group changes too, its members get only what everyone had. */
 		if (keep_mode && fchown(fd, -1, old.st_gid))
-			old.st_mode = (old.st_mode & ~S_IRWXG) | (old.st_mode & S_IRWXO) << 3;
+			old.st_mode = (old.st_mode & ~0070) | (old.st_mode & 0007) << 3;
 	}
 	if (old_fd >= 0)
 		close(old_fd);
