@@ -269,7 +269,7 @@ void read_arguments(struct reader *reader, char * const *keys, int count)
 static bool lines_are_keys(const struct table *table)
 {
 	return table->format.type == BLOOM_KEY_TEXT && !table->format.field_count &&
-	       !table->format.comments;
+	       !table->format.comments && !table_quoting_separators(table);
 }
 
 /* The fast path, for lines that are keys just as they stand. It stops at any other. */
