@@ -1,22 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The live filter that a study recommends. */
-#include "../lib/definition.h"
-#include "../lib/spelling.h"
-#include "../lib/units.h"
-#include "study.h"
+#include <sys/param.h>
+
+#include "../common/spelling.h"
+#include "../common/units.h"
+#include "advice.h"
+#include "replay.h"
 
 #define HEADROOM	2
 #define LEAST_CAPACITY	1000
 
-static u64 copies(const struct findings *window)
+static __u64 copies(const struct findings *window)
 {
 	return window->found + window->missed;
 }
 
-/* A longer window also takes more honest repeats for copies, so it must bring over 0.1% more. */
+/* A longer window also drops more intended repeats, so it must find over 0.1% more copies. */
 static int shortest_sufficient(const struct study *study)
 {
-	u64 most = 0;
+	__u64 most = 0;
 	int i;
 
 	for (i = 0; i < study->request->window_count; i++)
@@ -28,9 +30,9 @@ static int shortest_sufficient(const struct study *study)
 }
 
 /* 1, 2 or 5 times a power of ten. */
-static char *print_capacity(char *to, u64 keys)
+static char *print_capacity(char *to, __u64 keys)
 {
-	u64 round = LEAST_CAPACITY;
+	__u64 round = LEAST_CAPACITY;
 	int step;
 
 	for (step = 0; round < keys; step++)
@@ -50,35 +52,38 @@ static char *print_key(char *to, const struct bloom_key_spec *key)
 const char *recommendation(const struct study *study)
 {
 	static char line[256];
+	const struct kbloom_definition *definition = &study->request->definition;
 	const struct bloom_spec *spec = &study->request->spec;
 	bool slots = spec->kind == BLOOM_KIND_SLOTS;
 	int chosen = shortest_sufficient(study);
-	u64 window = study->request->windows[chosen], keys = study->windows[chosen].peak_keys;
-	u64 shortest = slots ? BLOOM_SLOTS_MIN_WINDOW_NS : BLOOM_MIN_WINDOW_NS;
+	__u64 window = study->request->windows[chosen], keys = study->windows[chosen].peak_keys;
+	__u64 shortest = shortest_window(spec->kind);
 	char *to = line;
 
 	if (!copies(&study->windows[chosen]))
 		return NULL;
-	/* The module has no window so short. Any one that was studied bounds the keys of its own. */
+	/*
+	 * If the module has no window so short, take its shortest. That holds no more keys
+	 * than so many short windows do, nor than any longer window that was studied.
+	 */
 	if (window && window < shortest) {
 		keys *= (shortest + window - 1) / window;
 		window = shortest;
 		while (++chosen < study->request->window_count)
-			if (study->request->windows[chosen] - 1 >= window - 1)
-				keys = min(keys, study->windows[chosen].peak_keys);
-		keys = min(keys, study->packets);
+			if (!study->request->windows[chosen] || study->request->windows[chosen] >= window)
+				keys = MIN(keys, study->windows[chosen].peak_keys);
+		keys = MIN(keys, study->packets);
 	}
-	if (!slots)
-		window = min(window, BLOOM_MAX_WINDOW_NS);
+	window = MIN(window, longest_window(spec->kind));
 
 	to += sprintf(to, "bloomctl create %s --kind %s",
 		      key_traits(&spec->key)->width ? "conns" : "pkts", kind_name(spec->kind));
 	to = print_capacity(print_key(to, &spec->key), HEADROOM * keys);
-	if (!slots && spec->fp_rate)
-		to += sprintf(to, " -p %g", (double)spec->fp_rate / BLOOM_RATE_ONE);
-	if (!slots && spec->layout == BLOOM_LAYOUT_CLASSIC)
+	if (!slots && definition->rate)
+		to += sprintf(to, " -p %g", definition->rate);
+	if (!slots && definition->layout == BLOOM_LAYOUT_CLASSIC)
 		to += sprintf(to, " --layout classic");
-	if (spec->hash != default_hash(spec->kind))
+	if (definition->hash)
 		to += sprintf(to, " --hash %s", hash_name(spec->hash));
 	if (window)
 		sprintf(to, " --window %s%s", format_duration(window),

@@ -1,23 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading captures, several as one in the order of their timestamps. */
+#include <byteswap.h>
+#include <linux/if_ether.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "../lib/message.h"
-#include "../lib/spelling.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
 #include "captures.h"
 
 #define BUFFER_BYTES		(64 * 1024)
 #define MICROSECOND_MAGIC	0xa1b2c3d4
-/* Differences of times up to this, which is in 2115, fit their type. */
+/* This is in the year 2115. The difference of any two earlier times fits in 63 bits. */
 #define LAST_SECOND		(INT64_MAX / 2 / NS_PER_SECOND)
 
 #define BY_IP_VERSION		-1
 
 static const struct link_type {
 	int number;
-	u32 header_bytes;
+	__u32 header_bytes;
 	int ethertype_at;
 } link_types[] = {
 	{ DLT_EN10MB, ETH_HLEN, 2 * ETH_ALEN },
@@ -38,8 +41,9 @@ static const char *name_of(const struct capture *capture)
 /* libpcap does not tell a file's own precision, so look at its first bytes before it does. */
 static void examine_start(struct capture *capture, FILE *file)
 {
-	u8 magic[4] = {};
+	__u8 magic[4] = {};
 	size_t got = fread(magic, 1, sizeof(magic), file);
+	__u32 word;
 
 	if (ferror(file))
 		fail_errno("cannot read %s", name_of(capture));
@@ -47,8 +51,8 @@ static void examine_start(struct capture *capture, FILE *file)
 		fail("%s is empty; a capture has at least a header", name_of(capture));
 	if (magic[0] == 0x1f && magic[1] == 0x8b)
 		fail("%s is compressed; pipe it through zcat, and give - as the file", name_of(capture));
-	capture->microseconds = get_unaligned_le32(magic) == MICROSECOND_MAGIC ||
-				get_unaligned_be32(magic) == MICROSECOND_MAGIC;
+	memcpy(&word, magic, sizeof(word));
+	capture->microseconds = word == MICROSECOND_MAGIC || bswap_32(word) == MICROSECOND_MAGIC;
 	while (got--)
 		ungetc(magic[got], file);
 }
@@ -81,7 +85,7 @@ static void open_capture(struct capture *capture, const char *path)
 		     name_of(capture), number, pcap_datalink_val_to_name(number) ?: "unknown");
 }
 
-/* Returns false at its end. */
+/* Read the capture's next packet. Returns false if there is none. */
 static bool step(struct captures *captures, struct capture *capture)
 {
 	int result = pcap_next_ex(capture->pcap, &capture->header, &capture->bytes);
@@ -92,10 +96,10 @@ static bool step(struct captures *captures, struct capture *capture)
 	if (result == 1) {
 		struct timeval time = capture->header->ts;
 		/* libpcap reads a pcap file's seconds as signed, which they are not. */
-		u64 seconds = time.tv_sec < 0 ? (u32)time.tv_sec : (u64)time.tv_sec;
+		__u64 seconds = time.tv_sec < 0 ? (__u32)time.tv_sec : (__u64)time.tv_sec;
 
 		if (seconds <= LAST_SECOND) {
-			capture->time_ns = seconds * NS_PER_SECOND + (u32)time.tv_usec;
+			capture->time_ns = seconds * NS_PER_SECOND + (__u32)time.tv_usec;
 			capture->packets++;
 			captures->partial += capture->header->caplen < capture->header->len;
 			return true;
@@ -116,14 +120,16 @@ static bool is_earlier(const struct capture *a, const struct capture *b)
 
 static void sift_down(struct captures *captures, int parent)
 {
-	struct capture **heap = captures->heap;
+	struct capture **heap = captures->heap, *later;
 	int child;
 
 	for (; (child = 2 * parent + 1) < captures->left; parent = child) {
 		child += child + 1 < captures->left && is_earlier(heap[child + 1], heap[child]);
 		if (!is_earlier(heap[child], heap[parent]))
 			break;
-		swap(heap[child], heap[parent]);
+		later = heap[parent];
+		heap[parent] = heap[child];
+		heap[child] = later;
 	}
 }
 
@@ -162,20 +168,22 @@ const struct capture *next_packet(struct captures *captures)
 	return captures->left ? captures->heap[0] : NULL;
 }
 
-struct bloom_frame frame_of(const struct capture *capture)
+struct kbloom_frame frame_of(const struct capture *capture)
 {
 	const struct link_type *link = capture->link;
-	struct bloom_frame frame = { .captured = true };
+	struct kbloom_frame frame = { .captured = true };
 
-	/* Otherwise the frame stays empty, and has no key. */
-	if (capture->header->caplen > link->header_bytes) {
-		frame.head = capture->bytes + link->header_bytes;
-		frame.len = capture->header->caplen - link->header_bytes;
-		frame.head_len = frame.len;
-		frame.ethertype = link->ethertype_at == BY_IP_VERSION ?
-				  bloom_ethertype_of_ip(*frame.head) :
-				  get_unaligned_be16(capture->bytes + link->ethertype_at);
+	/* A packet that ends within its link header stays empty, and so gets no key. */
+	if (capture->header->caplen <= link->header_bytes)
+		return frame;
+	if (link->ethertype_at != BY_IP_VERSION) {
+		const __u8 *ethertype = capture->bytes + link->ethertype_at;
+
+		/* To the library 0 means IP, but on the wire it is the length of an 802.3 frame. */
+		frame.ethertype = (ethertype[0] << 8 | ethertype[1]) ?: ETH_P_802_3;
 	}
+	frame.data = capture->bytes + link->header_bytes;
+	frame.len = capture->header->caplen - link->header_bytes;
 	return frame;
 }
 
@@ -187,7 +195,7 @@ void warn_of_partial_packets(const struct captures *captures, const struct bloom
 		       captures->partial);
 }
 
-void warn_of_tunnels(u64 tunnelled, u64 packets, const struct bloom_key_spec *key)
+void warn_of_tunnels(__u64 tunnelled, __u64 packets, const struct bloom_key_spec *key)
 {
 	if (tunnelled && !key_traits(key)->inner)
 		notice("warning: %llu of the %llu packets are in tunnels, whose headers hide copies; %s",

@@ -2,9 +2,10 @@
 /* dedup: write each packet of a capture once. */
 #include <fcntl.h>
 #include <stdio_ext.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "../lib/message.h"
+#include "../common/message.h"
 #include "commands.h"
 #include "replay.h"
 
@@ -16,7 +17,7 @@ struct output {
 	struct stat status;
 	pcap_dumper_t *dumper;
 	bool microseconds;
-	u64 packets;
+	__u64 packets;
 };
 
 /* Nothing is truncated yet, since the other output may be refused. */
@@ -83,7 +84,7 @@ static void write_packet(struct output *output, const struct capture *capture)
 		return;
 	if (output->microseconds)
 		header.ts.tv_usec /= 1000;
-	pcap_dump((u8 *)output->dumper, &header, capture->bytes);
+	pcap_dump((__u8 *)output->dumper, &header, capture->bytes);
 	if (ferror_unlocked(output->file))
 		fail_errno("cannot write %s", quote(output->path));
 }
@@ -102,11 +103,12 @@ static bool are_one_file(const struct output *a, const struct output *b)
 
 int run_dedup(struct request *request)
 {
-	struct replay replay = start_replay(request->spec);
+	struct replay replay = start_replay(request->definition, request->windows[0]);
 	struct captures *captures = &request->captures;
 	const struct capture *capture;
 	struct output kept, dropped;
-	u64 unkeyed = 0, tunnelled = 0, hash;
+	__u64 unkeyed = 0, tunnelled = 0;
+	__u64 hash;
 
 	require_one_link_type(captures);
 	if (request->dropped)
@@ -119,13 +121,12 @@ int run_dedup(struct request *request)
 	begin_output(&dropped, captures);
 
 	while ((capture = next_packet(captures))) {
-		struct bloom_frame frame = frame_of(capture);
-		bool keyed = !bloom_frame_hash(&frame, &request->spec.key, 0, &replay.filter->hasher,
-					       &hash);
+		struct kbloom_frame frame = frame_of(capture);
+		bool keyed = hash_frame(replay.filter, &frame, &hash) == KBLOOM_KEYED;
 
 		replay_to(&replay, capture->time_ns);
 		unkeyed += !keyed;
-		tunnelled += bloom_frame_is_tunnelled(&frame);
+		tunnelled += kbloom_frame_is_tunnelled(&frame);
 		write_packet(keyed && replay_has_seen(&replay, hash) ? &dropped : &kept, capture);
 	}
 	end_output(&kept);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An exact set of recent keys: two hash tables, of which the older is dropped now and then. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "../lib/message.h"
+#include "../common/message.h"
 #include "exact.h"
 
 #define KEY_WORDS	2
@@ -10,16 +11,16 @@
 
 static size_t entry_bytes(const struct exact_set *set)
 {
-	return (KEY_WORDS + set->words) * sizeof(u64);
+	return (KEY_WORDS + set->words) * sizeof(__u64);
 }
 
 /* The key's entry, or the empty one where it would go. */
-static u64 *probe(const struct exact_set *set, const struct exact_table *table, const u64 *key)
+static __u64 *probe(const struct exact_set *set, const struct exact_table *table, const __u64 *key)
 {
 	size_t at;
 
 	for (at = key[1];; at++) {
-		u64 *entry = table->entries + (at & (table->size - 1)) * (KEY_WORDS + set->words);
+		__u64 *entry = table->entries + (at & (table->size - 1)) * (KEY_WORDS + set->words);
 
 		if (!entry[0] || (entry[0] == key[0] && entry[1] == key[1]))
 			return entry;
@@ -33,7 +34,7 @@ static void grow(const struct exact_set *set, struct exact_table *table)
 
 	larger.entries = allocate(larger.size, entry_bytes(set));
 	for (i = 0; i < table->size; i++) {
-		const u64 *entry = table->entries + i * (KEY_WORDS + set->words);
+		const __u64 *entry = table->entries + i * (KEY_WORDS + set->words);
 
 		if (entry[0])
 			memcpy(probe(set, &larger, entry), entry, entry_bytes(set));
@@ -42,9 +43,9 @@ static void grow(const struct exact_set *set, struct exact_table *table)
 	*table = larger;
 }
 
-u64 *exact_find(struct exact_set *set, struct exact_key key, u64 now, bool *known)
+__u64 *exact_find(struct exact_set *set, struct exact_key key, __u64 now, bool *known)
 {
-	u64 *entry, *old;
+	__u64 *entry, *old;
 
 	if (set->memory_ns && now - set->began > set->memory_ns) {
 		free(set->old.entries);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bloom-pcap: the command line. */
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "../lib/definition.h"
-#include "../lib/message.h"
-#include "../lib/spelling.h"
-#include "../lib/units.h"
+#include "../common/definition.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
+#include "../common/units.h"
 #include "commands.h"
 
 #define DEFAULT_CAPACITY	1000000
@@ -57,10 +59,10 @@ struct choices {
 	bool window, windows, help;	/* those options were given */
 };
 
-/* With none, which is 0, last. */
+/* The subtraction wraps 0, which stands for no window, so that it sorts last. */
 static int by_length(const void *a, const void *b)
 {
-	u64 first = *(const u64 *)a - 1, second = *(const u64 *)b - 1;
+	__u64 first = *(const __u64 *)a - 1, second = *(const __u64 *)b - 1;
 
 	return (first > second) - (first < second);
 }
@@ -71,7 +73,7 @@ static void take_windows(const char *option, const char *list, struct request *r
 	int count = 0, i;
 
 	while ((word = strsep(&rest, ","))) {
-		u64 window = 0;
+		__u64 window = 0;
 
 		word += strspn(word, " ");
 		if (strcmp(word, "none"))
@@ -121,24 +123,25 @@ static const char *take(int code, const char *value, void *context)
 	return take_definition_option(code, value, &choices->definition);
 }
 
-/* The windows have been checked already, against our own range. */
-static struct bloom_spec checked_spec(struct definition definition, const struct request *request)
+static void complete_request(struct request *request, struct definition definition)
 {
-	struct bloom_spec spec;
+	struct kbloom_definition *wanted = &definition.wanted;
+	struct bloom_info plan = { .size = sizeof(plan) };
 
-	if (definition.spec.kind == BLOOM_KIND_GROWING && (request->windows[0] || request->window_count > 1))
+	if (wanted->kind == KBLOOM_GROWING && (request->windows[0] || request->window_count > 1))
 		fail("a growing filter never forgets, so give --window none");
-	if (!definition.spec.capacity && !definition.spec.bits)
-		definition.spec.capacity = DEFAULT_CAPACITY;
-	definition.spec.window_ns = request->windows[0] ? BLOOM_MIN_WINDOW_NS : 0;
-	fail_on(finish_definition(&definition, &spec));
-	if (key_traits(&spec.key)->source != BLOOM_FROM_WHOLE_PACKET)
+	if (!wanted->capacity && !wanted->bits)
+		wanted->capacity = DEFAULT_CAPACITY;
+	/* Our range of windows is wider than the library's, so let it check one that it takes. */
+	wanted->window_ns = request->windows[0] ? BLOOM_MIN_WINDOW_NS : 0;
+	fail_on(finish_definition(&definition, &request->definition));
+	errno = -kbloom_plan(&request->definition, &plan);
+	if (errno)
+		fail_errno("cannot plan the filter");
+	request->spec = plan.spec;
+	if (!key_traits(&plan.spec.key)->from_packet)
 		fail("--key %s does not tell copies apart; give packet, payload, flow or biflow",
-		     key_name(&spec.key));
-	/* The default depends on the window, so it is left to the plan of each. */
-	spec.fp_rate = definition.spec.fp_rate;
-	spec.window_ns = request->windows[0];
-	return spec;
+		     key_name(&plan.spec.key));
 }
 
 static int run(const struct command *command, int argc, char **argv)
@@ -146,8 +149,7 @@ static int run(const struct command *command, int argc, char **argv)
 	const struct option_entry *entries[MAX_OPTIONS + 1];
 	struct choices choices = {
 		.request = { .windows = { DEFAULT_WINDOW_NS }, .window_count = 1 },
-		.definition = { .spec = { .kind = BLOOM_KIND_SLOTS, .key.type = BLOOM_KEY_PACKET },
-				.kind_given = true },
+		.definition = { .wanted = { .kind = KBLOOM_SLOTS, .key.type = BLOOM_KEY_PACKET } },
 	};
 
 	pick_options(pick_options(entries, definition_options, NULL), table, command->options);
@@ -166,7 +168,7 @@ static int run(const struct command *command, int argc, char **argv)
 		fail("give --window or --windows, not both");
 	if (choices.request.json && choices.request.csv)
 		fail("--json and --csv both go to standard output; give one");
-	choices.request.spec = checked_spec(choices.definition, &choices.request);
+	complete_request(&choices.request, choices.definition);
 	choices.request.captures = open_captures(argv + optind, argc - optind);
 	return command->run(&choices.request);
 }

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A study drawn by gnuplot. The picture is its standard output, so it never sees a file name. */
+/* A study drawn by gnuplot. It writes to its standard output, so no file name needs escaping. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../lib/message.h"
-#include "../lib/units.h"
-#include "study.h"
+#include "../common/message.h"
+#include "../common/units.h"
+#include "plot.h"
 
 static const struct {
 	const char *ending, *terminal;
@@ -61,7 +62,7 @@ FILE *start_plot(const char *path)
 static void plot_delays(FILE *to, const struct study *study)
 {
 	int first, last, bin;
-	u64 most = 1;
+	__u64 most = 1;
 
 	delay_bins_in_use(study, &first, &last);
 	if (first > last)
@@ -81,7 +82,7 @@ static void send_series(FILE *to, const struct study *study)
 {
 	const struct series *series = &study->series;
 	double step = (double)series->step_ns / NS_PER_SECOND;
-	u32 bin;
+	__u32 bin;
 	int i;
 
 	fputs("$series << END\n", to);
@@ -119,7 +120,7 @@ void finish_plot(FILE *gnuplot, const struct study *study)
 {
 	int status;
 
-	/* If gnuplot gives up, its own message and status say more. */
+	/* If gnuplot exits early, report its status below instead of dying of SIGPIPE. */
 	signal(SIGPIPE, SIG_IGN);
 	fputs("set multiplot layout 3,1; set style fill solid 0.6; set boxwidth 0.8; set grid ytics\n",
 	      gnuplot);

@@ -1,46 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A study as text, JSON or CSV. No word here needs quoting. */
-#include "../lib/units.h"
-#include "study.h"
+/* A study as text, JSON or CSV. None of it comes from the user, so nothing needs escaping. */
+#include "../common/units.h"
+#include "advice.h"
+#include "report.h"
 
 #define BAR_WIDTH 40
 
 static const struct {
 	const char *field, *words;
-} reasons[BLOOM_UNKEYED_REASONS] = {
-	[BLOOM_NOT_IP] = { "not_ip", "not IP" },
-	[BLOOM_BAD_HEADERS] = { "bad_headers", "headers cut short, malformed or over 256 bytes" },
-	[BLOOM_FRAGMENT] = { "fragment", "a fragment" },
-	[BLOOM_MERGED] = { "merged", "several packets merged" },
-	[BLOOM_NO_PAYLOAD] = { "no_payload", "not UDP, or too short a payload" },
+} reasons[UNKEYED_REASONS] = {
+	[KBLOOM_NOT_IP] = { "not_ip", "not IP" },
+	[KBLOOM_BAD_HEADERS] = { "bad_headers", "headers cut short, malformed or over 256 bytes" },
+	[KBLOOM_FRAGMENT] = { "fragment", "a fragment" },
+	[KBLOOM_MERGED] = { "merged", "several packets merged" },
+	[KBLOOM_NO_PAYLOAD] = { "no_payload", "not UDP, or too short a payload" },
 };
 
-static u64 all_unkeyed(const struct study *study)
+static __u64 all_unkeyed(const struct study *study)
 {
-	u64 sum = 0;
+	__u64 sum = 0;
 	int reason;
 
-	for (reason = 0; reason < BLOOM_UNKEYED_REASONS; reason++)
+	for (reason = 0; reason < UNKEYED_REASONS; reason++)
 		sum += study->unkeyed[reason];
 	return sum;
 }
 
-void delay_bins_in_use(const struct study *study, int *first, int *last)
-{
-	for (*first = 0; *first < DELAY_BINS && !study->delays[*first]; ++*first)
-		;
-	for (*last = DELAY_BINS - 1; *last >= 0 && !study->delays[*last]; --*last)
-		;
-}
-
-const char *window_name(u64 window_ns)
-{
-	return window_ns ? format_duration(window_ns) : "none";
-}
-
 static void print_delays(const struct study *study)
 {
-	u64 longest = study->request->windows[study->request->window_count - 1], all = 0, most = 0, sum = 0;
+	__u64 longest = study->request->windows[study->request->window_count - 1], all = 0, most = 0, sum = 0;
 	int first, last, bin, mark;
 
 	delay_bins_in_use(study, &first, &last);
@@ -71,7 +59,7 @@ void print_study(const struct study *study)
 
 	printf("%llu packets in %s, %llu of them with no key\n", study->packets,
 	       format_duration(study->duration_ns), all_unkeyed(study));
-	for (i = 0; i < BLOOM_UNKEYED_REASONS; i++)
+	for (i = 0; i < UNKEYED_REASONS; i++)
 		if (study->unkeyed[i])
 			printf("%12llu %s\n", study->unkeyed[i], reasons[i].words);
 	print_delays(study);
@@ -100,8 +88,8 @@ void print_study_json(const struct study *study)
 	printf("{\"packets\": %llu, \"duration_ns\": %llu, \"tunnelled\": %llu, \"unkeyed\": %llu,\n",
 	       study->packets, study->duration_ns, study->tunnelled, all_unkeyed(study));
 	printf(" \"unkeyed_by_reason\": {");
-	for (i = BLOOM_NOT_IP; i <= BLOOM_NO_PAYLOAD; i++)
-		printf("%s\"%s\": %llu", i > BLOOM_NOT_IP ? ", " : "", reasons[i].field, study->unkeyed[i]);
+	for (i = KBLOOM_NOT_IP; i <= KBLOOM_NO_PAYLOAD; i++)
+		printf("%s\"%s\": %llu", i > KBLOOM_NOT_IP ? ", " : "", reasons[i].field, study->unkeyed[i]);
 
 	printf("},\n \"delays\": [");
 	delay_bins_in_use(study, &first, &last);
@@ -128,7 +116,7 @@ void print_study_json(const struct study *study)
 void print_study_csv(const struct study *study)
 {
 	const struct series *series = &study->series;
-	u32 bin;
+	__u32 bin;
 	int i;
 
 	puts("time_s,window_ns,packets,copies,found,missed,late,wrongly_dropped,peak_keys");

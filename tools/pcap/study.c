@@ -1,47 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
 /* study: run a filter for each window beside an exact set, in one pass. */
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
-#include "../../kmod/core/key_types.h"
-#include "../lib/message.h"
+#include "../common/message.h"
+#include "commands.h"
 #include "exact.h"
+#include "plot.h"
 #include "replay.h"
-#include "study.h"
+#include "report.h"
 
 #define FIRST_STEP_NS		1000
 
-/* Working out the error rate of bits takes microseconds, and one more key hardly moves it. */
-#define KEYS_PER_PREDICTION	256
+/* Estimating the error rate is slow, so it is done only this often as a filter fills. */
+#define ESTIMATES_PER_CAPACITY	128
 
 #define RESTARTED		(~0ULL)
 
-/* When the keys of the present window began their lives, oldest first. */
+/* When each key of the present window entered the filter, oldest first. */
 struct lives {
-	u64 *times;		/* a ring; RESTARTED if the key has a later entry */
-	u64 size, first, end;	/* the last two never wrap */
-	u64 keys;
+	__u64 *times;		/* a ring; RESTARTED if the key has a later entry */
+	__u64 size, first, end;	/* @first and @end only grow; index by them modulo @size */
+	__u64 keys;
 };
 
 struct trial {
 	struct replay replay;
 	struct lives lives;
 	double error_rate;
-	u64 unique;
+	__u64 unique;		/* keys that the filter should not have held */
+	__u64 next_estimate;	/* when @unique reaches this, @error_rate is renewed */
 };
 
 /* What the exact set keeps for a key. */
 struct history {
-	s64 last_time;
+	__s64 last_time;
 	struct life {
-		u64 began;	/* when the filter last took it for new, or refreshed it */
-		u64 number;	/* of its entry in the lives */
+		__u64 began;	/* when the filter last took it for new, or refreshed it */
+		__u64 number;	/* of its entry in the lives */
 	} lives[];
 };
 
 static void end_old_lives(struct lives *lives, const struct replay *replay)
 {
 	for (; lives->first < lives->end; lives->first++) {
-		u64 began = lives->times[lives->first % lives->size];
+		__u64 began = lives->times[lives->first % lives->size];
 
 		if (began != RESTARTED && replay->now - began <= replay->window_ns)
 			break;
@@ -52,7 +56,7 @@ static void end_old_lives(struct lives *lives, const struct replay *replay)
 static void begin_life(struct trial *trial, struct life *life, bool is_alive)
 {
 	struct lives *lives = &trial->lives;
-	u64 at;
+	__u64 at;
 
 	lives->keys += !is_alive;
 	life->began = trial->replay.now;
@@ -61,7 +65,7 @@ static void begin_life(struct trial *trial, struct life *life, bool is_alive)
 	if (is_alive)
 		lives->times[life->number % lives->size] = RESTARTED;
 	if (lives->end - lives->first == lives->size) {
-		u64 size = 2 * lives->size + 1024, *times = allocate(size, sizeof(*times));
+		__u64 size = 2 * lives->size + 1024, *times = allocate(size, sizeof(*times));
 
 		for (at = lives->first; at < lives->end; at++)
 			times[at % size] = lives->times[at % lives->size];
@@ -73,23 +77,32 @@ static void begin_life(struct trial *trial, struct life *life, bool is_alive)
 	lives->times[life->number % lives->size] = life->began;
 }
 
+/* The chance that the filter wrongly drops the unique key that comes next. */
+static double predict_error(struct trial *trial)
+{
+	if (trial->unique++ == trial->next_estimate) {
+		__u64 step = MAX(trial->replay.spec.capacity / ESTIMATES_PER_CAPACITY, 64);
+
+		trial->error_rate = replay_error_rate(&trial->replay);
+		/* At first the steps are shorter, or a small capture would see only an empty filter. */
+		trial->next_estimate += MIN(step, trial->unique / 16 + 1);
+	}
+	return trial->error_rate;
+}
+
 /* Offer the key to one filter, and say how it did. @known: the key has come before. */
-static struct findings judge(struct trial *trial, u64 hash, struct life *life, bool known,
+static struct findings judge(struct trial *trial, __u64 hash, struct life *life, bool known,
 			     double *predicted)
 {
 	struct replay *replay = &trial->replay;
-	u64 age = replay->now - life->began;
+	__u64 age = replay->now - life->began;
 	bool is_copy = known && age <= replay->window_ns;
 	bool may_be_held = known && age <= replay->window_ns + replay_leeway(replay);
-	bool refresh = replay->filter->spec.flags & BLOOM_SPEC_F_REFRESH, seen;
+	bool refresh = replay->spec.flags & BLOOM_SPEC_F_REFRESH, seen;
 
 	end_old_lives(&trial->lives, replay);
-	if (!may_be_held) {
-		if (trial->unique < KEYS_PER_PREDICTION || trial->unique % KEYS_PER_PREDICTION == 0)
-			trial->error_rate = replay_error_rate(replay, trial->lives.keys);
-		trial->unique++;
-		*predicted += trial->error_rate;
-	}
+	if (!may_be_held)
+		*predicted += predict_error(trial);
 	seen = replay_has_seen(replay, hash);
 	if (!seen || refresh || !may_be_held)
 		begin_life(trial, life, is_copy);
@@ -115,7 +128,7 @@ static void add_findings(struct findings *sum, const struct findings *part)
 
 static void coarsen(struct series *series)
 {
-	u32 bin, window;
+	__u32 bin, window;
 
 	for (bin = 1; bin < series->count; bin++) {
 		series->bins[bin / 10].packets += series->bins[bin].packets;
@@ -129,14 +142,14 @@ static void coarsen(struct series *series)
 }
 
 /* Count a packet in the series' last bin. Time that goes back counts as standing still. */
-static void count_packet(struct study *study, s64 time_ns)
+static void count_packet(struct study *study, __s64 time_ns)
 {
 	struct series *series = &study->series;
-	static s64 first_time;
+	static __s64 first_time;
 
 	if (!study->packets++)
 		first_time = time_ns;
-	if (time_ns - first_time > (s64)study->duration_ns)
+	if (time_ns - first_time > (__s64)study->duration_ns)
 		study->duration_ns = time_ns - first_time;
 	while (study->duration_ns / series->step_ns >= SERIES_BINS)
 		coarsen(series);
@@ -144,12 +157,12 @@ static void count_packet(struct study *study, s64 time_ns)
 	series->bins[series->count - 1].packets++;
 }
 
-/* Only as far as the longest window, since the set may have forgotten what came before. */
-static void count_delay(struct study *study, u64 delay, u64 longest_window)
+/* Delays over the longest window are left out, since the exact set may have forgotten them. */
+static void count_delay(struct study *study, __u64 delay, __u64 longest_ns)
 {
-	u32 bin = 0;
+	__u32 bin = 0;
 
-	if (longest_window && delay > longest_window)
+	if (longest_ns && delay > longest_ns)
 		return;
 	while (bin < DELAY_BINS - 1 && delay > delay_bin_end(bin))
 		bin++;
@@ -157,7 +170,7 @@ static void count_delay(struct study *study, u64 delay, u64 longest_window)
 }
 
 static void study_key(struct study *study, struct trial *trials, struct exact_set *set,
-		      struct exact_key key, s64 time_ns)
+		      struct exact_key key, __s64 time_ns)
 {
 	const struct replay *longest = &trials[study->request->window_count - 1].replay;
 	struct series *series = &study->series;
@@ -177,35 +190,46 @@ static void study_key(struct study *study, struct trial *trials, struct exact_se
 	}
 }
 
-static void study_captures(struct study *study, struct captures *captures, struct trial *trials)
+/* A filter that only hashes, with another seed: the exact set knows a key by two hashes. */
+static struct kbloom *second_hasher(const struct bloom_spec *first)
 {
-	const struct request *request = study->request;
-	const struct bloom_key_spec *spec = &request->spec.key;
-	const struct replay *longest = &trials[request->window_count - 1].replay;
-	struct exact_set set = {
-		.words = (sizeof(struct history) + request->window_count * sizeof(struct life)) / sizeof(u64),
-		.memory_ns = longest->window_ns + replay_leeway(longest),
+	struct kbloom_definition definition = {
+		.capacity = 1,
+		.kind = KBLOOM_BITS,
+		.hash = KBLOOM_NH,
+		.flags = BLOOM_SPEC_F_SEED,
+		.key = first->key,
 	};
-	const struct capture *capture;
-	struct bloom_hasher second;
-	u8 seed[BLOOM_SEED_SIZE];
 	int i;
 
 	for (i = 0; i < BLOOM_SEED_SIZE; i++)
-		seed[i] = ~request->spec.seed[i];
-	bloom_hasher_init(&second, BLOOM_HASH_NH, seed);
+		definition.seed[i] = ~first->seed[i];
+	return create_filter(&definition);
+}
+
+static void study_captures(struct study *study, struct captures *captures, struct trial *trials)
+{
+	const struct request *request = study->request;
+	const struct replay *longest = &trials[request->window_count - 1].replay;
+	struct exact_set set = {
+		.words = (sizeof(struct history) + request->window_count * sizeof(struct life)) / sizeof(__u64),
+		.memory_ns = longest->window_ns + replay_leeway(longest),
+	};
+	const struct capture *capture;
+	struct kbloom *second = second_hasher(&longest->spec);
+	int i;
 
 	while ((capture = next_packet(captures))) {
-		struct bloom_frame frame = frame_of(capture);
+		struct kbloom_frame frame = frame_of(capture);
 		struct exact_key key;
-		enum bloom_unkeyed unkeyed;
+		enum kbloom_unkeyed unkeyed;
 
 		count_packet(study, capture->time_ns);
 		for (i = 0; i < request->window_count; i++)
 			replay_to(&trials[i].replay, capture->time_ns);
-		study->tunnelled += bloom_frame_is_tunnelled(&frame);
-		unkeyed = bloom_frame_hash(&frame, spec, 0, &longest->filter->hasher, &key.hashes[0]) ?:
-			  bloom_frame_hash(&frame, spec, 0, &second, &key.hashes[1]);
+		study->tunnelled += kbloom_frame_is_tunnelled(&frame);
+		unkeyed = hash_frame(longest->filter, &frame, &key.hashes[0]) ?:
+			  hash_frame(second, &frame, &key.hashes[1]);
 		if (unkeyed)
 			study->unkeyed[unkeyed]++;
 		else
@@ -214,6 +238,7 @@ static void study_captures(struct study *study, struct captures *captures, struc
 			progress("%llu packets", study->packets);
 	}
 	progress_end();
+	kbloom_close(second);
 }
 
 int run_study(struct request *request)
@@ -223,14 +248,8 @@ int run_study(struct request *request)
 	FILE *gnuplot = NULL;
 	int i;
 
-	for (i = 0; i < request->window_count; i++) {
-		struct bloom_spec spec = request->spec;
-
-		spec.window_ns = request->windows[i];
-		if (!spec.window_ns)
-			spec.flags &= ~BLOOM_SPEC_F_REFRESH;
-		trials[i].replay = start_replay(spec);
-	}
+	for (i = 0; i < request->window_count; i++)
+		trials[i].replay = start_replay(request->definition, request->windows[i]);
 	if (request->plot) {
 		refuse_to_overwrite(&request->captures, request->plot);
 		gnuplot = start_plot(request->plot);
@@ -246,7 +265,7 @@ int run_study(struct request *request)
 		print_study(&study);
 	fail_on(flush_output());
 
-	/* What these warn of is part of the findings, which are right all the same. */
+	/* A filter that goes wrong is a finding of the study, so it does not change the status. */
 	for (i = 0; i < request->window_count; i++)
 		replay_warn(&trials[i].replay);
 	warn_of_partial_packets(&request->captures, &request->spec.key);
