@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The iptables and ip6tables side of the "bloom" match. */
 #include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
+#include <kbloom.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 #include <xtables.h>
 
-#include "../../kmod/core/key_types.h"
-#include "../lib/definition.h"
-#include "../lib/ioctls.h"
+#include "../common/definition.h"
 
 #define refuse(...) xtables_error(PARAMETER_PROBLEM, "bloom: " __VA_ARGS__)
 
@@ -67,17 +64,19 @@ static int parse(int option, char **argv, int invert, unsigned int *given, const
 
 static void check_key_type(const struct xt_bloom_info *info, __u8 type)
 {
-	const struct bloom_key_traits *traits = bloom_key_traits(type);
+	struct kbloom_key_traits traits;
 
 	/* The kernel judges a type that is newer than this extension. */
-	if (!traits || bloom_packet_flags_suit(traits, info->flags))
+	if (kbloom_key_traits(type, &traits))
 		return;
-	if (traits->source == BLOOM_FROM_NO_PACKET)
+	if (info->flags ? traits.from_address : traits.from_packet)
+		return;
+	if (!traits.from_address && !traits.from_packet)
 		refuse("the key type of filter %s cannot be made from a packet; create it with --key ip, net, flow, biflow, packet or payload",
 		       info->name);
-	if (traits->source == BLOOM_FROM_ONE_ADDRESS)
+	if (traits.from_address)
 		refuse("filter %s has key type %s, so put --src or --dst directly after its name",
-		       info->name, traits->name);
+		       info->name, traits.name);
 	refuse("--src and --dst need key type ip or net, which filter %s does not have", info->name);
 }
 
@@ -93,25 +92,20 @@ static void check_kind(const struct xt_bloom_info *info, const struct bloom_spec
 /* The kernel checks all this too, but can answer only with an errno. */
 static void check_filter(const struct xt_bloom_info *info)
 {
-	struct bloom_info filter;
-	int device = open(BLOOM_DEVICE, O_RDWR | O_CLOEXEC), fd;
+	struct bloom_info found = { .size = sizeof(found), .flags = BLOOM_INFO_F_SAMPLE };
+	struct kbloom *filter = NULL;
+	int err = kbloom_open(info->name, &filter) ?: kbloom_info(filter, &found);
 
-	if (device < 0)
-		return;
-	fd = ioctl_open(device, info->name);
-	if (fd == -ENOENT)
+	kbloom_close(filter);
+	if (err == -ENOENT)
 		refuse("no filter named %s in this network namespace; make it with 'bloomctl create'",
 		       info->name);
-	if (fd == -EINVAL)
+	if (err == -EINVAL)
 		refuse("a filter's name is made of letters, digits, _ . and -");
-	if (fd >= 0) {
-		if (!ioctl_info(fd, BLOOM_INFO_F_SAMPLE, &filter)) {
-			check_key_type(info, filter.spec.key.type);
-			check_kind(info, &filter.spec);
-		}
-		close(fd);
-	}
-	close(device);
+	if (err)
+		return;
+	check_key_type(info, found.spec.key.type);
+	check_kind(info, &found.spec);
 }
 
 static void final_check(struct xt_fcheck_call *call)

@@ -21,8 +21,8 @@ int bloom_dedup(struct xdp_md *ctx)
 }
 
 /*
- * The loader runs this once, so that the filter knows of a program before any packet comes.
- * The op is a bad one, so the filter is looked up, and no key or counter changes.
+ * The loader runs this once, to set the filter's BLOOM_STATE_F_FOUND_BY_ID before any packet
+ * comes. The op is invalid on purpose: the filter is looked up, but no key or counter changes.
  */
 SEC("xdp")
 int bloom_announce(struct xdp_md *ctx)

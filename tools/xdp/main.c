@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bloom-xdp: attach, detach and show the program in dedup.bpf.c. */
 #include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
 #include <ifaddrs.h>
+#include <kbloom.h>
 #include <linux/bpf.h>
 #include <linux/if_link.h>
 #include <linux/if_packet.h>
@@ -13,11 +13,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../lib/definition.h"
-#include "../lib/explain.h"
-#include "../lib/ioctls.h"
-#include "../lib/message.h"
-#include "../lib/spelling.h"
+#include "../common/definition.h"
+#include "../common/explain.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
 #include "program.h"
 
 #define USAGE											\
@@ -44,34 +43,25 @@ static struct attachment our_attachment(const char *dev)
 	return found;
 }
 
-static int open_device(void)
-{
-	int device = open(BLOOM_DEVICE, O_RDWR | O_CLOEXEC);
-
-	if (device < 0)
-		fail_on(explain_device(-errno));
-	return device;
-}
-
 static struct bloom_info find_filter(const char *name)
 {
-	int result = ioctl_open(open_device(), name);
-	struct bloom_info info;
+	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
+	struct kbloom *filter = NULL;
+	int err = kbloom_open(name, &filter) ?: kbloom_info(filter, &info);
 
-	if (result >= 0)
-		result = ioctl_info(result, BLOOM_INFO_F_SAMPLE, &info);
-	if (result < 0)
-		fail("%s", explain_name(result, "open", name));
+	if (err)
+		fail("%s", explain_name(err, "open", name));
+	kbloom_close(filter);
 	return info;
 }
 
-static void check_key_type(const char *name, const struct bloom_key_traits *traits, __u32 flags)
+static void check_key_type(const char *name, const struct kbloom_key_traits *traits, __u32 flags)
 {
 	if (flags && !test)
 		fail("--src and --dst go with --test; adding every address would soon drop all traffic");
-	if (bloom_packet_flags_suit(traits, flags))
+	if (flags ? traits->from_address && !(src && dst) : traits->from_packet)
 		return;
-	if (traits->source == BLOOM_FROM_ONE_ADDRESS)
+	if (traits->from_address)
 		fail("%s has key type %s, so give --test and one of --src and --dst", quote(name),
 		     traits->name);
 	if (flags)
@@ -139,11 +129,12 @@ static void run_detach(const char *dev)
 }
 
 /* Returns false if the device does not have our program. */
-static bool print_status(int device, const char *dev)
+static bool print_status(const char *dev)
 {
 	struct attachment found = find_attachment(dev);
 	const struct dedup_settings *settings = &found.settings;
-	struct bloom_list entry = { .id = settings->filter_id - 1 };
+	uint64_t id = settings->filter_id - 1;
+	char name[BLOOM_NAME_SIZE];
 	int err;
 
 	if (found.fd < 0)
@@ -151,16 +142,16 @@ static bool print_status(int device, const char *dev)
 	close(found.fd);
 	if (found.foreign)
 		return false;
-	err = ioctl_list(device, &entry);
+	err = kbloom_next_name(&id, name);
 	if (err && err != -ENOENT)
 		fail_on(explain_name(err, "find the filter of", dev));
 
 	printf("%s: %s mode, ", dev, found.mode == XDP_FLAGS_DRV_MODE ? "native" : "generic");
-	if (err || entry.id != settings->filter_id) {
+	if (err || id != settings->filter_id) {
 		printf("filter %llu is gone, so every packet passes\n", settings->filter_id);
 		return true;
 	}
-	printf("filter %s, %s %s%s%s\n", entry.name,
+	printf("filter %s, %s %s%s%s\n", name,
 	       settings->verdict_if_present == XDP_DROP ? "dropping" : "counting",
 	       settings->only_test ? "what it holds" : "copies",
 	       settings->packet_flags & BLOOM_PACKET_F_SRC ? " by source" : "",
@@ -172,13 +163,12 @@ static bool print_status(int device, const char *dev)
 static int run_status(const char *dev)
 {
 	struct if_nameindex *each = dev ? NULL : if_nameindex();
-	int device = open_device();
 
 	if (!dev && !each)
 		fail_errno("cannot list the network devices");
 	for (; each && each->if_name; each++)
-		print_status(device, each->if_name);
-	if (!dev || print_status(device, dev))
+		print_status(each->if_name);
+	if (!dev || print_status(dev))
 		return 0;
 	printf("%s: not attached\n", dev);
 	return 1;
