@@ -7,8 +7,9 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 CFLAGS ?= -O2 -g
 CLANG ?= clang
+BPFTOOL ?= $(or $(shell PATH=$$PATH:/usr/sbin; command -v bpftool),bpftool)
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow
-USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. -Iuapi \
+USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. -Iuapi -Itools/lib \
 	-include tools/common/basics.h $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 BPF_FLAGS = -O2 -g -target bpf -Wall -Iuapi -idirafter kmod/include \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
@@ -19,8 +20,19 @@ KMOD := Kbuild $(UAPI) $(shell find kmod -type f)
 
 .DEFAULT_GOAL := all
 include tools/lib/Makefile
-BLOOMCTL := $(wildcard tools/common/*.[ch] tools/bloomctl/*.[ch] tools/bloomctl/*/*.[ch]) \
-	tools/lib/kbloom.h $(UAPI) dkms.conf
+
+# The first number changes only if programs that were linked before would break.
+SONAME := libkbloom.so.0
+SHARED_LIB := $(SONAME).$(word 2,$(subst ., ,$(VERSION))).$(word 3,$(subst ., ,$(VERSION)))
+
+objects = $(patsubst %.c,build/%.o,$(filter-out %.bpf.c,$(sort $(shell find $(1) -name '*.c'))))
+COMMON_OBJECTS := $(call objects,tools/common)
+BLOOMCTL_OBJECTS := $(call objects,tools/bloomctl)
+PCAP_OBJECTS := $(call objects,tools/pcap)
+XDP_OBJECTS := $(call objects,tools/xdp)
+IPTABLES_OBJECTS := $(call objects,tools/iptables)
+TOOL_OBJECTS := $(COMMON_OBJECTS) $(BLOOMCTL_OBJECTS) $(PCAP_OBJECTS) $(XDP_OBJECTS) \
+	$(IPTABLES_OBJECTS)
 
 .PHONY: all modules tools clean help demo vm-files
 .DELETE_ON_ERROR:
@@ -30,38 +42,52 @@ all: modules tools ## the modules, for the running kernel or KDIR=, and the tool
 modules:
 	+@tools/kbuild $(KDIR) build .
 
-# Only bloomctl is needed to use the module, so the rest waits for its libraries.
+# Only bloomctl is needed to use filters, so the other tools are built if their libraries are there.
 have = $(shell { $(1); } >/dev/null 2>&1 && echo y)
 TOOLS := build/bloomctl
 TOOLS += $(if $(call have,pkg-config xtables),build/libxt_bloom.so)
-TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG)),build/bloom-xdp)
-TOOLS += $(if $(call have,pkg-config libpcap && test -n "$(KERNEL_HEADERS)"),build/bloom-pcap)
+TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG) && command -v "$(BPFTOOL)"),build/bloom-xdp)
+TOOLS += $(if $(call have,pkg-config libpcap),build/bloom-pcap)
 
-tools: $(TOOLS)
+tools: $(TOOLS) build/$(SHARED_LIB) ## the tools and the library, which need no kernel headers
 	@$(if $(filter %.so,$^),:,echo "Skipping libxt_bloom.so: it needs pkgconf and libxtables-dev")
-	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev and clang")
-	@$(if $(filter %-pcap,$^),:,echo "Skipping bloom-pcap: it needs pkgconf, libpcap-dev and any kernel's headers")
+	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev, clang and bpftool")
+	@$(if $(filter %-pcap,$^),:,echo "Skipping bloom-pcap: it needs pkgconf and libpcap-dev")
 
-build/bloomctl: $(BLOOMCTL) build/libkbloom.a
-	$(CC) $(USER_FLAGS) -o $@ $(filter %.c %.a,$^) $(LIB_LIBS)
+$(TOOL_OBJECTS): build/%.o: %.c dkms.conf
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(OBJECT_FLAGS) -MMD -MP -c -o $@ $<
 
-build/libxt_bloom.so: tools/iptables/libxt_bloom.c tools/lib/ioctls.c kmod/core/key_types.c \
-		$(LIB_HEADERS) | build
-	$(CC) $(USER_FLAGS) -shared -fPIC -fvisibility=hidden -o $@ $(filter %.c,$^) -lxtables
+-include $(TOOL_OBJECTS:.o=.d)
+
+# The tools link the library statically, so that they run from build/ as they are.
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^) $(filter %.a,$^) $(LIB_LIBS)
+
+build/$(SHARED_LIB): $(LIB_OBJECTS) tools/package/libkbloom.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,tools/package/libkbloom.map,-z,defs
+
+build/bloomctl: $(BLOOMCTL_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
+	$(LINK)
+
+build/bloom-pcap: $(PCAP_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
+	$(LINK) -lpcap
+
+$(IPTABLES_OBJECTS): OBJECT_FLAGS := -fPIC -fvisibility=hidden
+
+build/libxt_bloom.so: $(IPTABLES_OBJECTS) build/libkbloom.a
+	$(LINK) -shared -Wl,--exclude-libs,ALL -lxtables
 
 build/dedup.bpf.o: tools/xdp/dedup.bpf.c tools/xdp/dedup.h $(KFUNCS) $(UAPI) | build
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 
-build/dedup.bpf.inc: build/dedup.bpf.o
-	od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g' >$@
+build/dedup.skel.h: build/dedup.bpf.o
+	$(BPFTOOL) gen skeleton $< >$@
 
-build/bloom-xdp: $(filter-out %.bpf.c,$(wildcard tools/xdp/*.[ch])) build/dedup.bpf.inc \
-		$(LIB) $(LIB_HEADERS)
-	$(CC) $(USER_FLAGS) -Ibuild -o $@ $(filter %.c,$^) -lbpf
+build/tools/xdp/program.o: build/dedup.skel.h
+build/tools/xdp/program.o: private OBJECT_FLAGS := -Ibuild
 
-build/bloom-pcap: $(wildcard tools/pcap/*) $(sort $(LIB) $(CORE)) tools/lib/local.c tools/lib/siphash.c \
-		$(CORE_HEADERS)
-	$(CC) $(USER_FLAGS) $(CORE_FLAGS) -o $@ $(filter %.c,$^) -lpcap
+build/bloom-xdp: $(XDP_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
+	$(LINK) -lbpf
 
 build:
 	mkdir -p $@
@@ -86,4 +112,4 @@ clean: ## remove build/; downloads and guest kernels stay in ~/.cache/bloom
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
--include selftests/Makefile tools/package/Makefile
+-include selftests/Makefile selftests/library/Makefile tools/package/Makefile

@@ -25,7 +25,7 @@ make_root() {
 	DEBIAN_FRONTEND=noninteractive chroot root apt-get -qq install --no-install-recommends \
 		systemd-sysv udev initramfs-tools linux-{image,headers}-6.12-amd64 pahole git make \
 		gcc libc6-dev pkgconf clang libbpf-dev libxtables-dev libpcap-dev iptables-persistent iproute2 \
-		iputils-ping nftables jq >/dev/null
+		iputils-ping nftables jq zlib1g-dev bpftool >/dev/null
 	chroot root apt-get clean
 	chroot root apt-get -qq install --no-install-recommends --download-only dkms
 	cat >root/etc/systemd/system/guest.service <<-EOF
@@ -63,7 +63,7 @@ prove() {
 	((EUID == 0)) || fail "making the machine's disk needs root"
 	"$top/tools/need" debootstrap e2fsprogs git
 	prepare_qemu
-	machine=$(cached install-machine-3 make_root)
+	machine=$(cached install-machine-4 make_root)
 	cp --sparse=always "$machine/disk" disk
 	git clone -q "file://$top" share
 	[[ $1 == clone ]] || make -s -C share deb >/dev/null
@@ -88,6 +88,26 @@ test_from_a_clone() {
 
 test_over_the_last_release_and_then_with_no_module() {
 	prove upgrade release upgraded moduleless
+}
+
+as_nobody() {
+	setpriv --reuid nobody --regid nogroup --clear-groups --reset-env "$@"
+}
+
+# The README's first example, on this machine and so with no module.
+test_uniq_for_any_user_from_the_package_and_from_a_clone() {
+	trap 'rm -rf "$PWD"' EXIT
+	"$top/tools/need" git
+	git clone -q "file://$top" source
+	make -s -C source deb >/dev/null
+	dpkg -x source/build/bloom-tools_*.deb unpacked
+	printf 'GET /%s\n' a b a c b >access.log
+	chown -R nobody .
+	same $'GET /a\nGET /b\nGET /c' "$(as_nobody unpacked/usr/bin/bloomctl uniq <access.log)"
+
+	as_nobody git clone -q "file://$PWD/source" clone
+	as_nobody make -s -C clone -j2 tools KDIR=/nonexistent
+	same $'GET /a\nGET /b\nGET /c' "$(as_nobody clone/build/bloomctl uniq <access.log)"
 }
 
 test_lintian_finds_no_error() {

@@ -3,11 +3,12 @@
 # Installing and packaging. The top Makefile includes this.
 
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 XTLIBDIR ?= $(shell pkg-config --variable=xtlibdir xtables 2>/dev/null)
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
-.PHONY: install install-modules install-tools install-dkms uninstall deb test-install \
-	test-debian13
+.PHONY: install install-modules install-tools install-library install-headers install-programs \
+	install-dkms uninstall deb test-install test-debian13
 
 DEST = $(DESTDIR)$(PREFIX)
 COMPLETIONS = $(DEST)/share/bash-completion/completions
@@ -21,10 +22,25 @@ install-modules: modules
 	$(COPY) build/Module.symvers "$(DESTDIR)/lib/modules/$$release/bloom.symvers" \
 	$(if $(DESTDIR),,&& depmod "$$release")
 
-install-tools: tools
+install-tools: install-programs install-library install-headers ## all but the modules
+
+install-library: build/$(SHARED_LIB)
+	$(COPY) -t "$(DESTDIR)$(LIBDIR)" $<
+	ln -sf $(SHARED_LIB) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	$(if $(DESTDIR),,ldconfig)
+
+install-headers:
+	$(COPY) -t "$(DEST)/include" tools/lib/kbloom.h
+	$(COPY) -t "$(DEST)/include/linux" $(UAPI)
+	$(COPY) -t "$(DEST)/share/man/man3" tools/package/libkbloom.3
+	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' \
+		-e 's|@VERSION@|$(VERSION)|' tools/package/kbloom.pc.in | \
+		$(COPY) /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/kbloom.pc"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libkbloom.so"
+
+install-programs: tools
 	install -D -t "$(DEST)/bin" $(filter-out %.so,$(TOOLS))
 	$(if $(filter %.so,$(TOOLS)),$(COPY) -t "$(DESTDIR)$(XTLIBDIR)" build/libxt_bloom.so)
-	$(COPY) -t "$(DEST)/include/linux" $(UAPI)
 	$(COPY) -t "$(DEST)/include/bloom/uapi/linux" $(UAPI)
 	$(COPY) -t "$(DEST)/include/bloom/linux" kmod/include/linux/bloom.h
 	$(COPY) -t "$(DEST)/include/bloom" $(KFUNCS)
@@ -53,6 +69,9 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 		$(if $(XTLIBDIR),"$(DESTDIR)$(XTLIBDIR)/libxt_bloom.so") \
 		$(foreach tool,bloomctl bloom-pcap bloom-xdp,"$(DEST)/bin/$(tool)" "$(COMPLETIONS)/$(tool)" \
 			"$(DEST)/share/man/man8/$(tool).8")
+	rm -f "$(DESTDIR)$(LIBDIR)"/libkbloom.so* "$(DESTDIR)$(LIBDIR)/pkgconfig/kbloom.pc" \
+		"$(DEST)/include/kbloom.h" "$(DEST)/share/man/man3/libkbloom.3"
+	$(if $(DESTDIR),,ldconfig)
 	for symbols in "$(DESTDIR)"/lib/modules/*/bloom.symvers; do \
 		dir=$${symbols%/*}; \
 		[ -e "$$dir/updates/bloom.ko" ] || continue; \
@@ -61,9 +80,9 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 	done
 	[ ! -d "$(DESTDIR)/etc/bloom" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)/etc/bloom"
 
-deb: ## bloom-dkms and bloom-tools, as build/*.deb
+deb: ## bloom-dkms, bloom-tools, libkbloom0 and libkbloom-dev, as build/*.deb
 	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxtables-dev \
-		libpcap-dev
+		libpcap-dev zlib1g-dev bpftool
 	rm -rf build/deb
 	mkdir -p build/deb/source
 	cp -r COPYING Kbuild Makefile README.md dkms.conf docs kmod tools uapi tools/package/debian \
@@ -71,9 +90,7 @@ deb: ## bloom-dkms and bloom-tools, as build/*.deb
 	printf 'bloom (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' \
 		$(VERSION) "$$(sed -n 's/^Maintainer: //p' tools/package/debian/control)" "$$(date -R)" \
 		>build/deb/source/debian/changelog
-	headers=$$(tools/lib/kernel-headers "$(KDIR)"); \
-	[ "$$headers" ] || headers=$$(tools/lib/kernel-headers "$$(tools/vm/kernel 6.12)/build") && \
-	cd build/deb/source && KERNEL_HEADERS=$$headers env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
+	cd build/deb/source && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
 	mv build/deb/*.deb build
 
 test-install: ## both ways to install, in a Debian 12 VM of its own; needs root
