@@ -8,17 +8,18 @@ BOOST ?= $(shell selftests/bench/boost-headers)
 BENCH := $(addprefix selftests/bench/,bloom.c bpf.c growth.c libbloom.c native.c packets.c results.c)
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
-	@tools/need gcc g++ libc6-dev libbloom-dev libpcap-dev tcpdump wireshark-common time
-	@$(MAKE) -s build/bench/native build/bloom-pcap build/capture \
-		KDIR=$$(tools/vm/kernel 6.12)/build BOOST='$(BOOST)'
+	@tools/need gcc g++ libc6-dev libbloom-dev libpcap-dev tcpdump wireshark-common time \
+		zlib1g-dev mawk golang-github-dcso-bloom-cli
+	@$(MAKE) -s build/bench/native build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
 	@build/bench/native >build/bench.tsv
 	@selftests/bench/report build/bench.tsv
 	@selftests/bench/chart build/bench.tsv >build/bench.svg
 	@selftests/bench/growth-chart build/bench.tsv >build/growth.svg
 	@selftests/bench/pcap
+	@selftests/bench/commands
 
 bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a real machine
-	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev
+	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev zlib1g-dev bpftool
 	@$(MAKE) -s build/bench/syscalls build/bench/xdp
 	@tools/vm/run --memory 4G selftests/bench/end-to-end
 
@@ -47,7 +48,7 @@ build/bench/xdp.bpf.o: selftests/bench/xdp.bpf.c selftests/bench/xdp.h $(KFUNCS)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -c -o $@ $<
 
-build/bench/syscalls build/bench/xdp: build/bench/%: selftests/bench/%.c selftests/bench/results.c $(BLOOMCTL)
+build/bench/syscalls build/bench/xdp: build/bench/%: selftests/bench/%.c selftests/bench/results.c \
+		$(COMMON_OBJECTS) build/libkbloom.a
 	@mkdir -p $(@D)
-	$(CC) $(USER_FLAGS) -o $@ $< selftests/bench/results.c \
-		$(addprefix tools/bloomctl/,columns.c device.c) $(LIB) -lbpf
+	$(LINK) $(USER_FLAGS) -lbpf

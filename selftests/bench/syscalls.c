@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The loaded module through ioctls, beside a real BPF Bloom map through bpf(2). */
+/* The loaded module through libkbloom, beside a real BPF Bloom map through bpf(2). */
 #include <bpf/bpf.h>
-#include <stdint.h>
+#include <errno.h>
+#include <kbloom.h>
 #include <stdio.h>
+#include <unistd.h>
 
-#include "../../tools/bloomctl/device.h"
-#include "../../tools/lib/ioctls.h"
-#include "../../tools/lib/message.h"
+#include "../../tools/common/message.h"
 #include "../random.h"
 #include "results.h"
 
@@ -19,41 +19,52 @@
 enum task { ADD, HIT, MISS, TASKS };
 enum way { BATCH, SINGLE, MAP, WAYS };
 
+union filter {
+	struct kbloom *ours;
+	int map;
+};
+
 /* The keys that are added, and those that are not. */
 static __u64 keys[2][KEYS][2];
 
-static __u32 run(enum way way, int fd, enum task task)
+static __u32 run(enum way way, union filter filter, enum task task)
 {
 	__u32 step = way == BATCH ? KEYS : 1, present = 0;
 
 	for (__u32 i = 0; i < KEYS; i += step) {
 		__u64 *key = keys[task == MISS][i];
-		struct bloom_batch batch = { .keys = (uintptr_t)key, .width = 16, .count = step };
+		struct kbloom_keys batch = { .data = key, .width = 16, .count = step };
 
 		if (way != MAP)
-			present += ioctl_batch(fd, task ? BLOOM_IOC_TEST : BLOOM_IOC_ADD, &batch) ?
+			present += kbloom_batch(filter.ours, task ? BLOOM_OP_TEST : BLOOM_OP_ADD, &batch) ?
 				   0 : batch.present;
 		else if (task == ADD)
-			bpf_map_update_elem(fd, NULL, key, BPF_ANY);
+			bpf_map_update_elem(filter.map, NULL, key, BPF_ANY);
 		else
-			present += !bpf_map_lookup_elem(fd, NULL, key);
+			present += !bpf_map_lookup_elem(filter.map, NULL, key);
 	}
 	return present;
 }
 
-static int make_filter(enum way way, __u64 *bits)
+static union filter make_filter(enum way way, __u64 *bits)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_extra = MAP_HASHES);
-	struct bloom_spec spec = { KEYS, RATE * BLOOM_RATE_ONE };
-	int fd;
+	struct kbloom_definition definition = { KEYS, RATE, .kind = KBLOOM_BITS };
+	struct bloom_info plan = { .size = sizeof(plan) };
+	union filter filter;
 
-	*bits = way == MAP ? MAP_BITS : device_plan(&spec).spec.bits;
-	if (way != MAP)
-		return device_create(NULL, &spec);
-	fd = bpf_map_create(BPF_MAP_TYPE_BLOOM_FILTER, NULL, 0, 16, KEYS, &options);
-	if (fd < 0)
-		fail_errno("cannot create a BPF Bloom map");
-	return fd;
+	if (way == MAP) {
+		filter.map = bpf_map_create(BPF_MAP_TYPE_BLOOM_FILTER, NULL, 0, 16, KEYS, &options);
+		if (filter.map < 0)
+			fail_errno("cannot create a BPF Bloom map");
+		*bits = MAP_BITS;
+		return filter;
+	}
+	errno = -(kbloom_plan(&definition, &plan) ?: kbloom_create(&definition, KBLOOM_KERNEL, &filter.ours));
+	if (errno)
+		fail_errno("cannot create a filter in the kernel");
+	*bits = plan.spec.bits;
+	return filter;
 }
 
 int main(void)
@@ -65,17 +76,21 @@ int main(void)
 	random_fill(&random, keys, sizeof(keys));
 	for (int i = 0; i < ROUNDS * WAYS; i++) {
 		enum way way = i % WAYS;
-		int fd = make_filter(way, &bits[way]);
+		union filter filter = make_filter(way, &bits[way]);
 
 		for (enum task task = ADD; task < TASKS; task++) {
 			double start = now_ns();
-			__u32 present = run(way, fd, task);
+			__u32 present = run(way, filter, task);
 
 			rows[task][way].ns[rows[task][way].rounds++] = (now_ns() - start) / KEYS;
 			if (task == HIT && present != KEYS)
 				fail("a false negative");
 			false_positives[way] += task == MISS ? present : 0;
 		}
+		if (way == MAP)
+			close(filter.map);
+		else
+			kbloom_close(filter.ours);
 	}
 
 	print_heading();

@@ -2,11 +2,12 @@
 /* xdp OBJECT: slots beside a BPF LRU hash map of timestamps, in test runs of xdp.bpf.c. */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <errno.h>
+#include <kbloom.h>
 #include <sched.h>
 #include <stdio.h>
 
-#include "../../tools/bloomctl/device.h"
-#include "../../tools/lib/message.h"
+#include "../../tools/common/message.h"
 #include "../frames.h"
 #include "results.h"
 #include "xdp.h"
@@ -55,16 +56,20 @@ static __u64 map_bytes(int map)
 
 int main(int argc, char **argv)
 {
-	static const struct bloom_spec spec = {
+	static const struct kbloom_definition definition = {
 		.capacity = XDP_BENCH_CAPACITY, .window_ns = XDP_BENCH_WINDOW_NS,
-		.kind = BLOOM_KIND_SLOTS, .hash = BLOOM_HASH_NH, .key.type = BLOOM_KEY_PACKET,
+		.kind = KBLOOM_SLOTS, .hash = KBLOOM_NH, .key.type = BLOOM_KEY_PACKET,
 	};
-	struct bloom_info info;
+	struct bloom_info info = { .size = sizeof(info) };
+	struct kbloom *filter;
 
 	/* The filter's name goes with the process. */
 	if (argc != 2 || unshare(CLONE_NEWNET))
 		fail("usage, as root: xdp OBJECT");
-	info = filter_info(device_create("bench", &spec), 0);
+	errno = -(kbloom_create(&definition, KBLOOM_KERNEL, &filter) ?:
+		  kbloom_publish(filter, "bench") ?: kbloom_info(filter, &info));
+	if (errno)
+		fail_errno("cannot create a filter in the kernel");
 	object = bpf_object__open_file(argv[1], NULL);
 	if (!object || bpf_object__load(object))
 		fail_errno("cannot load %s", argv[1]);
