@@ -42,7 +42,7 @@ build/bench/boost.o: selftests/bench/boost.cpp selftests/bench/contender.h
 	@mkdir -p $(@D)
 	$(CXX) -std=c++20 -O3 -DNDEBUG -mavx2 -mbmi2 -Wall -Iuapi -isystem $(BOOST) -c -o $@ $<
 
-build/bench/xdp: build/bench/xdp.bpf.o
+build/bench/xdp: | build/bench/xdp.bpf.o
 
 build/bench/xdp.bpf.o: selftests/bench/xdp.bpf.c selftests/bench/xdp.h $(KFUNCS) $(UAPI)
 	@mkdir -p $(@D)
