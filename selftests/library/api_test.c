@@ -82,6 +82,8 @@ TEST(a_bad_definition_gets_an_errno_and_a_reason)
 		{ { 1000, -0.1 }, -ERANGE },
 		{ { 1000, NAN }, -ERANGE },
 		{ { 1000, INFINITY }, -ERANGE },
+		{ { 1000, .bits_per_key = NAN }, -ERANGE },
+		{ { 1000, .bits_per_key = -1 }, -ERANGE },
 		{ { 1000, .window_ns = 1 }, -ERANGE },
 		{ { 1000, .window_ns = BLOOM_MAX_WINDOW_NS + 1, .kind = KBLOOM_BITS }, -ERANGE },
 		{ { BLOOM_MAX_CAPACITY, .kind = KBLOOM_BITS }, -EFBIG },
@@ -107,8 +109,6 @@ TEST(a_bad_definition_gets_an_errno_and_a_reason)
 		EXPECT_EQ(cases[i].err, kbloom_plan(&cases[i].definition, &plan));
 		EXPECT_NE(NULL, kbloom_flaw(&cases[i].definition)) TH_LOG("case %zu", i);
 	}
-	EXPECT_GT(0, kbloom_create(DEFINITION(1000, .bits_per_key = NAN), 0, &filter));
-	EXPECT_GT(0, kbloom_create(DEFINITION(1000, .bits_per_key = -1), 0, &filter));
 	EXPECT_EQ(-EINVAL, kbloom_create(DEFINITION(), 1U << 31, &filter));
 }
 

@@ -35,6 +35,9 @@ static int plan_as(const struct kbloom_definition *wanted, u8 kind, struct bloom
 		.reserved0 = !!memchr_inv(wanted->reserved, 0, sizeof(wanted->reserved)),
 		.key = wanted->key,
 	};
+	/* The planner would take this value for a size like any other. */
+	if (spec->millibits_per_key == UINT32_MAX)
+		return bloom_refuse(flaw, -ERANGE, "`bits_per_key` is out of range; give up to 4 million");
 	memcpy(spec->seed, wanted->seed, sizeof(spec->seed));
 	if (row && row->ops->sized_by_rate && !spec->capacity)
 		spec->capacity = FIRST_CAPACITY;
