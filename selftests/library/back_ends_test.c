@@ -20,6 +20,11 @@ static const struct kbloom_definition shapes[] = {
 	{ 20, 0.2, .kind = KBLOOM_GROWING },
 };
 
+static char this_case[64];
+
+/* As ASSERT_EQ(), and a failure also names the case. */
+#define SAME(a, b) do { ASSERT_EQ(a, b) TH_LOG("at %s", this_case); } while (0)
+
 struct pair {
 	struct kbloom *private, *kernel;
 	struct kbloom_definition definition;
@@ -60,17 +65,18 @@ static void compare_a_call(struct __test_metadata *_metadata, struct pair *pair)
 		bytes += lengths[i];
 	}
 	if (!random_below(&pair->random, 4)) {
-		ASSERT_EQ(kbloom_apply(pair->kernel, op, data, lengths[0]),
-			  kbloom_apply(pair->private, op, data, lengths[0]));
+		for (size_t i = 0, at = 0; i < ours.count; at += lengths[i++])
+			SAME(kbloom_apply(pair->kernel, op, data + at, lengths[i]),
+			     kbloom_apply(pair->private, op, data + at, lengths[i]));
 		return;
 	}
 	theirs.results = answers[1];
-	ASSERT_EQ(refused ? -EOPNOTSUPP : 0, kbloom_batch(pair->private, op, &ours));
-	ASSERT_EQ(refused ? -EOPNOTSUPP : 0, kbloom_batch(pair->kernel, op, &theirs));
-	ASSERT_EQ(refused ? 0 : ours.count, ours.done);
-	ASSERT_EQ(theirs.done, ours.done);
-	ASSERT_EQ(theirs.present, ours.present);
-	ASSERT_EQ(0, memcmp(answers[0], answers[1], ours.done));
+	SAME(refused ? -EOPNOTSUPP : 0, kbloom_batch(pair->private, op, &ours));
+	SAME(refused ? -EOPNOTSUPP : 0, kbloom_batch(pair->kernel, op, &theirs));
+	SAME(refused ? 0 : ours.count, ours.done);
+	SAME(theirs.done, ours.done);
+	SAME(theirs.present, ours.present);
+	SAME(0, memcmp(answers[0], answers[1], ours.done));
 }
 
 /* Returns a file that holds the snapshot, and is at its start. */
@@ -87,11 +93,13 @@ static void compare_snapshots(struct __test_metadata *_metadata, struct kbloom *
 {
 	static char bytes[2][1 << 20];
 	int files[2] = { save(_metadata, one), save(_metadata, other) };
-	ssize_t len = read(files[0], bytes[0], sizeof(bytes[0]));
+	ssize_t len = read(files[0], bytes[0], sizeof(bytes[0])), same = 0;
 
 	ASSERT_GT(len, info_of(one).spec.bits / 8);
-	ASSERT_EQ(len, read(files[1], bytes[1], sizeof(bytes[1])));
-	ASSERT_EQ(0, memcmp(bytes[0], bytes[1], len));
+	SAME(len, read(files[1], bytes[1], sizeof(bytes[1])));
+	while (same < len && bytes[0][same] == bytes[1][same])
+		same++;
+	SAME(len, same);
 	close(files[0]);
 	close(files[1]);
 }
@@ -117,8 +125,8 @@ static void compare_lives(struct __test_metadata *_metadata, struct pair *pair, 
 	pair->kernel = create(&pair->definition, KBLOOM_KERNEL);
 	for (int step = 0; step < STEPS; step++)
 		compare_a_call(_metadata, pair);
-	ASSERT_EQ(info_of(pair->kernel).new_keys, info_of(pair->private).new_keys);
-	ASSERT_EQ(info_of(pair->kernel).seen_keys, info_of(pair->private).seen_keys);
+	SAME(info_of(pair->kernel).new_keys, info_of(pair->private).new_keys);
+	SAME(info_of(pair->kernel).seen_keys, info_of(pair->private).seen_keys);
 
 	/* The two windows started at different times, so only their answers can be compared. */
 	if (!pair->definition.window_ns) {
@@ -132,52 +140,43 @@ static void compare_lives(struct __test_metadata *_metadata, struct pair *pair, 
 	kbloom_close(pair->kernel);
 }
 
-/* The harness logs only the line of a failure, so this adds the case. */
-FIXTURE(back_ends) {
-	struct pair pair;
-	size_t shape;
-};
-
-FIXTURE_VARIANT(back_ends) {
-	uint32_t hash;
-};
-
-FIXTURE_VARIANT_ADD(back_ends, jhash) { KBLOOM_JHASH };
-FIXTURE_VARIANT_ADD(back_ends, siphash) { KBLOOM_SIPHASH };
-FIXTURE_VARIANT_ADD(back_ends, nh) { KBLOOM_NH };
-
-FIXTURE_SETUP(back_ends)
+static void compare_all_with(struct __test_metadata *_metadata, enum kbloom_hash hash)
 {
-	self->pair.random = variant->hash;
-}
-
-FIXTURE_TEARDOWN(back_ends)
-{
-	if (self->shape < ARRAY_SIZE(shapes))
-		TH_LOG("at shape %zu with key type %u", self->shape, self->pair.definition.key.type);
-}
-
-TEST_F(back_ends, agree_for_every_kind_and_key_type)
-{
-	struct pair *pair = &self->pair;
+	struct pair pair = { .random = hash };
 	unsigned int kinds = 0, type;
 
-	for (self->shape = 0; self->shape < ARRAY_SIZE(shapes); self->shape++) {
-		for (type = 0; !kbloom_key_traits(type, &pair->traits); type++) {
-			pair->definition = shapes[self->shape];
-			pair->definition.hash = variant->hash;
-			pair->definition.key.type = type;
-			pair->definition.flags = BLOOM_SPEC_F_SEED;
-			random_fill(&pair->random, pair->definition.seed, BLOOM_SEED_SIZE);
-			if (type != BLOOM_KEY_NET || pair->definition.kind != KBLOOM_SLOTS)
-				compare_lives(_metadata, pair, type % 2 ? KBLOOM_ONE_THREAD : 0);
+	for (size_t shape = 0; shape < ARRAY_SIZE(shapes); shape++) {
+		for (type = 0; !kbloom_key_traits(type, &pair.traits); type++) {
+			snprintf(this_case, sizeof(this_case), "shape %zu, key type %u", shape, type);
+			pair.definition = shapes[shape];
+			pair.definition.hash = hash;
+			pair.definition.key.type = type;
+			pair.definition.flags = BLOOM_SPEC_F_SEED;
+			random_fill(&pair.random, pair.definition.seed, BLOOM_SEED_SIZE);
+			if (type != BLOOM_KEY_NET || pair.definition.kind != KBLOOM_SLOTS)
+				compare_lives(_metadata, &pair, type % 2 ? KBLOOM_ONE_THREAD : 0);
 		}
 		ASSERT_GT(type, BLOOM_KEY_NET);
-		kinds |= 1 << (pair->definition.kind - KBLOOM_BITS);
+		kinds |= 1 << (pair.definition.kind - KBLOOM_BITS);
 	}
 	/* A new kind needs a shape here. */
 	for (unsigned int kind = 0; kbloom_kind_name(kind); kind++)
 		EXPECT_TRUE(kinds & 1 << kind);
+}
+
+TEST(back_ends_agree_with_jhash)
+{
+	compare_all_with(_metadata, KBLOOM_JHASH);
+}
+
+TEST(back_ends_agree_with_siphash)
+{
+	compare_all_with(_metadata, KBLOOM_SIPHASH);
+}
+
+TEST(back_ends_agree_with_nh)
+{
+	compare_all_with(_metadata, KBLOOM_NH);
 }
 
 TEST(filters_merge_across_back_ends_but_do_not_swap)
