@@ -10,6 +10,9 @@ static inline u32 bloom_inserts_per_report(u64 capacity)
 {
 	u64 slack_per_cpu = div_u64(bloom_generation_slack(capacity), num_possible_cpus());
 
+	/* With nobody to contend with, count exactly, as batches do. */
+	if (num_possible_cpus() == 1)
+		return 1;
 	return rounddown_pow_of_two(min_t(u64, slack_per_cpu + 1, 256));
 }
 
