@@ -64,7 +64,7 @@ test_a_list_of_prefixes_follows_its_replacement() {
 	bloomctl replace bad --key net -p 1e-9 - <<<$'192.0.0.0/9\n2001:db9::/32'
 	rule nft -A -m bloom --test bad --src -j DROP
 	same '0 2' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
-	bloomctl replace bad - <<<$'::/3\n2000::/3\n192.0.2.2-193.0.0.0'
+	bloomctl replace bad --force - <<<$'::/3\n2000::/3\n192.0.2.2-193.0.0.0'
 	same '2 0' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
 
 	rule nft -A -m bloom --add bad --src 2>/dev/null
@@ -72,27 +72,34 @@ test_a_list_of_prefixes_follows_its_replacement() {
 	same 192.0.2.1 "$(bloomctl test bad 192.0.2.0 192.0.2.1)"
 }
 
-has_room_ready() {
-	(($(field pkts bytes) > 200000))
-}
-
+# A named filter starts with room for 4096 keys, and each of these packets comes four times.
 test_packets_pass_until_a_filter_can_grow() {
-	local cap=/sys/module/bloom/parameters/max_bytes before
+	local cap=/sys/module/bloom/parameters/max_bytes before bytes arrived overloads held
 
 	build_topology
 	bloomctl create pkts --kind growing --key packet -n 4 -p 1e-9
 	same '' "$(rule nft -A -m bloom --test-and-add pkts -j DROP 2>&1)"
 	bloomctl create words --kind growing -n 4 -p 1e-9
-	before=$(<$cap)
+	before=$(<$cap) bytes=$(field pkts bytes)
 	# shellcheck disable=SC2064
 	trap "echo $before >$cap" EXIT
 	echo 1 >$cap
-	same '35 30 true' "$(arrivals send_udp 192.0.2.2 {1..20}) $(field pkts overloads) $(field pkts full)"
-	refused "no room for '6' (5 keys*memory cap" bloomctl add words {1..9}
+	same 4096 "$(arrivals far "$top/build/device/traffic" far0 0 4096)"
+	same 0 "$(field pkts overloads)"
+	arrived=$(arrivals far "$top/build/device/traffic" far0 4096 2000)
+	overloads=$(field pkts overloads)
+	((arrived > 2000 && overloads > 0 && arrived >= overloads))
+	same "40 $((overloads + 40)) true" \
+		"$(arrivals send_udp 192.0.2.2 {1..20}) $(field pkts overloads) $(field pkts full)"
+
+	seq 7000 >lines
+	exits 2 bloomctl add words <lines 2>said
+	held=$(bloomctl test -c words <lines)
+	((held >= 4096))
+	[[ $(<said) == *"no room for '$((held + 1))' ($held keys"*'memory cap'* ]]
+
 	echo "$before" >$cap
-	sleep 0.5
-	send_udp 192.0.2.2 a
-	eventually has_room_ready
+	eventually grows_past "$bytes"
 	same '100 false' "$(arrivals send_udp 192.0.2.2 {1..100}) $(field pkts full)"
 }
 

@@ -137,6 +137,12 @@ some_were_seen() {
 	(($(field pkts seen) > 10))
 }
 
+# grows_past BYTES: after a failure the filter waits, and then a new packet makes it try again.
+grows_past() {
+	send_udp 192.0.2.2 {1..50}"$RANDOM"
+	(($(field pkts bytes) > $1))
+}
+
 forgotten() {
 	[[ $(field pkts set_bits) == 0 ]]
 }

@@ -82,6 +82,32 @@ test_everything_can_go_under_traffic() {
 	eventually all_memory_is_back
 }
 
+# The filter wants its next level, of about 2 MB, from the first packets on. Only at memory.max
+# can the OOM killer start.
+test_growth_under_traffic_stops_short_of_the_cgroups_limit() {
+	local cgroup=/sys/fs/cgroup/bloom-xdp-test bytes charged first
+
+	build_topology
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir $cgroup
+	# shellcheck disable=SC2064
+	trap "rmdir $cgroup" EXIT
+	(echo 0 >$cgroup/cgroup.procs && exec bloomctl create pkts --kind growing --key packet -n 60k)
+	bytes=$(field pkts bytes) charged=$(<$cgroup/memory.current)
+	echo $((charged + 1000000)) >$cgroup/memory.max
+	bloom-xdp attach pkts near0 2>/dev/null
+	for first in 0 1000 2000; do
+		same 1000 "$(arrivals far "$top/build/device/traffic" far0 $first 1000)"
+		sleep 0.3
+	done
+	same "$bytes" "$(field pkts bytes)"
+	same 'max 0' "$(grep ^max $cgroup/memory.events)"
+
+	echo 64M >$cgroup/memory.max
+	eventually grows_past "$bytes"
+	(($(<$cgroup/memory.current) > charged + 1000000))
+}
+
 test_a_list_of_prefixes_drops_what_it_covers() {
 	build_topology
 	bloomctl replace bad --key net -p 1e-6 - <<<192.0.2.0/31
