@@ -5,11 +5,14 @@
 TEST_INCLUDES := -isystem build/linux/tools/testing/selftests
 TEST_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) -Wno-sign-compare -Wno-shadow -fno-strict-aliasing
 
-.PHONY: test test-debug test-debug-tools test-kcsan test-cross test-large test-mutants test-soak \
+.PHONY: check test test-debug test-debug-tools test-kcsan test-cross test-large test-mutants test-soak \
 	test-backports fuzz lint device-tests guest-modules
 
-test: ## the suite: natively, and on Debian's 6.1 and 6.12
-	@selftests/run native pcap debian vm
+check: ## all the tests that need no VM and no privilege
+	@selftests/run check
+
+test: ## those, and the rest on Debian's 6.1 and 6.12
+	@selftests/run check guests
 
 test-debug: ## the modules under KASAN, UBSAN, lockdep, kmemleak and fault injection
 	@selftests/run debug

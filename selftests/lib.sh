@@ -8,6 +8,12 @@
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 isolation=(unshare --net --mount --pid --fork --kill-child --mount-proc)
 
+# For a script that needs no module and no privilege. Its filters must be files.
+without_guest() {
+	isolation=()
+	PATH=$top/build:$PATH
+}
+
 # In a $(...) the exit status may be lost, so this also leaves a mark for run_tests.
 fail() {
 	echo "$*" >&2

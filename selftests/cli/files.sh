@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+without_guest
+
 # uniq_gives EXPECTED INPUT OPTION...: both as printf's formats. Standard error goes to "said".
 # shellcheck disable=SC2059
 uniq_gives() {
@@ -50,16 +52,16 @@ test_blanks_may_be_spaces_and_tabs_mixed() {
 test_a_typed_key_shows_which_separator_is_right() {
 	local line='drop 192.0.2.1 from x,192.0.2.2'
 
-	bloomctl create f --key ip -n 99 -p 1e-9
-	says 'splits more than one way*commas are taken' 0 bloomctl add f --field 2 <<<"$line"
-	same 192.0.2.2 "$(bloomctl test f 192.0.2.{1..5})"
+	bloomctl create ./f --key ip -n 99 -p 1e-9
+	says 'splits more than one way*commas are taken' 0 bloomctl add ./f --field 2 <<<"$line"
+	same 192.0.2.2 "$(bloomctl test ./f 192.0.2.{1..5})"
 	same '' "$({
-		bloomctl add f --field 2 -t ' ' <<<"$line"
-		bloomctl add f --field 2 <<<$'; a list\nsome one;192.0.2.3'
-		bloomctl add f --field 1 <<<'192.0.2.4 ; seen twice, at least'
+		bloomctl add ./f --field 2 -t ' ' <<<"$line"
+		bloomctl add ./f --field 2 <<<$'; a list\nsome one;192.0.2.3'
+		bloomctl add ./f --field 1 <<<'192.0.2.4 ; seen twice, at least'
 	} 2>&1)"
-	same 4 "$(bloomctl test -c f 192.0.2.{1..5})"
-	refused "line 2: 'none' is not" bloomctl add f --field 2 <<<$'a,192.0.2.1\nb 192.0.2.5 c,none'
+	same 4 "$(bloomctl test -c ./f 192.0.2.{1..5})"
+	refused "line 2: 'none' is not" bloomctl add ./f --field 2 <<<$'a,192.0.2.1\nb 192.0.2.5 c,none'
 }
 
 test_headings_and_several_fields() {
@@ -74,16 +76,16 @@ test_headings_and_several_fields() {
 	refused 'write 2 or 2,3, or give --header' bloomctl uniq --field name
 	refused 'numbered from 1' bloomctl uniq --field 0
 
-	bloomctl create f --key ip -n 99 -p 1e-9
-	refused 'line 1*give --header' bloomctl add f --field 1 <<<$'address,n\n192.0.2.1,1'
-	bloomctl add f --header --field address <<<$'# a list\nn;address\n1;192.0.2.1'
-	says 'looks like a key' 0 bloomctl add f --header <<<$'192.0.2.2\n192.0.2.3'
-	same $'192.0.2.1\n192.0.2.3' "$(bloomctl test f 192.0.2.{1..3})"
-	refused 'only text and flows' bloomctl add f --field 1,2
+	bloomctl create ./f --key ip -n 99 -p 1e-9
+	refused 'line 1*give --header' bloomctl add ./f --field 1 <<<$'address,n\n192.0.2.1,1'
+	bloomctl add ./f --header --field address <<<$'# a list\nn;address\n1;192.0.2.1'
+	says 'looks like a key' 0 bloomctl add ./f --header <<<$'192.0.2.2\n192.0.2.3'
+	same $'192.0.2.1\n192.0.2.3' "$(bloomctl test ./f 192.0.2.{1..3})"
+	refused 'only text and flows' bloomctl add ./f --field 1,2
 
-	bloomctl create flows --key flow -n 99 -p 1e-9
-	bloomctl add flows --field 5,1,3,2,4 <<<'192.0.2.1,192.0.2.2,1,2,udp'
-	bloomctl test -q flows 'udp 192.0.2.1 1 192.0.2.2 2'
+	bloomctl create ./flows --key flow -n 99 -p 1e-9
+	bloomctl add ./flows --field 5,1,3,2,4 <<<'192.0.2.1,192.0.2.2,1,2,udp'
+	bloomctl test -q ./flows 'udp 192.0.2.1 1 192.0.2.2 2'
 }
 
 test_quoted_cells() {
@@ -107,10 +109,10 @@ test_a_heading_keeps_whole_records_together() {
 }
 
 test_slashes_start_a_comment() {
-	bloomctl create f --key net
-	printf '// 192.0.2.9\n192.0.2.1 // a, b\n192.0.2.2/31//c\n' | bloomctl add f
-	printf ' // x,192.0.2.9\nhttp://a//b,192.0.2.4 // d\n' | bloomctl add f --field 2
-	same "$(echo 192.0.2.{1..4})" "$(bloomctl test f 192.0.2.{0..9} | xargs)"
+	bloomctl create ./f --key net
+	printf '// 192.0.2.9\n192.0.2.1 // a, b\n192.0.2.2/31//c\n' | bloomctl add ./f
+	printf ' // x,192.0.2.9\nhttp://a//b,192.0.2.4 // d\n' | bloomctl add ./f --field 2
+	same "$(echo 192.0.2.{1..4})" "$(bloomctl test ./f 192.0.2.{0..9} | xargs)"
 	uniq_gives '1 // a\n' '// b\n1 // a\n1\n' --key u32
 	keeps_all '//a\n//b\n' --comments
 }
@@ -120,22 +122,22 @@ test_every_line_gets_an_answer() {
 		bloomctl test --answers "$@" | tr -d '\n'
 	}
 
-	bloomctl replace f --key net - <<<192.0.2.0/24
+	bloomctl replace ./f --key net - <<<192.0.2.0/24
 	printf '\n# c\nip,n\n192.0.2.1,"a\nb"\n\n,1\n::1,2\r\n192.0.2.2,3\n\n' >one
 	printf 'ip\n192.0.2.3' >two
-	same 000110001001 "$(answers f --header --field ip -i one -i two)"
-	same 1001 "$(answers f 192.0.2.1 '' ::1 192.0.2.2)"
-	same 101 "$(answers f --skip-bad <<<$'192.0.2.1\nbad\n192.0.2.2')"
-	refused 'line 2' bloomctl test --answers f <<<$'192.0.2.1\nbad' >got
+	same 000110001001 "$(answers ./f --header --field ip -i one -i two)"
+	same 1001 "$(answers ./f 192.0.2.1 '' ::1 192.0.2.2)"
+	same 101 "$(answers ./f --skip-bad <<<$'192.0.2.1\nbad\n192.0.2.2')"
+	refused 'line 2' bloomctl test --answers ./f <<<$'192.0.2.1\nbad' >got
 	same 1 "$(<got)"
-	exits 1 bloomctl test --answers f ::1
-	refused 'no -v' bloomctl test --answers -v f ::1
+	exits 1 bloomctl test --answers ./f ::1
+	refused 'no -v' bloomctl test --answers -v ./f ::1
 
-	seq 0 3 100000 | bloomctl replace words -
+	seq 0 3 100000 | bloomctl replace ./words -
 	seq 100000 | sed 's/.*7$//' >many
 	awk '{ print $0 != "" && $0 % 3 == 0 }' many >expected
-	bloomctl test --answers words -i many | cmp - expected
-	same 1_0_0_ "$(printf '3\0\0004' | bloomctl test -z --answers words | tr '\0' _)"
+	bloomctl test --answers ./words -i many | cmp - expected
+	same 1_0_0_ "$(printf '3\0\0004' | bloomctl test -z --answers ./words | tr '\0' _)"
 }
 
 test_empty_cells() {
@@ -146,12 +148,12 @@ test_empty_cells() {
 }
 
 test_comments_in_text() {
-	bloomctl create f -n 99 -p 1e-9
+	bloomctl create ./f -n 99 -p 1e-9
 	printf '# hosts\n0.0.0.0\tone.test # x, y\n#0.0.0.0 two.test\n::\t\tthree.test four.test\n' |
-		bloomctl add f --comments --field 2
-	printf 'five.test  # why\n  # six.test\n' | bloomctl add f --comments
-	same 'one.test three.test five.test' "$(bloomctl test f {one,two,three,five,six}.test y | xargs)"
-	same 3 "$(field f estimated_keys)"
+		bloomctl add ./f --comments --field 2
+	printf 'five.test  # why\n  # six.test\n' | bloomctl add ./f --comments
+	same 'one.test three.test five.test' "$(bloomctl test ./f {one,two,three,five,six}.test y | xargs)"
+	same 3 "$(field ./f estimated_keys)"
 }
 
 test_several_files() {
@@ -160,37 +162,37 @@ test_several_files() {
 	same $'n,k\n1,a\n2,b\nc\t4' "$(bloomctl uniq --header --field k -i one.csv -i - <two.tsv)"
 	same $'a\na' "$(printf 'a\nb\na\na\n' | bloomctl uniq -d)"
 
-	bloomctl create f --kind slots --key u32 -n 99
+	bloomctl create ./f --kind slots --key u32 -n 99
 	seq 3 >good
 	printf '4\nx\n' >bad
-	refused "cannot open 'none'" bloomctl add f -i good -i none
-	refused "'bad', line 2: 'x'*4 keys were added" bloomctl add f -i good -i bad
-	same 3 "$(bloomctl test -c f -i good)"
-	bloomctl remove f -i good
-	same 4 "$(bloomctl test f {1..5})"
-	refused 'no keys as arguments' bloomctl add f -i good 7
+	refused "cannot open 'none'" bloomctl add ./f -i good -i none
+	refused "'bad', line 2: 'x'*4 keys were added" bloomctl add ./f -i good -i bad
+	same 3 "$(bloomctl test -c ./f -i good)"
+	bloomctl remove ./f -i good
+	same 4 "$(bloomctl test ./f {1..5})"
+	refused 'no keys as arguments' bloomctl add ./f -i good 7
 }
 
 test_hints_lead_the_right_way() {
-	bloomctl create f --key ip -n 99
-	refused 'has a port' bloomctl add f 192.0.2.1:80
-	refused 'has a port' bloomctl add f '[2001:db8::1]:80'
-	says "line 2 has another address after its ';'" 0 bloomctl add f <<<$'192.0.2.1 ; SBL1\n192.0.2.1;192.0.2.2'
-	refused 'JSON' bloomctl add f <<<'{"ip": "192.0.2.1", "n": 1}'
-	refused 'web page' bloomctl add f <<<'<h1>Not found</h1>'
-	refused 'compressed' bloomctl add f < <(gzip <<<192.0.2.1)
-	refused 'input is closed' sh -c 'bloomctl add f <&-'
+	bloomctl create ./f --key ip -n 99
+	refused 'has a port' bloomctl add ./f 192.0.2.1:80
+	refused 'has a port' bloomctl add ./f '[2001:db8::1]:80'
+	says "line 2 has another address after its ';'" 0 bloomctl add ./f <<<$'192.0.2.1 ; SBL1\n192.0.2.1;192.0.2.2'
+	refused 'JSON' bloomctl add ./f <<<'{"ip": "192.0.2.1", "n": 1}'
+	refused 'web page' bloomctl add ./f <<<'<h1>Not found</h1>'
+	refused 'compressed' bloomctl add ./f < <(gzip <<<192.0.2.1)
+	refused 'input is closed' sh -c 'bloomctl add ./f <&-'
 	touch a.txt
 	refused "'a.txt' is a file*-i" bloomctl uniq a.txt
 	refused "'./a.txt' is a file*-i" bloomctl add ./a.txt
 
-	bloomctl create hashes --key hex -n 99 -p 1e-9
-	refused 'only some of its bytes*-t : --field 1' bloomctl add hashes a1b2c3:10
-	refused 'only some of its bytes' bloomctl add hashes a1:b2c3
-	bloomctl add hashes -t : --field 1 <<<$'a1b2c3:10\r'
-	same a1:b2:c3 "$(bloomctl test hashes a1:b2:c3 a1b2c310)"
-	bloomctl create feed --key payload:0:2 -n 99
-	refused 'has 3 bytes*have 2' bloomctl add feed 010203
+	bloomctl create ./hashes --key hex -n 99 -p 1e-9
+	refused 'only some of its bytes*-t : --field 1' bloomctl add ./hashes a1b2c3:10
+	refused 'only some of its bytes' bloomctl add ./hashes a1:b2c3
+	bloomctl add ./hashes -t : --field 1 <<<$'a1b2c3:10\r'
+	same a1:b2:c3 "$(bloomctl test ./hashes a1:b2:c3 a1b2c310)"
+	bloomctl create ./feed --key payload:0:2 -n 99
+	refused 'has 3 bytes*have 2' bloomctl add ./feed 010203
 }
 
 run_tests "$@"

@@ -4,114 +4,76 @@
 # bloomctl: prefixes and ranges, and replacing a list.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/filters.sh
+. "$top/selftests/filters.sh"
 
-held() {
-	bloomctl test "$@" | xargs || true
-}
+without_guest
 
 test_net_holds_any_prefix_or_range() {
 	local inside=(16.0.0.0 31.255.255.255 192.0.2.7 198.51.100.250 198.51.102.3 2001:db8:: 2001:dbf:ffff::1)
 
-	bloomctl create f --key net -n 1k -p 1e-9
-	printf '16.0.0.0/4 ; wide\n192.0.2.7\n198.51.100.250 - 198.51.102.3\n2001:db8::/29\n::/8\n' | bloomctl add f
-	same "${inside[*]}" "$(held f "${inside[@]}")"
-	same 7 "$(bloomctl test -vc f 15.255.255.255 32.0.0.0 192.0.2.6 198.51.100.249 198.51.102.4 2001:db7:ffff:: 2001:dc0::)"
-	refused 'give single addresses' bloomctl test f 16.0.0.0/8
-	refused 'ends before it starts' bloomctl add f 10.0.0.2-10.0.0.1
-	refused 'needs --kind bits or growing' bloomctl create g --key net --kind slots -n 1
-	bloomctl save f - | bloomctl load g -
-	same 20.1.2.3 "$(held g 20.1.2.3 10.1.2.3)"
+	bloomctl create ./f --key net -n 1k -p 1e-9
+	printf '16.0.0.0/4 ; wide\n192.0.2.7\n198.51.100.250 - 198.51.102.3\n2001:db8::/29\n::/8\n' | bloomctl add ./f
+	same "${inside[*]}" "$(held ./f "${inside[@]}")"
+	same 7 "$(bloomctl test -vc ./f 15.255.255.255 32.0.0.0 192.0.2.6 198.51.100.249 198.51.102.4 2001:db7:ffff:: 2001:dc0::)"
+	refused 'give single addresses' bloomctl test ./f 16.0.0.0/8
+	refused 'ends before it starts' bloomctl add ./f 10.0.0.2-10.0.0.1
+	refused 'needs --kind bits or growing' bloomctl create ./g --key net --kind slots -n 1
 }
 
 test_ip_takes_small_ranges() {
-	bloomctl create f --key ip -n 1k -p 1e-9
-	printf '192.0.2.1 - 192.0.2.3\n192.0.2.5-192.0.2.6\n' | bloomctl add f
-	bloomctl add f --field 1 <<<$'192.0.2.8 - 192.0.2.9 office\n192.0.2.11 - - [log]'
-	same "$(echo 192.0.2.{1,2,3,5,6,8,9,11})" "$(held f 192.0.2.{0..12})"
-	refused 'wider than 65536*--key net' bloomctl add f 10.0.0.0-10.1.0.0
+	bloomctl create ./f --key ip -n 1k -p 1e-9
+	printf '192.0.2.1 - 192.0.2.3\n192.0.2.5-192.0.2.6\n' | bloomctl add ./f
+	bloomctl add ./f --field 1 <<<$'192.0.2.8 - 192.0.2.9 office\n192.0.2.11 - - [log]'
+	same "$(echo 192.0.2.{1,2,3,5,6,8,9,11})" "$(held ./f 192.0.2.{0..12})"
+	refused 'wider than 65536*--key net' bloomctl add ./f 10.0.0.0-10.1.0.0
 }
 
 test_a_thousand_prefixes_are_small() {
 	awk 'BEGIN { for (i = 0; i < 1000; i++) print 11 + i % 100 "." int(i / 100) * 16 ".0.0/" 12 + i % 13 }' >list
-	[[ $(bloomctl replace f --key net -p 1e-6 list) == 'f: '*' keys from 1000 lines, in '*' KiB' ]]
-	same 1000 "$(cut -d/ -f1 list | bloomctl test -c f)"
-	exits 1 bloomctl test f 203.0.113.{1..254}
-}
-
-test_replace_sizes_to_fit_and_keeps_the_definition() {
-	local id
-
-	bloomctl create f --kind slots --key ip -n 10 -p 1e-7 --hash siphash
-	bloomctl add f 192.0.2.1
-	id=$(field f id)
-	echo 10.0.0.0/18 >one
-	[[ $(bloomctl replace f one - <<<2001:db8::1) == 'f: 16385 keys from 2 lines'* ]]
-	same '10.0.63.255 2001:db8::1' "$(held f 192.0.2.1 10.0.63.255 2001:db8::1)"
-	same "[$id,\"slots\",\"ip\",true,\"siphash\",false]" \
-		"$(bloomctl info f --json | jq -c '[.id, .kind, .key, .fp_rate == 1e-7, .hash, .full]')"
-	bloomctl replace f --kind growing -p 1e-5 one
-	same "[$id,\"growing\",true]" "$(bloomctl info f --json | jq -c '[.id, .kind, .fp_rate == 1e-5]')"
-	says 'attach any XDP' 0 bloomctl replace f --key net - <<<10.0.0.0/8
-	same 10.200.0.1 "$(held f 10.200.0.1)"
-}
-
-test_a_failed_replace_changes_nothing() {
-	local cap=/sys/module/bloom/parameters/max_bytes
-
-	bloomctl replace f --key ip -p 1e-9 - <<<192.0.2.1
-	bloomctl replace words - <<<a
-	printf '192.0.2.2\n192.0.2\n' >bad
-	refused "'bad', line 2*nothing was changed" bloomctl replace f bad
-	refused 'no keys*--allow-empty' bloomctl replace f - <<<'; none today'
-	refused 'web page' bloomctl replace f - <<<'<html>Busy</html>'
-	refused 'web page' bloomctl replace words - <<<'<!doctype html>'
-	refused 'cannot open' bloomctl replace f none
-	refused "memory cap*$cap" bloomctl replace f -n 1G - <<<192.0.2.2
-	refused 'no keys' bloomctl replace new /dev/null
-	same 192.0.2.1 "$(held f 192.0.2.{1,2})"
-	same '["f","words"]' "$(bloomctl list --json | jq -c 'map(.name)')"
-	bloomctl replace f --allow-empty /dev/null
-	exits 1 bloomctl test f 192.0.2.1
+	[[ $(bloomctl replace ./f --key net -p 1e-6 list) == './f: '*' keys from 1000 lines, in '*' KiB' ]]
+	same 1000 "$(cut -d/ -f1 list | bloomctl test -c ./f)"
+	exits 1 bloomctl test ./f 203.0.113.{1..254}
 }
 
 test_entries_that_are_too_wide_are_refused() {
 	local entry
 
-	bloomctl replace f --key net - <<<192.0.2.1
+	bloomctl replace ./f --key net - <<<192.0.2.1
 	for entry in 0.0.0.0/0 64.0.0.0/2 1.0.0.0-64.255.255.255 ::ffff:0.0.0.0/97 ::/0 2000::/3 \
 		1::-4000:: 198.51.100.0/7 203.0.113.0/3 2001:db8::/4 name:0.0.0.0-255.255.255.255 \
 		'000.000.000.000 - 255.255.255.255 , 000 , all'; do
-		refused 'line 2*nothing was changed' bloomctl replace f - <<<$'192.0.2.2\n'"$entry"
-		refused 'line 1*0 keys were added' bloomctl add f <<<"$entry"
+		refused 'line 2*nothing was changed' bloomctl replace ./f - <<<$'192.0.2.2\n'"$entry"
+		refused 'line 1*0 keys were added' bloomctl add ./f <<<"$entry"
 	done
-	refused 'line 3*quarter of IPv4*--force' bloomctl replace f --skip-bad - <<<$'::1\n::2\n0.0.0.0/1'
-	refused 'line 2*host bits*--force' bloomctl replace f --field 2 - <<<$'a,::1\nb,203.0.113.0/3'
-	same 192.0.2.1 "$(held f 192.0.2.{1,2} 203.0.113.1 64.0.0.1 2001:db8::1)"
-	bloomctl replace f --force - <<<0.0.0.0/0
-	bloomctl add f --force 2000::/3
-	same '8.8.8.8 2001:db8::1' "$(held f 8.8.8.8 2001:db8::1 fe80::1)"
+	refused 'line 3*quarter of IPv4*--force' bloomctl replace ./f --skip-bad - <<<$'::1\n::2\n0.0.0.0/1'
+	refused 'line 2*host bits*--force' bloomctl replace ./f --field 2 - <<<$'a,::1\nb,203.0.113.0/3'
+	same 192.0.2.1 "$(held ./f 192.0.2.{1,2} 203.0.113.1 64.0.0.1 2001:db8::1)"
+	bloomctl replace ./f --force - <<<0.0.0.0/0
+	bloomctl add ./f --force 2000::/3
+	same '8.8.8.8 2001:db8::1' "$(held ./f 8.8.8.8 2001:db8::1 fe80::1)"
 }
 
 test_bogon_lists_load() {
 	printf '%s\n' 0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 224.0.0.0/3 240.0.0.0/4 10.1.2.3/8 \
 		::/3 ::/8 ::ffff:0:0/96 2001:db8::/32 3000::/4 4000::/2 8000::/1 fc00::/7 >bogons
-	bloomctl replace f --key net bogons
-	same '239.1.1.1 ::1 fe80::1' "$(held f 8.8.8.8 223.1.1.1 239.1.1.1 ::1 fe80::1 2a00::1)"
+	bloomctl replace ./f --key net bogons
+	same '239.1.1.1 ::1 fe80::1' "$(held ./f 8.8.8.8 223.1.1.1 239.1.1.1 ::1 fe80::1 2a00::1)"
 }
 
 test_a_list_that_collapses_is_refused() {
-	seq 2000 | bloomctl replace f -
-	refused "1 key, but 'f' holds about*--force" bloomctl replace f --allow-empty - <<<'Try again later'
-	refused 'has 150 keys' bloomctl replace f <(seq 150)
-	same 2000 "$(seq 2000 | bloomctl test -c f)"
-	seq 300 | bloomctl replace f -
-	bloomctl replace f --force - <<<one
-	same one "$(held f one 1)"
+	seq 2000 | bloomctl replace ./f -
+	refused "1 key, but './f' holds about*--force" bloomctl replace ./f --allow-empty - <<<'Try again later'
+	refused 'has 150 keys' bloomctl replace ./f <(seq 150)
+	same 2000 "$(seq 2000 | bloomctl test -c ./f)"
+	seq 300 | bloomctl replace ./f -
+	bloomctl replace ./f --force - <<<one
+	same one "$(held ./f one 1)"
 
 	# The count of a filter that is full of ones means nothing.
-	bloomctl create full --kind bits -n 100 -p 0.01
-	seq 20000 | bloomctl add full 2>/dev/null
-	seq 100 | bloomctl replace full -
+	bloomctl create ./full --kind bits -n 100 -p 0.01
+	seq 20000 | bloomctl add ./full 2>/dev/null
+	seq 100 | bloomctl replace ./full -
 }
 
 test_except_subtracts() {
@@ -120,34 +82,34 @@ test_except_subtracts() {
 	printf '192.0.2.0 # ours\n192.0.2.8/30\n192.0.2.9-192.0.2.13\n2001:db8::2\n' >ours
 	printf '::ffff:192.0.2.15\n::/8\n' >others
 	for key in ip net; do
-		says 'out of 3 lines' 0 bloomctl replace $key --key $key --except ours --except others - \
+		says 'out of 3 lines' 0 bloomctl replace ./$key --key $key --except ours --except others - \
 			<<<$'192.0.2.0/28\n192.0.2.10\n2001:db8::/126\n198.51.100.1'
 		same "$(echo 192.0.2.{1..7} 192.0.2.14 2001:db8::{1,3})" \
-			"$(held $key 192.0.2.{0..16} 2001:db8::{1..4})"
+			"$(held ./$key 192.0.2.{0..16} 2001:db8::{1..4})"
 	done
 	# Cutting an IPv4 address out of ::/8 must not leave the rest of IPv4 in.
-	bloomctl add net --except ours ::/8 192.0.2.13 192.0.2.99
-	same '::1 192.0.2.99' "$(held net ::1 8.8.8.8 192.0.2.13 192.0.2.99)"
+	bloomctl add ./net --except ours ::/8 192.0.2.13 192.0.2.99
+	same '::1 192.0.2.99' "$(held ./net ::1 8.8.8.8 192.0.2.13 192.0.2.99)"
 
 	echo 192.0.2 >bad
-	refused "'bad', line 1" bloomctl replace net --skip-bad --except bad - <<<192.0.2.1
-	refused "cannot open 'none'" bloomctl add net --except none 192.0.2.200
-	refused 'standard input' bloomctl add net --except -
-	refused '--key ip or net' bloomctl replace words --except ours - <<<a
-	says "'/dev/null' has no keys" 0 bloomctl add net --except /dev/null 192.0.2.1
+	refused "'bad', line 1" bloomctl replace ./net --skip-bad --except bad - <<<192.0.2.1
+	refused "cannot open 'none'" bloomctl add ./net --except none 192.0.2.200
+	refused 'standard input' bloomctl add ./net --except -
+	refused '--key ip or net' bloomctl replace ./words --except ours - <<<a
+	says "'/dev/null' has no keys" 0 bloomctl add ./net --except /dev/null 192.0.2.1
 }
 
 test_skip_bad() {
 	printf '192.0.2.1\n192.0.2.300\n192.0.2.2\nn/a\n192.0.2.3\n' >list
-	refused 'line 2*--skip-bad' bloomctl replace f --key ip list
+	refused 'line 2*--skip-bad' bloomctl replace ./f --key ip list
 	says "skipped 2 bad lines; the first is 'list', line 2: '192.0.2.300'" 0 \
-		bloomctl replace f --key ip --skip-bad list
-	refused '2 of the 3 lines*nothing was changed' bloomctl replace f --skip-bad list - <<<$'a\n192.0.2.4\nb'
-	refused 'wider than 65536' bloomctl replace f --skip-bad - <<<$'::1\n::2\n10.0.0.0/8'
-	same "$(echo 192.0.2.{1..3})" "$(held f 192.0.2.{0..4})"
-	says 'skipped 1 bad line;' 0 bloomctl add f --skip-bad <<<$'x\n192.0.2.5\n192.0.2.6'
-	refused '1 of the 1' bloomctl add f --skip-bad <<<x
-	same 2 "$(bloomctl test -c f 192.0.2.{5,6})"
+		bloomctl replace ./f --key ip --skip-bad list
+	refused '2 of the 3 lines*nothing was changed' bloomctl replace ./f --skip-bad list - <<<$'a\n192.0.2.4\nb'
+	refused 'wider than 65536' bloomctl replace ./f --skip-bad - <<<$'::1\n::2\n10.0.0.0/8'
+	same "$(echo 192.0.2.{1..3})" "$(held ./f 192.0.2.{0..4})"
+	says 'skipped 1 bad line;' 0 bloomctl add ./f --skip-bad <<<$'x\n192.0.2.5\n192.0.2.6'
+	refused '1 of the 1' bloomctl add ./f --skip-bad <<<x
+	same 2 "$(bloomctl test -c ./f 192.0.2.{5,6})"
 }
 
 test_formats_of_file_sharing_programs() {
@@ -159,90 +121,28 @@ test_formats_of_file_sharing_programs() {
 	192.0.2.12-192.0.2.12,0
 	203.000.113.000 - 203.000.113.255 , 128 , Friends
 	END
-	says 'skipped 1 line whose level' 0 bloomctl replace f --key net list
-	same "$(echo 192.0.2.{1,2,3,10,11,12})" "$(held f 192.0.2.{0..13} 203.0.113.{1,2})"
-	refused 'line 1' bloomctl add f <<<a:192.0.2.9-192.0.2.8
-	refused 'line 1' bloomctl add f <<<a:192.0.2.9-192.0.2
-	refused 'line 1' bloomctl add f <<<2001:db8::192.0.2.8-192.0.2.9
-	refused 'line 1' bloomctl add f <<<'192.0.2.8 - 192.0.2.9 , 256 , x'
-	refused 'leading zero' bloomctl add f 192.0.2.010
+	says 'skipped 1 line whose level' 0 bloomctl replace ./f --key net list
+	same "$(echo 192.0.2.{1,2,3,10,11,12})" "$(held ./f 192.0.2.{0..13} 203.0.113.{1,2})"
+	refused 'line 1' bloomctl add ./f <<<a:192.0.2.9-192.0.2.8
+	refused 'line 1' bloomctl add ./f <<<a:192.0.2.9-192.0.2
+	refused 'line 1' bloomctl add ./f <<<2001:db8::192.0.2.8-192.0.2.9
+	refused 'line 1' bloomctl add ./f <<<'192.0.2.8 - 192.0.2.9 , 256 , x'
+	refused 'leading zero' bloomctl add ./f 192.0.2.010
 }
 
 test_later_adds_cannot_ruin_a_replaced_list() {
 	local name
 
-	bloomctl create old --kind bits --key ip -n 10 -p 1e-7 --hash siphash
+	bloomctl create ./old --kind bits --key ip -n 10 -p 1e-7 --hash siphash
 	for name in old new; do
-		bloomctl replace $name --key ip - <<<192.0.2.1
-		bloomctl add $name 10.0.0.0/18
-		exits 1 bloomctl test $name 203.0.113.{1..254}
+		bloomctl replace ./$name --key ip - <<<192.0.2.1
+		bloomctl add ./$name 10.0.0.0/18
+		exits 1 bloomctl test ./$name 203.0.113.{1..254}
 	done
-	same '["growing",true,"siphash"]' "$(bloomctl info old --json | jq -c '[.kind, .fp_rate == 1e-7, .hash]')"
-	same '["growing",true,"nh"]' "$(bloomctl info new --json | jq -c '[.kind, .fp_rate == 1e-9, .hash]')"
-	bloomctl replace new --force --layout classic - <<<192.0.2.1
-	same bits "$(field new kind)"
-}
-
-test_replace_keeps_a_window() {
-	local window
-
-	bloomctl create f --kind bits -n 10 -p 1e-9 --window 1h
-	window=$(field f window_ns)
-	bloomctl replace f - <<<a
-	same "bits $window" "$(field f kind) $(field f window_ns)"
-	says 'now has the error rate' 0 bloomctl replace f --kind slots - <<<a
-	same "slots $window" "$(field f kind) $(field f window_ns)"
-	refused 'window of 1h*--force' bloomctl replace f --kind growing - <<<a
-	bloomctl replace f --window 7d - <<<a
-	refused 'has a window of*bits cannot keep' bloomctl replace f --kind bits - <<<a
-	says 'no longer has a window' 0 bloomctl replace f --kind growing --force - <<<a
-}
-
-test_ranges_are_counted_before_they_are_expanded() {
-	mkdir small
-	mount -t tmpfs -o size=256k none small
-	printf '%s.0.0/16\n' {11..30}.{1..100} >wide
-	TMPDIR=small refused '131072000 addresses*--key net' bloomctl replace f --key ip wide
-	TMPDIR=small refused "in 'small'*No space*TMPDIR" bloomctl replace f <(seq 100000)
-	TMPDIR=none refused "in 'none'" bloomctl replace f wide
-	same '[]' "$(bloomctl list --json | jq -c .)"
-	TMPDIR=small bloomctl replace f --key ip - <<<10.0.0.0/16
-	same '' "$(ls -A small)"
-}
-
-test_a_name_that_is_made_anew_meanwhile_is_still_loaded() {
-	bloomctl replace f - <<<wanted
-	bloomctl create big --kind bits -n 1M
-	bloomctl add big wanted
-	bloomctl save big file
-	# The pipe holds less than the first part, so the load has begun by then.
-	{
-		head -c 1000000 file
-		bloomctl destroy f
-		bloomctl create f -n 1
-		tail -c +1000001 file
-	} | bloomctl load --replace f -
-	same wanted "$(held f wanted)"
-}
-
-test_an_overfull_filter_stays_out_from_under_a_rule() {
-	bloomctl create live --kind bits --key ip -n 100 -p 1e-6
-	bloomctl create next --like live
-	says 'over the capacity of 100 keys*100% of new keys*match any rule*1e-06 was asked' 0 \
-		bloomctl add next 10.0.0.0/16
-	bloomctl save next file
-	bloomctl swap live next
-	bloomctl swap live next
-
-	iptables-nft -A INPUT -m bloom --test live --src -j DROP
-	refused "'live' is under a rule*100%*--force" bloomctl swap live next
-	refused "'live' is under a rule" bloomctl swap next live
-	refused "'live' is under a rule" bloomctl load --replace live file
-	refused 'cannot follow' bloomctl replace live --key net - <<<10.0.0.0/8
-	same 0 "$(field live set_bits)"
-	bloomctl load --replace --force live file
-	bloomctl swap --force live next
-	same true "$(field live full)"
+	same '["growing",true,"siphash"]' "$(bloomctl info ./old --json | jq -c '[.kind, .fp_rate == 1e-7, .hash]')"
+	same '["growing",true,"nh"]' "$(bloomctl info ./new --json | jq -c '[.kind, .fp_rate == 1e-9, .hash]')"
+	bloomctl replace ./new --force --layout classic - <<<192.0.2.1
+	same bits "$(field ./new kind)"
 }
 
 run_tests "$@"

@@ -1,27 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# bloomctl: making, describing and removing filters.
+# bloomctl: planning filters, and mistakes in their definitions.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-test_a_filter_from_start_to_end() {
-	same '[]' "$(bloomctl list --json)"
-	bloomctl create f --kind bits -n 100k -p 0.1% --seed 1
-	bloomctl create g -n 1e3 --key ip --layout classic --hash siphash --window 5m --refresh
-	bloomctl add f a b c
-	same '["f",100000,0.001,8,3,"blocked",true]' "$(bloomctl info f --json | jq -c '[.name,
-		.capacity, .fp_rate, .hashes, .estimated_keys, .layout,
-		.bits == .bytes * 8 and .estimated_fp_rate < 1e-9]')"
-	same '["g","ip","classic","siphash",300000000000,true]' "$(bloomctl list --json |
-		jq -c '.[1] | [.name, .key, .layout, .hash, .window_ns, .refresh]')"
-	[[ $(bloomctl list) == NAME*$'\nf '*$'\ng '*5m ]]
-	[[ $(bloomctl info g) == *rotations*overloads*lag_ns* ]]
-	bloomctl clear f
-	exits 1 bloomctl test f a
-	bloomctl destroy f
-	refused "no filter named 'f'" bloomctl info f
-}
+without_guest
 
 test_sizes() {
 	[[ $(bloomctl plan -n 10M) == "$(bloomctl plan -n 1e7 -p 1e-9)" ]]
@@ -52,43 +36,28 @@ test_the_kind_is_chosen_for_the_job() {
 	refused 'with a window is 2.4e-07' bloomctl plan -n 1k --window 1ms -p 1e-9
 }
 
-test_a_few_keys_show_in_a_large_filter() {
-	local kind
-
-	for kind in bits growing slots; do
-		bloomctl create $kind --kind $kind -n 10M --seed 1
-		seq 16 | bloomctl uniq $kind >/dev/null
-	done
-	same '[16,16,16]' "$(bloomctl list --json | jq -c 'map(.estimated_keys)')"
-	same '[16,16,16]' "$(bloomctl stats --json | jq -c 'map(.estimated_keys)')"
-	same '[16,16]' "$(bloomctl stats --zero --json bits | jq -c '.[0] | [.estimated_keys, .new]')"
-}
-
 test_nonsense_sizes() {
 	local size
 
 	for size in 0 -5 1e30 1e99999 99999999999999999999; do
-		refused 'out of range' bloomctl create f -n "$size"
+		refused 'out of range' bloomctl create ./f -n "$size"
 	done
 	for size in nan inf '' 10m 0x10 1,000; do
-		refused 'cannot read' bloomctl create f -n "$size"
+		refused 'cannot read' bloomctl create ./f -n "$size"
 	done
 	for size in 0 1 -0.1 51% 1e-10; do
-		refused 'from 1e-9 to 0.5' bloomctl create f -n 1 -p "$size"
+		refused 'from 1e-9 to 0.5' bloomctl create ./f -n 1 -p "$size"
 	done
-	refused 'not a whole number' bloomctl create f -n 1.5
-	refused 'too large' bloomctl create f -n 60G
-	refused '10ms to 24h' bloomctl create f --kind bits -n 1 --window 9ms
-	refused 'like 10ms' bloomctl create f -n 1 --window 10
-	same '' "$(bloomctl list)"
+	refused 'not a whole number' bloomctl create ./f -n 1.5
+	refused 'too large' bloomctl create ./f -n 60G
+	refused '10ms to 24h' bloomctl create ./f --kind bits -n 1 --window 9ms
+	refused 'like 10ms' bloomctl create ./f -n 1 --window 10
+	same '' "$(ls -A)"
 }
 
 test_slots() {
 	same '["slots","nh",true,true]' "$(bloomctl plan --kind slots -n 200k --window 1ms --json |
 		jq -c '[.kind, .hash, .fp_rate == 2.4e-7, .bits_per_key <= 66 and .bytes * 8 == .bits]')"
-	bloomctl create f --hash siphash --kind slots -n 1k -p 1e-6 --window 30d --refresh
-	bloomctl create g --like f
-	same 'slots siphash 1e-06' "$(field g kind) $(field g hash) $(field g fp_rate)"
 	refused 'with a window is 2.4e-07' bloomctl plan --kind slots -n 1 --window 1s -p 2.3e-7
 	same true "$(bloomctl plan --kind slots -n 1M --json | jq '.predicted_fp_rate <= 1e-9')"
 	bloomctl plan --kind slots -n 1 --window 1s -p 2.4e-7
@@ -99,139 +68,28 @@ test_slots() {
 	refused 'not one of bits, slots' bloomctl plan --kind cuckoo -n 1
 }
 
-# The name, then NEW, SEEN, EVICTIONS and STATE, of each row.
-stats_rows() {
-	awk '$1 != "NAME" { print $1, $3, $4, $10, $11 }' | paste -sd,
-}
-
-test_stats() {
-	local line
-
-	same '[]' "$(bloomctl stats --json)$(bloomctl stats)"
-	bloomctl create f --kind bits -n 1k -p 1e-9
-	bloomctl create g --kind slots -n 1 --window 1h
-	printf 'a\nb\na\n' | bloomctl uniq f
-	seq 100 | bloomctl uniq g 2>&1
-	same 'f 2 1 0 ok,g 100 0 52 full' "$(bloomctl stats | stats_rows)"
-	bloomctl stats --prometheus >metrics
-	same 3 "$(grep -cFx -e 'bloom_seen_total{filter="f"} 1' -e 'bloom_full{filter="g"} 1' \
-		-e '# TYPE bloom_evictions_total counter' metrics)"
-
-	refused 'no filter named' bloomctl stats --zero g none
-	same 'g 100 0 52 full' "$(bloomctl stats --zero g | stats_rows)"
-	same 'g 0 0 0 full,f 2 1 0 ok' "$(bloomctl stats g f | stats_rows)"
-
-	coproc STATS { exec bloomctl stats f --interval 100ms; }
-	read -r line <&"${STATS[0]}"
-	read -r line <&"${STATS[0]}"
-	same 'f 2 1 0 ok' "$(stats_rows <<<"$line")"
-	read -r line <&"${STATS[0]}"
-	same 'f 0 0 0 ok' "$(stats_rows <<<"$line")"
-	bloomctl uniq f <<<c
-	grep -m 1 -E '^f +3 +1 +0 ' <&"${STATS[0]}"
-}
-
-test_a_saturated_filter_says_that_it_is_full() {
-	bloomctl create f --kind bits -n 100
-	seq 100 | bloomctl add f
-	same false "$(field f full)"
-	seq 50000 | bloomctl add f 2>&1
-	same true "$(field f full)"
-	[[ $(bloomctl info f) == *'is full, and takes 100% of new keys'* && $(bloomctl list) == *' full' ]]
-}
-
-test_keys_for_real_feeds() {
-	bloomctl create f --kind bits -n 1 --key packet --inner --across-nat --vlan
-	bloomctl create g --kind bits -n 1 --key packet --inner --vlan
-	bloomctl save f - | bloomctl load copy -
-	same '["packet",true,true,true]' "$(bloomctl info copy --json | jq -c '[.key, .inner, .across_nat, .vlan]')"
-	refused 'differ in --across-nat;' bloomctl swap f g
-	refused '--inner needs' bloomctl create h -n 1 --key ip --inner
-	refused '--vlan needs' bloomctl create h -n 1 --key flow --vlan
-}
-
 test_a_capture_is_sent_to_the_right_tool() {
-	bloomctl create f --kind bits -n 1
+	bloomctl create ./f --kind bits -n 1
 	printf '\xd4\xc3\xb2\xa1\2\0\4\0' >pcap
 	printf '\n\r\r\n\x1c\0\0\0\x4d\x3c\x2b\x1a' >pcapng
 	refused bloom-pcap bloomctl uniq -n 9 <pcap
-	refused bloom-pcap bloomctl add -z f <pcapng
-	refused bloom-pcap bloomctl load g pcap
+	refused bloom-pcap bloomctl add -z ./f <pcapng
 }
 
 test_usage_errors() {
-	refused '-n CAPACITY' bloomctl create f --kind bits
-	refused '-n CAPACITY' bloomctl create f --window 1s
-	refused 'give only one' bloomctl create f -n 1 -p 0.1 --bits-per-key 8
-	refused '--bits needs --hashes' bloomctl create f --bits 64
-	refused '--refresh needs --window' bloomctl create f -n 1 --refresh
-	refused 'not one of text, hex' bloomctl create f -n 1 --key float
-	refused 'payload:OFFSET:LENGTH' bloomctl create f -n 1 --key payload:4
-	refused 'hex digits' bloomctl create f -n 1 --seed xyz
-	refused "no option '--json'" bloomctl add f --json
-	refused 'needs a value' bloomctl create f -n
+	refused '-n CAPACITY' bloomctl create ./f --kind bits
+	refused '-n CAPACITY' bloomctl create ./f --window 1s
+	refused 'give only one' bloomctl create ./f -n 1 -p 0.1 --bits-per-key 8
+	refused '--bits needs --hashes' bloomctl create ./f --bits 64
+	refused '--refresh needs --window' bloomctl create ./f -n 1 --refresh
+	refused 'not one of text, hex' bloomctl create ./f -n 1 --key float
+	refused 'payload:OFFSET:LENGTH' bloomctl create ./f -n 1 --key payload:4
+	refused 'hex digits' bloomctl create ./f -n 1 --seed xyz
+	refused "no option '--json'" bloomctl add ./f --json
+	refused 'needs a value' bloomctl create ./f -n
 	refused 'too few arguments' bloomctl swap f
 	refused "no command 'x'" bloomctl x
 	[[ $(bloomctl uniq --help) == *'lost line'*1e-9* ]]
-}
-
-test_errors_name_a_remedy() {
-	local cap=/sys/module/bloom/parameters/max_bytes
-
-	bloomctl create f --kind bits -n 1
-	refused 'is taken*destroy it' bloomctl create f -n 1
-	refused "bad name 'a?x1b?31m'" bloomctl create $'a\e[31m' -n 1
-	refused 'bad name' bloomctl create '' -n 1
-	refused "memory cap*$cap" bloomctl create g --kind bits -n 2G -p 0.001
-	refused 'no permission*CAP_NET_ADMIN' setpriv --bounding-set -net_admin bloomctl list
-	cp "$top/build/bloomctl" /tmp/bloomctl
-	refused 'no permission to open /dev/bloom' setpriv --reuid 65534 /tmp/bloomctl list
-	mount -t tmpfs tmpfs /dev
-	refused 'module is loaded*container' bloomctl list
-	mount -t tmpfs tmpfs /sys/module
-	refused 'not loaded*modprobe bloom' bloomctl list
-}
-
-# "says" holds descriptor 3 open.
-lend() {
-	bloomctl lend "$@" 3>&-
-}
-
-# shellcheck disable=SC2016
-test_a_lent_filter_needs_no_privilege_and_allows_little() {
-	local nobody=(setpriv --reuid 65534 --clear-groups --regid 65534 unshare --user --net)
-
-	cp "$top/build/bloomctl" /tmp/lent-bloomctl
-	bloomctl create f --kind slots -n 100
-	bloomctl add f a
-	same a "$(bloomctl lend f -- "${nobody[@]}" sh -c '/tmp/lent-bloomctl test "$BLOOM_FILTER" a b')"
-	same b "$(printf 'a\nb\n' | bloomctl lend --add f -- "${nobody[@]}" /tmp/lent-bloomctl uniq /dev/fd/3)"
-	same 1 "$(bloomctl lend f -- ls -l /proc/self/fd | grep -c bloom)"
-	exits 7 bloomctl lend f -- sh -c 'exit 7'
-
-	for command in 'add /dev/fd/3 c' 'clear /dev/fd/3' 'remove /dev/fd/3 a' 'swap f /dev/fd/3' \
-		'save /dev/fd/3 file' 'create g --like /dev/fd/3' 'lend --add /dev/fd/3 true'; do
-		# shellcheck disable=SC2086
-		refused 'lent without the right' lend f -- bloomctl $command
-	done
-	bloomctl create w --kind bits -n 100 --window 1h
-	refused 'lent without the right' lend w -- bloomctl save /dev/fd/3 file
-	refused 'not an open descriptor' lend --add f -- bloomctl lend /dev/fd/3 -- bloomctl add /dev/fd/3 c
-	refused "not a filter's descriptor*-i" bloomctl uniq <(echo a)
-	refused "cannot run 'none'" bloomctl lend f none
-	same $'a\nb' "$(bloomctl test f a b c)"
-}
-
-test_a_32_bit_bloomctl() {
-	local narrow=$top/build/device32/bloomctl
-
-	"$narrow" create f --kind bits -n 1k --key u64 -p 1e-9
-	"$narrow" add f 1 18446744073709551615
-	same 18446744073709551615 "$(bloomctl test f 2 18446744073709551615)"
-	same "$(bloomctl info f --json)" "$("$narrow" info f --json)"
-	"$narrow" save f - | cmp - <(bloomctl save f -)
-	bloomctl save f - | "$narrow" load g -
-	same 2 "$(seq 2 | "$narrow" uniq g)"
 }
 
 run_tests "$@"

@@ -1,0 +1,132 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# bloomctl: keys in the kernel's filters. uniq loses no line in silence: to a small filter,
+# a signal or a full disk.
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+test_add_test_and_remove() {
+	bloomctl create f --kind slots --key ip -n 1k
+	bloomctl add f 192.0.2.0/29
+	same '' "$(bloomctl remove f 192.0.2.1 192.0.2.99)"
+	exits 1 bloomctl remove f 192.0.2.1
+	refused 'line 2*1 key was removed' bloomctl remove f < <(printf '192.0.2.0\nx\n192.0.2.2\n')
+	same "$(printf '192.0.2.%s\n' {2..7})" "$(bloomctl test f 192.0.2.{0..9})"
+	same '6 2' "$(field f estimated_keys) $(field f removed)"
+	bloomctl create bits --kind bits -n 1k
+	refused '--kind slots' bloomctl remove bits a
+}
+
+test_info_warns_of_a_window_that_is_too_small() {
+	bloomctl create small --kind bits -n 100 --window 1h
+	seq 1000 | bloomctl add small 2>/dev/null
+	[[ $(bloomctl info small) == *'warning '*'over the capacity'* ]]
+}
+
+test_slots_that_are_full_lose_nothing_in_silence() {
+	local held
+
+	bloomctl create f --kind slots -n 100 -p 3.8e-9
+	seq 1000 >lines
+	refused 'is full' bloomctl uniq f <lines >printed
+	held=$(field f estimated_keys)
+	seq "$held" | cmp - printed
+	refused "no room for '$((held + 1))' ($held keys" bloomctl add f <lines
+}
+
+test_a_named_filter_loses_no_line_by_default() {
+	seq 50000 >lines
+	bloomctl create small -n 3k --seed 1
+	seq 50000 | bloomctl uniq small | cmp - lines
+	bloomctl create window -n 50k --window 5m --seed 1
+	seq 50000 | bloomctl uniq window | cmp - lines
+	bloomctl create overloaded -n 1k --window 5m --seed 1
+	says 'duplicates may pass' 0 bloomctl uniq overloaded <lines >printed
+	cmp lines printed
+}
+
+test_a_fixed_filter_stops_before_lines_are_lost() {
+	local kind taken
+
+	seq 20000 >lines
+	for kind in bits slots; do
+		bloomctl create f --kind $kind -n 2k --seed 1
+		exits 2 bloomctl uniq f <lines >printed 2>said
+		taken=$(wc -l <printed)
+		((taken >= 2000 && taken < 2400))
+		seq "$taken" | cmp - printed
+		[[ $(<said) == *"is full"*"from '$((taken + 1))' on ($taken lines"* ]]
+		bloomctl test f <lines | cmp - printed
+		bloomctl uniq f <printed | cmp - /dev/null
+		bloomctl destroy f
+	done
+}
+
+test_many_short_runs_cannot_overfill_a_filter() {
+	local run
+
+	bloomctl create f --kind bits -n 100 --seed 1
+	for run in {0..11}; do
+		seq $((run * 20 + 1)) $((run * 20 + 20)) | bloomctl uniq f 2>/dev/null || true
+	done >printed
+	seq "$(wc -l <printed)" | cmp - printed
+	same true "$(bloomctl info f --json | jq '.new >= 100 and .estimated_fp_rate < 2e-9')"
+}
+
+test_a_growing_filter_saves_and_loads() {
+	bloomctl create f --kind growing -n 10 -p 1e-9
+	same '' "$(seq 5000 | bloomctl add f 2>&1)"
+	bloomctl save f - | bloomctl load g -
+	same "$(seq 5001 6000)" "$(seq 6000 | bloomctl uniq g)"
+	bloomctl create h --like g
+	same '[[13650,false],[13650,false],[10,false]]' "$(bloomctl list --json | jq -c 'map([.capacity_now, .full])')"
+	bloomctl merge h f
+	same 5000 "$(seq 6000 | bloomctl test -c h)"
+	refused 'takes no --window' bloomctl plan --kind growing --window 1s
+}
+
+test_a_full_disk_tells_how_many_lines_it_cost() {
+	local written
+
+	mkdir disk
+	mount -t tmpfs -o size=100k tmpfs disk
+	seq 100000 160000 >lines
+	bloomctl create f --kind bits -n 100k -p 1e-9
+	exits 2 bloomctl uniq f <lines >disk/first 2>said
+	written=$(wc -l <disk/first)
+	bloomctl uniq f <lines >second
+	[[ $(<said) == *"No space left on device; $((60001 - written - $(wc -l <second))) lines were recorded"*"from '$((100000 + written))' on"* ]]
+
+	bloomctl clear f
+	says 'Broken pipe*lines were recorded' 2 bash -o pipefail -c 'bloomctl uniq f <lines | true'
+}
+
+test_a_signal_waits_for_the_batch() {
+	seq 30000 >lines
+	bloomctl create f --kind bits -n 100k -p 1e-9
+	exits 143 strace -o /dev/null -e inject=write:error=EINTR:signal=TERM:when=2 bloomctl uniq f <lines >first
+	bloomctl uniq f <lines >second
+	[[ -s second ]]
+	cat first second | cmp - lines
+}
+
+is_writing() {
+	[[ $(<"/proc/$1/wchan") == *pipe_write ]]
+}
+
+test_a_second_signal_ends_a_write_that_is_stuck() {
+	mkfifo pipe
+	exec 3<>pipe
+	bloomctl create f --kind bits -n 100k
+	seq 100000 >lines
+	bloomctl uniq f <lines >pipe 2>said &
+	eventually is_writing $!
+	kill $!
+	sleep 2
+	kill $!
+	exits 2 wait $!
+	[[ $(<said) == *'lines were recorded as seen but not written'* ]]
+}
+
+run_tests "$@"
