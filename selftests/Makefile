@@ -66,9 +66,21 @@ build/device32/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
 	@mkdir -p $(@D)
 	i686-linux-gnu-gcc $(TEST_FLAGS) -static -o $@ $<
 
-build/device32/bloomctl: $(BLOOMCTL)
+LIB_OBJECTS_32 := $(patsubst %.c,build/device32/obj/%.o,$(filter-out %_avx2.c,$(LIB_SOURCES)))
+OBJECTS_32 := $(LIB_OBJECTS_32) \
+	$(patsubst build/%,build/device32/obj/%,$(BLOOMCTL_OBJECTS) $(COMMON_OBJECTS))
+
+$(LIB_OBJECTS_32): OBJECT_FLAGS := $(CORE_FLAGS)
+
+$(OBJECTS_32): build/device32/obj/%.o: %.c dkms.conf
 	@mkdir -p $(@D)
-	i686-linux-gnu-gcc $(USER_FLAGS) -static -o $@ $(filter %.c,$^)
+	i686-linux-gnu-gcc $(USER_FLAGS) $(OBJECT_FLAGS) -MMD -MP -c -o $@ $<
+
+-include $(OBJECTS_32:.o=.d)
+
+# Debian's lib32z1-dev has zlib for i386, outside the cross compiler's paths.
+build/device32/bloomctl: $(OBJECTS_32)
+	i686-linux-gnu-gcc -static -o $@ $^ $(LIB_LIBS:-lz=/usr/lib32/libz.a)
 
 build/capture: selftests/pcap/capture.c selftests/frames.h | build
 	$(CC) $(TEST_FLAGS) -o $@ $<
