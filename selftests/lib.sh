@@ -36,11 +36,12 @@ exits() {
 
 # says PATTERN STATUS COMMAND...: and its standard error matches the glob *PATTERN*.
 says() {
-	local status=0 message
+	local status=0 message line=${BASH_LINENO[0]}
 
+	[[ ${FUNCNAME[1]-} != refused ]] || line=${BASH_LINENO[1]}
 	{ message=$("${@:3}" 2>&1 >&3) || status=$?; } 3>&1
 	[[ $status == "$2" && $message == *$1* ]] ||
-		fail "line ${BASH_LINENO[0]}: '${*:3}' exited with $status and said: $message"
+		fail "line $line: '${*:3}' exited with $status and said: $message"
 }
 
 refused() {

@@ -45,7 +45,7 @@ test_uniq_agrees_with_awk() {
 	create ./f text
 	same $'a\nb' "$(printf 'a\nb\na\n' | bloomctl uniq ./f)"
 	same c "$(printf 'b\nc\n' | bloomctl uniq ./f)"
-	refused 'either' bloomctl uniq ./f -n 1
+	refused 'made with another -n' bloomctl uniq ./f -n 1
 }
 
 # With a fixed seed, a filter that is far too small loses the same lines as any with its hash.

@@ -77,8 +77,8 @@ test_a_capture_is_sent_to_the_right_tool() {
 }
 
 test_usage_errors() {
-	refused '-n CAPACITY' bloomctl create ./f --kind bits
-	refused '-n CAPACITY' bloomctl create ./f --window 1s
+	refused 'distinct keys with -n' bloomctl create ./f --kind bits
+	refused 'distinct keys with -n' bloomctl create ./f --window 1s
 	refused 'give only one' bloomctl create ./f -n 1 -p 0.1 --bits-per-key 8
 	refused '--bits needs --hashes' bloomctl create ./f --bits 64
 	refused '--refresh needs --window' bloomctl create ./f -n 1 --refresh

@@ -16,6 +16,7 @@ test_add_test_and_remove() {
 	same '6 2' "$(field f estimated_keys) $(field f removed)"
 	bloomctl create bits --kind bits -n 1k
 	refused '--kind slots' bloomctl remove bits a
+	refused 'either' bloomctl uniq bits -n 1
 }
 
 test_info_warns_of_a_window_that_is_too_small() {
