@@ -6,6 +6,7 @@
 
 BOOST ?= $(shell selftests/bench/boost-headers)
 BENCH := $(addprefix selftests/bench/,bloom.c bpf.c growth.c libbloom.c native.c packets.c results.c)
+BENCH_OBJECTS := $(addprefix $(N)/obj/selftests/bench/,bpf_map.o ioctl.o)
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
 	@tools/need gcc g++ libc6-dev libbloom-dev libpcap-dev tcpdump wireshark-common time \
@@ -24,18 +25,22 @@ bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a r
 	@tools/vm/run --memory 4G selftests/bench/end-to-end
 
 build/bench/native: $(BENCH) $(wildcard selftests/bench/*.h) $(CORE_OBJECTS) \
-		$(N)/obj/selftests/bench/bpf_map.o $(N)/obj/selftests/bench/ioctl.o \
+		$(BENCH_OBJECTS) \
 		$(if $(filter command%,$(origin BOOST)),$(if $(BOOST),build/bench/boost.o))
 	@mkdir -p $(@D)
-	$(NATIVE_LINK) -lbloom -lstdc++
+	$(NATIVE_LINK) -isystem build/bench/shim -lbloom -lstdc++
 
-# More kernel headers that are empty here; bench/kernel.h stands in for them.
-DOOR_HEADERS := export indirect_call_wrapper mutex pagemap percpu rbtree refcount sched/signal sizes \
-	uaccess workqueue
+# Kernel headers that are empty here. The library's shim and bench/kernel.h stand in for them.
+EMPTY_HEADERS := bitops pagemap percpu rbtree sched/signal uaccess unaligned/packed_struct workqueue
 
-$(N)/obj/selftests/bench/ioctl.o: selftests/bench/ioctl.c selftests/bench/kernel.h $(KMOD) $(NATIVE_DEPS)
-	@mkdir -p $(@D) build/bench/shim/linux/sched
-	touch $(DOOR_HEADERS:%=build/bench/shim/linux/%.h)
+build/bench/shim/linux/jhash.h: selftests/bench/Makefile
+	mkdir -p $(@D)/sched $(@D)/unaligned
+	touch $(EMPTY_HEADERS:%=$(@D)/%.h)
+	cp "$$(tools/vm/kernel 6.12)"/root/usr/src/*-common/include/linux/jhash.h $@
+
+$(BENCH_OBJECTS): $(N)/obj/%.o: %.c $(wildcard selftests/bench/*.h) $(KMOD) $(NATIVE_DEPS) \
+		build/bench/shim/linux/jhash.h
+	@mkdir -p $(@D)
 	$(CC) -Ikmod/include -isystem build/bench/shim $(NATIVE_FLAGS) $(AS_IN_KERNEL) -c -o $@ $<
 
 build/bench/boost.o: selftests/bench/boost.cpp selftests/bench/contender.h

@@ -7,6 +7,10 @@
 #ifndef BLOOM_BENCH_BPF_MAP_H
 #define BLOOM_BENCH_BPF_MAP_H
 
+/* The baseline uses the kernel's own header, in place of the library's copies of these. */
+#undef __jhash_mix
+#undef __jhash_final
+#define __get_unaligned_cpu32(p)	LOAD(u32, p)
 #include <linux/jhash.h>
 
 struct bpf_baseline {

@@ -3,7 +3,6 @@
 #include "kernel.h"
 
 #include "../../kmod/interfaces/ioctl_batch.c"
-#include "../native/filter.h"
 #include "ioctl.h"
 
 int bloom_make_room(struct bloom_filter *filter)

@@ -86,8 +86,7 @@ static void sample(struct bloom_contents *filter, u32 len, u64 serial, struct ro
 
 	for (int window = 0; window < SAMPLE_WINDOWS; window++, serial += CAPACITY) {
 		if (filter->spec.kind == BLOOM_KIND_BITS) {
-			bloom_generations_rotate(generations_of(filter), atomic_read(&generations_of(filter)->state));
-			local_settle(filter);
+			native_advance(filter, serial * PACKET_NS);
 		}
 		start = now_ns();
 		seen += offer(filter, BLOOM_OP_TEST_AND_ADD, len, serial, CAPACITY);

@@ -168,23 +168,22 @@ static void batches(void)
 static void short_info(void)
 {
 	struct bloom_info *info = (struct bloom_info *)bytes;
-	u32 size;
 
-	for (size = 0; size <= BLOOM_INFO_SIZE_VER0; size += BLOOM_INFO_SIZE_VER0) {
-		memset(bytes, 0xa5, BYTES);
-		info->size = size ?: info->size;
-		info->flags = 0;
-		CHECK(!bloom_get_info(filter, info) && info->size == 256 && info->users == 1);
-		CHECK(!bloom_plan(info) && info->size == 256 && info->bytes);
-		CHECK(!memchr_inv(bytes + 256, 0xa5, BYTES - 256));
-	}
+	memset(bytes, 0xa5, BYTES);
+	info->flags = 0;
+	info->size = 0;
+	CHECK(bloom_get_info(filter, info) == -EINVAL && bloom_plan(info) == -EINVAL);
+	info->size = BLOOM_INFO_SIZE_VER0;
+	CHECK(!bloom_get_info(filter, info) && info->size == 256 && info->users == 1);
+	CHECK(!bloom_plan(info) && info->size == 256 && info->bytes);
+	CHECK(!memchr_inv(bytes + 256, 0xa5, BYTES - 256));
 	info->size = sizeof(*info) + 8;
 	CHECK(!bloom_get_info(filter, info) && info->size == sizeof(*info));
 }
 
 static void names(void)
 {
-	struct bloom_info info = { .spec = spec };
+	struct bloom_info info = { .size = sizeof(info), .spec = spec };
 	char name[BLOOM_NAME_SIZE];
 	u64 id = 0;
 

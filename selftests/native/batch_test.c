@@ -62,9 +62,26 @@ TEST(pieces_give_the_one_shot_hash)
 			bloom_pieces_update(&digest, key + at, piece);
 		}
 		ASSERT_EQ(bloom_hash(&hasher, key, len), bloom_pieces_final(&digest));
-		if (hasher.kind == BLOOM_HASH_SIPHASH)
-			ASSERT_EQ(siphash(key, len, &hasher.siphash), bloom_pieces_final(&digest));
 	}
+}
+
+/* The values are OpenSSL's. */
+TEST(siphash_is_siphash_2_4)
+{
+	static const u64 known[][2] = {
+		{ 0, 0x726fdb47dd0e0e31 }, { 7, 0xab0200f58b01d137 }, { 8, 0x93f5f5799a932462 },
+		{ 15, 0xa129ca6149be45e5 }, { 255, 0xae31f72d619ceecf }, { 256, 0x5b2189a0c1d87844 },
+		{ 4099, 0x9c1a5f1793d57c41 },
+	};
+	struct bloom_hasher hasher;
+	static u8 key[4099];
+
+	for (u32 i = 0; i < sizeof(key); i++)
+		key[i] = i % 251;
+	/* The seed is the bytes 0 to 15, with which the key starts. */
+	bloom_hasher_init(&hasher, BLOOM_HASH_SIPHASH, key);
+	for (u32 i = 0; i < ARRAY_SIZE(known); i++)
+		ASSERT_EQ(known[i][1], bloom_hash(&hasher, key, known[i][0]));
 }
 
 TEST(every_bit_of_a_key_counts_and_none_beside_it)

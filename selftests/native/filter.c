@@ -2,6 +2,12 @@
 /* The core's contents in this process, as tests want them. */
 #include "filter.h"
 
+static void do_due_work(struct bloom_contents *filter)
+{
+	bloom_host_enter(filter->host);
+	bloom_host_leave(filter->host);
+}
+
 struct bloom_contents *native_create(struct bloom_spec spec, u64 seed)
 {
 	__be64 seed_bytes[2] = { 0, htobe64(seed) };
@@ -13,16 +19,16 @@ struct bloom_contents *native_create(struct bloom_spec spec, u64 seed)
 	if (IS_ERR(filter))
 		abort();
 	bloom_host_set_time(filter->host, 0);
+	do_due_work(filter);
 	return filter;
 }
 
 void native_advance(struct bloom_contents *filter, u64 ns)
 {
+	/* Tests apply keys without entering the host, so it has yet to learn when they came. */
+	do_due_work(filter);
 	bloom_host_set_time(filter->host, ns);
-	if (!filter->spec.window_ns)
-		return;
-	bloom_host_enter(filter->host);
-	bloom_host_leave(filter->host);
+	do_due_work(filter);
 }
 
 static __always_inline int apply_hash(struct bloom_contents *filter, enum bloom_op op, u64 hash)

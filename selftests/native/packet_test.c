@@ -22,6 +22,8 @@ static void expect_ignored(struct __test_metadata *_metadata, struct recipe reci
 	}
 }
 
+#define SWAP(a, b) ({ __auto_type _t = (a); (a) = (b); (b) = _t; })
+
 TEST(a_packet_key_is_all_but_what_a_hop_changes)
 {
 	expect_ignored(_metadata, (struct recipe){ false, IPPROTO_UDP, 300 }, 26, 2);
@@ -90,7 +92,7 @@ TEST(a_biflow_has_no_direction)
 
 		out.bytes[out.network + 39] = 2 - same_host;
 		back = out;
-		swap(back.bytes[back.network + 23], back.bytes[back.network + 39]);
+		SWAP(back.bytes[back.network + 23], back.bytes[back.network + 39]);
 		put_be16(back.bytes + back.transport, 53);
 		put_be16(back.bytes + back.transport + 2, 1000);
 		ASSERT_EQ(key_of(&out, biflow), key_of(&back, biflow));
