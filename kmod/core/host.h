@@ -30,6 +30,9 @@ int bloom_host_random(void *to, size_t len);
 /* The filter's time in nanoseconds, which never goes back. Any context. */
 u64 bloom_host_now(const struct bloom_host *host);
 
+/* Nanoseconds since 1970, which may go back. */
+u64 bloom_host_wall_time(void);
+
 /* Have the kind's tend() run soon. Any context but NMI. */
 void bloom_host_kick(struct bloom_host *host);
 

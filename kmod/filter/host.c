@@ -42,7 +42,7 @@ static struct workqueue_struct *window_queue, *growth_queue;
 /* A window's worker takes CPU time that is charged to nobody. */
 static unsigned int max_windows = 1024;
 module_param(max_windows, uint, 0644);
-MODULE_PARM_DESC(max_windows, "Filters that may have a window (default: 1024)");
+MODULE_PARM_DESC(max_windows, "Filters of bits that may have a window (default: 1024)");
 
 static atomic_t windows;
 
@@ -147,6 +147,11 @@ u64 bloom_host_now(const struct bloom_host *host)
 {
 	/* Unlike ktime_get(), this never waits for a writer. */
 	return ktime_get_mono_fast_ns();
+}
+
+u64 bloom_host_wall_time(void)
+{
+	return ktime_get_real_ns();
 }
 
 void bloom_host_wait_for_readers(bool urgent)

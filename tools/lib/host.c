@@ -32,11 +32,11 @@ struct bloom_host {
 	atomic64_t latest;
 };
 
-static u64 system_time(void)
+static u64 read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return (u64)now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
@@ -47,7 +47,7 @@ struct bloom_host *bloom_host_create(struct bloom_contents *contents)
 	if (!host)
 		return ERR_PTR(-ENOMEM);
 	host->contents = contents;
-	host->offset = FIRST_TIME - system_time();
+	host->offset = FIRST_TIME - read_clock(CLOCK_MONOTONIC);
 	pthread_rwlock_init(&host->users, NULL);
 	return host;
 }
@@ -89,7 +89,12 @@ int bloom_host_random(void *to, size_t len)
 
 u64 bloom_host_now(const struct bloom_host *host)
 {
-	return host->fixed_time ?: system_time() + host->offset;
+	return host->fixed_time ?: read_clock(CLOCK_MONOTONIC) + host->offset;
+}
+
+u64 bloom_host_wall_time(void)
+{
+	return read_clock(CLOCK_REALTIME);
 }
 
 void bloom_host_set_time(struct bloom_host *host, u64 ns)

@@ -55,8 +55,6 @@ static int complete(const struct kbloom_definition *wanted, struct bloom_spec *s
 		return plan_as(wanted, BLOOM_KIND_BITS, spec, flaw);
 	if (!wanted->window_ns)
 		return plan_as(wanted, BLOOM_KIND_GROWING, spec, flaw);
-	if (!wanted->rate && !plan_as(wanted, BLOOM_KIND_BITS, spec, flaw))
-		return 0;
 	if (!plan_as(wanted, BLOOM_KIND_SLOTS, spec, flaw))
 		return 0;
 	return plan_as(wanted, BLOOM_KIND_BITS, spec, flaw);

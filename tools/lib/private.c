@@ -117,6 +117,7 @@ static int private_merge(struct kbloom *handle, struct kbloom *other)
 {
 	struct bloom_filter *filter = core_of(handle);
 
+	/* Windows of bits are not merged, so there is no need to tend the other. */
 	enter(filter);
 	return leave(filter, bloom_filter_merge(filter, core_of(other)));
 }

@@ -51,7 +51,8 @@ typedef __s64 s64;
 #define prefetch(address)	__builtin_prefetch(address)
 #define barrier()		({ asm volatile("" : : : "memory"); })
 #define hweight64(word)		__builtin_popcountll(word)
-#define __ffs64(word)		__builtin_ctzll(word)
+#define hweight32(word)		__builtin_popcount(word)
+#define __fls(word)		(31 - __builtin_clz(word))
 #define __ffs(word)		__builtin_ctzl(word)
 
 #define BIT(n)			(1UL << (n))
@@ -108,12 +109,6 @@ static inline u64 mul_u64_u64_shr(u64 a, u64 b, unsigned int shift)
 
 	return shift == 64 ? high : high << (64 - shift) | a * b >> shift;
 #endif
-}
-
-/* Only for a result that fits, and a divisor of 32 bits. */
-static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 divisor)
-{
-	return a / divisor * b + a % divisor * b / divisor;
 }
 
 static inline u32 int_sqrt64(u64 x)

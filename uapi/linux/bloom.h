@@ -39,7 +39,7 @@
 /* The range of a window: of bits, and of slots. */
 #define BLOOM_MIN_WINDOW_NS	10000000ULL		/* 10 ms */
 #define BLOOM_MAX_WINDOW_NS	86400000000000ULL	/* 24 h */
-#define BLOOM_SLOTS_MIN_WINDOW_NS	1000000ULL		/* 1 ms */
+#define BLOOM_SLOTS_MIN_WINDOW_NS	50000ULL		/* 50 us */
 #define BLOOM_SLOTS_MAX_WINDOW_NS	2592000000000000ULL	/* 30 days */
 
 /* Error rates are in parts per 10^18. */
@@ -48,9 +48,9 @@
 #define BLOOM_MIN_RATE		(BLOOM_RATE_ONE / 1000000000)
 #define BLOOM_DEFAULT_RATE	BLOOM_MIN_RATE
 
-/* Slots keep these rates at any load. With a window, no lower one can be asked for. */
+/* Slots keep these rates at any load. */
 #define BLOOM_SLOTS_RATE	3800000000ULL		/* 3.8e-9 */
-#define BLOOM_SLOTS_WINDOW_RATE	240000000000ULL		/* 2.4e-7, with a window */
+#define BLOOM_SLOTS_WINDOW_RATE	BLOOM_MIN_RATE		/* 1e-9, with a window */
 
 enum bloom_kind {
 	BLOOM_KIND_BITS = 0,	/* the smallest */
@@ -65,7 +65,7 @@ enum bloom_layout {
 	BLOOM_LAYOUT_BLOCKED = 1,
 	/* Each hash picks any bit. Whole 64-bit words. */
 	BLOOM_LAYOUT_CLASSIC = 2,
-	/* The only layout of slots: 2 hashes, each picking a bucket of 256 bits. */
+	/* The only layout of slots: 2 hashes, each picking a bucket of eight slots. */
 	BLOOM_LAYOUT_BUCKETS = 3,
 };
 
@@ -184,9 +184,8 @@ struct bloom_key_spec {
  * - @bits and @hashes. @capacity and @fp_rate then size nothing, and are derived
  *   if zero. A window still rotates early once it has @capacity keys.
  *
- * Slots are sized by @capacity, unless @bits is given too. An @fp_rate below
- * BLOOM_SLOTS_RATE makes the table larger. With a window, @fp_rate is only checked
- * against BLOOM_SLOTS_WINDOW_RATE, and is that if zero.
+ * Slots are sized by @capacity, unless @bits is given too. Without a window, an
+ * @fp_rate below BLOOM_SLOTS_RATE makes the table larger; with @bits, that is the default.
  *
  * A growing filter is sized by @capacity and @fp_rate, is blocked, and has no
  * window. With the @bits and @hashes of one that has grown, it starts as large.
@@ -254,7 +253,8 @@ struct bloom_list {
  * @stamp: changes when the filter is cleared or swapped
  * @bytes: size of all bit arrays
  * @predicted_fp_rate: the error rate at capacity, by calculation
- * @set_bits: with a window, in both live generations; for slots, 32 for each key
+ * @set_bits: with a window, in both live generations; for slots, 32 for each key,
+ *	or 64 with a window
  * @estimated_keys: distinct keys, estimated from @set_bits
  * @estimated_fp_rate: the error rate now
  * @new_keys: test-and-adds that found the key new
@@ -263,8 +263,7 @@ struct bloom_list {
  * @rotations: generations retired
  * @early_rotations: those among them that a full generation forced
  * @overloads: keys left out because there was no room
- * @lag_ns: the most that any generation outlived twice the window; for slots, the
- *	most that a late sweep has added to a key's life
+ * @lag_ns: the most that any generation outlived twice the window; 0 for slots
  * @users: rules and modules that keep the filter from being destroyed
  * @reserved: zero
  * @removed_keys: removals that found the key present
@@ -342,9 +341,11 @@ struct bloom_clear {
 };
 
 /*
- * Offsets count from the start of .extra_bytes that come before the bit array: a net
- * filter's table of short prefixes. Give this flag to every part of a copy, or to none.
- * A net filter that imports bits without it loses no key, but stops using its table.
+ * The range is of all that a snapshot's body holds, which is .extra_bytes more than the bit
+ * array: see docs/format.md. Give this flag to every part of a copy, or to none.
+ * A net filter that imports bits without it loses no key, but stops using its table of short
+ * prefixes. A window needs it. Its first 24 bytes are its clock, which must go first and in
+ * one piece, and be imported into a filter that nobody has used yet.
  */
 #define BLOOM_RANGE_F_EXTRA	(1U << 0)
 
@@ -402,7 +403,7 @@ struct bloom_restrict {
  * CREATE (struct bloom_create): returns an O_CLOEXEC filter descriptor. Fails
  * as PLAN and PUBLISH do, and with:
  *  EDQUOT  over the module's max_bytes
- *  EUSERS  over the module's max_windows
+ *  EUSERS  over the module's max_windows, which counts windows of bits
  *  EMFILE  the caller has too many descriptors
  *
  * OPEN (struct bloom_name): returns an O_CLOEXEC filter descriptor.
@@ -445,20 +446,22 @@ struct bloom_restrict {
  *  ENOSPC      (IMPORT) slots have no room for one of them
  *  ESTALE      the filter was cleared or swapped since .stamp
  *  ERANGE      the range runs past the end
- *  EOPNOTSUPP  the filter has a window
+ *  EOPNOTSUPP  the filter has a window, and BLOOM_RANGE_F_EXTRA is not given
+ *  EBUSY       (IMPORT) a window's clock cannot be set, since the filter has had keys
  *
  * MERGE (struct bloom_other): add the other filter's keys to this one.
  * SWAP (struct bloom_other): exchange definitions and keys with the other.
  *  EBADF       .fd is not a filter
  *  EXDEV       the key specs differ. For MERGE also the kind, layout, bits,
- *              hashes, hash or seed; for growing filters, the capacity or the
+ *              hashes, hash, seed or window; for growing filters, the capacity or the
  *              rate instead of the bits. For SWAP also: a rule or a module
  *              removes keys from one, and the other's kind cannot.
  *  ENOSPC      (MERGE) slots or a growing filter cannot hold the keys of both at
  *              the error rate. Nothing has changed, unless other callers filled
  *              the slots during the merge.
- *  EDQUOT      (MERGE) to grow as large as the other would be over max_bytes
- *  EOPNOTSUPP  (MERGE) either has a window
+ *  EDQUOT      (MERGE) to grow as large as the other, or for slots to work out
+ *              whether the keys fit, would be over max_bytes
+ *  EOPNOTSUPP  (MERGE) either is a window of bits
  *
  * RESTRICT (struct bloom_restrict): returns another O_CLOEXEC descriptor of the
  * filter, which allows no more than .allow. Its INFO always samples, and gives
@@ -484,7 +487,7 @@ struct bloom_restrict {
  * @BLOOM_OP_TEST: change nothing
  * @BLOOM_OP_ADD: add it; in a window, restart its life
  * @BLOOM_OP_TEST_AND_ADD: add it if it is absent. Of callers that race, at
- *	most one finds it absent. In a window, a key that is present is left to
+ *	most one finds it absent; in slots, exactly one. In a window, a key that is present is left to
  *	expire, unless the filter has BLOOM_SPEC_F_REFRESH.
  * @BLOOM_OP_REMOVE: slots only: forget it. A key that the filter confuses with
  *	it, which happens at the error rate, goes too.

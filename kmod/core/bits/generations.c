@@ -116,22 +116,15 @@ u32 bloom_generations_apply(struct bloom_generations *set, enum bloom_op op, u64
 {
 	int state = read_state(set);
 	u32 generation = BLOOM_GENERATION(state);
-	bool restart_life = true;
 
-	switch (op) {
-	case BLOOM_OP_TEST:
-	case BLOOM_OP_REMOVE:	/* refused before it gets here */
-		break;
-	case BLOOM_OP_TEST_AND_ADD:
-		/*
-		 * A copy made while settling could beat the key's first caller to this
-		 * generation, and then nobody would be told that the key is new.
-		 */
-		restart_life = BLOOM_PHASE(state) != BLOOM_SETTLING && refreshes(set);
-		fallthrough;
-	case BLOOM_OP_ADD:
-		return test_and_add(set, state, restart_life, hash);
-	}
+	/*
+	 * A key is not copied forward while a rotation settles. The copy could get to this
+	 * generation before the key's first caller, and then nobody would report the key new.
+	 * The next window starts only once it has settled, so the key lasts long enough.
+	 */
+	if (bloom_op_adds(op))
+		return test_and_add(set, state, BLOOM_PHASE(state) != BLOOM_SETTLING &&
+				    (op == BLOOM_OP_ADD || refreshes(set)), hash);
 	if (holds(set, generation, hash) || holds(set, bloom_generation_before(generation), hash))
 		return BLOOM_GEN_PRESENT;
 	return 0;

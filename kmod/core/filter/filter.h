@@ -60,8 +60,8 @@ void bloom_keep_reserve_in(const struct bloom_filter *filter, struct bloom_conte
 
 /* transfer.c */
 
-/* The bytes that an export with BLOOM_RANGE_F_EXTRA starts with. */
-u64 bloom_extra_bytes(const struct bloom_spec *spec);
+/* What an export with BLOOM_RANGE_F_EXTRA has besides the spec's bits. */
+u64 bloom_extra_bytes(const struct bloom_spec *spec, const struct bloom_plan *plan);
 /* Export or import @bytes, from @at within @range. All are multiples of eight. */
 int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
 			  __le64 *buffer, size_t bytes, bool import);

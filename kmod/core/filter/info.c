@@ -26,7 +26,7 @@ static void describe_plan(const struct bloom_spec *spec, const struct bloom_plan
 	info->spec = *spec;
 	info->capacity_now = plan->capacity_now;
 	info->bytes = plan->bytes;
-	info->extra_bytes = bloom_extra_bytes(spec);
+	info->extra_bytes = bloom_extra_bytes(spec, plan);
 	info->predicted_fp_rate = plan->predicted_rate;
 }
 

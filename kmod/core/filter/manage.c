@@ -121,7 +121,7 @@ static int merge_locked(struct bloom_filter *filter, struct bloom_filter *other)
 	struct bloom_contents *from = bloom_locked_contents(other);
 	int err;
 
-	if (to->spec.window_ns || from->spec.window_ns)
+	if (!to->kind->merge || !from->kind->merge)
 		return -EOPNOTSUPP;
 	if (bloom_differences(&to->spec, &from->spec))
 		return -EXDEV;

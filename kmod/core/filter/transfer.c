@@ -1,18 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Copying a filter's keys out and in, as words. */
+/*
+ * Copying a filter's keys out and in, as words. With BLOOM_RANGE_F_EXTRA they are a window's
+ * clock, then a net filter's short prefixes, and then the kind's own. Without it, only the last.
+ */
 #include "filter.h"
 
-u64 bloom_extra_bytes(const struct bloom_spec *spec)
-{
-	bool has_table = bloom_key_traits(spec->key.type)->prefixes && !spec->window_ns;
+/* The words of a window's clock. */
+enum {
+	CLOCK_WALL_TIME,
+	CLOCK_NUMBER,
+	CLOCK_AGE,
+	CLOCK_WORDS
+};
 
-	return has_table ? BLOOM_SHORT_PREFIX_WORDS * sizeof(u64) : 0;
+/* Where the second and the third part start. */
+struct parts {
+	u64 prefixes;
+	u64 keys;
+};
+
+static struct parts parts_of(const struct bloom_spec *spec, u32 flags)
+{
+	struct parts parts = {};
+
+	if (!(flags & BLOOM_RANGE_F_EXTRA))
+		return parts;
+	parts.prefixes = spec->window_ns ? CLOCK_WORDS : 0;
+	parts.keys = parts.prefixes;
+	if (bloom_key_traits(spec->key.type)->prefixes)
+		parts.keys += BLOOM_SHORT_PREFIX_WORDS;
+	return parts;
 }
 
-/* The words before the kind's own. */
-static u64 extra_words(const struct bloom_contents *contents, const struct bloom_range *range)
+/* A window of bits has more arrays than the one whose size is in its spec. */
+u64 bloom_extra_bytes(const struct bloom_spec *spec, const struct bloom_plan *plan)
 {
-	return range->flags & BLOOM_RANGE_F_EXTRA ? bloom_extra_bytes(&contents->spec) / 8 : 0;
+	return parts_of(spec, BLOOM_RANGE_F_EXTRA).keys * sizeof(u64) + plan->bytes -
+	       spec->bits / BITS_PER_BYTE;
 }
 
 static int check_range(struct bloom_filter *filter, const struct bloom_range *range)
@@ -20,47 +44,88 @@ static int check_range(struct bloom_filter *filter, const struct bloom_range *ra
 	const struct bloom_contents *contents = bloom_locked_contents(filter);
 	const struct bloom_kind_ops *kind = contents->kind;
 	u64 words = kind->words_in_use ? kind->words_in_use(contents) : contents->plan.words;
-	u64 bytes = 8 * (extra_words(contents, range) + words);
+	u64 bytes = (parts_of(&contents->spec, range->flags).keys + words) * sizeof(u64);
 
 	if (range->stamp != atomic64_read(&filter->stamp))
 		return -ESTALE;
-	if (contents->spec.window_ns)
+	/* A window's keys mean nothing without its clock. */
+	if (contents->spec.window_ns && !(range->flags & BLOOM_RANGE_F_EXTRA))
 		return -EOPNOTSUPP;
 	return range->offset > bytes || range->length > bytes - range->offset ? -ERANGE : 0;
 }
 
-/* Returns how many of the @count words it handled, or a negative errno. */
-static ssize_t transfer_some(struct bloom_contents *contents, u64 extra, u64 first, __le64 *words,
-			     size_t count, bool import)
+/* The two clocks are read in the order that errs towards younger keys, here and on import. */
+static void export_clock(struct bloom_contents *contents, __le64 words[CLOCK_WORDS])
 {
-	if (first >= extra)
-		return import ? contents->kind->import(contents, first - extra, words, count) :
-				contents->kind->export(contents, first - extra, words, count);
-	if (import)
-		bloom_word_or(&contents->short_prefixes[first], le64_to_cpu(*words));
-	else
-		bloom_words_export(&contents->short_prefixes[first], words, 1);
-	return 1;
+	struct bloom_clock clock = contents->kind->read_clock(contents);
+
+	words[CLOCK_WALL_TIME] = cpu_to_le64(bloom_host_wall_time());
+	words[CLOCK_NUMBER] = cpu_to_le64(clock.number);
+	words[CLOCK_AGE] = cpu_to_le64(clock.age_ns);
+}
+
+static int import_clock(struct bloom_contents *contents, const __le64 words[CLOCK_WORDS])
+{
+	struct bloom_clock clock = { le64_to_cpu(words[CLOCK_NUMBER]), le64_to_cpu(words[CLOCK_AGE]) };
+	u64 saved = le64_to_cpu(words[CLOCK_WALL_TIME]), now = bloom_host_wall_time();
+	int err = contents->kind->set_clock(contents, clock, now > saved ? now - saved : 0);
+
+	if (!err)
+		contents->clock_is_set = true;
+	return err;
+}
+
+/* Returns how many of the @count words it handled, or a negative errno. */
+static ssize_t export_some(struct bloom_contents *contents, struct parts parts, u64 first,
+			   __le64 *words, size_t count)
+{
+	if (first >= parts.keys)
+		return contents->kind->export(contents, first - parts.keys, words, count);
+	if (first < parts.prefixes) {
+		export_clock(contents, words);
+		return CLOCK_WORDS;
+	}
+	count = min_t(u64, count, parts.keys - first);
+	bloom_words_export(contents->short_prefixes + (first - parts.prefixes), words, count);
+	return count;
+}
+
+static ssize_t import_some(struct bloom_contents *contents, struct parts parts, u64 first,
+			   const __le64 *words, size_t count)
+{
+	if (first < parts.prefixes)
+		return import_clock(contents, words) ?: CLOCK_WORDS;
+	if (contents->spec.window_ns && !contents->clock_is_set)
+		return -EINVAL;
+	if (first >= parts.keys)
+		return contents->kind->import(contents, first - parts.keys, words, count);
+	count = min_t(u64, count, parts.keys - first);
+	bloom_words_import(contents->short_prefixes + (first - parts.prefixes), words, count);
+	return count;
 }
 
 int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
 			  __le64 *buffer, size_t bytes, bool import)
 {
-	u64 first = (range->offset + at) / sizeof(*buffer), extra;
+	u64 first = (range->offset + at) / sizeof(*buffer);
 	size_t count = bytes / sizeof(*buffer), done = 0;
 	struct bloom_contents *contents;
+	struct parts parts;
 	ssize_t ret;
 
 	if (mutex_lock_killable(&filter->lock))
 		return -EINTR;
 	contents = bloom_locked_contents(filter);
-	extra = extra_words(contents, range);
+	parts = parts_of(&contents->spec, range->flags);
 	ret = check_range(filter, range);
-	if (!ret && import && contents->short_prefixes && !extra && !at && count)
+	/* The clock goes in one piece. */
+	if (!ret && count && first < parts.prefixes && (first || count < CLOCK_WORDS))
+		ret = -EINVAL;
+	if (!ret && count && import && contents->short_prefixes && !parts.keys && !at)
 		bloom_allow_every_prefix(contents);
 	for (; ret >= 0 && done < count; done += ret)
-		ret = transfer_some(contents, extra, first + done, buffer + done, count - done,
-				    import);
+		ret = import ? import_some(contents, parts, first + done, buffer + done, count - done) :
+			       export_some(contents, parts, first + done, buffer + done, count - done);
 	if (import && done)
 		bloom_keep_reserve_in(filter, contents);
 	mutex_unlock(&filter->lock);

@@ -26,6 +26,16 @@ struct bloom_plan {
 	const char *flaw;
 };
 
+/**
+ * struct bloom_clock - where a window stands, as a snapshot records it
+ * @number: of the present tick, or of the array that is the current generation
+ * @age_ns: how long ago that began
+ */
+struct bloom_clock {
+	u64 number;
+	u64 age_ns;
+};
+
 /* How many fields of a &struct bloom_info are counters that the kind keeps. */
 #define BLOOM_KIND_COUNTERS 6
 
@@ -39,11 +49,12 @@ struct bloom_plan {
  * @plan: the geometry, and how many @words there are
  * @spec: the complete definition
  * @one_thread: no two calls on it ever overlap
+ * @clock_is_set: a window's clock has been imported, so its keys may be; under the filter's lock
  * @refs: its filter, and anybody who is describing it
  * @zero: what the kind's counters were when they were last zeroed
  * @hasher: made from the seed
  *
- * All is constant but @refs, @zero and what the pointers lead to.
+ * All is constant but @clock_is_set, @refs, @zero and what the pointers lead to.
  */
 struct bloom_contents {
 	const struct bloom_kind_ops *kind;
@@ -54,6 +65,7 @@ struct bloom_contents {
 	struct bloom_plan plan;
 	struct bloom_spec spec;
 	bool one_thread;
+	bool clock_is_set;
 	refcount_t refs;
 	u64 zero[BLOOM_KIND_COUNTERS];
 	struct bloom_hasher hasher;
@@ -80,8 +92,11 @@ struct bloom_contents {
  * @clear: forget every key
  * @merge: optional; add the keys of contents that have the same geometry and seed
  * @words_in_use: optional; how many words there are to export, if not the plan's
- * @export: optional; copy out up to @count words from @first on, and return how many
- * @import: with @export; add the keys in such words, and return likewise
+ * @export: copy out up to @count words from @first on, and return how many
+ * @import: add the keys in such words, and return likewise
+ * @read_clock: with a window; what an export starts with
+ * @set_clock: with a window; go on from such a clock, @elapsed nanoseconds after it was read.
+ *	Fails with -EBUSY if the filter has keys.
  *
  * From @tend on they may sleep, and from @keep_reserve on the filter is locked.
  */
@@ -105,6 +120,8 @@ struct bloom_kind_ops {
 	ssize_t (*export)(struct bloom_contents *contents, u64 first, __le64 *words, size_t count);
 	ssize_t (*import)(struct bloom_contents *contents, u64 first, const __le64 *words,
 			  size_t count);
+	struct bloom_clock (*read_clock)(const struct bloom_contents *contents);
+	int (*set_clock)(struct bloom_contents *contents, struct bloom_clock clock, u64 elapsed);
 };
 
 /**

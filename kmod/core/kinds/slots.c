@@ -1,12 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The slots kind: the table of slots/slots.c, with its sizing, counters and sweeper. */
+/* The slots kind: the table of slots/slots.c, with its sizing, its counters and its copies. */
+#include "../slots/slots.h"
 #include "kind.h"
-#include "sweeper.h"
 
-/* At this load, two choices among buckets of eight leave out under one key in 10^7. */
-#define LOAD_PERCENT	55
+/*
+ * At these loads, two choices among buckets of eight leave out under one key in 10^7. A window
+ * is at its fullest only just before a tick ends, so it can be a little fuller then.
+ */
+#define LOAD_PERCENT		55
+#define TIMED_LOAD_PERCENT	56
 
-#define PAIR_BITS	(BLOOM_KEY_SLOTS * BLOOM_SLOT_BITS)
+/**
+ * struct table - the state of a filter of slots
+ * @slots: the table
+ * @evictions: per CPU
+ * @is_used: a key may have been added, so the clock can no longer be set
+ */
+struct table {
+	struct bloom_slots slots ____cacheline_aligned;
+	u64 __percpu *evictions;
+	bool is_used;
+};
+
+static u32 pair_bits(const struct bloom_spec *spec)
+{
+	return BLOOM_KEY_SLOTS * bloom_slot_bits(spec->window_ns);
+}
 
 /* A key may outlive its window by a tick. */
 static u64 most_keys(const struct bloom_spec *spec)
@@ -14,29 +33,30 @@ static u64 most_keys(const struct bloom_spec *spec)
 	return spec->capacity + (spec->window_ns ? spec->capacity / BLOOM_TICKS_PER_WINDOW : 0);
 }
 
-/* The error rate with this many keys. They are told apart by their left bucket and their fingerprint. */
+static u64 rate_per_key(const struct bloom_spec *spec)
+{
+	return BLOOM_RATE_ONE >> bloom_fingerprint_bits(spec->window_ns);
+}
+
+/* The error rate with this many keys. They are told apart by left bucket and fingerprint. */
 static u64 rate_with(const struct bloom_spec *spec, u64 keys)
 {
-	u64 per_key = BLOOM_RATE_ONE >> bloom_fingerprint_bits(spec->window_ns);
-	u32 buckets = spec->bits / PAIR_BITS;
+	u32 buckets = div_u64(spec->bits, pair_bits(spec));
 
-	keys = min_t(u64, keys, (u64)buckets * BLOOM_KEY_SLOTS);
-	return mul_u64_u64_div_u64(per_key, keys, buckets);
+	return div_u64(rate_per_key(spec) * min_t(u64, keys, (u64)buckets * BLOOM_KEY_SLOTS),
+		       buckets);
 }
 
 static u64 bits_needed(const struct bloom_spec *spec)
 {
+	u32 load = spec->window_ns ? TIMED_LOAD_PERCENT : LOAD_PERCENT;
 	u64 keys = most_keys(spec);
 	/* A small table strays further from its mean load, so it gets more to spare. */
-	u64 for_room = (div_u64(keys * 100, LOAD_PERCENT) + 4 * int_sqrt64(keys) + 32) *
-		       BLOOM_SLOT_BITS;
+	u64 slots = div_u64(keys * 100, load) + 4 * int_sqrt64(keys) + 32;
+	/* The error rate is in proportion to the load, so a low one takes emptier buckets. */
+	u64 pairs = div64_u64(rate_per_key(spec) * keys, spec->fp_rate) + 1;
 
-	if (spec->fp_rate >= BLOOM_SLOTS_RATE)
-		return for_room;
-	/* The error rate is in proportion to the load, so a lower one takes emptier buckets. */
-	return max(for_room,
-		   (div64_u64((BLOOM_RATE_ONE >> BLOOM_SLOT_BITS) * keys, spec->fp_rate) + 1) *
-		   PAIR_BITS);
+	return max(slots * bloom_slot_bits(spec->window_ns), pairs * pair_bits(spec));
 }
 
 static int slots_plan(struct bloom_spec *spec, struct bloom_plan *plan)
@@ -52,22 +72,20 @@ static int slots_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 		return bloom_refuse(&plan->flaw, -EINVAL, BLOOM_NEEDS_CAPACITY);
 	if (spec->window_ns && (spec->window_ns < BLOOM_SLOTS_MIN_WINDOW_NS ||
 				spec->window_ns > BLOOM_SLOTS_MAX_WINDOW_NS))
-		return bloom_refuse(&plan->flaw, -ERANGE, "`window` is out of range; give 1ms to 30d");
+		return bloom_refuse(&plan->flaw, -ERANGE,
+				    "`window` is out of range; give 50us to 30d");
 
 	/* A table whose size is given can promise only the rate that holds at any load. */
-	if (!spec->fp_rate && (spec->window_ns || spec->bits))
-		spec->fp_rate = spec->window_ns ? BLOOM_SLOTS_WINDOW_RATE : BLOOM_SLOTS_RATE;
+	if (!spec->fp_rate && spec->bits && !spec->window_ns)
+		spec->fp_rate = BLOOM_SLOTS_RATE;
 	if (bloom_complete_rate(spec, &plan->flaw))
 		return -ERANGE;
-	if (spec->window_ns && spec->fp_rate < BLOOM_SLOTS_WINDOW_RATE)
-		return bloom_refuse(&plan->flaw, -ERANGE,
-				    "the lowest error rate of slots with a window is 2.4e-07; ask for that or more, or use `kind bits`");
 	if (spec->capacity > BLOOM_MAX_CAPACITY)
 		return -EFBIG;
 	spec->bits = spec->bits ?: bits_needed(spec);
 	if (spec->bits > BLOOM_MAX_BITS)
 		return -EFBIG;
-	spec->bits = round_up(spec->bits, (u64)PAIR_BITS);
+	spec->bits = round_up(spec->bits, (u64)pair_bits(spec));
 	spec->layout = BLOOM_LAYOUT_BUCKETS;
 	spec->hashes = 2;
 
@@ -79,31 +97,20 @@ static int slots_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 	return 0;
 }
 
-struct table {
-	struct bloom_slots slots ____cacheline_aligned;
-	u64 __percpu *evictions;
-	struct bloom_sweeper sweeper;	/* with a window */
-};
-
-static __always_inline void tell_time(struct table *table)
+static __always_inline void note_use(struct table *table)
 {
-	if (table->slots.windowed)
-		bloom_tell_time(&table->sweeper);
+	if (unlikely(!READ_ONCE(table->is_used)))
+		WRITE_ONCE(table->is_used, true);
 }
 
-static __always_inline int apply_place(struct table *table, enum bloom_op op,
-				       const struct bloom_place *place)
+/* From BLOOM_SLOT_* to what bloom_apply() returns. */
+static __always_inline int answer(struct table *table, u32 outcome)
 {
-	u32 outcome = bloom_slots_apply(&table->slots, op, place);
-
 	if (likely(outcome <= BLOOM_SLOT_PRESENT))
 		return outcome;
 	if (outcome & BLOOM_SLOT_NO_ROOM)
 		return -ENOSPC;
-	if (outcome & BLOOM_SLOT_EVICTED)
-		this_cpu_inc(*table->evictions);
-	if (outcome & BLOOM_SLOT_WAKE)
-		bloom_host_kick(table->sweeper.host);
+	this_cpu_inc(*table->evictions);
 	return outcome & BLOOM_SLOT_PRESENT;
 }
 
@@ -112,10 +119,11 @@ int bloom_slots_apply_hash(const struct bloom_contents *contents, enum bloom_op 
 	struct table *table = contents->state;
 	struct bloom_place place = bloom_place_of(&table->slots, hash);
 
-	/* Let the buckets arrive while the time is read. */
+	/* Let the two cache misses overlap, however far apart the reads are. */
 	bloom_slots_prefetch(&table->slots, &place);
-	tell_time(table);
-	return apply_place(table, op, &place);
+	if (bloom_op_adds(op))
+		note_use(table);
+	return answer(table, bloom_slots_apply(&table->slots, op, &place));
 }
 
 static __always_inline void prefetch_one(const void *context, u64 hash)
@@ -129,20 +137,15 @@ static __always_inline void prefetch_one(const void *context, u64 hash)
 
 static __always_inline int apply_one(const void *context, enum bloom_op op, u64 hash)
 {
-	const struct bloom_contents *contents = context;
-	struct table *table = contents->state;
-	struct bloom_place place = bloom_place_of(&table->slots, hash);
-
-	return apply_place(table, op, &place);
+	return bloom_slots_apply_hash(context, op, hash);
 }
 
-static int table_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+static int slots_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
 {
-	tell_time(contents->state);
 	return bloom_pipeline_keys(slice, contents, prefetch_one, apply_one);
 }
 
-static int table_start(struct bloom_contents *contents)
+static int slots_start(struct bloom_contents *contents)
 {
 	struct table *table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
 
@@ -153,15 +156,12 @@ static int table_start(struct bloom_contents *contents)
 		kfree(table);
 		return -ENOMEM;
 	}
-	bloom_slots_init(&table->slots, &contents->spec, contents->words,
-			 bloom_host_now(contents->host));
-	table->sweeper.slots = &table->slots;
-	table->sweeper.host = contents->host;
+	bloom_slots_init(&table->slots, &contents->spec, contents->words, contents->host);
 	contents->state = table;
 	return 0;
 }
 
-static void table_stop(struct bloom_contents *contents)
+static void slots_stop(struct bloom_contents *contents)
 {
 	struct table *table = contents->state;
 
@@ -169,121 +169,256 @@ static void table_stop(struct bloom_contents *contents)
 	kfree(table);
 }
 
-static u64 table_tend(struct bloom_contents *contents)
-{
-	struct table *table = contents->state;
-
-	return bloom_sweeper_tend(&table->sweeper);
-}
-
-static int table_clear(struct bloom_contents *contents)
+static int slots_clear(struct bloom_contents *contents)
 {
 	return bloom_words_clear(contents->words, contents->plan.words);
 }
 
-/* Ties go to the left, so a fair sample takes as much from each side. */
-static s64 count_keys(const struct bloom_contents *contents, const struct bloom_info *info)
+static u32 slots_per_word(const struct bloom_slots *slots)
+{
+	return slots->timed ? 1 : 2;
+}
+
+static u64 slot_in(const struct bloom_slots *slots, u64 word, u32 half)
+{
+	return slots->timed ? word : (u32)(word >> 32 * half);
+}
+
+/**
+ * struct pass - going over a table's words
+ * @slots: the table
+ * @now: a tick that has passed. The clock is slow to read, so that is done only now and then.
+ */
+struct pass {
+	const struct bloom_slots *slots;
+	u32 now;
+};
+
+/* The word, with a slot that is not live as zero. Words are read in order, as a key's are. */
+static u64 read_live(struct pass *pass, size_t index)
+{
+	/* Pairs with the cmpxchg that writes a slot. */
+	u64 word = atomic64_read_acquire(&pass->slots->words[index]);
+
+	if (!pass->slots->timed || !word)
+		return word;
+	if (bloom_ticks_since(bloom_tick_of(word), pass->now) < 0)
+		pass->now = bloom_tick_now(pass->slots);
+	return bloom_slot_is_live(word, pass->now, true) ? word : 0;
+}
+
+static struct pass start_pass(const struct bloom_contents *contents)
 {
 	const struct table *table = contents->state;
-	u32 side = contents->plan.words / 2, i;
-	u32 counted = bloom_words_to_examine(contents->plan.words, info) / 2;
+
+	return (struct pass){ &table->slots, bloom_tick_now(&table->slots) };
+}
+
+static u32 keys_in(const struct bloom_slots *slots, u64 live)
+{
+	return slots->timed ? !!live : !!(u32)live + !!(live >> 32);
+}
+
+/* Ties go to the left, so a fair sample takes as much from each side. */
+static s64 count_keys(const struct bloom_contents *contents, u32 words_to_examine)
+{
+	u32 side = contents->plan.words / 2, counted = words_to_examine / 2, i;
+	struct pass pass = start_pass(contents);
 	u64 keys = 0;
 
 	for (i = 0; i < counted; i++) {
 		if (bloom_interrupted_at(i))
 			return -EINTR;
-		keys += bloom_slots_count(&table->slots, &contents->words[i]) +
-			bloom_slots_count(&table->slots, &contents->words[side + i]);
+		keys += keys_in(pass.slots, read_live(&pass, i)) +
+			keys_in(pass.slots, read_live(&pass, side + i));
 	}
 	return div_u64(keys * side, counted);
 }
 
-static int table_describe(struct bloom_contents *contents, struct bloom_info *info)
+static int slots_describe(struct bloom_contents *contents, struct bloom_info *info)
 {
+	s64 keys = count_keys(contents, bloom_words_to_examine(contents->plan.words, info));
 	struct table *table = contents->state;
-	s64 keys;
 	int cpu;
 
-	tell_time(table);
-	keys = count_keys(contents, info);
 	if (keys < 0)
 		return keys;
 	info->estimated_keys = keys;
-	info->set_bits = keys * BLOOM_SLOT_BITS;
+	info->set_bits = keys * bloom_slot_bits(table->slots.timed);
 	info->estimated_fp_rate = rate_with(&contents->spec, keys);
-	info->lag_ns = atomic64_read(&table->sweeper.lag);
 	for_each_possible_cpu(cpu)
 		info->evictions += READ_ONCE(*per_cpu_ptr(table->evictions, cpu));
 	return 0;
 }
 
-/* Whether every key of @other will find a slot, and the table then keep its error rate. */
-static int rehearse_merge(const struct bloom_contents *contents, const struct bloom_contents *other)
+static struct bloom_clock slots_read_clock(const struct bloom_contents *contents)
 {
 	const struct table *table = contents->state;
-	u64 keys = 0, added = 0, scratch = DIV_ROUND_UP(2 * table->slots.buckets, sizeof(u64));
-	atomic64_t *taken = bloom_host_alloc_words(contents->host, scratch);
-	int ret = 0;
-	size_t i;
+	const struct bloom_slots *slots = &table->slots;
+	u64 time = bloom_slots_time(slots);
 
-	if (IS_ERR(taken))
-		return PTR_ERR(taken);
-	for (i = 0; i < contents->plan.words && ret >= 0; i++) {
-		ret = bloom_interrupted_at(i) ? -EINTR :
-		      bloom_slots_rehearse(&table->slots, i, atomic64_read(&other->words[i]),
-					   (u8 *)taken);
-		added += ret;
-		keys += bloom_slots_count(&table->slots, &contents->words[i]);
+	return (struct bloom_clock){
+		bloom_tick_at(slots, time), time - div64_u64(time, slots->tick_ns) * slots->tick_ns
+	};
+}
+
+/* Going on with the other table's ticks, instead of rounding to ours, leaves every age exact. */
+static int slots_set_clock(struct bloom_contents *contents, struct bloom_clock clock, u64 elapsed)
+{
+	struct table *table = contents->state;
+	struct bloom_slots *slots = &table->slots;
+
+	if (READ_ONCE(table->is_used))
+		return -EBUSY;
+	/* Every key is long gone by then, and much later the ticks would come round again. */
+	if (div64_u64(elapsed, slots->tick_ns) > BLOOM_TICK_MASK / 4)
+		elapsed = slots->tick_ns * (BLOOM_TICK_MASK / 4);
+	WRITE_ONCE(slots->first_tick, clock.number & BLOOM_TICK_MASK);
+	atomic64_set(&slots->epoch, bloom_host_now(slots->host) - elapsed -
+				    min(clock.age_ns, slots->tick_ns));
+	return 0;
+}
+
+/**
+ * struct intake - taking in the keys of another table
+ * @table: ours
+ * @ticks: what to add to its ticks
+ * @in_place: as for bloom_slots_admit()
+ * @taken: unless NULL, only rehearse, as for bloom_slots_rehearse()
+ * @added: the new keys that a rehearsal has found
+ */
+struct intake {
+	struct table *table;
+	u32 ticks;
+	bool in_place;
+	u8 *taken;
+	u64 added;
+};
+
+static int take_in_word(struct intake *intake, size_t index, u64 word)
+{
+	struct bloom_slots *slots = &intake->table->slots;
+	u32 half;
+	int ret;
+
+	for (half = 0; half < slots_per_word(slots); half++) {
+		u64 value = slot_in(slots, word, half);
+		struct bloom_arrival arrival;
+
+		if (!value)
+			continue;
+		arrival = bloom_arrival_of(slots, (u64)index * slots_per_word(slots) + half, value);
+		arrival.tick += intake->ticks;
+		if (intake->taken)
+			ret = bloom_slots_rehearse(slots, &arrival.place, intake->taken);
+		else
+			ret = answer(intake->table,
+				     bloom_slots_admit(slots, &arrival, intake->in_place));
+		if (ret < 0)
+			return ret;
+		intake->added += ret;
 	}
-	bloom_host_free_words(taken, scratch);
-	if (ret < 0)
-		return ret;
-	return added && rate_with(&contents->spec, keys + added) > contents->spec.fp_rate ?
-	       -ENOSPC : 0;
+	return 0;
 }
 
-static int table_merge(struct bloom_contents *contents, const struct bloom_contents *other)
+static int take_in_table(struct intake *intake, const struct bloom_contents *other)
 {
-	struct table *table = contents->state;
-	int err = rehearse_merge(contents, other);
-	size_t i;
-
-	for (i = 0; i < contents->plan.words && !err; i++)
-		err = bloom_interrupted_at(i) ? -EINTR :
-		      bloom_slots_import(&table->slots, i, atomic64_read(&other->words[i]), false);
-	return err;
-}
-
-/* In place, so that a snapshot always fits an empty table, however full it is. */
-static ssize_t table_import(struct bloom_contents *contents, u64 first, const __le64 *words,
-			    size_t count)
-{
-	struct table *table = contents->state;
+	struct pass pass = start_pass(other);
 	int err = 0;
 	size_t i;
 
-	for (i = 0; i < count && !err; i++)
-		err = bloom_slots_import(&table->slots, first + i, le64_to_cpu(words[i]), true);
-	return err ?: (ssize_t)count;
+	for (i = 0; i < other->plan.words && !err; i++)
+		err = bloom_interrupted_at(i) ? -EINTR : take_in_word(intake, i, read_live(&pass, i));
+	return err;
 }
 
-static ssize_t table_export(struct bloom_contents *contents, u64 first, __le64 *words, size_t count)
+/* Whether every key of @other will find a slot, and the table then keep its error rate. */
+static int rehearse_merge(const struct bloom_contents *contents, const struct bloom_contents *other)
 {
-	bloom_words_export(contents->words + first, words, count);
+	struct intake intake = { .table = contents->state };
+	u64 scratch = DIV_ROUND_UP(2 * intake.table->slots.buckets, sizeof(u64));
+	atomic64_t *taken = bloom_host_alloc_words(contents->host, scratch);
+	s64 keys;
+	int err;
+
+	if (IS_ERR(taken))
+		return PTR_ERR(taken);
+	intake.taken = (u8 *)taken;
+	err = take_in_table(&intake, other);
+	bloom_host_free_words(taken, scratch);
+	if (err || !intake.added)
+		return err;
+	keys = count_keys(contents, contents->plan.words);
+	if (keys < 0)
+		return keys;
+	return rate_with(&contents->spec, keys + intake.added) > contents->spec.fp_rate ? -ENOSPC : 0;
+}
+
+/* A tick of @other becomes the one of ours in which it ends, so that no key goes early. */
+static u32 ticks_to_ours(const struct bloom_contents *contents, const struct bloom_contents *other)
+{
+	struct bloom_clock theirs = slots_read_clock(other), ours = slots_read_clock(contents);
+
+	return ours.number - theirs.number + (ours.age_ns > theirs.age_ns);
+}
+
+static int slots_merge(struct bloom_contents *contents, const struct bloom_contents *other)
+{
+	struct intake intake = { .table = contents->state };
+	int err = rehearse_merge(contents, other);
+
+	if (err)
+		return err;
+	note_use(intake.table);
+	if (contents->spec.window_ns)
+		intake.ticks = ticks_to_ours(contents, other);
+	return take_in_table(&intake, other);
+}
+
+static ssize_t slots_export(struct bloom_contents *contents, u64 first, __le64 *words, size_t count)
+{
+	struct pass pass = start_pass(contents);
+	size_t i;
+
+	for (i = 0; i < count; i++)
+		words[i] = cpu_to_le64(read_live(&pass, first + i));
 	return count;
+}
+
+static ssize_t slots_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+			    size_t count)
+{
+	struct intake intake = { .table = contents->state, .in_place = true };
+	const struct bloom_slots *slots = &intake.table->slots;
+	u32 now = bloom_tick_now(slots);
+	int err = 0;
+	size_t i;
+
+	note_use(intake.table);
+	for (i = 0; i < count && !err; i++) {
+		u64 word = le64_to_cpu(words[i]);
+		int age = slots->timed ? bloom_ticks_since(bloom_tick_of(word), now) : 0;
+
+		/* A key that came during the save is from the future, if the clock has gone back. */
+		intake.ticks = min(age, 0);
+		if (age <= BLOOM_TICKS_PER_WINDOW)
+			err = take_in_word(&intake, first + i, word);
+	}
+	return err ?: (ssize_t)count;
 }
 
 const struct bloom_kind_ops bloom_slots_ops = {
 	.can_remove = true,
 	.plan = slots_plan,
-	.start = table_start,
-	.stop = table_stop,
+	.start = slots_start,
+	.stop = slots_stop,
 	.apply = bloom_slots_apply_hash,
-	.apply_slice = table_apply_slice,
-	.tend = table_tend,
-	.describe = table_describe,
-	.clear = table_clear,
-	.merge = table_merge,
-	.export = table_export,
-	.import = table_import,
+	.apply_slice = slots_apply_slice,
+	.describe = slots_describe,
+	.clear = slots_clear,
+	.merge = slots_merge,
+	.export = slots_export,
+	.import = slots_import,
+	.read_clock = slots_read_clock,
+	.set_clock = slots_set_clock,
 };

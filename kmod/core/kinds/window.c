@@ -24,7 +24,8 @@ struct window_cpu {
  * struct generation - what is known of one generation besides its bits
  * @used: it has a key
  * @found_full: it has been counted in full_early or full_late
- * @opened: when its window began
+ * @opened: when it began to take keys
+ * @due: when it will have had its window, which starts once the rotation has settled
  * @written: how many keys it has had, if there is a @log
  * @log: the hashes of the first keys, or NULL. Only a filter with one thread keeps them.
  */
@@ -32,6 +33,7 @@ struct generation {
 	bool used;
 	atomic_t found_full;
 	atomic64_t opened;
+	atomic64_t due;
 	u64 written;
 	atomic64_t *log;
 };
@@ -44,13 +46,15 @@ struct generation {
  * @log_words: the length of each log
  * @cpu: per-CPU counters
  * @contents: those that this is the state of
- * @settled: when the last rotation had settled; the worker's own
- * @delay: how long after it was due the window that then began did so; likewise
+ * @delay: how late the current generation's window began; the worker's own
  * @lag: the greatest sum of the two delays in a generation's life
  * @rotations: counted by the maker of each
  * @early_rotations: likewise
  * @full_early: generations that filled up within their window
  * @full_late: those that did so only after it, when they should have been retired
+ * @imports: for each array of a saved window, under the filter's lock
+ * @imports.expiry: when its keys are to go; 0 if they have gone
+ * @imports.set_bits: how many it has brought so far
  */
 struct window {
 	struct bloom_generations set;
@@ -59,13 +63,16 @@ struct window {
 	u32 log_words;
 	struct window_cpu __percpu *cpu;
 	const struct bloom_contents *contents;
-	u64 settled;
 	u64 delay;
 	atomic64_t lag;
 	atomic64_t rotations;
 	atomic64_t early_rotations;
 	atomic64_t full_early;
 	atomic64_t full_late;
+	struct {
+		u64 expiry;
+		u64 set_bits;
+	} imports[BLOOM_GENERATIONS];
 };
 
 static int window_plan(struct bloom_spec *spec, struct bloom_plan *plan)
@@ -77,7 +84,7 @@ static int window_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 
 	if (spec->window_ns < BLOOM_MIN_WINDOW_NS || spec->window_ns > BLOOM_MAX_WINDOW_NS)
 		return bloom_refuse(&plan->flaw, -ERANGE,
-				    "`window` is out of range; bits take 10ms to 24h, and `kind slots` 1ms to 30d");
+				    "`window` is out of range; bits take 10ms to 24h, and `kind slots` 50us to 30d");
 	err = bloom_size(spec, &duty, &plan->geometry, &plan->flaw);
 	if (err)
 		return err;
@@ -111,6 +118,25 @@ static bool is_used(const struct window *window, u32 generation)
 	return READ_ONCE(window->generations[generation].used);
 }
 
+static bool is_empty(const struct window *window, u32 generation)
+{
+	return !is_used(window, generation) &&
+	       !is_used(window, bloom_generation_before(generation));
+}
+
+static u64 due_at(const struct window *window, u32 generation)
+{
+	return atomic64_read(&window->generations[generation].due);
+}
+
+static void open_generation(struct window *window, u32 generation)
+{
+	u64 now = now_of(window);
+
+	atomic64_set(&window->generations[generation].opened, now);
+	atomic64_set(&window->generations[generation].due, now + length_of(window));
+}
+
 static u64 opened_at(const struct window *window, u32 generation)
 {
 	return atomic64_read(&window->generations[generation].opened);
@@ -119,7 +145,7 @@ static u64 opened_at(const struct window *window, u32 generation)
 /* For whoever has just made a rotation. */
 static void note_rotation(struct window *window)
 {
-	atomic64_set(&window->generations[current_generation(window)].opened, now_of(window));
+	open_generation(window, current_generation(window));
 	atomic64_add(1, &window->rotations);
 }
 
@@ -135,15 +161,21 @@ static void note_full(struct window *window, u32 generation)
 	atomic64_add(1, late ? &window->full_late : &window->full_early);
 }
 
-/* If the filter had no key at all, its window starts now, and the worker has to be woken. */
-static noinline void note_first_key(struct window *window, u32 generation)
+/* The worker may be asleep, for lack of keys. */
+static void mark_used(struct window *window, u32 generation)
 {
-	if (!is_used(window, bloom_generation_before(generation)))
-		atomic64_set(&window->generations[generation].opened, now_of(window));
-	/* Pairs with the barrier in window_tend(), which then sees that time. */
+	/* Pairs with the barrier in window_tend(), which then sees when the generation is due. */
 	smp_wmb();
 	WRITE_ONCE(window->generations[generation].used, true);
 	bloom_host_kick(window->contents->host);
+}
+
+/* If the filter had no key at all, its window starts now. */
+static noinline void note_first_key(struct window *window, u32 generation)
+{
+	if (!is_used(window, bloom_generation_before(generation)))
+		open_generation(window, generation);
+	mark_used(window, generation);
 }
 
 static void count_insert(struct window *window, u32 index, u64 hash)
@@ -230,8 +262,7 @@ static int wipe(struct window *window, u32 index)
 	err = wipe_bits(window, index);
 	if (err) {
 		atomic64_add(keys, &window->set.keys[index]);
-		WRITE_ONCE(generation->used, true);
-		bloom_host_kick(window->contents->host);
+		mark_used(window, index);
 	}
 	return err;
 }
@@ -242,12 +273,6 @@ static void wait_for_callers(const struct window *window)
 	bloom_host_wait_for_readers(length_of(window) < NSEC_PER_SEC);
 }
 
-/* Keys that were refreshed while a rotation settled are in the old generation alone. */
-static u64 start_of(const struct window *window, u32 generation)
-{
-	return max(opened_at(window, generation), refreshes_keys(window) ? window->settled : 0);
-}
-
 static u64 excess(u64 time, u64 due)
 {
 	return time > due ? time - due : 0;
@@ -256,18 +281,21 @@ static u64 excess(u64 time, u64 due)
 static void settle(struct window *window)
 {
 	u32 generation = current_generation(window);
-	u64 due, lag;
+	u64 settled, due, lag;
 
 	/* A caller that rotated has then also noted the time. */
 	wait_for_callers(window);
 	bloom_generations_next_phase(&window->set);
 
-	due = start_of(window, bloom_generation_before(generation)) + length_of(window);
-	window->settled = now_of(window);
+	/* Keys that were added again until now are in the old generation alone. */
+	settled = now_of(window);
+	atomic64_set(&window->generations[generation].due, settled + length_of(window));
+
+	due = due_at(window, bloom_generation_before(generation));
 	lag = window->delay + excess(opened_at(window, generation), due);
 	if (lag > atomic64_read(&window->lag))
 		atomic64_set(&window->lag, lag);
-	window->delay = excess(start_of(window, generation), due);
+	window->delay = excess(settled, due);
 
 	/* Nothing interrupts the worker, so this cannot fail. */
 	wipe(window, bloom_generation_after(generation));
@@ -282,14 +310,13 @@ static u64 window_tend(struct bloom_contents *contents)
 	u64 due;
 
 	if (BLOOM_PHASE(state) == BLOOM_READY) {
-		if (!is_used(window, generation) &&
-		    !is_used(window, bloom_generation_before(generation))) {
+		if (is_empty(window, generation)) {
 			window->delay = 0;
 			return 0;
 		}
-		/* Pairs with the barrier in note_first_key(). */
+		/* Pairs with the barrier in mark_used(). */
 		smp_rmb();
-		due = start_of(window, generation) + length_of(window);
+		due = due_at(window, generation);
 		if (now_of(window) < due)
 			return due;
 		/* If this fails, a caller has just rotated. */
@@ -298,7 +325,7 @@ static u64 window_tend(struct bloom_contents *contents)
 		generation = bloom_generation_after(generation);
 	}
 	settle(window);
-	return start_of(window, generation) + length_of(window);
+	return due_at(window, generation);
 }
 
 static void window_stop(struct bloom_contents *contents)
@@ -385,6 +412,98 @@ static int window_describe(struct bloom_contents *contents, struct bloom_info *i
 	       bloom_describe_array(&set->geometry, set->words[generation], info);
 }
 
+static struct bloom_clock window_read_clock(const struct bloom_contents *contents)
+{
+	const struct window *window = contents->state;
+	/* Pairs with bloom_generations_next_phase(): when it is ready, its due time is final. */
+	int state = atomic_read_acquire(&window->set.state);
+	u64 length = length_of(window), left = length;
+
+	if (BLOOM_PHASE(state) == BLOOM_READY && !is_empty(window, BLOOM_GENERATION(state))) {
+		/* As in window_tend(). */
+		smp_rmb();
+		left = min(excess(due_at(window, BLOOM_GENERATION(state)), now_of(window)), length);
+	}
+	return (struct bloom_clock){ BLOOM_GENERATION(state), length - left };
+}
+
+/*
+ * All three arrays are exported as they lie, so rotations meanwhile do no harm: whatever they
+ * wipe has expired.
+ */
+static ssize_t window_export(struct bloom_contents *contents, u64 first, __le64 *words,
+			     size_t count)
+{
+	bloom_words_export(contents->words + first, words, count);
+	return count;
+}
+
+/* The next rotation comes when the saved window's would have, so that no age is rounded. */
+static int window_set_clock(struct bloom_contents *contents, struct bloom_clock clock, u64 elapsed)
+{
+	struct window *window = contents->state;
+	u32 generation = current_generation(window);
+	u64 length = length_of(window), now = now_of(window), age;
+
+	if (clock.number >= BLOOM_GENERATIONS)
+		return -EINVAL;
+	if (!is_empty(window, generation))
+		return -EBUSY;
+	age = min(clock.age_ns, length) + min(elapsed, 2 * length);
+	memset(window->imports, 0, sizeof(window->imports));
+	if (age >= 2 * length)
+		return 0;
+	window->imports[clock.number].expiry = now + 2 * length - age;
+	if (age < length)
+		window->imports[bloom_generation_before(clock.number)].expiry = now + length - age;
+	atomic64_set(&window->generations[generation].opened, now);
+	atomic64_set(&window->generations[generation].due,
+		     now + (age < length ? length : 2 * length) - age);
+	return 0;
+}
+
+/* Put words of the saved array @source into the generation that goes when they should. */
+static void import_words(struct window *window, u32 source, u32 first, const __le64 *words,
+			 size_t count)
+{
+	const struct bloom_geometry *geometry = &window->set.geometry;
+	u64 expiry = window->imports[source].expiry, before = window->imports[source].set_bits, after;
+	/* As for any caller: the generations that this names are seen wiped. */
+	u32 target = BLOOM_GENERATION(atomic_read_acquire(&window->set.state));
+
+	if (expiry <= now_of(window))
+		return;
+	/* Until a rotation has set the new due time, the one that is read here has passed. */
+	if (expiry <= due_at(window, target))
+		target = bloom_generation_before(target);
+	after = min(before + bloom_words_import(window->set.words[target] + first, words, count),
+		    geometry->bits);
+	if (after == before && after < geometry->bits)
+		return;
+	window->imports[source].set_bits = after;
+	/* No log has these keys, so all of the array has to be wiped. */
+	if (window->generations[target].log)
+		window->generations[target].written = window->log_words + 1;
+	atomic64_add_return(bloom_estimate_keys(geometry, after) -
+			    bloom_estimate_keys(geometry, before), &window->set.keys[target]);
+	if (!is_used(window, target))
+		mark_used(window, target);
+}
+
+static ssize_t window_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+			     size_t count)
+{
+	struct window *window = contents->state;
+	u32 length = bloom_geometry_words(&window->set.geometry), at = first;
+
+	count = min_t(size_t, count, length - at % length);
+	/* This keeps the generation from being wiped meanwhile, as it does for any caller. */
+	rcu_read_lock();
+	import_words(window, at / length, at % length, words, count);
+	rcu_read_unlock();
+	return count;
+}
+
 const struct bloom_kind_ops bloom_window_ops = {
 	.plan = window_plan,
 	.start = window_start,
@@ -394,4 +513,8 @@ const struct bloom_kind_ops bloom_window_ops = {
 	.tend = window_tend,
 	.describe = window_describe,
 	.clear = window_clear,
+	.export = window_export,
+	.import = window_import,
+	.read_clock = window_read_clock,
+	.set_clock = window_set_clock,
 };

@@ -1,40 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The slots kind, a d-left counting Bloom filter: a key is a short fingerprint in the
- * emptier of two buckets, and never moves. docs/design.md states the protocol, and
- * docs/format.md the layout, on which snapshots depend.
+ * A table of fingerprints, or d-left counting Bloom filter: a key lies in the emptier of two
+ * buckets, and never moves. docs/design.md states the protocol, and docs/format.md the
+ * layout, on which snapshots depend.
+ *
+ * With no window a slot is a 32-bit fingerprint, and a word holds two. With a window it is a
+ * whole word: the tick at which the key came, above its fingerprint. A slot that is too old
+ * is simply free, so nothing has to be done as time passes.
  */
 #ifndef BLOOM_CORE_SLOTS_H
 #define BLOOM_CORE_SLOTS_H
 
 #include "../bits/array.h"
-#include "clock.h"
+#include "../host.h"
 
-#define BLOOM_SLOT_BITS		32
-#define BLOOM_BUCKET_WORDS	4
+#define BLOOM_BUCKET_SLOTS	8
 /* In a key's two buckets together. */
-#define BLOOM_KEY_SLOTS		16
+#define BLOOM_KEY_SLOTS		(2 * BLOOM_BUCKET_SLOTS)
+
+#define BLOOM_TICK_BITS		30
+#define BLOOM_TICK_MASK		((1U << BLOOM_TICK_BITS) - 1)
+/* A slot is live until it is more than this many ticks old. */
+#define BLOOM_TICKS_PER_WINDOW	8
 
 /* What bloom_slots_apply() found and did. */
 #define BLOOM_SLOT_PRESENT	BIT(0)
 #define BLOOM_SLOT_NO_ROOM	BIT(1)	/* the key was left out */
 #define BLOOM_SLOT_EVICTED	BIT(2)	/* another key went before its time */
-#define BLOOM_SLOT_WAKE		BIT(3)	/* the caller sets up the next sweep */
 
 /**
  * struct bloom_slots - the table
- * @words: the left buckets, and then the right ones. A word is two slots.
+ * @words: the left buckets, and then the right ones
  * @buckets: on each side
- * @windowed: a slot holds a tick above its fingerprint
+ * @timed: it has a window
  * @refresh: test-and-add restarts the life of a key that is present
- * @clock: if @windowed
+ * @first_tick: the tick that began at @epoch
+ * @epoch: by the host's clock. These two change only while the table is still empty.
+ * @tick_ns: the length of a tick
+ * @host: tells the time
  */
 struct bloom_slots {
 	atomic64_t *words;
 	u32 buckets;
-	bool windowed;
+	bool timed;
 	bool refresh;
-	struct bloom_clock clock;
+	u32 first_tick;
+	atomic64_t epoch;
+	u64 tick_ns;
+	const struct bloom_host *host;
 };
 
 /**
@@ -44,22 +57,37 @@ struct bloom_slots {
  */
 struct bloom_place {
 	u32 bucket[2];
-	u32 fingerprint;
+	u64 fingerprint;
 };
 
-static __always_inline u32 bloom_fingerprint_bits(bool windowed)
+static __always_inline u32 bloom_slot_bits(bool timed)
 {
-	return windowed ? BLOOM_SLOT_BITS - BLOOM_TICK_BITS : BLOOM_SLOT_BITS;
+	return timed ? 64 : 32;
+}
+
+static __always_inline u32 bloom_fingerprint_bits(bool timed)
+{
+	return timed ? 64 - BLOOM_TICK_BITS : 32;
+}
+
+static __always_inline u64 bloom_fingerprint_of(u64 value, bool timed)
+{
+	return value & (BIT_ULL(bloom_fingerprint_bits(timed)) - 1);
+}
+
+static __always_inline u32 bloom_bucket_words(bool timed)
+{
+	return BLOOM_BUCKET_SLOTS * bloom_slot_bits(timed) / BLOOM_WORD_BITS;
 }
 
 /* From a key's left bucket to its right one. The fingerprint alone tells, so tables can merge. */
-static __always_inline u32 bloom_bucket_distance(const struct bloom_slots *slots, u32 fingerprint)
+static __always_inline u32 bloom_bucket_distance(const struct bloom_slots *slots, u64 fingerprint)
 {
-	return (u64)fingerprint * slots->buckets >> bloom_fingerprint_bits(slots->windowed);
+	return fingerprint * slots->buckets >> bloom_fingerprint_bits(slots->timed);
 }
 
 static __always_inline struct bloom_place bloom_place_from(const struct bloom_slots *slots,
-							   u32 left, u32 fingerprint)
+							   u32 left, u64 fingerprint)
 {
 	u32 right = left + bloom_bucket_distance(slots, fingerprint);
 
@@ -68,47 +96,90 @@ static __always_inline struct bloom_place bloom_place_from(const struct bloom_sl
 	return (struct bloom_place){ { left, right }, fingerprint };
 }
 
+/* The low bits of the hash are the fingerprint, and the others pick the left bucket. */
 static __always_inline struct bloom_place bloom_place_of(const struct bloom_slots *slots, u64 hash)
 {
-	u32 fingerprint = (u32)hash >> (BLOOM_SLOT_BITS - bloom_fingerprint_bits(slots->windowed));
+	u64 fingerprint = bloom_fingerprint_of(hash, slots->timed);
 
-	return bloom_place_from(slots, (hash >> 32) * slots->buckets >> 32, fingerprint ?: 1);
-}
-
-static __always_inline atomic64_t *bloom_bucket(const struct bloom_slots *slots, u32 bucket)
-{
-	return slots->words + (size_t)bucket * BLOOM_BUCKET_WORDS;
+	return bloom_place_from(slots, ((hash - fingerprint) >> 32) * slots->buckets >> 32,
+				fingerprint ?: 1);
 }
 
 static __always_inline void bloom_slots_prefetch(const struct bloom_slots *slots,
 						 const struct bloom_place *place)
 {
-	bloom_prefetch(bloom_bucket(slots, place->bucket[0]));
-	bloom_prefetch(bloom_bucket(slots, place->bucket[1]));
+	bloom_prefetch(slots->words + (size_t)place->bucket[0] * bloom_bucket_words(slots->timed));
+	bloom_prefetch(slots->words + (size_t)place->bucket[1] * bloom_bucket_words(slots->timed));
+}
+
+/* The time since the epoch, which is read after any slot that was read before this call. */
+static __always_inline u64 bloom_slots_time(const struct bloom_slots *slots)
+{
+	return bloom_host_now(slots->host) - atomic64_read(&slots->epoch);
+}
+
+static __always_inline u32 bloom_tick_at(const struct bloom_slots *slots, u64 time)
+{
+	return (READ_ONCE(slots->first_tick) + div64_u64(time, slots->tick_ns)) & BLOOM_TICK_MASK;
+}
+
+/* 0 with no window. */
+static __always_inline u32 bloom_tick_now(const struct bloom_slots *slots)
+{
+	return slots->timed ? bloom_tick_at(slots, bloom_slots_time(slots)) : 0;
+}
+
+/* Ticks wrap, so this is negative for a tick that is to come, and for a very old one. */
+static __always_inline int bloom_ticks_since(u32 tick, u32 now)
+{
+	return (int)((now - tick) << (32 - BLOOM_TICK_BITS)) >> (32 - BLOOM_TICK_BITS);
+}
+
+static __always_inline u32 bloom_tick_of(u64 value)
+{
+	return value >> bloom_fingerprint_bits(true);
+}
+
+/*
+ * The clock is read after the slots, so none should be younger than @now. But the kernel's
+ * fast clock can differ a little between CPUs, so the next tick counts as live too.
+ */
+static __always_inline bool bloom_slot_is_live(u64 value, u32 now, bool timed)
+{
+	if (!timed)
+		return (u32)value;
+	return value && ((now + 1 - bloom_tick_of(value)) & BLOOM_TICK_MASK) <=
+			BLOOM_TICKS_PER_WINDOW + 1;
 }
 
 void bloom_slots_init(struct bloom_slots *slots, const struct bloom_spec *spec, atomic64_t *words,
-		      u64 now_ns);
+		      const struct bloom_host *host);
 
-/* Returns BLOOM_SLOT_*. With a window, advance the clock first. */
+/* Returns BLOOM_SLOT_*. */
 u32 bloom_slots_apply(struct bloom_slots *slots, enum bloom_op op, const struct bloom_place *place);
 
-/*
- * With no window: add the keys in @value, which was word @index of a table like this
- * one. With @in_place each keeps its slot if it can. Returns 0 or -ENOSPC.
- */
-int bloom_slots_import(struct bloom_slots *slots, size_t index, u64 value, bool in_place);
+/* A key of another table like this one, with its tick by our clock, and the slot that it had. */
+struct bloom_arrival {
+	struct bloom_place place;
+	u32 tick;
+	u32 slot;
+};
+
+/* Of the slot that has @value, and is number @index of its table. */
+struct bloom_arrival bloom_arrival_of(const struct bloom_slots *slots, u64 index, u64 value);
 
 /*
- * Work out what such an import, not in place, would do. @taken has a byte for each bucket,
- * which counts the slots that earlier calls would fill. Returns the new keys, or -ENOSPC.
+ * Add the key, or give it this tick if that is younger than its own. With @in_place it keeps
+ * its slot if it can, so that any table fits into an empty one. Returns BLOOM_SLOT_*.
  */
-int bloom_slots_rehearse(const struct bloom_slots *slots, size_t index, u64 value, u8 *taken);
+u32 bloom_slots_admit(struct bloom_slots *slots, const struct bloom_arrival *arrival,
+		      bool in_place);
 
-/* Free the stale slots of these words. Returns whether any slot is left in use. */
-bool bloom_slots_sweep(struct bloom_slots *slots, atomic64_t *words, size_t count);
-
-/* How many keys the word holds now. */
-u32 bloom_slots_count(const struct bloom_slots *slots, const atomic64_t *word);
+/*
+ * Work out what that would do, not in place. @taken has a byte for each bucket, which counts
+ * the slots that earlier calls would fill. Returns 1 for a new key, 0, or -ENOSPC.
+ */
+int bloom_slots_rehearse(const struct bloom_slots *slots, const struct bloom_place *place,
+			 u8 *taken);
 
 #endif
