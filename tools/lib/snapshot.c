@@ -111,6 +111,19 @@ static bool has_extra_bytes(const struct kbloom_header *header)
 	return le32toh(header->version) >= 3;
 }
 
+/*
+ * Before format 3 a window of slots had slots of 32 bits, and was saved without its keys. It
+ * gets as many slots as it had.
+ */
+static void widen_old_slots(struct kbloom_header *header)
+{
+	uint64_t bits = le64toh(header->bits);
+
+	if (header->kind == BLOOM_KIND_SLOTS && header->window_ns && !has_extra_bytes(header) &&
+	    bits <= BLOOM_MAX_BITS)
+		header->bits = htole64(MIN(2 * bits, BLOOM_MAX_BITS));
+}
+
 /* Whether @header is the one that a filter with this spec and plan is saved with. */
 static bool describes(const struct kbloom_header *header, const struct bloom_spec *spec,
 		      const struct bloom_info *plan)
@@ -124,10 +137,10 @@ static bool describes(const struct kbloom_header *header, const struct bloom_spe
 }
 
 /* @len bytes of the header were read. */
-static int check_header(const struct kbloom_header *header, size_t len, struct kbloom_report *report)
+static int check_header(struct kbloom_header *header, size_t len, struct kbloom_report *report)
 {
 	struct bloom_info plan = { .size = sizeof(plan) };
-	struct bloom_spec spec = spec_of(header);
+	struct bloom_spec spec;
 	int refused;
 
 	memcpy(report->magic, header->magic, sizeof(report->magic));
@@ -147,6 +160,8 @@ static int check_header(const struct kbloom_header *header, size_t len, struct k
 	if (le32toh(header->crc) != header_crc(header))
 		return kbloom_report_flaw(report, -EBADMSG, "is damaged: its header's checksum is wrong");
 
+	widen_old_slots(header);
+	spec = spec_of(header);
 	/* This catches unknown flags, reserved fields and a body of the wrong size. */
 	refused = kbloom_plan_spec(&spec, &plan);
 	if (!refused && !describes(header, &spec, &plan))
