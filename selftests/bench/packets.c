@@ -8,41 +8,41 @@
 #include "../native/filter.h"
 #include "results.h"
 
-#define CAPACITY	200000
 #define RATE		1e-6
 #define RING		64
 #define PROBES		20000000
 #define SERIAL_OFFSET	28
-#define SAMPLE_WINDOWS	3
+#define SAMPLE_PACKETS	600000
+#define ROUNDS		9
 
 /* 10 Gb/s of the smallest packets, so that a window of slots is always full. */
 #define PACKET_NS	67
 
-/* What the kernel's local_clock() does: read the cycle counter, and scale it. */
-static noinline u64 local_clock(void)
-{
-#ifdef __x86_64__
-	return mul_u64_u64_shr(__builtin_ia32_rdtsc(), 1ULL << 31 | 1, 32);
-#else
-	return now_ns();
-#endif
-}
+/* Unless 0, when the packet came that a window of slots is being offered. */
+static u64 packet_time;
+
+u64 __real_bloom_host_now(const struct bloom_host *host);
 
 /*
- * The module reads that clock for each packet. So does this, but then goes by a steady rate,
- * so that the table's load does not depend on the machine. The sweep runs here too.
+ * The linker sends the core's calls here. The module's clock waits for earlier reads, reads the
+ * cycle counter and scales it. So does this, but it then goes by a steady rate of packets, so
+ * that the table's load does not depend on the machine.
  */
-static __always_inline void tell_time(struct bloom_contents *filter, u64 hash, u64 serial)
+u64 __wrap_bloom_host_now(const struct bloom_host *host)
 {
-	struct bloom_place place = bloom_place_of(slots_of(filter), hash);
+#ifdef __x86_64__
+	unsigned int cpu;
+	u64 ns = mul_u64_u64_shr(__builtin_ia32_rdtscp(&cpu), 1ULL << 31 | 1, 32);
+#else
+	u64 ns = now_ns();
+#endif
 
-	bloom_slots_prefetch(slots_of(filter), &place);
-	if (local_clock())
-		native_advance(filter, serial * PACKET_NS);
+	return packet_time ? packet_time + !ns : __real_bloom_host_now(host);
 }
 
-/* Distinct UDP packets, from a ring of buffers that stays in the cache. */
-static u32 offer(struct bloom_contents *filter, enum bloom_op op, u32 len, u64 first, u32 count)
+/* Distinct UDP packets, @pace nanoseconds apart, from a ring of buffers that stays in the cache. */
+static u32 offer(struct bloom_contents *filter, enum bloom_op op, u32 len, u64 first, u32 count,
+		 u32 pace)
 {
 	static u8 ring[RING][1500];
 	const u8 header[] = { 0x45, 0, len >> 8, len, [8] = 64, 17 };
@@ -60,8 +60,7 @@ static u32 offer(struct bloom_contents *filter, enum bloom_op op, u32 len, u64 f
 		if (serial < first ||
 		    bloom_frame_hash(&frame, &filter->spec.key, 0, &filter->hasher, &hash))
 			continue;
-		if (filter->spec.kind == BLOOM_KIND_SLOTS)
-			tell_time(filter, hash, op == BLOOM_OP_TEST ? 0 : serial);
+		packet_time += pace;
 		present += native_apply_hash(filter, op, hash);
 	}
 	return present;
@@ -78,56 +77,71 @@ static const struct {
 	{ "bloom/slots", BLOOM_KIND_SLOTS, BLOOM_HASH_NH },
 };
 
-/* A sample is three windows of new packets, which takes in one sweep, and then one of copies. */
+/* Go on to the moment at which packet number @serial, the first of a window, comes. */
+static u32 start_window(struct bloom_contents *filter, u64 serial)
+{
+	if (filter->spec.kind == BLOOM_KIND_SLOTS) {
+		packet_time = serial * PACKET_NS;
+		return PACKET_NS;
+	}
+	packet_time = 0;
+	native_advance(filter, serial / filter->spec.capacity * filter->spec.window_ns);
+	return 0;
+}
+
+/* A sample is some windows of new packets, and then copies of the last window's. */
 static void sample(struct bloom_contents *filter, u32 len, u64 serial, struct row rows[2])
 {
+	u32 capacity = filter->spec.capacity, seen = 0;
 	double start, spent = 0;
-	u32 seen = 0;
 
-	for (int window = 0; window < SAMPLE_WINDOWS; window++, serial += CAPACITY) {
-		if (filter->spec.kind == BLOOM_KIND_BITS) {
-			native_advance(filter, serial * PACKET_NS);
-		}
+	for (u32 done = 0; done < SAMPLE_PACKETS; done += capacity, serial += capacity) {
+		u32 pace = start_window(filter, serial);
+
 		start = now_ns();
-		seen += offer(filter, BLOOM_OP_TEST_AND_ADD, len, serial, CAPACITY);
+		seen += offer(filter, BLOOM_OP_TEST_AND_ADD, len, serial, capacity, pace);
 		spent += now_ns() - start;
 	}
 	assert(seen < 10);
-	rows[0].ns[rows[0].rounds++] = spent / SAMPLE_WINDOWS / CAPACITY;
+	rows[0].ns[rows[0].rounds++] = spent / SAMPLE_PACKETS;
 
 	start = now_ns();
-	seen = offer(filter, BLOOM_OP_TEST_AND_ADD, len, serial - CAPACITY, CAPACITY);
-	rows[1].ns[rows[1].rounds++] = (now_ns() - start) / CAPACITY;
-	assert(seen == CAPACITY);
+	seen = offer(filter, BLOOM_OP_TEST_AND_ADD, len, serial - capacity, capacity, 0);
+	rows[1].ns[rows[1].rounds++] = (now_ns() - start) / capacity;
+	assert(seen == capacity);
 }
 
 /* The entrants take turns, so that a busy spell of the machine slows them alike. */
-static void bench_size(u32 len, const char *key)
+static void bench_size(u32 capacity, u32 len, const char *key)
 {
 	struct bloom_contents *filters[ARRAY_SIZE(entrants)];
 	struct row rows[ARRAY_SIZE(entrants)][2];
 	u32 probes = PROBES / (len / 200 + 1);
-	u64 serial = RING;
+	u64 serial = capacity;
 
+	packet_time = 0;
 	for (u32 i = 0; i < ARRAY_SIZE(entrants); i++) {
+		bool slots = entrants[i].kind == BLOOM_KIND_SLOTS;
+
 		filters[i] = native_create((struct bloom_spec){
-			CAPACITY, RATE * BLOOM_RATE_ONE, .window_ns = CAPACITY * PACKET_NS,
+			capacity, RATE * BLOOM_RATE_ONE,
+			.window_ns = slots ? capacity * PACKET_NS : BLOOM_MIN_WINDOW_NS,
 			.kind = entrants[i].kind, .hash = entrants[i].hash,
 			.key.type = BLOOM_KEY_PACKET }, 1);
-		rows[i][0] = (struct row){ entrants[i].name, key, CAPACITY, RATE, "window-new",
+		rows[i][0] = (struct row){ entrants[i].name, key, capacity, RATE, "window-new",
 					   "single", 1 };
 		rows[i][1] = rows[i][0];
 		rows[i][1].op = "window-seen";
 	}
-	for (int round = 0; round < 9; round++, serial += SAMPLE_WINDOWS * CAPACITY)
+	for (int round = 0; round < ROUNDS; round++, serial += SAMPLE_PACKETS)
 		for (u32 i = 0; i < ARRAY_SIZE(entrants); i++)
 			sample(filters[i], len, serial, rows[i]);
 	for (u32 i = 0; i < ARRAY_SIZE(entrants); i++) {
-		double rate = (double)offer(filters[i], BLOOM_OP_TEST, len, serial, probes) / probes;
+		double rate = (double)offer(filters[i], BLOOM_OP_TEST, len, serial, probes, 0) / probes;
 
 		for (int again = 0; again < 2; again++) {
 			rows[i][again].measured_rate = rate;
-			rows[i][again].bits_per_key = 64.0 * filters[i]->plan.words / CAPACITY;
+			rows[i][again].bits_per_key = 64.0 * filters[i]->plan.words / capacity;
 			print_row(&rows[i][again]);
 		}
 		bloom_contents_put(filters[i]);
@@ -136,6 +150,8 @@ static void bench_size(u32 len, const char *key)
 
 void bench_packets(void)
 {
-	bench_size(64, "packet-64");
-	bench_size(1500, "packet-1500");
+	for (u32 capacity = 20000; capacity <= 200000; capacity *= 10) {
+		bench_size(capacity, 64, "packet-64");
+		bench_size(capacity, 1500, "packet-1500");
+	}
 }
