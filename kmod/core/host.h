@@ -27,7 +27,10 @@ void bloom_host_free_words(atomic64_t *words, u64 count);
 
 int bloom_host_random(void *to, size_t len);
 
-/* The filter's time in nanoseconds, which never goes back. Any context. */
+/*
+ * The filter's time in nanoseconds, which never goes back. It starts out as the wall-clock
+ * time, so that windows of one length tick together wherever they are made. Any context.
+ */
 u64 bloom_host_now(const struct bloom_host *host);
 
 /* Nanoseconds since 1970, which may go back. */

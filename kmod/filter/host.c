@@ -17,6 +17,7 @@
 /**
  * struct bloom_host - the kernel's state for one filter's contents
  * @contents: those
+ * @clock_offset: from the monotonic clock to the filter's
  * @memcg: their creator's, which pays for all their memory
  * @timer: queues @work at the time that the kind asked for
  * @kick: queues @work, which a caller on the packet path cannot do lock-free
@@ -27,6 +28,7 @@
  */
 struct bloom_host {
 	struct bloom_contents *contents;
+	u64 clock_offset;
 	struct mem_cgroup *memcg;
 	struct hrtimer timer;
 	struct irq_work kick;
@@ -78,7 +80,7 @@ static void tend(struct work_struct *work)
 	u64 next = host->contents->kind->tend(host->contents);
 
 	if (next && !READ_ONCE(host->stopping))
-		hrtimer_start(&host->timer, ns_to_ktime(next), HRTIMER_MODE_ABS);
+		hrtimer_start(&host->timer, ns_to_ktime(next - host->clock_offset), HRTIMER_MODE_ABS);
 }
 
 struct bloom_host *bloom_host_create(struct bloom_contents *contents)
@@ -88,6 +90,7 @@ struct bloom_host *bloom_host_create(struct bloom_contents *contents)
 	if (!host)
 		return ERR_PTR(-ENOMEM);
 	host->contents = contents;
+	host->clock_offset = ktime_to_ns(ktime_mono_to_real(0));
 	host->memcg = get_mem_cgroup_from_mm(NULL);
 	hrtimer_setup(&host->timer, expire, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	/*
@@ -146,7 +149,7 @@ int bloom_host_random(void *to, size_t len)
 u64 bloom_host_now(const struct bloom_host *host)
 {
 	/* Unlike ktime_get(), this never waits for a writer. */
-	return ktime_get_mono_fast_ns();
+	return ktime_get_mono_fast_ns() + host->clock_offset;
 }
 
 u64 bloom_host_wall_time(void)

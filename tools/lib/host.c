@@ -7,7 +7,7 @@
 #include "../../kmod/core/bits/vector.h"
 #include "host.h"
 
-/* What the clock of every filter reads at first, so that a replay always gives the same result. */
+/* What a clock that the user sets reads at first, so that a replay always gives the same result. */
 #define FIRST_TIME	(1ULL << 56)
 
 /**

@@ -10,6 +10,9 @@
 #define LOAD_PERCENT		55
 #define TIMED_LOAD_PERCENT	56
 
+/* Two ticks that end within 1/1024 of a tick of each other count as the same. */
+#define TICK_TOLERANCE_SHIFT	10
+
 /**
  * struct table - the state of a filter of slots
  * @slots: the table
@@ -219,7 +222,7 @@ static u32 keys_in(const struct bloom_slots *slots, u64 live)
 	return slots->timed ? !!live : !!(u32)live + !!(live >> 32);
 }
 
-/* Ties go to the left, so a fair sample takes as much from each side. */
+/* Of two equally full buckets a key takes the left, so a fair sample is of both sides. */
 static s64 count_keys(const struct bloom_contents *contents, u32 words_to_examine)
 {
 	u32 side = contents->plan.words / 2, counted = words_to_examine / 2, i;
@@ -354,12 +357,19 @@ static int rehearse_merge(const struct bloom_contents *contents, const struct bl
 	return rate_with(&contents->spec, keys + intake.added) > contents->spec.fp_rate ? -ENOSPC : 0;
 }
 
-/* A tick of @other becomes the one of ours in which it ends, so that no key goes early. */
+/*
+ * A tick of @other becomes the one of ours in which it ends, so that no key goes early. Ticks
+ * normally end together, but two clocks are never read at quite the same time. Without some
+ * tolerance, tables that merge each other would renew their keys for ever.
+ */
 static u32 ticks_to_ours(const struct bloom_contents *contents, const struct bloom_contents *other)
 {
 	struct bloom_clock theirs = slots_read_clock(other), ours = slots_read_clock(contents);
+	const struct table *table = contents->state;
+	s64 tick = table->slots.tick_ns;
+	s64 ends_later_by = ours.age_ns - theirs.age_ns - (tick >> TICK_TOLERANCE_SHIFT);
 
-	return ours.number - theirs.number + (ours.age_ns > theirs.age_ns);
+	return ours.number - theirs.number + (ends_later_by > 0) - (ends_later_by <= -tick);
 }
 
 static int slots_merge(struct bloom_contents *contents, const struct bloom_contents *other)
@@ -399,7 +409,10 @@ static ssize_t slots_import(struct bloom_contents *contents, u64 first, const __
 		u64 word = le64_to_cpu(words[i]);
 		int age = slots->timed ? bloom_ticks_since(bloom_tick_of(word), now) : 0;
 
-		/* A key that came during the save is from the future, if the clock has gone back. */
+		/*
+		 * A key that came during the save is from the future, if the clock has gone
+		 * back. Ticks wrap round, so adding its negative age makes it new.
+		 */
 		intake.ticks = min(age, 0);
 		if (age <= BLOOM_TICKS_PER_WINDOW)
 			err = take_in_word(&intake, first + i, word);
