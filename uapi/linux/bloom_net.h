@@ -19,8 +19,11 @@ static inline __u8 bloom_shortest_prefix(int is_ipv6)
 static inline struct bloom_net_key bloom_prefix_of(const __u8 *address, __u8 bytes)
 {
 	struct bloom_net_key key = { { 0 }, bytes };
+	int i;
 
-	__builtin_memcpy(key.address, address, bytes);
+	/* BPF has no memcpy() for a length that is not constant. */
+	for (i = 0; i < BLOOM_ADDRESS_BYTES; i++)
+		key.address[i] = i < bytes ? address[i] : 0;
 	return key;
 }
 
