@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Copying a filter's keys out and in, as words. With BLOOM_RANGE_F_EXTRA they are a window's
- * clock, then a net filter's short prefixes, and then the kind's own. Without it, only the last.
+ * clock, then a net filter's short prefixes, and then the kind's own words. Without that flag
+ * they are the kind's own alone.
  */
 #include "filter.h"
 
@@ -35,8 +36,8 @@ static struct parts parts_of(const struct bloom_spec *spec, u32 flags)
 /* A window of bits has more arrays than the one whose size is in its spec. */
 u64 bloom_extra_bytes(const struct bloom_spec *spec, const struct bloom_plan *plan)
 {
-	return parts_of(spec, BLOOM_RANGE_F_EXTRA).keys * sizeof(u64) + plan->bytes -
-	       spec->bits / BITS_PER_BYTE;
+	return (parts_of(spec, BLOOM_RANGE_F_EXTRA).keys + plan->count_words) * sizeof(u64) +
+	       plan->bytes - spec->bits / BITS_PER_BYTE;
 }
 
 static int check_range(struct bloom_filter *filter, const struct bloom_range *range)
@@ -44,7 +45,8 @@ static int check_range(struct bloom_filter *filter, const struct bloom_range *ra
 	const struct bloom_contents *contents = bloom_locked_contents(filter);
 	const struct bloom_kind_ops *kind = contents->kind;
 	u64 words = kind->words_in_use ? kind->words_in_use(contents) : contents->plan.words;
-	u64 bytes = (parts_of(&contents->spec, range->flags).keys + words) * sizeof(u64);
+	u64 bytes = (parts_of(&contents->spec, range->flags).keys + words +
+		     contents->plan.count_words) * sizeof(u64);
 
 	if (range->stamp != atomic64_read(&filter->stamp))
 		return -ESTALE;

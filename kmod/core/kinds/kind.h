@@ -12,6 +12,7 @@
  * struct bloom_plan - all that follows from a definition
  * @geometry: of one array; if growing, of the first
  * @words: how many the contents start with
+ * @count_words: counts of keys, which an export has after those
  * @bytes: in all arrays together
  * @capacity_now: of all arrays together
  * @predicted_rate: the error rate at that capacity
@@ -20,6 +21,7 @@
 struct bloom_plan {
 	struct bloom_geometry geometry;
 	u64 words;
+	u32 count_words;
 	u64 bytes;
 	u64 capacity_now;
 	u64 predicted_rate;

@@ -52,9 +52,8 @@ struct generation {
  * @early_rotations: likewise
  * @full_early: generations that filled up within their window
  * @full_late: those that did so only after it, when they should have been retired
- * @imports: for each array of a saved window, under the filter's lock
- * @imports.expiry: when its keys are to go; 0 if they have gone
- * @imports.set_bits: how many it has brought so far
+ * @import_expiry: when the keys in each array of a saved window are to go, or 0 if they
+ *	have gone. Under the filter's lock.
  */
 struct window {
 	struct bloom_generations set;
@@ -69,10 +68,7 @@ struct window {
 	atomic64_t early_rotations;
 	atomic64_t full_early;
 	atomic64_t full_late;
-	struct {
-		u64 expiry;
-		u64 set_bits;
-	} imports[BLOOM_GENERATIONS];
+	u64 import_expiry[BLOOM_GENERATIONS];
 };
 
 static int window_plan(struct bloom_spec *spec, struct bloom_plan *plan)
@@ -89,6 +85,7 @@ static int window_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 	if (err)
 		return err;
 	plan->words = (u64)bloom_geometry_words(&plan->geometry) * BLOOM_GENERATIONS;
+	plan->count_words = BLOOM_GENERATIONS;
 	plan->predicted_rate = bloom_rate_at_capacity(&plan->geometry, &duty, spec->capacity);
 	return 0;
 }
@@ -429,11 +426,18 @@ static struct bloom_clock window_read_clock(const struct bloom_contents *content
 
 /*
  * All three arrays are exported as they lie, so rotations meanwhile do no harm: whatever they
- * wipe has expired.
+ * wipe has expired. Their counts of keys come last, and so cover all the bits before them.
  */
 static ssize_t window_export(struct bloom_contents *contents, u64 first, __le64 *words,
 			     size_t count)
 {
+	struct window *window = contents->state;
+
+	if (first >= contents->plan.words) {
+		bloom_words_export(&window->set.keys[first - contents->plan.words], words, count);
+		return count;
+	}
+	count = min_t(u64, count, contents->plan.words - first);
 	bloom_words_export(contents->words + first, words, count);
 	return count;
 }
@@ -450,44 +454,57 @@ static int window_set_clock(struct bloom_contents *contents, struct bloom_clock 
 	if (!is_empty(window, generation))
 		return -EBUSY;
 	age = min(clock.age_ns, length) + min(elapsed, 2 * length);
-	memset(window->imports, 0, sizeof(window->imports));
+	memset(window->import_expiry, 0, sizeof(window->import_expiry));
 	if (age >= 2 * length)
 		return 0;
-	window->imports[clock.number].expiry = now + 2 * length - age;
+	window->import_expiry[clock.number] = now + 2 * length - age;
 	if (age < length)
-		window->imports[bloom_generation_before(clock.number)].expiry = now + length - age;
+		window->import_expiry[bloom_generation_before(clock.number)] = now + length - age;
 	atomic64_set(&window->generations[generation].opened, now);
 	atomic64_set(&window->generations[generation].due,
 		     now + (age < length ? length : 2 * length) - age);
 	return 0;
 }
 
-/* Put words of the saved array @source into the generation that goes when they should. */
-static void import_words(struct window *window, u32 source, u32 first, const __le64 *words,
-			 size_t count)
+/* The generation that goes when the keys of the saved array @source should, or -1 if they have. */
+static int import_target(const struct window *window, u32 source)
 {
-	const struct bloom_geometry *geometry = &window->set.geometry;
-	u64 expiry = window->imports[source].expiry, before = window->imports[source].set_bits, after;
 	/* As for any caller: the generations that this names are seen wiped. */
 	u32 target = BLOOM_GENERATION(atomic_read_acquire(&window->set.state));
+	u64 expiry = window->import_expiry[source];
 
 	if (expiry <= now_of(window))
+		return -1;
+	/*
+	 * Just after a rotation we may read the due time that this array had in its last use.
+	 * That is in the past, so the keys go into the current generation, and none is lost.
+	 */
+	return expiry <= due_at(window, target) ? bloom_generation_before(target) : target;
+}
+
+static void import_bits(struct window *window, u32 source, u32 first, const __le64 *words,
+			size_t count)
+{
+	int target = import_target(window, source);
+
+	if (target < 0 || !bloom_words_import(window->set.words[target] + first, words, count))
 		return;
-	/* Until a rotation has set the new due time, the one that is read here has passed. */
-	if (expiry <= due_at(window, target))
-		target = bloom_generation_before(target);
-	after = min(before + bloom_words_import(window->set.words[target] + first, words, count),
-		    geometry->bits);
-	if (after == before && after < geometry->bits)
-		return;
-	window->imports[source].set_bits = after;
 	/* No log has these keys, so all of the array has to be wiped. */
 	if (window->generations[target].log)
 		window->generations[target].written = window->log_words + 1;
-	atomic64_add_return(bloom_estimate_keys(geometry, after) -
-			    bloom_estimate_keys(geometry, before), &window->set.keys[target]);
+	/* Pairs with the xchg in wipe(), as the last write of an add does. */
+	smp_mb();
 	if (!is_used(window, target))
 		mark_used(window, target);
+}
+
+static void import_count(struct window *window, u32 source, u64 keys)
+{
+	u64 most = bloom_generation_most_keys(window->contents->spec.capacity);
+	int target = import_target(window, source);
+
+	if (target >= 0 && is_used(window, target))
+		atomic64_add(min(keys, most), &window->set.keys[target]);
 }
 
 static ssize_t window_import(struct bloom_contents *contents, u64 first, const __le64 *words,
@@ -496,10 +513,15 @@ static ssize_t window_import(struct bloom_contents *contents, u64 first, const _
 	struct window *window = contents->state;
 	u32 length = bloom_geometry_words(&window->set.geometry), at = first;
 
-	count = min_t(size_t, count, length - at % length);
 	/* This keeps the generation from being wiped meanwhile, as it does for any caller. */
 	rcu_read_lock();
-	import_words(window, at / length, at % length, words, count);
+	if (first >= contents->plan.words) {
+		count = 1;
+		import_count(window, first - contents->plan.words, le64_to_cpu(*words));
+	} else {
+		count = min_t(size_t, count, length - at % length);
+		import_bits(window, at / length, at % length, words, count);
+	}
 	rcu_read_unlock();
 	return count;
 }
