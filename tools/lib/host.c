@@ -47,7 +47,7 @@ struct bloom_host *bloom_host_create(struct bloom_contents *contents)
 	if (!host)
 		return ERR_PTR(-ENOMEM);
 	host->contents = contents;
-	host->offset = FIRST_TIME - read_clock(CLOCK_MONOTONIC);
+	host->offset = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
 	pthread_rwlock_init(&host->users, NULL);
 	return host;
 }
