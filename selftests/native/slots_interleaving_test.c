@@ -1,147 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every interleaving of the module's own slots: callers, the sweep and the passing of time.
- * A caller may stall anywhere, for as long as the scene lasts.
+ * Every interleaving of the module's own slots with each other and with the passing of time.
+ * A caller may stall between any two of its steps, for as long as the scene lasts.
  */
 #include <kselftest_harness.h>
 
 #include "explorer.h"
 
-#define MAX_CALLERS	4
+#define MAX_CALLERS	7
 #define TICK_NS		1000
 #define LIFE		8	/* ticks that a key lasts at least, and one fewer than at most */
 
 static bool stays_empty(const void *word);
 
-/* With so few keys half of the words are never written, and reading those is no step. */
-#undef atomic64_read
-#define atomic64_read(v) (stays_empty(v) ? 0 : READ_ONCE((v)->counter))
+/* Reading what nobody writes is no step: the table's settings, and most of its words. */
+#undef READ_ONCE
+#define READ_ONCE(x) (x)
+#undef atomic64_read_acquire
+#define atomic64_read_acquire(v) (stays_empty(v) ? 0 : SHARED((v)->counter))
 
-#include "../../kmod/core/slots/clock.c"
 #include "../../kmod/core/slots/slots.c"
 
-enum key { KEY = 1, NEIGHBOUR, KEYS };
+/* Each neighbour shares just one bucket with the key. */
+enum key { KEY = 1, LEFT, RIGHT, KEYS };
+
+static const struct bloom_place places[KEYS] = {
+	[KEY] = { { 0, 2 }, KEY }, [LEFT] = { { 0, 3 }, LEFT }, [RIGHT] = { { 1, 2 }, RIGHT },
+};
 
 struct caller {
 	struct call call;
 	u32 did;
-	u8 start, end;			/* the time, in ticks */
-	u8 counted_start, counted_end;	/* as the filter's clock has it */
-	u8 ended_before;		/* a bit for each caller that had when this one started */
+	u8 start, end;		/* the time, in ticks */
+	u8 ended_before;	/* a bit for each caller that had when this one started */
 	bool started, ended;
 };
 
 static struct world {
-	struct bloom_slots slots;
-	atomic64_t words[2 * BLOOM_BUCKET_WORDS];
+	atomic64_t words[2 * BLOOM_KEY_SLOTS];
 	struct caller callers[MAX_CALLERS];
-	struct call sweep;
-	u32 now, counted, leaps, sweeps;
-	bool awake;
+	u32 now, leaps;
 } world;
 
 struct step {
 	enum bloom_op op;
 	enum key key;
+	bool follows;	/* it starts only when the call before it has ended */
 };
 
 static const struct scene {
 	struct step calls[MAX_CALLERS];	/* up to one with no key */
-	bool first_is_done;		/* the first call comes before all else, */
-	u32 then_ticks;			/* and so does this much time */
-	u32 leaps[3];			/* ticks that pass at once, up to a 0 */
-	u32 sweeps;
-	bool windowed, refresh;
+	u32 done;			/* so many calls come before all else, */
+	u32 then_ticks;			/* and then this much time */
+	u32 leaps[2];			/* ticks that pass at once, up to a 0 */
+	bool refresh;
 } *scene;
 
+static struct bloom_slots table;
+
+/* A bit for each word that the scene is known to write. Finding another starts it over. */
+static u32 written;
+static bool must_start_over;
+
 static struct outcome {
-	u64 states, new_twice, never_new, false_negatives, ghosts, lost_sweeper, removal_failed;
+	u64 states, new_twice, never_new, unbalanced, false_negatives, ghosts, twins_left;
 } outcome;
+
+u64 bloom_host_now(const struct bloom_host *host)
+{
+	return SHARED(world.now) * TICK_NS;
+}
 
 static bool stays_empty(const void *word)
 {
-	size_t index = (const atomic64_t *)word - world.words;
-
-	return index < ARRAY_SIZE(world.words) && index % BLOOM_BUCKET_WORDS >= 2;
-}
-
-static u32 run(struct step step)
-{
-	struct bloom_place place = bloom_place_from(&world.slots, 0, step.key);
-
-	if (scene->windowed)
-		bloom_clock_advance(&world.slots.clock, READ_ONCE(world.now) * TICK_NS);
-	return bloom_slots_apply(&world.slots, step.op, &place);
+	return !(written >> ((const atomic64_t *)word - world.words) & 1);
 }
 
 static u32 run_caller(int who)
 {
-	return run(scene->calls[who]);
+	return bloom_slots_apply(&table, scene->calls[who].op, &places[scene->calls[who].key]);
 }
 
-static u32 run_sweep(int who)
+static bool holds(enum key key)
 {
-	u32 began = bloom_clock_begin_sweep(&world.slots.clock);
-	bool left = bloom_slots_sweep(&world.slots, world.words, 2);
-
-	left |= bloom_slots_sweep(&world.slots, world.words + BLOOM_BUCKET_WORDS, 2);
-	return bloom_clock_end_sweep(&world.slots.clock, began, left);
+	return bloom_slots_apply(&table, BLOOM_OP_TEST, &places[key]);
 }
 
-static u32 tick(void)
-{
-	return bloom_tick_of(world.slots.clock.reading.counter);
-}
-
-static bool step_caller(int who)
-{
-	struct caller *caller = &world.callers[who];
-	u32 before = tick();
-
-	if (!scene->calls[who].key || caller->ended)
-		return false;
-	if (!caller->started) {
-		caller->started = true;
-		caller->start = world.now;
-		caller->counted_start = world.counted;
-		for (int i = 0; i < MAX_CALLERS; i++)
-			caller->ended_before |= world.callers[i].ended << i;
-	}
-	caller->ended = step_call(&caller->call, who, run_caller, &caller->did);
-	world.counted += (tick() + 63 - before) % 63;
-	if (caller->ended) {
-		caller->end = world.now;
-		caller->counted_end = world.counted;
-		world.awake |= caller->did & BLOOM_SLOT_WAKE;
-	}
-	return true;
-}
-
-static bool step_sweep(void)
-{
-	u32 again;
-
-	if (!world.awake || world.sweeps == scene->sweeps)
-		return false;
-	/* Each sweep has a log of its own, as an earlier one may have to be taken up again. */
-	if (step_call(&world.sweep, MAX_CALLERS + world.sweeps, run_sweep, &again)) {
-		world.awake = again;
-		world.sweeps++;
-	}
-	return true;
-}
-
-static bool move(int which)
-{
-	if (which < MAX_CALLERS)
-		return step_caller(which);
-	if (which == MAX_CALLERS)
-		return step_sweep();
-	if (world.leaps == ARRAY_SIZE(scene->leaps) || !scene->leaps[world.leaps])
-		return false;
-	world.now += scene->leaps[world.leaps++];
-	return true;
-}
+#define for_each_call(i, of) \
+	for (int i = next_call(0, of); i < MAX_CALLERS; i = next_call(i + 1, of))
 
 static int next_call(int from, enum key key)
 {
@@ -150,7 +96,41 @@ static int next_call(int from, enum key key)
 	return from;
 }
 
-#define for_each_call(i, key) for (int i = next_call(0, key); i < MAX_CALLERS; i = next_call(i + 1, key))
+static bool step_caller(int who)
+{
+	struct caller *caller = &world.callers[who];
+
+	if (!scene->calls[who].key || caller->ended || (scene->calls[who].follows && !caller[-1].ended))
+		return false;
+	if (!caller->started) {
+		caller->started = true;
+		caller->start = world.now;
+		for_each_call(i, scene->calls[who].key)
+			caller->ended_before |= world.callers[i].ended << i;
+	}
+	caller->ended = step_call(&caller->call, who, run_caller, &caller->did);
+	if (caller->ended)
+		caller->end = world.now;
+	for (u32 i = 0; i < ARRAY_SIZE(world.words); i++) {
+		if (world.words[i].counter && stays_empty(&world.words[i])) {
+			written |= BIT(i);
+			must_start_over = true;
+		}
+	}
+	return true;
+}
+
+static bool move(int which)
+{
+	if (must_start_over)
+		return false;
+	if (which < MAX_CALLERS)
+		return step_caller(which);
+	if (world.leaps == ARRAY_SIZE(scene->leaps) || !scene->leaps[world.leaps])
+		return false;
+	world.now += scene->leaps[world.leaps++];
+	return true;
+}
 
 static bool was_present(int who)
 {
@@ -162,18 +142,25 @@ static bool adds(int who)
 	return bloom_op_adds(scene->calls[who].op);
 }
 
-static bool starts_a_life(int who)
+static bool was_new(int who)
 {
-	return adds(who) && (!was_present(who) || scene->refresh || scene->calls[who].op == BLOOM_OP_ADD);
+	return adds(who) && !was_present(who);
 }
 
-static int removals(enum key key)
+static bool starts_a_life(int who)
 {
-	int count = 0;
+	return was_new(who) ||
+	       (adds(who) && (!table.timed || scene->refresh || scene->calls[who].op == BLOOM_OP_ADD));
+}
+
+/* A bit for each call that removed the key. */
+static u32 removals(enum key key)
+{
+	u32 set = 0;
 
 	for_each_call(i, key)
-		count += scene->calls[i].op == BLOOM_OP_REMOVE && was_present(i);
-	return count;
+		set |= (scene->calls[i].op == BLOOM_OP_REMOVE && was_present(i)) << i;
+	return set;
 }
 
 /* Whether @asker, which may be a call after all the others, was right to find the key or not. */
@@ -187,181 +174,264 @@ static void judge_answer(enum key key, const struct caller *asker, bool present)
 		if (adder == asker)
 			continue;
 		must_find |= starts_a_life(i) && asker->ended_before >> i & 1 &&
-			     asker->end - adder->start <= LIFE;
-		may_find |= adds(i) && asker->counted_start - adder->counted_end <= LIFE;
+			     !(removals(key) & ~adder->ended_before) && asker->end - adder->start <= LIFE;
+		may_find |= adds(i) && asker->start - adder->end <= LIFE;
 	}
-	outcome.false_negatives += must_find && !present && !removals(key);
+	outcome.false_negatives += must_find && !present;
 	outcome.ghosts += present && !may_find;
 }
 
-static void judge_calls(enum key key)
+/* Copies cannot all owe their being seen to each other. */
+static bool has_a_forerunner(enum key key, const struct caller *copy)
 {
-	int adders = 0, news = 0, first = 255, last = 0;
-
-	for_each_call(i, key) {
-		judge_answer(key, &world.callers[i], was_present(i));
-		adders += adds(i);
-		if (!adds(i) || was_present(i))
-			continue;
-		news++;
-		first = min(first, world.callers[i].start);
-		last = -min(-last, -world.callers[i].end);
-	}
-	outcome.new_twice += news > 1 + removals(key) && last - first <= LIFE;
-	outcome.never_new += adders && !news;
-}
-
-/* A removal that began after every add had ended leaves nothing. */
-static bool was_removed_last(enum key key)
-{
-	u8 adders = 0;
-
 	for_each_call(i, key)
-		adders |= adds(i) << i;
-	for_each_call(i, key)
-		if (scene->calls[i].op == BLOOM_OP_REMOVE && !(adders & ~world.callers[i].ended_before))
+		if (adds(i) && (was_new(i) || world.callers[i].start < copy->start) &&
+		    copy->start - world.callers[i].end <= LIFE)
 			return true;
 	return false;
 }
 
-static void pass_a_tick(void)
+/* Of the calls that lie wholly within one life, from the tick @first on. */
+static int news_from(enum key key, int first)
 {
-	u32 before = tick();
+	int news = 0;
 
-	if (world.awake && !bloom_clock_ns_to_sweep(&world.slots.clock))
-		world.awake = run_sweep(0);
-	bloom_clock_advance(&world.slots.clock, ++world.now * TICK_NS);
-	world.counted += (tick() + 63 - before) % 63;
+	for_each_call(i, key)
+		news += was_new(i) && world.callers[i].start >= first && world.callers[i].end <= first + LIFE;
+	return news;
 }
 
-/* Then let the clock go once round: keys go when they should, and none comes back. */
+static int live_slots(enum key key)
+{
+	struct view view = { .timed = table.timed };
+
+	return hweight32(find(&table, &places[key], &view));
+}
+
+static void judge_calls(enum key key)
+{
+	int removed = hweight32(removals(key)), first = world.now;
+
+	for_each_call(i, key) {
+		const struct caller *caller = &world.callers[i];
+
+		judge_answer(key, caller, was_present(i));
+		outcome.never_new += adds(i) && was_present(i) && !has_a_forerunner(key, caller);
+		outcome.new_twice += news_from(key, caller->start) > 1 + removed;
+		first = min(first, caller->start);
+	}
+	/* Unless one can have expired, each life that began has been ended by a removal or goes on. */
+	if (world.now - first <= LIFE)
+		outcome.unbalanced += news_from(key, first) != removed + holds(key);
+	outcome.twins_left += live_slots(key) > 1;
+}
+
+/* Then let time pass: keys go when they should, and no sooner. */
 static void judge(void)
 {
-	for (int i = 0; i < ARRAY_SIZE(world.words); i++)
-		if (stays_empty(&world.words[i]) && world.words[i].counter)
-			abort();
-	for (enum key key = KEY; key < KEYS; key++) {
+	if (must_start_over)
+		return;
+	for (enum key key = KEY; key < KEYS; key++)
 		judge_calls(key);
-		outcome.removal_failed += was_removed_last(key) && run((struct step){ BLOOM_OP_TEST, key });
-	}
-	for (int ticks = 0; ticks < (scene->windowed ? 70 : 1); ticks++) {
-		for (enum key key = KEY; key < KEYS; key++) {
-			struct caller later = { .end = world.now, .counted_start = world.counted,
-						.ended_before = 255 };
+	for (int ticks = 0; ticks < (table.timed ? LIFE + 2 : 1); ticks++, world.now++) {
+		struct caller later = { .start = world.now, .end = world.now, .ended_before = 255 };
 
-			judge_answer(key, &later, run((struct step){ BLOOM_OP_TEST, key }));
-		}
-		if (scene->windowed)
-			pass_a_tick();
+		for (enum key key = KEY; key < KEYS; key++)
+			judge_answer(key, &later, holds(key));
 	}
-	outcome.lost_sweeper += scene->windowed &&
-				(world.awake || memchr_inv(world.words, 0, sizeof(world.words)));
 }
 
-static struct outcome check(const struct scene *wanted)
+static void check(struct __test_metadata *_metadata, const struct scene *wanted, bool timed)
 {
-	struct bloom_spec spec = { .bits = 512, .window_ns = wanted->windowed * LIFE * TICK_NS,
+	struct bloom_spec spec = { .bits = timed ? 2048 : 1024, .window_ns = timed * LIFE * TICK_NS,
 				   .flags = wanted->refresh ? BLOOM_SPEC_F_REFRESH : 0 };
 
 	scene = wanted;
-	bloom_slots_init(&world.slots, &spec, world.words, 0);
-	while (scene->first_is_done && step_caller(0))
-		;
-	while (world.now < scene->then_ticks)
-		pass_a_tick();
-	outcome.states = explore((struct model){ &world, sizeof(world), MAX_CALLERS + 2, move, judge });
-	return outcome;
+	bloom_slots_init(&table, &spec, world.words, NULL);
+	/* The ticks wrap just as the first keys expire. */
+	table.first_tick = BLOOM_TICK_MASK - LIFE;
+	do {
+		must_start_over = false;
+		memset(&world, 0, sizeof(world));
+		memset(&outcome, 0, sizeof(outcome));
+		for (u32 i = 0; i < scene->done; i++)
+			while (!must_start_over && step_caller(i))
+				;
+		world.now = scene->then_ticks;
+		outcome.states = explore((struct model){ &world, sizeof(world), MAX_CALLERS + timed,
+							 move, judge });
+	} while (must_start_over);
+
+	TH_LOG("%llu states", outcome.states);
+	EXPECT_EQ(0, outcome.new_twice);
+	EXPECT_EQ(0, outcome.never_new);
+	EXPECT_EQ(0, outcome.unbalanced);
+	EXPECT_EQ(0, outcome.false_negatives);
+	EXPECT_EQ(0, outcome.ghosts);
+	EXPECT_EQ(0, outcome.twins_left);
 }
 
 #define COPY		{ BLOOM_OP_TEST_AND_ADD, KEY }
 #define ADDER		{ BLOOM_OP_ADD, KEY }
 #define TESTER		{ BLOOM_OP_TEST, KEY }
 #define REMOVER		{ BLOOM_OP_REMOVE, KEY }
-#define ARRIVES		{ BLOOM_OP_ADD, NEIGHBOUR }
-#define LEAVES		{ BLOOM_OP_REMOVE, NEIGHBOUR }
+#define ARRIVES(key)	{ BLOOM_OP_ADD, key }
+#define LEAVES(key)	{ BLOOM_OP_REMOVE, key }
+#define THEN(op, key)	{ BLOOM_OP_##op, key, true }
 
+/* These scenes run with and without a window. Without one, no time passes. */
 FIXTURE(slots) {
 };
 
 FIXTURE_VARIANT(slots) {
-	bool all_may_be_seen;	/* the price of a neighbour that goes during a race */
 	struct scene scene;
 };
 
 FIXTURE_VARIANT_ADD(slots, three_copies) {
-	false, { { COPY, COPY, COPY } }
+	{ { COPY, COPY, COPY } }
 };
 
 FIXTURE_VARIANT_ADD(slots, a_neighbour_arrives) {
-	false, { { COPY, COPY, ARRIVES } }
+	{ { COPY, COPY, ARRIVES(LEFT) }, .leaps = { 1 } }
+};
+
+FIXTURE_VARIANT_ADD(slots, two_neighbours_arrive) {
+	{ { COPY, COPY, ARRIVES(LEFT), THEN(ADD, RIGHT) } }
 };
 
 FIXTURE_VARIANT_ADD(slots, a_neighbour_leaves) {
-	true, { { ARRIVES, COPY, COPY, LEAVES }, true }
+	{ { ARRIVES(LEFT), COPY, COPY, LEAVES(LEFT) }, 1, .leaps = { 1 } }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_neighbour_comes_and_goes) {
+	{ { COPY, COPY, ARRIVES(LEFT), THEN(REMOVE, LEFT) } }
+};
+
+FIXTURE_VARIANT_ADD(slots, three_copies_and_a_neighbour) {
+	{ { ARRIVES(LEFT), COPY, COPY, COPY, LEAVES(LEFT) }, 1 }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_reader) {
+	{ { ARRIVES(LEFT), COPY, COPY, THEN(TEST, KEY), LEAVES(LEFT) }, 1 }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_remover) {
+	{ { ARRIVES(LEFT), COPY, COPY, REMOVER, LEAVES(LEFT) }, 1 }
+};
+
+FIXTURE_VARIANT_ADD(slots, a_copy_after_a_removal) {
+	{ { ARRIVES(LEFT), COPY, COPY, THEN(REMOVE, KEY), THEN(TEST_AND_ADD, KEY), LEAVES(LEFT) }, 1 }
 };
 
 FIXTURE_VARIANT_ADD(slots, three_copies_and_a_remover) {
-	false, { { COPY, COPY, COPY, REMOVER } }
+	{ { COPY, COPY, COPY, REMOVER } }
 };
 
 FIXTURE_VARIANT_ADD(slots, two_removers) {
-	false, { { COPY, REMOVER, COPY, REMOVER }, true }
+	{ { COPY, REMOVER, COPY, REMOVER }, 1 }
 };
 
-FIXTURE_VARIANT_ADD(slots, a_tester) {
-	false, { { COPY, ADDER, TESTER } }
+FIXTURE_VARIANT_ADD(slots, three_copies_a_remover_and_a_neighbour) {
+	{ { ARRIVES(LEFT), COPY, COPY, COPY, REMOVER, LEAVES(LEFT) }, 1 }
 };
 
-FIXTURE_VARIANT_ADD(slots, a_neighbour_expires) {
-	true, { { ARRIVES, COPY, COPY }, true, 8, { 1 }, .windowed = true }
-};
-
-FIXTURE_VARIANT_ADD(slots, the_key_expires) {
-	false, { { COPY, COPY, COPY }, true, 8, { 1 }, .windowed = true }
-};
-
-FIXTURE_VARIANT_ADD(slots, refresh_and_expiry) {
-	false, { { COPY, COPY, COPY }, true, 8, { 1 }, 0, true, true }
-};
-
-FIXTURE_VARIANT_ADD(slots, refresh_and_removal) {
-	false, { { COPY, COPY, REMOVER }, true, 3, { 1 }, 0, true, true }
-};
-
-FIXTURE_VARIANT_ADD(slots, refresh_and_the_sweep) {
-	false, { { COPY, COPY }, true, 8, { 1 }, 1, true, true }
-};
-
-FIXTURE_VARIANT_ADD(slots, the_sweeper_falls_asleep) {
-	false, { { ARRIVES, COPY }, true, 9, { 1 }, 2, true }
-};
-
-FIXTURE_VARIANT_ADD(slots, a_stalled_adder) {
-	false, { { ARRIVES, COPY, { BLOOM_OP_TEST, NEIGHBOUR } }, true, 0, { 50 }, 1, true }
-};
-
-FIXTURE_VARIANT_ADD(slots, a_stalled_tester) {
-	false, { { COPY, TESTER }, true, 9, { 45, 9 }, 1, true }
-};
-
-FIXTURE_VARIANT_ADD(slots, a_stalled_adder_and_a_fresh_key) {
-	false, { { TESTER, ARRIVES, COPY }, true, 0, { 1, 20 }, 0, true }
+/*
+ * A known fault. A copy stalls just before it empties a twin. Meanwhile the key is removed, and
+ * added again to that very slot. The copy then empties the key's only slot, and until it has put
+ * the key back, readers miss it. a_copy_after_a_removal shows that the counts still come right.
+ */
+FIXTURE_VARIANT_ADD(slots, a_reader_after_a_removal_and_a_copy) {
+	{ { ARRIVES(LEFT), COPY, COPY, THEN(REMOVE, KEY), THEN(TEST_AND_ADD, KEY), THEN(TEST, KEY),
+	    LEAVES(LEFT) }, 1 }
 };
 
 FIXTURE_SETUP(slots) {}
 FIXTURE_TEARDOWN(slots) {}
 
-TEST_F_TIMEOUT(slots, are_sound, 600)
+TEST_F_TIMEOUT(slots, with_no_window, 1800)
 {
-	struct outcome got = check(&variant->scene);
+	check(_metadata, &variant->scene, false);
+}
 
-	TH_LOG("%llu states", got.states);
-	EXPECT_EQ(0, got.new_twice);
-	EXPECT_EQ(variant->all_may_be_seen, !!got.never_new);
-	EXPECT_EQ(0, got.false_negatives);
-	EXPECT_EQ(0, got.ghosts);
-	EXPECT_EQ(0, got.lost_sweeper);
-	EXPECT_EQ(0, got.removal_failed);
+TEST_F_TIMEOUT(slots, with_a_window, 1800)
+{
+	check(_metadata, &variant->scene, true);
+}
+
+XFAIL_ADD(slots, a_reader_after_a_removal_and_a_copy, with_no_window);
+XFAIL_ADD(slots, a_reader_after_a_removal_and_a_copy, with_a_window);
+
+FIXTURE(time) {
+};
+
+FIXTURE_VARIANT(time) {
+	struct scene scene;
+};
+
+FIXTURE_VARIANT_ADD(time, a_neighbour_expires) {
+	{ { ARRIVES(LEFT), COPY, COPY }, 1, 8, { 1 } }
+};
+
+FIXTURE_VARIANT_ADD(time, a_neighbour_expires_under_a_reader) {
+	{ { ARRIVES(LEFT), COPY, COPY, THEN(TEST, KEY) }, 1, 8, { 1 } }
+};
+
+FIXTURE_VARIANT_ADD(time, a_neighbour_is_refreshed) {
+	{ { ARRIVES(LEFT), COPY, COPY, ARRIVES(LEFT) }, 1, 8, { 1 } }
+};
+
+FIXTURE_VARIANT_ADD(time, the_key_expires) {
+	{ { COPY, COPY, COPY }, 1, 8, { 1 } }
+};
+
+FIXTURE_VARIANT_ADD(time, the_key_has_expired) {
+	{ { COPY, COPY, COPY, ARRIVES(LEFT) }, 1, 9 }
+};
+
+FIXTURE_VARIANT_ADD(time, refresh_and_expiry) {
+	{ { COPY, COPY, COPY, COPY }, 1, 8, { 1 }, true }
+};
+
+FIXTURE_VARIANT_ADD(time, refresh_beside_a_free_slot) {
+	{ { ARRIVES(LEFT), COPY, COPY, COPY }, 2, 8, { 1 }, true }
+};
+
+FIXTURE_VARIANT_ADD(time, refresh_of_twins) {
+	{ { ARRIVES(LEFT), COPY, COPY, THEN(ADD, KEY) }, 1, 8, { 1, 1 }, true }
+};
+
+FIXTURE_VARIANT_ADD(time, refresh_and_removal) {
+	{ { COPY, COPY, COPY, REMOVER }, 1, 3, { 1 }, true }
+};
+
+FIXTURE_VARIANT_ADD(time, a_stalled_copy) {
+	{ { COPY, COPY, ARRIVES(LEFT) }, 0, 0, { 2, 20 } }
+};
+
+FIXTURE_VARIANT_ADD(time, a_stalled_twin) {
+	{ { ARRIVES(LEFT), COPY, COPY }, 1, 8, { 8, 1 } }
+};
+
+FIXTURE_VARIANT_ADD(time, a_stalled_refresh) {
+	{ { COPY, ADDER, ADDER, TESTER }, 1, 1, { 7, 20 } }
+};
+
+FIXTURE_VARIANT_ADD(time, three_copies_as_a_neighbour_expires) {
+	{ { ARRIVES(LEFT), COPY, COPY, COPY }, 1, 8, { 1 } }
+};
+
+#ifdef DEEP
+FIXTURE_VARIANT_ADD(time, three_refreshing_copies) {
+	{ { ARRIVES(LEFT), COPY, COPY, COPY }, 1, 8, { 1, 1 }, true }
+};
+#endif
+
+FIXTURE_SETUP(time) {}
+FIXTURE_TEARDOWN(time) {}
+
+TEST_F_TIMEOUT(time, passes, 1800)
+{
+	check(_metadata, &variant->scene, true);
 }
 
 TEST_HARNESS_MAIN
