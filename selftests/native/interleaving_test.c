@@ -18,7 +18,8 @@ struct caller {
 	bool started, ended, present, overloaded;
 	bool delays_grace;	/* it started before the last rotation */
 	bool must_find;		/* the key was added before it started */
-	u8 rotations_at_add;
+	bool began_unsettled;	/* during a rotation, so before the next window started */
+	signed char rotations_at_add;
 };
 
 #include "../../kmod/core/bits/array.c"
@@ -69,6 +70,7 @@ static void start_caller(int i)
 
 	caller->started = true;
 	caller->rotations_at_start = world.rotations;
+	caller->began_unsettled = BLOOM_PHASE(atomic_read(&world.set.state)) == BLOOM_SETTLING;
 	for (int j = 0; j < scene->callers; j++) {
 		const struct caller *other = &world.callers[j];
 
@@ -76,7 +78,8 @@ static void start_caller(int i)
 		    !other->overloaded &&
 		    (!other->present || scene->calls[j].op == BLOOM_OP_ADD)) {
 			caller->must_find = true;
-			caller->rotations_at_add = other->rotations_at_start;
+			caller->rotations_at_add = other->rotations_at_start -
+						   (other->present && other->began_unsettled);
 		}
 	}
 }
@@ -145,7 +148,8 @@ static bool step_rotation(void)
 }
 
 /*
- * A key may be forgotten once two rotations have followed the start of its add. Copies
+ * A key may be forgotten once two rotations have followed the start of its add. For a key that
+ * was there already, one that is still settling counts: a whole window follows it. Copies
  * that were left out of a full generation are all new, but never all seen.
  */
 static void judge(void)
@@ -155,13 +159,13 @@ static void judge(void)
 	for (int i = 0; i < scene->callers; i++) {
 		const struct caller *a = &world.callers[i];
 
-		one_key &= same_key(0, i) && scene->calls[i].op != BLOOM_OP_ADD;
+		one_key &= same_key(0, i);
 		if (a->present)
 			continue;
 		outcome.false_negatives += a->must_find && a->rotations_at_end - a->rotations_at_add < 2;
+		some_new |= scene->calls[i].op != BLOOM_OP_TEST;
 		if (scene->calls[i].op != BLOOM_OP_TEST_AND_ADD)
 			continue;
-		some_new = true;
 		for (int j = 0; j < i; j++) {
 			const struct caller *b = &world.callers[j];
 
@@ -259,6 +263,7 @@ FIXTURE_VARIANT(rotating) {
 FIXTURE_VARIANT_ADD(rotating, three_copies) { { { COPY, COPY, COPY }, 3, 1 } };
 FIXTURE_VARIANT_ADD(rotating, three_copies_refresh) { { { COPY, COPY, COPY }, 3, 1, true } };
 FIXTURE_VARIANT_ADD(rotating, a_neighbour) { { { COPY, COPY, OTHER }, 3, 1, true } };
+FIXTURE_VARIANT_ADD(rotating, an_add_races_a_copy) { { { COPY, ADDER }, 2, 1 } };
 FIXTURE_VARIANT_ADD(rotating, an_adder) { { { COPY, COPY, ADDER }, 3, 1 } };
 FIXTURE_VARIANT_ADD(rotating, a_tester) { { { COPY, ADDER, TESTER }, 3, 2 } };
 FIXTURE_VARIANT_ADD(rotating, full_circle) { { { COPY, COPY }, 2, 4 } };
