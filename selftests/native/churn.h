@@ -9,8 +9,10 @@
 
 static inline struct bloom_contents *slots_for(u64 capacity, u64 window_ns, u32 flags)
 {
-	return native_create((struct bloom_spec){ capacity, window_ns ? 0 : BLOOM_SLOTS_RATE, .window_ns = window_ns, .flags = flags,
-						  .kind = BLOOM_KIND_SLOTS, .hash = BLOOM_HASH_NH }, 1);
+	struct bloom_spec spec = { capacity, window_ns ? 0 : BLOOM_SLOTS_RATE, .window_ns = window_ns,
+				   .flags = flags, .kind = BLOOM_KIND_SLOTS, .hash = BLOOM_HASH_NH };
+
+	return native_create(spec, 1);
 }
 
 /* Stay exactly at capacity, by expiry or else by removal, and count the adds that find no room. */
@@ -30,17 +32,6 @@ static inline u64 misfits_in_churn(u64 capacity, u64 window_ns, u64 adds)
 	misfits += native_info(filter).evictions;
 	bloom_contents_put(filter);
 	return misfits;
-}
-
-/* Remove keys that were never added from a window at capacity, and count the others that go. */
-static inline u64 keys_lost_to_removals(u64 removals)
-{
-	struct bloom_contents *filter = slots_for(20000, WINDOW_NS, 0);
-	struct key_source source = key_source(filter, COUNTERS), held = source;
-
-	apply_next(filter, &source, BLOOM_OP_ADD, 20000);
-	apply_next(filter, &source, BLOOM_OP_REMOVE, removals);
-	return 20000 - apply_next(filter, &held, BLOOM_OP_TEST, 20000);
 }
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "../cpus.h"
 #include "churn.h"
+#include "race.h"
 
 #define BATCH 250
 
@@ -107,15 +108,30 @@ TEST_F_TIMEOUT(slots, under_one_add_in_ten_million_finds_no_room, 1800)
 	}
 }
 
-TEST_F_TIMEOUT(slots, a_removal_takes_another_key_at_the_error_rate, 1800)
+/* The worst case: a key is compared with 16 live fingerprints of 34 bits. */
+TEST_F_TIMEOUT(slots, a_full_window_errs_under_once_in_a_billion, 3600)
 {
-	const u64 removals = 1000000000;
-	/* 20,000 keys, among 2^26 fingerprints in each left bucket. */
-	double expected = removals * 20000.0 / (slots_for(20000, WINDOW_NS, 0)->spec.bits / 512) / 0x1p26;
-	u64 lost = keys_lost_to_removals(removals);
+	const u64 probes = 20000000000ULL;
+	struct bloom_contents *filter = slots_for(1000, WINDOW_NS, 0);
+	struct key_source source = key_source(filter, COUNTERS);
+	u64 got;
 
-	TH_LOG("predicted %.3g, measured %.3g", expected / removals, (double)lost / removals);
-	ASSERT_LE((u64)fabs(lost - expected), chance_allows(expected));
+	apply_next(filter, &source, BLOOM_OP_ADD, 100000);
+	got = apply_next(filter, &source, BLOOM_OP_TEST, probes);
+	TH_LOG("predicted %.3g, measured %.3g", 16 / 0x1p34, (double)got / probes);
+	EXPECT_LE(got, 20 + chance_allows(20));
+	EXPECT_GT(got, 0);
+}
+
+/* The harness stops these before their own time limit, so they pass only with every round run. */
+TEST_F_TIMEOUT(slots, exactly_one_copy_is_new, 1800)
+{
+	expect_exactly_one_new(_metadata, 0, 100000000, 3600);
+}
+
+TEST_F_TIMEOUT(slots, exactly_one_copy_is_new_in_a_window, 1800)
+{
+	expect_exactly_one_new(_metadata, WINDOW_NS, 100000000, 3600);
 }
 
 #define RACE_KEYS	1000

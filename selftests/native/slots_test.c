@@ -2,17 +2,17 @@
 /* Slots, with the test bringing the time. All seeds are fixed. */
 #include <errno.h>
 #include <kselftest_harness.h>
-#include <pthread.h>
-#include <time.h>
 
-#include "../cpus.h"
-#include "../random.h"
 #include "churn.h"
+#include "race.h"
 
-/* Emulators take fewer, and then notice only a rate that is far out. */
+/* Emulators take fewer. */
 #ifndef PROBES
 #define PROBES	40000000
 #endif
+
+#define TICK_NS		(WINDOW_NS / 8ULL)
+#define TICKS_ROUND	(1ULL << 30)
 
 static int number(struct bloom_contents *filter, enum bloom_op op, u64 key)
 {
@@ -21,7 +21,8 @@ static int number(struct bloom_contents *filter, enum bloom_op op, u64 key)
 
 TEST(a_key_lives_its_window_and_at_most_an_eighth_more)
 {
-	static const u64 windows[] = { WINDOW_NS, 1234567, BLOOM_SLOTS_MAX_WINDOW_NS };
+	static const u64 windows[] = { BLOOM_SLOTS_MIN_WINDOW_NS, WINDOW_NS, 1234567,
+				       BLOOM_SLOTS_MAX_WINDOW_NS };
 	u64 random = 1;
 
 	for (u32 i = 0; i < ARRAY_SIZE(windows); i++) {
@@ -29,14 +30,13 @@ TEST(a_key_lives_its_window_and_at_most_an_eighth_more)
 		u64 window = windows[i], now = 0;
 
 		for (u64 key = 0; key < 200; key++) {
-			/* Sometimes after an idle spell that is longer than the ticks go round. */
 			now += random_next(&random) % (key % 50 ? window : 40 * window);
 			native_advance(filter, now);
 			ASSERT_EQ(0, number(filter, BLOOM_OP_TEST_AND_ADD, key));
 			native_advance(filter, now + window);
 			ASSERT_EQ(1, number(filter, BLOOM_OP_TEST_AND_ADD, key));
-			/* A tick is rounded up to 8 ns. */
-			native_advance(filter, now += window + window / 8 + 9 * 8);
+			/* A tick is rounded up to a nanosecond. */
+			native_advance(filter, now += (window + 7) / 8 * 9);
 			for (u64 old = 0; old <= key; old++)
 				ASSERT_EQ(0, number(filter, BLOOM_OP_TEST, old));
 		}
@@ -66,25 +66,45 @@ TEST(only_add_and_refresh_extend_a_life)
 	ASSERT_FALSE(survives(BLOOM_SPEC_F_REFRESH, BLOOM_OP_REMOVE));
 }
 
-TEST(the_clock_waits_for_a_late_sweep_and_cuts_no_life_short)
+static bool is_there_after(u64 ticks)
 {
 	struct bloom_contents *filter = slots_for(10, WINDOW_NS, 0);
-	struct bloom_clock *clock = &slots_of(filter)->clock;
-	const u64 tick = WINDOW_NS / 8;
+	bool present;
 
 	number(filter, BLOOM_OP_ADD, 1);
-	for (u64 ticks = 9; ticks <= 200; ticks++) {
-		bloom_clock_advance(clock, ticks * tick);
-		ASSERT_EQ(0, number(filter, BLOOM_OP_TEST, 1));
+	native_advance(filter, ticks * TICK_NS);
+	present = number(filter, BLOOM_OP_TEST_AND_ADD, 1);
+	bloom_contents_put(filter);
+	return present;
+}
+
+TEST(no_idle_spell_brings_a_key_back_until_the_ticks_come_round)
+{
+	for (u64 ticks = 0; ticks < 300; ticks++)
+		ASSERT_EQ(ticks <= 8, is_there_after(ticks));
+	for (u64 power = 256; power < TICKS_ROUND; power *= 2)
+		for (u64 ticks = power - 10; ticks <= power + 10; ticks++)
+			ASSERT_FALSE(is_there_after(ticks));
+	/* A slot that nothing has overwritten then looks live for ten ticks. */
+	for (int off = -20; off <= 20; off++)
+		ASSERT_EQ(off >= -1 && off <= 8, is_there_after(TICKS_ROUND + off));
+}
+
+/* Empty slots have the tick 0, and must not be taken for live ones when that comes round. */
+TEST(lives_and_room_are_the_same_as_the_ticks_wrap)
+{
+	for (u64 first = TICKS_ROUND - 12; first < TICKS_ROUND + 12; first++) {
+		struct bloom_contents *filter = slots_for(100, WINDOW_NS, 0);
+
+		for (u64 age = 0; age <= 9; age++) {
+			native_advance(filter, (first + age) * TICK_NS);
+			for (u64 key = 0; key < 100; key++)
+				ASSERT_EQ(age && age <= 8, number(filter, BLOOM_OP_TEST_AND_ADD, key));
+			ASSERT_EQ(100, native_info(filter).estimated_keys);
+		}
+		ASSERT_EQ(0, native_info(filter).evictions);
+		bloom_contents_put(filter);
 	}
-	ASSERT_EQ(200 - 54, clock->ticks_waited.counter);
-	number(filter, BLOOM_OP_ADD, 2);
-	for (u64 ticks = 201; ticks <= 208; ticks++) {
-		native_advance(filter, ticks * tick);
-		ASSERT_EQ(1, number(filter, BLOOM_OP_TEST, 2));
-	}
-	native_advance(filter, 210 * tick);
-	ASSERT_EQ(0, number(filter, BLOOM_OP_TEST, 2));
 }
 
 TEST(a_full_table_says_so_or_gives_up_its_oldest)
@@ -93,6 +113,7 @@ TEST(a_full_table_says_so_or_gives_up_its_oldest)
 	struct bloom_contents *ageless = native_create(spec, 1), *windowed;
 
 	spec.window_ns = WINDOW_NS;
+	spec.bits = 1024;
 	windowed = native_create(spec, 1);
 	for (u64 key = 0; key < 16; key++) {
 		native_advance(windowed, key / 2 * WINDOW_NS / 8);
@@ -123,42 +144,69 @@ TEST_F_TIMEOUT(load, within_capacity_there_is_room, 300)
 	}
 }
 
-TEST_F_TIMEOUT(load, the_rate_holds_at_a_hundred_times_capacity, 300)
+TEST(overload_evicts_and_keeps_the_newest_keys_and_the_rate)
 {
 	struct bloom_contents *filter = slots_for(1000, WINDOW_NS, 0);
-	struct key_source source = key_source(filter, COUNTERS);
-	double expected = PROBES * 2.4e-7;
-	u64 got;
+	struct key_source source = key_source(filter, COUNTERS), newest;
 
-	apply_next(filter, &source, BLOOM_OP_ADD, 100000);
-	ASSERT_EQ(100000 - filter->spec.bits / 32, native_info(filter).evictions);
-	got = apply_next(filter, &source, BLOOM_OP_TEST, PROBES);
-	TH_LOG("measured %.3g", (double)got / PROBES);
-	ASSERT_LE(got, (u64)expected + chance_allows(expected));
+	ASSERT_EQ(0, apply_next(filter, &source, BLOOM_OP_TEST_AND_ADD, 100000));
+	native_advance(filter, TICK_NS);
+	newest = source;
+	ASSERT_EQ(0, apply_next(filter, &source, BLOOM_OP_TEST_AND_ADD, 300));
+	ASSERT_EQ(300, apply_next(filter, &newest, BLOOM_OP_TEST, 300));
+	ASSERT_EQ(100300 - filter->spec.bits / 64, native_info(filter).evictions);
+	ASSERT_LE(native_info(filter).estimated_fp_rate, BLOOM_RATE_ONE / 1000000000);
 }
 
-TEST_F_TIMEOUT(load, a_removal_takes_another_key_only_at_the_rate, 300)
+/* A random hash, of whose fingerprint only the 12 bits from @shift up vary. */
+static u64 narrow_hash(u64 *random, u32 fingerprint_bits, u32 shift)
 {
-	double expected = PROBES * 2.4e-7;
-	u64 lost = keys_lost_to_removals(PROBES);
+	u64 fixed = (BIT_ULL(fingerprint_bits) - 1) & ~(0xfffULL << shift);
 
-	TH_LOG("measured %.3g", (double)lost / PROBES);
-	ASSERT_LE(lost, (u64)expected + chance_allows(expected));
+	return random_next(random) | fixed;
+}
+
+/*
+ * Errors at the real rate are too rare to count here. Fingerprints that are alike in all but
+ * 12 bits make them commoner by a known factor, provided that each of those bits counts.
+ */
+TEST(errors_follow_the_model_in_every_part_of_the_fingerprint)
+{
+	const u64 keys = 10000, probes = 1000000;
+	u64 random = 1;
+
+	for (u32 round = 0; round < 6; round++) {
+		u32 timed = round / 3, bits = timed ? 34 : 32, shift = round % 3 * (bits - 12) / 2;
+		struct bloom_contents *filter = slots_for(2 * keys, timed * WINDOW_NS, 0);
+		u64 left_buckets = filter->spec.bits / (timed ? 1024 : 512), got = 0;
+		double expected = (double)probes * keys / left_buckets / 0x1p12, reported;
+
+		for (u64 i = 0; i < keys; i++)
+			native_apply_hash(filter, BLOOM_OP_ADD, narrow_hash(&random, bits, shift));
+		for (u64 i = 0; i < probes; i++)
+			got += native_apply_hash(filter, BLOOM_OP_TEST, narrow_hash(&random, bits, shift));
+		reported = ldexp(native_info(filter).estimated_fp_rate, bits - 12) / BLOOM_RATE_ONE;
+		ASSERT_LE((u64)fabs(got - expected), chance_allows(expected));
+		ASSERT_TRUE(fabs(reported * probes - expected) < expected / 100);
+		bloom_contents_put(filter);
+	}
 }
 
 TEST(bits_a_key)
 {
-	ASSERT_LE(slots_for(200000, WINDOW_NS, 0)->spec.bits, 66 * 200000);
+	ASSERT_LE(slots_for(200000, WINDOW_NS, 0)->spec.bits, 132 * 200000);
+	ASSERT_LE(slots_for(20000, WINDOW_NS, 0)->spec.bits, 132 * 20000);
 	ASSERT_LE(slots_for(200000, 0, 0)->spec.bits, 60 * 200000);
 }
 
-static int import_all(struct bloom_contents *to, const struct bloom_contents *from, bool in_place)
+static ssize_t import_all(struct bloom_contents *to, struct bloom_contents *from)
 {
-	int err = 0;
+	__le64 *words = calloc(from->plan.words, sizeof(*words));
+	ssize_t count = from->kind->export(from, 0, words, from->plan.words);
 
-	for (size_t i = 0; i < from->plan.words && !err; i++)
-		err = bloom_slots_import(slots_of(to), i, from->words[i].counter, in_place);
-	return err;
+	count = to->kind->import(to, 0, words, count);
+	free(words);
+	return count;
 }
 
 TEST(tables_merge_up_to_their_capacity)
@@ -169,7 +217,7 @@ TEST(tables_merge_up_to_their_capacity)
 		number(ours, BLOOM_OP_ADD, key);
 		number(theirs, BLOOM_OP_ADD, key + 40000);
 	}
-	ASSERT_EQ(0, import_all(ours, theirs, false));
+	ASSERT_EQ(0, ours->kind->merge(ours, theirs));
 	for (u64 key = 0; key < 110000; key++)
 		ASSERT_EQ(key < 100000, number(ours, BLOOM_OP_REMOVE, key));
 	ASSERT_EQ(NULL, memchr_inv(ours->words, 0, ours->spec.bits / 8));
@@ -181,67 +229,60 @@ TEST(even_a_full_table_loads_whole)
 
 	for (u64 key = 0; key < 20000; key++)
 		number(full, BLOOM_OP_ADD, key);
-	ASSERT_EQ(0, import_all(copy, full, true));
+	ASSERT_EQ(full->plan.words, import_all(copy, full));
 	ASSERT_EQ(0, memcmp(copy->words, full->words, full->spec.bits / 8));
 	full->words[0].counter ^= 1;
-	ASSERT_EQ(-ENOSPC, import_all(copy, full, true));
+	ASSERT_EQ(-ENOSPC, import_all(copy, full));
 }
 
-static struct {
-	struct bloom_contents *filter;
-	unsigned int arrivals;
-	bool finished;
-	int present[2];
-} race;
+/* When each table got the key, in tenths of a tick; 0 for never. */
+#define TENTH_NS	(TICK_NS / 10)
+#define TENTHS		120
+#define OURS(key)	((key) / 30 * 4)
+#define THEIRS(key)	((key) % 30 * 4)
 
-#define NEIGHBOUR ~0ULL
-
-static void offer_copy(int side, u64 key, u64 *random)
+/* The two tables' ticks are out of step by each amount in turn. */
+TEST(in_a_merge_of_windows_each_key_keeps_its_younger_age)
 {
-	meet(&race.arrivals, 2);
-	for (u32 pause = random_below(random, 300); pause; pause--)
-		barrier();
-	if (side)
-		number(race.filter, BLOOM_OP_REMOVE, NEIGHBOUR);
-	race.present[side] = number(race.filter, BLOOM_OP_TEST_AND_ADD, key);
-	meet(&race.arrivals, 2);
-}
+	for (u64 lead = 0; lead < 30 * TENTH_NS; lead += 3 * TENTH_NS) {
+		struct bloom_contents *ours = slots_for(1000, WINDOW_NS, 0);
+		struct bloom_contents *theirs = slots_for(1000, WINDOW_NS, 0);
+		u64 merged = TENTHS + lead / TENTH_NS % 7;
 
-static void *second_side(void *unused)
-{
-	u64 random = 2;
+		for (u64 now = 1; now <= merged; now++) {
+			native_advance(ours, now * TENTH_NS);
+			native_advance(theirs, now * TENTH_NS + lead);
+			for (u64 key = 0; key < 900; key++) {
+				if (OURS(key) == now)
+					number(ours, BLOOM_OP_ADD, key);
+				if (THEIRS(key) == now)
+					number(theirs, BLOOM_OP_ADD, key);
+			}
+		}
+		ASSERT_EQ(0, ours->kind->merge(ours, theirs));
+		for (u64 now = merged; now <= 2 * TENTHS; now++) {
+			native_advance(ours, now * TENTH_NS);
+			for (u64 key = 0; key < 900; key++) {
+				u64 age = now - (OURS(key) > THEIRS(key) ? OURS(key) : THEIRS(key));
 
-	pin_to_cpu(1);
-	for (u64 key = 0; meet(&race.arrivals, 2), !race.finished; key++) {
-		/* With the line in our cache, we can fit between the other's read and its write. */
-		number(race.filter, BLOOM_OP_ADD, NEIGHBOUR);
-		offer_copy(1, key, &random);
+				/* Changing to our ticks may add one to the tick that any key can gain. */
+				if (age <= 80 || age >= 100)
+					ASSERT_EQ(age <= 80, number(ours, BLOOM_OP_TEST, key));
+			}
+		}
+		bloom_contents_put(ours);
+		bloom_contents_put(theirs);
 	}
-	return NULL;
 }
 
-/* The worst case, on real CPUs: a neighbour goes during every race. */
-TEST_F_TIMEOUT(load, copies_are_new_at_most_once_while_neighbours_go, 300)
+TEST_F_TIMEOUT(load, exactly_one_copy_is_new, 300)
 {
-	u64 news[3] = {}, wins[2] = {}, random = 1, key = 0;
-	time_t end = time(NULL) + 20;
-	pthread_t other;
+	expect_exactly_one_new(_metadata, 0, PROBES / 20, 10);
+}
 
-	race.filter = native_create((struct bloom_spec){ 1, .bits = 512, .kind = BLOOM_KIND_SLOTS }, 1);
-	pin_to_cpu(0);
-	ASSERT_EQ(0, pthread_create(&other, NULL, second_side, NULL));
-	for (; race.finished = key == PROBES / 20 || time(NULL) > end, meet(&race.arrivals, 2),
-	     !race.finished; key++) {
-		offer_copy(0, key, &random);
-		news[!race.present[0] + !race.present[1]]++;
-		wins[race.present[0]]++;
-		ASSERT_EQ(1, number(race.filter, BLOOM_OP_REMOVE, key));
-		ASSERT_EQ(0, number(race.filter, BLOOM_OP_TEST, key));
-	}
-	pthread_join(other, NULL);
-	TH_LOG("%llu races: new twice %llu, seen by both %llu", key, news[2], news[0]);
-	EXPECT_EQ(0, news[2]);
-	EXPECT_TRUE(wins[0] && wins[1]);
+TEST_F_TIMEOUT(load, exactly_one_copy_is_new_in_a_window, 300)
+{
+	expect_exactly_one_new(_metadata, WINDOW_NS, PROBES / 20, 10);
 }
 
 TEST_HARNESS_MAIN
