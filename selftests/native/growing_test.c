@@ -6,7 +6,7 @@
 
 #include "../../uapi/linux/bloom_net.h"
 #include "../random.h"
-#include "filter.h"
+#include "model.h"
 
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 600
@@ -83,11 +83,14 @@ TEST(the_levels_never_promise_more_than_was_asked)
 		struct bloom_spec spec = { 1 + rate % 1000, rate, .kind = BLOOM_KIND_GROWING };
 		struct bloom_level level;
 		u64 sum = 0, keys = 0;
+		double modelled = 0;
 
 		for (u32 i = 0; !bloom_plan_level(&spec, i, &level); i++) {
 			sum += bloom_level_rate(&level);
+			modelled += blocked_rate(&level.geometry, level.capacity) * BLOOM_RATE_ONE;
 			keys += level.capacity;
 		}
+		EXPECT_LE((u64)modelled, sum);
 		EXPECT_LE(sum, rate);
 		EXPECT_GT(keys, 50000000);
 	}

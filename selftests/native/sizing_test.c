@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "../random.h"
-#include "filter.h"
+#include "model.h"
 
 TEST(blocked_is_within_a_fifth_of_the_classic_optimum)
 {
@@ -18,10 +18,15 @@ TEST(blocked_is_within_a_fifth_of_the_classic_optimum)
 				.fp_rate = fmin(rate, 0.5) * BLOOM_RATE_ONE + 0.5,
 			};
 			double optimum = spec.capacity * -log(fmin(rate, 0.5)) / (M_LN2 * M_LN2);
+			double modelled, predicted;
 
 			ASSERT_EQ(0, bloom_make_plan(&spec, &plan));
 			ASSERT_EQ(BLOOM_LAYOUT_BLOCKED, spec.layout);
-			ASSERT_LE(plan.predicted_rate, spec.fp_rate);
+			modelled = blocked_rate(&plan.geometry, capacities[i]);
+			predicted = (double)plan.predicted_rate / BLOOM_RATE_ONE;
+			ASSERT_TRUE(modelled <= predicted * 1.001 && predicted <= modelled * 2)
+				TH_LOG("predicted %g, modelled %g", predicted, modelled);
+			ASSERT_TRUE(predicted <= fmin(rate, 0.5));
 			ASSERT_LE(spec.bits, (u64)(optimum * 1.2))
 				TH_LOG("%llu keys at %g", spec.capacity, rate);
 		}
@@ -98,6 +103,27 @@ TEST(released_definitions_keep_their_geometry)
 	}
 	/* What release 0.2.0 gives. */
 	ASSERT_EQ(0x1ead375cbd6ab8d6ULL, digest);
+}
+
+/* Each of these kinds has sizing rules of its own on top of those. */
+TEST(released_windows_levels_and_slots_keep_their_geometry)
+{
+	u64 random = 4, digest = 0;
+
+	for (int round = 0; round < 900; round++) {
+		struct bloom_spec spec = { 1 + (random_next(&random) >> (38 + round % 25)) };
+		struct bloom_plan plan;
+
+		spec.fp_rate = BLOOM_SLOTS_RATE + (random_next(&random) >> (6 + round % 31));
+		if (round % 3)
+			spec.kind = round % 3 == 1 ? BLOOM_KIND_GROWING : BLOOM_KIND_SLOTS;
+		else
+			spec.window_ns = BLOOM_MIN_WINDOW_NS;
+		ASSERT_EQ(0, bloom_make_plan(&spec, &plan));
+		digest = scramble(digest + spec.bits * 1000 + spec.hashes * 10 + spec.layout);
+	}
+	/* What release 0.2.0 gives. */
+	ASSERT_EQ(0x6400c3ef532e87adULL, digest);
 }
 
 TEST(the_estimate_of_keys_follows_the_fill)

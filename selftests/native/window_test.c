@@ -57,6 +57,27 @@ TEST(only_add_and_refresh_extend_a_life)
 	ASSERT_TRUE(survives(BLOOM_SPEC_F_REFRESH, BLOOM_OP_TEST_AND_ADD));
 }
 
+/* Rotations alone would not show a window that is too short or too long. */
+TEST(a_key_lives_from_one_window_to_two_after_it_was_last_added)
+{
+	const u64 step = BLOOM_MIN_WINDOW_NS / 10;
+	struct bloom_contents *filter = create(0);
+
+	for (u64 key = 0; key < 100; key++) {
+		native_advance(filter, key * step);
+		ASSERT_EQ(0, native_apply(filter, BLOOM_OP_ADD, &key, sizeof(key)));
+		for (u64 old = 0; old < key; old++) {
+			/* Odd keys are added again when they are seven steps old. */
+			u64 age = key - old - (old & 1 && key - old > 7 ? 7 : 0);
+			enum bloom_op op = old & 1 && key - old == 7 ? BLOOM_OP_ADD : BLOOM_OP_TEST;
+
+			if (age <= 10 || age >= 20)
+				ASSERT_EQ(age <= 10, native_apply(filter, op, &old, sizeof(old)));
+		}
+	}
+	bloom_contents_put(filter);
+}
+
 TEST(twenty_full_windows_keep_the_rate_and_lose_nothing)
 {
 	struct bloom_contents *filter = create(0);
