@@ -10,17 +10,22 @@ isolation=()
 # plant FILE SED-SCRIPT
 plant() {
 	trap 'rm -rf "$PWD"' EXIT
-	cp -r "$top"/{Kbuild,Makefile,dkms.conf,kmod,selftests,tools,uapi} .
+	# Files keep their times, so that make builds only what the bug changes.
+	cp -a "$top"/{Kbuild,Makefile,dkms.conf,kmod,selftests,tools,uapi} .
+	mkdir -p build/native
+	cp -a "$top"/build/linux build
+	[[ ! -d $top/build/native/obj ]] || cp -a "$top"/build/native/obj build/native
 	sed -i "$2" "$1"
 	! cmp -s "$1" "$top/$1" || fail "$1 has changed: plant this bug anew"
-	mkdir build
-	# Copied last, so that make finds them up to date.
-	cp -r "$top"/build/{linux,shim} build
+}
+
+plant_for_a_guest() {
+	plant "$@"
 	make -s build/device/{race,names,window}_test
 }
 
 test_the_race_test_catches_the_naive_test_and_add() {
-	plant kmod/core/array.h '
+	plant_for_a_guest kmod/core/bits/array.h '
 		/^\tif (!bloom_missing(words, probe))$/,/^\t\*held = probe;$/c\
 	held->mask |= probe.mask & ~atomic64_fetch_or(probe.mask, &words[probe.word]);
 		s/return !held.mask || .*/return !held.mask;/'
@@ -30,7 +35,7 @@ test_the_race_test_catches_the_naive_test_and_add() {
 test_the_race_test_catches_it_in_each_vector_path() {
 	local variant
 
-	plant kmod/core/avx2/probe.c '
+	plant_for_a_guest kmod/core/bits/probe_avx2.c '
 		s/bloom_hold_back(job.words, &held, \(.*\));/missing |= \1.mask \& ~atomic64_fetch_or(\1.mask, \&job.words[\1.word]);/
 		s/job.mode == ADD ? bloom_write_last(job.words, held) : !missing/!(missing | held.mask)/'
 	says 'new twice' 1 tools/vm/run build/device/race_test -f copies >results
@@ -40,74 +45,145 @@ test_the_race_test_catches_it_in_each_vector_path() {
 }
 
 test_the_race_test_catches_an_owner_that_is_not_waited_for() {
-	plant kmod/filter/owner.c 's/synchronize_rcu();/barrier();/'
+	plant_for_a_guest kmod/filter/owner.c 's/synchronize_rcu();/barrier();/'
 	says 'misses ([1-9]' 1 tools/vm/run build/device/race_test \
 		-t a_second_thread_loses_no_key_to_the_sole_owner
 }
 
 test_the_window_test_catches_a_late_timer() {
-	plant kmod/filter/window.c 's/upkeep, window->due)/upkeep, window->due + 5 * window->length)/'
+	plant_for_a_guest kmod/filter/host.c \
+		's/ns_to_ktime(next)/ns_to_ktime(next + 5 * host->contents->spec.window_ns)/'
 	says 'outlive their window' 1 tools/vm/run build/device/window_test -t the_timer_is_not_late
 }
 
 test_the_race_test_catches_a_refresh_that_outlives_a_clear() {
-	plant kmod/filter/window.c 's/set_refresh(&window->set, false)/set_refresh(\&window->set, true)/'
+	plant_for_a_guest kmod/core/kinds/window.c \
+		's/set_refresh(&window->set, false)/set_refresh(\&window->set, true)/'
 	says 'survivors ([1-9]' 1 tools/vm/run build/device/race_test -t no_key_survives_a_clear
 }
 
 test_the_race_test_catches_a_plain_store_to_a_slot() {
-	plant kmod/core/slots.c 's/return atomic64_cmpxchg(\(word_at.*\), before, after) == before;/atomic64_set(\1, after); return true;/'
+	plant_for_a_guest kmod/core/slots/slots.c \
+		's/return atomic64_cmpxchg(\(word_at.*\), before, after) == before;/atomic64_set(\1, after); return true;/'
 	says 'new twice [1-9]' 1 tools/vm/run build/device/race_test -v slots
 }
 
-# natively_caught TEST WORD ARGUMENT...
+# natively_caught TEST TEXT ARGUMENT...: an assertion fails, and its message has that text.
 natively_caught() {
 	make -s "build/native/$1_test"
-	says "$2 ([1-9]" 1 "build/native/$1_test" "${@:3}"
+	says "Expected*$2" 1 "build/native/$1_test" "${@:3}"
 }
+
+slots=kmod/core/slots/slots.c
 
 test_both_checks_catch_slots_that_do_not_look_again() {
-	plant kmod/core/slots.c 's/ & ~BIT(slot) ? BLOOM_SLOT_PRESENT : 0/ \& 0/'
+	plant $slots 's/ || !empty_a_twin(slots, place))/ || true || !empty_a_twin(slots, place))/'
 	natively_caught slots_interleaving new_twice -v a_neighbour_leaves
-	natively_caught slots 'news?2?' -t copies_are_new_at_most_once_while_neighbours_go
+	natively_caught slots new_twice -t exactly_one_copy_is_new_in_a_window
 }
 
-test_the_exhaustive_check_catches_a_stale_clock() {
-	plant kmod/core/slots.c 's/} while (view->windowed && unlikely(view->reading != .*/} while (0);/'
-	natively_caught slots_interleaving new_twice -v a_neighbour_expires
+test_the_exhaustive_check_catches_copies_that_both_give_way() {
+	plant $slots 's/ || !empty_a_twin(slots, place))$/)\n\t\t\treturn evicted;\n\t\tif (empty_a_twin(slots, place), evicted |= BLOOM_SLOT_PRESENT)/'
+	natively_caught slots_interleaving never_new -v a_neighbour_leaves
 }
 
-test_the_exhaustive_check_catches_a_stale_tick() {
-	plant kmod/core/slots.c 's/if (view.reading != reading)/if (0)/'
-	natively_caught slots_interleaving ghosts -v a_stalled_adder
+test_the_exhaustive_check_catches_emptying_the_last_twin() {
+	plant $slots 's/first = __ffs(live);/first = __fls(live);/; s/last = __fls(live);/last = __ffs(live);/'
+	natively_caught slots_interleaving false_negatives -v a_reader
 }
 
-test_the_exhaustive_check_catches_a_sweeper_that_sleeps_too_soon() {
-	plant kmod/core/clock.c 's/return slots_left || atomic_cmpxchg.*/return slots_left || !atomic_xchg(\&clock->sweeper,/
-		s/^\t*  *BLOOM_SWEEPER_ASLEEP) != BLOOM_SWEEPER_NO_NEWS;/BLOOM_SWEEPER_ASLEEP);/'
-	natively_caught slots_interleaving lost_sweeper -v the_sweeper_falls_asleep
+test_the_exhaustive_check_catches_a_twin_that_keeps_the_older_tick() {
+	plant $slots 's/if (view.timed && age_of(&view, first) </if (false \&\& age_of(\&view, first) </'
+	natively_caught slots_interleaving false_negatives -v a_stalled_twin
+}
+
+test_the_exhaustive_check_catches_a_clock_read_before_the_slots() {
+	plant $slots '/^\t\tread_slots(slots, place, view);$/{N;s/\(.*\)\n\(.*read_time.*\)/\2\n\1/}'
+	natively_caught slots_interleaving false_negatives -v a_stalled_copy
+}
+
+test_the_exhaustive_check_catches_a_key_that_leaves_its_stale_slot() {
+	plant $slots 's/free = found ?: free_slots/free = free_slots/'
+	natively_caught slots_interleaving twins_left -v refresh_beside_a_free_slot
+}
+
+test_the_exhaustive_check_catches_a_copy_forward_while_settling() {
+	plant kmod/core/bits/generations.c \
+		's/state, BLOOM_PHASE(state) != BLOOM_SETTLING &&$/state, (op == BLOOM_OP_ADD || BLOOM_PHASE(state) != BLOOM_SETTLING) \&\&/'
+	natively_caught interleaving never_new -v an_add_races_a_copy
+}
+
+test_the_slots_test_catches_empty_slots_that_are_live_at_the_wrap() {
+	plant $slots 's/unlikely(-least < span)/false/'
+	natively_caught slots BLOOM_OP_TEST_AND_ADD -t lives_and_room_are_the_same_as_the_ticks_wrap
+}
+
+test_the_slots_test_catches_a_fingerprint_cut_to_32_bits() {
+	plant $slots 's/, true) != fingerprint)/, true) << 32 != fingerprint << 32)/'
+	natively_caught slots chance_allows -t errors_follow_the_model_in_every_part_of_the_fingerprint
+}
+
+test_the_slots_test_catches_a_merge_that_rounds_ages_up() {
+	plant kmod/core/kinds/slots.c 's/ + (ours.age_ns > theirs.age_ns)//'
+	natively_caught slots 'age <= 80' -t in_a_merge_of_windows_each_key_keeps_its_younger_age
+}
+
+test_the_saved_window_test_catches_time_on_disk_that_is_not_counted() {
+	plant kmod/core/filter/transfer.c 's/now > saved ? now - saved : 0/0 * (now - saved)/'
+	natively_caught saved_window BLOOM_OP_TEST -v slots
+	natively_caught saved_window BLOOM_OP_TEST -v bits
+}
+
+test_the_saved_window_test_catches_a_clock_that_went_back() {
+	plant kmod/core/filter/transfer.c 's/now > saved ? now - saved : 0/now - saved/'
+	natively_caught saved_window BLOOM_OP_TEST -v slots
+	natively_caught saved_window BLOOM_OP_TEST -v bits
+}
+
+test_the_window_test_catches_a_window_that_is_too_short() {
+	plant kmod/core/kinds/window.c 's|settled + length_of(window)|& * 3 / 4|'
+	natively_caught window 'age <= 10'
+}
+
+test_the_window_test_catches_an_add_that_extends_no_life() {
+	plant kmod/core/bits/generations.c 's/(op == BLOOM_OP_ADD || refreshes(set))/refreshes(set)/'
+	natively_caught window 'survives(0, BLOOM_OP_ADD)'
+}
+
+test_the_sizing_tests_catch_a_model_that_promises_too_much() {
+	plant kmod/core/bits/error_rate.c 's|ONE), BLOOM_RATE_ONE);|ONE), BLOOM_RATE_ONE / 2);|'
+	natively_caught sizing modelled -t blocked_is_within_a_fifth_of_the_classic_optimum
+	natively_caught sizing digest -t released_definitions_keep_their_geometry
+	natively_caught growing modelled -t the_levels_never_promise_more_than_was_asked
+}
+
+test_the_sizing_test_catches_slots_of_another_size() {
+	plant kmod/core/kinds/slots.c 's/: LOAD_PERCENT;/: LOAD_PERCENT + 1;/'
+	natively_caught sizing digest -t released_windows_levels_and_slots_keep_their_geometry
 }
 
 test_the_exhaustive_check_catches_a_batch_that_misses_growth() {
-	plant kmod/core/chain_batch.c 's/> last + 1))/> last + 9))/'
-	natively_caught chain_interleaving new_twice -v a_batch
+	plant kmod/core/bits/levels_batch.c 's/> last + 1))/> last + 9))/'
+	natively_caught levels_interleaving new_twice -v a_batch
 }
 
 test_the_debug_kernel_catches_levels_that_go_too_soon() {
-	plant kmod/filter/growing.c 's/synchronize_rcu();/barrier();/'
-	says 'bloom_chain' 125 tools/vm/run --kernel debug --timeout 300 sh -c \
+	plant_for_a_guest kmod/core/kinds/growing.c 's/bloom_host_wait_for_readers(false);/barrier();/'
+	says 'bloom_levels' 125 tools/vm/run --kernel debug --timeout 300 sh -c \
 		'while build/device/race_test -t a_filter_shrinks_while_it_grows; do :; done'
 }
 
 test_the_debug_kernel_catches_a_use_after_free() {
-	plant kmod/filter/filter.c 's/^\tkfree(filter);$/&\n\tWRITE_ONCE(filter->stamp, 0);/'
+	plant_for_a_guest kmod/filter/lifetime.c \
+		's/^\tkfree(entry);$/&\n\tatomic64_set(\&entry->filter.stamp, 0);/'
 	says 'KASAN: slab-use-after-free in free_filter' 125 \
 		tools/vm/run --kernel debug build/device/names_test
 }
 
 test_a_warning_and_a_hang_fail_a_run() {
-	plant kmod/filter/whole.c 's/^\tfilter->stamp++;$/&\n\tWARN_ON(filter->stamp);/'
-	says 'WARNING*bloom_clear' 125 tools/vm/run sh -c 'bloomctl create f -n 1; bloomctl clear f'
+	plant_for_a_guest kmod/core/filter/manage.c \
+		's/atomic64_add_return(1, &filter->stamp);/WARN_ON(atomic64_add_return(1, \&filter->stamp));/'
+	says 'WARNING*bloom_filter_clear' 125 tools/vm/run sh -c 'bloomctl create f -n 1; bloomctl clear f'
 	says 'a hang' 125 tools/vm/run --timeout 30 sleep 1000
 }
 
