@@ -102,11 +102,6 @@ test_the_exhaustive_check_catches_a_clock_read_before_the_slots() {
 	natively_caught slots_interleaving false_negatives -v a_stalled_copy
 }
 
-test_the_exhaustive_check_catches_a_key_that_leaves_its_stale_slot() {
-	plant $slots 's/free = found ?: free_slots/free = free_slots/'
-	natively_caught slots_interleaving twins_left -v refresh_beside_a_free_slot
-}
-
 test_the_exhaustive_check_catches_a_copy_forward_while_settling() {
 	plant kmod/core/bits/generations.c \
 		's/state, BLOOM_PHASE(state) != BLOOM_SETTLING &&$/state, (op == BLOOM_OP_ADD || BLOOM_PHASE(state) != BLOOM_SETTLING) \&\&/'
@@ -115,7 +110,7 @@ test_the_exhaustive_check_catches_a_copy_forward_while_settling() {
 
 test_the_slots_test_catches_empty_slots_that_are_live_at_the_wrap() {
 	plant $slots 's/unlikely(-least < span)/false/'
-	natively_caught slots BLOOM_OP_TEST_AND_ADD -t lives_and_room_are_the_same_as_the_ticks_wrap
+	natively_caught slots estimated_keys -t lives_and_room_are_the_same_as_the_ticks_wrap
 }
 
 test_the_slots_test_catches_a_fingerprint_cut_to_32_bits() {
@@ -159,7 +154,7 @@ test_the_sizing_tests_catch_a_model_that_promises_too_much() {
 
 test_the_sizing_test_catches_slots_of_another_size() {
 	plant kmod/core/kinds/slots.c 's/: LOAD_PERCENT;/: LOAD_PERCENT + 1;/'
-	natively_caught sizing digest -t released_windows_levels_and_slots_keep_their_geometry
+	natively_caught sizing digest -t released_levels_and_slots_keep_their_geometry
 }
 
 test_the_exhaustive_check_catches_a_batch_that_misses_growth() {

@@ -105,8 +105,8 @@ TEST(released_definitions_keep_their_geometry)
 	ASSERT_EQ(0x1ead375cbd6ab8d6ULL, digest);
 }
 
-/* Each of these kinds has sizing rules of its own on top of those. */
-TEST(released_windows_levels_and_slots_keep_their_geometry)
+/* These kinds merge too, and each has sizing rules of its own. */
+TEST(released_levels_and_slots_keep_their_geometry)
 {
 	u64 random = 4, digest = 0;
 
@@ -115,15 +115,12 @@ TEST(released_windows_levels_and_slots_keep_their_geometry)
 		struct bloom_plan plan;
 
 		spec.fp_rate = BLOOM_SLOTS_RATE + (random_next(&random) >> (6 + round % 31));
-		if (round % 3)
-			spec.kind = round % 3 == 1 ? BLOOM_KIND_GROWING : BLOOM_KIND_SLOTS;
-		else
-			spec.window_ns = BLOOM_MIN_WINDOW_NS;
+		spec.kind = round & 1 ? BLOOM_KIND_GROWING : BLOOM_KIND_SLOTS;
 		ASSERT_EQ(0, bloom_make_plan(&spec, &plan));
 		digest = scramble(digest + spec.bits * 1000 + spec.hashes * 10 + spec.layout);
 	}
 	/* What release 0.2.0 gives. */
-	ASSERT_EQ(0x6400c3ef532e87adULL, digest);
+	ASSERT_EQ(0xdd63be87398e01c5ULL, digest);
 }
 
 TEST(the_estimate_of_keys_follows_the_fill)

@@ -95,9 +95,10 @@ TEST(lives_and_room_are_the_same_as_the_ticks_wrap)
 {
 	for (u64 first = TICKS_ROUND - 12; first < TICKS_ROUND + 12; first++) {
 		struct bloom_contents *filter = slots_for(100, WINDOW_NS, 0);
+		u64 at_start = filter->kind->read_clock(filter).number;
 
 		for (u64 age = 0; age <= 9; age++) {
-			native_advance(filter, (first + age) * TICK_NS);
+			native_advance(filter, (TICKS_ROUND - at_start + first + age) * TICK_NS);
 			for (u64 key = 0; key < 100; key++)
 				ASSERT_EQ(age && age <= 8, number(filter, BLOOM_OP_TEST_AND_ADD, key));
 			ASSERT_EQ(100, native_info(filter).estimated_keys);
