@@ -79,7 +79,8 @@ static int window_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 	int err;
 
 	if (spec->window_ns < BLOOM_MIN_WINDOW_NS || spec->window_ns > BLOOM_MAX_WINDOW_NS)
-		return bloom_refuse(&plan->flaw, -ERANGE,
+		return bloom_refuse(&plan->flaw, -ERANGE, bloom_key_tries(&spec->key) > 1 ?
+				    "`window` is out of range; with `key net`, give 10ms to 24h" :
 				    "`window` is out of range; bits take 10ms to 24h, and `kind slots` 50us to 30d");
 	err = bloom_size(spec, &duty, &plan->geometry, &plan->flaw);
 	if (err)
