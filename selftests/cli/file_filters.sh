@@ -81,12 +81,12 @@ test_the_golden_files_are_read_and_made_again() {
 
 	for golden in "$top"/selftests/golden/*.bloom; do
 		bloomctl check "$golden"
-		bloomctl create ./again --like "$golden" 2>/dev/null
+		bloomctl create ./again --like "$golden"
 		if [[ $(field "$golden" window_ns) == 0 ]]; then
 			exits 1 bloomctl test -v "$golden" <"$top/selftests/golden/keys"
 			bloomctl add ./again <"$top/selftests/golden/keys"
+			cmp again "$golden"
 		fi
-		cmp again "$golden"
 		rm again
 	done
 }
@@ -255,14 +255,6 @@ test_a_failed_write_leaves_the_old_file() {
 	exits 137 strace -o /dev/null -e inject=write:signal=KILL:when=3 bloomctl add ./f b
 	cmp f before
 	bloomctl add ./f b
-}
-
-test_a_file_takes_no_keys_that_it_would_lose() {
-	refused 'would lose the keys' bloomctl uniq ./f -n 1k --window 1h <<<a
-	[[ ! -e f ]]
-	says 'only its definition' 0 bloomctl create ./f -n 1k --window 1h
-	refused 'would lose the keys' bloomctl add ./f a
-	refused 'window cannot be merged' bloomctl merge ./f ./f
 }
 
 run_tests "$@"

@@ -28,12 +28,17 @@ test_the_kind_is_chosen_for_the_job() {
 	[[ $(chosen -n 1k --bits-per-key 8) == 'bits jhash '* ]]
 	[[ $(chosen --bits 640 --hashes 3) == 'bits jhash '* ]]
 	same 'slots nh 1' "$(chosen -n 1k --kind slots)"
-	same 'bits jhash 1' "$(chosen -n 1k --window 5m)"
+	same 'slots nh 1' "$(chosen -n 1k --window 5m)"
 	same 'slots nh 1000' "$(chosen -n 1k --window 5m -p 1e-6)"
 	same 'bits jhash 1000' "$(chosen -n 1k --window 5m -p 1e-6 --key net)"
-	same 'slots nh 240' "$(chosen -n 1k --window 1ms)"
-	same 'slots nh 240' "$(chosen -n 1k --window 2d)"
-	refused 'with a window is 2.4e-07' bloomctl plan -n 1k --window 1ms -p 1e-9
+	same 'slots nh 1' "$(chosen -n 1k --window 1ms)"
+	same 'slots nh 1' "$(chosen -n 1k --window 2d)"
+	same 'slots nh 1' "$(chosen -n 1k --window 50us)"
+	[[ $(chosen -n 1G --window 1h -p 0.1) == 'bits jhash '* ]]
+	refused 'give 50us to 30d' bloomctl plan -n 1k --window 31d
+	refused 'too large' bloomctl plan -n 1G --window 2d
+	refused 'distinct keys with -n' bloomctl plan --window 2d
+	refused 'with --key net, give 10ms to 24h' bloomctl plan -n 1k --window 2d --key net
 }
 
 test_nonsense_sizes() {
@@ -57,13 +62,12 @@ test_nonsense_sizes() {
 
 test_slots() {
 	same '["slots","nh",true,true]' "$(bloomctl plan --kind slots -n 200k --window 1ms --json |
-		jq -c '[.kind, .hash, .fp_rate == 2.4e-7, .bits_per_key <= 66 and .bytes * 8 == .bits]')"
-	refused 'with a window is 2.4e-07' bloomctl plan --kind slots -n 1 --window 1s -p 2.3e-7
+		jq -c '[.kind, .hash, .fp_rate == 1e-9, .bits_per_key <= 132 and .bytes * 8 == .bits]')"
 	same true "$(bloomctl plan --kind slots -n 1M --json | jq '.predicted_fp_rate <= 1e-9')"
-	bloomctl plan --kind slots -n 1 --window 1s -p 2.4e-7
+	bloomctl plan --kind slots -n 1 --window 1s -p 1e-9
 	bloomctl plan --kind slots -n 1 -p 3.8e-9
-	refused '1ms to 30d' bloomctl plan --kind slots -n 1 --window 999us
-	refused '1ms to 30d' bloomctl plan --kind slots -n 1 --window 31d
+	refused '50us to 30d' bloomctl plan --kind slots -n 1 --window 49us
+	refused '50us to 30d' bloomctl plan --kind slots -n 1 --window 31d
 	refused 'sized by -n alone' bloomctl plan --kind slots -n 1 --layout classic
 	refused 'not one of bits, slots' bloomctl plan --kind cuckoo -n 1
 }

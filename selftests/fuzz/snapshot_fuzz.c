@@ -9,28 +9,8 @@
 #include "../native/filter.h"
 
 #define LARGEST_LOADED	(1 << 16)
-
-/* Any bytes are a table of slots. Each of its keys must load, and be found from its own slot. */
-static void check_slots(struct bloom_spec spec, const u8 *body, size_t size)
-{
-	struct bloom_info plan = { .size = sizeof(plan) };
-	struct bloom_contents *filter;
-
-	spec.window_ns = 0;
-	spec.bits = 512 * (1 + spec.bits / 512 % 8);
-	if (kbloom_plan_spec(&spec, &plan))
-		return;
-	filter = native_create(spec, 0);
-	for (size_t i = 0; i < min(size / 8, spec.bits / 64); i++) {
-		u64 word = get_unaligned_le64(body + 8 * i), before[64];
-
-		assert(!bloom_slots_import(slots_of(filter), i, word, true));
-		memcpy(before, filter->words, spec.bits / 8);
-		assert(!bloom_slots_import(slots_of(filter), i, word, false));
-		assert(!memcmp(before, filter->words, spec.bits / 8));
-	}
-	bloom_contents_put(filter);
-}
+#define CLOCK_BYTES	24
+#define PREFIX_BYTES	16448
 
 /* Whatever geometry is accepted, no hash may reach outside it. */
 static void check_geometry(struct bloom_spec spec)
@@ -42,10 +22,11 @@ static void check_geometry(struct bloom_spec spec)
 	if (bloom_make_plan(&spec, &plan))
 		return;
 	if (spec.kind == BLOOM_KIND_SLOTS) {
-		struct bloom_slots slots;
+		struct bloom_slots slots = { .timed = spec.window_ns };
+		u32 buckets = plan.words / bloom_bucket_words(slots.timed);
 
-		bloom_slots_init(&slots, &spec, NULL, 0);
-		assert(bloom_place_of(&slots, ~0ULL).bucket[1] < plan.words / BLOOM_BUCKET_WORDS);
+		slots.buckets = buckets / 2;
+		assert(bloom_place_of(&slots, ~0ULL).bucket[1] < buckets);
 		return;
 	}
 	geometry = plan.geometry;
@@ -70,6 +51,16 @@ static int load(const void *data, size_t size, struct kbloom **filter, struct kb
 	return err;
 }
 
+/* Whatever has loaded can be copied out and in again, and merged with its copy. */
+static void check_copy(struct kbloom *filter)
+{
+	struct kbloom *copy;
+
+	assert(!kbloom_copy(filter, KBLOOM_ONE_THREAD, &copy));
+	kbloom_merge(copy, filter);
+	kbloom_close(copy);
+}
+
 /* Under a sound header and checksum, any body loads or is refused, and can then be used. */
 static void check_body(const struct kbloom_header *header, const u8 *body, size_t size)
 {
@@ -81,13 +72,36 @@ static void check_body(const struct kbloom_header *header, const u8 *body, size_
 
 	memset(to, 0, bytes);
 	memcpy(to, body, min(size, bytes));
+	/* Nearly any time leaves no key alive, so an odd one counts back from now, in microseconds. */
+	if (header->window_ns && bytes && *to & 1) {
+		__le64 saved = htole64(bloom_host_wall_time() - get_unaligned_le32(to) * 1000ULL);
+
+		memcpy(to, &saved, sizeof(saved));
+	}
 	crc = htole32(crc32(le32toh(header->crc), to, bytes));
 	memcpy(to + bytes, &crc, sizeof(crc));
-	if (load(file, sizeof(*header) + bytes + sizeof(crc), &filter, NULL))
+	if (load(file, sizeof(*header) + bytes + sizeof(crc), &filter, NULL)) {
+		/* Any bytes are a table of slots, and any words their clock. */
+		assert(header->kind != BLOOM_KIND_SLOTS);
 		return;
-	if (kbloom_apply(filter, BLOOM_OP_ADD, "key", 3) >= 0 && !header->window_ns)
+	}
+	kbloom_set_time(filter, 0);
+	check_copy(filter);
+	if (kbloom_apply(filter, BLOOM_OP_ADD, "key", 3) >= 0 &&
+	    (!header->window_ns || header->kind == BLOOM_KIND_SLOTS))
 		assert(kbloom_apply(filter, BLOOM_OP_TEST, "key", 3) == 1);
 	kbloom_close(filter);
+}
+
+static u64 body_bytes_of(const struct kbloom_header *header)
+{
+	u64 bytes = le64toh(header->bits) / 8;
+
+	if (le32toh(header->version) < 3)
+		return header->window_ns ? 0 : bytes;
+	if (header->window_ns)
+		bytes = CLOCK_BYTES + bytes * (header->kind == BLOOM_KIND_BITS ? 3 : 1);
+	return bytes + (header->key_type == BLOOM_KEY_NET ? PREFIX_BYTES : 0);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -100,15 +114,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	/* Again with the checks that a fuzzer cannot guess put right. */
 	memcpy(&header, data, head);
-	if (le32toh(header.version) < 3)
-		header.body_bytes = header.window_ns ? 0 : htole64(le64toh(header.bits) / 8);
+	header.body_bytes = htole64(body_bytes_of(&header));
 	header.crc = htole32(crc32(0, (u8 *)&header, offsetof(struct kbloom_header, crc)));
 	load(&header, sizeof(header), NULL, &report);
 	if (!report.spec.bits)
 		return 0;
 	check_geometry(report.spec);
-	if (report.spec.kind == BLOOM_KIND_SLOTS)
-		check_slots(report.spec, data + head, size - head);
 	if (report.filter_bytes <= LARGEST_LOADED && report.body_bytes <= LARGEST_LOADED)
 		check_body(&header, data + head, size - head);
 	return 0;

@@ -253,6 +253,21 @@ TEST(a_window_follows_the_time_that_it_is_given)
 	}
 }
 
+TEST(ticks_start_at_the_first_time_that_is_given)
+{
+	struct kbloom *filter = create(SEEDED(.capacity = 1000, .window_ns = 8 * MS), 0);
+
+	/* Neither the real time that passes first nor a look at the filter may shift them. */
+	usleep(1500);
+	EXPECT_EQ(0, info_of(filter).estimated_keys);
+	kbloom_set_time(filter, HOUR);
+	apply(filter, BLOOM_OP_ADD, 0, 100);
+	kbloom_set_time(filter, HOUR + 9 * MS - 1);
+	EXPECT_EQ(100, apply(filter, BLOOM_OP_TEST, 0, 100));
+	kbloom_set_time(filter, HOUR + 9 * MS);
+	EXPECT_EQ(0, apply(filter, BLOOM_OP_TEST, 0, 100));
+}
+
 TEST(otherwise_a_window_follows_the_real_clock)
 {
 	for (uint32_t kind = KBLOOM_BITS; kind <= KBLOOM_SLOTS; kind++) {

@@ -9,6 +9,10 @@
 #define ALL_KEYS	600
 #define LONGEST_KEY	200
 
+#define HEADER_BYTES	96
+#define CLOCK_BYTES	24
+#define TRAILER_BYTES	4
+
 /* The rates are high, so that both sides must also agree on their false positives. */
 static const struct kbloom_definition shapes[] = {
 	{ 300, 0.2, .kind = KBLOOM_BITS },
@@ -97,6 +101,11 @@ static void compare_snapshots(struct __test_metadata *_metadata, struct kbloom *
 
 	ASSERT_GT(len, info_of(one).spec.bits / 8);
 	SAME(len, read(files[1], bytes[1], sizeof(bytes[1])));
+	/* Two windows' clocks differ, and so do the checksums that cover them. */
+	if (info_of(one).spec.window_ns) {
+		same = HEADER_BYTES + CLOCK_BYTES;
+		len -= TRAILER_BYTES;
+	}
 	while (same < len && bytes[0][same] == bytes[1][same])
 		same++;
 	SAME(len, same);
@@ -128,14 +137,11 @@ static void compare_lives(struct __test_metadata *_metadata, struct pair *pair, 
 	SAME(info_of(pair->kernel).new_keys, info_of(pair->private).new_keys);
 	SAME(info_of(pair->kernel).seen_keys, info_of(pair->private).seen_keys);
 
-	/* The two windows started at different times, so only their answers can be compared. */
-	if (!pair->definition.window_ns) {
-		compare_snapshots(_metadata, pair->private, pair->kernel);
-		change_sides(_metadata, pair);
-		for (int step = 0; step < STEPS / 4; step++)
-			compare_a_call(_metadata, pair);
-		compare_snapshots(_metadata, pair->private, pair->kernel);
-	}
+	compare_snapshots(_metadata, pair->private, pair->kernel);
+	change_sides(_metadata, pair);
+	for (int step = 0; step < STEPS / 4; step++)
+		compare_a_call(_metadata, pair);
+	compare_snapshots(_metadata, pair->private, pair->kernel);
 	kbloom_close(pair->private);
 	kbloom_close(pair->kernel);
 }

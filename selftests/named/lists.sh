@@ -62,8 +62,8 @@ test_replace_keeps_a_window() {
 	window=$(field f window_ns)
 	bloomctl replace f - <<<a
 	same "bits $window" "$(field f kind) $(field f window_ns)"
-	says 'now has the error rate' 0 bloomctl replace f --kind slots - <<<a
-	same "slots $window" "$(field f kind) $(field f window_ns)"
+	bloomctl replace f --kind slots - <<<a
+	same "slots $window 1e-09" "$(field f kind) $(field f window_ns) $(field f fp_rate)"
 	refused 'window of 1h*--force' bloomctl replace f --kind growing - <<<a
 	bloomctl replace f --window 7d - <<<a
 	refused 'has a window of*bits cannot keep' bloomctl replace f --kind bits - <<<a

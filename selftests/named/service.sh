@@ -4,6 +4,8 @@
 # The service's script and bash completion. "make test-install" has them installed.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/ages.sh
+. "$top/selftests/ages.sh"
 
 filters() {
 	CONFIGURATION_DIRECTORY=etc STATE_DIRECTORY=lib RUNTIME_DIRECTORY=run \
@@ -19,7 +21,7 @@ test_declared_filters_come_back() {
 	bloomctl add list 192.0.2.1
 	filters start
 	filters save
-	same 'hurt.bloom list.bloom' "$(cd lib; echo *)"
+	same 'hurt.bloom list.bloom window.bloom' "$(cd lib; echo *)"
 
 	printf '%s\n' list hurt window | xargs -n 1 bloomctl destroy
 	echo rubbish >lib/hurt.bloom
@@ -136,17 +138,49 @@ test_an_empty_declaration_gives_the_defaults() {
 	same 'growing nh 1e-09' "$(field plain kind) $(field plain hash) $(field plain fp_rate)"
 }
 
-test_it_asks_the_filter_for_its_window_and_clears_killed_saves() {
+test_it_skips_missing_filters_and_clears_killed_saves() {
 	mkdir etc lib
 	echo '-n 1k --win 1h' >etc/short.conf
-	echo '-n 1k --window 1h' >etc/swapped.conf
 	[[ $(filters save) == 'short is not saved: there is no such filter'* ]]
 	touch lib/.bloomctl.abc123
 	filters start
-	bloomctl create plain -n 1k
-	bloomctl swap swapped plain
 	filters save
-	same swapped.bloom "$(ls -A lib)"
+	same short.bloom "$(ls -A lib)"
+}
+
+# reboot_for HOURS: with the filter "bans".
+reboot_for() {
+	filters save
+	bloomctl destroy bans
+	rm -r run
+	pass_hours lib/bans.bloom "$1"
+	filters start
+}
+
+test_a_window_keeps_its_keys_across_a_reboot() {
+	mkdir etc lib
+	echo '-n 1k --window 8h' >etc/bans.conf
+	filters start
+	bloomctl add bans old
+	same '' "$(reboot_for 5)"
+	bloomctl add bans young
+	echo '-n 1k --window 1h' >etc/bans.conf
+	[[ $(reboot_for 5) == *'differs from etc/bans.conf in window_ns' ]]
+	same young "$(held bans old young)"
+	# Once it has no key to lose, it follows the declaration.
+	reboot_for 5
+	filters save
+	same '3600000000000 bans.bloom' "$(field bans window_ns) $(ls lib)"
+}
+
+test_a_declared_window_does_not_load_keys_that_never_expire() {
+	last_boot
+	echo '-n 1k --window 1h' >etc/list.conf
+	[[ $(filters start) == 'list starts empty'*'declares a window'* ]]
+	bloomctl add list new
+	filters save
+	same 3600000000000 "$(field list window_ns)"
+	cmp good lib/list.bloom.kept-*
 }
 
 # offers_of FUNCTION WORD...: what completion makes of the last.

@@ -6,6 +6,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/filters.sh
 . "$top/selftests/filters.sh"
+# shellcheck source=selftests/ages.sh
+. "$top/selftests/ages.sh"
 
 test_files_and_pipes_round_trip() {
 	filled f 1 1000 --key u32 --hash siphash
@@ -28,6 +30,10 @@ test_the_golden_files_load_and_are_made_again() {
 	for golden in "$top"/selftests/golden/*.bloom; do
 		name=${golden##*/}
 		bloomctl load "$name" "$golden"
+		if [[ $name == *window* ]]; then
+			same '0 45' "$(field "$name" set_bits) $(bloomctl uniq "$name" <"$top/selftests/golden/keys" | wc -l)"
+			continue
+		fi
 		bloomctl create "again-$name" --like "$name"
 		bloomctl add "again-$name" <"$top/selftests/golden/keys"
 		bloomctl save "again-$name" - | cmp - "$golden"
@@ -206,8 +212,8 @@ test_slots_save_load_and_merge() {
 	same 'bits slots' "$(field h kind) $(field bits kind)"
 
 	bloomctl create w --kind slots -n 3k --window 30d
-	refused 'window cannot be merged' bloomctl merge w f
-	says 'only its definition' 0 bloomctl save w file
+	refused 'window (30d and none)' bloomctl merge w f
+	bloomctl save w file
 	bloomctl load --replace f file
 	same '0 2592000000000000' "$(count f) $(field f window_ns)"
 }
@@ -221,12 +227,43 @@ test_slots_that_an_old_bloomctl_saved_load() {
 	bloomctl save f - | cmp - good
 }
 
-test_a_window_saves_its_definition() {
-	filled f 1 1000 --window 1h --refresh
-	says 'only its definition' 0 bloomctl save f file
-	bloomctl load g file
-	same '0 3600000000000 true' "$(count g) $(field g window_ns) $(field g refresh)"
-	refused 'window cannot be merged' bloomctl merge f g
+# reload FILE: into the kernel and back.
+reload() {
+	bloomctl load --replace f "$1"
+	bloomctl save f "$1"
+}
+
+test_keys_keep_their_ages_through_the_kernel() {
+	expect_ages_to_survive reload
+}
+
+test_a_window_comes_back_whole_and_can_be_swapped() {
+	for kind in slots bits; do
+		filled $kind 1 1000 --kind $kind --window 1h --refresh
+		bloomctl save $kind - | bloomctl load --replace g -
+		same '1000 3600000000000 true' "$(count g) $(field g window_ns) $(field g refresh)"
+		bloomctl create empty-$kind --like g
+		bloomctl swap g empty-$kind
+		same '0 1000' "$(count g) $(count empty-$kind)"
+	done
+	refused 'window of bits cannot be merged' bloomctl merge bits g
+}
+
+test_windows_of_slots_merge_by_name_and_with_files() {
+	bloomctl create ./old -n 1k --window 8h
+	bloomctl add ./old old both
+	pass_hours old 5
+	bloomctl load old old
+	bloomctl create young --like old
+	bloomctl add young both young
+	bloomctl merge ./old young
+	bloomctl merge young old
+	bloomctl save young young
+	for file in old young; do
+		same 'old both young' "$(held ./$file old both young)"
+		pass_hours $file 6
+		same 'both young' "$(held ./$file old both young)"
+	done
 }
 
 run_tests "$@"

@@ -41,7 +41,7 @@ native-tests: $(NATIVE_TESTS)
 $(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 
-$(N)/golden_test: $(API_OBJECTS)
+$(N)/golden_test: $(API_OBJECTS) selftests/golden/decode.h
 $(N)/addresses_test: tools/bloomctl/input/addresses.c tools/bloomctl/input/columns.c tools/bloomctl/input/exceptions.c
 
 # These include the code that they check, to come between its accesses.

@@ -2,16 +2,21 @@
 /*
  * The files in golden/ are of released formats and never change. On any machine,
  * the library must find golden/keys in them, and write the same bytes from those keys.
+ * Those of format 3 are also decoded as docs/format.md says, without the core.
  */
 #include <fcntl.h>
 #include <glob.h>
 #include <kselftest_harness.h>
 #include <sys/mman.h>
+#include <time.h>
+#include <zlib.h>
 
 #include "../../tools/lib/kbloom.h"
+#include "../golden/decode.h"
 #include "filter.h"
 
 #define GOLDEN "selftests/golden/"
+#define KEYS 45
 
 /* Returns how many of the keys were absent. */
 static int apply_keys(struct kbloom *filter, enum bloom_op op)
@@ -45,7 +50,7 @@ static void check_file(struct __test_metadata *_metadata, const char *path)
 
 	ASSERT_EQ(0, kbloom_load(fd, 0, &loaded, &report))
 		TH_LOG("%s %s", path, report.flaw);
-	ASSERT_EQ(0, report.body_bytes ? apply_keys(loaded, BLOOM_OP_TEST) : 0);
+	ASSERT_EQ(0, apply_keys(loaded, BLOOM_OP_TEST));
 	EXPECT_TRUE(saves_as(loaded, fd))
 		TH_LOG("%s, as loaded", path);
 
@@ -63,9 +68,125 @@ TEST(the_golden_files_are_made_again)
 	glob_t files;
 
 	ASSERT_EQ(0, glob(GOLDEN "*.bloom", 0, NULL, &files));
-	ASSERT_EQ(12, files.gl_pathc);
+	ASSERT_EQ(13, files.gl_pathc);
 	for (size_t i = 0; i < files.gl_pathc; i++)
-		check_file(_metadata, files.gl_pathv[i]);
+		if (!strstr(files.gl_pathv[i], "window"))
+			check_file(_metadata, files.gl_pathv[i]);
+}
+
+TEST(windows_of_formats_1_and_2_load_empty_with_their_capacity)
+{
+	const char *paths[] = { GOLDEN "bits-window-jhash.bloom", GOLDEN "slots-window-nh.bloom" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		struct bloom_info info = { .size = sizeof(info) };
+		struct snapshot file = read_snapshot(paths[i]);
+		struct kbloom *filter;
+
+		ASSERT_EQ(0, kbloom_load(open(paths[i], O_RDONLY), 0, &filter, NULL));
+		EXPECT_EQ(KEYS, apply_keys(filter, BLOOM_OP_TEST_AND_ADD));
+		EXPECT_EQ(0, apply_keys(filter, BLOOM_OP_TEST));
+		ASSERT_EQ(0, kbloom_info(filter, &info));
+		EXPECT_EQ(number_at(&file, 16, 8), info.spec.capacity);
+		EXPECT_EQ(number_at(&file, 40, 8), info.spec.window_ns);
+		EXPECT_EQ(number_at(&file, 32, 8) * (i + 1), info.spec.bits);
+	}
+}
+
+/* Each window has the first OLD_KEYS from some hours before it was saved, and the rest from then. */
+#define OLD_KEYS	20
+#define MINUTE_NS	60000000000ULL
+
+/* @age gives a key's age in ticks or generations, or -1. */
+static void check_ages(struct __test_metadata *_metadata, const char *path, int old_age,
+		       int (*age)(const struct snapshot *, const void *, size_t))
+{
+	struct snapshot file = read_snapshot(path);
+	FILE *keys = fopen(GOLDEN "keys", "r");
+	char line[512];
+	int i;
+
+	ASSERT_EQ(3, number_at(&file, 8, 4));
+	ASSERT_EQ(checksum_of(&file), number_at(&file, file.len - 4, 4));
+	for (i = 0; fgets(line, sizeof(line), keys); i++)
+		EXPECT_EQ(i < OLD_KEYS ? old_age : 0, age(&file, line, strcspn(line, "\n")));
+	EXPECT_EQ(KEYS, i);
+	EXPECT_EQ(-1, age(&file, "absent", 6));
+	fclose(keys);
+}
+
+static void put_number(struct snapshot *file, size_t at, size_t bytes, u64 value)
+{
+	for (; bytes--; value >>= 8)
+		file->bytes[at++] = value;
+}
+
+/* How many keys are gone if the file was saved so long ago. */
+static int gone_after(const char *path, s64 minutes)
+{
+	struct snapshot file = read_snapshot(path);
+	int fd = memfd_create("snapshot", 0), gone = -1;
+	struct kbloom *filter;
+
+	put_number(&file, BODY, 8, time(NULL) * 1000000000ULL - minutes * MINUTE_NS);
+	put_number(&file, file.len - 4, 4, checksum_of(&file));
+	if (pwrite(fd, file.bytes, file.len, 0) == file.len && !kbloom_load(fd, 0, &filter, NULL)) {
+		gone = apply_keys(filter, BLOOM_OP_TEST);
+		kbloom_close(filter);
+	}
+	close(fd);
+	return gone;
+}
+
+/* The window is 8 hours. The save was half way through a tick, the fourth after the old keys. */
+TEST(a_window_of_slots_is_as_specified)
+{
+	const char *path = GOLDEN "format-3/slots-window.bloom";
+
+	check_ages(_metadata, path, 4, age_in_slots);
+	EXPECT_EQ(0, gone_after(path, -100000));
+	EXPECT_EQ(0, gone_after(path, 4 * 60 + 20));
+	EXPECT_EQ(OLD_KEYS, gone_after(path, 4 * 60 + 31));
+	EXPECT_EQ(OLD_KEYS, gone_after(path, 8 * 60 + 20));
+	EXPECT_EQ(KEYS, gone_after(path, 8 * 60 + 31));
+}
+
+/* The window is 4 hours. The old keys began a generation, 5 hours before the save. */
+TEST(a_window_of_bits_is_as_specified)
+{
+	const char *path = GOLDEN "format-3/bits-window.bloom";
+
+	check_ages(_metadata, path, 1, age_in_bits);
+	EXPECT_EQ(0, gone_after(path, -100000));
+	EXPECT_EQ(0, gone_after(path, 2 * 60 + 50));
+	EXPECT_EQ(OLD_KEYS, gone_after(path, 3 * 60 + 1));
+	EXPECT_EQ(OLD_KEYS, gone_after(path, 6 * 60 + 50));
+	EXPECT_EQ(KEYS, gone_after(path, 7 * 60 + 1));
+}
+
+/* It has 10.0.0.0/8, 172.16.0.0/16, 192.0.2.0/24, fd00::/8 and 2001::/16. */
+TEST(a_net_filter_is_as_specified)
+{
+	const char *path = GOLDEN "format-3/net.bloom";
+	const u32 bits[] = { 0xfd, 256 + 10, 512 + 0x2001, 512 + 65536 + 172 * 256 + 16 };
+	const u8 prefix[17] = { [10] = 0xff, 0xff, 192, 0, 2, 0, 15 };
+	struct snapshot file = read_snapshot(path);
+	int fd = open(path, O_RDONLY);
+	struct kbloom *filter;
+	u32 found = 0;
+
+	for (u32 bit = 0; bit < 8 * PREFIX_BYTES; bit++) {
+		if (!bit_at(&file, BODY, bit))
+			continue;
+		ASSERT_LT(found, ARRAY_SIZE(bits));
+		EXPECT_EQ(bits[found], bit);
+		found++;
+	}
+	EXPECT_EQ(ARRAY_SIZE(bits), found);
+	EXPECT_TRUE(is_in_array(&file, BODY + PREFIX_BYTES, prefix, sizeof(prefix)));
+	ASSERT_EQ(0, kbloom_load(fd, 0, &filter, NULL));
+	EXPECT_EQ(1, kbloom_apply(filter, BLOOM_OP_TEST, prefix, sizeof(prefix)));
+	EXPECT_TRUE(saves_as(filter, fd));
 }
 
 /* Computed from docs/format.md with exact integers. The golden keys fit one chunk; these do not. */

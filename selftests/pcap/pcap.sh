@@ -76,7 +76,7 @@ test_a_study_finds_the_truth() {
 		[.delays[] | select(.repeats > 0) | [.up_to_ns, .repeats]]]' study.json)"
 	same 'bloomctl create pkts --kind slots --key packet -n 5k --window 10ms' \
 		"$(bloom-pcap study in.pcap --windows 1ms,10ms,1s | tail -n 1)"
-	same 'bloomctl create pkts --kind slots --key packet --inner -n 1k --window 1ms' \
+	same 'bloomctl create pkts --kind slots --key packet --inner -n 1k --window 100us' \
 		"$(bloom-pcap study in.pcap --inner --window 100us | tail -n 1)"
 	same '303 52500 22500' "$(bloom-pcap study in.pcap --window 10ms --csv |
 		awk -F, 'NR > 1 { packets += $3; copies += $4 } END { print NR - 1, packets, copies }')"
@@ -161,7 +161,7 @@ test_time_may_step_back() {
 	grep 'went back' counts
 }
 
-# Each packet is windows away from the last, so the filter is swept or wiped each time.
+# Each packet is windows away from the last, so every key has expired each time.
 test_a_sparse_capture_forgets_as_a_dense_one_does() {
 	local kind
 

@@ -59,14 +59,9 @@ bool errs_far_too_often(const struct bloom_info *info)
 
 const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now)
 {
-	bool evicted = now->evictions > before->evictions;
-
-	if (now->full_early > before->full_early || (evicted && !now->lag_ns))
+	if (now->full_early > before->full_early || now->evictions > before->evictions)
 		return problem("over the capacity of %llu keys a window, so duplicates may pass; raise -n",
 			       now->spec.capacity);
-	if (evicted)
-		return problem("keys went early to make room, so duplicates may pass. Sweeps ran up to %s late, and -n must cover the keys of that time besides the window's",
-			       format_duration(now->lag_ns));
 	if (now->overloads > before->overloads)
 		return problem("rotation ran late, so keys within the capacity were left out and duplicates may pass; raise -n to cover the window plus lag_ns, or use --kind slots");
 	return NULL;

@@ -33,13 +33,25 @@ void require_swappable(const struct bloom_spec *ours, const struct bloom_spec *t
 	fail("the two filters differ in%s; one can replace another only with the same keys", list + 1);
 }
 
+static bool is_window_of_bits(const struct bloom_spec *spec)
+{
+	return spec->kind == BLOOM_KIND_BITS && spec->window_ns;
+}
+
+static const char *window_name(const struct bloom_spec *spec)
+{
+	return spec->window_ns ? format_duration(spec->window_ns) : "none";
+}
+
 void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *theirs)
 {
 	unsigned int differences = kbloom_differences(ours, theirs);
 	char list[512], *end = compare_keys(list, &ours->key, &theirs->key);
 
-	if (ours->window_ns || theirs->window_ns)
-		fail("a filter with a window cannot be merged, since the age of its keys means nothing to another");
+	if (is_window_of_bits(ours) || is_window_of_bits(theirs))
+		fail("a window of bits cannot be merged, since it does not know each key's age; make both filters with --kind slots");
+	if (differences & KBLOOM_DIFFERS_IN_WINDOW)
+		end += sprintf(end, ", window (%s and %s)", window_name(ours), window_name(theirs));
 	if (differences & KBLOOM_DIFFERS_IN_KIND)
 		end += sprintf(end, ", kind (%s and %s)", kind_name(ours->kind),
 			       kind_name(theirs->kind));

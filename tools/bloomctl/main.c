@@ -21,8 +21,8 @@ static const struct command commands[] = {
 	{ "create", run_create, 1, 1, { true, "like" }, "NAME [-n CAPACITY] [-p RATE]",
 	  "make a filter",
 	  "The error rate is 1e-9 unless given. The filter grows, so -n is only a hint.\n"
-	  "With --window it is slots if they can serve the rate and the keys, and needs\n"
-	  "-n. --kind bits, --layout, --bits-per-key or --bits makes a fixed filter.\n" },
+	  "With --window it is slots, or bits for --key net, and needs -n.\n"
+	  "--kind bits, --layout, --bits-per-key or --bits makes a fixed filter.\n" },
 	{ "add", run_add, 1, INT_MAX, { .names = "input except force " READING }, "NAME [KEY...]",
 	  "add keys, or else lines of standard input",
 	  "A NAME that is a missing file is created, for text keys.\n\n"
@@ -61,7 +61,8 @@ static const struct command commands[] = {
 	  "show what a filter would cost" },
 	{ "clear", run_clear, 1, 1, {}, "NAME", "forget every key" },
 	{ "destroy", run_destroy, 1, 1, {}, "NAME", "remove a filter" },
-	{ "save", run_save, 2, 2, {}, "NAME FILE", "write a snapshot; - is standard output" },
+	{ "save", run_save, 2, 2, {}, "NAME FILE", "write a snapshot; - is standard output",
+	  "A window's keys are saved with their ages, and go on ageing in the file.\n" },
 	{ "load", run_load, 2, 2, { .names = "replace force" }, "[--replace] NAME FILE",
 	  "read a snapshot; - is standard input" },
 	{ "check", run_check, 1, 1, {}, "FILE", "tell whether a snapshot is damaged",
@@ -70,7 +71,8 @@ static const struct command commands[] = {
 	{ "merge", run_merge, 1, 2, { .names = "file" }, "NAME OTHER | --file FILE",
 	  "add another filter's keys to NAME",
 	  "Make one of them with --like the other. Growing filters and slots merge if the\n"
-	  "union keeps the error rate and fits; if not, nothing changes.\n" },
+	  "union keeps the error rate and fits; if not, nothing changes. In a window of\n"
+	  "slots each key keeps its younger age. Windows of bits do not merge.\n" },
 	{ "swap", run_swap, 2, 2, { .names = "force" }, "NAME OTHER", "exchange two filters under their users" },
 	{ "lend", run_lend, 2, INT_MAX, { .names = "add" }, "[--add] NAME -- COMMAND...",
 	  "run a command that may only test the filter",

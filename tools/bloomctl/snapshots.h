@@ -5,9 +5,6 @@
 
 #include "../lib/kbloom.h"
 
-#define ONLY_ITS_DEFINITION \
-	"the filter has a window, so only its definition is saved, and it will load empty"
-
 /* "-" is a standard stream for these three. @where is KBLOOM_KERNEL or PRIVATE. */
 struct kbloom *load_snapshot(const char *path, unsigned int where);
 void save_snapshot(struct kbloom *filter, const char *path);

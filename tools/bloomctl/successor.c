@@ -42,11 +42,8 @@ static void inherit_rate(struct kbloom_definition *wanted, const struct bloom_sp
 {
 	__u64 rate = MIN(MAX(old->fp_rate, BLOOM_MIN_RATE), BLOOM_MAX_RATE);
 
-	if (wanted->rate || wanted->bits_per_key)
-		return;
-	if (wanted->kind == KBLOOM_SLOTS && wanted->window_ns)
-		rate = MAX(rate, BLOOM_SLOTS_WINDOW_RATE);
-	wanted->rate = (double)rate / BLOOM_RATE_ONE;
+	if (!wanted->rate && !wanted->bits_per_key)
+		wanted->rate = (double)rate / BLOOM_RATE_ONE;
 }
 
 /* A hash that was only the old kind's default gives way to the new kind's. */

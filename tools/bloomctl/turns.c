@@ -105,12 +105,6 @@ struct kbloom *file_find(const char *path)
 	return filter;
 }
 
-void require_storable(const struct bloom_info *info)
-{
-	if (!kbloom_saves_keys(info))
-		fail("a file holds only the definition of a filter with a window, so it would lose the keys; use a filter in the kernel, or uniq with no name");
-}
-
 static void load_copy(void)
 {
 	long long began = now_ms();
@@ -164,11 +158,8 @@ struct kbloom *file_open(const char *path, const struct kbloom_definition *defin
 	file.path = path;
 	file.fd = open_regular(path);
 	if (file.fd < 0 && definition) {
-		struct bloom_info plan = filter_plan(definition);
-		struct kbloom *empty;
+		struct kbloom *empty = filter_create(definition, PRIVATE);
 
-		require_storable(&plan);
-		empty = filter_create(definition, PRIVATE);
 		/* If another writer creates it first, we use theirs. */
 		file_create(path, empty);
 		kbloom_close(empty);

@@ -18,8 +18,6 @@ void file_replace(const char *path, struct kbloom *filter);
 
 /* A copy of the filter in the file, or NULL if there is no file. */
 struct kbloom *file_find(const char *path);
-/* Refuse a filter whose keys a file would lose. */
-void require_storable(const struct bloom_info *info);
 
 /* Returns the private copy. A missing file is created if @definition is not NULL. */
 struct kbloom *file_open(const char *path, const struct kbloom_definition *definition);

@@ -25,7 +25,7 @@ const struct option_entry definition_options[] = {
 	{ OPTION_HASH, "hash", "HASH", "jhash, nh (the fastest), or siphash for keys an adversary picks" },
 	{ OPTION_SEED, "seed", "HEX", "up to 32 hex digits (default: random)" },
 	{ OPTION_WINDOW, "window", "TIME", "forget keys after this. Bits take 10ms to 24h, and up to twice"
-	  HELP_INDENT "as long; slots 1ms to 30d, and up to an eighth longer" },
+	  HELP_INDENT "as long; slots 50us to 30d, and up to an eighth longer" },
 	{ OPTION_REFRESH, "refresh", NULL, "seeing a key again restarts its window" },
 	{}
 };

@@ -117,7 +117,7 @@ const char *explain_create(int err, const char *name, __u64 bytes)
 	case EACCES:
 		return explain_device(err);
 	case EUSERS:
-		return "too many filters have a window; destroy one, or raise /sys/module/bloom/parameters/max_windows";
+		return "there are too many windows of bits; use --kind slots, destroy one, or raise /sys/module/bloom/parameters/max_windows";
 	case ENOMEM:
 		return problem("no memory for %s on this machine or in this cgroup, beyond a margin for others; ask for fewer keys or a higher error rate",
 			       format_bytes(bytes));

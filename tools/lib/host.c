@@ -97,12 +97,15 @@ u64 bloom_host_wall_time(void)
 	return read_clock(CLOCK_REALTIME);
 }
 
-void bloom_host_set_time(struct bloom_host *host, u64 ns)
+bool bloom_host_set_time(struct bloom_host *host, u64 ns)
 {
-	if (!host->fixed_time)
+	bool first = !host->fixed_time;
+
+	if (first)
 		host->offset = (host->is_used ? bloom_host_now(host) : FIRST_TIME) - ns;
-	if (!host->fixed_time || (s64)(ns + host->offset - host->fixed_time) > 0)
+	if (first || (s64)(ns + host->offset - host->fixed_time) > 0)
 		host->fixed_time = ns + host->offset;
+	return first;
 }
 
 void bloom_host_kick(struct bloom_host *host)

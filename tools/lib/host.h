@@ -12,7 +12,7 @@
 void bloom_host_enter(struct bloom_host *host);
 void bloom_host_leave(struct bloom_host *host);
 
-/* As kbloom_set_time(). */
-void bloom_host_set_time(struct bloom_host *host, u64 ns);
+/* As kbloom_set_time(). Returns whether this was the first call. */
+bool bloom_host_set_time(struct bloom_host *host, u64 ns);
 
 #endif

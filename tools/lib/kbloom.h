@@ -132,7 +132,10 @@ int kbloom_info(struct kbloom *filter, struct bloom_info *info);
 
 int kbloom_clear(struct kbloom *filter);
 
-/* Add the keys of @other, wherever it lives. */
+/*
+ * Add the keys of @other, wherever it lives. In a window of slots each key keeps its younger
+ * age. EOPNOTSUPP for a window of bits.
+ */
 int kbloom_merge(struct kbloom *filter, struct kbloom *other);
 
 /* Exchange definitions and keys. EXDEV unless both are private, or both the kernel's. */
@@ -189,6 +192,7 @@ struct kbloom_report {
 /*
  * Read a snapshot, from the position of @fd to its end, into a new filter. @flags are those
  * of kbloom_create(). If @filter is NULL, only check it, in constant memory.
+ * A window's keys are older by the wall-clock time since they were saved.
  *  EMEDIUMTYPE  it is not a snapshot
  *  EBADMSG      it is damaged, cut short or too long
  *  EPROTO       its version or definition is not one that this library can make
@@ -197,9 +201,6 @@ int kbloom_load(int fd, unsigned int flags, struct kbloom **filter, struct kbloo
 
 /* Write a snapshot to anything but a terminal. ESTALE after a clear or a swap meanwhile. */
 int kbloom_save(struct kbloom *filter, int fd, struct kbloom_report *report);
-
-/* Whether a snapshot of such a filter has its keys, and not only its definition. */
-bool kbloom_saves_keys(const struct bloom_info *info);
 
 /*
  * Create or replace a file, whole or not at all, with mode 0600 and any old file's owner.

@@ -49,15 +49,24 @@ static int plan_as(const struct kbloom_definition *wanted, u8 kind, struct bloom
 static int complete(const struct kbloom_definition *wanted, struct bloom_spec *spec,
 		    const char **flaw)
 {
+	const struct bloom_key_traits *keys = bloom_key_traits(wanted->key.type);
+	const char *ignored;
+	int err;
+
 	if (wanted->kind)
 		return plan_as(wanted, min(wanted->kind - 1, 255U), spec, flaw);
 	if (wanted->layout || wanted->bits || wanted->bits_per_key || wanted->hashes)
 		return plan_as(wanted, BLOOM_KIND_BITS, spec, flaw);
 	if (!wanted->window_ns)
 		return plan_as(wanted, BLOOM_KIND_GROWING, spec, flaw);
-	if (!plan_as(wanted, BLOOM_KIND_SLOTS, spec, flaw))
-		return 0;
-	return plan_as(wanted, BLOOM_KIND_BITS, spec, flaw);
+	if (keys && keys->prefixes)
+		return plan_as(wanted, BLOOM_KIND_BITS, spec, flaw);
+	/* Bits may fit where slots are too large. If not, the limits of slots are the ones to tell. */
+	err = plan_as(wanted, BLOOM_KIND_SLOTS, spec, flaw);
+	if (err != -EFBIG || plan_as(wanted, BLOOM_KIND_BITS, spec, &ignored))
+		return err;
+	*flaw = NULL;
+	return 0;
 }
 
 const char *kbloom_flaw(const struct kbloom_definition *definition)

@@ -193,10 +193,17 @@ int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct
 int kbloom_set_time(struct kbloom *handle, uint64_t ns)
 {
 	struct bloom_filter *filter = kbloom_core_of(handle);
+	struct bloom_contents *contents;
 
 	if (!filter)
 		return -EOPNOTSUPP;
-	bloom_host_set_time(filter->contents->host, ns);
+	contents = filter->contents;
+	/*
+	 * Start the window's ticks at the first time that is given, so that a replay repeats
+	 * exactly. A window that has had keys refuses, and goes on with the ticks that it has.
+	 */
+	if (bloom_host_set_time(contents->host, ns) && contents->spec.window_ns)
+		contents->kind->set_clock(contents, (struct bloom_clock){}, 0);
 	return 0;
 }
 

@@ -261,17 +261,18 @@ static struct bloom_range next_range(const struct stream *stream, void *chunk, u
 static int read_body(struct stream *stream, struct kbloom *filter, void *chunk)
 {
 	uint32_t crc = le32toh(stream->header.crc);
+	int refused = 0, err;
 	__le32 trailer;
-	int err;
 
 	while (stream->done < stream->report->body_bytes) {
 		struct bloom_range range = next_range(stream, chunk, 0);
 
 		err = tell_progress(stream) ?: read_exactly(stream, chunk, range.length);
-		if (!err && filter)
-			err = filter->back_end->transfer(filter, &range, true);
 		if (err)
 			return err;
+		/* Damage can make the filter refuse a part. Read on, so that the checksum tells. */
+		if (filter && !refused)
+			refused = filter->back_end->transfer(filter, &range, true);
 		crc = crc32(crc, chunk, range.length);
 		stream->done += range.length;
 	}
@@ -281,7 +282,7 @@ static int read_body(struct stream *stream, struct kbloom *filter, void *chunk)
 	if (le32toh(trailer) != crc)
 		return kbloom_report_flaw(stream->report, -EBADMSG, "is damaged: its checksum is wrong");
 	err = read_bytes(stream, chunk, 1);
-	return err > 0 ? kbloom_report_flaw(stream->report, -EBADMSG, OVERSIZED) : err;
+	return err > 0 ? kbloom_report_flaw(stream->report, -EBADMSG, OVERSIZED) : err ?: refused;
 }
 
 int kbloom_load(int fd, unsigned int flags, struct kbloom **filter, struct kbloom_report *report)
@@ -328,11 +329,6 @@ static int write_body(struct stream *stream, struct kbloom *filter, uint64_t sta
 	}
 	trailer = htole32(crc);
 	return write_exactly(stream, &trailer, sizeof(trailer));
-}
-
-bool kbloom_saves_keys(const struct bloom_info *info)
-{
-	return kbloom_body_bytes(&info->spec, info->extra_bytes);
 }
 
 int kbloom_save(struct kbloom *filter, int fd, struct kbloom_report *report)

@@ -89,8 +89,10 @@ static void report_filter(const struct bloom_info *info, bool json)
 	bool slots = info->spec.kind == BLOOM_KIND_SLOTS, windowed = info->spec.window_ns;
 	bool rotates = windowed && !slots, grows = info->spec.kind == BLOOM_KIND_GROWING;
 
-	word(&report, "name", info->name);
-	count(&report, "id", info->id);
+	if (json || *info->name)
+		word(&report, "name", info->name);
+	if (json || info->id)
+		count(&report, "id", info->id);
 	report_definition(&report, info);
 	if (json || grows)
 		count(&report, "capacity_now", info->capacity_now);
@@ -116,7 +118,7 @@ static void report_filter(const struct bloom_info *info, bool json)
 		count(&report, "overloads", info->overloads);
 	if (json || (slots && windowed))
 		count(&report, "evictions", info->evictions);
-	if (json || windowed)
+	if (json || rotates)
 		quantity(&report, "lag_ns", info->lag_ns, format_duration(info->lag_ns));
 	count(&report, "users", info->users);
 	if (json)

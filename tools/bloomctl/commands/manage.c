@@ -18,7 +18,6 @@ int run_create(const struct options *options)
 	const char *name = options->args[0];
 	unsigned int where = names_a_file(name) ? PRIVATE : KBLOOM_KERNEL;
 	struct kbloom_definition definition;
-	struct bloom_info info;
 	struct kbloom *filter;
 
 	if (options->like && options->definition.given)
@@ -36,9 +35,6 @@ int run_create(const struct options *options)
 	if (!file_create(name, filter))
 		fail("the name %s is taken: that file exists; remove it, or choose another name",
 		     quote(name));
-	info = filter_info(filter, BLOOM_INFO_F_SAMPLE);
-	if (!kbloom_saves_keys(&info))
-		notice(ONLY_ITS_DEFINITION);
 	return 0;
 }
 

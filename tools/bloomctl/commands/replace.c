@@ -136,17 +136,6 @@ static void refuse_if_shrunk(const char *name, struct kbloom *old)
 		     reader.keys, reader.keys == 1 ? "key" : "keys", quote(name), held);
 }
 
-/* What the new filter could not inherit. */
-static void report_losses(const char *name, const struct bloom_spec *old,
-			  const struct bloom_spec *spec, bool rate_given)
-{
-	if (old->window_ns && !spec->window_ns)
-		notice("%s no longer has a window, and keeps its keys for good", quote(name));
-	if (!rate_given && spec->fp_rate > old->fp_rate && spec->fp_rate == BLOOM_SLOTS_WINDOW_RATE)
-		notice("%s now has the error rate %s, the lowest of slots with a window", quote(name),
-		       format_rate(spec->fp_rate));
-}
-
 int run_replace(const struct options *options)
 {
 	struct definition definition = options->definition;
@@ -168,8 +157,6 @@ int run_replace(const struct options *options)
 		fail_on(finish_definition(&definition, &wanted));
 	}
 	plan = filter_plan(&wanted);
-	if (in_file)
-		require_storable(&plan);
 	other_keys = old && kbloom_differences(&plan.spec, &before.spec) & KBLOOM_DIFFERS_IN_KEY;
 	if (other_keys && before.users)
 		fail("%s has key type %s and is under a rule, which cannot follow it to another; load the list under a new name, and change the rule",
@@ -191,8 +178,8 @@ int run_replace(const struct options *options)
 		take_name(name, list.filter);
 	else
 		take_over(name, list.filter, options->force);
-	if (old)
-		report_losses(name, &before.spec, &plan.spec, definition.wanted.rate);
+	if (before.spec.window_ns && !plan.spec.window_ns)
+		notice("%s no longer has a window, and keeps its keys for good", quote(name));
 	if (!old && !definition.key_given)
 		notice("%s has text keys, as no --key was given; for addresses and prefixes, give --key net",
 		       quote(name));

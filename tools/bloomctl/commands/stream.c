@@ -209,8 +209,6 @@ static __u64 run_stream(const struct options *options, struct kbloom *filter, en
 		fail(CANNOT_REMOVE);
 	if (uniq)
 		refuse_prefixes(&info.spec.key);
-	if (file_is_open())
-		require_storable(&info);
 	stream.options = options;
 	stream.filter = filter;
 	stream.op = op;
