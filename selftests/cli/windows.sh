@@ -48,7 +48,7 @@ test_writers_together_print_each_line_once() {
 			wait "$writer"
 		done
 		sort -n printed? | cmp - lines
-		bloomctl test ./$kind <lines | cmp - lines
+		same 20000 "$(bloomctl test -c ./$kind <lines)"
 	done
 }
 

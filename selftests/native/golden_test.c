@@ -76,7 +76,9 @@ TEST(the_golden_files_are_made_again)
 
 TEST(windows_of_formats_1_and_2_load_empty_with_their_capacity)
 {
-	const char *paths[] = { GOLDEN "bits-window-jhash.bloom", GOLDEN "slots-window-nh.bloom" };
+	static const char * const paths[] = {
+		GOLDEN "bits-window-jhash.bloom", GOLDEN "slots-window-nh.bloom"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		struct bloom_info info = { .size = sizeof(info) };
