@@ -93,6 +93,15 @@ static int save(struct __test_metadata *_metadata, struct kbloom *filter)
 	return file;
 }
 
+/* Each side numbers its ticks in its own way. They are the top 30 bits of a slot. */
+static void wipe_ticks(char *slots, size_t len)
+{
+	for (char *slot = slots; slot < slots + len; slot += 8) {
+		slot[4] &= 3;
+		memset(slot + 5, 0, 3);
+	}
+}
+
 static void compare_snapshots(struct __test_metadata *_metadata, struct kbloom *one, struct kbloom *other)
 {
 	static char bytes[2][1 << 20];
@@ -105,6 +114,10 @@ static void compare_snapshots(struct __test_metadata *_metadata, struct kbloom *
 	if (info_of(one).spec.window_ns) {
 		same = HEADER_BYTES + CLOCK_BYTES;
 		len -= TRAILER_BYTES;
+		if (info_of(one).spec.kind == BLOOM_KIND_SLOTS) {
+			wipe_ticks(bytes[0] + same, len - same);
+			wipe_ticks(bytes[1] + same, len - same);
+		}
 	}
 	while (same < len && bytes[0][same] == bytes[1][same])
 		same++;

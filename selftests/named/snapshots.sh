@@ -38,7 +38,7 @@ test_the_golden_files_load_and_are_made_again() {
 		bloomctl add "again-$name" <"$top/selftests/golden/keys"
 		bloomctl save "again-$name" - | cmp - "$golden"
 	done
-	same 12 "$(bloomctl list | grep -c ^again)"
+	same '11 2' "$(bloomctl list | grep -c ^again) $(bloomctl list | grep -c -e -window-)"
 }
 
 test_a_bad_file_changes_nothing() {
