@@ -203,7 +203,7 @@ TEST(bad_specs)
 		{ EINVAL, { 10, .kind = BLOOM_KIND_SLOTS, .millibits_per_key = 1000 } },
 		{ ERANGE, { 10, BLOOM_MIN_RATE - 1, .kind = BLOOM_KIND_SLOTS } },
 		{ ERANGE, { 10, BLOOM_SLOTS_WINDOW_RATE - 1, 0, MS, .kind = BLOOM_KIND_SLOTS } },
-		{ ERANGE, { 10, .window_ns = MS - 1, .kind = BLOOM_KIND_SLOTS } },
+		{ ERANGE, { 10, .window_ns = 50000 - 1, .kind = BLOOM_KIND_SLOTS } },
 		{ ERANGE, { 10, .window_ns = 86400000 * MS * 30 + 1, .kind = BLOOM_KIND_SLOTS } },
 		{ EFBIG, { 2000000000, .kind = BLOOM_KIND_SLOTS } },
 		{ EFBIG, { ~0ULL, .kind = BLOOM_KIND_SLOTS } },

@@ -40,16 +40,16 @@ FIXTURE_TEARDOWN(cgroup)
 	EXPECT_TRUE(EVENTUALLY(!rmdir(OUTER)));
 }
 
-/* How often the cgroup has reached its limit. Only then can the OOM killer start. */
+/* How often the cgroup has reached memory.high, which throttles, or memory.max, which kills. */
 static __u64 times_at_the_limit(void)
 {
 	FILE *events = fopen(OUTER "/memory.events", "r");
-	__u64 count;
+	__u64 high, max;
 
-	if (fscanf(events, "low %*u high %*u max %llu", &count) != 1)
+	if (fscanf(events, "low %*u high %llu max %llu", &high, &max) != 2)
 		abort();
 	fclose(events);
-	return count;
+	return high + max;
 }
 
 static pid_t start_neighbour(void)
@@ -115,31 +115,58 @@ TEST_F(cgroup, of_two_that_fit_only_alone_one_is_refused)
 	EXPECT_EQ(0, times_at_the_limit());
 }
 
-TEST_F(cgroup, growth_stops_short_of_the_creators_limit)
+/* Returns the first error, if there is one. */
+static int add_a_million(int fd)
 {
-	int fd = create(GROWING(100000)), result = 0;
+	int result = 0;
+
+	for (__u64 first = 0; first < 1000000 && result >= 0; first += 50000)
+		result = add(fd, first, 50000);
+	return result < 0 ? result : 0;
+}
+
+static void expect_growth_to_stop(struct __test_metadata *_metadata)
+{
+	int fd = create(GROWING(100000));
 	__u64 before;
 
 	ASSERT_GT(create(OF_BYTES(36 * MIB)), 0);
 	write_number(ROOT "/cgroup.procs", 0);
 	before = read_number(OUTER "/memory.current");
-	for (__u64 first = 0; first < 1000000 && result >= 0; first += 50000)
-		result = add(fd, first, 50000);
-	EXPECT_EQ(-ENOMEM, result);
+	EXPECT_EQ(-ENOMEM, add_a_million(fd));
 	EXPECT_GT(read_number(OUTER "/memory.current"), before + 2 * MIB);
 	EXPECT_EQ(0, times_at_the_limit());
 }
 
-/* The kernel's source is a large file that the tests have at hand. */
-TEST_F(cgroup, page_cache_is_no_reason_to_refuse)
+TEST_F(cgroup, growth_stops_short_of_the_creators_limit)
 {
+	expect_growth_to_stop(_metadata);
+}
+
+TEST_F(cgroup, growth_stops_short_of_memory_high)
+{
+	write_number(OUTER "/memory.max", 16 * LIMIT);
+	write_number(OUTER "/memory.high", LIMIT);
+	expect_growth_to_stop(_metadata);
+}
+
+/* The kernel's source is a large file that the tests have at hand. */
+TEST_F(cgroup, page_cache_is_no_reason_to_refuse_unless_memory_min_protects_it)
+{
+	int growing = create(GROWING(10000));
 	int file = open("/run/vm/kernel/../source/linux.tar.xz", O_RDONLY);
 	char *mapped = mmap(NULL, 56 * MIB, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
 
 	ASSERT_NE(MAP_FAILED, mapped);
 	munmap(mapped, 56 * MIB);
 	ASSERT_GT(read_number(OUTER "/memory.current"), 50 * MIB);
+
+	write_number(INNER "/memory.min", LIMIT);
+	EXPECT_EQ(-ENOMEM, create(OF_BYTES(32 * MIB)));
+	EXPECT_EQ(-ENOMEM, add_a_million(growing));
+	write_number(INNER "/memory.min", 0);
 	EXPECT_GT(create(OF_BYTES(32 * MIB)), 0);
+	EXPECT_GE(add(growing, 0, 50000), 0);
 }
 
 TEST_HARNESS_MAIN

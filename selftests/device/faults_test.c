@@ -3,7 +3,7 @@
  * Every allocation and user copy of an operation fails in turn, on the debug
  * kernel. kmemleak, at the end of the suite, finds what the counts here cannot.
  */
-#include "calls.h"
+#include "saved.h"
 
 #define KEYS		200
 #define DEBUGFS		"/sys/kernel/debug/"
@@ -116,6 +116,39 @@ static int load_and_replace(void)
 	return staged(BLOOM_IOC_SWAP);
 }
 
+static int copy_window(struct bloom_spec spec)
+{
+	static __u64 words[3 * PAGE / 8];
+	struct bloom_batch batch = batch_of(bits, sizeof(*bits), KEYS, NULL);
+	struct bloom_info info = { sizeof(info) };
+	struct saved saved = { .words = words };
+	int fd = create(spec), copy, err;
+
+	if (fd < 0)
+		return fd;
+	copy = create(spec);
+	err = copy < 0 ? copy : call(fd, BLOOM_IOC_ADD, &batch) ?: call(fd, BLOOM_IOC_INFO, &info);
+	saved.bytes = info.spec.bits / 8 + info.extra_bytes;
+	if (saved.bytes > sizeof(words))
+		abort();
+	err = err ?: transfer_part(fd, BLOOM_IOC_EXPORT, saved, 0, saved.bytes) ?: import_all(copy, saved);
+	if (!err && spec.kind == BLOOM_KIND_SLOTS)
+		err = merge(copy, fd);
+	closing(copy);
+	close(fd);
+	return err;
+}
+
+static int copy_window_of_bits(void)
+{
+	return copy_window(EXACT(KEYS, .window_ns = BLOOM_MAX_WINDOW_NS));
+}
+
+static int copy_window_of_slots(void)
+{
+	return copy_window(SLOTS(KEYS, .window_ns = BLOOM_MAX_WINDOW_NS));
+}
+
 FIXTURE(faults) {
 };
 
@@ -137,6 +170,8 @@ FIXTURE_VARIANT_ADD(faults, save) { save };
 FIXTURE_VARIANT_ADD(faults, load) { load };
 FIXTURE_VARIANT_ADD(faults, merge) { load_and_merge };
 FIXTURE_VARIANT_ADD(faults, replace) { load_and_replace };
+FIXTURE_VARIANT_ADD(faults, copy_window_of_bits) { copy_window_of_bits };
+FIXTURE_VARIANT_ADD(faults, copy_window_of_slots) { copy_window_of_slots };
 
 FIXTURE_SETUP(faults)
 {

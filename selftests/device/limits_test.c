@@ -66,7 +66,7 @@ TEST_F(limits, growth_stops_at_the_cap_and_tells_where)
 	EXPECT_EQ(batch.done, add(fd, 0, ARRAY_SIZE(keys)));
 }
 
-TEST_F(limits, windows_are_counted)
+TEST_F(limits, only_windows_of_bits_are_counted)
 {
 	struct bloom_spec spec = { 1, .window_ns = BLOOM_MIN_WINDOW_NS };
 	__u64 max_windows = read_number(PARAMETERS "max_windows");
@@ -76,9 +76,20 @@ TEST_F(limits, windows_are_counted)
 	fd = create(spec);
 	EXPECT_EQ(-EUSERS, create(spec));
 	EXPECT_GT(create(SPEC(1)), 0);
+	EXPECT_GT(create(SLOTS(1, .window_ns = MS)), 0);
 	EXPECT_EQ(0, close(fd));
 	EXPECT_GT(create(spec), 0);
 	write_number(PARAMETERS "max_windows", max_windows);
+}
+
+TEST_F(limits, a_merge_of_windows_needs_room_to_work)
+{
+	int fd = create(SLOTS(1000, .window_ns = BLOOM_MAX_WINDOW_NS)), other = create(info_of(fd).spec);
+
+	add(other, 0, 100);
+	write_number(PARAMETERS "max_bytes", used_bytes());
+	EXPECT_EQ(-EDQUOT, merge(fd, other));
+	EXPECT_EQ(0, test(fd, 0, 100));
 }
 
 TEST_F(limits, more_than_the_machine_has)

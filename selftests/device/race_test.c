@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "calls.h"
+#include "saved.h"
 
 #define RUN	512
 
@@ -86,8 +86,8 @@ static void expect_new_once(struct __test_metadata *_metadata, struct bloom_spec
 	TH_LOG("new twice %d, never %d; CPU 0 won %d and CPU 1 %d; %llu rotations", news[2], news[0],
 	       wins[0], wins[1], info_of(filter).rotations);
 	EXPECT_EQ(0, news[2]);
-	/* Another key's write may complete a key, about once in the capacity. */
-	EXPECT_LE(news[0], 5);
+	/* Another key's write may complete a key in bits, about once in the capacity. */
+	EXPECT_LE(news[0], spec.kind == BLOOM_KIND_SLOTS ? 0 : 5);
 	EXPECT_TRUE(wins[0] && wins[1]);
 	EXPECT_EQ(0, info_of(filter).early_rotations);
 }
@@ -135,7 +135,7 @@ TEST(new_at_most_once_across_rotations)
 	EXPECT_GT(info_of(filter).rotations, 0);
 }
 
-TEST(new_at_most_once_across_ticks_and_sweeps)
+TEST(new_exactly_once_across_ticks)
 {
 	struct bloom_spec spec = SLOTS(COPIES, .window_ns = BLOOM_MAX_WINDOW_NS);
 	__u64 began = now();
@@ -189,6 +189,44 @@ TEST(a_key_is_new_at_most_once_between_removals)
 	EXPECT_GT(new_keys, 100 * RUN);
 	EXPECT_EQ(0, info_of(filter).estimated_keys);
 	EXPECT_GE(overlaps, OVERLAPS);
+}
+
+#define CROWD	24
+#define ROUNDS	2000
+
+static int wrong_rounds;
+
+/* From opposite ends, so that each CPU's keys arrive in the buckets that the other is reading. */
+static void crowd_in(int cpu)
+{
+	__u64 keys[CROWD];
+	struct bloom_batch batch = batch_of(keys, sizeof(*keys), CROWD, NULL);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		int first = round / 2 * CROWD;
+
+		for (int i = 0; i < CROWD; i++)
+			keys[i] = first + (cpu && round % 3 ? CROWD - 1 - i : i);
+		meet(&arrivals, 2);
+		if (call(filter, BLOOM_IOC_TEST_AND_ADD, &batch))
+			abort();
+		new_keys += CROWD - batch.present;
+		meet(&arrivals, 2);
+		if (cpu)
+			continue;
+		wrong_rounds += new_keys != CROWD || forget(filter, first, CROWD) != CROWD ||
+				test(filter, first, CROWD);
+		new_keys = 0;
+	}
+}
+
+TEST(after_each_removal_exactly_one_copy_is_new)
+{
+	for (int windowed = 0; windowed < 2; windowed++) {
+		filter = create(DENSE_SLOTS(2 * CROWD, .window_ns = windowed * BLOOM_MAX_WINDOW_NS));
+		race(crowd_in, crowd_in);
+		EXPECT_EQ(0, wrong_rounds);
+	}
 }
 
 static void keep_growing(int cpu)
@@ -392,6 +430,72 @@ TEST(an_export_holds_every_earlier_key)
 	filter = create(SPEC(500000));
 	race(keep_saving, keep_adding);
 	EXPECT_EQ(0, misses);
+	EXPECT_GE(overlaps, OVERLAPS);
+}
+
+#define TRAFFIC_KEYS	(2 * RUN)
+#define SAVES		12
+
+static int timely_saves;
+
+/* To the window that is being saved, and once to each that is being loaded. */
+static void keep_windows_busy(int cpu)
+{
+	for (; !finished; lookups++) {
+		int fd = offered;
+
+		add(filter, 0, TRAFFIC_KEYS);
+		if (fd < 0)
+			continue;
+		add(fd, 0, TRAFFIC_KEYS);
+		offered = -1;
+	}
+}
+
+static void keep_reloading(int cpu)
+{
+	struct bloom_spec spec = info_of(filter).spec;
+
+	for (int i = 0; another_round(i, SAVES); i++) {
+		__u64 first = TRAFFIC_KEYS + i * RUN, began = now();
+		struct saved saved;
+		int found;
+
+		add(filter, first, RUN);
+		usleep(spec.window_ns / 2000);
+		saved = save_whole(filter);
+		spare = create(spec);
+		if (transfer_part(spare, BLOOM_IOC_IMPORT, saved, 0, CLOCK_BYTES))
+			abort();
+		offered = spare;
+		if (transfer_part(spare, BLOOM_IOC_IMPORT, saved, CLOCK_BYTES, saved.bytes) ||
+		    (spec.kind == BLOOM_KIND_SLOTS && merge(spare, filter)))
+			abort();
+		while (offered >= 0)
+			usleep(100);
+		found = test(spare, first, RUN) + test(spare, 0, TRAFFIC_KEYS);
+		if (now() - began < spec.window_ns) {
+			misses += RUN + TRAFFIC_KEYS - found;
+			timely_saves++;
+		}
+		free(saved.words);
+		close(spare);
+	}
+}
+
+TEST(a_busy_window_is_saved_and_loaded_with_every_live_key)
+{
+	for (int kind = BLOOM_KIND_BITS; kind <= BLOOM_KIND_SLOTS; kind++) {
+		timely_saves = 0;
+		/* A slow machine gets longer windows, until most rounds fit in one. */
+		for (__u64 window = 20 * MS; timely_saves < SAVES; window *= 2) {
+			filter = create(EXACT(20 * RUN, .window_ns = window, .kind = kind));
+			race(keep_reloading, keep_windows_busy);
+			ASSERT_EQ(0, misses);
+			ASSERT_TRUE(kind == BLOOM_KIND_SLOTS || EVENTUALLY(info_of(filter).rotations));
+			close(filter);
+		}
+	}
 	EXPECT_GE(overlaps, OVERLAPS);
 }
 

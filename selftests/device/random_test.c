@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "calls.h"
+#include "saved.h"
 
 #define THREADS		3
 #define UNIVERSE	4096
@@ -129,6 +129,7 @@ static union argument plausible(struct thread *thread, unsigned long request)
 		arg.batch = batch_of(thread->scratch, small % 20, small, NULL);
 	} else if (request == BLOOM_IOC_EXPORT || request == BLOOM_IOC_IMPORT) {
 		arg.range.length = small & ~7;
+		arg.range.flags = small & 1 ? BLOOM_RANGE_F_EXTRA : 0;
 	} else if (request == BLOOM_IOC_RESTRICT) {
 		arg.restriction.allow = small % 4;
 	} else if (request != BLOOM_IOC_LIST && request != BLOOM_IOC_CLEAR &&
@@ -166,9 +167,9 @@ static bool is_forbidden(__u32 allow, unsigned long request, const union argumen
 
 static void wild_step(struct thread *thread)
 {
-	static const int documented[] = { E2BIG, EALREADY, EBADF, EDQUOT, EEXIST, EFAULT, EFBIG, EINVAL,
-					  EMSGSIZE, ENOENT, ENOSPC, ENOTTY, EOPNOTSUPP, ERANGE, ESTALE,
-					  EXDEV };
+	static const int documented[] = { E2BIG, EALREADY, EBADF, EBUSY, EDQUOT, EEXIST, EFAULT, EFBIG,
+					  EINVAL, EMSGSIZE, ENOENT, ENOSPC, ENOTTY, EOPNOTSUPP, ERANGE,
+					  ESTALE, EXDEV };
 	__u32 pick = random_below(&thread->random, 17);
 	unsigned long request = pick < 5 ? BLOOM_IOC_PLAN + pick : BLOOM_IOC_TEST + pick - 5;
 	union argument arg = plausible(thread, request);
@@ -227,6 +228,50 @@ TEST(never_lose_a_key)
 	write_number(PARAMETERS "max_bytes", max_bytes);
 	EXPECT_EQ(0, false_negatives);
 	EXPECT_EQ(0, surprises);
+}
+
+static __u64 awkward_number(__u64 *random)
+{
+	__u64 choices[] = { 0, 1, 2, -1, INT64_MAX, 1ULL << 63, 1 << 29, (1 << 30) - 1,
+			    time(NULL) * 1000 * MS, random_next(random) };
+
+	return choices[random_below(random, ARRAY_SIZE(choices))];
+}
+
+/* Whatever a window loads, it is empty again in time, and then works. */
+TEST(garbage_does_a_window_no_lasting_harm)
+{
+	__u64 random = atoll(getenv("BLOOM_SEED") ?: "1");
+	int with_keys = 0;
+
+	for (int i = 0; i < 100; i++) {
+		int fd = create(EXACT(100, .window_ns = i % 4 < 2 ? 20 * MS : BLOOM_MAX_WINDOW_NS,
+				      .kind = i % 2));
+		struct saved saved = save_whole(fd);
+		__u64 number = awkward_number(&random), began;
+		bool is_bits = saved.spec.kind == BLOOM_KIND_BITS;
+
+		/* Slots near the clock's tick, since nearly all others are simply stale. */
+		for (int word = CLOCK_WORDS; word < saved.bytes / 8; word++)
+			saved.words[word] = htole64(word % 2 ? awkward_number(&random) :
+						    (number << 34) + ((__s64)random_next(&random) >> 25));
+		saved.words[CLOCK_WALL_TIME] = htole64(awkward_number(&random));
+		saved.words[CLOCK_NUMBER] = htole64(number);
+		saved.words[CLOCK_AGE] = htole64(awkward_number(&random));
+		ASSERT_EQ(is_bits && number > 2 ? -EINVAL : 0, import_all(fd, saved));
+		with_keys += info_of(fd).set_bits > 0;
+
+		if (saved.spec.window_ns == BLOOM_MAX_WINDOW_NS)
+			fd = reloaded(fd, saved.spec.window_ns + leeway(saved.spec));
+		ASSERT_TRUE(EVENTUALLY(!info_of(fd).set_bits));
+		began = now();
+		ASSERT_EQ(0, test_and_add(fd, 0, 50));
+		ASSERT_TRUE(test(fd, 0, 50) == 50 || now() - began >= saved.spec.window_ns ||
+			    info_of(fd).overloads);
+		free(saved.words);
+		close(fd);
+	}
+	EXPECT_GT(with_keys, 10);
 }
 
 TEST_HARNESS_MAIN

@@ -72,6 +72,14 @@ TEST(a_window_counts_the_keys_that_it_gives_up)
 	EXPECT_LE(info_of(fd).estimated_fp_rate, BLOOM_SLOTS_WINDOW_RATE);
 }
 
+TEST(a_window_takes_132_bits_a_key_and_errs_under_1e_9)
+{
+	struct bloom_info info = info_of(create(SLOTS(200000, .window_ns = 50000)));
+
+	EXPECT_LE(8 * info.bytes, 132 * 200000);
+	EXPECT_LE(info.predicted_fp_rate, 1000000000);
+}
+
 TEST(a_sample_estimates_the_keys)
 {
 	int fd = create(SLOTS(400000));
@@ -110,7 +118,7 @@ TEST(merge_and_swap)
 
 	EXPECT_EQ(-EXDEV, merge(fd, bits));
 	EXPECT_EQ(-EXDEV, merge(bits, fd));
-	EXPECT_EQ(-EOPNOTSUPP, merge(windowed, create(info_of(windowed).spec)));
+	EXPECT_EQ(-EXDEV, merge(windowed, fd));
 	EXPECT_EQ(-EOPNOTSUPP, transfer(windowed, BLOOM_IOC_EXPORT, 0, 0, 8, &(__u64){ 0 }));
 	ASSERT_EQ(0, swap(bits, fd));
 	EXPECT_EQ(1000, forget(bits, 0, 1000));

@@ -5,15 +5,9 @@
  */
 #include <sys/prctl.h>
 
-#include "calls.h"
+#include "saved.h"
 
 #define WINDOW (50 * MS)
-
-/* By the clock, and beyond its window, how long a key may last. */
-static __u64 leeway(struct bloom_spec spec)
-{
-	return spec.kind == BLOOM_KIND_SLOTS ? spec.window_ns / 8 : spec.window_ns;
-}
 
 /* Add a key, and offer it by @request until it is forgotten. */
 static void expect_bounded_life(struct __test_metadata *_metadata, int fd, unsigned long request)
@@ -242,13 +236,14 @@ static void expect_slots_to_hold(struct __test_metadata *_metadata, __u64 window
 		expect_bounded_life(_metadata, fd, i & 1 ? BLOOM_IOC_TEST : BLOOM_IOC_TEST_AND_ADD);
 	for (int i = 0; i < 40; i++)
 		missed += offer_half_a_window(fd, 50, window);
-	TH_LOG("%llu us: %d missed, lag %llu us", window / 1000, missed, info_of(fd).lag_ns / 1000);
 	EXPECT_EQ(0, missed);
+	EXPECT_EQ(0, info_of(fd).lag_ns);
 	close(fd);
 }
 
 TEST_F(late, slots_need_no_grace_period)
 {
+	expect_slots_to_hold(_metadata, BLOOM_SLOTS_MIN_WINDOW_NS);
 	expect_slots_to_hold(_metadata, MS);
 	expect_slots_to_hold(_metadata, 10 * MS);
 }
@@ -287,18 +282,34 @@ static bool a_timer_of_ours_is_set(void)
 	return found;
 }
 
-TEST(empty_slots_set_no_timer)
+TEST(only_bits_with_keys_set_a_timer)
 {
-	int fd;
+	int slots, bits;
 
 	ASSERT_TRUE(EVENTUALLY(!used_bytes()));
-	fd = create(SLOTS(100, .window_ns = 10 * WINDOW));
-	for (int i = 0; i < 2; i++) {
+	slots = create(SLOTS(100, .window_ns = BLOOM_MAX_WINDOW_NS));
+	bits = create(EXACT(100, .window_ns = 10 * WINDOW));
+	ASSERT_EQ(0, add(slots, 0, 100));
+	slots = reloaded(slots, 0);
+	for (int i = 0; i < 10; i++) {
+		ASSERT_EQ(100, add(slots, 0, 100));
+		usleep(10000);
 		ASSERT_FALSE(a_timer_of_ours_is_set());
-		ASSERT_TRUE(EVENTUALLY(add(fd, 0, 1) >= 0 && a_timer_of_ours_is_set()));
-		ASSERT_TRUE(EVENTUALLY(!test(fd, 0, 1) && !a_timer_of_ours_is_set()));
-		usleep(40 * WINDOW / 1000);
 	}
+	ASSERT_TRUE(EVENTUALLY(add(bits, 0, 1) >= 0 && a_timer_of_ours_is_set()));
+	ASSERT_TRUE(EVENTUALLY(!test(bits, 0, 1) && !a_timer_of_ours_is_set()));
+}
+
+/* Nothing wipes the slots meanwhile, so this holds only if their ticks do not come round. */
+TEST(idle_slots_bring_no_key_back)
+{
+	int fd = create(SLOTS(100, .window_ns = BLOOM_SLOTS_MIN_WINDOW_NS));
+
+	ASSERT_EQ(0, add(fd, 0, 100));
+	usleep(1000);
+	for (int i = 0; i < 500; i++)
+		ASSERT_EQ(0, test(fd, 0, 100));
+	EXPECT_EQ(0, info_of(fd).estimated_keys);
 }
 
 TEST_HARNESS_MAIN
