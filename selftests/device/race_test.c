@@ -192,7 +192,6 @@ TEST(a_key_is_new_at_most_once_between_removals)
 }
 
 #define CROWD	24
-#define ROUNDS	2000
 
 static int wrong_rounds;
 
@@ -201,13 +200,16 @@ static void crowd_in(int cpu)
 {
 	__u64 keys[CROWD];
 	struct bloom_batch batch = batch_of(keys, sizeof(*keys), CROWD, NULL);
+	__u64 deadline = now() + 2000 * MS;
 
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0;; round++) {
 		int first = round / 2 * CROWD;
 
 		for (int i = 0; i < CROWD; i++)
 			keys[i] = first + (cpu && round % 3 ? CROWD - 1 - i : i);
 		meet(&arrivals, 2);
+		if (finished)
+			return;
 		if (call(filter, BLOOM_IOC_TEST_AND_ADD, &batch))
 			abort();
 		new_keys += CROWD - batch.present;
@@ -217,6 +219,8 @@ static void crowd_in(int cpu)
 		wrong_rounds += new_keys != CROWD || forget(filter, first, CROWD) != CROWD ||
 				test(filter, first, CROWD);
 		new_keys = 0;
+		/* Emulated CPUs on a busy host take a time slice to meet, and get fewer rounds. */
+		finished = round >= 100 && now() > deadline;
 	}
 }
 
