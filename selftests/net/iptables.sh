@@ -134,6 +134,82 @@ test_a_connection_is_forgotten_when_it_ends() {
 	eventually bloomctl swap conns bits
 }
 
+# A client beyond eth0 and a server beyond eth1, with this namespace as their router.
+build_router() {
+	local end=(client server) i
+
+	own_namespace_names
+	sysctl -qw net.ipv4.ip_forward=1
+	for i in 0 1; do
+		ip -batch - <<-EOF
+			netns add ${end[i]}
+			link add eth$i up type veth peer eth0 netns ${end[i]}
+			address add 10.0.$i.1/24 dev eth$i
+		EOF
+		on "${end[i]}" ip -batch - <<-EOF
+			link set eth0 up
+			address add 10.0.$i.2/24 dev eth0
+			route add default via 10.0.$i.1
+		EOF
+		# With no TIME_WAIT, the same ports can be used again at once.
+		on "${end[i]}" sysctl -qw net.ipv4.tcp_max_tw_buckets=0
+	done
+}
+
+# on client|server COMMAND...
+on() {
+	nsenter --net="/run/netns/$1" "${@:2}"
+}
+
+server_listens() {
+	[[ $(on server ss -Hltn) ]]
+}
+
+# connect_and_end client|server FIN|RST: one connection, always between the same ports.
+connect_and_end() {
+	local listen=TCP4-LISTEN:5000,reuseaddr connect=TCP4:10.0.1.2:5000,bind=:4000,reuseaddr
+	local client server how=
+
+	[[ $2 == FIN ]] || how=,linger=0,shut-close
+	client=("$connect" /dev/null) server=(/dev/null "$listen$how")
+	[[ $1 == server ]] || client=(/dev/null "$connect$how") server=("$listen" /dev/null)
+	on server socat -u "${server[@]}" &
+	eventually server_listens
+	# Whoever gets an RST may fail.
+	on client socat -u "${client[@]}" || [[ $2 == RST ]]
+	wait $! || [[ $2 == RST ]]
+}
+
+# packets_of PATTERN: the count of the rule that has it.
+packets_of() {
+	iptables-nft-save -c | sed -n "/$1/s/^\[\([0-9]*\):.*/\1/p"
+}
+
+# The rules are those of "Log each connection once" in docs/recipes.md.
+test_a_reconnect_is_logged_whoever_ended_the_last_connection() {
+	local flag end connections=0
+
+	build_router
+	bloomctl create conns --key biflow -n 1k --window 5m
+	iptables-nft -A FORWARD -i eth0 -p tcp --syn -m bloom ! --test-and-add conns -j LOG
+	iptables-nft -A FORWARD -p tcp ! --tcp-flags FIN,RST NONE -m bloom --remove conns
+	iptables-nft -A FORWARD -p tcp --tcp-flags RST RST -m comment --comment resets
+	for flag in FIN RST; do
+		for end in client server; do
+			connect_and_end $end $flag
+			connect_and_end $end $flag
+			connections=$((connections + 2))
+			same "$end $flag $connections" "$end $flag $(packets_of LOG)"
+		done
+	done
+	same 4 "$(packets_of resets)"
+
+	# A closed port answers with an RST too.
+	exits 1 on client socat -u /dev/null TCP4:10.0.1.2:5000,bind=:4000,reuseaddr
+	connect_and_end client FIN
+	same '10 0' "$(packets_of LOG) $(field conns estimated_keys)"
+}
+
 test_stats_count_what_a_list_matched_and_missed() {
 	build_topology
 	bloomctl create bad --kind bits --key ip -n 1k -p 1e-9
