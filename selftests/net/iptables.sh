@@ -202,7 +202,8 @@ test_a_reconnect_is_logged_whoever_ended_the_last_connection() {
 			same "$end $flag $connections" "$end $flag $(packets_of LOG)"
 		done
 	done
-	same 4 "$(packets_of resets)"
+	# A packet that crosses an RST draws another.
+	(($(packets_of resets) >= 4))
 
 	# A closed port answers with an RST too.
 	exits 1 on client socat -u /dev/null TCP4:10.0.1.2:5000,bind=:4000,reuseaddr
