@@ -164,6 +164,7 @@ TEST_F(cgroup, page_cache_is_no_reason_to_refuse_unless_memory_min_protects_it)
 	write_number(INNER "/memory.min", LIMIT);
 	EXPECT_EQ(-ENOMEM, create(OF_BYTES(32 * MIB)));
 	EXPECT_EQ(-ENOMEM, add_a_million(growing));
+	EXPECT_EQ(0, times_at_the_limit());
 	write_number(INNER "/memory.min", 0);
 	EXPECT_GT(create(OF_BYTES(32 * MIB)), 0);
 	EXPECT_GE(add(growing, 0, 50000), 0);
