@@ -74,6 +74,21 @@ test_a_running_uniq_follows_the_ages_in_the_file() {
 	same 'old last' "$(held ./f young old last)"
 }
 
+test_windows_that_merge_each_other_still_forget() {
+	bloomctl create ./a -n 1k --window 8h
+	bloomctl create ./b --like ./a
+	bloomctl add ./a key
+	pass_hours a 4
+	for _ in {1..10}; do
+		bloomctl merge ./b ./a
+		bloomctl merge ./a ./b
+	done
+	pass_minutes a 235
+	same key "$(held ./a key)"
+	pass_minutes a 66
+	same '' "$(held ./a key)"
+}
+
 test_a_merge_keeps_the_younger_age() {
 	local file
 

@@ -147,4 +147,28 @@ TEST_F(saved, a_window_with_keys_keeps_its_own_clock)
 	bloom_filter_exit(&second);
 }
 
+/* At a high rate in a small filter, the bits are a poor guide to the number of keys. */
+TEST(a_loaded_window_of_bits_is_full_just_at_its_capacity)
+{
+	for (u8 seed = 0; seed < 100; seed++) {
+		struct bloom_spec spec = { 100, BLOOM_RATE_ONE / 100, .window_ns = WINDOW,
+					   .flags = BLOOM_SPEC_F_SEED, .seed = { seed } };
+		struct bloom_filter saved = {}, loaded = {};
+		s64 key = 0;
+
+		ASSERT_EQ(0, bloom_filter_init(&saved, &spec, false));
+		ASSERT_EQ(0, bloom_filter_init(&loaded, &spec, false));
+		while (key < 99)
+			number(&saved, BLOOM_OP_ADD, key++);
+		ASSERT_EQ(0, save_and_load(&saved, &loaded, 0));
+		number(&loaded, BLOOM_OP_ADD, key++);
+		ASSERT_EQ(0, native_info(loaded.contents).early_rotations);
+		while (key < 120)
+			number(&loaded, BLOOM_OP_ADD, key++);
+		ASSERT_EQ(1, native_info(loaded.contents).early_rotations);
+		bloom_filter_exit(&saved);
+		bloom_filter_exit(&loaded);
+	}
+}
+
 TEST_HARNESS_MAIN

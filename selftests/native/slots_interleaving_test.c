@@ -46,6 +46,7 @@ struct step {
 	enum bloom_op op;
 	enum key key;
 	bool follows;	/* it starts only when the call before it has ended */
+	bool imports;	/* it adds the key as a load does, to the slot that it had */
 };
 
 static const struct scene {
@@ -78,6 +79,10 @@ static bool stays_empty(const void *word)
 
 static u32 run_caller(int who)
 {
+	struct bloom_arrival saved = { places[scene->calls[who].key], table.first_tick, 5 };
+
+	if (scene->calls[who].imports)
+		return bloom_slots_admit(&table, &saved, true);
 	return bloom_slots_apply(&table, scene->calls[who].op, &places[scene->calls[who].key]);
 }
 
@@ -163,6 +168,17 @@ static u32 removals(enum key key)
 	return set;
 }
 
+/* The last tick to which the life that @adder began is sure to last, with the calls that renew it. */
+static int lasts_until(enum key key, const struct caller *adder)
+{
+	int until = adder->start + LIFE;
+
+	for_each_call(i, key)
+		if (starts_a_life(i) && world.callers[i].end <= until)
+			until = max(until, world.callers[i].start + LIFE);
+	return until;
+}
+
 /* Whether @asker, which may be a call after all the others, was right to find the key or not. */
 static void judge_answer(enum key key, const struct caller *asker, bool present)
 {
@@ -174,7 +190,8 @@ static void judge_answer(enum key key, const struct caller *asker, bool present)
 		if (adder == asker)
 			continue;
 		must_find |= starts_a_life(i) && asker->ended_before >> i & 1 &&
-			     !(removals(key) & ~adder->ended_before) && asker->end - adder->start <= LIFE;
+			     !(removals(key) & ~adder->ended_before) &&
+			     asker->end <= (removals(key) ? adder->start + LIFE : lasts_until(key, adder));
 		may_find |= adds(i) && asker->start - adder->end <= LIFE;
 	}
 	outcome.false_negatives += must_find && !present;
@@ -277,6 +294,7 @@ static void check(struct __test_metadata *_metadata, const struct scene *wanted,
 #define REMOVER		{ BLOOM_OP_REMOVE, KEY }
 #define ARRIVES(key)	{ BLOOM_OP_ADD, key }
 #define LEAVES(key)	{ BLOOM_OP_REMOVE, key }
+#define IMPORTER	{ BLOOM_OP_ADD, KEY, .imports = true }
 #define THEN(op, key)	{ BLOOM_OP_##op, key, true }
 
 /* These scenes run with and without a window. Without one, no time passes. */
@@ -327,6 +345,10 @@ FIXTURE_VARIANT_ADD(slots, three_copies_and_a_remover) {
 	{ { COPY, COPY, COPY, REMOVER } }
 };
 
+FIXTURE_VARIANT_ADD(slots, a_load_beside_copies) {
+	{ { IMPORTER, COPY, COPY } }
+};
+
 FIXTURE_VARIANT_ADD(slots, two_removers) {
 	{ { COPY, REMOVER, COPY, REMOVER }, 1 }
 };
@@ -336,7 +358,8 @@ FIXTURE_VARIANT_ADD(slots, three_copies_a_remover_and_a_neighbour) {
 };
 
 /*
- * A known fault. A copy stalls just before it empties a twin. Meanwhile the key is removed, and
+ * A limit that docs/guarantees.md states.
+ * A copy stalls just before it empties a twin. Meanwhile the key is removed, and
  * added again to that very slot. The copy then empties the key's only slot, and until it has put
  * the key back, readers miss it. a_copy_after_a_removal shows that the counts still come right.
  */
@@ -410,6 +433,14 @@ FIXTURE_VARIANT_ADD(time, a_stalled_copy) {
 
 FIXTURE_VARIANT_ADD(time, a_stalled_twin) {
 	{ { ARRIVES(LEFT), COPY, COPY }, 1, 8, { 8, 1 } }
+};
+
+FIXTURE_VARIANT_ADD(time, a_stalled_reader) {
+	{ { COPY, ADDER, TESTER }, 1, 5, { 5 } }
+};
+
+FIXTURE_VARIANT_ADD(time, a_stalled_remover) {
+	{ { COPY, ADDER, REMOVER }, 1, 5, { 5 } }
 };
 
 FIXTURE_VARIANT_ADD(time, a_stalled_refresh) {

@@ -177,8 +177,11 @@ enum placing {
 	PLACE_AS_OLD,	/* with the old file's mode */
 };
 
-/* Returns a descriptor of the new file, which is locked before it gets its name. */
-static int place(struct kbloom *filter, const struct target *target, enum placing how,
+/*
+ * The new file is locked before it gets its name. If it does get it, @lock is closed and becomes
+ * a descriptor of the new file, even though an error may follow.
+ */
+static int place(struct kbloom *filter, const struct target *target, enum placing how, int *lock,
 		 struct kbloom_report *report)
 {
 	char temporary[PATH_MAX + sizeof("/.bloomctl.XXXXXX")];
@@ -202,32 +205,29 @@ static int place(struct kbloom *filter, const struct target *target, enum placin
 		err = inherit(fd, target, how == PLACE_AS_OLD, report);
 	if (!err && (fsync(fd) || (how == PLACE_NEW ? rename_if_absent : rename)(temporary, target->path)))
 		err = kbloom_report_step(report, "write");
-	if (err)
+	if (err) {
 		unlink(temporary);
-	else if (fsync(parent))
-		err = kbloom_report_flaw(report, -errno, "is written, but may not survive a crash");
-	if (err)
 		close(fd);
+		goto close_parent;
+	}
+	if (*lock >= 0)
+		close(*lock);
+	*lock = fd;
+	if (fsync(parent))
+		err = kbloom_report_flaw(report, -errno, "is written, but may not survive a crash");
 close_parent:
 	close(parent);
-	return err ?: fd;
+	return err;
 }
 
 int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struct kbloom_report *report)
 {
 	struct kbloom_report spare;
 	struct target target;
-	int fd;
 
 	report = kbloom_begin_report(report, &spare);
-	fd = find_file(path, &target, report);
-	fd = fd ?: place(filter, &target, *lock < 0 ? PLACE_NEW : PLACE_AS_OLD, report);
-	if (fd < 0)
-		return fd;
-	if (*lock >= 0)
-		close(*lock);
-	*lock = fd;
-	return 0;
+	return find_file(path, &target, report) ?:
+	       place(filter, &target, *lock < 0 ? PLACE_NEW : PLACE_AS_OLD, lock, report);
 }
 
 /* One of our own descriptors is duplicated, since opening it again would lose its position. */
@@ -269,11 +269,8 @@ int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_repo
 	lock = lock_target(&target, report);
 	if (lock == -EINTR)
 		return lock;
-	fd = place(filter, &target, PLACE_PRIVATE, report);
+	err = place(filter, &target, PLACE_PRIVATE, &lock, report);
 	if (lock >= 0)
 		close(lock);
-	if (fd < 0)
-		return fd;
-	close(fd);
-	return 0;
+	return err;
 }

@@ -26,6 +26,7 @@ static struct bloom_frame core_frame(const struct kbloom_frame *frame)
 
 int kbloom_hash_frame(struct kbloom *handle, const struct kbloom_frame *frame, uint64_t *hash)
 {
+	static const uint8_t zeros[sizeof(frame->reserved)];
 	struct bloom_filter *filter = kbloom_core_of(handle);
 	const struct bloom_frame bytes = core_frame(frame);
 	enum bloom_unkeyed unkeyed;
@@ -34,7 +35,8 @@ int kbloom_hash_frame(struct kbloom *handle, const struct kbloom_frame *frame, u
 	BUILD_BUG_ON((int)KBLOOM_NO_PAYLOAD != (int)BLOOM_NO_PAYLOAD);
 	if (!filter || filter->key_traits->prefixes)
 		return -EOPNOTSUPP;
-	if (!bloom_packet_flags_suit(filter->key_traits, frame->flags))
+	if (!bloom_packet_flags_suit(filter->key_traits, frame->flags) ||
+	    memcmp(frame->reserved, zeros, sizeof(zeros)))
 		return -EINVAL;
 	unkeyed = bloom_frame_hash(&bytes, &filter->key, frame->flags, &filter->contents->hasher,
 				   &result);

@@ -46,7 +46,7 @@ int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *ke
 
 	keys->done = 0;
 	keys->present = 0;
-	if ((unsigned int)op > BLOOM_OP_REMOVE)
+	if ((unsigned int)op > BLOOM_OP_REMOVE || keys->reserved[0] || keys->reserved[1])
 		return -EINVAL;
 	part.width = keys->lengths ? 0 : keys->width;
 	if (part.width > BLOOM_MAX_KEY_BYTES)

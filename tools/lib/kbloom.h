@@ -7,7 +7,8 @@
  *  ENODEV  there is no /dev/bloom, because the module is not loaded
  *  EACCES  /dev/bloom may not be opened, or the filter was lent without that right
  *
- * Any number of threads may apply keys to a filter, save it and ask for its info at once.
+ * Any number of threads may apply keys to a filter, save it, copy it, merge it and ask for its
+ * info at once.
  * On a private filter, kbloom_clear(), kbloom_swap() and kbloom_set_time() must not overlap
  * with any other call. Nothing may overlap with kbloom_close().
  */
@@ -113,6 +114,7 @@ int kbloom_apply(struct kbloom *filter, enum bloom_op op, const void *key, size_
  * @results: a byte for each key, which is set to whether it was present; or NULL
  * @done: out: keys handled, after an error too. No later key was added or removed.
  * @present: out: how many of those were present before
+ * @reserved: zero
  */
 struct kbloom_keys {
 	const void *data;
@@ -122,12 +124,16 @@ struct kbloom_keys {
 	uint8_t *results;
 	size_t done;
 	size_t present;
+	uint64_t reserved[2];
 };
 
 /* As kbloom_apply() on each key in turn, but several times as fast. Signals do not stop it. */
 int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys);
 
-/* Set info->size and info->flags first. This never waits for other work on the filter. */
+/*
+ * Set info->size and info->flags first. This waits for no other work on the filter, except
+ * that a private window of bits, when it has to rotate, waits for the calls that are using it.
+ */
 int kbloom_info(struct kbloom *filter, struct bloom_info *info);
 
 int kbloom_clear(struct kbloom *filter);
@@ -138,7 +144,10 @@ int kbloom_clear(struct kbloom *filter);
  */
 int kbloom_merge(struct kbloom *filter, struct kbloom *other);
 
-/* Exchange definitions and keys. EXDEV unless both are private, or both the kernel's. */
+/*
+ * Exchange definitions and keys. EXDEV unless both are the kernel's, or both are private and
+ * agree on KBLOOM_ONE_THREAD.
+ */
 int kbloom_swap(struct kbloom *filter, struct kbloom *other);
 
 /* What keeps two filters from merging. A swap needs only the same keys. */

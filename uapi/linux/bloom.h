@@ -184,9 +184,9 @@ struct bloom_key_spec {
  * - @bits and @hashes. @capacity and @fp_rate then size nothing, and are derived
  *   if zero. A window still rotates early once it has @capacity keys.
  *
- * Slots are sized by @capacity, unless @bits is given too; a window gets at least what
- * its capacity needs. Without a window, an @fp_rate below BLOOM_SLOTS_RATE makes the
- * table larger; with @bits, that is the default.
+ * Slots are sized by @capacity, unless @bits is given too: 32 for each slot, or 64 with a
+ * window. Without a window, an @fp_rate below BLOOM_SLOTS_RATE makes the table larger;
+ * with @bits, that is the default.
  *
  * A growing filter is sized by @capacity and @fp_rate, is blocked, and has no
  * window. With the @bits and @hashes of one that has grown, it starts as large.

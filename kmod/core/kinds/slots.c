@@ -85,9 +85,7 @@ static int slots_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 		return -ERANGE;
 	if (spec->capacity > BLOOM_MAX_CAPACITY)
 		return -EFBIG;
-	/* A window that is too small for its capacity would forget keys early, with no error. */
-	if (!spec->bits || spec->window_ns)
-		spec->bits = max(spec->bits, bits_needed(spec));
+	spec->bits = spec->bits ?: bits_needed(spec);
 	if (spec->bits > BLOOM_MAX_BITS)
 		return -EFBIG;
 	spec->bits = round_up(spec->bits, (u64)pair_bits(spec));

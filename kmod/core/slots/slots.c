@@ -151,14 +151,14 @@ static __always_inline u32 first_in_emptier_bucket(u32 free, bool timed)
 
 	/* A branch here would go wrong half the time. */
 	free &= BUCKET_MASK << right * BLOOM_BUCKET_SLOTS;
-	/* Snapshots have the low halves of a bucket's words filled first. */
+	/* Even slots are the low halves of words, which docs/format.md has filled first. */
 	return __ffs(timed ? free : free & 0x5555 ?: free);
 }
 
 /*
- * We have written the key, and found it in more than one slot. Each copy that wrote a slot may
- * report the key new, unless it empties one. Copies go on emptying until one slot is left, so
- * exactly one of them reports it new. Returns whether we emptied one.
+ * We have written the key, and a racing copy may have written it to another slot. Each copy that
+ * wrote a slot either reports the key new, or empties one and starts again. That goes on until
+ * one slot is left, so exactly one copy reports it new. Returns whether we emptied one.
  */
 static noinline bool empty_a_twin(struct bloom_slots *slots, const struct bloom_place *place)
 {
@@ -173,7 +173,10 @@ static noinline bool empty_a_twin(struct bloom_slots *slots, const struct bloom_
 			return false;
 		read_time(slots, &view);
 		live = live_among(&view, found);
-		/* A stale one stands for no copy. It goes, lest a slow refresh bring it back. */
+		/*
+		 * An expired slot was written by none of the racing copies, so emptying it does
+		 * not count. If it stayed, a stalled refresh could make it live again.
+		 */
 		if (live != found) {
 			replace(slots, place, &view, __ffs(found & ~live), 0);
 			continue;
@@ -240,14 +243,22 @@ static __always_inline u32 add(struct bloom_slots *slots, const struct bloom_pla
 static __always_inline u32 find(const struct bloom_slots *slots, const struct bloom_place *place,
 				struct view *view)
 {
-	u32 found;
+	u64 stale = 0;
 
-	read_slots(slots, place, view);
-	found = slots_with(view, place->fingerprint);
-	if (!found)
-		return 0;
-	read_time(slots, view);
-	return live_among(view, found);
+	for (;;) {
+		u32 found, live;
+
+		read_slots(slots, place, view);
+		found = slots_with(view, place->fingerprint);
+		if (!found)
+			return 0;
+		read_time(slots, view);
+		live = live_among(view, found);
+		if (live || value_of(view, __ffs(found)) == stale)
+			return live;
+		/* If we stalled before reading the time, the key may have been refreshed since. */
+		stale = value_of(view, __ffs(found));
+	}
 }
 
 /*
@@ -323,7 +334,8 @@ u32 bloom_slots_admit(struct bloom_slots *slots, const struct bloom_arrival *arr
 
 	if (in_place && !find(slots, place, &view) && !value_of(&view, arrival->slot) &&
 	    replace(slots, place, &view, arrival->slot,
-		    stamped(place->fingerprint, arrival->tick, view.timed)))
+		    stamped(place->fingerprint, arrival->tick, view.timed)) &&
+	    !empty_a_twin(slots, place))
 		return 0;
 	return add(slots, place, &view, true, &arrival->tick);
 }
