@@ -75,7 +75,12 @@ test_a_running_uniq_follows_the_ages_in_the_file() {
 }
 
 test_windows_that_merge_each_other_still_forget() {
+	local saved age
+
 	bloomctl create ./a -n 1k --window 8h
+	# Its ticks begin on the hour, give or take half a second.
+	read -r saved _ age < <(od -An --endian=little -w24 -t d8 -j 96 -N 24 a)
+	same 0 $(((saved - age + 5 * 10 ** 8) / 10 ** 9 % 3600))
 	bloomctl create ./b --like ./a
 	bloomctl add ./a key
 	pass_hours a 4
