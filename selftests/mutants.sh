@@ -64,7 +64,7 @@ test_the_race_test_catches_a_refresh_that_outlives_a_clear() {
 
 test_the_race_test_catches_a_plain_store_to_a_slot() {
 	plant_for_a_guest kmod/core/slots/slots.c \
-		's/return atomic64_cmpxchg(\(word_at.*\), before, after) == before;/atomic64_set(\1, after); return true;/'
+		's/return atomic64_cmpxchg(word, before, after) == before;/atomic64_set(word, after); return true;/'
 	says 'new twice [1-9]' 1 tools/vm/run build/device/race_test -v slots
 }
 

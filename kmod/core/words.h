@@ -10,7 +10,8 @@
 /* Call this for each word of a pass. Now and then it lets others run, and may say to stop. */
 static __always_inline bool bloom_interrupted_at(size_t word)
 {
-	return word % BLOOM_WORDS_PER_BREAK == BLOOM_WORDS_PER_BREAK - 1 && bloom_host_interrupted();
+	return word % BLOOM_WORDS_PER_BREAK == BLOOM_WORDS_PER_BREAK - 1 &&
+	       bloom_host_interrupted();
 }
 
 /* Keys spread evenly, so any part of an array is a fair sample. */

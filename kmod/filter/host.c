@@ -80,7 +80,8 @@ static void tend(struct work_struct *work)
 	u64 next = host->contents->kind->tend(host->contents);
 
 	if (next && !READ_ONCE(host->stopping))
-		hrtimer_start(&host->timer, ns_to_ktime(next - host->clock_offset), HRTIMER_MODE_ABS);
+		hrtimer_start(&host->timer, ns_to_ktime(next - host->clock_offset),
+			      HRTIMER_MODE_ABS);
 }
 
 struct bloom_host *bloom_host_create(struct bloom_contents *contents)

@@ -21,7 +21,7 @@
 /* Unless 0, when the packet came that a window of slots is being offered. */
 static u64 packet_time;
 
-u64 __real_bloom_host_now(const struct bloom_host *host);
+typeof(bloom_host_now) __real_bloom_host_now;
 
 /*
  * The linker sends the core's calls here. The module's clock waits for earlier reads, reads the

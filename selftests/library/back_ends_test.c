@@ -27,7 +27,7 @@ static const struct kbloom_definition shapes[] = {
 static char this_case[64];
 
 /* As ASSERT_EQ(), and a failure also names the case. */
-#define SAME(a, b) do { ASSERT_EQ(a, b) TH_LOG("at %s", this_case); } while (0)
+#define SAME(a, b) ({ ASSERT_EQ(a, b) TH_LOG("at %s", this_case); })
 
 struct pair {
 	struct kbloom *private, *kernel;

@@ -126,7 +126,7 @@ int kbloom_create_like(const struct bloom_spec *spec, unsigned int flags, struct
 
 unsigned int kbloom_differences(const struct bloom_spec *ours, const struct bloom_spec *theirs)
 {
-	BUILD_BUG_ON(KBLOOM_DIFFERS_IN_WINDOW != BIT(BLOOM_OTHER_WINDOW));
+	BUILD_BUG_ON(BIT(BLOOM_OTHER_WINDOW) != KBLOOM_DIFFERS_IN_WINDOW);
 	return bloom_differences(ours, theirs);
 }
 

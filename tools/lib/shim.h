@@ -178,7 +178,7 @@ typedef struct {
 #define num_possible_cpus()	1
 #define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < 1; (cpu)++)
 #define per_cpu_ptr(p, cpu)	(p)
-#define alloc_percpu_gfp(type, flags) ((type *)kzalloc(sizeof(type), flags))
+#define alloc_percpu_gfp(type, flags) kzalloc(sizeof(type), flags)
 #define free_percpu		free
 #define this_cpu_add(x, n)	__atomic_add_fetch(&(x), n, __ATOMIC_RELAXED)
 #define this_cpu_inc(x)		this_cpu_add(x, 1)

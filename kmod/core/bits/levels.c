@@ -56,7 +56,7 @@ u32 bloom_levels_win(struct bloom_levels *levels, u32 index, u64 hash)
 }
 
 u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *caller,
-		      enum bloom_op op, u64 hash)
+		       enum bloom_op op, u64 hash)
 {
 	const struct bloom_level *last;
 	bool full;

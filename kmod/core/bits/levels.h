@@ -88,7 +88,7 @@ static __always_inline u64 bloom_level_room(const struct bloom_levels *levels, u
 
 /* Returns BLOOM_LEVEL_*. */
 u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *caller,
-		      enum bloom_op op, u64 hash);
+		       enum bloom_op op, u64 hash);
 
 /*
  * The last step of bloom_levels_apply(): test-and-add in level @index. If the filter grew

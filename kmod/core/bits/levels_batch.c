@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A slice of hashes in a growing filter. The steps of levels.c, each taken for many keys at once. */
+/* A slice in a growing filter: the steps of levels.c, each taken for many keys at once. */
 #include "vector.h"
 #include "batch.h"
 #include "levels.h"
@@ -127,7 +127,8 @@ static u32 add_to_last(struct bloom_levels *levels, u32 last, struct bloom_slice
 	if (unlikely(BLOOM_LEVELS_USED(bloom_levels_state(levels)) > last + 1))
 		for (i = 0; i < absent; i++)
 			answers[i] = answers[i] ||
-				count_inserts(levels, bloom_levels_win(levels, last + 1, hashes[i]));
+				count_inserts(levels,
+					      bloom_levels_win(levels, last + 1, hashes[i]));
 	for (i = 0; i < count; i++) {
 		bool was_absent = !results[i];
 

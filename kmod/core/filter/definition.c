@@ -33,7 +33,8 @@ int bloom_make_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 		return -EINVAL;
 	err = bloom_kind_of(spec)->plan(spec, plan);
 	if (err == -EFBIG)
-		plan->flaw = "too large: an array has at most 2^36 bits (8 GiB); ask for fewer keys or a higher error rate";
+		bloom_refuse(&plan->flaw, err,
+			     "too large: an array has at most 2^36 bits (8 GiB); ask for fewer keys or a higher error rate");
 	plan->bytes = plan->bytes ?: plan->words * sizeof(u64);
 	plan->capacity_now = plan->capacity_now ?: spec->capacity;
 	return err;

@@ -68,7 +68,9 @@ static void export_clock(struct bloom_contents *contents, __le64 words[CLOCK_WOR
 
 static int import_clock(struct bloom_contents *contents, const __le64 words[CLOCK_WORDS])
 {
-	struct bloom_clock clock = { le64_to_cpu(words[CLOCK_NUMBER]), le64_to_cpu(words[CLOCK_AGE]) };
+	struct bloom_clock clock = {
+		le64_to_cpu(words[CLOCK_NUMBER]), le64_to_cpu(words[CLOCK_AGE])
+	};
 	u64 saved = le64_to_cpu(words[CLOCK_WALL_TIME]), now = bloom_host_wall_time();
 	int err = contents->kind->set_clock(contents, clock, now > saved ? now - saved : 0);
 
@@ -125,9 +127,12 @@ int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range 
 		ret = -EINVAL;
 	if (!ret && count && import && contents->short_prefixes && !parts.keys && !at)
 		bloom_allow_every_prefix(contents);
-	for (; ret >= 0 && done < count; done += ret)
-		ret = import ? import_some(contents, parts, first + done, buffer + done, count - done) :
-			       export_some(contents, parts, first + done, buffer + done, count - done);
+	for (; ret >= 0 && done < count; done += ret) {
+		__le64 *words = buffer + done;
+
+		ret = import ? import_some(contents, parts, first + done, words, count - done) :
+			       export_some(contents, parts, first + done, words, count - done);
+	}
 	if (import && done)
 		bloom_keep_reserve_in(filter, contents);
 	mutex_unlock(&filter->lock);

@@ -449,7 +449,8 @@ struct level_merge {
 static int estimate_merge(const struct growth *growth, u32 index, const struct bloom_level *theirs,
 			  struct level_merge *merge)
 {
-	const atomic64_t *ours = index < levels_ready(growth) ? growth->levels.level[index].words : NULL;
+	const atomic64_t *ours = index < levels_ready(growth) ?
+				 growth->levels.level[index].words : NULL;
 	u64 our_bits = 0, their_bits = 0, union_bits = 0;
 	size_t i;
 
@@ -471,7 +472,8 @@ static int estimate_merge(const struct growth *growth, u32 index, const struct b
 }
 
 /* @arrived keys have come to the level since it was examined, or are on their way. */
-static bool merge_fits(const struct bloom_level *level, const struct level_merge *merge, u64 arrived)
+static bool merge_fits(const struct bloom_level *level, const struct level_merge *merge,
+		       u64 arrived)
 {
 	if (!merge->gain || (!merge->is_larger && !arrived))
 		return true;
@@ -479,7 +481,8 @@ static bool merge_fits(const struct bloom_level *level, const struct level_merge
 }
 
 /* Count the keys before they come, so that other callers leave room for them. */
-static int count_merged_keys(struct bloom_levels *levels, const struct level_merge *merges, u32 used)
+static int count_merged_keys(struct bloom_levels *levels, const struct level_merge *merges,
+			     u32 used)
 {
 	bool fits = true;
 	u32 i;
@@ -532,7 +535,8 @@ static int growing_merge(struct bloom_contents *contents, const struct bloom_con
 		return err;
 	bloom_levels_use(&growth->levels, used);
 	for (i = 0; i < used && !err; i++)
-		err = bloom_words_merge(growth->levels.level[i].words, theirs->levels.level[i].words,
+		err = bloom_words_merge(growth->levels.level[i].words,
+					theirs->levels.level[i].words,
 					bloom_geometry_words(&theirs->levels.level[i].geometry));
 	return err;
 }

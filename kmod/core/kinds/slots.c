@@ -331,7 +331,8 @@ static int take_in_table(struct intake *intake, const struct bloom_contents *oth
 	size_t i;
 
 	for (i = 0; i < other->plan.words && !err; i++)
-		err = bloom_interrupted_at(i) ? -EINTR : take_in_word(intake, i, read_live(&pass, i));
+		err = bloom_interrupted_at(i) ? -EINTR :
+						take_in_word(intake, i, read_live(&pass, i));
 	return err;
 }
 
@@ -354,7 +355,8 @@ static int rehearse_merge(const struct bloom_contents *contents, const struct bl
 	keys = count_keys(contents, contents->plan.words);
 	if (keys < 0)
 		return keys;
-	return rate_with(&contents->spec, keys + intake.added) > contents->spec.fp_rate ? -ENOSPC : 0;
+	keys += intake.added;
+	return rate_with(&contents->spec, keys) > contents->spec.fp_rate ? -ENOSPC : 0;
 }
 
 /*

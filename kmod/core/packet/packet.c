@@ -161,7 +161,7 @@ static bool blank_ends(const struct bloom_packet *packet, u8 *header)
 
 /* This overwrites the buffer, and so perhaps the header. */
 static bool hash_range(struct bloom_packet *packet, u32 at, u32 end,
-			 struct bloom_pieces *pieces)
+		       struct bloom_pieces *pieces)
 {
 	while (at < end) {
 		u32 head_len = packet->frame->head_len, offset = packet->start + at;
@@ -178,7 +178,7 @@ static bool hash_range(struct bloom_packet *packet, u32 at, u32 end,
 }
 
 static enum bloom_unkeyed hash_packet(struct bloom_packet *packet, bool across_nat,
-					struct bloom_pieces *pieces)
+				      struct bloom_pieces *pieces)
 {
 	if (packet->header != packet->buffer)
 		memcpy(packet->buffer, packet->header, packet->header_len);
@@ -192,8 +192,8 @@ static enum bloom_unkeyed hash_packet(struct bloom_packet *packet, bool across_n
 }
 
 static enum bloom_unkeyed hash_payload(struct bloom_packet *packet,
-					 const struct bloom_key_spec *key,
-					 struct bloom_pieces *pieces)
+				       const struct bloom_key_spec *key,
+				       struct bloom_pieces *pieces)
 {
 	u32 at = packet->transport + UDP_HEADER_BYTES + key->offset;
 	u32 end = key->length ? at + key->length : packet->len;

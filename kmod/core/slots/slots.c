@@ -121,8 +121,9 @@ static __always_inline bool replace(struct bloom_slots *slots, const struct bloo
 	u32 number = word_number(view, slot);
 	u64 before = view->words[number];
 	u64 after = before ^ (value_of(view, slot) ^ value) << shift_of(view, slot);
+	atomic64_t *word = word_at(slots, place, number, view->timed);
 
-	return atomic64_cmpxchg(word_at(slots, place, number, view->timed), before, after) == before;
+	return atomic64_cmpxchg(word, before, after) == before;
 }
 
 static __always_inline int age_of(const struct view *view, u32 slot)
