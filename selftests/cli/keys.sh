@@ -173,7 +173,7 @@ test_slots_that_are_full_lose_nothing_in_silence() {
 	held=$(field ./f estimated_keys)
 	seq "$held" | cmp - printed
 	refused "no room for '$((held + 1))' ($held keys" bloomctl add ./f <lines
-	says 'duplicates may pass; raise -n' 0 bloomctl uniq --kind slots -n 100 --window 1h <lines >printed
+	says 'duplicates may pass; raise -n' 2 bloomctl uniq --kind slots -n 100 --window 1h <lines >printed
 	cmp lines printed
 }
 
@@ -201,7 +201,7 @@ test_passing_the_capacity_warns_once() {
 	bloomctl create ./f --kind bits -n 1000 -p 0.001 --seed 1
 	same '' "$(seq 700 | bloomctl add ./f 2>&1)"
 	says 'over the capacity' 0 bloomctl add ./f < <(seq 701 1400)
-	says 'duplicates may pass' 0 bloomctl uniq -n 100 --window 1h < <(seq 1000) >/dev/null
+	says 'duplicates may pass' 2 bloomctl uniq -n 100 --window 1h < <(seq 1000) >/dev/null
 }
 
 test_no_warning_while_the_rate_holds() {

@@ -94,6 +94,29 @@ test_windows_that_merge_each_other_still_forget() {
 	same '' "$(held ./a key)"
 }
 
+test_a_window_that_forgets_early_fails_the_command() {
+	local kind
+
+	for kind in slots bits; do
+		bloomctl create "./$kind" --kind $kind -n 1k --window 1h
+		seq 1000 | bloomctl add "./$kind"
+		says 'forgotten early' 2 bloomctl add "./$kind" < <(seq 20000)
+		says 'forgotten early' 2 bloomctl uniq "./$kind" < <(seq 30001 50000) >printed
+		same 20000 "$(wc -l <printed)"
+	done
+	bloomctl create ./a -n 1k --window 1h
+	bloomctl create ./b --like ./a
+	seq 1500 | bloomctl add ./a
+	seq 2001 3500 | bloomctl add ./b
+	says 'would merge' 2 bloomctl merge ./a ./b
+}
+
+test_replace_keeps_the_capacity_of_a_window() {
+	bloomctl create ./f -n 100k --window 24h
+	seq 3 | bloomctl replace ./f -
+	same 100000 "$(field ./f capacity)"
+}
+
 test_a_merge_keeps_the_younger_age() {
 	local file
 

@@ -43,7 +43,7 @@ test_a_named_filter_loses_no_line_by_default() {
 	bloomctl create window -n 50k --window 5m --seed 1
 	seq 50000 | bloomctl uniq window | cmp - lines
 	bloomctl create overloaded -n 1k --window 5m --seed 1
-	says 'duplicates may pass' 0 bloomctl uniq overloaded <lines >printed
+	says 'duplicates may pass' 2 bloomctl uniq overloaded <lines >printed
 	cmp lines printed
 }
 

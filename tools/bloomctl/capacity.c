@@ -60,7 +60,7 @@ bool errs_far_too_often(const struct bloom_info *info)
 const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now)
 {
 	if (now->full_early > before->full_early || now->evictions > before->evictions)
-		return problem("over the capacity of %llu keys a window, so duplicates may pass; raise -n",
+		return problem("over the capacity of %llu keys a window, so keys are forgotten early and duplicates may pass; raise -n",
 			       now->spec.capacity);
 	if (now->overloads > before->overloads)
 		return problem("rotation ran late, so keys within the capacity were left out and duplicates may pass; raise -n to cover the window plus lag_ns, or use --kind slots");
@@ -104,14 +104,17 @@ static struct bloom_info examine(struct capacity_watch *watch)
 	const char *trouble;
 
 	if (now.stamp != watch->first.stamp) {
-		*watch = (struct capacity_watch){ watch->filter, now, .guards_lines = watch->guards_lines };
+		*watch = (struct capacity_watch){
+			watch->filter, now, .guards_lines = watch->guards_lines, .forgot = watch->forgot
+		};
 		watch->keys = surely_held(&now);
 	}
 	if (now.spec.window_ns) {
 		trouble = watch->warned ? NULL : window_trouble(&watch->first, &now);
 		if (trouble)
-			notice("warning: %s", trouble);
+			notice("%s", trouble);
 		watch->warned |= !!trouble;
+		watch->forgot |= !!trouble;
 	} else if (now.spec.kind != BLOOM_KIND_GROWING && !watch->guards_lines) {
 		examine_fill(watch, &now);
 	}
@@ -140,14 +143,21 @@ void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys)
 		examine(watch);
 }
 
-void capacity_end(struct capacity_watch *watch)
+void capacity_check_window(struct capacity_watch *watch)
+{
+	if (watch->first.spec.window_ns && watch->unchecked && !watch->warned)
+		examine(watch);
+}
+
+int capacity_end(struct capacity_watch *watch)
 {
 	struct bloom_info now;
 
 	if (!watch->unchecked && !watch->warned)
-		return;
+		return watch->forgot ? EXIT_TROUBLE : 0;
 	now = examine(watch);
 	/* The first warning came when the rate had only begun to climb. */
 	if (watch->warned_rate && now.estimated_fp_rate / 2 > watch->warned_rate)
 		warn_of_rate(watch, &now, "in the end the filter is far past its");
+	return watch->forgot ? EXIT_TROUBLE : 0;
 }

@@ -14,6 +14,7 @@ struct capacity_watch {
 	__u64 keys;		/* the filter holds at least this many */
 	__u64 unchecked;	/* keys offered since the filter was last examined */
 	bool warned;
+	bool forgot;		/* a window lost keys before their time */
 	__u64 warned_rate;
 	bool guards_lines;	/* the caller stops at a full filter, so that needs no warning */
 };
@@ -35,6 +36,9 @@ const char *window_trouble(const struct bloom_info *before, const struct bloom_i
 void capacity_begin(struct capacity_watch *watch, struct kbloom *filter, const struct bloom_info *info);
 /* @offered keys went to the filter, and @new_keys of them were new. */
 void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys);
-void capacity_end(struct capacity_watch *watch);
+/* For a window whose counters may not last until the next look, as in a file that is loaded again. */
+void capacity_check_window(struct capacity_watch *watch);
+/* Returns the exit status. */
+int capacity_end(struct capacity_watch *watch);
 
 #endif

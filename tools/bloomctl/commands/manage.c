@@ -99,8 +99,7 @@ int run_merge(const struct options *options)
 	mark_changed();
 	end_turn();
 	capacity_count(&capacity, 1, 0);
-	capacity_end(&capacity);
-	return 0;
+	return capacity_end(&capacity);
 }
 
 int run_save(const struct options *options)

@@ -167,6 +167,9 @@ int run_replace(const struct options *options)
 	if (old && !other_keys && reader.keys && !options->force)
 		refuse_if_shrunk(name, old);
 
+	/* A window is sized for the keys that are to come, which the list does not tell. */
+	if (old && before.spec.window_ns && wanted.window_ns && !options->definition.wanted.capacity)
+		wanted.capacity = before.spec.capacity;
 	wanted.capacity = MAX(wanted.capacity, reader.keys + reader.keys / SPARE_FRACTION);
 	list.filter = filter_create(&wanted, in_file ? PRIVATE : KBLOOM_KERNEL);
 	list.kind = plan.spec.kind;

@@ -143,6 +143,8 @@ static bool send_batch(struct key_batch *keys)
 		     stream.done, explain_no_room(err, stream.capacity.first.spec.kind));
 	if (adds())
 		capacity_count(&stream.capacity, batch.done, batch.done - batch.present);
+	if (file_is_open())
+		capacity_check_window(&stream.capacity);
 	return !(stream.options->quiet && stream.selected);
 }
 
@@ -238,7 +240,6 @@ static __u64 run_stream(const struct options *options, struct kbloom *filter, en
 	else
 		read_files(&reader, (const char *[]){ "-" }, 1);
 	end_turn();
-	capacity_end(&stream.capacity);
 	return stream.selected;
 }
 
@@ -265,7 +266,7 @@ static struct kbloom *open_to_change(const char *name, const struct kbloom_defin
 int run_add(const struct options *options)
 {
 	run_stream(options, open_to_change(options->args[0], &(struct kbloom_definition){}), BLOOM_OP_ADD);
-	return 0;
+	return capacity_end(&stream.capacity);
 }
 
 int run_test(const struct options *options)
@@ -302,5 +303,5 @@ int run_uniq(const struct options *options)
 		require_as_defined(name, &info.spec, &definition, options->definition.key_given);
 	}
 	run_stream(options, filter, BLOOM_OP_TEST_AND_ADD);
-	return 0;
+	return capacity_end(&stream.capacity);
 }
