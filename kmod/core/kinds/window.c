@@ -425,6 +425,20 @@ static struct bloom_clock window_read_clock(const struct bloom_contents *content
 	return (struct bloom_clock){ BLOOM_GENERATION(state), length - left };
 }
 
+/* Inserts that CPUs have yet to report would go to the current generation. */
+static u64 count_to_save(const struct window *window, u32 generation)
+{
+	u64 keys = atomic64_read(&window->set.keys[generation]);
+	int cpu;
+
+	if (generation != current_generation(window))
+		return keys;
+	for_each_possible_cpu(cpu)
+		keys += READ_ONCE(per_cpu_ptr(window->cpu, cpu)->inserts) &
+			(window->inserts_per_report - 1);
+	return keys;
+}
+
 /*
  * All three arrays are exported as they lie, so rotations meanwhile do no harm: whatever they
  * wipe has expired. Their counts of keys come last, and so cover all the bits before them.
@@ -432,11 +446,9 @@ static struct bloom_clock window_read_clock(const struct bloom_contents *content
 static ssize_t window_export(struct bloom_contents *contents, u64 first, __le64 *words,
 			     size_t count)
 {
-	struct window *window = contents->state;
-
 	if (first >= contents->plan.words) {
-		bloom_words_export(&window->set.keys[first - contents->plan.words], words, count);
-		return count;
+		*words = cpu_to_le64(count_to_save(contents->state, first - contents->plan.words));
+		return 1;
 	}
 	count = min_t(u64, count, contents->plan.words - first);
 	bloom_words_export(contents->words + first, words, count);
