@@ -10,23 +10,79 @@
 #define HEADROOM	2
 #define LEAST_CAPACITY	1000
 
-static __u64 copies(const struct findings *window)
-{
-	return window->found + window->missed;
-}
+/* Copies in under one packet of this many are no mirror's: traceroute, for one, makes a few. */
+#define FEWEST_COPIES	100
 
-/* A longer window also drops more intended repeats, so it must find over 0.1% more copies. */
-static int shortest_sufficient(const struct study *study)
+__u64 all_copies(const struct study *study, const struct evidence *evidence)
 {
 	__u64 most = 0;
 	int i;
 
 	for (i = 0; i < study->request->window_count; i++)
-		if (most < copies(&study->windows[i]))
-			most = copies(&study->windows[i]);
-	for (i = 0; copies(&study->windows[i]) < most - most / 1000; i++)
+		most = MAX(most, evidence->windows[i].copies);
+	return most;
+}
+
+/* A looser key also takes more packets that only look alike, so it must find clearly more. */
+static const struct evidence *best_key(const struct study *study)
+{
+	const struct evidence *best = study->evidence, *other;
+
+	for (other = best + 1; other < study->evidence + study->candidates; other++) {
+		__u64 copies = all_copies(study, best);
+
+		if (all_copies(study, other) >= copies + MAX(MAX(copies / 10, study->packets / 50), 5))
+			best = other;
+	}
+	return best;
+}
+
+/* A longer window also drops more meant repeats, so it must find over 0.1% more copies. */
+static int shortest_sufficient(const struct evidence *evidence, __u64 copies)
+{
+	int i;
+
+	for (i = 0; evidence->windows[i].copies < copies - copies / 1000; i++)
 		;
 	return i;
+}
+
+/* The nearest window that the module takes. */
+static __u64 live_window(const struct request *request, int chosen)
+{
+	__u64 window = request->windows[chosen];
+
+	if (!window)
+		return 0;
+	return MIN(MAX(window, shortest_window(request->spec.kind)), longest_window(request->spec.kind));
+}
+
+static bool takes_retransmissions(const struct request *request, const struct evidence *evidence,
+				  int chosen)
+{
+	struct replay live = { .spec = request->spec, .window_ns = live_window(request, chosen) };
+
+	if (!live.window_ns)
+		return evidence->soonest_retransmission != NEVER;
+	return evidence->soonest_retransmission <= live.window_ns + replay_leeway(&live);
+}
+
+/*
+ * A live window that is longer than the chosen one holds no more keys than so many short
+ * windows do, nor than any longer window that was studied. A looser key has no more either.
+ */
+static __u64 peak_keys(const struct study *study, int chosen)
+{
+	const struct request *request = study->request;
+	__u64 window = live_window(request, chosen), keys = study->windows[chosen].peak_keys;
+
+	if (window <= request->windows[chosen])
+		return keys;
+	keys *= howmany(window, request->windows[chosen]);
+	while (++chosen < request->window_count)
+		if (!request->windows[chosen] || request->windows[chosen] >= window)
+			keys = MIN(keys, study->windows[chosen].peak_keys);
+	return MIN(keys, study->packets);
 }
 
 /* 1, 2 or 5 times a power of ten. */
@@ -49,36 +105,19 @@ static char *print_key(char *to, const struct bloom_key_spec *key)
 			    key->flags & BLOOM_KEY_F_VLAN ? " --vlan" : "");
 }
 
-const char *recommendation(const struct study *study)
+static void print_command(char *to, const struct study *study, const struct bloom_key_spec *key,
+			  int chosen)
 {
-	static char line[256];
 	const struct kbloom_definition *definition = &study->request->definition;
 	const struct bloom_spec *spec = &study->request->spec;
+	__u64 window = live_window(study->request, chosen);
 	bool slots = spec->kind == BLOOM_KIND_SLOTS;
-	int chosen = shortest_sufficient(study);
-	__u64 window = study->request->windows[chosen], keys = study->windows[chosen].peak_keys;
-	__u64 shortest = shortest_window(spec->kind);
-	char *to = line;
 
-	if (!copies(&study->windows[chosen]))
-		return NULL;
-	/*
-	 * If the module has no window so short, take its shortest. That holds no more keys
-	 * than so many short windows do, nor than any longer window that was studied.
-	 */
-	if (window && window < shortest) {
-		keys *= (shortest + window - 1) / window;
-		window = shortest;
-		while (++chosen < study->request->window_count)
-			if (!study->request->windows[chosen] || study->request->windows[chosen] >= window)
-				keys = MIN(keys, study->windows[chosen].peak_keys);
-		keys = MIN(keys, study->packets);
-	}
-	window = MIN(window, longest_window(spec->kind));
-
-	to += sprintf(to, "bloomctl create %s --kind %s",
-		      key_traits(&spec->key)->width ? "conns" : "pkts", kind_name(spec->kind));
-	to = print_capacity(print_key(to, &spec->key), HEADROOM * keys);
+	to += sprintf(to, "bloomctl create %s", key_traits(key)->from_address ? "hosts" :
+		      key_traits(key)->width ? "conns" : "pkts");
+	if (!slots || !window)
+		to += sprintf(to, " --kind %s", kind_name(spec->kind));
+	to = print_capacity(print_key(to, key), HEADROOM * peak_keys(study, chosen));
 	if (!slots && definition->rate)
 		to += sprintf(to, " -p %g", definition->rate);
 	if (!slots && definition->layout == BLOOM_LAYOUT_CLASSIC)
@@ -88,5 +127,31 @@ const char *recommendation(const struct study *study)
 	if (window)
 		sprintf(to, " --window %s%s", format_duration(window),
 			spec->flags & BLOOM_SPEC_F_REFRESH ? " --refresh" : "");
-	return line;
+}
+
+struct advice advise(const struct study *study)
+{
+	const struct evidence *evidence = best_key(study);
+	struct advice advice = { NO_COPIES, evidence, all_copies(study, evidence) };
+	int sufficient = shortest_sufficient(evidence, advice.copies), chosen = sufficient;
+
+	if (!advice.copies)
+		return advice;
+	advice.verdict = FEW_COPIES;
+	if (looks_for_copies(study) && advice.copies * FEWEST_COPIES < study->packets)
+		return advice;
+
+	while (chosen >= 0 && takes_retransmissions(study->request, evidence, chosen))
+		chosen--;
+	advice.verdict = NO_SAFE_WINDOW;
+	if (chosen < 0 || 2 * evidence->windows[chosen].copies < advice.copies)
+		return advice;
+	if (chosen < sufficient) {
+		chosen = shortest_sufficient(evidence, evidence->windows[chosen].copies);
+		advice.left = advice.copies - evidence->windows[chosen].copies;
+	}
+	advice.verdict = RECOMMENDED;
+	advice.meant = study->evidence[0].windows[chosen].meant;
+	print_command(advice.command, study, &evidence->key, chosen);
+	return advice;
 }

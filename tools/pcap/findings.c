@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a study finds. */
+#include "../common/spelling.h"
 #include "../common/units.h"
 #include "findings.h"
+
+bool looks_for_copies(const struct study *study)
+{
+	return key_traits(&study->request->spec.key)->base == BLOOM_KEY_PACKET;
+}
 
 __u64 delay_bin_end(__u32 bin)
 {

@@ -4,23 +4,51 @@
 #define BLOOM_PCAP_FINDINGS_H
 
 #include "request.h"
+#include "sighting.h"
 
 /* The delays up to 1us, 2us, 5us, 10us and so on. */
 #define DELAY_BINS	48
 #define SERIES_BINS	1000
 
+/* A key with and without each of --inner and --across-nat. */
+#define MAX_CANDIDATES	4
+
+#define NEVER		(~0ULL)
+
 #define UNKEYED_REASONS	(KBLOOM_NO_PAYLOAD + 1)
 
 /**
  * struct findings - of one window, over the whole capture or a part
- * @found: copies that the filter dropped
- * @missed: copies that it passed
+ * @found: repeats within the window that the filter dropped
+ * @passed: those that it passed
  * @late: repeats from after the window that it dropped, since it still held their key
  * @wrongly_dropped: other packets that it dropped
  * @peak_keys: the most distinct keys that any one window had
  */
 struct findings {
-	__u64 found, missed, late, wrongly_dropped, peak_keys;
+	__u64 found, passed, late, wrongly_dropped, peak_keys;
+};
+
+/* How many of a window's repeats a mirror made, and how many the sender meant. */
+struct verdicts {
+	__u64 copies, meant;
+};
+
+/**
+ * struct evidence - what the repeats of one type of key were
+ * @key: that type
+ * @windows: the verdicts. Only the key that was asked for has counts of meant repeats.
+ * @soonest_retransmission: the shortest time after which TCP sent a key again, or NEVER
+ * @differ: for each field, the copies that differ in it from their original
+ */
+struct evidence {
+	struct bloom_key_spec key;
+	struct verdicts windows[MAX_WINDOWS];
+	__u64 soonest_retransmission;
+	struct {
+		const char *name;
+		__u64 copies;
+	} differ[FIELDS];
 };
 
 /* Bins of @step_ns from the first packet on. The step grows tenfold whenever they run out. */
@@ -42,7 +70,17 @@ struct study {
 	struct findings windows[MAX_WINDOWS];
 	double predicted[MAX_WINDOWS];	/* of wrongly_dropped */
 	struct series series;
+	struct evidence evidence[MAX_CANDIDATES];	/* the first is of the key that was asked for */
+	int candidates;
 };
+
+/* Only a packet key does. With any other, every repeat is one that the user wants to find. */
+bool looks_for_copies(const struct study *study);
+
+static inline __u64 repeats_of(const struct findings *window)
+{
+	return window->found + window->passed;
+}
 
 /* The longest delay that the bin counts, in nanoseconds. */
 __u64 delay_bin_end(__u32 bin);

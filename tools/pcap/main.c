@@ -13,14 +13,16 @@
 
 #define DEFAULT_CAPACITY	1000000
 #define DEFAULT_WINDOW_NS	1000000
+#define DEFAULT_LADDER		"100us,1ms,10ms,100ms,1s"
 #define SHORTEST_WINDOW_NS	1000
 
 #define DEFAULTS									\
 	"FILE is pcap or pcapng, or - for standard input. Several are merged by time.\n"	\
 	"DEFINITION is the options that 'bloomctl create --help' lists, where --key is packet,\n"	\
-	"payload, flow or biflow.\n"								\
-	"The defaults are --kind slots --key packet -n 1M --window 1ms --seed 0, and here\n"	\
-	"a window is from 1us to 30d, or none.\n"
+	"payload, flow or biflow. study also takes ip, for the source address.\n"		\
+	"The defaults are --kind slots --key packet -n 1M --seed 0, with --window 1ms for\n"	\
+	"dedup and --windows " DEFAULT_LADDER " for study.\n"					\
+	"Here a window is from 1us to 30d, or none.\n"
 
 enum {
 	OPTION_DROPPED = FIRST_OWN_OPTION,
@@ -50,7 +52,7 @@ static const struct command {
 	  "write each packet of a capture once" },
 	{ "study", run_study, "windows json csv plot help",
 	  "[DEFINITION] FILE... [--windows LIST] [--json | --csv] [--plot FILE]",
-	  "compare a filter with the truth, and recommend one" },
+	  "find out whether a capture has copies, and recommend a filter" },
 };
 
 struct choices {
@@ -139,9 +141,18 @@ static void complete_request(struct request *request, struct definition definiti
 	if (errno)
 		fail_errno("cannot plan the filter");
 	request->spec = plan.spec;
-	if (!key_traits(&plan.spec.key)->from_packet)
+}
+
+static void check_key(const struct command *command, const struct bloom_key_spec *key)
+{
+	if (key_traits(key)->from_packet)
+		return;
+	if (command->run == run_dedup)
 		fail("--key %s does not tell copies apart; give packet, payload, flow or biflow",
-		     key_name(&plan.spec.key));
+		     key_name(key));
+	if (key->type != BLOOM_KEY_IP)
+		fail("--key %s cannot be studied; give packet, payload, flow, biflow or ip",
+		     key_name(key));
 }
 
 static int run(const struct command *command, int argc, char **argv)
@@ -168,7 +179,10 @@ static int run(const struct command *command, int argc, char **argv)
 		fail("give --window or --windows, not both");
 	if (choices.request.json && choices.request.csv)
 		fail("--json and --csv both go to standard output; give one");
+	if (command->run == run_study && !choices.window && !choices.windows)
+		take_windows("--windows", DEFAULT_LADDER, &choices.request);
 	complete_request(&choices.request, choices.definition);
+	check_key(command, &choices.request.spec.key);
 	choices.request.captures = open_captures(argv + optind, argc - optind);
 	return command->run(&choices.request);
 }

@@ -5,12 +5,17 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "../common/message.h"
 #include "../common/units.h"
 #include "plot.h"
+
+/* More than this many labels would overprint. */
+#define MOST_LABELS	12
+#define MOST_POINTS	200
 
 static const struct {
 	const char *ending, *terminal;
@@ -61,49 +66,65 @@ FILE *start_plot(const char *path)
 
 static void plot_delays(FILE *to, const struct study *study)
 {
-	int first, last, bin;
+	int first, last, bin, every;
 	__u64 most = 1;
 
 	delay_bins_in_use(study, &first, &last);
 	if (first > last)
 		first = last = 0;
+	every = last - first < MOST_LABELS ? 1 : last - first < 3 * MOST_LABELS ? 3 : 6;
 	fputs("$delays << END\n", to);
 	for (bin = first; bin <= last; bin++) {
-		fprintf(to, "%d %llu %s\n", bin, study->delays[bin], format_duration(delay_bin_end(bin)));
+		fprintf(to, "%d %llu \"%s\"\n", bin, study->delays[bin],
+			bin % every ? "" : format_duration(delay_bin_end(bin)));
 		most = study->delays[bin] > most ? study->delays[bin] : most;
 	}
-	fprintf(to, "END\nset title 'Delay between copies'; set xlabel 'up to'; set ylabel 'repeats'\n");
+	fprintf(to, "END\nset title 'Delay between repeats'; set xlabel 'up to'; set ylabel 'repeats'\n");
 	fprintf(to, "plot [%d-0.6:%d+0.6][0:1.1*%llu] $delays using 1:2:xtic(3) with boxes notitle\n",
 		first, last, most);
 }
 
-/* The two columns of each window follow the time and the packets. */
-static void send_series(FILE *to, const struct study *study)
+/*
+ * The bins from @first up to @end as one point: the time, the packets, and two columns for each
+ * window. Keys are counted only when a packet comes, so without one their number is left open.
+ */
+static void send_point(FILE *to, const struct study *study, __u32 first, __u32 end)
 {
 	const struct series *series = &study->series;
-	double step = (double)series->step_ns / NS_PER_SECOND;
+	__u64 from_ns = first * series->step_ns, packets = 0;
+	__u64 to_ns = MIN(end * series->step_ns, study->duration_ns) ?: series->step_ns;
+	double seconds = (to_ns - from_ns) / 1e9;
 	__u32 bin;
 	int i;
 
-	fputs("$series << END\n", to);
-	for (bin = 0; bin < (series->count ?: 1); bin++) {
-		fprintf(to, "%g %g", bin * step, series->bins[bin].packets / step);
-		for (i = 0; i < study->request->window_count; i++) {
-			const struct findings *window = &series->bins[bin].windows[i];
+	for (bin = first; bin < end; bin++)
+		packets += series->bins[bin].packets;
+	fprintf(to, "%g %g", from_ns / 1e9 + seconds / 2, packets / seconds);
+	for (i = 0; i < study->request->window_count; i++) {
+		__u64 repeats = 0, keys = 0;
 
-			fprintf(to, " %g %llu", (window->found + window->missed) / step, window->peak_keys);
+		for (bin = first; bin < end; bin++) {
+			repeats += repeats_of(&series->bins[bin].windows[i]);
+			keys = MAX(keys, series->bins[bin].windows[i].peak_keys);
 		}
-		fputc('\n', to);
+		fprintf(to, keys ? " %g %llu" : " %g ?", repeats / seconds, keys);
 	}
-	fprintf(to, "END\nset xlabel 'seconds'; set xtics autofreq; set xrange [0:%g]\n",
-		(series->count ?: 1) * step);
-	fputs("set key at screen 0.79, graph 1 left top reverse Left samplen 2\n", to);
+	fputc('\n', to);
 }
 
-/* gnuplot warns if it has to find a scale for nothing but zeros. */
-static void scale_from_zero(FILE *to, bool all_zero)
+/* The capture ends within the last bin, so that joins the point before, and makes no dip. */
+static void send_series(FILE *to, const struct study *study)
 {
-	fprintf(to, "set yrange [0:%s]\n", all_zero ? "1" : "*");
+	const struct series *series = &study->series;
+	__u32 width = series->count / MOST_POINTS + 1, first;
+
+	fputs("set datafile missing '?'\n$series << END\n", to);
+	for (first = 0; first + 2 * width < series->count; first += width)
+		send_point(to, study, first, first + width);
+	send_point(to, study, first, series->count);
+	fprintf(to, "END\nset xlabel 'seconds'; set xtics autofreq; set xrange [0:%g]\n",
+		(study->duration_ns ?: series->step_ns) / 1e9);
+	fputs("set key at screen 0.78, graph 1 left top reverse Left samplen 2\n", to);
 }
 
 static void plot_windows(FILE *to, const struct study *study, int column, const char *what)
@@ -116,6 +137,22 @@ static void plot_windows(FILE *to, const struct study *study, int column, const 
 	fputc('\n', to);
 }
 
+/* The windows differ by powers of ten, and so do their keys. */
+static void plot_keys(FILE *to, const struct study *study)
+{
+	__u64 most = 0;
+	int i;
+
+	for (i = 0; i < study->request->window_count; i++)
+		most = MAX(most, study->windows[i].peak_keys);
+	fprintf(to, "set logscale y; unset mytics; set yrange [0.8:%llu]\n", MAX(2 * most, 10));
+	fputs("set title 'Peak keys a window'; set ylabel 'keys'\nplot ", to);
+	if (most)
+		plot_windows(to, study, 4, "window");
+	else
+		fputs("NaN notitle\n", to);
+}
+
 void finish_plot(FILE *gnuplot, const struct study *study)
 {
 	int status;
@@ -124,16 +161,15 @@ void finish_plot(FILE *gnuplot, const struct study *study)
 	signal(SIGPIPE, SIG_IGN);
 	fputs("set multiplot layout 3,1; set style fill solid 0.6; set boxwidth 0.8; set grid ytics\n",
 	      gnuplot);
-	fputs("set lmargin at screen 0.12; set rmargin at screen 0.78\n", gnuplot);
+	fputs("set lmargin at screen 0.15; set rmargin at screen 0.77; set format y '%.10g'\n", gnuplot);
 	plot_delays(gnuplot, study);
 	send_series(gnuplot, study);
-	scale_from_zero(gnuplot, !study->packets);
-	fputs("set title 'Packets and copies'; set ylabel 'a second'\n", gnuplot);
+	/* gnuplot warns if it has to find a scale for nothing but zeros. */
+	fprintf(gnuplot, "set yrange [0:%s]; set offsets 0, 0, graph 0.05, 0\n", study->packets ? "*" : "1");
+	fputs("set title 'Packets and repeats'; set ylabel 'a second'\n", gnuplot);
 	fputs("plot $series using 1:2 with lines title 'packets', ", gnuplot);
-	plot_windows(gnuplot, study, 3, "copies in");
-	scale_from_zero(gnuplot, !study->windows[0].peak_keys);
-	fputs("set title 'Peak keys a window'; set ylabel 'keys'\nplot ", gnuplot);
-	plot_windows(gnuplot, study, 4, "window");
+	plot_windows(gnuplot, study, 3, "repeats in");
+	plot_keys(gnuplot, study);
 	fputs("unset multiplot\n", gnuplot);
 	fclose(gnuplot);
 	if (waitpid(child, &status, 0) < 0 || status)

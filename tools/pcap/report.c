@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A study as text, JSON or CSV. None of it comes from the user, so nothing needs escaping. */
+#include "../common/spelling.h"
 #include "../common/units.h"
 #include "advice.h"
 #include "report.h"
@@ -52,9 +53,77 @@ static void print_delays(const struct study *study)
 	}
 }
 
+/* The fields in which at least one copy in a hundred differs. Returns how many. */
+static int print_differences(const struct advice *advice, const char *before, const char *quote)
+{
+	const struct evidence *evidence = advice->evidence;
+	int field, count = 0;
+
+	for (field = 0; field < FIELDS; field++)
+		if (evidence->differ[field].copies > advice->copies / 100)
+			printf("%s%s%s%s", count++ ? ", " : before, quote, evidence->differ[field].name, quote);
+	return count;
+}
+
+static void print_better_key(const struct study *study, const struct advice *advice)
+{
+	const struct kbloom_key_traits asked = *key_traits(&study->evidence[0].key);
+	const struct kbloom_key_traits *better = key_traits(&advice->evidence->key);
+
+	printf("With%s%s there are %llu copies, and without only %llu.\n",
+	       better->inner > asked.inner ? " --inner" : "",
+	       better->across_nat > asked.across_nat ? " --across-nat" : "", advice->copies,
+	       all_copies(study, study->evidence));
+}
+
+static void print_no_copies(const struct study *study)
+{
+	__u64 meant = study->evidence[0].windows[study->request->window_count - 1].meant;
+
+	if (meant)
+		printf("The senders meant %llu repeats, as they do retransmissions and duplicate ACKs.\n",
+		       meant);
+	printf("No %s, so no filter is recommended.\n", looks_for_copies(study) ? "copies" : "repeats");
+}
+
+/* Scripts take the command from the last line. */
+static void print_advice(const struct study *study)
+{
+	struct advice advice = advise(study);
+	__u64 soonest = advice.evidence->soonest_retransmission;
+
+	putchar('\n');
+	if (advice.evidence != study->evidence)
+		print_better_key(study, &advice);
+	if (print_differences(&advice, "The copies differ in ", ""))
+		puts(".");
+	switch (advice.verdict) {
+	case NO_COPIES:
+		print_no_copies(study);
+		break;
+	case FEW_COPIES:
+		printf("Copies are under 1%% of the packets (%llu), so no filter is recommended.\n",
+		       advice.copies);
+		break;
+	case NO_SAFE_WINDOW:
+		printf("There are %llu copies, but a retransmission came after only %s. Try shorter --windows.\n",
+		       advice.copies, format_duration(soonest));
+		puts("Each of these that finds most copies would take it, so no filter is recommended.");
+		break;
+	case RECOMMENDED:
+		if (advice.left)
+			printf("The window leaves %llu of the %llu copies, to spare a retransmission after %s.\n",
+			       advice.left, advice.copies, format_duration(soonest));
+		if (advice.meant)
+			printf("The window also takes %llu meant repeats, such as duplicate ACKs, but no retransmission.\n",
+			       advice.meant);
+		printf("Recommended:\n%s\n", advice.command);
+		break;
+	}
+}
+
 void print_study(const struct study *study)
 {
-	const char *command = recommendation(study);
 	int i;
 
 	printf("%llu packets in %s, %llu of them with no key\n", study->packets,
@@ -64,25 +133,48 @@ void print_study(const struct study *study)
 			printf("%12llu %s\n", study->unkeyed[i], reasons[i].words);
 	print_delays(study);
 
-	printf("\n%7s %9s %9s %7s %7s %16s %10s %10s\n", "WINDOW", "COPIES", "FOUND", "MISSED", "LATE",
-	       "WRONGLY DROPPED", "PREDICTED", "PEAK KEYS");
+	printf("\n%7s %9s %7s %9s %7s %7s %16s %10s %10s\n", "WINDOW", "REPEATS", "MEANT", "FOUND",
+	       "PASSED", "LATE", "WRONGLY DROPPED", "PREDICTED", "PEAK KEYS");
 	for (i = 0; i < study->request->window_count; i++) {
 		const struct findings *window = &study->windows[i];
 
-		printf("%7s %9llu %9llu %7llu %7llu %16llu %10.*f %10llu\n",
-		       window_name(study->request->windows[i]), window->found + window->missed,
-		       window->found, window->missed, window->late, window->wrongly_dropped,
-		       study->predicted[i] < 10 ? 4 : 0, study->predicted[i], window->peak_keys);
+		printf("%7s %9llu ", window_name(study->request->windows[i]), repeats_of(window));
+		if (looks_for_copies(study))
+			printf("%7llu", study->evidence[0].windows[i].meant);
+		else
+			printf("%7s", "-");
+		printf(" %9llu %7llu %7llu %16llu %10.*f %10llu\n", window->found, window->passed,
+		       window->late, window->wrongly_dropped, study->predicted[i] < 10 ? 4 : 0,
+		       study->predicted[i], window->peak_keys);
 	}
-	if (command)
-		printf("\nRecommended:\n%s\n", command);
+	print_advice(study);
+}
+
+static void print_advice_json(const struct study *study)
+{
+	static const char * const verdicts[] = {
+		[RECOMMENDED] = "recommended",
+		[NO_COPIES] = "no_copies",
+		[FEW_COPIES] = "few_copies",
+		[NO_SAFE_WINDOW] = "no_safe_window",
+	};
+	struct advice advice = advise(study);
+
+	printf(" \"verdict\": \"%s\", \"mirrored\": %llu, \"differ_in\": [", verdicts[advice.verdict],
+	       advice.copies);
+	print_differences(&advice, "", "\"");
+	if (advice.evidence->soonest_retransmission == NEVER)
+		puts("], \"soonest_retransmission_ns\": null,");
 	else
-		puts("\nNo copies, so no filter is recommended. Try longer --windows, --inner or --across-nat.");
+		printf("], \"soonest_retransmission_ns\": %llu,\n", advice.evidence->soonest_retransmission);
+	if (advice.verdict == RECOMMENDED)
+		printf(" \"recommended\": \"%s\"}\n", advice.command);
+	else
+		puts(" \"recommended\": null}");
 }
 
 void print_study_json(const struct study *study)
 {
-	const char *command = recommendation(study);
 	int first, last, i;
 
 	printf("{\"packets\": %llu, \"duration_ns\": %llu, \"tunnelled\": %llu, \"unkeyed\": %llu,\n",
@@ -102,15 +194,14 @@ void print_study_json(const struct study *study)
 		const struct findings *window = &study->windows[i];
 
 		printf("%s\n  {\"window_ns\": %llu, \"copies\": %llu, \"found\": %llu, \"missed\": %llu, ",
-		       i ? "," : "", study->request->windows[i], window->found + window->missed,
-		       window->found, window->missed);
+		       i ? "," : "", study->request->windows[i], repeats_of(window), window->found,
+		       window->passed);
+		printf("\"meant\": %llu, ", study->evidence[0].windows[i].meant);
 		printf("\"late\": %llu, \"wrongly_dropped\": %llu, \"predicted\": %.6g, \"peak_keys\": %llu}",
 		       window->late, window->wrongly_dropped, study->predicted[i], window->peak_keys);
 	}
-	if (command)
-		printf("],\n \"recommended\": \"%s\"}\n", command);
-	else
-		puts("],\n \"recommended\": null}");
+	puts("],");
+	print_advice_json(study);
 }
 
 void print_study_csv(const struct study *study)
@@ -126,8 +217,8 @@ void print_study_csv(const struct study *study)
 
 			printf("%.6f,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%llu\n",
 			       (double)bin * series->step_ns / NS_PER_SECOND, study->request->windows[i],
-			       series->bins[bin].packets, window->found + window->missed, window->found,
-			       window->missed, window->late, window->wrongly_dropped, window->peak_keys);
+			       series->bins[bin].packets, repeats_of(window), window->found,
+			       window->passed, window->late, window->wrongly_dropped, window->peak_keys);
 		}
 	}
 }

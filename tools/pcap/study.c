@@ -5,121 +5,40 @@
 #include <sys/param.h>
 
 #include "../common/message.h"
+#include "../common/spelling.h"
+#include "candidates.h"
 #include "commands.h"
-#include "exact.h"
 #include "plot.h"
-#include "replay.h"
 #include "report.h"
+#include "trial.h"
 
 #define FIRST_STEP_NS		1000
+#define PROGRESS_PACKETS	4096
 
-/* Estimating the error rate is slow, so it is done only this often as a filter fills. */
-#define ESTIMATES_PER_CAPACITY	128
+/* Keys are made this many packets ahead of their use, so that memory is fetched meanwhile. */
+#define BATCH_PACKETS		16
 
-#define RESTARTED		(~0ULL)
-
-/* When each key of the present window entered the filter, oldest first. */
-struct lives {
-	__u64 *times;		/* a ring; RESTARTED if the key has a later entry */
-	__u64 size, first, end;	/* @first and @end only grow; index by them modulo @size */
-	__u64 keys;
+/* All that the study needs of a packet, whose bytes last only until the next is read. */
+struct packet {
+	__s64 time_ns;
+	struct sighting outer, inner;
+	struct exact_key keys[MAX_CANDIDATES];
+	enum kbloom_unkeyed unkeyed[MAX_CANDIDATES];
 };
 
-struct trial {
-	struct replay replay;
-	struct lives lives;
-	double error_rate;
-	__u64 unique;		/* keys that the filter should not have held */
-	__u64 next_estimate;	/* when @unique reaches this, @error_rate is renewed */
+struct pass {
+	struct study *study;
+	struct trial trials[MAX_WINDOWS];
+	const struct replay *longest;
+	struct candidates candidates;
+	struct packet batch[BATCH_PACKETS];
+	int batched;
 };
-
-/* What the exact set keeps for a key. */
-struct history {
-	__s64 last_time;
-	struct life {
-		__u64 began;	/* when the filter last took it for new, or refreshed it */
-		__u64 number;	/* of its entry in the lives */
-	} lives[];
-};
-
-static void end_old_lives(struct lives *lives, const struct replay *replay)
-{
-	for (; lives->first < lives->end; lives->first++) {
-		__u64 began = lives->times[lives->first % lives->size];
-
-		if (began != RESTARTED && replay->now - began <= replay->window_ns)
-			break;
-		lives->keys -= began != RESTARTED;
-	}
-}
-
-static void begin_life(struct trial *trial, struct life *life, bool is_alive)
-{
-	struct lives *lives = &trial->lives;
-	__u64 at;
-
-	lives->keys += !is_alive;
-	life->began = trial->replay.now;
-	if (!trial->replay.window_ns)
-		return;
-	if (is_alive)
-		lives->times[life->number % lives->size] = RESTARTED;
-	if (lives->end - lives->first == lives->size) {
-		__u64 size = 2 * lives->size + 1024, *times = allocate(size, sizeof(*times));
-
-		for (at = lives->first; at < lives->end; at++)
-			times[at % size] = lives->times[at % lives->size];
-		free(lives->times);
-		lives->times = times;
-		lives->size = size;
-	}
-	life->number = lives->end++;
-	lives->times[life->number % lives->size] = life->began;
-}
-
-/* The chance that the filter wrongly drops the unique key that comes next. */
-static double predict_error(struct trial *trial)
-{
-	if (trial->unique++ == trial->next_estimate) {
-		__u64 step = MAX(trial->replay.spec.capacity / ESTIMATES_PER_CAPACITY, 64);
-
-		trial->error_rate = replay_error_rate(&trial->replay);
-		/* At first the steps are shorter, or a small capture would see only an empty filter. */
-		trial->next_estimate += MIN(step, trial->unique / 16 + 1);
-	}
-	return trial->error_rate;
-}
-
-/* Offer the key to one filter, and say how it did. @known: the key has come before. */
-static struct findings judge(struct trial *trial, __u64 hash, struct life *life, bool known,
-			     double *predicted)
-{
-	struct replay *replay = &trial->replay;
-	__u64 age = replay->now - life->began;
-	bool is_copy = known && age <= replay->window_ns;
-	bool may_be_held = known && age <= replay->window_ns + replay_leeway(replay);
-	bool refresh = replay->spec.flags & BLOOM_SPEC_F_REFRESH, seen;
-
-	end_old_lives(&trial->lives, replay);
-	if (!may_be_held)
-		*predicted += predict_error(trial);
-	seen = replay_has_seen(replay, hash);
-	if (!seen || refresh || !may_be_held)
-		begin_life(trial, life, is_copy);
-
-	return (struct findings){
-		.found = is_copy && seen,
-		.missed = is_copy && !seen,
-		.late = !is_copy && may_be_held && seen,
-		.wrongly_dropped = !may_be_held && seen,
-		.peak_keys = trial->lives.keys,
-	};
-}
 
 static void add_findings(struct findings *sum, const struct findings *part)
 {
 	sum->found += part->found;
-	sum->missed += part->missed;
+	sum->passed += part->passed;
 	sum->late += part->late;
 	sum->wrongly_dropped += part->wrongly_dropped;
 	if (sum->peak_keys < part->peak_keys)
@@ -169,93 +88,146 @@ static void count_delay(struct study *study, __u64 delay, __u64 longest_ns)
 	study->delays[bin]++;
 }
 
-static void study_key(struct study *study, struct trial *trials, struct exact_set *set,
-		      struct exact_key key, __s64 time_ns)
+/* Returns a bit for each window in which the key is a repeat. */
+static __u32 run_trials(struct pass *pass, const struct packet *packet, struct history *history,
+			bool known)
 {
-	const struct replay *longest = &trials[study->request->window_count - 1].replay;
-	struct series *series = &study->series;
-	bool known;
-	struct history *history = (struct history *)exact_find(set, key, longest->now, &known);
+	struct study *study = pass->study;
+	struct findings *bin = study->series.bins[study->series.count - 1].windows;
+	__u32 repeat_in = 0;
 	int i;
 
 	if (known)
-		count_delay(study, llabs(time_ns - history->last_time), longest->window_ns);
-	history->last_time = time_ns;
+		count_delay(study, llabs(packet->time_ns - history->lineage.last_time),
+			    pass->longest->window_ns);
 	for (i = 0; i < study->request->window_count; i++) {
-		struct findings one = judge(&trials[i], key.hashes[0], &history->lives[i], known,
-					    &study->predicted[i]);
+		struct findings one = try_key(&pass->trials[i], packet->keys[0].hashes[0],
+					      &history->began[i], known);
 
-		add_findings(&study->windows[i], &one);
-		add_findings(&series->bins[series->count - 1].windows[i], &one);
+		add_findings(&bin[i], &one);
+		repeat_in |= repeats_of(&one) << i;
 	}
+	return repeat_in;
 }
 
-/* A filter that only hashes, with another seed: the exact set knows a key by two hashes. */
-static struct kbloom *second_hasher(const struct bloom_spec *first)
+static void study_packet(struct pass *pass, const struct packet *packet)
 {
-	struct kbloom_definition definition = {
-		.capacity = 1,
-		.kind = KBLOOM_BITS,
-		.hash = KBLOOM_NH,
-		.flags = BLOOM_SPEC_F_SEED,
-		.key = first->key,
-	};
+	struct study *study = pass->study;
+	struct findings *bin;
 	int i;
 
-	for (i = 0; i < BLOOM_SEED_SIZE; i++)
-		definition.seed[i] = ~first->seed[i];
-	return create_filter(&definition);
-}
+	count_packet(study, packet->time_ns);
+	bin = study->series.bins[study->series.count - 1].windows;
+	for (i = 0; i < study->request->window_count; i++) {
+		__u64 keys = trial_to(&pass->trials[i], packet->time_ns);
 
-static void study_captures(struct study *study, struct captures *captures, struct trial *trials)
-{
-	const struct request *request = study->request;
-	const struct replay *longest = &trials[request->window_count - 1].replay;
-	struct exact_set set = {
-		.words = (sizeof(struct history) + request->window_count * sizeof(struct life)) / sizeof(__u64),
-		.memory_ns = longest->window_ns + replay_leeway(longest),
-	};
-	const struct capture *capture;
-	struct kbloom *second = second_hasher(&longest->spec);
-	int i;
+		bin[i].peak_keys = MAX(bin[i].peak_keys, keys);
+	}
+	if (packet->unkeyed[0])
+		study->unkeyed[packet->unkeyed[0]]++;
 
-	while ((capture = next_packet(captures))) {
-		struct kbloom_frame frame = frame_of(capture);
-		struct exact_key key;
-		enum kbloom_unkeyed unkeyed;
+	for (i = 0; i < study->candidates; i++) {
+		struct candidate *candidate = &pass->candidates.all[i];
+		struct history *history;
+		__u32 repeat_in;
+		bool known;
 
-		count_packet(study, capture->time_ns);
-		for (i = 0; i < request->window_count; i++)
-			replay_to(&trials[i].replay, capture->time_ns);
-		study->tunnelled += kbloom_frame_is_tunnelled(&frame);
-		unkeyed = hash_frame(longest->filter, &frame, &key.hashes[0]) ?:
-			  hash_frame(second, &frame, &key.hashes[1]);
-		if (unkeyed)
-			study->unkeyed[unkeyed]++;
+		if (packet->unkeyed[i])
+			continue;
+		history = exact_find(&candidate->histories, packet->keys[i], pass->longest->now, &known);
+		repeat_in = i ? 0 : run_trials(pass, packet, history, known);
+		if (looks_for_copies(study))
+			judge_sighting(&candidate->repeats, &history->lineage,
+				       candidate->inner ? &packet->inner : &packet->outer,
+				       packet->time_ns, pass->longest->now, repeat_in);
 		else
-			study_key(study, trials, &set, key, capture->time_ns);
-		if (study->packets % 65536 == 0)
-			progress("%llu packets", study->packets);
+			history->lineage.last_time = packet->time_ns;
 	}
+	if (study->packets % PROGRESS_PACKETS == 0)
+		progress("%llu packets", study->packets);
+}
+
+static void study_batch(struct pass *pass)
+{
+	int i;
+
+	for (i = 0; i < pass->batched; i++)
+		study_packet(pass, &pass->batch[i]);
+	pass->batched = 0;
+}
+
+static void take_packet(struct pass *pass, struct kbloom_frame frame, __s64 time_ns)
+{
+	struct study *study = pass->study;
+	struct sighting outer, inner;
+	struct packet *packet;
+	int i;
+
+	if (sight(&frame, &outer, &inner) && !study->tunnelled++) {
+		study_batch(pass);
+		add_inner_candidates(&pass->candidates, &pass->longest->spec);
+	}
+	if (key_traits(&study->request->spec.key)->from_address)
+		frame.flags = BLOOM_PACKET_F_SRC;
+	packet = &pass->batch[pass->batched++];
+	packet->time_ns = time_ns;
+	packet->outer = outer;
+	packet->inner = inner;
+	for (i = 0; i < study->candidates; i++) {
+		packet->unkeyed[i] = make_key(&pass->candidates.all[i], &frame, &packet->keys[i]);
+		exact_prefetch(&pass->candidates.all[i].histories, packet->keys[i]);
+	}
+	if (pass->batched == BATCH_PACKETS)
+		study_batch(pass);
+}
+
+/* How long a key matters. The advice may be the module's shortest window, if ours are shorter. */
+static __u64 horizon(const struct replay *longest)
+{
+	if (!longest->window_ns)
+		return 0;
+	return MAX(longest->window_ns + replay_leeway(longest), 2 * shortest_window(longest->spec.kind));
+}
+
+static void study_captures(struct pass *pass, struct captures *captures)
+{
+	struct study *study = pass->study;
+	const struct capture *capture;
+	__u32 bin;
+	int i;
+
+	start_candidates(&pass->candidates, study, &pass->longest->spec, horizon(pass->longest));
+	while ((capture = next_packet(captures)))
+		take_packet(pass, frame_of(capture), capture->time_ns);
+	study_batch(pass);
+	finish_candidates(&pass->candidates);
 	progress_end();
-	kbloom_close(second);
+
+	for (i = 0; i < study->request->window_count; i++) {
+		for (bin = 0; bin < study->series.count; bin++)
+			add_findings(&study->windows[i], &study->series.bins[bin].windows[i]);
+		study->predicted[i] = pass->trials[i].predicted;
+		if (!looks_for_copies(study))
+			study->evidence[0].windows[i].copies = repeats_of(&study->windows[i]);
+	}
 }
 
 int run_study(struct request *request)
 {
 	static struct study study = { .series.step_ns = FIRST_STEP_NS };
-	struct trial trials[MAX_WINDOWS] = {};
+	static struct pass pass = { &study };
 	FILE *gnuplot = NULL;
 	int i;
 
 	for (i = 0; i < request->window_count; i++)
-		trials[i].replay = start_replay(request->definition, request->windows[i]);
+		pass.trials[i].replay = start_replay(request->definition, request->windows[i]);
+	pass.longest = &pass.trials[request->window_count - 1].replay;
 	if (request->plot) {
 		refuse_to_overwrite(&request->captures, request->plot);
 		gnuplot = start_plot(request->plot);
 	}
 	study.request = request;
-	study_captures(&study, &request->captures, trials);
+	study_captures(&pass, &request->captures);
 
 	if (request->json)
 		print_study_json(&study);
@@ -267,7 +239,7 @@ int run_study(struct request *request)
 
 	/* A filter that goes wrong is a finding of the study, so it does not change the status. */
 	for (i = 0; i < request->window_count; i++)
-		replay_warn(&trials[i].replay);
+		replay_warn(&pass.trials[i].replay);
 	warn_of_partial_packets(&request->captures, &request->spec.key);
 	warn_of_tunnels(study.tunnelled, study.packets, &request->spec.key);
 	if (gnuplot)

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Telling a mirror's copies from the repeats that a sender meant.
+ *
+ * A packet's place is its TTL, VLAN and tunnel. A sighting is a copy if another place has seen
+ * the packet more often. A repeat in one place may be either, and is called a suspect. A mirror
+ * doubles nearly all of a conversation and a sender only a little of it, so suspects wait for
+ * their verdict until the conversation ends.
+ */
+#include <netinet/in.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "repeats.h"
+
+/* Half of Linux's shortest retransmission timeout. A later repeat in one place was meant. */
+#define SLOWEST_MIRROR_NS	100000000
+/* A few stacks retransmit with the old IP id, so it proves a copy only for this long. */
+#define ID_PROVES_NS		10000000
+#define CONVERSATION_NS		1000000000
+
+#define ENOUGH_TO_JUDGE		8
+#define ENOUGH_IN_ALL		3
+#define MOST_FOLD		4
+
+/**
+ * struct conversation - the packets from one address to another
+ * @packets: at [n], the distinct ones that came over n times in one place
+ * @telling: the same, less TCP control segments
+ * @soonest: at [n], the soonest retransmission if a mirror added n copies of each packet
+ * @last_id: the IP id of the latest packet
+ * @ids_vary: the sender numbers its packets
+ * @suspects: what each window gets if they are copies, and if they were meant
+ */
+struct conversation {
+	__u64 packets[MOST_FOLD], telling[MOST_FOLD], soonest[MOST_FOLD];
+	__u16 last_id;
+	bool ids_vary;
+	struct verdicts suspects[];
+};
+
+/* Two thirds: more than loss makes a sender repeat, and less than a busy mirror delivers. */
+static bool is_most(__u64 part, __u64 whole)
+{
+	return part && 3 * part >= 2 * whole;
+}
+
+static bool is_long(const struct conversation *talk)
+{
+	return talk->telling[0] >= ENOUGH_TO_JUDGE;
+}
+
+/* How many times most packets come in one place. */
+static unsigned int fold(const struct conversation *talk)
+{
+	const __u64 *counts = is_long(talk) ? talk->telling : talk->packets;
+	unsigned int times = 1;
+
+	while (times < MOST_FOLD && is_most(counts[times], counts[0]))
+		times++;
+	return times;
+}
+
+static void add_verdicts(const struct repeats *repeats, struct evidence *to,
+			 const struct verdicts *suspects, bool mirrored, __u64 soonest)
+{
+	int i;
+
+	for (i = 0; i < repeats->request->window_count; i++) {
+		if (mirrored)
+			to->windows[i].copies += suspects[i].copies;
+		else
+			to->windows[i].meant += suspects[i].meant;
+	}
+	to->soonest_retransmission = MIN(to->soonest_retransmission, soonest);
+}
+
+static void end_conversation(void *value, void *context)
+{
+	const struct conversation *talk = value;
+	struct repeats *repeats = context;
+	unsigned int times = fold(talk);
+
+	repeats->telling += talk->telling[0];
+	if (is_long(talk) || times == 1) {
+		add_verdicts(repeats, repeats->evidence, talk->suspects, times > 1,
+			     talk->soonest[times - 1]);
+		repeats->mirror_seen |= times > 1;
+		return;
+	}
+	add_verdicts(repeats, &repeats->unclear, talk->suspects, true, NEVER);
+	add_verdicts(repeats, &repeats->unclear, talk->suspects, false, talk->soonest[0]);
+	repeats->unclear_soonest = MIN(repeats->unclear_soonest, talk->soonest[times - 1]);
+	repeats->unclear_doubled += talk->telling[1];
+}
+
+void start_repeats(struct repeats *repeats, const struct request *request, __u64 horizon_ns,
+		   struct evidence *evidence)
+{
+	*repeats = (struct repeats){
+		.request = request,
+		.evidence = evidence,
+		.horizon_ns = horizon_ns,
+		.conversations = {
+			.value_bytes = sizeof(struct conversation) +
+				       request->window_count * sizeof(struct verdicts),
+			.memory_ns = horizon_ns ? MAX(horizon_ns, CONVERSATION_NS) : 0,
+			.forget = end_conversation,
+			.context = repeats,
+		},
+		.unclear.soonest_retransmission = NEVER,
+		.unclear_soonest = NEVER,
+	};
+	evidence->soonest_retransmission = NEVER;
+}
+
+void copy_repeats(struct repeats *copy, const struct repeats *repeats, struct evidence *evidence)
+{
+	*copy = *repeats;
+	*evidence = *repeats->evidence;
+	copy->evidence = evidence;
+	copy->conversations = exact_copy(&repeats->conversations);
+	copy->conversations.context = copy;
+}
+
+void finish_repeats(struct repeats *repeats)
+{
+	const struct evidence *unclear = &repeats->unclear;
+	bool mirrored;
+
+	exact_forget_all(&repeats->conversations);
+	mirrored = repeats->mirror_seen || (repeats->unclear_doubled >= ENOUGH_IN_ALL &&
+					    is_most(repeats->unclear_doubled, repeats->telling));
+	add_verdicts(repeats, repeats->evidence, unclear->windows, mirrored,
+		     mirrored ? repeats->unclear_soonest : unclear->soonest_retransmission);
+}
+
+static struct conversation *conversation_of(struct repeats *repeats,
+					    const struct sighting *sighting, __u64 now)
+{
+	struct exact_key key = { { sighting->addresses, sighting->addresses } };
+	bool known;
+	struct conversation *talk = exact_find(&repeats->conversations, key, now, &known);
+	int i;
+
+	for (i = 0; !known && i < MOST_FOLD; i++)
+		talk->soonest[i] = NEVER;
+	talk->ids_vary |= talk->last_id && sighting->id && talk->last_id != sighting->id;
+	talk->last_id = sighting->id;
+	return talk;
+}
+
+/*
+ * Other addresses or ports mean the far side of a NAT only if a sequence number or an id ties
+ * the two packets together. Otherwise they may be one message to several receivers.
+ */
+static __u16 place_of(const struct sighting *sighting)
+{
+	int fields = sighting->protocol == IPPROTO_TCP || sighting->id ? FIELDS : FIRST_NAT_FIELD;
+	__u16 place = 0;
+
+	while (fields--)
+		place = place * 40503U + sighting->fields[fields];
+	return place;
+}
+
+/* Returns how often this place has now seen the packet, or 0 if another saw it as often before. */
+static unsigned int count_in_place(struct lineage *lineage, __u16 place)
+{
+	unsigned int most = 0;
+	int i;
+
+	for (i = 0; i < MAX_PLACES; i++)
+		most = MAX(most, lineage->counts[i]);
+	for (i = 0; i < MAX_PLACES - 1 && lineage->counts[i] && lineage->places[i] != place; i++)
+		;
+	if (lineage->places[i] != place)
+		lineage->counts[i] = 0;
+	lineage->places[i] = place;
+	return ++lineage->counts[i] > most ? lineage->counts[i] : 0;
+}
+
+static void begin_lineage(struct lineage *lineage, struct conversation *talk,
+			  const struct sighting *sighting, __s64 time_ns)
+{
+	*lineage = (struct lineage){ time_ns, time_ns, .places = { place_of(sighting) }, .counts = { 1 } };
+	memcpy(lineage->fields, sighting->fields, sizeof(lineage->fields));
+	talk->packets[0]++;
+	talk->telling[0] += !sighting->control;
+}
+
+static void count_copy(const struct request *request, struct verdicts *windows, __u64 delay)
+{
+	int i;
+
+	for (i = 0; i < request->window_count; i++)
+		windows[i].copies += !request->windows[i] || delay <= request->windows[i];
+}
+
+static void count_meant(struct verdicts *windows, __u32 repeat_in)
+{
+	for (; repeat_in; repeat_in >>= 1, windows++)
+		windows->meant += repeat_in & 1;
+}
+
+static void count_differences(struct evidence *evidence, const struct lineage *lineage,
+			      const struct sighting *sighting)
+{
+	int field;
+
+	for (field = 0; field < FIELDS; field++)
+		if (lineage->fields[field] != sighting->fields[field] && !evidence->differ[field].copies++)
+			evidence->differ[field].name = field_name(field, sighting);
+}
+
+static void note_retransmission(__u64 *soonest, const struct sighting *sighting, __u64 gap)
+{
+	if (sighting->needed && gap < *soonest)
+		*soonest = gap;
+}
+
+static bool has_other_ends(const struct lineage *lineage, const struct sighting *sighting)
+{
+	return memcmp(lineage->fields + FIRST_NAT_FIELD, sighting->fields + FIRST_NAT_FIELD,
+		      (FIELDS - FIRST_NAT_FIELD) * sizeof(*lineage->fields));
+}
+
+void judge_sighting(struct repeats *repeats, struct lineage *lineage,
+		    const struct sighting *sighting, __s64 time_ns, __u64 now, __u32 repeat_in)
+{
+	struct conversation *talk = conversation_of(repeats, sighting, now);
+	__u64 gap = llabs(time_ns - lineage->last_time), delay = llabs(time_ns - lineage->sent_time);
+	struct evidence *evidence = repeats->evidence;
+	__u64 last_gap = lineage->last_gap;
+	unsigned int count, times;
+
+	if (!lineage->counts[0] || (repeats->horizon_ns && gap > repeats->horizon_ns)) {
+		begin_lineage(lineage, talk, sighting, time_ns);
+		return;
+	}
+	lineage->last_time = time_ns;
+	lineage->last_gap = MIN(gap, SLOWEST_MIRROR_NS);
+	count = count_in_place(lineage, place_of(sighting));
+	if (!count) {
+		count_copy(repeats->request, evidence->windows, delay);
+		count_differences(evidence, lineage, sighting);
+		return;
+	}
+	if (gap > SLOWEST_MIRROR_NS || (!sighting->needed && has_other_ends(lineage, sighting))) {
+		count_meant(evidence->windows, repeat_in);
+		note_retransmission(&evidence->soonest_retransmission, sighting, gap);
+		begin_lineage(lineage, talk, sighting, time_ns);
+		return;
+	}
+
+	if (count <= MOST_FOLD) {
+		talk->packets[count - 1]++;
+		talk->telling[count - 1] += !sighting->control;
+	}
+	if (talk->ids_vary && sighting->id && delay <= ID_PROVES_NS) {
+		count_copy(repeats->request, evidence->windows, delay);
+		return;
+	}
+
+	/* If a mirror lost a copy, the sender's pause was the gap before this one. */
+	for (times = 1; times <= MOST_FOLD; times++)
+		if ((count - 1) % times == 0)
+			note_retransmission(&talk->soonest[times - 1], sighting,
+					    times > 1 ? MAX(gap, last_gap) : gap);
+	times = fold(talk);
+	if ((count - 1) % MAX(times, 2)) {
+		count_copy(repeats->request, talk->suspects, delay);
+		count_meant(talk->suspects, repeat_in);
+	} else {
+		count_meant(evidence->windows, repeat_in);
+	}
+	if ((count - 1) % times == 0)
+		lineage->sent_time = time_ns;
+}
