@@ -172,6 +172,13 @@ test_no_window_is_recommended_that_takes_a_retransmission() {
 	bloom-pcap study mixed.pcap | grep 'leaves 50 of the'
 }
 
+test_duplicate_acks_do_not_lengthen_the_window() {
+	scene in.pcap 'copies = mirror_hops = 1; lag = 40
+		for (i = 0; i < 30; i++) tcp(5000 * int(i / 3) + 100 * (i % 3), int(i / 3), 0, ACK)'
+	same '--window 100us' "$(advice in.pcap)"
+	same 30 "$(bloom-pcap study --json in.pcap | jq .mirrored)"
+}
+
 test_exact_copies_of_a_part_of_the_traffic() {
 	scene one-pair.pcap 'transfer(204000); copies = 1; lag = 30; source = 7
 		for (i = 1; i <= 40; i++) udp(100 * i, i)'

@@ -275,6 +275,7 @@ void judge_sighting(struct repeats *repeats, struct lineage *lineage,
 	} else {
 		count_meant(evidence->windows, repeat_in);
 	}
-	if ((count - 1) % times == 0)
+	/* A copy from another place is of the latest of these, whoever made them. */
+	if ((count - 1) % times == 0 || lineage->counts[1])
 		lineage->sent_time = time_ns;
 }
