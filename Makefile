@@ -42,17 +42,15 @@ all: modules tools ## the modules, for the running kernel or KDIR=, and the tool
 modules:
 	+@tools/kbuild $(KDIR) build .
 
-# Only bloomctl is needed to use filters, so the other tools are built if their libraries are there.
+# Only bloomctl is needed to use filters, so tools that need other libraries are built if those are there.
 have = $(shell { $(1); } >/dev/null 2>&1 && echo y)
-TOOLS := build/bloomctl
+TOOLS := build/bloomctl build/bloom-pcap
 TOOLS += $(if $(call have,pkg-config xtables),build/libxt_bloom.so)
 TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG) && command -v "$(BPFTOOL)"),build/bloom-xdp)
-TOOLS += $(if $(call have,pkg-config libpcap),build/bloom-pcap)
 
 tools: $(TOOLS) build/$(SHARED_LIB) ## the tools and the library, which need no kernel headers
 	@$(if $(filter %.so,$^),:,echo "Skipping libxt_bloom.so: it needs pkgconf and libxtables-dev")
 	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev, clang and bpftool")
-	@$(if $(filter %-pcap,$^),:,echo "Skipping bloom-pcap: it needs pkgconf and libpcap-dev")
 
 $(TOOL_OBJECTS): build/%.o: %.c dkms.conf
 	@mkdir -p $(@D)
@@ -70,7 +68,9 @@ build/bloomctl: $(BLOOMCTL_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
 	$(LINK)
 
 build/bloom-pcap: $(PCAP_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
-	$(LINK) -lpcap
+	$(LINK)
+
+build/tools/pcap/segments.o: OBJECT_FLAGS := $(CORE_FLAGS)
 
 $(IPTABLES_OBJECTS): OBJECT_FLAGS := -fPIC -fvisibility=hidden
 

@@ -9,7 +9,7 @@ BENCH := $(addprefix selftests/bench/,bloom.c bpf.c growth.c libbloom.c native.c
 BENCH_OBJECTS := $(addprefix $(N)/obj/selftests/bench/,bpf_map.o ioctl.o)
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
-	@tools/need gcc g++ libc6-dev libbloom-dev libpcap-dev tcpdump wireshark-common time \
+	@tools/need gcc g++ libc6-dev libbloom-dev tcpdump wireshark-common time \
 		zlib1g-dev mawk golang-github-dcso-bloom-cli
 	@$(MAKE) -s build/bench/native build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
 	@build/bench/native >build/bench.tsv

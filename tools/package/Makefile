@@ -82,7 +82,7 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 
 deb: ## bloom-dkms, bloom-tools, libkbloom0 and libkbloom-dev, as build/*.deb
 	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxtables-dev \
-		libpcap-dev zlib1g-dev bpftool
+		zlib1g-dev bpftool
 	rm -rf build/deb
 	mkdir -p build/deb/source
 	cp -r COPYING Kbuild Makefile README.md dkms.conf docs kmod tools uapi tools/package/debian \

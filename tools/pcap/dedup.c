@@ -1,141 +1,145 @@
 // SPDX-License-Identifier: GPL-2.0
 /* dedup: write each packet of a capture once. */
-#include <fcntl.h>
-#include <stdio_ext.h>
-#include <string.h>
-#include <unistd.h>
+#include <signal.h>
 
 #include "../common/message.h"
+#include "../common/spelling.h"
 #include "commands.h"
 #include "replay.h"
+#include "segments.h"
+#include "tallies.h"
+#include "writer.h"
 
-#define BUFFER_BYTES	(64 * 1024)
+enum { KEPT, DROPPED };
 
-struct output {
-	const char *path;	/* NULL if its packets are not wanted */
-	FILE *file;
-	struct stat status;
-	pcap_dumper_t *dumper;
-	bool microseconds;
-	__u64 packets;
+struct dedup {
+	struct captures *captures;
+	struct replay replay;
+	struct tallies tallies;
+	bool has_packet_key, inner;
+	struct writer writers[2];
+	int writer_count;
+	__u64 packets[2], unkeyed, tunnelled;
 };
 
-/* Nothing is truncated yet, since the other output may be refused. */
-static struct output open_output(const struct captures *captures, const char *path)
+/* The file of copies gets only the blocks that its packets need. */
+static void take_record(void *context, const struct held *held)
 {
-	struct output output = { path };
-	int fd;
+	enum record_kind kind = held->record.kind;
+	struct dedup *dedup = context;
 
-	if (!path)
-		return output;
-	refuse_to_overwrite(captures, path);
-	fd = strcmp(path, "-") ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : dup(STDOUT_FILENO);
-	output.file = fd < 0 ? NULL : fdopen(fd, "w");
-	if (!output.file || fstat(fd, &output.status))
-		fail_errno("cannot write %s", quote(path));
-	if (isatty(fd))
-		fail("a capture is binary; send it to a file or a pipe, not a terminal");
-	setvbuf(output.file, allocate(BUFFER_BYTES, 1), _IOFBF, BUFFER_BYTES);
-	__fsetlocking(output.file, FSETLOCKING_BYCALLER);
-	return output;
+	if (!held->is_copy)
+		write_record(&dedup->writers[KEPT], held);
+	if (dedup->writer_count > DROPPED && (kind == RECORD_PACKET ? held->is_copy : kind != RECORD_OTHER))
+		write_record(&dedup->writers[DROPPED], held);
 }
 
-static void require_one_link_type(const struct captures *captures)
+static void flush_writers(void *context)
 {
-	const struct capture *first = captures->all, *other;
+	struct dedup *dedup = context;
+	int i;
 
-	for (other = first; other < first + captures->count; other++)
-		if (other->link != first->link)
-			fail("%s is %s but %s is %s, and a pcap file has one link type; dedup them apart",
-			     quote(first->path), pcap_datalink_val_to_name(pcap_datalink(first->pcap)),
-			     quote(other->path), pcap_datalink_val_to_name(pcap_datalink(other->pcap)));
-}
-
-static void begin_output(struct output *output, const struct captures *captures)
-{
-	int snapshot = 0, i;
-	pcap_t *format;
-
-	if (!output->path)
-		return;
-	if (S_ISREG(output->status.st_mode) && strcmp(output->path, "-") &&
-	    ftruncate(fileno(output->file), 0))
-		fail_errno("cannot write %s", quote(output->path));
-	output->microseconds = true;
-	for (i = 0; i < captures->count; i++) {
-		output->microseconds &= captures->all[i].microseconds;
-		if (snapshot < pcap_snapshot(captures->all[i].pcap))
-			snapshot = pcap_snapshot(captures->all[i].pcap);
+	for (i = 0; i < dedup->writer_count; i++) {
+		drain_output(dedup->writers[i].output);
+		if (dedup->captures->waited_us >= LONGEST_HOLD_US)
+			reveal_output(dedup->writers[i].output);
 	}
-	format = pcap_open_dead_with_tstamp_precision(pcap_datalink(captures->all->pcap), snapshot,
-						      output->microseconds ? PCAP_TSTAMP_PRECISION_MICRO :
-									     PCAP_TSTAMP_PRECISION_NANO);
-	output->dumper = format ? pcap_dump_fopen(format, output->file) : NULL;
-	if (!output->dumper)
-		fail_errno("cannot write %s", quote(output->path));
 }
 
-static void write_packet(struct output *output, const struct capture *capture)
+static void start_writers(struct dedup *dedup, const struct request *request)
 {
-	struct pcap_pkthdr header = *capture->header;
+	const char *paths[] = { [KEPT] = request->output, [DROPPED] = request->dropped };
+	struct output *outputs[2];
+	int count = request->dropped ? 2 : 1, i;
 
-	output->packets++;
-	if (!output->path)
-		return;
-	if (output->microseconds)
-		header.ts.tv_usec /= 1000;
-	pcap_dump((__u8 *)output->dumper, &header, capture->bytes);
-	if (ferror_unlocked(output->file))
-		fail_errno("cannot write %s", quote(output->path));
+	for (i = 0; i < count; i++)
+		refuse_to_overwrite(dedup->captures, paths[i]);
+	for (i = 0; i < count; i++)
+		outputs[i] = open_output(paths[i]);
+	if (request->dropped && are_one_file(outputs[KEPT], outputs[DROPPED]))
+		fail("-w and --dropped name the same file");
+	for (i = 0; i < count; i++)
+		dedup->writers[i] = start_writer(outputs[i], dedup->captures);
+	dedup->writer_count = count;
 }
 
-static void end_output(struct output *output)
+/* A signal is how a live capture ends, but it leaves a file half read. */
+static bool was_cut_short(const struct captures *captures)
 {
-	if (output->path && fclose(output->file))
-		fail_errno("cannot write %s", quote(output->path));
+	int i;
+
+	for (i = 0; i < captures->count; i++)
+		if (captures->all[i].input.is_live)
+			return false;
+	return stopping_signal();
 }
 
-static bool are_one_file(const struct output *a, const struct output *b)
+static void finish_writers(struct dedup *dedup)
 {
-	return b->path && !S_ISCHR(a->status.st_mode) && a->status.st_dev == b->status.st_dev &&
-	       a->status.st_ino == b->status.st_ino;
+	bool complete = !dedup->captures->damaged && !was_cut_short(dedup->captures);
+	int i;
+
+	for (i = 0; i < dedup->writer_count; i++)
+		finish_writer(&dedup->writers[i]);
+	for (i = 0; i < dedup->writer_count; i++)
+		install_output(dedup->writers[i].output, complete);
+}
+
+static bool is_copy(struct dedup *dedup, const struct capture *capture)
+{
+	struct kbloom_frame frame = frame_of(capture);
+	__u64 hash;
+
+	replay_to(&dedup->replay, capture->time_ns);
+	dedup->tunnelled += kbloom_frame_is_tunnelled(&frame);
+	if (hash_frame(dedup->replay.filter, &frame, &hash) != KBLOOM_KEYED) {
+		dedup->unkeyed++;
+		return false;
+	}
+	/* A sender repeats ACKs and RSTs on purpose, and only the source tells those from copies. */
+	if (dedup->captures->several_sources && dedup->has_packet_key && is_bare_segment(&frame, dedup->inner))
+		return tally_is_copy(&dedup->tallies, hash, capture->packet->source, dedup->replay.now);
+	return replay_has_seen(&dedup->replay, hash);
 }
 
 int run_dedup(struct request *request)
 {
-	struct replay replay = start_replay(request->definition, request->windows[0]);
 	struct captures *captures = &request->captures;
+	struct dedup dedup = {
+		.captures = captures,
+		.replay = start_replay(request->definition, request->windows[0]),
+		.tallies = {
+			.window_ns = request->windows[0],
+			.capacity = 4 * request->spec.capacity,
+			.refresh = request->spec.flags & BLOOM_SPEC_F_REFRESH,
+		},
+		.has_packet_key = key_traits(&request->spec.key)->base == BLOOM_KEY_PACKET,
+		.inner = key_traits(&request->spec.key)->inner,
+	};
 	const struct capture *capture;
-	struct output kept, dropped;
-	__u64 unkeyed = 0, tunnelled = 0;
-	__u64 hash;
+	__u64 packets;
 
-	require_one_link_type(captures);
-	if (request->dropped)
-		refuse_to_overwrite(captures, request->dropped);
-	kept = open_output(captures, request->output);
-	dropped = open_output(captures, request->dropped);
-	if (are_one_file(&kept, &dropped))
-		fail("-w and --dropped name the same file");
-	begin_output(&kept, captures);
-	begin_output(&dropped, captures);
-
-	while ((capture = next_packet(captures))) {
-		struct kbloom_frame frame = frame_of(capture);
-		bool keyed = hash_frame(replay.filter, &frame, &hash) == KBLOOM_KEYED;
-
-		replay_to(&replay, capture->time_ns);
-		unkeyed += !keyed;
-		tunnelled += kbloom_frame_is_tunnelled(&frame);
-		write_packet(keyed && replay_has_seen(&replay, hash) ? &dropped : &kept, capture);
+	start_writers(&dedup, request);
+	stop_inputs_on_signal();
+	captures->sink = (struct record_sink){ take_record, flush_writers, &dedup };
+	captures->copy_delay_ns = request->windows[0];
+	for (packets = 0; (capture = next_packet(captures)); packets++) {
+		capture->packet->is_copy = is_copy(&dedup, capture);
+		dedup.packets[capture->packet->is_copy ? DROPPED : KEPT]++;
 	}
-	end_output(&kept);
-	end_output(&dropped);
 
 	warn_of_partial_packets(captures, &request->spec.key);
-	warn_of_tunnels(tunnelled, kept.packets + dropped.packets, &request->spec.key);
-	captures->damaged |= replay_warn(&replay);
+	warn_of_tunnels(dedup.tunnelled, packets, &request->spec.key);
+	if (dedup.tallies.overflowed)
+		notice("warning: TCP segments with no payload were over the capacity, or on over 12 sources, so copies may pass");
+	captures->damaged |= replay_warn(&dedup.replay);
+	finish_writers(&dedup);
 	fprintf(stderr, "%llu packets read, %llu written, %llu dropped as copies, %llu unkeyed\n",
-		kept.packets + dropped.packets, kept.packets, dropped.packets, unkeyed);
+		packets, dedup.packets[KEPT], dedup.packets[DROPPED], dedup.unkeyed);
+	/* Ending by the signal tells a script to stop too. */
+	if (stopping_signal()) {
+		signal(stopping_signal(), SIG_DFL);
+		raise(stopping_signal());
+	}
 	return captures->damaged ? EXIT_TROUBLE : 0;
 }

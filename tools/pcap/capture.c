@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading one capture, a record at a time. */
+#include "../common/message.h"
+#include "capture.h"
+
+#define MAGIC(bytes) bytes, sizeof(bytes) - 1
+
+static void refuse_if_compressed(const struct input *input)
+{
+	static const struct {
+		const char *magic;
+		size_t len;
+		const char *name, *reader;
+	} formats[] = {
+		{ MAGIC("\x1f\x8b"), "gzip", "zcat" },
+		{ MAGIC("\x28\xb5\x2f\xfd"), "zstd", "zstdcat" },
+		{ MAGIC("\x50\x2a\x4d\x18"), "zstd", "zstdcat" },
+		{ MAGIC("\xfd\x37zX"), "xz", "xzcat" },
+		{ MAGIC("BZh"), "bzip2", "bzcat" },
+		{ MAGIC("\x04\x22\x4d\x18"), "lz4", "lz4cat" },
+		{ MAGIC("PK\x03\x04"), "zip", "funzip" },
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(formats); i++)
+		if (input->end >= formats[i].len && !memcmp(input->buffer, formats[i].magic, formats[i].len))
+			fail("%s is compressed with %s; pipe it through %s, and give - as the file",
+			     input_name(input), formats[i].name, formats[i].reader);
+}
+
+static enum stepped read_record(struct capture *capture)
+{
+	struct input *input = &capture->input;
+
+	for (;;) {
+		enum parsed parsed = parse_record(&capture->parser, input->buffer + input->start,
+						  input->end - input->start, &capture->next);
+
+		if (parsed == PARSED_ERROR)
+			return STEPPED_INTO_DAMAGE;
+		if (parsed == PARSED_RECORD) {
+			input->start += capture->next.size;
+			capture->packets += capture->next.kind == RECORD_PACKET;
+			return STEPPED_ON;
+		}
+		switch (fill_input(input)) {
+		case FILLED_MORE:
+			break;
+		case FILLED_NOTHING_YET:
+			return STEPPED_NOWHERE_YET;
+		case FILLED_UNTIL_STOPPED:
+			return STEPPED_TO_END;
+		case FILLED_ALL:
+			capture->parser.error = "it ends in the middle of a record";
+			return input->start == input->end ? STEPPED_TO_END : STEPPED_INTO_DAMAGE;
+		}
+	}
+}
+
+void open_capture(struct capture *capture, const char *path)
+{
+	struct input *input = &capture->input;
+	enum stepped stepped;
+
+	open_input(input, path);
+	while ((stepped = read_record(capture)) == STEPPED_NOWHERE_YET)
+		wait_for_input(input);
+	if (stepped == STEPPED_TO_END)
+		fail("%s is empty; a capture has at least a header", input_name(input));
+	if (stepped == STEPPED_INTO_DAMAGE) {
+		refuse_if_compressed(input);
+		fail("%s is not a pcap or pcapng capture: %s", input_name(input), capture->parser.error);
+	}
+	capture->header = capture->next;
+	capture->header.bytes = memcpy(allocate(capture->next.size, 1), capture->next.bytes,
+				       capture->next.size);
+}
+
+enum stepped step_capture(struct capture *capture)
+{
+	struct input *input = &capture->input;
+	/* A file stops at once, or the start of each one that awaits its turn would follow. */
+	enum stepped stepped = !input->is_live && stopping_signal() ? STEPPED_TO_END : read_record(capture);
+
+	if (stepped == STEPPED_INTO_DAMAGE)
+		notice("%s is cut off or damaged after %llu packets: %s", input_name(input),
+		       capture->packets, capture->parser.error);
+	if (stepped == STEPPED_INTO_DAMAGE || stepped == STEPPED_TO_END)
+		close_input(input);
+	return stepped;
+}

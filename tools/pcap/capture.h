@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading one capture, a record at a time. */
+#ifndef BLOOM_PCAP_CAPTURE_H
+#define BLOOM_PCAP_CAPTURE_H
+
+#include "input.h"
+#include "parser.h"
+
+struct held;
+
+struct capture {
+	struct input input;
+	struct parser parser;
+	struct record header;	/* a copy of its first record */
+	struct record next;	/* lasts until the next step */
+	__u64 packets;
+	/* These are for the merge. */
+	__s64 first_ns, last_ns;
+	int vantage;		/* counts from 1, once it has had a packet */
+	struct held *packet;	/* the one that next_packet() last gave */
+	__s64 time_ns;		/* and its time */
+};
+
+enum stepped { STEPPED_ON, STEPPED_NOWHERE_YET, STEPPED_TO_END, STEPPED_INTO_DAMAGE };
+
+/* The capture is then at its header. Exits if it cannot be used. */
+void open_capture(struct capture *capture, const char *path);
+
+/* Go to the next record, without waiting. Damage is reported, and ends the capture. */
+enum stepped step_capture(struct capture *capture);
+
+#endif
