@@ -54,13 +54,18 @@ $(N)/large: selftests/native/large.c $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 
 .PHONY: fuzzers
-fuzzers: $(addprefix $(N)/,keys_fuzz packet_fuzz snapshot_fuzz)
+fuzzers: $(addprefix $(N)/,capture_fuzz keys_fuzz packet_fuzz snapshot_fuzz)
 
 $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL) $(CORE_OBJECTS) $(API_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
 		$(addprefix tools/bloomctl/input/,addresses.c blocklists.c columns.c flows.c keys.c lines.c records.c table.c) \
 		tools/common/message.c tools/common/spelling.c $(filter %.o,$^) $(LIB_LIBS)
+
+$(N)/capture_fuzz: selftests/fuzz/capture_fuzz.c $(wildcard tools/pcap/*) \
+		$(N)/obj/tools/pcap/segments.o $(CORE_OBJECTS)
+	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
+		$(addprefix tools/pcap/,byte_order.c links.c parser.c) $(filter %.o,$^) $(LIB_LIBS)
 
 $(N)/%_fuzz: selftests/fuzz/%_fuzz.c $(CORE_OBJECTS) $(API_OBJECTS)
 	$(CC) $(NATIVE_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LIB_LIBS)

@@ -1,9 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# bloom-pcap, which needs no module and so runs here. The right answers come from awk.
+# bloom-pcap dedup, which needs no module and so runs here. The right answers come from awk,
+# from captures spelled out in hex, and from Wireshark's tools.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/pcap/blocks.sh
+. "$top/selftests/pcap/blocks.sh"
 
 isolation=()
 PATH=$top/build:$PATH
@@ -37,11 +40,6 @@ packet_times() {
 		awk -F '[. ]' '/^[0-9]/ { printf "%.0f\n", ($1 - 1767225600) * 1e9 + $2 }' | xargs
 }
 
-# study FIELDS ARGUMENT...: those fields of each window.
-study() {
-	bloom-pcap study --json "${@:2}" | jq -c "[.windows[] | [$1]]"
-}
-
 test_dedup_keeps_the_first_of_each_packet_unchanged() {
 	local window
 
@@ -66,60 +64,264 @@ test_dedup_keeps_the_first_of_each_packet_unchanged() {
 	bloom-pcap dedup --window 1us in.pcap -w - | cmp - in.pcap
 }
 
-test_a_study_finds_the_truth() {
-	traffic | capture in.pcap
-	same '[[100000,7500,7500,0,0],[1000000,15000,15000,0,0],[10000000,22500,22500,0,0],[0,22500,22500,0,0]]' \
-		"$(study .window_ns,.copies,.found,.missed,.wrongly_dropped in.pcap --windows 10ms,none,100us,1ms)"
-	same '[[1001],[30000]]' "$(study .peak_keys in.pcap --windows 10ms,none)"
-	bloom-pcap study in.pcap --windows 100us,10ms --json >study.json
-	same '[52500,0,[[50000,7500],[500000,7500],[5000000,7500]]]' "$(jq -c '[.packets, .unkeyed,
-		[.delays[] | select(.repeats > 0) | [.up_to_ns, .repeats]]]' study.json)"
-	same 'bloomctl create pkts --kind slots --key packet -n 5k --window 10ms' \
-		"$(bloom-pcap study in.pcap --windows 1ms,10ms,1s | tail -n 1)"
-	same 'bloomctl create pkts --kind slots --key packet --inner -n 1k --window 100us' \
-		"$(bloom-pcap study in.pcap --inner --window 100us | tail -n 1)"
-	same '303 52500 22500' "$(bloom-pcap study in.pcap --window 10ms --csv |
-		awk -F, 'NR > 1 { packets += $3; copies += $4 } END { print NR - 1, packets, copies }')"
-}
-
-test_a_study_shows_a_filter_going_wrong() {
-	traffic | capture in.pcap
-	says 'over the capacity' 0 bloom-pcap study in.pcap -n 20 --window 10ms --json >small.json
-	jq -e '.windows[0] | .copies == 22500 and .missed > 7000 and .wrongly_dropped == 0' small.json
-
-	awk 'BEGIN { for (i = 1; i <= 100000; i++) print i * 1000, i }' | capture unique.pcap
-	bloom-pcap study unique.pcap --kind bits -n 1k -p 0.1 --windows 900us --json >loose.json
-	jq -e '.windows[0] | .copies == 0 and .predicted > 1000 and
-		(.wrongly_dropped / .predicted - 1 | fabs) < 0.1' loose.json
-	bloom-pcap study unique.pcap --kind bits -n 1k -p 0.1 --windows 900us --json | cmp - loose.json
-	refused 'unique packets were taken for copies' \
-		bloom-pcap dedup unique.pcap --kind bits -n 1k --window none -w out.pcap
-
-	# After the window, but within the eighth that slots may add.
-	printf '%s\n' "0 1" "$((1050 * US)) 1" | capture late.pcap
-	same '[[0,1,0]]' "$(study .copies,.late,.wrongly_dropped late.pcap)"
-}
-
-test_a_study_of_connections() {
-	awk -v ms=$MS 'BEGIN { for (i = 1; i <= 3000; i++) printf "%.0f %d 8 %d\n", i * ms, i, 2000 + i % 50 }' |
-		capture in.pcap
-	same '[[0,11],[2950,50]]' "$(study .copies,.peak_keys in.pcap --key biflow --refresh --windows 10ms,1s)"
-	[[ $(bloom-pcap study in.pcap --key biflow --refresh --windows 10ms,1s) == *'create conns'*'1s --refresh' ]]
-}
-
-test_every_link_type_and_format() {
-	local link
+test_every_link_type() {
+	local link header
 
 	for link in 1 0 108 101 228 113 276; do
 		printf '%s\n' '1000 1' '2000 0' '3000 1' '4000 0' '5000 2' | capture $link.pcap $link
-		bloom-pcap study --json $link.pcap | jq -e '.windows[0].found == 1 and .unkeyed_by_reason.not_ip == 2'
 		says '4 written, 1 dropped as copies, 2 unkeyed' 0 bloom-pcap dedup $link.pcap -w out.pcap
 		cmp -n 24 $link.pcap out.pcap
 	done
-	editcap -F pcapng 276.pcap in.pcapng
-	says '1 dropped' 0 bloom-pcap dedup - -w out.pcap < <(cat in.pcapng)
-	same '[[7]]' "$(study .found 1.pcap 101.pcap 276.pcap)"
-	refused 'EN10MB*RAW*one link type' bloom-pcap dedup 1.pcap 101.pcap -w out.pcap
+	# Each is a copy of the raw packet only if its IP header is found.
+	{ pcap_header 101; pcap_packet 1 "$(udp 1)"; } | binary raw.pcap
+	for header in 9:ff030021 9:0021 9:21 9:0f000800 50:ff030021 51:11000001001f0021 204:01ff030021 \
+		104:0f000800 205:010f000800 239:020000010500010007000000"$(number 2 33)"0900; do
+		{ pcap_header "${header%:*}"; pcap_packet 2 "${header#*:}$(udp 1)"; } | binary in.pcap
+		says '1 written, 1 dropped' 0 bloom-pcap dedup raw.pcap in.pcap -w out
+	done
+	order=big
+	{ pcap_header 239; pcap_packet 1 "0200000100210009$(udp 1)"; pcap_packet 2 "0200000100210009$(udp 1)"; } |
+		binary in.pcap
+	says '1 written, 1 dropped' 0 bloom-pcap dedup in.pcap -w out
+	refused 'link headers are in another byte order' bloom-pcap dedup --dropped copies raw.pcap in.pcap -w out
+
+	printf '%s\n' '1000 1' '2000 1' | capture wifi.pcap 105
+	says 'link type 105*2 written, 0 dropped as copies, 2 unkeyed' 0 bloom-pcap dedup wifi.pcap -w out
+	cmp wifi.pcap out
+}
+
+test_pcapng_loses_nothing_but_copies() {
+	local copies
+
+	for copies in '' yes; do
+		{
+			order=little rich_section 0 $copies
+			block 0x1234 0102030405060708
+			block 3 "$(number 4 43; pad "$ETHERNET$(udp 1)")"
+			order=big rich_section 5000 $copies
+		} | binary "in$copies.pcapng"
+	done
+	says 'no time*7 written, 4 dropped as copies, 1 unkeyed' 0 \
+		bloom-pcap dedup inyes.pcapng -w out --dropped copies
+	cmp out in.pcapng
+	same 4 "$(capinfos -Trc copies | cut -f 2)"
+	bloom-pcap dedup - -w - < <(dd if=in.pcapng bs=1 status=none) | cmp - in.pcapng
+}
+
+test_a_stated_section_length_stays_true() {
+	local once twice
+
+	order=big
+	once=$(interface 101; packet 0 1 "$(udp 1)")
+	twice=$once$(packet 0 2 "$(udp 1)")
+	{ section '' $((${#twice} / 2)); echo "$twice"; section '' 0; } | binary in
+	{ section '' $((${#once} / 2)); echo "$once"; section '' 0; } | binary wanted
+	{ section; echo "$once"; section; } | binary unstated
+	bloom-pcap dedup in -w out
+	cmp out wanted
+	bloom-pcap dedup in -w - | cmp - unstated
+}
+
+test_pcap_keeps_its_header_and_whole_packets() {
+	for order in little big; do
+		{ pcap_header 0x24000001 20; pcap_packet 4294967295000001 "$ETHERNET$(udp 1)aabbccdd"; } | binary wanted
+		pcap_packet 4294967295000002 "$ETHERNET$(udp 1)11223344" | binary copy
+		cat wanted copy | bloom-pcap dedup - -w - | cmp - wanted
+	done
+}
+
+test_a_block_may_be_larger_than_the_backlog() {
+	local size=$((20 << 20))
+
+	{ section; interface 101; packet 0 1 "$(udp 1)"; number 4 0x1234; number 4 $((size + 12)); } | binary start
+	{ number 4 $((size + 12)); packet 0 2 "$(udp 2)"; } | binary end
+	packet 0 3 "$(udp 1)" | binary copy
+	head -c $size /dev/zero | cat start - end >wanted
+	cat wanted copy | bloom-pcap dedup - -w - | cmp - wanted
+}
+
+# Each interface's clock says 1000.5 s in its own way, and then 2 ms more or the next tick.
+test_every_resolution_and_offset() {
+	local clock resolution offset ticks later
+
+	for order in little big; do
+		for clock in '01 0 10005 1' '03 0 1000500 2' '09 0 1000500000000 2000000' '06 -50 1050500000 2000' \
+			'0c 1000 500000000000 2000000000' '81 0 2001 1' '8a 900 102912 2' \
+			"a8 0 $((2001 << 39)) $((1 << 31))"; do
+			read -r resolution offset ticks later <<<"$clock"
+			{
+				section
+				interface 101
+				interface 101 0 "$(option 9 "$resolution"; option 14 "$(number 8 "$offset")")"
+				packet 0 1000499990 "$(udp 1)"
+				packet 1 "$ticks" "$(udp 1)"
+			} | binary in
+			says '1 written, 1 dropped' 0 bloom-pcap dedup --window 12us in -w out
+			says '2 written' 0 bloom-pcap dedup --window 8us in -w out
+			packet 1 $((ticks + later)) "$(udp 1)" | binary more
+			says '2 written, 1 dropped' 0 bloom-pcap dedup <(cat in more) -w out
+		done
+	done
+	{ section; interface 101; packet 0 -2 "$(udp 1)"; packet 0 -1 "$(udp 1)"; } | binary in
+	says '2115*2 unkeyed' 0 bloom-pcap dedup in -w out
+	cmp in out
+}
+
+test_unlike_files_merge_into_pcapng() {
+	rich_section 0 | binary little.pcapng
+	order=big rich_section 5000 | binary big.pcapng
+	{ pcap_header 0x24000001 99; pcap_packet 9000 "$ETHERNET$(udp 1)aabbccdd"; } | binary fcs.pcap
+	bloom-pcap dedup fcs.pcap little.pcapng big.pcapng -w out
+	same '7 5' "$(capinfos -Trc out | cut -f 2) $(capinfos -I out | grep -c '^Interface #')"
+	same '1 1 1 2 2' "$(capinfos -I out | awk '/Number of packets/ { print $NF }' | xargs)"
+	same '0 0 0 1 1' "$(capinfos -I out | awk '/Number of stat entries/ { print $NF }' | xargs)"
+	capinfos -k out | xargs | grep 'about little.*about big'
+	same 2 "$(grep -ao secrets out | wc -l)"
+
+	# Converting the byte order gives what would have been written in the other.
+	section | binary none.pcapng
+	rich_section 5000 | sed "s/$(section "$(option 1 "$(hex_of 'about little')"; option 0 '')")//" | binary wanted
+	bloom-pcap dedup none.pcapng big.pcapng -w - | tail -c "$(wc -c <wanted)" | cmp - wanted
+	cat little.pcapng big.pcapng | bloom-pcap dedup none.pcapng - -w out
+	grep -aq 'about big' out
+	same 6 "$(capinfos -Trc out | cut -f 2)"
+	(order=big; section; block 0x1234 01020304) | binary unknown.pcapng
+	refused 'unknown layout' bloom-pcap dedup little.pcapng unknown.pcapng -w out
+
+	printf '%s\n' '1001 1' '5001 2' | capture ethernet.pcap 1 ns
+	printf '%s\n' '2000 1' '7000 3' | capture cooked.pcap 276
+	says '3 written, 1 dropped' 0 bloom-pcap dedup ethernet.pcap cooked.pcap -w out
+	same '1767225600.000001001 1767225600.000007' "$(capinfos -TrSae out | cut -f 2- | xargs)"
+}
+
+# 40 MB, which is more than the backlog. Each burst of copies comes before its originals.
+test_packets_out_of_order_are_judged_by_their_times() {
+	awk -v us=$US 'BEGIN {
+		for (burst = 0; burst < 20; burst++)
+			for (late = 1; late >= 0; late--)
+				for (i = 1000 * burst + 1; i <= 1000 * (burst + 1); i++)
+					printf "%.0f %d 1000\n", (100 * i + 40 * late) * us, i
+	}' >lines
+	capture in.pcap <lines
+	bloom-pcap dedup in.pcap -w out.pcap
+	same "$(awk '$1 % 100000 == 0 { print $1 }' lines | xargs)" "$(packet_times <out.pcap)"
+	bloom-pcap dedup --window 1us in.pcap -w - | cmp - in.pcap
+}
+
+test_a_clock_set_back_in_a_long_capture_costs_no_copies() {
+	awk 'BEGIN {
+		for (i = 1; i <= 20000; i++)
+			printf "%.0f %d 1000\n%.0f %d 1000\n", t = (i <= 10000) * 1e12 + i * 1e5, i, t + 1000, i
+	}' | capture in.pcap
+	says 'went back*at 1 of*20000 written, 20000 dropped' 0 bloom-pcap dedup in.pcap -w out.pcap
+}
+
+test_repeated_acks_stay_as_often_as_one_source_saw_them() {
+	local ack time
+
+	ack=$(tcp)
+	{
+		section; interface 101; interface 101
+		packet 0 10 "$ack"; packet 1 11 "$ack"; packet 1 20 "$ack"; packet 0 21 "$ack"; packet 1 30 "$ack"
+		packet 0 40 "$(tcp aa)"; packet 0 41 "$(tcp aa)"
+		packet 0 5000 "$ack"
+	} | binary in
+	{
+		section; interface 101; interface 101
+		packet 0 10 "$ack"; packet 1 20 "$ack"; packet 1 30 "$ack"; packet 0 40 "$(tcp aa)"; packet 0 5000 "$ack"
+	} | binary wanted
+	bloom-pcap dedup in -w - | cmp - wanted
+	says '2 written' 0 bloom-pcap dedup --key flow in -w out
+
+	for time in 0 5 9000; do
+		{ pcap_header 101; pcap_packet $time "$ack"; pcap_packet $((time + 10)) "$ack"
+		  pcap_packet $((time + 2000)) "$ack"; } | binary $time.pcap
+	done
+	says '2 written' 0 bloom-pcap dedup 0.pcap -w out
+	says '3 written' 0 bloom-pcap dedup 0.pcap 5.pcap -w out
+	# Files that follow one another are one source.
+	says '4 written' 0 bloom-pcap dedup 0.pcap 9000.pcap -w out
+}
+
+test_many_acks_in_one_window() {
+	local ack head time
+
+	ack=$(tcp) head=$(pcap_packet 0 "$(tcp)")
+	{ pcap_header 101; for time in 1 2; do seq -f "${head%"$ack"}${ack:0:56}%08.0f${ack:64}" 3000; done; } | binary a.pcap
+	cp a.pcap b.pcap
+	says '6000 written, 6000 dropped' 0 bloom-pcap dedup a.pcap b.pcap -w out
+	says 'no payload were over the capacity' 0 bloom-pcap dedup -n 100 a.pcap b.pcap -w out
+}
+
+test_thousands_of_files() {
+	traffic | capture in.pcap
+	bloom-pcap dedup in.pcap -w wanted
+	editcap -F pcap -c 20 in.pcap small.pcap
+	editcap -F pcap -c 500 in.pcap large.pcap
+	ulimit -n 32
+	bloom-pcap dedup small_* -w - | cmp - wanted
+	bloom-pcap dedup large_* -w - | cmp - wanted
+}
+
+test_an_existing_output_is_replaced_only_by_a_whole_result() {
+	traffic | capture in.pcap
+	head -c -5 in.pcap >cut.pcap
+	mkdir to
+	echo precious >to/out
+	chmod 640 to/out
+	ln -s to/out link
+	(ulimit -f 100; refused 'File too large' bloom-pcap dedup in.pcap -w link --dropped to/copies)
+	same out "$(ls to)"
+	refused 'left as it was*out.partial-' bloom-pcap dedup --window 1us cut.pcap -w link
+	same precious "$(cat to/out)"
+	same 52499 "$(capinfos -Trc to/out.partial-* | cut -f 2)"
+	rm to/out.partial-*
+	bloom-pcap dedup --window 1us in.pcap -w link
+	cmp in.pcap to/out
+	same 'to/out 640' "$(stat -c '%n %a' to/*)"
+	(umask 027; bloom-pcap dedup in.pcap -w "$(printf %0255d 0)")
+	same 640 "$(stat -c %a 000*)"
+}
+
+test_a_live_pipe_is_flushed_and_a_signal_loses_nothing() {
+	local signal pid
+
+	printf '%s\n' '1000 1' '2000 1' | capture first.pcap
+	printf '%s\n' '1000 1' | capture early.pcap
+	printf '%s\n' '1000 1' '2000 1' '3000 2' '4000 3' | capture all.pcap
+	mkfifo pipe
+	for signal in INT TERM; do
+		rm -f out.pcap
+		env --default-signal bloom-pcap dedup pipe -w out.pcap 2>counts &
+		pid=$!
+		exec 4>pipe
+		cat first.pcap >&4
+		eventually cmp -s early.pcap out.pcap
+		tail -c +$(($(wc -c <first.pcap) + 1)) all.pcap | head -c -5 >&4
+		kill -$signal $pid
+		exits $((128 + $(kill -l $signal))) wait $pid
+		exec 4>&-
+		same '1000 3000' "$(packet_times <out.pcap)"
+		same '3 packets read, 2 written, 1 dropped as copies, 0 unkeyed' "$(cat counts)"
+	done
+}
+
+test_damage_is_named() {
+	local start case
+
+	start=$(section; interface 101; packet 0 1 "$(udp 1)")
+	binary wanted <<<"$start"
+	for case in "not been described:$(packet 1 2 "$(udp 2)")" "too short:$(block 6 00000000)" \
+		'impossible length:060000000000000000000000' 'over 128 MiB:06000000f0ffffff00000000' \
+		'two ends:341200000c00000010000000' 'middle of a record:0600' \
+		"longer than its block:$(block 6 000000000000000000000000ffffffffffffffff)" \
+		"option is longer:$(interface 1 0 0900ff00)"; do
+		binary in <<<"$start${case#*:}"
+		refused "after 1 packets: *${case%:*}" bloom-pcap dedup in -w - >out
+		cmp out wanted
+	done
+	echo '1000 1' | capture in.pcap
+	refused 'another pcap file starts' bloom-pcap dedup <(cat in.pcap in.pcap) -w - >out
 }
 
 test_files_merge_by_time_and_keep_their_precision() {
@@ -129,7 +331,6 @@ test_files_merge_by_time_and_keep_their_precision() {
 	capture empty.pcap </dev/null
 	same '0 1001 3000 4000 20000' "$(kept a.pcap empty.pcap b.pcap c.pcap)"
 	same '' "$(kept empty.pcap)"
-	bloom-pcap study empty.pcap | grep '^0 packets'
 }
 
 # One UDP packet in VXLAN, sent from two ports.
@@ -141,24 +342,20 @@ test_tunnels_get_a_warning_unless_they_are_taken_off() {
 	for port in 1000 1001; do
 		text2pcap -q -u $port,4789 - $port.pcap <<<"0000 $vxlan $ethernet $ip $udp" &>/dev/null
 	done
-	for command in study 'dedup -w /dev/null'; do
-		read -ra command <<<"$command --window none 1000.pcap 1001.pcap"
-		says '2 of the 2 packets are in tunnels' 0 bloom-pcap "${command[@]}"
-		says 'try --key packet --inner' 0 bloom-pcap "${command[@]}" --key payload
-		[[ $(bloom-pcap "${command[@]}" --inner 2>&1) != *warning* ]]
-	done
-	says '1 written, 1 dropped' 0 bloom-pcap "${command[@]}" --inner
+	command=(dedup -w /dev/null --window none 1000.pcap 1001.pcap)
+	says '2 of the 2 packets are in tunnels' 0 bloom-pcap "${command[@]}"
+	says 'try --key packet --inner' 0 bloom-pcap "${command[@]}" --key payload
+	[[ $(bloom-pcap "${command[@]}" --inner 2>&1) == '2 packets read, 1 written, 1 dropped'* ]]
 }
 
 test_time_may_step_back() {
 	local hour=$((3600000 * MS))
 
 	printf '%s\n' "$((100 * US)) 1" "$((90 * US)) 1" "$((200 * US)) 2" | capture disorder.pcap
-	same '100000 200000' "$(kept disorder.pcap)"
+	same '90000 200000' "$(kept disorder.pcap)"
 	# After the clock is set back, the window still runs.
 	printf '%s\n' "$hour 1" '0 1' "$US 1" "$((5 * MS)) 1" | capture reset.pcap
 	same "$hour 0 $((5 * MS))" "$(kept reset.pcap)"
-	grep 'went back' counts
 }
 
 # Each packet is windows away from the last, so every key has expired each time.
@@ -176,7 +373,12 @@ test_memory_does_not_grow_with_the_capture() {
 	awk 'BEGIN { for (i = 1; i <= 1500000; i++) printf "%.0f %d\n", i * 1000, i }' >lines
 	ulimit -v 50000
 	says '1500000 packets read' 0 bloom-pcap dedup -n 10k <("$top/build/capture" <lines) -w /dev/null
-	same '[[1001]]' "$(study .peak_keys -n 10k <("$top/build/capture" <lines))"
+}
+
+test_losing_unique_packets_is_an_error() {
+	awk 'BEGIN { for (i = 1; i <= 10000; i++) print i * 1000, i }' | capture unique.pcap
+	refused 'unique packets were taken for copies' \
+		bloom-pcap dedup unique.pcap --kind bits -n 1k --window none -w out.pcap
 }
 
 test_a_cut_off_file_gives_what_it_holds() {
@@ -184,83 +386,46 @@ test_a_cut_off_file_gives_what_it_holds() {
 	head -c -5 whole.pcap >cut.pcap
 	refused 'cut off*after 3 packets*3 packets read, 2 written' bloom-pcap dedup cut.pcap -w out.pcap
 	same '1000 3000' "$(packet_times <out.pcap)"
-	refused 'cut off' bloom-pcap study cut.pcap --json >study.json
-	same 3 "$(jq .packets study.json)"
 }
 
 test_a_short_snap_length_is_warned_of() {
 	printf '%s\n' '1000 1 100' '2000 2 100' | capture whole.pcap
 	editcap -s 60 whole.pcap short.pcap
 	says 'snap length cut short 2 of' 0 bloom-pcap dedup short.pcap -w out.pcap
-	says 'snap length cut short 2 of' 0 bloom-pcap study short.pcap
-	same '' "$(bloom-pcap study whole.pcap 2>&1 >/dev/null)"
-	same '' "$(bloom-pcap study --key flow short.pcap 2>&1 >/dev/null)"
-}
-
-test_only_copies_bring_a_recommendation() {
-	printf '%s\n' '0 1' "$((5 * MS)) 1" | capture in.pcap
-	bloom-pcap study in.pcap | tail -n 1 | grep 'no filter is recommended'
-	same null "$(bloom-pcap study --json in.pcap | jq .recommended)"
-	same 'bloomctl create pkts --kind bits --key packet -n 1k --layout classic --window 10ms' \
-		"$(bloom-pcap study --kind bits --layout classic --window 10ms in.pcap | tail -n 1)"
+	[[ $(bloom-pcap dedup -w out whole.pcap 2>&1) == '2 packets read'* ]]
+	[[ $(bloom-pcap dedup -w out --key flow short.pcap 2>&1) == '2 packets read'* ]]
 }
 
 test_nothing_is_overwritten_by_mistake() {
 	echo '1000 1' | capture in.pcap
 	cp in.pcap copy.pcap
 	ln in.pcap link.pcap
-	ln -s in.pcap in.svg
 	refused 'also an input' bloom-pcap dedup in.pcap -w link.pcap
 	refused 'also an input' bloom-pcap dedup in.pcap -w copy.pcap --dropped in.pcap
 	# shellcheck disable=SC2094
 	refused 'also an input' bloom-pcap dedup - -w - <in.pcap >>in.pcap
-	refused 'also an input' bloom-pcap study in.pcap --plot in.svg
 	refused 'the same file' bloom-pcap dedup in.pcap -w copy.pcap --dropped ./copy.pcap
 	refused 'No such file' bloom-pcap dedup none.pcap -w copy.pcap
 	refused 'No such file' bloom-pcap dedup in.pcap -w none/out.pcap
 	cmp in.pcap copy.pcap
 	refused 'No space left' bloom-pcap dedup in.pcap -w /dev/full
-	refused 'No space left' bloom-pcap study in.pcap >/dev/full
 }
 
 test_errors_name_their_cause() {
 	echo '1000 1' | capture in.pcap
-	echo '1000 1' | capture wifi.pcap 105
 	echo 'these are not packets, whatever else they may be' >text
 	: >empty
 	gzip -k in.pcap
-	refused "'wifi.pcap' has link type 105 (IEEE802_11)" bloom-pcap study wifi.pcap
-	refused "'text' is not a pcap" bloom-pcap study in.pcap text
-	refused 'is empty' bloom-pcap study empty
-	refused 'zcat' bloom-pcap study in.pcap.gz
-	refused 'Is a directory' bloom-pcap study .
+	refused "'text' is not a pcap" bloom-pcap dedup -w out in.pcap text
+	refused 'is empty' bloom-pcap dedup -w out empty
+	printf '\x28\xb5\x2f\xfd\x24\x00' >in.zst
+	refused 'compressed with zstd*zstdcat' bloom-pcap dedup -w out in.zst
+	refused 'gzip*zcat' bloom-pcap dedup -w out in.pcap.gz
+	refused 'Is a directory' bloom-pcap dedup -w out .
 	refused '-w OUT is missing' bloom-pcap dedup in.pcap
-	refused 'no capture' bloom-pcap study
-	refused 'not both' bloom-pcap study in.pcap --window 1us --windows 1ms
-	refused '1us to 30d' bloom-pcap study in.pcap --windows 1ms,0.5us
-	refused 'cannot read' bloom-pcap study in.pcap --windows 1ms,
-	refused 'does not tell copies apart' bloom-pcap study in.pcap --key ip
-	refused '--inner needs' bloom-pcap study in.pcap --key payload --inner
-	refused '--across-nat needs' bloom-pcap study in.pcap --key flow --across-nat
-	refused '.svg, .png or .pdf' bloom-pcap study in.pcap --plot picture.gif
-	refused 'needs gnuplot' env PATH=/none "$top/build/bloom-pcap" study in.pcap --plot picture.svg
-}
-
-test_a_plot() {
-	traffic | capture in.pcap
-	bloom-pcap study in.pcap --windows 1ms,10ms --plot "it's \$(a) plot.svg" >/dev/null
-	grep -c -e '>500us<' -e 'copies in 10ms' -e 'Peak keys' ./*.svg | grep -vx '[012]'
-	bloom-pcap study in.pcap --plot plot.png >/dev/null
-	same PNG "$(head -c 4 plot.png | tail -c 3)"
-}
-
-test_a_plot_of_no_keys_brings_no_warning() {
-	capture empty.pcap </dev/null
-	echo '1000 0' | capture arp.pcap
-	same '' "$(bloom-pcap study empty.pcap --plot empty.svg 2>&1 >/dev/null)"
-	same '' "$(bloom-pcap study arp.pcap --plot arp.svg 2>&1 >/dev/null)"
-	grep -q 'Peak keys' empty.svg
-	grep -q 'Peak keys' arp.svg
+	refused 'no capture' bloom-pcap dedup -w out
+	refused '--inner needs' bloom-pcap dedup -w out in.pcap --key payload --inner
+	refused '--across-nat needs' bloom-pcap dedup -w out in.pcap --key flow --across-nat
 }
 
 # Unlike a guest's, this /tmp outlives the tests.

@@ -3,27 +3,23 @@
 #include "../common/message.h"
 #include "capture.h"
 
-#define MAGIC(bytes) bytes, sizeof(bytes) - 1
-
 static void refuse_if_compressed(const struct input *input)
 {
 	static const struct {
-		const char *magic;
-		size_t len;
-		const char *name, *reader;
+		const char *magic, *name, *reader;
 	} formats[] = {
-		{ MAGIC("\x1f\x8b"), "gzip", "zcat" },
-		{ MAGIC("\x28\xb5\x2f\xfd"), "zstd", "zstdcat" },
-		{ MAGIC("\x50\x2a\x4d\x18"), "zstd", "zstdcat" },
-		{ MAGIC("\xfd\x37zX"), "xz", "xzcat" },
-		{ MAGIC("BZh"), "bzip2", "bzcat" },
-		{ MAGIC("\x04\x22\x4d\x18"), "lz4", "lz4cat" },
-		{ MAGIC("PK\x03\x04"), "zip", "funzip" },
+		{ "\x1f\x8b", "gzip", "zcat" },
+		{ "\x28\xb5\x2f\xfd", "zstd", "zstdcat" },
+		{ "\x50\x2a\x4d\x18", "zstd", "zstdcat" },
+		{ "\xfd\x37zX", "xz", "xzcat" },
+		{ "BZh", "bzip2", "bzcat" },
+		{ "\x04\x22\x4d\x18", "lz4", "lz4cat" },
+		{ "PK\x03\x04", "zip", "funzip" },
 	};
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(formats); i++)
-		if (input->end >= formats[i].len && !memcmp(input->buffer, formats[i].magic, formats[i].len))
+		if (!strncmp((const char *)input->buffer, formats[i].magic, strlen(formats[i].magic)))
 			fail("%s is compressed with %s; pipe it through %s, and give - as the file",
 			     input_name(input), formats[i].name, formats[i].reader);
 }

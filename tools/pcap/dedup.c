@@ -48,7 +48,7 @@ static void flush_writers(void *context)
 
 static void start_writers(struct dedup *dedup, const struct request *request)
 {
-	const char *paths[] = { [KEPT] = request->output, [DROPPED] = request->dropped };
+	const char *paths[2] = { [KEPT] = request->output, [DROPPED] = request->dropped };
 	struct output *outputs[2];
 	int count = request->dropped ? 2 : 1, i;
 

@@ -35,6 +35,15 @@ static __u64 now_us(void)
 
 static void note_signal(int number)
 {
+	static __u64 first_us;
+
+	/* The output may be stuck. Signals that come together, as timeout(1) sends them, are one. */
+	if (!first_us) {
+		first_us = now_us();
+	} else if (now_us() - first_us > 2 * LAST_PACKETS_US) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
 	__atomic_store_n(&stop_signal, number, __ATOMIC_RELAXED);
 }
 
