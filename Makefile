@@ -70,8 +70,6 @@ build/bloomctl: $(BLOOMCTL_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
 build/bloom-pcap: $(PCAP_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
 	$(LINK)
 
-build/tools/pcap/segments.o: OBJECT_FLAGS := $(CORE_FLAGS)
-
 $(IPTABLES_OBJECTS): OBJECT_FLAGS := -fPIC -fvisibility=hidden
 
 build/libxt_bloom.so: $(IPTABLES_OBJECTS) build/libkbloom.a

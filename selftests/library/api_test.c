@@ -415,4 +415,33 @@ TEST(threads_lose_no_key_while_the_real_clock_turns_a_window)
 	}
 }
 
+TEST(a_packet_is_found_under_a_tag_and_in_a_tunnel)
+{
+	/* VLAN 5, IPv4, GRE with key 7, IPv4, UDP with no data, and two bytes of padding. */
+	const uint8_t bytes[62] = {
+		0, 5, 0x08, 0x00,
+		[4] = 0x45, 0, 0, 56, [12] = 64, 47,
+		[24] = 0x20, 0, 0x08, 0x00, 0, 0, 0, 7,
+		[32] = 0x45, 0, 0, 28, [40] = 64, 17,
+		[52] = 0, 1, 0, 2, 0, 8,
+	};
+	struct kbloom_frame frame = { bytes, sizeof(bytes), 0x8100 };
+	struct kbloom_packet packet;
+
+	ASSERT_EQ(0, kbloom_find_packet(&frame, false, &packet));
+	EXPECT_TRUE(packet.data == bytes + 4 && packet.len == 56 && packet.protocol == 47);
+	EXPECT_TRUE(packet.vlans == 5 && !packet.tunnels);
+	ASSERT_EQ(0, kbloom_find_packet(&frame, true, &packet));
+	EXPECT_TRUE(packet.data == bytes + 32 && packet.len == 28 && packet.transport == 20);
+	EXPECT_TRUE(packet.tunnels == 1 && packet.tunnel_ids[0][0] == 5 && packet.tunnel_ids[0][1] == 7);
+
+	frame.len = 26;
+	ASSERT_EQ(0, kbloom_find_packet(&frame, false, &packet));
+	EXPECT_TRUE(packet.len == 22 && packet.stated_len == 56);
+	frame.ethertype = 0x0806;
+	EXPECT_EQ(KBLOOM_NOT_IP, kbloom_find_packet(&frame, false, &packet));
+	frame.reserved[18] = 1;
+	EXPECT_EQ(-EINVAL, kbloom_find_packet(&frame, false, &packet));
+}
+
 TEST_HARNESS_MAIN

@@ -63,9 +63,9 @@ $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL) $(CORE_OBJECTS) $(API_OBJ
 		tools/common/message.c tools/common/spelling.c $(filter %.o,$^) $(LIB_LIBS)
 
 $(N)/capture_fuzz: selftests/fuzz/capture_fuzz.c $(wildcard tools/pcap/*) \
-		$(N)/obj/tools/pcap/segments.o $(CORE_OBJECTS)
+		$(CORE_OBJECTS) $(API_OBJECTS)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
-		$(addprefix tools/pcap/,byte_order.c links.c parser.c) $(filter %.o,$^) $(LIB_LIBS)
+		$(addprefix tools/pcap/,byte_order.c links.c parser.c segments.c) $(filter %.o,$^) $(LIB_LIBS)
 
 $(N)/%_fuzz: selftests/fuzz/%_fuzz.c $(CORE_OBJECTS) $(API_OBJECTS)
 	$(CC) $(NATIVE_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LIB_LIBS)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From packets to the keys that the module would make of them. */
 #include "../../kmod/core/packet/packet.h"
+#include "../../kmod/core/packet/tunnels.h"
 #include "private.h"
 
 /* A frame lies in one piece, so the core copies only what it cannot have. */
@@ -24,24 +25,34 @@ static struct bloom_frame core_frame(const struct kbloom_frame *frame)
 	};
 }
 
-int kbloom_hash_frame(struct kbloom *handle, const struct kbloom_frame *frame, uint64_t *hash)
+static bool is_valid(const struct kbloom_frame *frame)
 {
 	static const uint8_t zeros[sizeof(frame->reserved)];
+
+	return !memcmp(frame->reserved, zeros, sizeof(zeros));
+}
+
+static int public_reason(enum bloom_unkeyed unkeyed)
+{
+	BUILD_BUG_ON((int)KBLOOM_NO_PAYLOAD != (int)BLOOM_NO_PAYLOAD);
+	return unkeyed == BLOOM_UNREADABLE ? KBLOOM_BAD_HEADERS : (int)unkeyed;
+}
+
+int kbloom_hash_frame(struct kbloom *handle, const struct kbloom_frame *frame, uint64_t *hash)
+{
 	struct bloom_filter *filter = kbloom_core_of(handle);
 	const struct bloom_frame bytes = core_frame(frame);
 	enum bloom_unkeyed unkeyed;
 	u64 result = 0;
 
-	BUILD_BUG_ON((int)KBLOOM_NO_PAYLOAD != (int)BLOOM_NO_PAYLOAD);
 	if (!filter || filter->key_traits->prefixes)
 		return -EOPNOTSUPP;
-	if (!bloom_packet_flags_suit(filter->key_traits, frame->flags) ||
-	    memcmp(frame->reserved, zeros, sizeof(zeros)))
+	if (!bloom_packet_flags_suit(filter->key_traits, frame->flags) || !is_valid(frame))
 		return -EINVAL;
 	unkeyed = bloom_frame_hash(&bytes, &filter->key, frame->flags, &filter->contents->hasher,
 				   &result);
 	*hash = result;
-	return unkeyed == BLOOM_UNREADABLE ? KBLOOM_BAD_HEADERS : (int)unkeyed;
+	return public_reason(unkeyed);
 }
 
 bool kbloom_frame_is_tunnelled(const struct kbloom_frame *frame)
@@ -49,4 +60,43 @@ bool kbloom_frame_is_tunnelled(const struct kbloom_frame *frame)
 	const struct bloom_frame bytes = core_frame(frame);
 
 	return bloom_frame_is_tunnelled(&bytes);
+}
+
+int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kbloom_packet *found)
+{
+	const struct bloom_frame bytes = core_frame(frame);
+	struct bloom_extent extent = { 0, bytes.len, bytes.ethertype };
+	struct bloom_tunnels tunnels;
+	enum bloom_unkeyed unkeyed;
+	struct bloom_packet packet;
+	u32 i;
+
+	BUILD_BUG_ON(ARRAY_SIZE(found->tunnel_ids) != BLOOM_MAX_TUNNELS);
+	if (!is_valid(frame))
+		return -EINVAL;
+	packet.frame = &bytes;
+	unkeyed = bloom_find_ip(&packet, extent);
+	if (unkeyed)
+		return public_reason(unkeyed);
+	if (!bloom_parse_ip(&packet) ||
+	    !bloom_unwrap(&packet, &extent, inner ? BLOOM_MAX_TUNNELS : 0, &tunnels))
+		return KBLOOM_BAD_HEADERS;
+
+	*found = (struct kbloom_packet){
+		.data = bytes.head + packet.start,
+		.len = packet.len,
+		.stated_len = bloom_ip_length(packet.header),
+		.transport = packet.transport,
+		.tunnels = tunnels.count,
+		.vlans = packet.vlans,
+		.protocol = packet.protocol,
+		.ipv6 = packet.ipv6,
+		.fragment = packet.fragment,
+		.later_fragment = packet.later_fragment,
+	};
+	for (i = 0; i < tunnels.count; i++) {
+		found->tunnel_ids[i][0] = le64_to_cpu(tunnels.ids[i][0]);
+		found->tunnel_ids[i][1] = le64_to_cpu(tunnels.ids[i][1]);
+	}
+	return KBLOOM_KEYED;
 }

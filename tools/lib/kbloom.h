@@ -311,6 +311,41 @@ int kbloom_apply_hash(struct kbloom *filter, enum bloom_op op, uint64_t hash);
 /* Whether an inner key of the frame would be that of another packet inside it. */
 bool kbloom_frame_is_tunnelled(const struct kbloom_frame *frame);
 
+#define KBLOOM_MAX_TUNNELS	4
+
+/**
+ * struct kbloom_packet - an IP packet in a frame, as keys see it
+ * @data: its first byte, in the frame
+ * @len: how many of its bytes the frame has, less any padding
+ * @stated_len: the length that its header gives, with that header
+ * @transport: the offset of the transport's header, which the frame may not have whole
+ * @tunnels: how many were opened to reach it
+ * @tunnel_ids: for each of those, outermost first: its carrier's @vlans, and its own id or 0
+ * @vlans: the non-zero ids of its VLAN tags, 12 bits each, the innermost lowest
+ * @protocol: the transport
+ * @ipv6: else IPv4
+ * @fragment: it is part of a datagram
+ * @later_fragment: and not the first, so it has no transport header
+ * @reserved: set to zero
+ */
+struct kbloom_packet {
+	const uint8_t *data;
+	uint32_t len;
+	uint32_t stated_len;
+	uint32_t transport;
+	uint32_t tunnels;
+	uint64_t tunnel_ids[KBLOOM_MAX_TUNNELS][2];
+	uint64_t vlans;
+	uint8_t protocol;
+	bool ipv6;
+	bool fragment;
+	bool later_fragment;
+	uint8_t reserved[28];
+};
+
+/* Find the outermost packet, or with @inner the innermost. Returns an &enum kbloom_unkeyed. */
+int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kbloom_packet *packet);
+
 #ifdef __cplusplus
 }
 #endif
