@@ -19,7 +19,7 @@ static struct bloom_frame core_frame(const struct kbloom_frame *frame)
 		.head_len = frame->len,
 		.len = frame->len,
 		.ethertype = frame->ethertype ?: frame->len ? bloom_ethertype_of_ip(*data) : 0,
-		.vlan = frame->vlan,
+		.vlan = frame->vlan & 0xfff,
 		.captured = frame->captured,
 		.copy = copy_nothing,
 	};

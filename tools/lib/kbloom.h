@@ -317,7 +317,8 @@ bool kbloom_frame_is_tunnelled(const struct kbloom_frame *frame);
  * struct kbloom_packet - an IP packet in a frame, as keys see it
  * @data: its first byte, in the frame
  * @len: how many of its bytes the frame has, less any padding
- * @stated_len: the length that its header gives, with that header
+ * @stated_len: the length that its header gives, with that header. Less than @len in a
+ *	captured packet that an offload merged.
  * @transport: the offset of the transport's header, which the frame may not have whole
  * @tunnels: how many were opened to reach it
  * @tunnel_ids: for each of those, outermost first: its carrier's @vlans, and its own id or 0
@@ -343,7 +344,10 @@ struct kbloom_packet {
 	uint8_t reserved[28];
 };
 
-/* Find the outermost packet, or with @inner the innermost. Returns an &enum kbloom_unkeyed. */
+/*
+ * Find the outermost packet, or with @inner the innermost. Returns an &enum kbloom_unkeyed, or
+ * EINVAL for a reserved field that is set. @packet is written only if that is KBLOOM_KEYED.
+ */
 int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kbloom_packet *packet);
 
 #ifdef __cplusplus
