@@ -193,7 +193,7 @@ test_a_reconnect_is_logged_whoever_ended_the_last_connection() {
 	bloomctl create conns --key biflow -n 1k --window 5m
 	iptables-nft -A FORWARD -i eth0 -p tcp --syn -m bloom ! --test-and-add conns -j LOG
 	iptables-nft -A FORWARD -p tcp ! --tcp-flags FIN,RST NONE -m bloom --remove conns
-	iptables-nft -A FORWARD -p tcp --tcp-flags RST RST -m comment --comment resets
+	iptables-nft -A FORWARD -p tcp --tcp-flags RST RST
 	for flag in FIN RST; do
 		for end in client server; do
 			connect_and_end $end $flag
@@ -203,7 +203,7 @@ test_a_reconnect_is_logged_whoever_ended_the_last_connection() {
 		done
 	done
 	# A packet that crosses an RST draws another.
-	(($(packets_of resets) >= 4))
+	(($(packets_of "flags RST RST") >= 4))
 
 	# A closed port answers with an RST too.
 	exits 1 on client socat -u /dev/null TCP4:10.0.1.2:5000,bind=:4000,reuseaddr
