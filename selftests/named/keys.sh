@@ -21,7 +21,7 @@ test_add_test_and_remove() {
 
 test_info_warns_of_a_window_that_is_too_small() {
 	bloomctl create small --kind bits -n 100 --window 1h
-	seq 1000 | bloomctl add small 2>/dev/null
+	exits 2 bloomctl add small < <(seq 1000) 2>/dev/null
 	[[ $(bloomctl info small) == *'warning '*'over the capacity'* ]]
 }
 
