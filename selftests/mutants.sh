@@ -52,7 +52,7 @@ test_the_race_test_catches_an_owner_that_is_not_waited_for() {
 
 test_the_window_test_catches_a_late_timer() {
 	plant_for_a_guest kmod/filter/host.c \
-		's/ns_to_ktime(next)/ns_to_ktime(next + 5 * host->contents->spec.window_ns)/'
+		's/ns_to_ktime(next/& + 5 * host->contents->spec.window_ns/'
 	says 'outlive their window' 1 tools/vm/run build/device/window_test -t the_timer_is_not_late
 }
 
@@ -119,7 +119,7 @@ test_the_slots_test_catches_a_fingerprint_cut_to_32_bits() {
 }
 
 test_the_slots_test_catches_a_merge_that_rounds_ages_up() {
-	plant kmod/core/kinds/slots.c 's/ + (ours.age_ns > theirs.age_ns)//'
+	plant kmod/core/kinds/slots.c 's/ + (ends_later_by > 0)//'
 	natively_caught slots 'age <= 80' -t in_a_merge_of_windows_each_key_keeps_its_younger_age
 }
 
