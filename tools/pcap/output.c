@@ -166,6 +166,9 @@ void reveal_output(struct output *output)
 void close_output(struct output *output)
 {
 	drain_output(output);
+	/* Or a crash just after the rename could leave neither the old contents nor the new. */
+	if (output->temporary && output->existed && fsync(output->fd))
+		cannot_write(output);
 	if (close(output->fd))
 		cannot_write(output);
 }
