@@ -508,6 +508,13 @@ enum bloom_op {
 #define BLOOM_PACKET_F_SRC	(1U << 0)
 #define BLOOM_PACKET_F_DST	(1U << 1)
 
+/*
+ * Which of several mirror ports a packet came from: 1 to 65535. A TCP segment with no payload
+ * that repeats on its own source is then no copy. For BLOOM_OP_TEST_AND_ADD on packet keys.
+ */
+#define BLOOM_PACKET_SOURCE_SHIFT	16
+#define BLOOM_PACKET_SOURCE(number)	((__u32)(number) << BLOOM_PACKET_SOURCE_SHIFT)
+
 /* Revision 0 of the xtables match. */
 struct xt_bloom_info {
 	char name[BLOOM_NAME_SIZE];
