@@ -15,21 +15,30 @@
 #define QUOTED_BYTES	200
 
 static bool progress_shown;
+static long long next_progress_ms;
+
+static long long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+/* The wait counts from the program's start, however long its first input takes to come. */
+static void __attribute__((__constructor__)) delay_progress(void)
+{
+	next_progress_ms = now_ms() + 500;
+}
 
 void progress(const char *format, ...)
 {
-	static long long next_ms;
-	struct timespec now;
-	long long now_ms;
+	long long now = now_ms();
 	va_list args;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	now_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-	if (!next_ms)
-		next_ms = now_ms + 500;
-	if (now_ms < next_ms)
+	if (now < next_progress_ms)
 		return;
-	next_ms = now_ms + 200;
+	next_progress_ms = now + 200;
 	if (!isatty(STDERR_FILENO))
 		return;
 	fputs("\r\033[K", stderr);
