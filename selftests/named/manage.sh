@@ -53,7 +53,7 @@ test_stats() {
 	bloomctl create f --kind bits -n 1k -p 1e-9
 	bloomctl create g --kind slots -n 1 --window 1h
 	printf 'a\nb\na\n' | bloomctl uniq f
-	seq 100 | bloomctl uniq g 2>&1
+	seq 100 | exits 2 bloomctl uniq g 2>&1
 	same 'f 2 1 0 ok,g 100 0 52 full' "$(bloomctl stats | stats_rows)"
 	bloomctl stats --prometheus >metrics
 	same 3 "$(grep -cFx -e 'bloom_seen_total{filter="f"} 1' -e 'bloom_full{filter="g"} 1' \
