@@ -4,11 +4,12 @@ kernel-has = $(shell grep -qsw $(1) $(srctree)/include/linux/$(2) && echo y)
 
 ccflags-y := -I$(src) -I$(src)/kmod/include -I$(src)/kmod/compat -include $(src)/kmod/compat/compiler.h
 ccflags-$(call kernel-has,hrtimer_setup,hrtimer.h) += -DHAVE_HRTIMER_SETUP
+ccflags-$(call kernel-has,vm_flags_mod,mm.h) += -DHAVE_VM_FLAGS_MOD
 
 # Every file of these folders is part of bloom.ko. Those named *_avx2.c are for x86-64 alone.
 bloom-objects = $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(addprefix $(src)/kmod/,$(1)))))
 bloom-avx2 := $(call bloom-objects,core/*/*_avx2.c)
-bloom-interfaces := api device frames ioctl_batch ioctl_range stream
+bloom-interfaces := api device frames ioctl_batch ioctl_range mmap stream
 
 obj-m := bloom.o
 bloom-y := kmod/main.o $(bloom-interfaces:%=kmod/interfaces/%.o) \

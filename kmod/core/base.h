@@ -32,6 +32,7 @@
 #endif
 
 #include <uapi/linux/bloom.h>
+#include <uapi/linux/bloom_map.h>
 
 /* Return @err from a planner, and leave the reason, with `options` in backquotes, in *@flaw. */
 static inline int bloom_refuse(const char **flaw, int err, const char *reason)

@@ -21,9 +21,15 @@ struct bloom_host *bloom_host_create(struct bloom_contents *contents);
 void bloom_host_stop(struct bloom_host *host);
 void bloom_host_free(struct bloom_host *host);
 
-/* Zeroed words that start a cache line, or an ERR_PTR(). This may sleep. */
+/* Zeroed words that start a cache line, or an ERR_PTR(). Free the newest first. Both may sleep. */
 atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count);
-void bloom_host_free_words(atomic64_t *words, u64 count);
+void bloom_host_free_words(struct bloom_host *host, atomic64_t *words, u64 count);
+
+/* BLOOM_MAP_STATE_WORDS zeroed words that processes which have mapped the contents can read. */
+atomic64_t *bloom_host_mapped_state(struct bloom_host *host);
+
+/* Tell those processes of a swap: call this before the contents change filters, and after. */
+void bloom_host_mark_swap(struct bloom_host *host);
 
 int bloom_host_random(void *to, size_t len);
 

@@ -12,11 +12,11 @@
 #include "../compat/compat.h"
 #include "../core/kinds/kind.h"
 #include "host.h"
-#include "memory.h"
 
 /**
  * struct bloom_host - the kernel's state for one filter's contents
  * @contents: those
+ * @arrays: their memory
  * @clock_offset: from the monotonic clock to the filter's
  * @memcg: their creator's, which pays for all their memory
  * @timer: queues @work at the time that the kind asked for
@@ -28,6 +28,7 @@
  */
 struct bloom_host {
 	struct bloom_contents *contents;
+	struct bloom_arrays arrays;
 	u64 clock_offset;
 	struct mem_cgroup *memcg;
 	struct hrtimer timer;
@@ -87,11 +88,17 @@ static void tend(struct work_struct *work)
 struct bloom_host *bloom_host_create(struct bloom_contents *contents)
 {
 	struct bloom_host *host = kzalloc(sizeof(*host), GFP_KERNEL_ACCOUNT);
+	int err;
 
 	if (!host)
 		return ERR_PTR(-ENOMEM);
 	host->contents = contents;
 	host->clock_offset = ktime_to_ns(ktime_mono_to_real(0));
+	err = bloom_arrays_init(&host->arrays, &contents->spec, host->clock_offset);
+	if (err) {
+		kfree(host);
+		return ERR_PTR(err);
+	}
 	host->memcg = get_mem_cgroup_from_mm(NULL);
 	hrtimer_setup(&host->timer, expire, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	/*
@@ -128,6 +135,7 @@ void bloom_host_free(struct bloom_host *host)
 {
 	if (host->counted)
 		atomic_dec(&windows);
+	bloom_arrays_exit(&host->arrays);
 	mem_cgroup_put(host->memcg);
 	kfree_rcu(host, rcu);
 }
@@ -135,10 +143,30 @@ void bloom_host_free(struct bloom_host *host)
 atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count)
 {
 	struct mem_cgroup *callers = set_active_memcg(host->memcg);
-	atomic64_t *words = bloom_words_alloc(count);
+	atomic64_t *words = bloom_arrays_add(&host->arrays, count);
 
 	set_active_memcg(callers);
 	return words;
+}
+
+void bloom_host_free_words(struct bloom_host *host, atomic64_t *words, u64 count)
+{
+	bloom_arrays_remove(&host->arrays, words);
+}
+
+struct bloom_arrays *bloom_host_arrays(struct bloom_host *host)
+{
+	return &host->arrays;
+}
+
+atomic64_t *bloom_host_mapped_state(struct bloom_host *host)
+{
+	return (atomic64_t *)host->arrays.page->state;
+}
+
+void bloom_host_mark_swap(struct bloom_host *host)
+{
+	bloom_arrays_mark_swap(&host->arrays);
 }
 
 int bloom_host_random(void *to, size_t len)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Allocating arrays, within the cap on all filters' memory. */
-#include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
@@ -48,16 +47,13 @@ static u64 allocated_bytes(u64 count)
 {
 	u64 bytes = count * sizeof(atomic64_t);
 
-	/* kmalloc() aligns a power of two to itself, and so to a cache line. */
-	if (bytes <= PAGE_SIZE)
-		return roundup_pow_of_two(bytes);
 	return ALIGN(bytes, bytes < HUGE_BYTES ? PAGE_SIZE : SZ_2M);
 }
 
-/* Counting a filter's structures too bounds the number of tiny ones. */
+/* A filter has two arrays or more, and each is charged half of its other structures. */
 static u64 charged_bytes(u64 count)
 {
-	return allocated_bytes(count) + 6 * SZ_1K + 64 * num_possible_cpus();
+	return allocated_bytes(count) + 3 * SZ_1K + 32 * num_possible_cpus();
 }
 
 static bool charge(u64 bytes)
@@ -88,8 +84,8 @@ static atomic64_t *allocate(u64 count)
 
 	if (err)
 		return ERR_PTR(err);
-	if (bytes <= PAGE_SIZE)
-		words = kmalloc(bytes, BLOOM_GFP);
+	if (bytes == PAGE_SIZE)
+		words = (atomic64_t *)__get_free_page(BLOOM_GFP);
 	else if (bytes < HUGE_BYTES)
 		words = __vmalloc(bytes, BLOOM_GFP);
 	else
@@ -98,28 +94,68 @@ static atomic64_t *allocate(u64 count)
 	return words ?: ERR_PTR(-ENOMEM);
 }
 
-atomic64_t *bloom_words_alloc(u64 count)
+static atomic64_t *allocate_charged(u64 count)
 {
 	atomic64_t *words;
 
 	if (!charge(charged_bytes(count)))
 		return ERR_PTR(-EDQUOT);
 	words = allocate(count);
-	if (IS_ERR(words)) {
+	if (IS_ERR(words))
 		uncharge(charged_bytes(count));
-		return words;
-	}
-
-	/* With __GFP_ZERO, vmalloc() may go on zeroing gigabytes for a killed task. */
-	if (bloom_words_clear(words, count)) {
-		bloom_host_free_words(words, count);
-		return ERR_PTR(-EINTR);
-	}
 	return words;
 }
 
-void bloom_host_free_words(atomic64_t *words, u64 count)
+static void free_charged(atomic64_t *words, u64 count)
 {
-	kvfree(words);
+	if (is_vmalloc_addr(words))
+		vfree(words);
+	else
+		free_page((unsigned long)words);
 	uncharge(charged_bytes(count));
+}
+
+struct bloom_memory *bloom_memory_alloc(u64 count)
+{
+	atomic64_t *words = allocate_charged(count);
+	struct bloom_memory *memory;
+
+	if (IS_ERR(words))
+		return ERR_CAST(words);
+	memory = kzalloc(sizeof(*memory), BLOOM_GFP);
+	if (!memory) {
+		free_charged(words, count);
+		return ERR_PTR(-ENOMEM);
+	}
+	memory->words = words;
+	memory->count = count;
+	refcount_set(&memory->refs, 1);
+
+	/* With __GFP_ZERO, vmalloc() may go on zeroing gigabytes for a killed task. */
+	if (bloom_words_clear(words, bloom_memory_pages(memory) * (PAGE_SIZE / sizeof(*words)))) {
+		bloom_memory_put(memory);
+		return ERR_PTR(-EINTR);
+	}
+	return memory;
+}
+
+void bloom_memory_put(struct bloom_memory *memory)
+{
+	if (!refcount_dec_and_test(&memory->refs))
+		return;
+	free_charged(memory->words, memory->count);
+	kfree(memory);
+}
+
+unsigned long bloom_memory_pages(const struct bloom_memory *memory)
+{
+	return DIV_ROUND_UP_ULL(memory->count * sizeof(atomic64_t), PAGE_SIZE);
+}
+
+unsigned long bloom_memory_pfn(const struct bloom_memory *memory, unsigned long page)
+{
+	const void *address = (const u8 *)memory->words + page * PAGE_SIZE;
+
+	return is_vmalloc_addr(address) ? vmalloc_to_pfn(address) :
+					  page_to_pfn(virt_to_page(address));
 }

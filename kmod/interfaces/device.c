@@ -351,6 +351,11 @@ static long filter_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 			&handle, (void __user *)arg);
 }
 
+static int filter_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	return bloom_user_map(file->private_data, vma);
+}
+
 static int filter_release(struct inode *inode, struct file *file)
 {
 	bloom_filter_put(file->private_data);
@@ -361,9 +366,11 @@ static const struct file_operations filter_fops = {
 	.owner = THIS_MODULE,
 	.unlocked_ioctl = filter_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = filter_mmap,
 	.release = filter_release,
 };
 
+/* A mapping would show the seed. */
 static const struct file_operations restricted_fops = {
 	.owner = THIS_MODULE,
 	.unlocked_ioctl = filter_ioctl,

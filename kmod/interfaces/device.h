@@ -18,4 +18,8 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 int bloom_user_export(struct bloom_filter *filter, const struct bloom_range *range);
 int bloom_user_import(struct bloom_filter *filter, const struct bloom_range *range);
 
+/* mmap.c */
+struct vm_area_struct;
+int bloom_user_map(struct bloom_filter *filter, struct vm_area_struct *vma);
+
 #endif

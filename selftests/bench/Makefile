@@ -11,11 +11,12 @@ BENCH_OBJECTS := $(addprefix $(N)/obj/selftests/bench/,bpf_map.o ioctl.o)
 bench: ## measure the core beside its peers, and write build/bench.tsv
 	@tools/need gcc g++ libc6-dev libbloom-dev tcpdump wireshark-common time \
 		zlib1g-dev mawk golang-github-dcso-bloom-cli
-	@$(MAKE) -s build/bench/native build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
+	@$(MAKE) -s build/bench/native build/bench/mapped build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
 	@build/bench/native >build/bench.tsv
 	@selftests/bench/report build/bench.tsv
 	@selftests/bench/chart build/bench.tsv >build/bench.svg
 	@selftests/bench/growth-chart build/bench.tsv >build/growth.svg
+	@build/bench/mapped
 	@selftests/bench/pcap
 	@selftests/bench/commands
 
@@ -46,6 +47,10 @@ $(BENCH_OBJECTS): $(N)/obj/%.o: %.c $(wildcard selftests/bench/*.h) $(KMOD) $(NA
 build/bench/boost.o: selftests/bench/boost.cpp selftests/bench/contender.h
 	@mkdir -p $(@D)
 	$(CXX) -std=c++20 -O3 -DNDEBUG -mavx2 -mbmi2 -Wall -Iuapi -isystem $(BOOST) -c -o $@ $<
+
+build/bench/mapped: selftests/bench/mapped.c selftests/bench/results.c build/libkbloom.a
+	@mkdir -p $(@D)
+	$(LINK) $(USER_FLAGS) $(CORE_FLAGS)
 
 build/bench/xdp: | build/bench/xdp.bpf.o
 

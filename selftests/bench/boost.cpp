@@ -12,7 +12,7 @@ extern "C" {
 #include "contender.h"
 
 void *bloom_host_alloc_words(void *host, unsigned long long count);
-void bloom_host_free_words(void *words, unsigned long long count);
+void bloom_host_free_words(void *host, void *words, unsigned long long count);
 }
 
 template <class T> struct huge_allocator {
@@ -21,7 +21,7 @@ template <class T> struct huge_allocator {
 	huge_allocator() = default;
 	template <class U> huge_allocator(const huge_allocator<U> &) {}
 	T *allocate(size_t count) { return (T *)bloom_host_alloc_words(nullptr, count * sizeof(T) / 8 + 1); }
-	void deallocate(T *memory, size_t count) { bloom_host_free_words(memory, count * sizeof(T) / 8 + 1); }
+	void deallocate(T *memory, size_t count) { bloom_host_free_words(nullptr, memory, count * sizeof(T) / 8 + 1); }
 	bool operator==(const huge_allocator &) const = default;
 };
 

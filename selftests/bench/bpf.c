@@ -37,7 +37,7 @@ static void destroy(void *opaque)
 {
 	struct bpf_baseline *map = opaque;
 
-	bloom_host_free_words(map->words, map_bytes(map) / 8);
+	bloom_host_free_words(NULL, map->words, map_bytes(map) / 8);
 	free(map);
 }
 

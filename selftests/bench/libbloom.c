@@ -28,7 +28,7 @@ static void destroy(void *opaque)
 {
 	struct bloom *filter = opaque;
 
-	bloom_host_free_words((void *)filter->bf, filter->bytes / 8 + 1);
+	bloom_host_free_words(NULL, (void *)filter->bf, filter->bytes / 8 + 1);
 	free(filter);
 }
 

@@ -17,7 +17,7 @@
 #define MAP_BITS	(1 << 21)	/* what the map makes of the two above */
 
 enum task { ADD, HIT, MISS, TASKS };
-enum way { BATCH, SINGLE, MAP, WAYS };
+enum way { BATCH, SINGLE, MAPPED, MAP, WAYS };
 
 union filter {
 	struct kbloom *ours;
@@ -35,7 +35,9 @@ static __u32 run(enum way way, union filter filter, enum task task)
 		__u64 *key = keys[task == MISS][i];
 		struct kbloom_keys batch = { .data = key, .width = 16, .count = step };
 
-		if (way != MAP)
+		if (way == MAPPED)
+			present += kbloom_apply(filter.ours, task ? BLOOM_OP_TEST : BLOOM_OP_ADD, key, 16) == 1;
+		else if (way != MAP)
 			present += kbloom_batch(filter.ours, task ? BLOOM_OP_TEST : BLOOM_OP_ADD, &batch) ?
 				   0 : batch.present;
 		else if (task == ADD)
@@ -97,7 +99,7 @@ int main(void)
 	for (int i = 0; i < TASKS * WAYS; i++) {
 		struct row *row = &rows[i / WAYS][i % WAYS];
 
-		row->filter = i % WAYS == MAP ? "BPF map" : "bloom";
+		row->filter = i % WAYS == MAP ? "BPF map" : i % WAYS == MAPPED ? "bloom/mapped" : "bloom";
 		row->key = "16";
 		row->capacity = KEYS;
 		row->rate = RATE;

@@ -3,6 +3,8 @@
  * Every allocation and user copy of an operation fails in turn, on the debug
  * kernel. kmemleak, at the end of the suite, finds what the counts here cannot.
  */
+#include <linux/bloom_map.h>
+
 #include "saved.h"
 
 #define KEYS		200
@@ -71,6 +73,17 @@ static int open_and_list(void)
 static int lend(void)
 {
 	return closing(restricted(existing, BLOOM_ALLOW_TEST));
+}
+
+/* The kernel reads the first word for us, so that a failed page fault is an error and no signal. */
+static int map_array(void)
+{
+	void *mapped = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, existing, BLOOM_MAP_OFFSET(1));
+	int result = mapped == MAP_FAILED ? -errno : one_key(existing, BLOOM_IOC_TEST, mapped, 8);
+
+	while (mapped != MAP_FAILED && munmap(mapped, PAGE))
+		;
+	return result < 0 ? result : 0;
 }
 
 static int run_batch(void)
@@ -165,6 +178,7 @@ FIXTURE_VARIANT_ADD(faults, create_slots) { create_slots };
 FIXTURE_VARIANT_ADD(faults, grow) { grow };
 FIXTURE_VARIANT_ADD(faults, open_and_list) { open_and_list };
 FIXTURE_VARIANT_ADD(faults, lend) { lend };
+FIXTURE_VARIANT_ADD(faults, map_array) { map_array };
 FIXTURE_VARIANT_ADD(faults, batch) { run_batch, true };
 FIXTURE_VARIANT_ADD(faults, save) { save };
 FIXTURE_VARIANT_ADD(faults, load) { load };

@@ -20,6 +20,9 @@
  * @kicked: tend() should run at once
  * @due: or at this time, unless it is 0
  * @latest: the time at which the window was last used
+ * @mapped_state: nobody maps a process's filter, so this is never read
+ * @fd: the kernel's filter whose arrays these contents map
+ * @next_array: the number of the next one to map, or 0 if the contents have their own
  */
 struct bloom_host {
 	struct bloom_contents *contents;
@@ -30,6 +33,9 @@ struct bloom_host {
 	bool kicked;
 	u64 due;
 	atomic64_t latest;
+	atomic64_t mapped_state[BLOOM_MAP_STATE_WORDS];
+	int fd;
+	u32 next_array;
 };
 
 static u64 read_clock(clockid_t clock)
@@ -52,6 +58,18 @@ struct bloom_host *bloom_host_create(struct bloom_contents *contents)
 	return host;
 }
 
+struct bloom_host *bloom_host_create_mapped(int fd, u64 clock_offset)
+{
+	struct bloom_host *host = bloom_host_create(NULL);
+
+	if (IS_ERR(host))
+		return NULL;
+	host->offset = clock_offset;
+	host->fd = fd;
+	host->next_array = 1;
+	return host;
+}
+
 void bloom_host_stop(struct bloom_host *host)
 {
 	/* Only callers tend, and they have all returned. */
@@ -63,10 +81,23 @@ void bloom_host_free(struct bloom_host *host)
 	free(host);
 }
 
+void *bloom_map_array(int fd, u32 number, size_t bytes)
+{
+	void *array = mmap(NULL, bytes, PROT_READ, MAP_SHARED, fd, BLOOM_MAP_OFFSET(number));
+
+	if (array == MAP_FAILED)
+		return ERR_PTR(-errno);
+	/* A child maps for itself, so one that tests no key keeps no memory of the kernel's. */
+	madvise(array, bytes, MADV_DONTFORK);
+	return array;
+}
+
 atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count)
 {
 	void *words = MAP_FAILED;
 
+	if (host && host->next_array)
+		return bloom_map_array(host->fd, host->next_array++, count * sizeof(u64));
 	if (count <= SIZE_MAX / sizeof(u64))
 		words = mmap(NULL, count * sizeof(u64), PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -77,9 +108,19 @@ atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count)
 	return words;
 }
 
-void bloom_host_free_words(atomic64_t *words, u64 count)
+void bloom_host_free_words(struct bloom_host *host, atomic64_t *words, u64 count)
 {
 	munmap(words, count * sizeof(u64));
+}
+
+atomic64_t *bloom_host_mapped_state(struct bloom_host *host)
+{
+	return host->mapped_state;
+}
+
+void bloom_host_mark_swap(struct bloom_host *host)
+{
+	/* Nobody maps a process's filter. */
 }
 
 int bloom_host_random(void *to, size_t len)

@@ -12,6 +12,15 @@
 void bloom_host_enter(struct bloom_host *host);
 void bloom_host_leave(struct bloom_host *host);
 
+/*
+ * A host whose arrays are read-only mappings of those behind the kernel's descriptor @fd, and
+ * whose clock is the kernel's. NULL if there is no memory.
+ */
+struct bloom_host *bloom_host_create_mapped(int fd, u64 clock_offset);
+
+/* Map @bytes of the kernel's array with that number. Returns an ERR_PTR() on failure. */
+void *bloom_map_array(int fd, u32 number, size_t bytes);
+
 /* As kbloom_set_time(). Returns whether this was the first call. */
 bool bloom_host_set_time(struct bloom_host *host, u64 ns);
 

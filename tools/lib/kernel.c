@@ -1,19 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The back end for the module's filters: ioctls. */
+/* The back end for the module's filters: ioctls, and mapped memory to test keys in. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "handle.h"
+#include "mapping.h"
 
 struct kernel_filter {
 	struct kbloom handle;
 	int fd;
+	struct kbloom_mapping *mapping;
 };
 
 static int fd_of(struct kbloom *handle)
 {
 	return container_of(handle, struct kernel_filter, handle)->fd;
+}
+
+static struct kbloom_mapping *mapping_of(struct kbloom *handle)
+{
+	return container_of(handle, struct kernel_filter, handle)->mapping;
 }
 
 static int call(int fd, unsigned long request, void *arg)
@@ -59,11 +66,22 @@ static int kernel_batch(struct kbloom *handle, enum bloom_op op, struct kbloom_k
 	return err;
 }
 
-static int kernel_apply(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
+/* Also for a test that found no view, or one that was out of date. */
+static noinline int apply_slowly(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
 {
 	struct kbloom_keys keys = { .data = key, .width = len, .count = 1 };
+	int result = -EAGAIN;
 
-	return kbloom_batch(handle, op, &keys) ?: (int)keys.present;
+	if (op == BLOOM_OP_TEST && kbloom_mapping_renew(mapping_of(handle), fd_of(handle)))
+		result = kbloom_mapping_test(mapping_of(handle), key, len);
+	return result >= 0 ? result : kbloom_batch(handle, op, &keys) ?: (int)keys.present;
+}
+
+static int kernel_apply(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
+{
+	int result = op == BLOOM_OP_TEST ? kbloom_mapping_test(mapping_of(handle), key, len) : -EAGAIN;
+
+	return likely(result >= 0) ? result : apply_slowly(handle, op, key, len);
 }
 
 static int kernel_info(struct kbloom *handle, struct bloom_info *info)
@@ -113,6 +131,7 @@ static int kernel_transfer(struct kbloom *handle, const struct bloom_range *rang
 
 static void kernel_close(struct kbloom *handle)
 {
+	kbloom_mapping_free(mapping_of(handle));
 	close(fd_of(handle));
 	free(handle);
 }
@@ -141,11 +160,13 @@ static int wrap(int fd, struct kbloom **handle)
 	if (fd < 0)
 		return fd;
 	filter = malloc(sizeof(*filter));
-	if (!filter) {
+	if (filter)
+		*filter = (struct kernel_filter){ { &kernel_back_end }, fd, kbloom_mapping_create() };
+	if (!filter || !filter->mapping) {
+		free(filter);
 		close(fd);
 		return -ENOMEM;
 	}
-	*filter = (struct kernel_filter){ { &kernel_back_end }, fd };
 	*handle = &filter->handle;
 	return 0;
 }

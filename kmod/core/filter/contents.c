@@ -16,9 +16,10 @@ static int allocate(struct bloom_contents *contents, atomic64_t **array, u64 cou
 static void free_common_parts(struct bloom_contents *contents)
 {
 	if (contents->short_prefixes)
-		bloom_host_free_words(contents->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
+		bloom_host_free_words(contents->host, contents->short_prefixes,
+				      BLOOM_SHORT_PREFIX_WORDS);
 	if (contents->words)
-		bloom_host_free_words(contents->words, contents->plan.words);
+		bloom_host_free_words(contents->host, contents->words, contents->plan.words);
 	if (!IS_ERR_OR_NULL(contents->host))
 		bloom_host_free(contents->host);
 	kfree_sensitive(contents);
@@ -37,9 +38,13 @@ static int start(struct bloom_contents *contents)
 	bloom_hasher_init(&contents->hasher, spec->hash, spec->seed);
 	contents->kind = bloom_kind_of(spec);
 
-	contents->host = bloom_host_create(contents);
-	err = PTR_ERR_OR_ZERO(contents->host) ?:
-	      allocate(contents, &contents->words, contents->plan.words);
+	contents->host = contents->host ?: bloom_host_create(contents);
+	if (IS_ERR(contents->host))
+		return PTR_ERR(contents->host);
+	contents->mapped_state = bloom_host_mapped_state(contents->host);
+
+	/* <linux/bloom_map.h> numbers the arrays in this order. */
+	err = allocate(contents, &contents->words, contents->plan.words);
 	if (!err && bloom_key_traits(spec->key.type)->prefixes)
 		err = allocate(contents, &contents->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
 	if (!err && contents->kind->start)
@@ -47,13 +52,18 @@ static int start(struct bloom_contents *contents)
 	return err;
 }
 
-struct bloom_contents *bloom_contents_create(const struct bloom_spec *spec, bool one_thread)
+struct bloom_contents *bloom_contents_create_on(struct bloom_host *host,
+						const struct bloom_spec *spec, bool one_thread)
 {
 	struct bloom_contents *contents = kzalloc(sizeof(*contents), GFP_KERNEL_ACCOUNT);
 	int err;
 
-	if (!contents)
+	if (!contents) {
+		if (host)
+			bloom_host_free(host);
 		return ERR_PTR(-ENOMEM);
+	}
+	contents->host = host;
 	contents->spec = *spec;
 	contents->one_thread = one_thread;
 	refcount_set(&contents->refs, 1);

@@ -6,8 +6,19 @@
 #include "definition.h"
 #include "prefixes.h"
 
-/* Returns contents with one reference, or an ERR_PTR(). */
-struct bloom_contents *bloom_contents_create(const struct bloom_spec *spec, bool one_thread);
+/*
+ * Returns contents with one reference, or an ERR_PTR(). They get a new host, unless @host is
+ * given, which is then theirs to free, after an error too.
+ */
+struct bloom_contents *bloom_contents_create_on(struct bloom_host *host,
+						const struct bloom_spec *spec, bool one_thread);
+
+static inline struct bloom_contents *bloom_contents_create(const struct bloom_spec *spec,
+							   bool one_thread)
+{
+	return bloom_contents_create_on(NULL, spec, one_thread);
+}
+
 /* This may sleep. */
 void bloom_contents_put(struct bloom_contents *contents);
 

@@ -162,13 +162,19 @@ static bool suits_users(const struct bloom_contents *contents, const struct bloo
 static int swap_locked(struct bloom_filter *filter, struct bloom_filter *other)
 {
 	struct bloom_contents *ours = bloom_locked_contents(filter);
+	struct bloom_contents *theirs = bloom_locked_contents(other);
 
-	if (!suits_users(ours, other) || !suits_users(bloom_locked_contents(other), filter))
+	if (!suits_users(ours, other) || !suits_users(theirs, filter))
 		return -EXDEV;
-	bloom_keep_reserve_in(filter, bloom_locked_contents(other));
+	bloom_keep_reserve_in(filter, theirs);
 	bloom_keep_reserve_in(other, ours);
-	rcu_assign_pointer(filter->contents, bloom_locked_contents(other));
+
+	bloom_host_mark_swap(ours->host);
+	bloom_host_mark_swap(theirs->host);
+	rcu_assign_pointer(filter->contents, theirs);
 	rcu_assign_pointer(other->contents, ours);
+	bloom_host_mark_swap(ours->host);
+	bloom_host_mark_swap(theirs->host);
 	raise_stamp(filter);
 	raise_stamp(other);
 

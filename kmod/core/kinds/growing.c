@@ -135,7 +135,8 @@ static void free_later_levels(struct growth *growth, u32 ready)
 	while (--ready) {
 		const struct bloom_level *level = &growth->levels.level[ready];
 
-		bloom_host_free_words(level->words, bloom_geometry_words(&level->geometry));
+		bloom_host_free_words(growth->contents->host, level->words,
+				      bloom_geometry_words(&level->geometry));
 	}
 }
 

@@ -47,6 +47,7 @@ struct bloom_clock {
  * @words: the memory that holds the keys
  * @short_prefixes: a net filter's exact table of them; else NULL
  * @state: the kind's own
+ * @mapped_state: the part of that which a process needs to test keys in mapped @words
  * @host: the host's own
  * @plan: the geometry, and how many @words there are
  * @spec: the complete definition
@@ -63,6 +64,7 @@ struct bloom_contents {
 	atomic64_t *words;
 	atomic64_t *short_prefixes;
 	void *state;
+	atomic64_t *mapped_state;
 	struct bloom_host *host;
 	struct bloom_plan plan;
 	struct bloom_spec spec;
@@ -85,6 +87,8 @@ struct bloom_contents {
  * @apply: one hash, under RCU, in any context. Returns as bloom_apply().
  * @apply_slice: the same for the hashes of a slice, in order, up to the first error.
  *	Returns that or 0.
+ * @test_mapped: test a hash in a process, whose contents were just started on the kernel's words
+ *	and mapped state, which are read-only. NULL if @apply does that.
  * @lacks_reserve: optional; under RCU, whether callers that cannot sleep will soon find no room
  * @tend: optional; do the work that is due, beside any other operation. The host calls it after
  *	a kick, and at the time that it returned, unless that is 0.
@@ -111,6 +115,7 @@ struct bloom_kind_ops {
 	void (*stop)(struct bloom_contents *contents);
 	int (*apply)(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
 	int (*apply_slice)(const struct bloom_contents *contents, struct bloom_slice *slice);
+	bool (*test_mapped)(const struct bloom_contents *contents, u64 hash);
 	bool (*lacks_reserve)(const struct bloom_contents *contents);
 	u64 (*tend)(struct bloom_contents *contents);
 	int (*describe)(struct bloom_contents *contents, struct bloom_info *info);

@@ -13,6 +13,12 @@
 /* Two ticks that end within 1/1024 of a tick of each other count as the same. */
 #define TICK_TOLERANCE_SHIFT	10
 
+/* The words of the mapped state, which are copies of those in struct bloom_slots. */
+enum {
+	MAPPED_FIRST_TICK,
+	MAPPED_EPOCH,
+};
+
 /**
  * struct table - the state of a filter of slots
  * @slots: the table
@@ -148,6 +154,26 @@ static int slots_apply_slice(const struct bloom_contents *contents, struct bloom
 	return bloom_pipeline_keys(slice, contents, prefetch_one, apply_one);
 }
 
+static void copy_clock_for_readers(struct bloom_contents *contents)
+{
+	const struct table *table = contents->state;
+
+	atomic64_set(&contents->mapped_state[MAPPED_FIRST_TICK], table->slots.first_tick);
+	atomic64_set(&contents->mapped_state[MAPPED_EPOCH], atomic64_read(&table->slots.epoch));
+}
+
+static bool slots_test_mapped(const struct bloom_contents *contents, u64 hash)
+{
+	const struct table *table = contents->state;
+	struct bloom_slots slots = table->slots;
+	struct bloom_place place = bloom_place_of(&slots, hash);
+
+	bloom_slots_prefetch(&slots, &place);
+	slots.first_tick = atomic64_read(&contents->mapped_state[MAPPED_FIRST_TICK]);
+	atomic64_set(&slots.epoch, atomic64_read(&contents->mapped_state[MAPPED_EPOCH]));
+	return bloom_slots_apply(&slots, BLOOM_OP_TEST, &place);
+}
+
 static int slots_start(struct bloom_contents *contents)
 {
 	struct table *table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
@@ -161,6 +187,7 @@ static int slots_start(struct bloom_contents *contents)
 	}
 	bloom_slots_init(&table->slots, &contents->spec, contents->words, contents->host);
 	contents->state = table;
+	copy_clock_for_readers(contents);
 	return 0;
 }
 
@@ -279,6 +306,7 @@ static int slots_set_clock(struct bloom_contents *contents, struct bloom_clock c
 	WRITE_ONCE(slots->first_tick, clock.number & BLOOM_TICK_MASK);
 	atomic64_set(&slots->epoch, bloom_host_now(slots->host) - elapsed -
 				    min(clock.age_ns, slots->tick_ns));
+	copy_clock_for_readers(contents);
 	return 0;
 }
 
@@ -349,7 +377,7 @@ static int rehearse_merge(const struct bloom_contents *contents, const struct bl
 		return PTR_ERR(taken);
 	intake.taken = (u8 *)taken;
 	err = take_in_table(&intake, other);
-	bloom_host_free_words(taken, scratch);
+	bloom_host_free_words(contents->host, taken, scratch);
 	if (err || !intake.added)
 		return err;
 	keys = count_keys(contents, contents->plan.words);
@@ -429,6 +457,7 @@ const struct bloom_kind_ops bloom_slots_ops = {
 	.stop = slots_stop,
 	.apply = bloom_slots_apply_hash,
 	.apply_slice = slots_apply_slice,
+	.test_mapped = slots_test_mapped,
 	.describe = slots_describe,
 	.clear = slots_clear,
 	.merge = slots_merge,

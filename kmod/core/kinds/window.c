@@ -15,6 +15,14 @@
 /* Wiping one of a key's lines costs about as much as wiping this many words in a row. */
 #define WORDS_PER_VISIT	32
 
+/*
+ * The mapped state is one word: twice the number of rotations, less one from each rotation
+ * until the retired generation has been wiped. It is raised a moment after a rotation, but before
+ * the wipe, and again before the next rotation can come.
+ */
+#define MAPPED_ROTATIONS(word)	(((word) + 1) >> 1)
+#define MAPPED_IS_WIPING(word)	((word) & 1)
+
 struct window_cpu {
 	unsigned long inserts;
 	u64 overloads;
@@ -140,11 +148,18 @@ static u64 opened_at(const struct window *window, u32 generation)
 	return atomic64_read(&window->generations[generation].opened);
 }
 
+static void raise_mapped_state(struct window *window)
+{
+	/* Fully ordered; pairs with both reads in window_test_mapped(). */
+	atomic64_add_return(1, window->contents->mapped_state);
+}
+
 /* For whoever has just made a rotation. */
 static void note_rotation(struct window *window)
 {
 	open_generation(window, current_generation(window));
 	atomic64_add(1, &window->rotations);
+	raise_mapped_state(window);
 }
 
 /* Tell a capacity that is too small from a rotation that is late. */
@@ -207,6 +222,40 @@ static int window_apply(const struct bloom_contents *contents, enum bloom_op op,
 		bloom_host_kick(contents->host);
 	}
 	return outcome & BLOOM_GEN_PRESENT;
+}
+
+static bool holds(const struct bloom_generations *set, u32 generation, u64 hash)
+{
+	return bloom_array_test_fast(&set->geometry, set->words[generation], hash);
+}
+
+static bool holds_mapped(const struct bloom_generations *set, u64 word, u64 hash)
+{
+	u64 rotations = MAPPED_ROTATIONS(word);
+	u32 generation = rotations - div_u64(rotations, BLOOM_GENERATIONS) * BLOOM_GENERATIONS;
+
+	/* The spare may have become the current generation, if the word has yet to be raised. */
+	return holds(set, generation, hash) ||
+	       holds(set, bloom_generation_before(generation), hash) ||
+	       (!MAPPED_IS_WIPING(word) && holds(set, bloom_generation_after(generation), hash));
+}
+
+/* No wipe waits for a process, so it looks again if one may have begun during its test. */
+static bool window_test_mapped(const struct bloom_contents *contents, u64 hash)
+{
+	const struct window *window = contents->state;
+
+	for (;;) {
+		/* Pairs with raise_mapped_state(): a spare is seen wiped. */
+		u64 word = atomic64_read_acquire(contents->mapped_state);
+
+		if (holds_mapped(&window->set, word, hash))
+			return true;
+		/* Pairs with raise_mapped_state(): if we saw a wipe, we see the word before it. */
+		smp_rmb();
+		if (atomic64_read(contents->mapped_state) == word)
+			return false;
+	}
 }
 
 static __always_inline void prefetch_one(const void *context, u64 hash)
@@ -297,6 +346,7 @@ static void settle(struct window *window)
 
 	/* Nothing interrupts the worker, so this cannot fail. */
 	wipe(window, bloom_generation_after(generation));
+	raise_mapped_state(window);
 	bloom_generations_next_phase(&window->set);
 }
 
@@ -331,7 +381,7 @@ static void window_stop(struct bloom_contents *contents)
 	struct window *window = contents->state;
 
 	if (window->generations[0].log)
-		bloom_host_free_words(window->generations[0].log,
+		bloom_host_free_words(contents->host, window->generations[0].log,
 				      BLOOM_GENERATIONS * window->log_words);
 	free_percpu(window->cpu);
 	kfree(window);
@@ -545,6 +595,7 @@ const struct bloom_kind_ops bloom_window_ops = {
 	.stop = window_stop,
 	.apply = window_apply,
 	.apply_slice = window_apply_slice,
+	.test_mapped = window_test_mapped,
 	.tend = window_tend,
 	.describe = window_describe,
 	.clear = window_clear,

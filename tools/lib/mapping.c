@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making views of a kernel filter's memory, and freeing them once no thread reads them. */
+#include <sys/mman.h>
+
+#include "mapping.h"
+
+static int test_by_kind(const struct bloom_contents *contents, const void *key, size_t len)
+{
+	u64 hash = bloom_hash(&contents->hasher, key, len);
+	int present = contents->kind->test_mapped ? contents->kind->test_mapped(contents, hash) :
+						    bloom_contents_apply(contents, BLOOM_OP_TEST, hash);
+
+	return bloom_check_prefix(contents, BLOOM_OP_TEST, key, len, present);
+}
+
+static const struct bloom_map_page *map_page(int fd)
+{
+	return bloom_map_array(fd, 0, sizeof(struct bloom_map_page));
+}
+
+static void unmap_page(const struct bloom_map_page *page)
+{
+	munmap((void *)page, sizeof(*page));
+}
+
+static void free_view(struct kbloom_view *view)
+{
+	if (!IS_ERR_OR_NULL(view->contents))
+		bloom_contents_put(view->contents);
+	unmap_page(view->page);
+	free(view);
+}
+
+/* The core starts contents as usual, but its host maps each array instead of allocating it. */
+static struct bloom_contents *map_contents(const struct bloom_map_page *page, int fd)
+{
+	struct bloom_spec spec = page->spec;
+	struct bloom_contents *contents;
+	struct bloom_plan plan = {};
+	struct bloom_host *host;
+	int err = bloom_make_plan(&spec, &plan);
+
+	if (err)
+		return ERR_PTR(err);
+	/* A growing filter starts with as many levels as these bits make up. */
+	if (bloom_kind_of(&spec)->sized_by_rate)
+		spec.bits = BLOOM_WORD_BITS * (READ_ONCE(page->words) -
+			    (bloom_key_traits(spec.key.type)->prefixes ? BLOOM_SHORT_PREFIX_WORDS : 0));
+	host = bloom_host_create_mapped(fd, page->clock_offset);
+	if (!host)
+		return ERR_PTR(-ENOMEM);
+	contents = bloom_contents_create_on(host, &spec, false);
+	if (!IS_ERR(contents))
+		contents->mapped_state = (atomic64_t *)page->state;
+	return contents;
+}
+
+/* Whether the view's contents have been the filter's, with the same arrays, all along. */
+static int check_view(const struct kbloom_view *view, int fd)
+{
+	const struct bloom_map_page *latest = map_page(fd);
+	bool is_current;
+
+	if (IS_ERR(latest))
+		return PTR_ERR(latest);
+	is_current = latest->id == view->page->id && READ_ONCE(latest->sequence) == view->sequence;
+	unmap_page(latest);
+	return is_current ? 0 : -EAGAIN;
+}
+
+static int fill_view(struct kbloom_view *view, int fd)
+{
+	if (view->page->version != BLOOM_MAP_VERSION)
+		return -EPROTO;
+	/* Pairs with the kernel's raise_sequence(). */
+	view->sequence = __atomic_load_n(&view->page->sequence, __ATOMIC_ACQUIRE);
+	if (view->sequence & 1)
+		return -EAGAIN;
+	view->contents = map_contents(view->page, fd);
+	view->test = test_by_kind;
+	/* An error means nothing if the filter changed meanwhile. */
+	return check_view(view, fd) ?: PTR_ERR_OR_ZERO(view->contents);
+}
+
+/* Fails with EAGAIN if the filter is changing. */
+static int make_view(int fd, struct kbloom_view **result)
+{
+	const struct bloom_map_page *page;
+	struct kbloom_view *view;
+	int err;
+
+	/* Some 32-bit CPUs can read 64 bits at once only by writing them. */
+	if (sizeof(long) < sizeof(u64))
+		return -EOPNOTSUPP;
+	page = map_page(fd);
+	if (IS_ERR(page))
+		return PTR_ERR(page);
+	view = calloc(1, sizeof(*view));
+	if (!view) {
+		unmap_page(page);
+		return -ENOMEM;
+	}
+	view->page = page;
+	err = fill_view(view, fd);
+	if (err)
+		free_view(view);
+	else
+		*result = view;
+	return err;
+}
+
+/* Free the views that are out of date: all of them, or those that no thread is reading. */
+static void free_old_views(struct kbloom_mapping *mapping, bool all)
+{
+	struct kbloom_view **link = &mapping->out_of_date, *view;
+
+	while ((view = *link)) {
+		if (all || !kbloom_is_being_read(view)) {
+			*link = view->older;
+			free_view(view);
+		} else {
+			link = &view->older;
+		}
+	}
+}
+
+static void replace_view(struct kbloom_mapping *mapping, struct kbloom_view *view)
+{
+	if (mapping->view) {
+		mapping->view->older = mapping->out_of_date;
+		mapping->out_of_date = mapping->view;
+	}
+	/* Pairs with the acquire in kbloom_mapping_test(). */
+	__atomic_store_n(&mapping->view, view, __ATOMIC_RELEASE);
+}
+
+static void renew_view(struct kbloom_mapping *mapping, int fd)
+{
+	struct kbloom_view *view = NULL;
+	int err;
+
+	/* Until the new view is ready, other threads then keep out of the old one. */
+	replace_view(mapping, NULL);
+	err = make_view(fd, &view);
+	replace_view(mapping, view);
+	if (err && err != -EAGAIN)
+		WRITE_ONCE(mapping->is_refused, true);
+	if (!mapping->out_of_date)
+		return;
+	if (kbloom_order_readers())
+		free_old_views(mapping, false);
+	else
+		WRITE_ONCE(mapping->is_refused, true);
+}
+
+bool kbloom_mapping_renew(struct kbloom_mapping *mapping, int fd)
+{
+	bool has_view;
+
+	if (READ_ONCE(mapping->is_refused) || !kbloom_become_reader() ||
+	    __atomic_exchange_n(&mapping->is_busy, true, __ATOMIC_ACQUIRE))
+		return false;
+	if (!mapping->view || READ_ONCE(mapping->view->page->sequence) != mapping->view->sequence)
+		renew_view(mapping, fd);
+	has_view = mapping->view;
+	__atomic_store_n(&mapping->is_busy, false, __ATOMIC_RELEASE);
+	return has_view;
+}
+
+struct kbloom_mapping *kbloom_mapping_create(void)
+{
+	struct kbloom_mapping *mapping = mmap(NULL, sizeof(*mapping), PROT_READ | PROT_WRITE,
+					      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (mapping == MAP_FAILED)
+		return NULL;
+	/* A child has none of the mappings, and perhaps another clock, so it starts afresh. */
+	if (madvise(mapping, sizeof(*mapping), MADV_WIPEONFORK))
+		mapping->is_refused = true;
+	return mapping;
+}
+
+void kbloom_mapping_free(struct kbloom_mapping *mapping)
+{
+	replace_view(mapping, NULL);
+	free_old_views(mapping, true);
+	munmap(mapping, sizeof(*mapping));
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Testing keys in a kernel filter's own memory. docs/design.md has the protocol. */
+#ifndef KBLOOM_MAPPING_H
+#define KBLOOM_MAPPING_H
+
+#include "host.h"
+#include "readers.h"
+
+/**
+ * struct kbloom_view - a filter's arrays as they were at one time. It never changes.
+ * @page: the kernel's
+ * @sequence: what the page's was at that time
+ * @contents: the core's, on those arrays
+ * @test: whether they hold a key
+ * @older: the next in the list of views that are out of date
+ */
+struct kbloom_view {
+	const struct bloom_map_page *page;
+	u64 sequence;
+	struct bloom_contents *contents;
+	int (*test)(const struct bloom_contents *contents, const void *key, size_t len);
+	struct kbloom_view *older;
+};
+
+/**
+ * struct kbloom_mapping - the views of one descriptor. In a child process it is all zero again.
+ * @view: the latest, or NULL
+ * @is_refused: the filter cannot be mapped, so there is no point in trying again
+ * @is_busy: a thread is changing the views. The others use ioctls rather than wait.
+ * @out_of_date: views that a thread may still have been reading when they were replaced
+ */
+struct kbloom_mapping {
+	struct kbloom_view *view;
+	bool is_refused;
+	bool is_busy;
+	struct kbloom_view *out_of_date;
+};
+
+/* NULL if there is no memory. */
+struct kbloom_mapping *kbloom_mapping_create(void);
+void kbloom_mapping_free(struct kbloom_mapping *mapping);
+
+/* Call this when a test has failed. Returns whether the next is likely to succeed. */
+bool kbloom_mapping_renew(struct kbloom_mapping *mapping, int fd);
+
+/* Returns whether the key is present, or -EAGAIN if there is no view or it is out of date. */
+static __always_inline int kbloom_mapping_test(struct kbloom_mapping *mapping, const void *key,
+					       size_t len)
+{
+	const struct kbloom_view *view = READ_ONCE(mapping->view);
+	struct kbloom_reader *reader = kbloom_this_reader;
+	int result = -EAGAIN;
+
+	if (unlikely(!view || !reader))
+		return result;
+	kbloom_set_reading(reader, view);
+	/* Pairs with the release in replace_view(). */
+	if (likely(__atomic_load_n(&mapping->view, __ATOMIC_ACQUIRE) == view)) {
+		result = view->test(view->contents, key, len);
+		/* Pairs with the kernel's raise_sequence(). */
+		smp_rmb();
+		if (unlikely(READ_ONCE(view->page->sequence) != view->sequence))
+			result = -EAGAIN;
+	}
+	kbloom_set_reading(reader, NULL);
+	return result;
+}
+
+#endif
