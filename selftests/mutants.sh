@@ -162,6 +162,24 @@ test_the_exhaustive_check_catches_a_batch_that_misses_growth() {
 	natively_caught levels_interleaving new_twice -v a_batch
 }
 
+# Each of these bugs has a test of its own, so they can share a build and a guest.
+test_the_mapping_tests_catch_five_bugs() {
+	local test
+
+	plant kmod/core/filter/manage.c '/bloom_host_mark_swap/d'
+	sed -i 's/VM_MAYWRITE | VM_MAYEXEC/VM_MAYWRITE/' kmod/interfaces/mmap.c
+	sed -i 's/^\treturn memory;/\tmemset(words + count, 1, -count % 8 * 8);\n&/' kmod/filter/memory.c
+	sed -i '/^\tslots.first_tick = /d; /^\tatomic64_set(&slots.epoch/d' kmod/core/kinds/slots.c
+	sed -i 's/^\t\tfree_old_views(mapping, false)/\t\tbarrier()/' tools/lib/mapping.c
+	make -s build/device/map_test library-tests
+	tools/vm/run sh -c 'build/device/map_test; build/library/mapped_test; build/library/mapped_race_test' \
+		>results 2>&1 || true
+	for test in swap_destroy_and_fork no_mapping_can_write and_nothing_else window_of_slots.finds_the_keys \
+		old_arrays_are_given_back; do
+		grep "^not ok.*$test" results
+	done
+}
+
 test_the_debug_kernel_catches_levels_that_go_too_soon() {
 	plant_for_a_guest kmod/core/kinds/growing.c 's/bloom_host_wait_for_readers(false);/barrier();/'
 	says 'bloom_levels' 125 tools/vm/run --kernel debug --timeout 300 sh -c \
