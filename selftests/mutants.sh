@@ -170,7 +170,7 @@ test_the_mapping_tests_catch_five_bugs() {
 	sed -i 's/VM_MAYWRITE | VM_MAYEXEC/VM_MAYWRITE/' kmod/interfaces/mmap.c
 	sed -i 's/^\treturn memory;/\tmemset(words + count, 1, -count % 8 * 8);\n&/' kmod/filter/memory.c
 	sed -i '/^\tslots.first_tick = /d; /^\tatomic64_set(&slots.epoch/d' kmod/core/kinds/slots.c
-	sed -i 's/^\t\tfree_old_views(mapping, false)/\t\tbarrier()/' tools/lib/mapping.c
+	sed -i '/free_old_views(mapping, false)/d' tools/lib/mapping.c
 	make -s build/device/map_test library-tests
 	tools/vm/run sh -c 'build/device/map_test; build/library/mapped_test; build/library/mapped_race_test' \
 		>results 2>&1 || true

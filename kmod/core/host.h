@@ -25,6 +25,10 @@ void bloom_host_free(struct bloom_host *host);
 atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count);
 void bloom_host_free_words(struct bloom_host *host, atomic64_t *words, u64 count);
 
+/* The same for working memory, which cannot be mapped. One at a time, with the filter locked. */
+atomic64_t *bloom_host_alloc_scratch(struct bloom_host *host, u64 count);
+void bloom_host_free_scratch(struct bloom_host *host, atomic64_t *words, u64 count);
+
 /* BLOOM_MAP_STATE_WORDS zeroed words that processes which have mapped the contents can read. */
 atomic64_t *bloom_host_mapped_state(struct bloom_host *host);
 

@@ -17,6 +17,7 @@
  * struct bloom_host - the kernel's state for one filter's contents
  * @contents: those
  * @arrays: their memory
+ * @scratch: their working memory, while they have some
  * @clock_offset: from the monotonic clock to the filter's
  * @memcg: their creator's, which pays for all their memory
  * @timer: queues @work at the time that the kind asked for
@@ -29,6 +30,7 @@
 struct bloom_host {
 	struct bloom_contents *contents;
 	struct bloom_arrays arrays;
+	struct bloom_memory *scratch;
 	u64 clock_offset;
 	struct mem_cgroup *memcg;
 	struct hrtimer timer;
@@ -152,6 +154,17 @@ atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count)
 void bloom_host_free_words(struct bloom_host *host, atomic64_t *words, u64 count)
 {
 	bloom_arrays_remove(&host->arrays, words);
+}
+
+atomic64_t *bloom_host_alloc_scratch(struct bloom_host *host, u64 count)
+{
+	host->scratch = bloom_memory_alloc(count);
+	return IS_ERR(host->scratch) ? ERR_CAST(host->scratch) : host->scratch->words;
+}
+
+void bloom_host_free_scratch(struct bloom_host *host, atomic64_t *words, u64 count)
+{
+	bloom_memory_put(host->scratch);
 }
 
 struct bloom_arrays *bloom_host_arrays(struct bloom_host *host)

@@ -85,8 +85,8 @@ int bloom_user_map(struct bloom_filter *filter, struct vm_area_struct *vma)
 {
 	struct bloom_memory *memory;
 
-	/* Such caches keep the kernel's address and the reader's apart. */
-	if (SHMLBA > PAGE_SIZE)
+	/* With such caches, a reader's address would not show what the kernel wrote at its own. */
+	if (!IS_ENABLED(CONFIG_64BIT) || SHMLBA > PAGE_SIZE)
 		return -ENODEV;
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
 		return -EACCES;

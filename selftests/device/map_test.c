@@ -129,6 +129,17 @@ TEST(the_page_tells_of_growth_clear_and_swap)
 	EXPECT_EQ(others->id, map_page(fd)->id);
 }
 
+TEST(a_merge_does_not_disturb_readers)
+{
+	int fd = create(SLOTS(1000)), other = create(SLOTS(1000));
+	struct bloom_map_page *page = map_page(fd);
+	__u64 before = sequence_of(page);
+
+	add(other, 0, 100);
+	ASSERT_EQ(0, merge(fd, other));
+	EXPECT_EQ(before, sequence_of(page));
+}
+
 TEST(a_mapped_array_counts_until_its_last_part_is_unmapped)
 {
 	int fd, other, status;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Single tests of a kernel filter make no system call, and follow all that happens to it. */
+#include <signal.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -188,6 +190,47 @@ static int count_mappings(void)
 		count += !!strstr(line, "[bloom]");
 	fclose(maps);
 	return count;
+}
+
+static struct kbloom *stalled_filter;
+static uint64_t *unreadable_key;
+static pthread_barrier_t stall;
+
+static void stall_reader(int signal)
+{
+	pthread_barrier_wait(&stall);
+	pthread_barrier_wait(&stall);
+	mprotect(unreadable_key, sizeof(*unreadable_key), PROT_READ);
+}
+
+static void *read_and_stall(void *unused)
+{
+	apply(stalled_filter, BLOOM_OP_TEST, 0, 1);
+	return (void *)(long)kbloom_apply(stalled_filter, BLOOM_OP_TEST, unreadable_key, sizeof(*unreadable_key));
+}
+
+/* A thread faults on its key in the middle of a test, and waits there while the filter is swapped. */
+TEST(a_stalled_reader_keeps_its_arrays_and_gets_the_new_answer)
+{
+	struct kbloom *next = create(SEEDED(.capacity = KEYS), KBLOOM_KERNEL);
+	pthread_t thread;
+	void *present;
+
+	stalled_filter = create(SEEDED(.capacity = KEYS), KBLOOM_KERNEL);
+	unreadable_key = mmap(NULL, sizeof(*unreadable_key), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	ASSERT_EQ(0, apply(next, BLOOM_OP_ADD, 0, 1) ?: apply(stalled_filter, BLOOM_OP_ADD, 0, 1));
+	pthread_barrier_init(&stall, NULL, 2);
+	signal(SIGSEGV, stall_reader);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, read_and_stall, NULL));
+
+	pthread_barrier_wait(&stall);
+	ASSERT_EQ(0, kbloom_swap(stalled_filter, next) ?: kbloom_clear(next));
+	EXPECT_EQ(1, count_in_place(stalled_filter, 0, 2));
+	EXPECT_EQ(4, count_mappings());
+	pthread_barrier_wait(&stall);
+	pthread_join(thread, &present);
+	EXPECT_EQ(1, (long)present);
+	EXPECT_EQ(2, count_mappings());
 }
 
 TEST(old_arrays_are_given_back)

@@ -85,8 +85,9 @@ void *bloom_map_array(int fd, u32 number, size_t bytes)
 {
 	void *array = mmap(NULL, bytes, PROT_READ, MAP_SHARED, fd, BLOOM_MAP_OFFSET(number));
 
+	/* Here EAGAIN means too much locked memory, and trying again at once would not help. */
 	if (array == MAP_FAILED)
-		return ERR_PTR(-errno);
+		return ERR_PTR(errno == EAGAIN ? -ENOMEM : -errno);
 	/* A child maps for itself, so one that tests no key keeps no memory of the kernel's. */
 	madvise(array, bytes, MADV_DONTFORK);
 	return array;
@@ -111,6 +112,16 @@ atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count)
 void bloom_host_free_words(struct bloom_host *host, atomic64_t *words, u64 count)
 {
 	munmap(words, count * sizeof(u64));
+}
+
+atomic64_t *bloom_host_alloc_scratch(struct bloom_host *host, u64 count)
+{
+	return bloom_host_alloc_words(host, count);
+}
+
+void bloom_host_free_scratch(struct bloom_host *host, atomic64_t *words, u64 count)
+{
+	bloom_host_free_words(host, words, count);
 }
 
 atomic64_t *bloom_host_mapped_state(struct bloom_host *host)

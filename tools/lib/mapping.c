@@ -4,6 +4,8 @@
 
 #include "mapping.h"
 
+#define TESTS_BETWEEN_TRIES	100000
+
 static int test_by_kind(const struct bloom_contents *contents, const void *key, size_t len)
 {
 	u64 hash = bloom_hash(&contents->hasher, key, len);
@@ -116,7 +118,7 @@ static void free_old_views(struct kbloom_mapping *mapping, bool all)
 
 	while ((view = *link)) {
 		if (all || !kbloom_is_being_read(view)) {
-			*link = view->older;
+			WRITE_ONCE(*link, view->older);
 			free_view(view);
 		} else {
 			link = &view->older;
@@ -124,14 +126,17 @@ static void free_old_views(struct kbloom_mapping *mapping, bool all)
 	}
 }
 
-static void replace_view(struct kbloom_mapping *mapping, struct kbloom_view *view)
+static void retire_view(struct kbloom_mapping *mapping)
 {
-	if (mapping->view) {
-		mapping->view->older = mapping->out_of_date;
-		mapping->out_of_date = mapping->view;
+	struct kbloom_view *view = mapping->view;
+
+	WRITE_ONCE(mapping->view, NULL);
+	if (!kbloom_order_readers()) {
+		mapping->stuck = view;
+		return;
 	}
-	/* Pairs with the acquire in kbloom_mapping_test(). */
-	__atomic_store_n(&mapping->view, view, __ATOMIC_RELEASE);
+	view->older = mapping->out_of_date;
+	WRITE_ONCE(mapping->out_of_date, view);
 }
 
 static void renew_view(struct kbloom_mapping *mapping, int fd)
@@ -139,32 +144,51 @@ static void renew_view(struct kbloom_mapping *mapping, int fd)
 	struct kbloom_view *view = NULL;
 	int err;
 
-	/* Until the new view is ready, other threads then keep out of the old one. */
-	replace_view(mapping, NULL);
-	err = make_view(fd, &view);
-	replace_view(mapping, view);
+	if (mapping->view)
+		retire_view(mapping);
+	free_old_views(mapping, false);
+	err = mapping->stuck ? -EOPNOTSUPP : make_view(fd, &view);
+	/* Pairs with the acquire in kbloom_mapping_test(). */
+	__atomic_store_n(&mapping->view, view, __ATOMIC_RELEASE);
 	if (err && err != -EAGAIN)
-		WRITE_ONCE(mapping->is_refused, true);
-	if (!mapping->out_of_date)
-		return;
-	if (kbloom_order_readers())
-		free_old_views(mapping, false);
-	else
-		WRITE_ONCE(mapping->is_refused, true);
+		WRITE_ONCE(mapping->tests_to_wait, TESTS_BETWEEN_TRIES);
+}
+
+static bool try_lock(struct kbloom_mapping *mapping)
+{
+	return !__atomic_exchange_n(&mapping->is_busy, true, __ATOMIC_ACQUIRE);
+}
+
+static void unlock(struct kbloom_mapping *mapping)
+{
+	__atomic_store_n(&mapping->is_busy, false, __ATOMIC_RELEASE);
 }
 
 bool kbloom_mapping_renew(struct kbloom_mapping *mapping, int fd)
 {
+	u32 tests_to_wait = READ_ONCE(mapping->tests_to_wait);
 	bool has_view;
 
-	if (READ_ONCE(mapping->is_refused) || !kbloom_become_reader() ||
-	    __atomic_exchange_n(&mapping->is_busy, true, __ATOMIC_ACQUIRE))
+	/* Racing threads may miscount, which only moves the next try. */
+	if (tests_to_wait) {
+		WRITE_ONCE(mapping->tests_to_wait, tests_to_wait - 1);
+		return false;
+	}
+	if (!kbloom_become_reader() || !try_lock(mapping))
 		return false;
 	if (!mapping->view || READ_ONCE(mapping->view->page->sequence) != mapping->view->sequence)
 		renew_view(mapping, fd);
 	has_view = mapping->view;
-	__atomic_store_n(&mapping->is_busy, false, __ATOMIC_RELEASE);
+	unlock(mapping);
 	return has_view;
+}
+
+void kbloom_mapping_tidy(struct kbloom_mapping *mapping)
+{
+	if (!try_lock(mapping))
+		return;
+	free_old_views(mapping, false);
+	unlock(mapping);
 }
 
 struct kbloom_mapping *kbloom_mapping_create(void)
@@ -175,14 +199,16 @@ struct kbloom_mapping *kbloom_mapping_create(void)
 	if (mapping == MAP_FAILED)
 		return NULL;
 	/* A child has none of the mappings, and perhaps another clock, so it starts afresh. */
-	if (madvise(mapping, sizeof(*mapping), MADV_WIPEONFORK))
-		mapping->is_refused = true;
-	return mapping;
+	if (!madvise(mapping, sizeof(*mapping), MADV_WIPEONFORK))
+		return mapping;
+	munmap(mapping, sizeof(*mapping));
+	return NULL;
 }
 
 void kbloom_mapping_free(struct kbloom_mapping *mapping)
 {
-	replace_view(mapping, NULL);
+	if (mapping->view || mapping->stuck)
+		free_view(mapping->view ?: mapping->stuck);
 	free_old_views(mapping, true);
 	munmap(mapping, sizeof(*mapping));
 }

@@ -25,23 +25,28 @@ struct kbloom_view {
 /**
  * struct kbloom_mapping - the views of one descriptor. In a child process it is all zero again.
  * @view: the latest, or NULL
- * @is_refused: the filter cannot be mapped, so there is no point in trying again
+ * @out_of_date: views that a thread was still reading when they were replaced
+ * @stuck: a view that lasts until the close, as there is no telling who reads it. No other follows.
+ * @tests_to_wait: after a failure to map, this many tests use ioctls before the next try
  * @is_busy: a thread is changing the views. The others use ioctls rather than wait.
- * @out_of_date: views that a thread may still have been reading when they were replaced
  */
 struct kbloom_mapping {
 	struct kbloom_view *view;
-	bool is_refused;
-	bool is_busy;
 	struct kbloom_view *out_of_date;
+	struct kbloom_view *stuck;
+	u32 tests_to_wait;
+	bool is_busy;
 };
 
-/* NULL if there is no memory. */
+/* NULL on failure. */
 struct kbloom_mapping *kbloom_mapping_create(void);
 void kbloom_mapping_free(struct kbloom_mapping *mapping);
 
 /* Call this when a test has failed. Returns whether the next is likely to succeed. */
 bool kbloom_mapping_renew(struct kbloom_mapping *mapping, int fd);
+
+/* Free the views that are out of date, and that no thread is reading any more. */
+void kbloom_mapping_tidy(struct kbloom_mapping *mapping);
 
 /* Returns whether the key is present, or -EAGAIN if there is no view or it is out of date. */
 static __always_inline int kbloom_mapping_test(struct kbloom_mapping *mapping, const void *key,
@@ -54,7 +59,7 @@ static __always_inline int kbloom_mapping_test(struct kbloom_mapping *mapping, c
 	if (unlikely(!view || !reader))
 		return result;
 	kbloom_set_reading(reader, view);
-	/* Pairs with the release in replace_view(). */
+	/* Pairs with the release in renew_view(). */
 	if (likely(__atomic_load_n(&mapping->view, __ATOMIC_ACQUIRE) == view)) {
 		result = view->test(view->contents, key, len);
 		/* Pairs with the kernel's raise_sequence(). */
@@ -63,6 +68,8 @@ static __always_inline int kbloom_mapping_test(struct kbloom_mapping *mapping, c
 			result = -EAGAIN;
 	}
 	kbloom_set_reading(reader, NULL);
+	if (unlikely(READ_ONCE(mapping->out_of_date)))
+		kbloom_mapping_tidy(mapping);
 	return result;
 }
 

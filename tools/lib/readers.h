@@ -20,8 +20,8 @@ struct kbloom_reader {
 	struct kbloom_reader *next;
 } __aligned(64);
 
-/* NULL until kbloom_become_reader() has succeeded. This model of TLS needs no function call. */
-extern __thread struct kbloom_reader *kbloom_this_reader __attribute__((__tls_model__("initial-exec")));
+/* NULL until kbloom_become_reader() has succeeded. */
+extern __thread struct kbloom_reader *kbloom_this_reader;
 
 bool kbloom_become_reader(void);
 

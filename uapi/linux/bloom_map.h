@@ -9,14 +9,22 @@
  *  2       in a net filter, the table of short prefixes
  *  others  the later levels of a growing filter
  *
- * A mapping stays with the array that it was made of, through a swap or a clear too, and
- * keeps that array's memory counted against the module's max_bytes.
+ * A reader takes these steps, and starts again if a check fails:
+ *  1. Map the page, and read a sequence that is even.
+ *  2. Map the other arrays.
+ *  3. Map the page once more, and check that it has the same id and sequence.
+ *  4. After each test, and a read barrier, check that the sequence is still the same.
+ *
+ * A mapping keeps the filter alive, as a descriptor does. It stays with the array that it was
+ * made of, through a swap or a clear too, and keeps that counted against the module's max_bytes.
  *
  * mmap() fails with:
- *  ENODEV      the descriptor is restricted, or this CPU's caches could show stale data
+ *  ENODEV      the descriptor is restricted, the kernel has 32 bits, or the CPU's caches
+ *              could show stale data
  *  EACCES      PROT_WRITE or PROT_EXEC was asked for
  *  ENXIO       there is no such array, or the range runs past its last page
- *  EOPNOTSUPP  the filter has a window, and the caller's time namespace shifts CLOCK_MONOTONIC
+ *  EOPNOTSUPP  the filter has a window, and the caller's time namespace shifts CLOCK_MONOTONIC.
+ *              A process that joins such a namespace must stop using its mappings of windows.
  */
 #ifndef _UAPI_LINUX_BLOOM_MAP_H
 #define _UAPI_LINUX_BLOOM_MAP_H
@@ -29,7 +37,7 @@
 /* A reader that finds another version must use the ioctls. */
 #define BLOOM_MAP_VERSION	1
 
-#define BLOOM_MAP_STATE_WORDS	2
+#define BLOOM_MAP_STATE_WORDS	8
 
 /**
  * struct bloom_map_page - what a reader must know of the contents. All is in host byte order.
@@ -37,12 +45,10 @@
  * @reserved: zero
  * @id: differs from that of all other contents
  * @sequence: odd during a swap. It rises when these contents change filters, and when they
- *	gain or lose an array. An answer is right if this has not changed since the arrays were
- *	mapped. To be sure that they were the filter's then, read it, map this page again, and
- *	compare @id.
+ *	gain or lose an array.
  * @words: 64-bit words in all arrays but this page
  * @clock_offset: from CLOCK_MONOTONIC to the filter's time, in nanoseconds
- * @state: the kind's own, which changes with no change of @sequence
+ * @state: for libkbloom alone; its meaning may change with @version
  * @spec: the definition, as it was when the contents were made
  */
 struct bloom_map_page {

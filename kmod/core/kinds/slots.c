@@ -369,7 +369,7 @@ static int rehearse_merge(const struct bloom_contents *contents, const struct bl
 {
 	struct intake intake = { .table = contents->state };
 	u64 scratch = DIV_ROUND_UP(2 * intake.table->slots.buckets, sizeof(u64));
-	atomic64_t *taken = bloom_host_alloc_words(contents->host, scratch);
+	atomic64_t *taken = bloom_host_alloc_scratch(contents->host, scratch);
 	s64 keys;
 	int err;
 
@@ -377,7 +377,7 @@ static int rehearse_merge(const struct bloom_contents *contents, const struct bl
 		return PTR_ERR(taken);
 	intake.taken = (u8 *)taken;
 	err = take_in_table(&intake, other);
-	bloom_host_free_words(contents->host, taken, scratch);
+	bloom_host_free_scratch(contents->host, taken, scratch);
 	if (err || !intake.added)
 		return err;
 	keys = count_keys(contents, contents->plan.words);
