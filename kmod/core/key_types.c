@@ -39,3 +39,13 @@ const struct bloom_key_traits *bloom_key_traits(__u8 type)
 {
 	return type < ARRAY_SIZE(key_types) ? &key_types[type] : NULL;
 }
+
+void bloom_normalise_key(struct bloom_key_spec *key)
+{
+	const struct bloom_key_traits *traits = bloom_key_traits(key->type);
+
+	if (~bloom_ignored_fields(traits, key) & BLOOM_IGNORE_NAT)
+		return;
+	key->type = traits->inner ? BLOOM_KEY_INNER_NAT_PACKET : BLOOM_KEY_NAT_PACKET;
+	key->ignore &= ~BLOOM_IGNORE_NAT;
+}

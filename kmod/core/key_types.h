@@ -39,6 +39,18 @@ struct bloom_key_traits {
 /* NULL if there is no such type. */
 const struct bloom_key_traits *bloom_key_traits(__u8 type);
 
+#define BLOOM_IGNORE_KNOWN	(2 * BLOOM_IGNORE_TCP_OPTIONS - 1)
+
+/* All the BLOOM_IGNORE_* fields that a key with these traits leaves out. */
+static inline __u16 bloom_ignored_fields(const struct bloom_key_traits *traits,
+					 const struct bloom_key_spec *key)
+{
+	return key->ignore | (traits->across_nat ? BLOOM_IGNORE_NAT : 0);
+}
+
+/* Rewrite a valid @key in the one form that all specs of the same keys share. */
+void bloom_normalise_key(struct bloom_key_spec *key);
+
 /* The most keys that one lookup tries. @key is valid. */
 static inline __u32 bloom_key_tries(const struct bloom_key_spec *key)
 {

@@ -440,7 +440,7 @@ TEST(a_packet_is_found_under_a_tag_and_in_a_tunnel)
 	EXPECT_TRUE(packet.len == 22 && packet.stated_len == 56);
 	frame.ethertype = 0x0806;
 	EXPECT_EQ(KBLOOM_NOT_IP, kbloom_find_packet(&frame, false, &packet));
-	frame.reserved[18] = 1;
+	frame.reserved[7] = 1;
 	EXPECT_EQ(-EINVAL, kbloom_find_packet(&frame, false, &packet));
 }
 

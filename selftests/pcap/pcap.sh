@@ -51,8 +51,8 @@ test_every_link_type() {
 	local link header
 
 	for link in 1 0 108 101 228 113 276; do
-		printf '%s\n' '1000 1' '2000 0' '3000 1' '4000 0' '5000 2' | capture $link.pcap $link
-		says '4 written, 1 dropped as copies, 2 unkeyed' 0 bloom-pcap dedup $link.pcap -w out.pcap
+		printf '%s\n' '1000 1' '2000 0' '3000 1' '4000 0 37' '5000 2' | capture $link.pcap $link
+		says '4 written, 1 dropped as copies, 0 unkeyed' 0 bloom-pcap dedup $link.pcap -w out.pcap
 		cmp -n 24 $link.pcap out.pcap
 	done
 	# Each is a copy of the raw packet only if its IP header is found.
@@ -69,7 +69,7 @@ test_every_link_type() {
 	refused 'link headers are in another byte order' bloom-pcap dedup --dropped copies raw.pcap in.pcap -w out
 
 	printf '%s\n' '1000 1' '2000 1' | capture wifi.pcap 105
-	says 'link type 105*2 written, 0 dropped as copies, 2 unkeyed' 0 bloom-pcap dedup wifi.pcap -w out
+	says 'link type 105*2 written, 0 dropped as copies, 2 unkeyed' 0 bloom-pcap dedup --key flow wifi.pcap -w out
 	cmp wifi.pcap out
 }
 
@@ -233,7 +233,7 @@ test_many_acks_in_one_window() {
 	{ pcap_header 101; for time in 1 2; do seq -f "${head%"$ack"}${ack:0:56}%08.0f${ack:64}" 3000; done; } | binary a.pcap
 	cp a.pcap b.pcap
 	says '6000 written, 6000 dropped' 0 bloom-pcap dedup a.pcap b.pcap -w out
-	says 'no payload were over the capacity' 0 bloom-pcap dedup -n 100 a.pcap b.pcap -w out
+	refused 'no payload were over the capacity' bloom-pcap dedup -n 100 a.pcap b.pcap -w out
 }
 
 test_thousands_of_files() {
@@ -362,6 +362,20 @@ test_losing_unique_packets_is_an_error() {
 	awk 'BEGIN { for (i = 1; i <= 10000; i++) print i * 1000, i }' | capture unique.pcap
 	refused 'unique packets were taken for copies' \
 		bloom-pcap dedup unique.pcap --kind bits -n 1k --window none -w out.pcap
+}
+
+test_passing_copies_for_want_of_room_is_an_error() {
+	local definition
+
+	awk 'BEGIN { for (i = 0; i < 20000; i++) print i * 1000, 1 + i % 10000 }' | capture in.pcap
+	for definition in '--window 1s' '--window none' '--kind bits --window 1s'; do
+		echo precious >out
+		# shellcheck disable=SC2086
+		refused 'over the capacity of 1000 keys*raise -n' bloom-pcap dedup $definition -n 1k in.pcap -w out
+		same precious "$(cat out)"
+		# shellcheck disable=SC2086
+		says '10000 written' 0 bloom-pcap dedup $definition -n 11k in.pcap -w out
+	done
 }
 
 test_a_cut_off_file_gives_what_it_holds() {

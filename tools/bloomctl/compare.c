@@ -18,6 +18,8 @@ static char *compare_keys(char *end, const struct bloom_key_spec *ours,
 		end += sprintf(end, ", --inner");
 	if (key_traits(ours)->across_nat != key_traits(theirs)->across_nat)
 		end += sprintf(end, ", --across-nat");
+	if (ours->ignore != theirs->ignore)
+		end += sprintf(end, ", --ignore (%s)", ignored_names(ours->ignore ^ theirs->ignore, ","));
 	if (ours->flags != theirs->flags)
 		end += sprintf(end, ", --vlan");
 	return end;
@@ -25,7 +27,7 @@ static char *compare_keys(char *end, const struct bloom_key_spec *ours,
 
 void require_swappable(const struct bloom_spec *ours, const struct bloom_spec *theirs)
 {
-	char list[128] = "";
+	char list[512] = "";
 
 	if (!(kbloom_differences(ours, theirs) & KBLOOM_DIFFERS_IN_KEY))
 		return;
@@ -46,7 +48,7 @@ static const char *window_name(const struct bloom_spec *spec)
 void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *theirs)
 {
 	unsigned int differences = kbloom_differences(ours, theirs);
-	char list[512], *end = compare_keys(list, &ours->key, &theirs->key);
+	char list[1024], *end = compare_keys(list, &ours->key, &theirs->key);
 
 	if (is_window_of_bits(ours) || is_window_of_bits(theirs))
 		fail("a window of bits cannot be merged, since it does not know each key's age; make both filters with --kind slots");
@@ -85,6 +87,8 @@ static const char *option_at_odds(const struct bloom_spec *spec, const struct kb
 
 	if (key_given && kbloom_differences(spec, &asked) & KBLOOM_DIFFERS_IN_KEY)
 		return "--key";
+	if (wanted->key.ignore && asked.key.ignore != spec->key.ignore)
+		return "--ignore";
 	if (wanted->kind && asked.kind != spec->kind)
 		return "--kind";
 	if (wanted->capacity && asked.capacity != spec->capacity)

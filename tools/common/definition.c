@@ -21,6 +21,8 @@ const struct option_entry definition_options[] = {
 	{ OPTION_VLAN, "vlan", NULL, "keep VLANs apart, and with --inner tunnels too" },
 	{ OPTION_INNER, "inner", NULL, "take tunnels off first, for packet, flow and biflow keys" },
 	{ OPTION_ACROSS_NAT, "across-nat", NULL, "leave addresses and ports out of a packet key" },
+	{ OPTION_IGNORE, "ignore", "FIELDS", "leave fields out of a packet key, by Wireshark's names, as in"
+	  HELP_INDENT "tcp.options,tcp.seq,tcp.ack,ip.id,ip.src,udp.port" },
 	{ OPTION_LAYOUT, "layout", "LAYOUT", "blocked (default), or classic: smaller and slower" },
 	{ OPTION_HASH, "hash", "HASH", "jhash, nh (the fastest), or siphash for keys an adversary picks" },
 	{ OPTION_SEED, "seed", "HEX", "up to 32 hex digits (default: random)" },
@@ -75,6 +77,9 @@ const char *take_definition_option(int code, const char *value, struct definitio
 	case OPTION_ACROSS_NAT:
 		definition->across_nat = true;
 		break;
+	case OPTION_IGNORE:
+		error = parse_ignored(value, &definition->ignore);
+		break;
 	case OPTION_LAYOUT:
 		error = parse_layout(value, &word);
 		wanted->layout = word;
@@ -121,5 +126,6 @@ static const char *choose_key_type(const struct definition *definition, struct b
 const char *finish_definition(const struct definition *definition, struct kbloom_definition *finished)
 {
 	*finished = definition->wanted;
+	finished->key.ignore |= definition->ignore;
 	return choose_key_type(definition, &finished->key) ?: explain_definition(finished);
 }

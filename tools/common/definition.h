@@ -17,6 +17,7 @@ enum definition_option {
 	OPTION_VLAN,
 	OPTION_INNER,
 	OPTION_ACROSS_NAT,
+	OPTION_IGNORE,
 	OPTION_LAYOUT,
 	OPTION_HASH,
 	OPTION_SEED,
@@ -29,6 +30,7 @@ struct definition {
 	struct kbloom_definition wanted;	/* its key type is still as --key names it */
 	bool given;				/* any of the options */
 	bool key_given, inner, across_nat;
+	__u16 ignore;				/* BLOOM_IGNORE_* */
 };
 
 extern const struct option_entry definition_options[];

@@ -20,6 +20,33 @@ static const char * const hashes[] = {
 	[BLOOM_HASH_NH] = "nh",
 };
 
+/* Wireshark's names. Fields are printed by the first names that fit. */
+static const struct {
+	const char *name;
+	__u16 fields;
+} ignorable[] = {
+	{ "ip.addr", BLOOM_IGNORE_IP_SRC | BLOOM_IGNORE_IP_DST },
+	{ "ip.src", BLOOM_IGNORE_IP_SRC },
+	{ "ip.dst", BLOOM_IGNORE_IP_DST },
+	{ "ip.id", BLOOM_IGNORE_IP_ID },
+	{ "ipv6.addr", BLOOM_IGNORE_IPV6_SRC | BLOOM_IGNORE_IPV6_DST },
+	{ "ipv6.src", BLOOM_IGNORE_IPV6_SRC },
+	{ "ipv6.dst", BLOOM_IGNORE_IPV6_DST },
+	{ "ipv6.flow", BLOOM_IGNORE_IPV6_FLOW },
+	{ "tcp.port", BLOOM_IGNORE_TCP_SRCPORT | BLOOM_IGNORE_TCP_DSTPORT },
+	{ "tcp.srcport", BLOOM_IGNORE_TCP_SRCPORT },
+	{ "tcp.dstport", BLOOM_IGNORE_TCP_DSTPORT },
+	{ "tcp.seq", BLOOM_IGNORE_TCP_SEQ },
+	{ "tcp.ack", BLOOM_IGNORE_TCP_ACK },
+	{ "tcp.options", BLOOM_IGNORE_TCP_OPTIONS },
+	{ "udp.port", BLOOM_IGNORE_UDP_SRCPORT | BLOOM_IGNORE_UDP_DSTPORT },
+	{ "udp.srcport", BLOOM_IGNORE_UDP_SRCPORT },
+	{ "udp.dstport", BLOOM_IGNORE_UDP_DSTPORT },
+	{ "sctp.port", BLOOM_IGNORE_OTHER_PORTS },
+	{ "dccp.port", BLOOM_IGNORE_OTHER_PORTS },
+	{ "icmp.ident", BLOOM_IGNORE_ICMP_IDENT },
+};
+
 #define NAME(names, value) ((value) < ARRAY_SIZE(names) ? (names)[value] : NULL)
 
 static const char *kind_word(__u8 kind)
@@ -99,6 +126,32 @@ const char *parse_key_type(const char *text, struct bloom_key_spec *key)
 	return NULL;
 }
 
+static const char *unknown_field(const char *name)
+{
+	char choices[ARRAY_SIZE(ignorable) * sizeof(", tcp.srcport")], *end = choices;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(ignorable); i++)
+		end += sprintf(end, "%s%s", i ? ", " : "", ignorable[i].name);
+	return problem("--ignore: %s is not one of %s", quote(name), choices);
+}
+
+const char *parse_ignored(const char *text, __u16 *fields)
+{
+	char *rest = strdupa(text), *name;
+	size_t i;
+
+	while ((name = strsep(&rest, ","))) {
+		name += strspn(name, " ");
+		for (i = 0; i < ARRAY_SIZE(ignorable) && strcmp(name, ignorable[i].name); i++)
+			;
+		if (i == ARRAY_SIZE(ignorable))
+			return unknown_field(name);
+		*fields |= ignorable[i].fields;
+	}
+	return NULL;
+}
+
 /* Fewer than 32 digits are padded on the left, as a number would be. */
 const char *parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE])
 {
@@ -152,4 +205,21 @@ const char *key_name(const struct bloom_key_spec *key)
 	turn ^= 1;
 	sprintf(buffers[turn], "payload:%u:%u", key->offset, key->length);
 	return buffers[turn];
+}
+
+const char *ignored_names(__u16 fields, const char *separator)
+{
+	static char buffers[2][ARRAY_SIZE(ignorable) * sizeof("\", \"tcp.srcport")];
+	static int turn;
+	char *names = buffers[turn ^= 1], *end = names;
+	size_t i;
+
+	*end = 0;
+	for (i = 0; i < ARRAY_SIZE(ignorable); i++) {
+		if (ignorable[i].fields & ~fields)
+			continue;
+		end += sprintf(end, "%.4s%s", end > names ? separator : "", ignorable[i].name);
+		fields &= ~ignorable[i].fields;
+	}
+	return names;
 }

@@ -10,6 +10,8 @@ const char *parse_kind(const char *text, __u8 *kind);
 const char *parse_layout(const char *text, __u8 *layout);
 const char *parse_hash(const char *text, __u8 *hash);
 const char *parse_key_type(const char *text, struct bloom_key_spec *key);
+/* Adds the fields of a comma-separated list to @fields. */
+const char *parse_ignored(const char *text, __u16 *fields);
 const char *parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE]);
 
 const char *kind_name(__u8 kind);
@@ -19,6 +21,8 @@ const char *hash_name(__u8 hash);
 const struct kbloom_key_traits *key_traits(const struct bloom_key_spec *key);
 /* As --key takes it. Lasts for two calls. */
 const char *key_name(const struct bloom_key_spec *key);
+/* The names of BLOOM_IGNORE_* @fields, with @separator between them. Lasts for two calls. */
+const char *ignored_names(__u16 fields, const char *separator);
 
 static inline bool comes_from_packets(const struct bloom_key_spec *key)
 {

@@ -22,6 +22,10 @@ static struct bloom_frame core_frame(const struct kbloom_frame *frame)
 		.vlan = frame->vlan & 0xfff,
 		.captured = frame->captured,
 		.copy = copy_nothing,
+		.cut = frame->cut,
+		.has_link = frame->has_link,
+		.link_type = frame->link_type,
+		.link_len = frame->link_len,
 	};
 }
 
@@ -94,6 +98,7 @@ int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kblo
 		.fragment = packet.fragment,
 		.later_fragment = packet.later_fragment,
 	};
+	found->fragmented_tunnel = packet.fragment && bloom_is_fragmented_tunnel(&packet);
 	for (i = 0; i < tunnels.count; i++) {
 		found->tunnel_ids[i][0] = le64_to_cpu(tunnels.ids[i][0]);
 		found->tunnel_ids[i][1] = le64_to_cpu(tunnels.ids[i][1]);

@@ -283,6 +283,10 @@ int kbloom_key_traits(unsigned int type, struct kbloom_key_traits *traits);
  * @vlan: the id of an outer tag that was taken off, or 0
  * @flags: BLOOM_PACKET_F_*, for a filter of addresses
  * @captured: it comes from a capture, and so may be several packets that an offload merged
+ * @cut: the capture's snap length cut it short
+ * @has_link: its link header lies just before @data. Without that, only IP has a key.
+ * @link_type: the kind of that header, as capture files number it: 1 for Ethernet
+ * @link_len: its length. For a link type that you cannot parse, give the whole frame as the header.
  * @reserved: zero
  */
 struct kbloom_frame {
@@ -292,7 +296,11 @@ struct kbloom_frame {
 	uint16_t vlan;
 	uint32_t flags;
 	bool captured;
-	uint8_t reserved[19];
+	bool cut;
+	bool has_link;
+	uint16_t link_type;
+	uint32_t link_len;
+	uint8_t reserved[8];
 };
 
 /* Why a packet has no key. */
@@ -333,6 +341,7 @@ bool kbloom_frame_is_tunnelled(const struct kbloom_frame *frame);
  * @ipv6: else IPv4
  * @fragment: it is part of a datagram
  * @later_fragment: and not the first, so it has no transport header
+ * @fragmented_tunnel: it is the first fragment of a tunnel packet, which no key opens
  * @reserved: set to zero
  */
 struct kbloom_packet {
@@ -347,7 +356,8 @@ struct kbloom_packet {
 	bool ipv6;
 	bool fragment;
 	bool later_fragment;
-	uint8_t reserved[28];
+	bool fragmented_tunnel;
+	uint8_t reserved[27];
 };
 
 /*

@@ -60,7 +60,8 @@ static uint32_t header_crc(const struct kbloom_header *header)
 static struct kbloom_header header_of(const struct bloom_spec *spec, uint64_t extra_bytes)
 {
 	struct kbloom_header header = {
-		.version = htole32(extra_bytes ? 3 : spec->kind == BLOOM_KIND_BITS ? 1 : 2),
+		.version = htole32(extra_bytes || spec->key.ignore ? 3 :
+				   spec->kind == BLOOM_KIND_BITS ? 1 : 2),
 		.flags = htole32((spec->flags & BLOOM_SPEC_F_REFRESH ? F_REFRESH : 0) |
 				 (spec->key.flags & BLOOM_KEY_F_VLAN ? F_VLAN : 0)),
 		.capacity = htole64(spec->capacity),
@@ -74,6 +75,7 @@ static struct kbloom_header header_of(const struct bloom_spec *spec, uint64_t ex
 		.key_type = spec->key.type,
 		.key_offset = htole16(spec->key.offset),
 		.key_length = htole16(spec->key.length),
+		.key_ignore = htole16(spec->key.ignore),
 		.body_bytes = htole64(kbloom_body_bytes(spec, extra_bytes)),
 	};
 
@@ -100,6 +102,7 @@ static struct bloom_spec spec_of(const struct kbloom_header *header)
 		.key.flags = flags & F_VLAN ? BLOOM_KEY_F_VLAN : 0,
 		.key.offset = le16toh(header->key_offset),
 		.key.length = le16toh(header->key_length),
+		.key.ignore = le32toh(header->version) >= 3 ? le16toh(header->key_ignore) : 0,
 	};
 
 	memcpy(spec.seed, header->seed, sizeof(spec.seed));

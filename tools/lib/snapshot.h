@@ -20,7 +20,8 @@ struct kbloom_header {
 	__u8 key_type;
 	__le16 key_offset;
 	__le16 key_length;
-	__le32 reserved;
+	__le16 key_ignore;
+	__le16 reserved;
 	__u8 seed[BLOOM_SEED_SIZE];
 	__le64 body_bytes;
 	__le32 reserved2;

@@ -37,6 +37,25 @@ static const struct evidence *best_key(const struct study *study)
 	return best;
 }
 
+bool copies_differ_in(const struct advice *advice, enum field field)
+{
+	return advice->evidence->differ[field].copies > advice->copies / 100;
+}
+
+static struct bloom_key_spec narrowest_key(const struct study *study, const struct advice *advice)
+{
+	struct bloom_key_spec key = advice->evidence->key;
+	int field;
+
+	key.ignore = study->evidence[0].key.ignore;
+	if (key_traits(&key)->across_nat)
+		key.ignore &= ~BLOOM_IGNORE_NAT;
+	for (field = FIRST_FIREWALL_FIELD; field < FIELDS; field++)
+		if (copies_differ_in(advice, field))
+			key.ignore |= ignore_flag(field);
+	return key;
+}
+
 /* A longer window also drops more meant repeats, so it must find over 0.1% more copies. */
 static int shortest_sufficient(const struct evidence *evidence, __u64 copies)
 {
@@ -100,8 +119,9 @@ static char *print_capacity(char *to, __u64 keys)
 
 static char *print_key(char *to, const struct bloom_key_spec *key)
 {
-	return to + sprintf(to, " --key %s%s%s%s", key_name(key), key_traits(key)->inner ? " --inner" : "",
+	return to + sprintf(to, " --key %s%s%s%s%s%s", key_name(key), key_traits(key)->inner ? " --inner" : "",
 			    key_traits(key)->across_nat ? " --across-nat" : "",
+			    key->ignore ? " --ignore " : "", ignored_names(key->ignore, ","),
 			    key->flags & BLOOM_KEY_F_VLAN ? " --vlan" : "");
 }
 
@@ -132,9 +152,10 @@ static void print_command(char *to, const struct study *study, const struct bloo
 struct advice advise(const struct study *study)
 {
 	const struct evidence *evidence = best_key(study);
-	struct advice advice = { NO_COPIES, evidence, all_copies(study, evidence) };
+	struct advice advice = { NO_COPIES, evidence, .copies = all_copies(study, evidence) };
 	int sufficient = shortest_sufficient(evidence, advice.copies), chosen = sufficient;
 
+	advice.key = narrowest_key(study, &advice);
 	if (!advice.copies)
 		return advice;
 	advice.verdict = FEW_COPIES;
@@ -152,6 +173,6 @@ struct advice advise(const struct study *study)
 	}
 	advice.verdict = RECOMMENDED;
 	advice.meant = study->evidence[0].windows[chosen].meant;
-	print_command(advice.command, study, &evidence->key, chosen);
+	print_command(advice.command, study, &advice.key, chosen);
 	return advice;
 }

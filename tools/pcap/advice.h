@@ -16,6 +16,7 @@ enum verdict {
  * struct advice - what to do about a capture's copies
  * @verdict: whether a filter is recommended, or why not
  * @evidence: of the best key
+ * @key: that key, with no more fields ignored than its copies need
  * @copies: that it has in the longest window
  * @left: those that the recommended window passes to spare retransmissions
  * @meant: repeats that the window takes although the sender meant them, at the least
@@ -24,11 +25,15 @@ enum verdict {
 struct advice {
 	enum verdict verdict;
 	const struct evidence *evidence;
+	struct bloom_key_spec key;
 	__u64 copies, left, meant;
-	char command[256];
+	char command[512];
 };
 
 struct advice advise(const struct study *study);
+
+/* Whether over one in a hundred of the copies differ in the field. */
+bool copies_differ_in(const struct advice *advice, enum field field);
 
 /* The copies that a key has in the longest window. */
 __u64 all_copies(const struct study *study, const struct evidence *evidence);

@@ -4,6 +4,19 @@
 #include "candidates.h"
 #include "replay.h"
 
+/*
+ * The looser keys that are tried, the safest first. Each keeps the IP id or the sequence numbers,
+ * which show that two packets are one. The advice ignores only the fields in which copies differ.
+ */
+static const struct {
+	bool across_nat;
+	__u16 ignore;
+} loosenings[] = {
+	{ false, BLOOM_IGNORE_TCP_OPTIONS | BLOOM_IGNORE_IPV6_FLOW | BLOOM_IGNORE_IP_ID },
+	{ false, BLOOM_IGNORE_TCP_OPTIONS | BLOOM_IGNORE_TCP_SEQ | BLOOM_IGNORE_TCP_ACK },
+	{ true, BLOOM_IGNORE_TCP_OPTIONS },
+};
+
 static struct bloom_key_spec packet_key(struct bloom_key_spec key, bool inner, bool across_nat)
 {
 	for (key.type = 0;; key.type++) {
@@ -57,16 +70,24 @@ static struct candidate *add_candidate(struct candidates *candidates, __u64 hori
 void start_candidates(struct candidates *candidates, struct study *study,
 		      const struct bloom_spec *spec, __u64 horizon_ns)
 {
+	bool across_nat = key_traits(&spec->key)->across_nat;
 	struct candidate *first;
+	size_t i;
 
 	candidates->study = study;
 	first = add_candidate(candidates, horizon_ns);
 	first->histories.value_bytes += study->request->window_count * sizeof(__u64);
 	set_key(first, spec, spec->key, true);
-	/* This one judges no filter, so a single hash is exact enough. */
-	if (looks_for_copies(study) && !key_traits(&spec->key)->across_nat)
-		set_key(add_candidate(candidates, horizon_ns), spec,
-			packet_key(spec->key, first->inner, true), false);
+	for (i = 0; looks_for_copies(study) && i < ARRAY_SIZE(loosenings); i++) {
+		struct bloom_key_spec key = packet_key(spec->key, first->inner,
+						       across_nat || loosenings[i].across_nat);
+
+		if (across_nat && loosenings[i].across_nat)
+			continue;
+		key.ignore |= loosenings[i].ignore;
+		/* This one judges no filter, so a single hash is exact enough. */
+		set_key(add_candidate(candidates, horizon_ns), spec, key, false);
+	}
 }
 
 void add_inner_candidates(struct candidates *candidates, const struct bloom_spec *spec)

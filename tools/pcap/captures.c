@@ -82,7 +82,7 @@ static void warn_of_unusable_packet(struct captures *captures, const struct capt
 		captures->told_of_time = true;
 	}
 	if (!captures->told_of_link_type && !is_known_link_type(packet->link_type)) {
-		notice("warning: %s has packets of link type %u, which is unknown; they get no key, so their copies stay",
+		notice("warning: %s has packets of link type %u, which is unknown; only a packet key finds their copies, and only exact ones",
 		       input_name(&capture->input), packet->link_type);
 		captures->told_of_link_type = true;
 	}
@@ -161,14 +161,6 @@ void warn_of_partial_packets(const struct captures *captures, const struct bloom
 	if (captures->partial && !key_traits(key)->width && key->type != BLOOM_KEY_PAYLOAD)
 		notice("warning: the snap length cut short %llu of the packets, and two that differ only after the cut are taken for copies; capture with -s 0",
 		       captures->partial);
-}
-
-void warn_of_tunnels(__u64 tunnelled, __u64 packets, const struct bloom_key_spec *key)
-{
-	if (tunnelled && !key_traits(key)->inner)
-		notice("warning: %llu of the %llu packets are in tunnels, whose headers hide copies; %s",
-		       tunnelled, packets,
-		       key->type == BLOOM_KEY_PAYLOAD ? "try --key packet --inner" : "add --inner");
 }
 
 void refuse_to_overwrite(const struct captures *captures, const char *path)

@@ -54,9 +54,6 @@ struct kbloom_frame frame_of(const struct capture *capture);
 /* Warn if the snap length may have made packets that differ look alike to @key. */
 void warn_of_partial_packets(const struct captures *captures, const struct bloom_key_spec *key);
 
-/* Warn if @key takes the headers of tunnels for part of their packets. */
-void warn_of_tunnels(__u64 tunnelled, __u64 packets, const struct bloom_key_spec *key);
-
 /* Exit if @path, where "-" is standard output, is one of the captures. */
 void refuse_to_overwrite(const struct captures *captures, const char *path);
 

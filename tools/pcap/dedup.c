@@ -8,6 +8,7 @@
 #include "replay.h"
 #include "segments.h"
 #include "tallies.h"
+#include "tunnels.h"
 #include "writer.h"
 
 enum { KEPT, DROPPED };
@@ -20,6 +21,7 @@ struct dedup {
 	struct writer writers[2];
 	int writer_count;
 	__u64 packets[2], unkeyed, tunnelled;
+	struct tunnel_counts tunnels;
 };
 
 /* The file of copies gets only the blocks that its packets need. */
@@ -102,6 +104,15 @@ static bool is_copy(struct dedup *dedup, const struct capture *capture)
 	return replay_has_seen(&dedup->replay, hash);
 }
 
+static void look_for_tunnels(struct dedup *dedup, const struct capture *capture)
+{
+	struct kbloom_frame frame = frame_of(capture);
+	struct kbloom_packet packet;
+
+	if (!kbloom_find_packet(&frame, true, &packet))
+		count_tunnels(&dedup->tunnels, &packet);
+}
+
 int run_dedup(struct request *request)
 {
 	struct captures *captures = &request->captures;
@@ -124,14 +135,16 @@ int run_dedup(struct request *request)
 	captures->sink = (struct record_sink){ take_record, flush_writers, &dedup };
 	captures->copy_delay_ns = request->windows[0];
 	for (packets = 0; (capture = next_packet(captures)); packets++) {
+		look_for_tunnels(&dedup, capture);
 		capture->packet->is_copy = is_copy(&dedup, capture);
 		dedup.packets[capture->packet->is_copy ? DROPPED : KEPT]++;
 	}
 
 	warn_of_partial_packets(captures, &request->spec.key);
-	warn_of_tunnels(dedup.tunnelled, packets, &request->spec.key);
+	warn_of_tunnels(&dedup.tunnels, packets, &request->spec.key);
 	if (dedup.tallies.overflowed)
-		notice("warning: TCP segments with no payload were over the capacity, or on over 12 sources, so copies may pass");
+		notice("TCP segments with no payload were over the capacity, or on over 12 sources, so copies may have passed");
+	captures->damaged |= dedup.tallies.overflowed;
 	captures->damaged |= replay_warn(&dedup.replay);
 	finish_writers(&dedup);
 	fprintf(stderr, "%llu packets read, %llu written, %llu dropped as copies, %llu unkeyed\n",

@@ -10,8 +10,8 @@
 #define DELAY_BINS	48
 #define SERIES_BINS	1000
 
-/* A key with and without each of --inner and --across-nat. */
-#define MAX_CANDIDATES	4
+/* The key that was asked for and three looser ones, each with and without --inner. */
+#define MAX_CANDIDATES	8
 
 #define NEVER		(~0ULL)
 
@@ -63,7 +63,8 @@ struct series {
 
 struct study {
 	const struct request *request;
-	__u64 packets, tunnelled;
+	__u64 packets;
+	struct tunnel_counts tunnels;
 	__u64 unkeyed[UNKEYED_REASONS];
 	__u64 duration_ns;
 	__u64 delays[DELAY_BINS];		/* from each repeat back to the one before */

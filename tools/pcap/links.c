@@ -42,6 +42,7 @@ static void skip(struct kbloom_frame *frame, __u32 bytes)
 		bytes = frame->len;
 	frame->data = (const __u8 *)frame->data + bytes;
 	frame->len -= bytes;
+	frame->link_len += bytes;
 }
 
 static void take_header(struct kbloom_frame *frame, __u32 bytes, __u32 ethertype_at)
@@ -49,7 +50,7 @@ static void take_header(struct kbloom_frame *frame, __u32 bytes, __u32 ethertype
 	const __u8 *header = frame->data;
 
 	/* On the wire, 0 is the length of an 802.3 frame. */
-	if (frame->len > bytes)
+	if (frame->len >= bytes)
 		frame->ethertype = (header[ethertype_at] << 8 | header[ethertype_at + 1]) ?: ETH_P_802_3;
 	skip(frame, bytes);
 }
@@ -61,7 +62,7 @@ static void take_ppp(struct kbloom_frame *frame)
 
 	/* Nothing this short holds an IP header. */
 	if (frame->len <= PPP_HDRLEN) {
-		frame->len = 0;
+		skip(frame, frame->len);
 		return;
 	}
 	/* Serial links are often labelled PPP whichever of the two they speak. */
@@ -98,7 +99,7 @@ static void take_nflog(struct kbloom_frame *frame, bool swapped)
 		}
 		skip(frame, padded(len));
 	}
-	frame->len = 0;
+	skip(frame, frame->len);
 }
 
 /* Returns false if the link type is unknown. */
@@ -153,10 +154,13 @@ struct kbloom_frame frame_in(const struct record *packet)
 		.len = packet->data_len,
 		.ethertype = ANY_IP,
 		.captured = true,
+		.cut = packet->data_len < packet->wire_len,
+		.has_link = true,
+		.link_type = packet->link_type,
 	};
 
 	if (!take_link_header(&frame, packet->link_type, packet->swapped))
-		frame.len = 0;
+		skip(&frame, frame.len);
 	return frame;
 }
 

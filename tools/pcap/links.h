@@ -7,7 +7,7 @@
 
 #include "parser.h"
 
-/* The frame is empty, and so gets no key, if the header is cut short or of an unknown type. */
+/* If the link header is cut short or of an unknown type, all the bytes count as that header. */
 struct kbloom_frame frame_in(const struct record *packet);
 
 bool is_known_link_type(__u16 link_type);

@@ -140,14 +140,15 @@ static struct conversation *conversation_of(struct repeats *repeats,
 					    const struct sighting *sighting, __u64 now)
 {
 	struct exact_key key = { { sighting->addresses, sighting->addresses } };
+	__u16 id = sighting->fields[FIELD_ID];
 	bool known;
 	struct conversation *talk = exact_find(&repeats->conversations, key, now, &known);
 	int i;
 
 	for (i = 0; !known && i < MOST_FOLD; i++)
 		talk->soonest[i] = NEVER;
-	talk->ids_vary |= talk->last_id && sighting->id && talk->last_id != sighting->id;
-	talk->last_id = sighting->id;
+	talk->ids_vary |= talk->last_id && id && talk->last_id != id;
+	talk->last_id = id;
 	return talk;
 }
 
@@ -157,7 +158,8 @@ static struct conversation *conversation_of(struct repeats *repeats,
  */
 static __u16 place_of(const struct sighting *sighting)
 {
-	int fields = sighting->protocol == IPPROTO_TCP || sighting->id ? FIELDS : FIRST_NAT_FIELD;
+	bool tied = sighting->protocol == IPPROTO_TCP || sighting->fields[FIELD_ID];
+	int fields = tied ? FIRST_FIREWALL_FIELD : FIRST_NAT_FIELD;
 	__u16 place = 0;
 
 	while (fields--)
@@ -220,10 +222,31 @@ static void note_retransmission(__u64 *soonest, const struct sighting *sighting,
 		*soonest = gap;
 }
 
+/* Whether any field from @first to @last differs from that of the key's first sighting. */
+static bool differs(const struct lineage *lineage, const struct sighting *sighting,
+		    enum field first, enum field last)
+{
+	return memcmp(lineage->fields + first, sighting->fields + first,
+		      (last - first + 1) * sizeof(*lineage->fields));
+}
+
 static bool has_other_ends(const struct lineage *lineage, const struct sighting *sighting)
 {
-	return memcmp(lineage->fields + FIRST_NAT_FIELD, sighting->fields + FIRST_NAT_FIELD,
-		      (FIELDS - FIRST_NAT_FIELD) * sizeof(*lineage->fields));
+	return differs(lineage, sighting, FIELD_SOURCE, FIELD_DESTINATION_PORT);
+}
+
+/* With other ends and other numbers, only TCP data can still show that two packets are one. */
+static bool is_unrelated(const struct lineage *lineage, const struct sighting *sighting)
+{
+	return has_other_ends(lineage, sighting) && (!sighting->needed || sighting->control) &&
+	       differs(lineage, sighting, FIELD_ID, FIELD_ACKNOWLEDGEMENT);
+}
+
+static bool has_telling_id(const struct conversation *talk, const struct lineage *lineage,
+			   const struct sighting *sighting)
+{
+	return talk->ids_vary && sighting->fields[FIELD_ID] &&
+	       !differs(lineage, sighting, FIELD_ID, FIELD_ID);
 }
 
 void judge_sighting(struct repeats *repeats, struct lineage *lineage,
@@ -234,8 +257,10 @@ void judge_sighting(struct repeats *repeats, struct lineage *lineage,
 	struct evidence *evidence = repeats->evidence;
 	__u64 last_gap = lineage->last_gap;
 	unsigned int count, times;
+	bool proven, rewritten;
 
-	if (!lineage->counts[0] || (repeats->horizon_ns && gap > repeats->horizon_ns)) {
+	if (!lineage->counts[0] || (repeats->horizon_ns && gap > repeats->horizon_ns) ||
+	    is_unrelated(lineage, sighting)) {
 		begin_lineage(lineage, talk, sighting, time_ns);
 		return;
 	}
@@ -247,9 +272,15 @@ void judge_sighting(struct repeats *repeats, struct lineage *lineage,
 		count_differences(evidence, lineage, sighting);
 		return;
 	}
-	if (gap > SLOWEST_MIRROR_NS || (!sighting->needed && has_other_ends(lineage, sighting))) {
+	proven = has_telling_id(talk, lineage, sighting) && delay <= ID_PROVES_NS;
+	rewritten = differs(lineage, sighting, FIRST_FIREWALL_FIELD, FIELD_OPTIONS);
+	if (gap > SLOWEST_MIRROR_NS || (!sighting->needed && has_other_ends(lineage, sighting)) ||
+	    (rewritten && !proven)) {
 		count_meant(evidence->windows, repeat_in);
 		note_retransmission(&evidence->soonest_retransmission, sighting, gap);
+		/* Other sequence numbers make it a new segment, which must be spared even if empty. */
+		if (differs(lineage, sighting, FIELD_SEQUENCE, FIELD_ACKNOWLEDGEMENT))
+			evidence->soonest_retransmission = MIN(evidence->soonest_retransmission, gap);
 		begin_lineage(lineage, talk, sighting, time_ns);
 		return;
 	}
@@ -258,8 +289,10 @@ void judge_sighting(struct repeats *repeats, struct lineage *lineage,
 		talk->packets[count - 1]++;
 		talk->telling[count - 1] += !sighting->control;
 	}
-	if (talk->ids_vary && sighting->id && delay <= ID_PROVES_NS) {
+	if (proven) {
 		count_copy(repeats->request, evidence->windows, delay);
+		if (rewritten)
+			count_differences(evidence, lineage, sighting);
 		return;
 	}
 

@@ -118,16 +118,17 @@ bool replay_warn(const struct replay *replay)
 {
 	const char *window = replay->window_ns ? format_duration(replay->window_ns) : "none";
 	struct bloom_info info = info_of(replay);
+	bool passes_copies = info.evictions || info.early_rotations || info.overloads;
 	bool loses_keys = fills_up_for_good(&info.spec) && info.new_keys > info.spec.capacity;
 
 	if (replay->steps_back)
 		notice("warning: window %s: the time went back by more than the window, at %llu of the packets, and copies across such a step pass; sort the packets with reordercap",
 		       window, replay->steps_back);
-	if (info.evictions || info.early_rotations || info.overloads)
-		notice("warning: window %s: over the capacity of %llu keys, so copies may pass; raise -n",
+	if (passes_copies)
+		notice("window %s: over the capacity of %llu keys, so copies may pass; raise -n",
 		       window, info.spec.capacity);
 	if (loses_keys)
 		notice("over the capacity of %llu keys with no window, so unique packets were taken for copies above the error rate; raise -n",
 		       info.spec.capacity);
-	return loses_keys;
+	return passes_copies || loses_keys;
 }

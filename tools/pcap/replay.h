@@ -50,7 +50,7 @@ __u64 replay_leeway(const struct replay *replay);
 /* The chance that a new key is taken for seen now. This reads up to 1 MiB of the filter. */
 double replay_error_rate(const struct replay *replay);
 
-/* Warn of all that may have made the answers wrong. Returns true if it lost unique keys. */
+/* Warn of all that may have made the answers wrong. Returns true if it was over its capacity. */
 bool replay_warn(const struct replay *replay);
 
 #endif

@@ -60,7 +60,7 @@ static int print_differences(const struct advice *advice, const char *before, co
 	int field, count = 0;
 
 	for (field = 0; field < FIELDS; field++)
-		if (evidence->differ[field].copies > advice->copies / 100)
+		if (copies_differ_in(advice, field))
 			printf("%s%s%s%s", count++ ? ", " : before, quote, evidence->differ[field].name, quote);
 	return count;
 }
@@ -68,11 +68,13 @@ static int print_differences(const struct advice *advice, const char *before, co
 static void print_better_key(const struct study *study, const struct advice *advice)
 {
 	const struct kbloom_key_traits asked = *key_traits(&study->evidence[0].key);
-	const struct kbloom_key_traits *better = key_traits(&advice->evidence->key);
+	const struct kbloom_key_traits *better = key_traits(&advice->key);
+	__u16 ignore = advice->key.ignore & ~study->evidence[0].key.ignore;
 
-	printf("With%s%s there are %llu copies, and without only %llu.\n",
+	printf("With%s%s%s%s there are %llu copies, and without only %llu.\n",
 	       better->inner > asked.inner ? " --inner" : "",
-	       better->across_nat > asked.across_nat ? " --across-nat" : "", advice->copies,
+	       better->across_nat > asked.across_nat ? " --across-nat" : "",
+	       ignore ? " --ignore " : "", ignored_names(ignore, ","), advice->copies,
 	       all_copies(study, study->evidence));
 }
 
@@ -91,6 +93,8 @@ static void print_advice(const struct study *study)
 {
 	struct advice advice = advise(study);
 	__u64 soonest = advice.evidence->soonest_retransmission;
+	const char *spared = advice.evidence->key.ignore & (BLOOM_IGNORE_TCP_SEQ | BLOOM_IGNORE_TCP_ACK) ?
+			     "another segment with the same key" : "a retransmission";
 
 	putchar('\n');
 	if (advice.evidence != study->evidence)
@@ -106,14 +110,14 @@ static void print_advice(const struct study *study)
 		       advice.copies);
 		break;
 	case NO_SAFE_WINDOW:
-		printf("There are %llu copies, but a retransmission came after only %s. Try shorter --windows.\n",
-		       advice.copies, format_duration(soonest));
+		printf("There are %llu copies, but %s came after only %s. Try shorter --windows.\n",
+		       advice.copies, spared, format_duration(soonest));
 		puts("Each of these that finds most copies would take it, so no filter is recommended.");
 		break;
 	case RECOMMENDED:
 		if (advice.left)
-			printf("The window leaves %llu of the %llu copies, to spare a retransmission after %s.\n",
-			       advice.left, advice.copies, format_duration(soonest));
+			printf("The window leaves %llu of the %llu copies, to spare %s after %s.\n",
+			       advice.left, advice.copies, spared, format_duration(soonest));
 		if (advice.meant)
 			printf("The window also takes %llu meant repeats, such as duplicate ACKs, but no retransmission.\n",
 			       advice.meant);
@@ -178,8 +182,8 @@ void print_study_json(const struct study *study)
 	int first, last, i;
 
 	printf("{\"packets\": %llu, \"duration_ns\": %llu, \"tunnelled\": %llu, \"unkeyed\": %llu,\n",
-	       study->packets, study->duration_ns, study->tunnelled, all_unkeyed(study));
-	printf(" \"unkeyed_by_reason\": {");
+	       study->packets, study->duration_ns, study->tunnels.whole, all_unkeyed(study));
+	printf(" \"fragmented_tunnels\": %llu, \"unkeyed_by_reason\": {", study->tunnels.fragmented);
 	for (i = KBLOOM_NOT_IP; i <= KBLOOM_NO_PAYLOAD; i++)
 		printf("%s\"%s\": %llu", i > KBLOOM_NOT_IP ? ", " : "", reasons[i].field, study->unkeyed[i]);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a packet's headers say. The library finds them, so they are those that a key has. */
+#include <linux/if_ether.h>
 #include <linux/in.h>
 #include <linux/ip.h>
 #include <linux/ipv6.h>
@@ -12,8 +13,11 @@
 #define IPV4(field)	offsetof(struct iphdr, field)
 #define IPV6(field)	offsetof(struct ipv6hdr, field)
 
+#define TCP_SEQUENCE_AT	4
+#define TCP_ACK_AT	8
 #define TCP_LENGTH_AT	12
 #define TCP_FLAGS_AT	13
+#define TCP_OPTIONS_AT	20
 #define TCP_FIN_OR_SYN	0x03
 #define TCP_RST		0x04
 
@@ -28,6 +32,19 @@ static __u64 mix(__u64 hash, __u64 word)
 static __u16 read_be16(const __u8 *bytes)
 {
 	return bytes[0] << 8 | bytes[1];
+}
+
+/* Whole words of 32 bits; any bytes after those are left out. */
+static __u64 hash_words(const __u8 *bytes, __u32 len)
+{
+	__u64 sum = len;
+	__u32 word;
+
+	for (; len >= sizeof(word); len -= sizeof(word), bytes += sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		sum = sum * 0x9e3779b97f4a7c15ULL + word;
+	}
+	return mix(0, sum);
 }
 
 static __u64 hash_address(const struct kbloom_packet *packet, size_t ipv4_at, size_t ipv6_at)
@@ -46,6 +63,7 @@ static void describe_transport(const struct kbloom_packet *packet, struct sighti
 	const __u8 *header = packet->data + packet->transport;
 	__u32 len = packet->later_fragment ? 0 : packet->len - MIN(packet->transport, packet->len);
 	bool tcp = packet->protocol == IPPROTO_TCP, data;
+	__u32 header_len;
 
 	if (len >= 4 && (tcp || packet->protocol == IPPROTO_UDP)) {
 		sighting->fields[FIELD_SOURCE_PORT] = read_be16(header);
@@ -54,9 +72,14 @@ static void describe_transport(const struct kbloom_packet *packet, struct sighti
 	sighting->needed = tcp;
 	if (!tcp || len <= TCP_FLAGS_AT)
 		return;
+	header_len = (header[TCP_LENGTH_AT] >> 4) * 4;
+	sighting->fields[FIELD_SEQUENCE] = hash_words(header + TCP_SEQUENCE_AT, 4);
+	sighting->fields[FIELD_ACKNOWLEDGEMENT] = hash_words(header + TCP_ACK_AT, 4);
+	if (MIN(header_len, len) > TCP_OPTIONS_AT)
+		sighting->fields[FIELD_OPTIONS] = hash_words(header + TCP_OPTIONS_AT,
+							     MIN(header_len, len) - TCP_OPTIONS_AT);
 	/* The snap length may have cut the data off, and a TSO packet may give no length. */
-	data = MAX(packet->stated_len, packet->len) >
-	       packet->transport + (header[TCP_LENGTH_AT] >> 4) * 4;
+	data = MAX(packet->stated_len, packet->len) > packet->transport + header_len;
 	sighting->control = !data || header[TCP_FLAGS_AT] & TCP_RST;
 	sighting->needed = !sighting->control || header[TCP_FLAGS_AT] & TCP_FIN_OR_SYN;
 }
@@ -72,27 +95,44 @@ static void describe(const struct kbloom_packet *packet, struct sighting *sighti
 		.fields[FIELD_TTL] = packet->data[packet->ipv6 ? IPV6(hop_limit) : IPV4(ttl)],
 		.fields[FIELD_SOURCE] = source,
 		.fields[FIELD_DESTINATION] = destination,
-		.id = packet->ipv6 ? 0 : read_be16(packet->data + IPV4(id)),
+		.fields[FIELD_ID] = packet->ipv6 ? 0 : read_be16(packet->data + IPV4(id)),
+		.fields[FIELD_FLOW_LABEL] = packet->ipv6 ? mix(packet->data[1] & 15,
+							       read_be16(packet->data + 2) << 4) : 0,
 		.protocol = packet->protocol,
 		.ipv6 = packet->ipv6,
 	};
 	describe_transport(packet, sighting);
 }
 
-bool sight(const struct kbloom_frame *frame, struct sighting *outer, struct sighting *inner)
+/* Ethernet's addresses stand in for those of IP. Frames of any other link are one conversation. */
+static void describe_other(const struct kbloom_frame *frame, struct sighting *sighting)
+{
+	const __u8 *data = frame->data;
+
+	*sighting = (struct sighting){ .addresses = 1 };
+	if (frame->link_len == ETH_HLEN)
+		sighting->addresses |= hash_words(data - ETH_HLEN, 2 * ETH_ALEN);
+	if ((frame->ethertype == ETH_P_8021Q || frame->ethertype == ETH_P_8021AD) && frame->len >= 2)
+		sighting->fields[FIELD_VLAN] = read_be16(data) & 0xfff;
+}
+
+void sight(const struct kbloom_frame *frame, struct sighting *outer, struct sighting *inner,
+	   struct tunnel_counts *tunnels)
 {
 	struct kbloom_packet packet;
 	__u64 path;
 	__u32 i;
 
 	if (kbloom_find_packet(frame, true, &packet)) {
-		*inner = *outer = (struct sighting){};
-		return false;
+		describe_other(frame, inner);
+		*outer = *inner;
+		return;
 	}
+	count_tunnels(tunnels, &packet);
 	describe(&packet, inner);
 	*outer = *inner;
 	if (!packet.tunnels)
-		return false;
+		return;
 
 	/* A carrier's IP id and sequence number are new in each packet, so they tell no place. */
 	for (path = 0, i = 0; i < packet.tunnels; i++)
@@ -100,7 +140,6 @@ bool sight(const struct kbloom_frame *frame, struct sighting *outer, struct sigh
 	if (!kbloom_find_packet(frame, false, &packet))
 		describe(&packet, outer);
 	inner->fields[FIELD_TUNNEL] = mix(mix(path, outer->addresses), outer->fields[FIELD_TTL]) | 1;
-	return true;
 }
 
 const char *field_name(enum field field, const struct sighting *sighting)
@@ -113,8 +152,26 @@ const char *field_name(enum field field, const struct sighting *sighting)
 		[FIELD_DESTINATION] = { "ip.dst", "ipv6.dst" },
 		[FIELD_SOURCE_PORT] = { "tcp.srcport", "udp.srcport" },
 		[FIELD_DESTINATION_PORT] = { "tcp.dstport", "udp.dstport" },
+		[FIELD_ID] = { "ip.id", "ip.id" },
+		[FIELD_FLOW_LABEL] = { "ipv6.flow", "ipv6.flow" },
+		[FIELD_SEQUENCE] = { "tcp.seq", "tcp.seq" },
+		[FIELD_ACKNOWLEDGEMENT] = { "tcp.ack", "tcp.ack" },
+		[FIELD_OPTIONS] = { "tcp.options", "tcp.options" },
 	};
 
 	return names[field][field >= FIELD_SOURCE_PORT ? sighting->protocol == IPPROTO_UDP :
 							 sighting->ipv6];
+}
+
+__u16 ignore_flag(enum field field)
+{
+	static const __u16 flags[FIELDS] = {
+		[FIELD_ID] = BLOOM_IGNORE_IP_ID,
+		[FIELD_FLOW_LABEL] = BLOOM_IGNORE_IPV6_FLOW,
+		[FIELD_SEQUENCE] = BLOOM_IGNORE_TCP_SEQ,
+		[FIELD_ACKNOWLEDGEMENT] = BLOOM_IGNORE_TCP_ACK,
+		[FIELD_OPTIONS] = BLOOM_IGNORE_TCP_OPTIONS,
+	};
+
+	return flags[field];
 }

@@ -3,9 +3,9 @@
 #ifndef BLOOM_PCAP_SIGHTING_H
 #define BLOOM_PCAP_SIGHTING_H
 
-#include <kbloom.h>
+#include "tunnels.h"
 
-/* What a key may leave out. Those from FIRST_NAT_FIELD on are the ones that a NAT changes. */
+/* What a key may leave out: what any hop changes, then what a NAT does, then what a firewall may. */
 enum field {
 	FIELD_TUNNEL,
 	FIELD_VLAN,
@@ -15,14 +15,19 @@ enum field {
 	FIELD_DESTINATION,
 	FIELD_SOURCE_PORT,
 	FIELD_DESTINATION_PORT,
+	FIELD_ID,
+	FIRST_FIREWALL_FIELD = FIELD_ID,
+	FIELD_FLOW_LABEL,
+	FIELD_SEQUENCE,
+	FIELD_ACKNOWLEDGEMENT,
+	FIELD_OPTIONS,
 	FIELDS
 };
 
 /**
- * struct sighting - one packet of a capture. All is zero if it is not IP.
+ * struct sighting - one packet of a capture. If it is not IP, it has only addresses and a VLAN.
  * @addresses: a hash of the source and the destination
  * @fields: each one's value, or a hash of a long one
- * @id: the IPv4 id
  * @protocol: the transport
  * @ipv6: else IPv4
  * @control: it is TCP with no data, which senders repeat freely
@@ -31,15 +36,18 @@ enum field {
 struct sighting {
 	__u64 addresses;
 	__u16 fields[FIELDS];
-	__u16 id;
 	__u8 protocol;
 	bool ipv6, control, needed;
 };
 
-/* Describe the frame's packet and the innermost one. Returns whether there is a tunnel between. */
-bool sight(const struct kbloom_frame *frame, struct sighting *outer, struct sighting *inner);
+/* Describe the frame's packet and the innermost one, and count any tunnel. */
+void sight(const struct kbloom_frame *frame, struct sighting *outer, struct sighting *inner,
+	   struct tunnel_counts *tunnels);
 
 /* As Wireshark names that field of the packet. */
 const char *field_name(enum field field, const struct sighting *sighting);
+
+/* The BLOOM_IGNORE_* for a field from FIRST_FIREWALL_FIELD on. */
+__u16 ignore_flag(enum field field);
 
 #endif

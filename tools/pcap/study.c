@@ -159,11 +159,13 @@ static void study_batch(struct pass *pass)
 static void take_packet(struct pass *pass, struct kbloom_frame frame, __s64 time_ns)
 {
 	struct study *study = pass->study;
+	bool had_tunnels = study->tunnels.whole;
 	struct sighting outer, inner;
 	struct packet *packet;
 	int i;
 
-	if (sight(&frame, &outer, &inner) && !study->tunnelled++) {
+	sight(&frame, &outer, &inner, &study->tunnels);
+	if (study->tunnels.whole && !had_tunnels) {
 		study_batch(pass);
 		add_inner_candidates(&pass->candidates, &pass->longest->spec);
 	}
@@ -241,7 +243,7 @@ int run_study(struct request *request)
 	for (i = 0; i < request->window_count; i++)
 		replay_warn(&pass.trials[i].replay);
 	warn_of_partial_packets(&request->captures, &request->spec.key);
-	warn_of_tunnels(study.tunnelled, study.packets, &request->spec.key);
+	warn_of_tunnels(&study.tunnels, study.packets, &request->spec.key);
 	if (gnuplot)
 		finish_plot(gnuplot, &study);
 	return request->captures.damaged ? EXIT_TROUBLE : 0;

@@ -85,14 +85,15 @@ enum bloom_hash {
  * @BLOOM_KEY_FLOW: a &struct bloom_flow_key
  * @BLOOM_KEY_BIFLOW: the same, with the lesser end as source: the one with the
  *	lesser address by memcmp(), or else with the lesser port
- * @BLOOM_KEY_PACKET: an IP packet, less what a hop or an offload changes
+ * @BLOOM_KEY_PACKET: an IP packet, less what a hop or an offload changes; or any
+ *	other Ethernet frame, less its VLAN tags and padding
  * @BLOOM_KEY_PAYLOAD: bytes after the UDP header
  * @BLOOM_KEY_INNER_FLOW: as BLOOM_KEY_FLOW, of the innermost packet of any tunnels
  *	that the module knows; a later one may know more. With BLOOM_KEY_F_VLAN,
  *	ids come before the &struct bloom_flow_key.
  * @BLOOM_KEY_INNER_BIFLOW: the same for BLOOM_KEY_BIFLOW
  * @BLOOM_KEY_INNER_PACKET: the same for BLOOM_KEY_PACKET
- * @BLOOM_KEY_NAT_PACKET: as BLOOM_KEY_PACKET, less its addresses and ports too
+ * @BLOOM_KEY_NAT_PACKET: as BLOOM_KEY_PACKET, less the fields of BLOOM_IGNORE_NAT too
  * @BLOOM_KEY_INNER_NAT_PACKET: BLOOM_KEY_NAT_PACKET of the innermost packet
  * @BLOOM_KEY_NET: a &struct bloom_net_key. A packet's address is present if any of
  *	its prefixes is: of 13 to 16 bytes for IPv4, and 1 to 16 for IPv6. An ioctl's
@@ -139,20 +140,43 @@ struct bloom_flow_key {
 /* Packet, payload and inner keys: the ids of VLANs and of tunnels are part of the key. */
 #define BLOOM_KEY_F_VLAN	(1U << 0)
 
+/* Packet keys: more fields to leave out, for hops that rewrite them. */
+#define BLOOM_IGNORE_IP_SRC		(1U << 0)
+#define BLOOM_IGNORE_IP_DST		(1U << 1)
+#define BLOOM_IGNORE_IPV6_SRC		(1U << 2)
+#define BLOOM_IGNORE_IPV6_DST		(1U << 3)
+#define BLOOM_IGNORE_TCP_SRCPORT	(1U << 4)
+#define BLOOM_IGNORE_TCP_DSTPORT	(1U << 5)
+#define BLOOM_IGNORE_UDP_SRCPORT	(1U << 6)	/* and UDP-Lite's */
+#define BLOOM_IGNORE_UDP_DSTPORT	(1U << 7)
+#define BLOOM_IGNORE_OTHER_PORTS	(1U << 8)	/* of SCTP and DCCP */
+#define BLOOM_IGNORE_ICMP_IDENT		(1U << 9)	/* of an echo, in either version */
+#define BLOOM_IGNORE_IP_ID		(1U << 10)	/* but not in a fragment */
+#define BLOOM_IGNORE_IPV6_FLOW		(1U << 11)
+#define BLOOM_IGNORE_TCP_SEQ		(1U << 12)
+#define BLOOM_IGNORE_TCP_ACK		(1U << 13)
+#define BLOOM_IGNORE_TCP_OPTIONS	(1U << 14)	/* and their length */
+
+/* What a NAT changes: all from BLOOM_IGNORE_IP_SRC to BLOOM_IGNORE_ICMP_IDENT. */
+#define BLOOM_IGNORE_NAT		0x03ffU
+
 /**
  * struct bloom_key_spec - a key type with its options
  * @type: an &enum bloom_key_type
  * @flags: BLOOM_KEY_F_*
  * @offset: payload keys: bytes to skip after the UDP header
  * @length: payload keys: bytes in the key; 0 for all the rest
- * @reserved: zero
+ * @ignore: packet keys: BLOOM_IGNORE_*
+ *
+ * Keys that leave out the same fields have one spec. If those include all of
+ * BLOOM_IGNORE_NAT, the completed spec has a NAT type, and only the others in @ignore.
  */
 struct bloom_key_spec {
 	__u8 type;
 	__u8 flags;
 	__u16 offset;
 	__u16 length;
-	__u16 reserved;
+	__u16 ignore;
 };
 
 #define BLOOM_SPEC_F_SEED	(1U << 0)	/* use .seed, not a random one */

@@ -10,8 +10,8 @@ static const char *common_flaw(const struct bloom_spec *spec)
 	if (!bloom_kind_row(spec->kind) || !bloom_hash_is_known(spec->hash) || !traits)
 		return "the kind, the hash or the key type is unknown";
 	if (spec->flags & ~(BLOOM_SPEC_F_SEED | BLOOM_SPEC_F_REFRESH) || spec->reserved0 ||
-	    spec->key.reserved || memchr_inv(spec->reserved, 0, sizeof(spec->reserved)) ||
-	    spec->key.flags & ~BLOOM_KEY_F_VLAN)
+	    memchr_inv(spec->reserved, 0, sizeof(spec->reserved)) ||
+	    spec->key.flags & ~BLOOM_KEY_F_VLAN || spec->key.ignore & ~BLOOM_IGNORE_KNOWN)
 		return "an unknown flag or a reserved field is set";
 	if (!(spec->flags & BLOOM_SPEC_F_SEED) && memchr_inv(spec->seed, 0, sizeof(spec->seed)))
 		return "there is a seed, but not its flag";
@@ -19,6 +19,8 @@ static const char *common_flaw(const struct bloom_spec *spec)
 		return "`refresh` needs `window`";
 	if (spec->key.flags & ~traits->known_flags)
 		return "`vlan` needs `key packet`, `key payload` or `inner`";
+	if (spec->key.ignore && traits->base != BLOOM_KEY_PACKET)
+		return "`ignore` needs `key packet`";
 	if (!traits->takes_range && (spec->key.offset || spec->key.length))
 		return "only `key payload` takes an offset and a length";
 	return NULL;
@@ -31,6 +33,7 @@ int bloom_make_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 	*plan = (struct bloom_plan){ .flaw = common_flaw(spec) };
 	if (plan->flaw)
 		return -EINVAL;
+	bloom_normalise_key(&spec->key);
 	err = bloom_kind_of(spec)->plan(spec, plan);
 	if (err == -EFBIG)
 		bloom_refuse(&plan->flaw, err,

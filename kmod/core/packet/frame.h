@@ -7,6 +7,9 @@
 
 #include "../base.h"
 
+/* Link types have the numbers that capture files use. */
+#define BLOOM_LINK_ETHERNET	1
+
 /**
  * struct bloom_frame - a packet's bytes, from just after an EtherType
  * @head: the first of them
@@ -19,6 +22,10 @@
  * @still_wrapped: a tunnel device has received it, but the tunnel's headers are still on
  * @copy: copies out bytes, within @len, that may run past the head. Returns 0
  *	unless they cannot be read.
+ * @cut: a capture's snap length cut it short
+ * @has_link: its link header lies just before @head. Without that, only IP has a key.
+ * @link_type: the kind of that header
+ * @link_len: its length
  */
 struct bloom_frame {
 	const u8 *head;
@@ -30,7 +37,24 @@ struct bloom_frame {
 	bool captured;
 	bool still_wrapped;
 	int (*copy)(const struct bloom_frame *frame, u32 offset, void *to, u32 len);
+	bool cut;
+	bool has_link;
+	u16 link_type;
+	u32 link_len;
 };
+
+/* Say that an Ethernet header lies just before the head. */
+static inline void bloom_set_ethernet_link(struct bloom_frame *frame)
+{
+	frame->has_link = true;
+	frame->link_type = BLOOM_LINK_ETHERNET;
+	frame->link_len = ETH_HLEN;
+}
+
+static inline bool bloom_follows_ethernet(const struct bloom_frame *frame)
+{
+	return frame->link_type == BLOOM_LINK_ETHERNET && frame->link_len == ETH_HLEN;
+}
 
 /* Why a packet has no key of some type. */
 enum bloom_unkeyed {

@@ -16,6 +16,8 @@
 #define BLOOM_MOST_TRAILING	46
 
 #define UDP_HEADER_BYTES	8
+#define UDP_CHECKSUM		6
+#define TCP_CHECKSUM		16
 #define IPV4_MORE_FRAGMENTS	0x2000
 #define IPV4_FRAGMENT_OFFSET	0x1fff
 
@@ -87,6 +89,12 @@ static inline const u8 *bloom_peek(struct bloom_packet *packet, u32 offset, u32 
 static inline u32 bloom_extension_bytes(const u8 *extension)
 {
 	return (extension[1] + 1) * 8;
+}
+
+static inline bool bloom_has_ports(u8 protocol)
+{
+	return protocol == IPPROTO_TCP || protocol == IPPROTO_UDP || protocol == IPPROTO_SCTP ||
+	       protocol == IPPROTO_UDPLITE || protocol == IPPROTO_DCCP;
 }
 
 /* Skip link headers as far as the fixed part of an IP header; then parse the rest. */

@@ -4,15 +4,11 @@
 
 #include "../hash/pieces.h"
 #include "../key_types.h"
+#include "blanks.h"
+#include "links.h"
 #include "packet.h"
 #include "plain.h"
 #include "tunnels.h"
-
-#define IPV6_OPTION_MUTABLE	0x20
-
-#define ICMP_CHECKSUM		2
-#define SCTP_CHECKSUM		8
-#define DCCP_CHECKSUM		6
 
 static void copy_address(const struct bloom_packet *packet, bool destination, u8 to[16])
 {
@@ -26,12 +22,6 @@ static void copy_address(const struct bloom_packet *packet, bool destination, u8
 	memcpy(to + 12, packet->header + (destination ? IPV4(daddr) : IPV4(saddr)), 4);
 }
 
-static bool has_ports(u8 protocol)
-{
-	return protocol == IPPROTO_TCP || protocol == IPPROTO_UDP || protocol == IPPROTO_SCTP ||
-	       protocol == IPPROTO_UDPLITE || protocol == IPPROTO_DCCP;
-}
-
 static bool make_flow(const struct bloom_packet *packet, bool both_ways,
 		      struct bloom_flow_key *flow)
 {
@@ -41,7 +31,7 @@ static bool make_flow(const struct bloom_packet *packet, bool both_ways,
 	copy_address(packet, false, flow->saddr);
 	copy_address(packet, true, flow->daddr);
 	flow->protocol = packet->protocol;
-	if (has_ports(packet->protocol)) {
+	if (bloom_has_ports(packet->protocol)) {
 		if (packet->transport + 4 > packet->header_len)
 			return false;
 		memcpy(&flow->sport, ports, 2);
@@ -50,113 +40,6 @@ static bool make_flow(const struct bloom_packet *packet, bool both_ways,
 	if (both_ways)
 		bloom_flow_order(flow);
 	return true;
-}
-
-/* Routers write into these two options. Anything malformed stays as it is. */
-static void blank_ipv4_options(u8 *option, const u8 *end)
-{
-	while (option + 2 <= end && option[0] != IPOPT_END) {
-		u32 len = option[0] == IPOPT_NOOP ? 1 : option[1];
-
-		if (option[0] != IPOPT_NOOP && (len < 2 || len > end - option))
-			return;
-		if (option[0] == IPOPT_RR || option[0] == IPOPT_TS)
-			memset(option + 2, 0, len - 2);
-		option += len;
-	}
-}
-
-/* A hop-by-hop option says in its type whether routers may write into it. */
-static void blank_ipv6_options(u8 *option, const u8 *end)
-{
-	while (option + 2 <= end) {
-		u32 len = option[0] == IPV6_TLV_PAD1 ? 1 : option[1] + 2;
-
-		if (len > end - option)
-			return;
-		if (option[0] & IPV6_OPTION_MUTABLE)
-			memset(option + 2, 0, len - 2);
-		option += len;
-	}
-}
-
-/* Zero, in @header, what a hop changes. */
-static void blank_network(const struct bloom_packet *packet, u8 *header)
-{
-	u8 *extension = header + sizeof(struct ipv6hdr);
-
-	if (!packet->ipv6) {
-		header[IPV4(tos)] = 0;
-		header[IPV4(ttl)] = 0;
-		memset(header + IPV4(check), 0, 2);
-		blank_ipv4_options(header + sizeof(struct iphdr), header + packet->transport);
-		return;
-	}
-	/* The traffic class straddles these. */
-	header[0] &= 0xf0;
-	header[1] &= 0x0f;
-	header[IPV6(hop_limit)] = 0;
-	/* The frame may have changed since it was parsed, so bound this afresh. */
-	if (header[IPV6(nexthdr)] == IPPROTO_HOPOPTS && packet->transport > sizeof(struct ipv6hdr))
-		blank_ipv6_options(extension + 2,
-				   min(extension + bloom_extension_bytes(extension),
-				       header + packet->transport));
-}
-
-/* Zero bytes of the transport's header. False if they are not there, but should be. */
-static bool blank_transport(const struct bloom_packet *packet, u8 *header, u32 offset, u32 len)
-{
-	u32 at = min(packet->transport + offset, packet->header_len);
-	u32 there = min(len, packet->header_len - at);
-
-	memset(header + at, 0, there);
-	return there == len || (packet->truncated && packet->header_len == packet->len);
-}
-
-/* Zero, in @header, a checksum that an offload may have left unfinished. */
-static bool blank_checksum(const struct bloom_packet *packet, u8 *header)
-{
-	if (packet->later_fragment)
-		return true;
-	switch (packet->protocol) {
-	case IPPROTO_TCP:
-		return blank_transport(packet, header, TCP_CHECKSUM, 2);
-	case IPPROTO_UDP:
-	case IPPROTO_UDPLITE:
-		return blank_transport(packet, header, UDP_CHECKSUM, 2);
-	case IPPROTO_SCTP:
-		return blank_transport(packet, header, SCTP_CHECKSUM, 4);
-	default:
-		return true;
-	}
-}
-
-static bool is_echo(u8 protocol, u8 type)
-{
-	return protocol == IPPROTO_ICMP ? type == 0 || type == 8 : type == 128 || type == 129;
-}
-
-/* Zero, in @header, what a NAT changes. */
-static bool blank_ends(const struct bloom_packet *packet, u8 *header)
-{
-	u8 protocol = packet->protocol;
-
-	if (packet->ipv6)
-		memset(header + IPV6(saddr), 0, 2 * sizeof(struct in6_addr));
-	else
-		memset(header + IPV4(saddr), 0, 2 * sizeof(__be32));
-	if (packet->later_fragment || packet->transport == packet->len)
-		return true;
-	if (protocol == IPPROTO_DCCP && !blank_transport(packet, header, DCCP_CHECKSUM, 2))
-		return false;
-	if (has_ports(protocol))
-		return blank_transport(packet, header, 0, 4);
-	if (protocol != IPPROTO_ICMP && protocol != IPPROTO_ICMPV6)
-		return true;
-	/* An echo's identifier, which follows the checksum, stands in for a port. */
-	return packet->transport < packet->header_len &&
-	       blank_transport(packet, header, ICMP_CHECKSUM,
-			       is_echo(protocol, header[packet->transport]) ? 4 : 2);
 }
 
 /* This overwrites the buffer, and so perhaps the header. */
@@ -177,18 +60,15 @@ static bool hash_range(struct bloom_packet *packet, u32 at, u32 end,
 	return true;
 }
 
-static enum bloom_unkeyed hash_packet(struct bloom_packet *packet, bool across_nat,
+static enum bloom_unkeyed hash_packet(struct bloom_packet *packet, u16 ignore,
 				      struct bloom_pieces *pieces)
 {
-	if (packet->header != packet->buffer)
-		memcpy(packet->buffer, packet->header, packet->header_len);
-	blank_network(packet, packet->buffer);
-	if (!blank_checksum(packet, packet->buffer) ||
-	    (across_nat && !blank_ends(packet, packet->buffer)))
+	u32 rest;
+
+	if (!bloom_blank_headers(packet, ignore, &rest))
 		return BLOOM_BAD_HEADERS;
 	bloom_pieces_update(pieces, packet->buffer, packet->header_len);
-	return hash_range(packet, packet->header_len, packet->len, pieces) ? BLOOM_KEYED :
-									       BLOOM_UNREADABLE;
+	return hash_range(packet, rest, packet->len, pieces) ? BLOOM_KEYED : BLOOM_UNREADABLE;
 }
 
 static enum bloom_unkeyed hash_payload(struct bloom_packet *packet,
@@ -238,11 +118,43 @@ static enum bloom_unkeyed hash_parsed(struct bloom_packet *packet, const struct 
 	if (is_flow)
 		bloom_pieces_update(&pieces, &flow, sizeof(flow));
 	else if (traits->base == BLOOM_KEY_PACKET)
-		unkeyed = hash_packet(packet, traits->across_nat, &pieces);
+		unkeyed = hash_packet(packet, bloom_ignored_fields(traits, key), &pieces);
 	else
 		unkeyed = hash_payload(packet, key, &pieces);
 	*hash = bloom_pieces_final(&pieces);
 	return unkeyed;
+}
+
+/* The packet key of a frame that is not IP. No key of an IP packet starts with its first word. */
+static noinline enum bloom_unkeyed hash_bytes(struct bloom_packet *packet,
+					      const struct bloom_key_spec *key,
+					      const struct bloom_hasher *hasher, u64 *hash)
+{
+	const struct bloom_frame *frame = packet->frame;
+	u64 type = bloom_find_contents(packet);
+	__le64 words[] = {
+		cpu_to_le64(~0ULL),
+		cpu_to_le64(key->flags & BLOOM_KEY_F_VLAN ? packet->vlans : 0),
+		cpu_to_le64(type << 48 | (u64)frame->link_type << 32 | frame->link_len),
+	};
+	struct bloom_pieces pieces;
+
+	bloom_pieces_init(&pieces, hasher);
+	bloom_pieces_update(&pieces, words, sizeof(words));
+	/* Ethernet's own type field may be that of a tag. */
+	bloom_pieces_update(&pieces, frame->head - frame->link_len,
+			    frame->link_len - (bloom_follows_ethernet(frame) ? ETH_TLEN : 0));
+	if (!hash_range(packet, 0, packet->len, &pieces))
+		return BLOOM_UNREADABLE;
+	*hash = bloom_pieces_final(&pieces);
+	return BLOOM_KEYED;
+}
+
+/* Frames that were cut short may differ in what is gone, and have no checksum or id to show it. */
+static bool is_keyed_by_bytes(const struct bloom_packet *packet, enum bloom_unkeyed unkeyed)
+{
+	return packet->frame->has_link && !packet->frame->cut &&
+	       (unkeyed == BLOOM_NOT_IP || (unkeyed == BLOOM_BAD_HEADERS && packet->guessed));
 }
 
 /* Find the packet that the frame's receiver would see, as far as its addresses. */
@@ -275,20 +187,25 @@ static noinline enum bloom_unkeyed hash_any_frame(const struct bloom_frame *fram
 	u32 depth = traits->inner ? BLOOM_MAX_TUNNELS : 0;
 	u8 address[16];
 
-	if (unkeyed)
-		return unkeyed;
 	switch ((enum bloom_key_source)traits->source) {
 	case BLOOM_FROM_NO_PACKET:
 		break;
 	case BLOOM_FROM_ONE_ADDRESS:
+		if (unkeyed)
+			return unkeyed;
 		/* Nothing after the addresses may help a packet to slip past a list. */
 		copy_address(&packet, flags & BLOOM_PACKET_F_DST, address);
 		*hash = bloom_hash(hasher, address, sizeof(address));
 		return BLOOM_KEYED;
 	case BLOOM_FROM_WHOLE_PACKET:
-		if (!bloom_parse_ip(&packet) || !bloom_unwrap(&packet, &extent, depth, &tunnels))
-			return BLOOM_BAD_HEADERS;
-		return hash_parsed(&packet, key, &tunnels, hasher, hash);
+		if (!unkeyed && (!bloom_parse_ip(&packet) ||
+				 !bloom_unwrap(&packet, &extent, depth, &tunnels)))
+			unkeyed = BLOOM_BAD_HEADERS;
+		unkeyed = unkeyed ?: hash_parsed(&packet, key, &tunnels, hasher, hash);
+		if (unkeyed && traits->base == BLOOM_KEY_PACKET &&
+		    is_keyed_by_bytes(&packet, unkeyed))
+			return hash_bytes(&packet, key, hasher, hash);
+		return unkeyed;
 	}
 	return BLOOM_NO_PAYLOAD;
 }
@@ -300,7 +217,9 @@ enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
 	const u8 *blank;
 	u32 len;
 
-	blank = key->type == BLOOM_KEY_PACKET && !key->flags ? plain_packet(frame, &len) : NULL;
+	/* The type is the spec's first byte, so one comparison also shows that it has no options. */
+	BUILD_BUG_ON(sizeof(*key) != sizeof(u64) || offsetof(struct bloom_key_spec, type));
+	blank = get_unaligned_le64(key) == BLOOM_KEY_PACKET ? plain_packet(frame, &len) : NULL;
 	if (!blank)
 		return hash_any_frame(frame, key, flags, hasher, hash);
 	*hash = bloom_hash_blanked(hasher, frame->head, len, blank);

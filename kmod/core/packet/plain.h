@@ -6,9 +6,6 @@
 #include "../hash/bytes.h"
 #include "headers.h"
 
-#define UDP_CHECKSUM	6
-#define TCP_CHECKSUM	16
-
 #define IPV4_BLANKS(...) {							\
 	[IPV4(tos)] = 0xff,							\
 	[IPV4(ttl)] = 0xff,							\

@@ -6,11 +6,24 @@
 #include "tunnels.h"
 
 #define PORT_GTPU		2152
+#define PORT_GRE		4754
 #define PORT_VXLAN		4789
+#define PORT_VXLAN_GPE		4790
 #define PORT_GENEVE		6081
+#define PORT_MPLS		6635
 #define PORT_LINUX_VXLAN	8472
+#define PORT_TZSP		37008
 
 #define VXLAN_HAS_ID		0x08
+#define GPE_HAS_PROTOCOL	0x04
+#define GPE_VERSION_AND_OAM	0x31
+
+#define TZSP_VERSION		1
+#define TZSP_LAST_PACKET_TYPE	1	/* received, or to be sent; the others carry no frame */
+#define TZSP_ETHERNET		1
+#define TZSP_TAG_PADDING	0
+#define TZSP_TAG_END		1
+#define TZSP_MAX_TAGS		32
 
 #define GRE_HAS_CHECKSUM	0x8000
 #define GRE_HAS_KEY		0x2000
@@ -52,6 +65,46 @@ static bool take_vxlan(struct bloom_packet *carrier, struct tunnel *tunnel)
 	return true;
 }
 
+static bool take_vxlan_gpe(struct bloom_packet *carrier, struct tunnel *tunnel)
+{
+	static const u16 ethertypes[] = {
+		[1] = ETH_P_IP, [2] = ETH_P_IPV6, [3] = ETH_P_TEB, [5] = ETH_P_MPLS_UC,
+	};
+	const u8 *header = bloom_peek(carrier, tunnel->at, 8);
+	u8 protocol;
+
+	if (!header || header[0] & GPE_VERSION_AND_OAM)
+		return false;
+	protocol = READ_ONCE(header[3]);
+	if (protocol >= ARRAY_SIZE(ethertypes))
+		return false;
+	*tunnel = (struct tunnel){ tunnel->at + 8,
+				   header[0] & GPE_HAS_PROTOCOL ? ethertypes[protocol] : ETH_P_TEB,
+				   get_unaligned_be32(header + 4) >> 8 };
+	return true;
+}
+
+static bool take_tzsp(struct bloom_packet *carrier, struct tunnel *tunnel)
+{
+	const u8 *bytes = bloom_peek(carrier, tunnel->at, 4);
+	u32 tags;
+
+	if (!bytes || bytes[0] != TZSP_VERSION || bytes[1] > TZSP_LAST_PACKET_TYPE ||
+	    get_unaligned_be16(bytes + 2) != TZSP_ETHERNET)
+		return false;
+	tunnel->at += 4;
+	tunnel->ethertype = ETH_P_TEB;
+	/* Padding and the end are one byte each. Any other tag has a length and a value. */
+	for (tags = 0; tags < TZSP_MAX_TAGS; tags++) {
+		bytes = bloom_peek(carrier, tunnel->at++, 2);
+		if (!bytes || bytes[0] == TZSP_TAG_END)
+			return bytes;
+		if (bytes[0] != TZSP_TAG_PADDING)
+			tunnel->at += 1 + bytes[1];
+	}
+	return false;
+}
+
 static bool take_geneve(struct bloom_packet *carrier, struct tunnel *tunnel)
 {
 	const u8 *header = bloom_peek(carrier, tunnel->at, 8);
@@ -86,26 +139,6 @@ static bool take_gtp(struct bloom_packet *carrier, struct tunnel *tunnel)
 		tunnel->at += 4 * header[1];
 	}
 	return take_ip_of_either_version(carrier, tunnel);
-}
-
-static bool take_udp(struct bloom_packet *carrier, struct tunnel *tunnel)
-{
-	const u8 *header = bloom_peek(carrier, tunnel->at, UDP_HEADER_BYTES);
-
-	if (!header)
-		return false;
-	tunnel->at += UDP_HEADER_BYTES;
-	switch (get_unaligned_be16(header + 2)) {
-	case PORT_VXLAN:
-	case PORT_LINUX_VXLAN:
-		return take_vxlan(carrier, tunnel);
-	case PORT_GENEVE:
-		return take_geneve(carrier, tunnel);
-	case PORT_GTPU:
-		return take_gtp(carrier, tunnel);
-	default:
-		return false;
-	}
 }
 
 /* Types II and III. Their version fields are 1 and 2, and their headers 8 and 12 bytes. */
@@ -158,11 +191,37 @@ static bool take_gre(struct bloom_packet *carrier, struct tunnel *tunnel)
 	return true;
 }
 
+static bool take_udp(struct bloom_packet *carrier, struct tunnel *tunnel)
+{
+	const u8 *header = bloom_peek(carrier, tunnel->at, UDP_HEADER_BYTES);
+
+	if (!header)
+		return false;
+	tunnel->at += UDP_HEADER_BYTES;
+	switch (get_unaligned_be16(header + 2)) {
+	case PORT_VXLAN:
+	case PORT_LINUX_VXLAN:
+		return take_vxlan(carrier, tunnel);
+	case PORT_GENEVE:
+		return take_geneve(carrier, tunnel);
+	case PORT_GTPU:
+		return take_gtp(carrier, tunnel);
+	case PORT_VXLAN_GPE:
+		return take_vxlan_gpe(carrier, tunnel);
+	case PORT_TZSP:
+		return take_tzsp(carrier, tunnel);
+	case PORT_GRE:
+		return take_gre(carrier, tunnel);
+	case PORT_MPLS:
+		tunnel->ethertype = ETH_P_MPLS_UC;
+		return true;
+	default:
+		return false;
+	}
+}
+
 static bool take_tunnel(struct bloom_packet *carrier, struct tunnel *tunnel)
 {
-	/* Dropping a first fragment as a copy would leave the others of no use. */
-	if (carrier->fragment)
-		return false;
 	switch (carrier->protocol) {
 	case IPPROTO_IPIP:
 	case IPPROTO_IPV6:
@@ -181,12 +240,20 @@ bool bloom_tunnel_contents(struct bloom_packet *packet, struct bloom_extent *con
 {
 	struct tunnel tunnel = { .at = packet->transport };
 
-	if (!take_tunnel(packet, &tunnel) || tunnel.at > packet->len)
+	/* Dropping a first fragment as a copy would leave the others of no use. */
+	if (packet->fragment || !take_tunnel(packet, &tunnel) || tunnel.at > packet->len)
 		return false;
 	*contents = (struct bloom_extent){ packet->start + tunnel.at, packet->len - tunnel.at,
 					   tunnel.ethertype };
 	*id = tunnel.id;
 	return true;
+}
+
+bool bloom_is_fragmented_tunnel(struct bloom_packet *packet)
+{
+	struct tunnel tunnel = { .at = packet->transport };
+
+	return packet->fragment && !packet->later_fragment && take_tunnel(packet, &tunnel);
 }
 
 static bool parse_extent(struct bloom_packet *packet, struct bloom_extent extent)

@@ -16,6 +16,9 @@ struct bloom_tunnels {
 /* Where the parsed packet's contents are, if it is a tunnel. It may lose its header. */
 bool bloom_tunnel_contents(struct bloom_packet *packet, struct bloom_extent *contents, u32 *id);
 
+/* Whether the parsed packet is the first fragment of a tunnel's. It may lose its header. */
+bool bloom_is_fragmented_tunnel(struct bloom_packet *packet);
+
 /*
  * Go from the parsed packet in @extent to the one that it carries, and so on,
  * through @most tunnels at most. Returns false only if the frame changes meanwhile.

@@ -68,6 +68,11 @@ static void report_definition(struct report *report, const struct bloom_info *in
 		flag(report, "inner", key_traits(&spec->key)->inner);
 	if (report->json || key_traits(&spec->key)->across_nat)
 		flag(report, "across_nat", key_traits(&spec->key)->across_nat);
+	if (spec->key.ignore)
+		field(report, "ignore", report->json ? "[\"%s\"]" : "%s",
+		      ignored_names(spec->key.ignore, report->json ? "\", \"" : ","));
+	else if (report->json)
+		field(report, "ignore", "[]");
 	count(report, "capacity", spec->capacity);
 	ratio(report, "fp_rate", spec->fp_rate, BLOOM_RATE_ONE);
 	if (report->json || spec->window_ns) {

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The headers that come between a frame's link addresses and its contents. */
+#include "links.h"
+
+/* Tags, labels and the like together. */
+#define MAX_LINK_HEADERS	12
+#define MAX_VLAN_TAGS		4
+#define VLAN_ID_BITS		12
+
+#define ETHERTYPE_JUMBO_LLC	0x8870
+#define ETHERTYPE_FABRICPATH	0x8903
+#define ETHERTYPE_CISCO_SGT	0x8909
+#define ETHERTYPE_VNTAG		0x8926
+#define ETHERTYPE_ARISTA	0xd28b
+
+#define LLC_HEADER_BYTES	3
+#define LLC_SNAP		0xaaaa0300	/* with the first byte of the organisation's code */
+#define SNAP_RFC_1042		0x0000		/* the rest of the two codes that take EtherTypes */
+#define SNAP_BRIDGE_TUNNEL	0x00f8
+#define SGT_VERSION_AND_LENGTH	0x0101
+#define ARISTA_TIMESTAMP	1
+#define ARISTA_64_BITS		1
+#define ARISTA_48_BITS		2
+#define MPLS_LAST_LABEL		0x01
+#define PPPOE_SESSION_DATA	0x1100
+#define PPP_PROTOCOL_IPV4	0x0021
+#define PPP_PROTOCOL_IPV6	0x0057
+
+/* Step over a link header, and return it; or NULL. */
+static const u8 *take(struct bloom_packet *packet, u32 len)
+{
+	const u8 *header = bloom_peek(packet, 0, len);
+
+	if (header) {
+		packet->start += len;
+		packet->len -= len;
+	}
+	return header;
+}
+
+/* These return the EtherType of what follows, or 0. */
+static u16 take_ending_in_type(struct bloom_packet *packet, u32 len)
+{
+	const u8 *header = take(packet, len);
+
+	return header ? get_unaligned_be16(header + len - ETH_TLEN) : 0;
+}
+
+static u16 take_vlan_tag(struct bloom_packet *packet)
+{
+	const u8 *tag = take(packet, 4);
+	u16 id;
+
+	if (!tag)
+		return 0;
+	/* Id 0 only carries a priority. */
+	id = get_unaligned_be16(tag) & ((1 << VLAN_ID_BITS) - 1);
+	if (id)
+		packet->vlans = packet->vlans << VLAN_ID_BITS | id;
+	return get_unaligned_be16(tag + 2);
+}
+
+static u16 take_pppoe(struct bloom_packet *packet)
+{
+	const u8 *header = take(packet, 8);
+	u16 protocol;
+
+	if (!header || get_unaligned_be16(header) != PPPOE_SESSION_DATA)
+		return 0;
+	protocol = get_unaligned_be16(header + 6);
+	return protocol == PPP_PROTOCOL_IPV4 ? ETH_P_IP :
+	       protocol == PPP_PROTOCOL_IPV6 ? ETH_P_IPV6 : 0;
+}
+
+/* MPLS does not say what it carries, so go by the first four bits, as routers do. */
+static u16 take_mpls_label(struct bloom_packet *packet)
+{
+	const u8 *bytes = take(packet, 4);
+
+	if (!bytes || !(bytes[2] & MPLS_LAST_LABEL))
+		return bytes ? ETH_P_MPLS_UC : 0;
+	bytes = bloom_peek(packet, 0, 1);
+	if (!bytes)
+		return 0;
+	packet->guessed = true;
+	if (bytes[0] >> 4)
+		return bloom_ethertype_of_ip(bytes[0]);
+	/* A pseudowire's control word, and then an Ethernet frame. */
+	return take_ending_in_type(packet, 4 + ETH_HLEN);
+}
+
+static u16 take_snap(struct bloom_packet *packet)
+{
+	const u8 *header = take(packet, 8);
+	u16 code;
+
+	if (!header || get_unaligned_be32(header) != LLC_SNAP)
+		return 0;
+	code = get_unaligned_be16(header + 4);
+	return code == SNAP_RFC_1042 || code == SNAP_BRIDGE_TUNNEL ?
+	       get_unaligned_be16(header + 6) : 0;
+}
+
+static u16 take_cisco_sgt(struct bloom_packet *packet)
+{
+	const u8 *header = take(packet, 8);
+
+	if (!header || get_unaligned_be16(header) != SGT_VERSION_AND_LENGTH)
+		return 0;
+	return get_unaligned_be16(header + 6);
+}
+
+static u16 take_arista_timestamp(struct bloom_packet *packet)
+{
+	const u8 *header = take(packet, 4);
+
+	if (!header || get_unaligned_be16(header) != ARISTA_TIMESTAMP)
+		return 0;
+	switch (header[3] >> 4) {
+	case ARISTA_64_BITS:
+		return take_ending_in_type(packet, 8 + ETH_TLEN);
+	case ARISTA_48_BITS:
+		return take_ending_in_type(packet, 6 + ETH_TLEN);
+	default:
+		return 0;
+	}
+}
+
+u16 bloom_take_link_headers(struct bloom_packet *packet, u16 type)
+{
+	u32 tags = !!packet->vlans, headers;
+
+	for (headers = 0; headers < MAX_LINK_HEADERS; headers++) {
+		switch (type) {
+		case ETH_P_8021Q:
+		case ETH_P_8021AD:
+		case ETH_P_QINQ1:
+			type = ++tags <= MAX_VLAN_TAGS ? take_vlan_tag(packet) : 0;
+			break;
+		case ETH_P_MPLS_UC:
+		case ETH_P_MPLS_MC:
+			type = take_mpls_label(packet);
+			break;
+		case ETH_P_PPP_SES:
+			type = take_pppoe(packet);
+			break;
+		case ETHERTYPE_VNTAG:
+			type = take_ending_in_type(packet, 6);
+			break;
+		case ETH_P_TEB:
+			type = take_ending_in_type(packet, ETH_HLEN);
+			break;
+		case ETH_P_8021AH:
+			type = take_ending_in_type(packet, 4 + ETH_HLEN);
+			break;
+		case ETHERTYPE_FABRICPATH:
+			type = take_ending_in_type(packet, 2 + ETH_HLEN);
+			break;
+		case ETHERTYPE_CISCO_SGT:
+			type = take_cisco_sgt(packet);
+			break;
+		case ETHERTYPE_ARISTA:
+			type = take_arista_timestamp(packet);
+			break;
+		/* An 802.3 frame has its length here, which Linux replaces with ETH_P_802_2. */
+		case ETH_P_802_2 ... ETH_DATA_LEN:
+		case ETHERTYPE_JUMBO_LLC:
+			type = take_snap(packet);
+			break;
+		default:
+			return type;
+		}
+	}
+	return type;
+}
+
+static bool is_vlan_tag(u16 type)
+{
+	return type == ETH_P_8021Q || type == ETH_P_8021AD || type == ETH_P_QINQ1;
+}
+
+/* The length that the contents of an Ethernet frame give themselves, or 0 if we know of none. */
+static u32 stated_length(struct bloom_packet *packet, u16 type)
+{
+	const u8 *header = bloom_peek(packet, 0, 6);
+
+	if (!header)
+		return 0;
+	switch (type) {
+	case LLC_HEADER_BYTES ... ETH_DATA_LEN:
+		return type;
+	case ETH_P_ARP:
+	case ETH_P_RARP:
+		return 8 + 2 * (header[4] + header[5]);
+	case ETH_P_PAE:
+		return 4 + get_unaligned_be16(header + 2);
+	case ETH_P_PPP_DISC:
+	case ETH_P_PPP_SES:
+		return 6 + get_unaligned_be16(header + 4);
+	default:
+		return 0;
+	}
+}
+
+u16 bloom_find_contents(struct bloom_packet *packet)
+{
+	const struct bloom_frame *frame = packet->frame;
+	bool ethernet = bloom_follows_ethernet(frame);
+	/* A socket buffer's protocol does not keep the length of an 802.3 frame. */
+	u16 type = ethernet ? get_unaligned_be16(frame->head - ETH_TLEN) : frame->ethertype;
+	u32 tags = !!frame->vlan;
+
+	packet->start = 0;
+	packet->len = frame->len;
+	packet->vlans = frame->vlan;
+	while (is_vlan_tag(type) && ++tags <= MAX_VLAN_TAGS && bloom_peek(packet, 0, 4))
+		type = take_vlan_tag(packet);
+	/* Only a frame of the least size is padded. In a longer one, any more bytes are data. */
+	if (ethernet && packet->len <= ETH_ZLEN - ETH_HLEN + ETH_FCS_LEN)
+		packet->len = min(packet->len, stated_length(packet, type) ?: packet->len);
+	return type;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The headers that come between a frame's link addresses and its contents. */
+#ifndef BLOOM_CORE_LINKS_H
+#define BLOOM_CORE_LINKS_H
+
+#include "headers.h"
+
+/* Step over them, starting with one of this EtherType. Returns that of what follows, or 0. */
+u16 bloom_take_link_headers(struct bloom_packet *packet, u16 type);
+
+/*
+ * For a frame that is not IP and has its link header: make @packet its bytes, less VLAN tags
+ * and padding. Returns their EtherType.
+ */
+u16 bloom_find_contents(struct bloom_packet *packet);
+
+#endif
