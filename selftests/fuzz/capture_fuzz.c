@@ -15,6 +15,7 @@ static void check_packet(const struct record *packet)
 	start = frame.data;
 	assert((__u64)packet->data_at + packet->data_len <= packet->size);
 	assert(start >= data && start + frame.len <= data + packet->data_len);
+	assert(start - frame.link_len == data);
 	assert(packet->time_ns >= 0);
 	is_bare_segment(&frame, true);
 }

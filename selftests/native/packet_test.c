@@ -60,7 +60,7 @@ TEST(tags_and_padding_count_only_on_request)
 	ASSERT_EQ(key_for(plain, payload), key_of(&padded, payload));
 	ASSERT_EQ(key_for(plain, packet), key_for(one, packet));
 	ASSERT_EQ(key_for(plain, packet), key_for(two, packet));
-	ASSERT_EQ(UNKEYED, key_for(five, packet));
+	ASSERT_EQ(UNKEYED, key_for(five, flow));
 	ASSERT_NE(key_for(plain, apart), key_for(one, apart));
 	ASSERT_NE(key_for(one, apart), key_for(two, apart));
 	two = one;
@@ -181,11 +181,29 @@ TEST(merged_packets)
 	u64 connection = key_of(&frame, flow);
 
 	put_be16(frame.bytes + frame.network + 2, 0);
-	ASSERT_EQ(UNKEYED, key_of(&frame, packet));
 	gso = true;
 	ASSERT_EQ(0, ignored_bits(&frame, frame.len - 1, packet));
 	ASSERT_EQ(connection, key_of(&frame, flow));
 	ASSERT_EQ(UNKEYED, key_of(&frame, payload));
+}
+
+TEST(a_packet_that_awaits_segmenting_may_give_no_length)
+{
+	for (int ipv6 = 0; ipv6 < 2; ipv6++) {
+		for (u16 len = 100; len < 9000; len *= 30) {
+			struct frame frame = make_frame((struct recipe){ ipv6, IPPROTO_TCP, len });
+			u64 connection = key_of(&frame, flow);
+
+			put_be16(frame.bytes + frame.network + (ipv6 ? 4 : 2), 0);
+			ASSERT_EQ(connection, key_of(&frame, flow));
+			ASSERT_EQ(0, ignored_bits(&frame, frame.len - 1, packet));
+			ASSERT_EQ(255, ignored_bits(&frame, frame.transport + 16, packet));
+
+			/* No offload segments ESP. In IPv6 this is an empty packet with a trailer. */
+			frame.bytes[frame.network + (ipv6 ? 6 : 9)] = IPPROTO_ESP;
+			ASSERT_EQ(255, ignored_bits(&frame, frame.len - 1, packet));
+		}
+	}
 }
 
 static int unreadable(const struct bloom_frame *frame, u32 offset, void *to, u32 len)
@@ -206,12 +224,15 @@ TEST(an_unreadable_payload_hides_no_address)
 	ASSERT_EQ(BLOOM_UNREADABLE, bloom_frame_hash(&split, &packet, 0, &hasher, &hash));
 }
 
-TEST(a_foreign_frame_has_no_key)
+TEST(a_frame_that_is_not_ip_has_only_a_packet_key)
 {
 	struct frame arp = make_frame((struct recipe){ false, IPPROTO_TCP, 4, { 7 } });
 
 	put_be16(arp.bytes + arp.network - 2, ETH_P_ARP);
-	ASSERT_EQ(UNKEYED, key_of(&arp, ip));
+	for (u8 type = BLOOM_KEY_IP; type <= BLOOM_KEY_INNER_BIFLOW; type++)
+		ASSERT_EQ(type != BLOOM_KEY_PACKET, key_of(&arp, KEY(type)) == UNKEYED);
+	for (u8 type = BLOOM_KEY_INNER_PACKET; type <= BLOOM_KEY_INNER_NAT_PACKET; type++)
+		ASSERT_EQ(key_of(&arp, packet), key_of(&arp, KEY(type)));
 }
 
 TEST(a_truncated_packet_is_keyed_on_what_it_has)
@@ -224,7 +245,8 @@ TEST(a_truncated_packet_is_keyed_on_what_it_has)
 			u32 last = frame.len - 1, in_transport = last - frame.transport;
 
 			ASSERT_EQ(frame.len < frame.transport, key_of(&frame, ip) == UNKEYED);
-			ASSERT_EQ(frame.len < frame.transport, key_of(&frame, packet) == UNKEYED);
+			ASSERT_EQ(frame.len >= frame.network && frame.len < frame.transport,
+				  key_of(&frame, packet) == UNKEYED);
 			ASSERT_EQ(frame.len < frame.transport + 4 ? UNKEYED : connection, key_of(&frame, flow));
 			if (frame.len > frame.transport)
 				ASSERT_EQ(in_transport / 2 == 8 ? 255 : 0, ignored_bits(&frame, last, packet));

@@ -33,8 +33,9 @@ static inline u64 split_hash(struct bloom_frame whole, u32 head_len,
 	u64 hash;
 
 	split.frame.head_len = min(head_len, whole.len);
-	head = malloc(split.frame.head_len);
-	split.frame.head = memcpy(head, whole.head, split.frame.head_len);
+	head = malloc(whole.link_len + split.frame.head_len);
+	memcpy(head, whole.head - whole.link_len, whole.link_len + split.frame.head_len);
+	split.frame.head = head + whole.link_len;
 	split.frame.copy = copy_split;
 	if (bloom_frame_hash(&split.frame, key, flags, hasher, &hash))
 		hash = 0;

@@ -7,7 +7,6 @@
 
 #include "keying.h"
 
-#define KEY(...)	((struct bloom_key_spec){ __VA_ARGS__ })
 #define BYTES(...)	{ { __VA_ARGS__ }, sizeof((u8[]){ __VA_ARGS__ }) }
 
 #define ETHERNET	true
@@ -51,6 +50,13 @@ static const struct wrapping tunnels[] = {
 	{ "ERSPAN III with a subheader", IPPROTO_GRE, 0, BARE_IP, 11,
 	  BYTES(0x10, 0, 0x22, 0xeb, 0, 0, 0, 7, 0x20, 0, 0, 1, 1, 2, 3, 4, 0, 0, 8, 1,
 		1, 2, 3, 4, 5, 6, 7, 8) },
+	{ "VXLAN-GPE", IPPROTO_UDP, 4790, BARE_IP, 6, BYTES(0x0c, 0, 0, 1, 0, 0, 1, 0) },
+	{ "VXLAN-GPE of Ethernet", IPPROTO_UDP, 4790, ETHERNET, 4, BYTES(0x0c, 0, 0, 3, 0, 0, 1, 0) },
+	{ "VXLAN-GPE with no protocol", IPPROTO_UDP, 4790, ETHERNET, 5, BYTES(8, 0, 0, 0, 0, 0, 1, 0) },
+	{ "TZSP", IPPROTO_UDP, 37008, ETHERNET, 0, BYTES(1, 0, 0, 1, 1) },
+	{ "TZSP with tags", IPPROTO_UDP, 37008, ETHERNET, 0, BYTES(1, 1, 0, 1, 0, 41, 2, 1, 1, 0, 10, 0, 1) },
+	{ "MPLS in UDP", IPPROTO_UDP, 6635, BARE_IP, 0, BYTES(0, 2, 0, 64, 0, 1, 1, 64) },
+	{ "GRE in UDP", IPPROTO_UDP, 4754, BARE_IP, 7, BYTES(0x20, 0, 8, 0, 0, 0, 0, 1) },
 };
 
 #define for_each_tunnel(t) for (const struct wrapping *t = tunnels; t < tunnels + ARRAY_SIZE(tunnels); t++)
@@ -193,8 +199,17 @@ TEST(link_headers_are_skipped)
 			behind(plain, (struct bytes)BYTES(0x81, 0, 0, 7, 0x88, 0x64, 0x11, 0, 0, 2, 0, 130, 0, ppp)),
 			behind(plain, (struct bytes)BYTES(0x89, 0x26, 0x80, 1, 0, 2, high, low)),
 			behind(plain, (struct bytes)BYTES(0x89, 0x26, 0x80, 1, 0, 2, 0x81, 0, 0, 7, high, low)),
+			/* SNAP, PBB, FabricPath, Cisco's SGT, and Arista's two timestamps. */
+			behind(plain, (struct bytes)BYTES(0, 156, 0xaa, 0xaa, 3, 0, 0, 0, high, low)),
+			behind(plain, (struct bytes)BYTES(0x81, 0, 0, 7, 0, 156, 0xaa, 0xaa, 3, 0, 0, 0xf8, high, low)),
+			behind(plain, (struct bytes)BYTES(0x88, 0xa8, 0, 7, 0x88, 0xe7, 0, 0, 0, 9, [22] = high, low)),
+			behind(plain, (struct bytes)BYTES(0x89, 0x03, 0, 0x60, [16] = 0x81, 0, 0, 7, high, low)),
+			behind(plain, (struct bytes)BYTES(0x89, 0x09, 1, 1, 0, 1, 0, 5, high, low)),
+			behind(plain, (struct bytes)BYTES(0xd2, 0x8b, 0, 1, 1, 0x10, [14] = high, low)),
+			behind(plain, (struct bytes)BYTES(0xd2, 0x8b, 0, 1, 0, 0x21, [12] = high, low)),
 		};
 		struct frame lcp = behind(plain, (struct bytes)BYTES(0x88, 0x64, 0x11, 0, 0, 1, 0, 130, 0xc0, 0x21));
+		struct frame vendor = behind(plain, (struct bytes)BYTES(0, 156, 0xaa, 0xaa, 3, 0, 0, 0x0c, high, low));
 
 		for (u32 i = 0; i < ARRAY_SIZE(frames); i++) {
 			for (u8 type = BLOOM_KEY_IP; type <= BLOOM_KEY_PAYLOAD; type++) {
@@ -202,18 +217,41 @@ TEST(link_headers_are_skipped)
 					TH_LOG("frame %u, key type %u", i, type);
 			}
 		}
-		ASSERT_EQ(UNKEYED, key_of(&lcp, packet));
+		ASSERT_EQ(UNKEYED, key_of(&lcp, ip));
+		ASSERT_EQ(UNKEYED, key_of(&vendor, ip));
 	}
 }
 
-/* Ethernet over MPLS with no control word, to a MAC address that starts 45:00:00:1c. */
-TEST(what_only_looks_like_ip_has_no_key)
+/* Ethernet over MPLS with no control word, to MAC addresses that start as IP headers do. */
+TEST(what_only_looks_like_ip_is_keyed_by_its_bytes)
 {
-	struct frame frame = make_frame((struct recipe){ false, IPPROTO_GRE, 500 });
+	static const u16 lengths[] = { 0, 0x1c, 0x9000 };
 
-	put_be16(frame.bytes + frame.network + 2, 0x1c);
-	frame = behind(frame, (struct bytes)BYTES(0x88, 0x47, 0, 1, 1, 64));
-	ASSERT_EQ(UNKEYED, key_of(&frame, packet));
+	for (u32 i = 0; i < 2 * ARRAY_SIZE(lengths); i++) {
+		struct frame frame = make_frame((struct recipe){ i % 2, IPPROTO_GRE, 2000 });
+		u64 live;
+
+		put_be16(frame.bytes + frame.network + (i % 2 ? 4 : 2), lengths[i / 2]);
+		frame = behind(frame, (struct bytes)BYTES(0x88, 0x47, 0, 1, 1, 64));
+		captured = false;
+		live = key_of(&frame, packet);
+		captured = true;
+		ASSERT_EQ(live, key_of(&frame, packet));
+		ASSERT_EQ(UNKEYED, key_of(&frame, flow));
+		for (u32 at = ETH_HLEN + 4 + 6; at < ETH_HLEN + 4 + 12; at++)
+			ASSERT_EQ(0, ignored_bits(&frame, at, packet) & 0xc0);
+	}
+}
+
+TEST(ip_behind_mpls_may_be_cut_by_the_snap_length)
+{
+	struct frame plain = tcp(), frame = behind(plain, (struct bytes)BYTES(0x88, 0x47, 0, 1, 1, 64));
+
+	plain.len -= 100;
+	frame.len -= 100;
+	captured = true;
+	cut = true;
+	ASSERT_EQ(key_of(&plain, packet), key_of(&frame, packet));
 }
 
 /* The bytes that only a key across a NAT leaves out must be these, from the transport on. */

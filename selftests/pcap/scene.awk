@@ -9,6 +9,9 @@
 #   mirror_hops    its copies have passed so many more routers
 #   mirror_nat     and a NAT
 #   mirror_tunnel  and come in GRE
+#   mirror_id      and have another IP id
+#   mirror_seq     and another sequence number
+#   mirror_mss     and a TCP option
 
 BEGIN {
 	SYN = 2
@@ -24,12 +27,17 @@ function ip(is_ipv4, protocol, from, ttl, id, payload) {
 		       length(payload) / 2, protocol, ttl, from, 2, payload)
 }
 
-function send(time, protocol, after_ports,    copy, nat, packet) {
+function send(time, protocol, after_ports,    copy, nat, rest, packet) {
 	sent++
 	for (copy = 0; copy <= copies; copy++) {
 		nat = copy && mirror_nat ? 1000 : 0
-		packet = ip(ipv4, protocol, 1 + source + nat, 64 - hops - copy * mirror_hops, sent,
-			    sprintf("%04X0FA0%s", 40000 + nat, after_ports))
+		rest = after_ports
+		if (copy && mirror_seq)
+			rest = "77" substr(rest, 3)
+		if (copy && mirror_mss)
+			rest = substr(rest, 1, 16) "6" substr(rest, 18, 15) "02040578" substr(rest, 33)
+		packet = ip(ipv4, protocol, 1 + source + nat, 64 - hops - copy * mirror_hops,
+			    sent + 30000 * copy * mirror_id, sprintf("%04X0FA0%s", 40000 + nat, rest))
 		if (copy && mirror_tunnel)
 			packet = ip(1, 47, 9, 64, sent, (ipv4 ? "00000800" : "000086DD") packet)
 		printf "%d %08X%08X%08X%08X%s\n", time, 1767225600 + int(time / 1000000),

@@ -195,6 +195,38 @@ test_a_better_key_is_found() {
 	same no_safe_window "$(advice fast.pcap)"
 }
 
+test_fields_to_ignore_are_found() {
+	local send='copies = 1; lag = 30; transfer(204000)'
+
+	scene mss.pcap "mirror_hops = mirror_mss = 1; $send"
+	same '--ignore tcp.options --window 100us' "$(advice mss.pcap)"
+	bloom-pcap study mss.pcap >report
+	grep -x 'With --ignore tcp.options there are 889 copies, and without only 0.' report
+	grep -x 'The copies differ in ipv6.hlim, tcp.options.' report
+
+	scene id.pcap "ipv4 = mirror_hops = mirror_id = 1; $send"
+	same '--ignore ip.id --window 100us' "$(advice id.pcap)"
+	# A bridging firewall leaves the TTL alone, so only the IP id shows the copies.
+	scene seq.pcap "ipv4 = mirror_seq = mirror_mss = 1; $send"
+	same '--ignore tcp.seq,tcp.options --window 100us' "$(advice seq.pcap)"
+	says '889 written, 889 dropped' 0 bloom-pcap dedup --ignore tcp.seq,tcp.options --window 100us seq.pcap -w out
+	scene nat.pcap "ipv4 = mirror_hops = mirror_nat = mirror_mss = mirror_tunnel = 1; $send"
+	same '--inner --across-nat --ignore tcp.options --window 100us' "$(advice nat.pcap)"
+	scene both.pcap "ipv4 = mirror_hops = mirror_nat = mirror_seq = 1; $send"
+	same '--across-nat --ignore tcp.seq --window 100us' "$(advice both.pcap --across-nat)"
+}
+
+test_ignoring_is_not_advised_where_it_loses_packets() {
+	# With no IP id, these segments differ only in their sequence numbers.
+	scene close.pcap 'mirror_hops = mirror_seq = copies = 1; lag = 10
+		for (i = 1; i <= 200; i++) tcp(50 * i, i, 0, ACK)'
+	same no_safe_window "$(advice close.pcap)"
+	scene equal.pcap 'ipv4 = 1; for (i = 1; i <= 200; i++) udp(20 * i, int((i + 1) / 2))'
+	same no_copies "$(advice equal.pcap)"
+	scene hosts.pcap 'ipv4 = 1; for (source = 1; source <= 200; source++) { hops = source % 2; udp(20 * source, int((source + 1) / 2)) }'
+	same no_copies "$(advice hosts.pcap --across-nat)"
+}
+
 test_a_study_of_addresses() {
 	scene in.pcap 'for (i = 0; i < 100; i++) { source = i % 20; udp(1000 * i, i) }'
 	same '[[0,11],[80,20]]' "$(study .copies,.peak_keys in.pcap --key ip --windows 10ms,1s)"

@@ -249,6 +249,18 @@ static bool has_telling_id(const struct conversation *talk, const struct lineage
 	       !differs(lineage, sighting, FIELD_ID, FIELD_ID);
 }
 
+/*
+ * A conversation's first packet comes too soon to show that its ids vary, and Linux gives a
+ * SYN-ACK the id 0. If such a packet comes again rewritten, it may still be a copy.
+ */
+static bool has_untried_id(const struct conversation *talk, const struct lineage *lineage,
+			   const struct sighting *sighting)
+{
+	if (sighting->ipv6 || differs(lineage, sighting, FIELD_ID, FIELD_ID))
+		return false;
+	return sighting->fields[FIELD_ID] ? talk->packets[0] == 1 : sighting->needed && sighting->control;
+}
+
 void judge_sighting(struct repeats *repeats, struct lineage *lineage,
 		    const struct sighting *sighting, __s64 time_ns, __u64 now, __u32 repeat_in)
 {
@@ -275,7 +287,7 @@ void judge_sighting(struct repeats *repeats, struct lineage *lineage,
 	proven = has_telling_id(talk, lineage, sighting) && delay <= ID_PROVES_NS;
 	rewritten = differs(lineage, sighting, FIRST_FIREWALL_FIELD, FIELD_OPTIONS);
 	if (gap > SLOWEST_MIRROR_NS || (!sighting->needed && has_other_ends(lineage, sighting)) ||
-	    (rewritten && !proven)) {
+	    (rewritten && !proven && !(count == 2 && has_untried_id(talk, lineage, sighting)))) {
 		count_meant(evidence->windows, repeat_in);
 		note_retransmission(&evidence->soonest_retransmission, sighting, gap);
 		/* Other sequence numbers make it a new segment, which must be spared even if empty. */
