@@ -42,8 +42,9 @@ TEST(each_field_takes_its_bytes_and_no_others)
 
 		frame.bytes[frame.transport] = cases[i].first_byte;
 		for (u32 at = frame.network + 1; at < frame.len; at++) {
-			u64 taken = at < frame.transport ? cases[i].network >> (at - frame.network) :
-							   cases[i].transport >> (at - frame.transport);
+			bool in_network = at < frame.transport;
+			u32 offset = at - (in_network ? frame.network : frame.transport);
+			u64 taken = (in_network ? cases[i].network : cases[i].transport) >> offset;
 
 			ASSERT_EQ(taken & 1 ? 255 : ignored_bits(&frame, at, packet),
 				  ignored_bits(&frame, at, IGNORING(cases[i].field)))

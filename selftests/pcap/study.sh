@@ -210,6 +210,9 @@ test_fields_to_ignore_are_found() {
 	scene seq.pcap "ipv4 = mirror_seq = mirror_mss = 1; $send"
 	same '--ignore tcp.seq,tcp.options --window 100us' "$(advice seq.pcap)"
 	says '889 written, 889 dropped' 0 bloom-pcap dedup --ignore tcp.seq,tcp.options --window 100us seq.pcap -w out
+	scene short.pcap 'ipv4 = mirror_mss = copies = 1; lag = 30
+		for (source = 1; source <= 50; source++) tcp(1000 * source, source, 10, ACK)'
+	same '--ignore tcp.options --window 100us' "$(advice short.pcap)"
 	scene nat.pcap "ipv4 = mirror_hops = mirror_nat = mirror_mss = mirror_tunnel = 1; $send"
 	same '--inner --across-nat --ignore tcp.options --window 100us' "$(advice nat.pcap)"
 	scene both.pcap "ipv4 = mirror_hops = mirror_nat = mirror_seq = 1; $send"

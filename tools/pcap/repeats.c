@@ -297,14 +297,14 @@ void judge_sighting(struct repeats *repeats, struct lineage *lineage,
 		return;
 	}
 
+	if (rewritten)
+		count_differences(evidence, lineage, sighting);
 	if (count <= MOST_FOLD) {
 		talk->packets[count - 1]++;
 		talk->telling[count - 1] += !sighting->control;
 	}
 	if (proven) {
 		count_copy(repeats->request, evidence->windows, delay);
-		if (rewritten)
-			count_differences(evidence, lineage, sighting);
 		return;
 	}
 

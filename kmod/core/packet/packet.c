@@ -150,7 +150,7 @@ static noinline enum bloom_unkeyed hash_bytes(struct bloom_packet *packet,
 	return BLOOM_KEYED;
 }
 
-/* Frames that were cut short may differ in what is gone, and have no checksum or id to show it. */
+/* Two frames that were cut short may differ in what is gone, and have no id to show it. */
 static bool is_keyed_by_bytes(const struct bloom_packet *packet, enum bloom_unkeyed unkeyed)
 {
 	return packet->frame->has_link && !packet->frame->cut &&
