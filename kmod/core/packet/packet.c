@@ -125,7 +125,7 @@ static enum bloom_unkeyed hash_parsed(struct bloom_packet *packet, const struct 
 	return unkeyed;
 }
 
-/* The packet key of a frame that is not IP. No key of an IP packet starts with its first word. */
+/* The packet key of a frame that is not IP. It starts with all ones, as no IP packet's does. */
 static noinline enum bloom_unkeyed hash_bytes(struct bloom_packet *packet,
 					      const struct bloom_key_spec *key,
 					      const struct bloom_hasher *hasher, u64 *hash)
@@ -217,7 +217,7 @@ enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
 	const u8 *blank;
 	u32 len;
 
-	/* The type is the spec's first byte, so one comparison also shows that it has no options. */
+	/* The type is the spec's first byte, so one comparison also rules out any option. */
 	BUILD_BUG_ON(sizeof(*key) != sizeof(u64) || offsetof(struct bloom_key_spec, type));
 	blank = get_unaligned_le64(key) == BLOOM_KEY_PACKET ? plain_packet(frame, &len) : NULL;
 	if (!blank)
