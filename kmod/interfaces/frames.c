@@ -100,6 +100,12 @@ static u16 stripped_vlan(const struct sk_buff *skb)
 	return skb->dev && is_vlan_dev(skb->dev) ? vlan_dev_vlan_id(skb->dev) : 0;
 }
 
+static bool follows_ethernet(const struct sk_buff *skb, const u8 *start)
+{
+	return skb->dev && (skb->dev->type == ARPHRD_ETHER || skb->dev->type == ARPHRD_LOOPBACK) &&
+	       skb_mac_header_was_set(skb) && skb_mac_header(skb) + ETH_HLEN == start;
+}
+
 int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct sk_buff *skb,
 		    u32 flags)
 {
@@ -119,6 +125,9 @@ int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct 
 		frame->ethertype = ntohs(skb->protocol);
 		frame->vlan = filter->key.flags & BLOOM_KEY_F_VLAN ? stripped_vlan(skb) : 0;
 		frame->gso = skb_is_gso(skb);
+		if (frame->ethertype != ETH_P_IP && frame->ethertype != ETH_P_IPV6 &&
+		    follows_ethernet(skb, start))
+			bloom_set_ethernet_link(frame);
 	}
 	return apply_frame(filter, op, frame, flags);
 }
@@ -204,6 +213,8 @@ int bloom_apply_xdp(struct bloom_filter *filter, enum bloom_op op, struct xdp_bu
 		frame->gso = dev && is_merged(xdp, dev);
 		/* A gre device with no fixed remote takes the outer headers for its link header. */
 		frame->still_wrapped = dev && dev->type == ARPHRD_IPGRE && dev->header_ops;
+		if (link_bytes)
+			bloom_set_ethernet_link(frame);
 	}
 	return apply_frame(filter, op, frame, flags);
 }

@@ -74,7 +74,7 @@ static void check_packets(struct __test_metadata *_metadata, enum hook hook, enu
 {
 	int fd = create_named("packets", EXACT(100, .key.type = BLOOM_KEY_PACKET));
 	struct kfunc_call offer = { info_of(fd).id, 0, BLOOM_OP_TEST_AND_ADD };
-	struct frame arp = UDP(.payload = 20);
+	struct frame arp = UDP(.payload = 20), malformed = arp;
 
 	for (int ipv6 = 0; ipv6 < 2; ipv6++) {
 		EXPECT_EQ(0, run(hook, offer, UDP(.ipv6 = ipv6, .payload = 1000)));
@@ -82,8 +82,11 @@ static void check_packets(struct __test_metadata *_metadata, enum hook hook, enu
 		EXPECT_EQ(1, run(hook, offer, UDP(.ipv6 = ipv6, .payload = 1000, .vlans = { 5, 6 })));
 	}
 	put_be16(arp.bytes + 2 * ETH_ALEN, ETH_P_ARP);
-	EXPECT_EQ(-ENOKEY, run(hook, offer, arp));
-	EXPECT_EQ(-ENOKEY, run(hook, offer, arp));
+	EXPECT_EQ(0, run(hook, offer, arp));
+	EXPECT_EQ(1, run(other, offer, arp));
+	malformed.bytes[malformed.network] = 0x40;
+	EXPECT_EQ(-ENOKEY, run(hook, offer, malformed));
+	EXPECT_EQ(-ENOKEY, run(hook, offer, malformed));
 	EXPECT_EQ(2, info_of(fd).unkeyed);
 
 	/* The id means nothing in another namespace. */

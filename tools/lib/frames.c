@@ -59,13 +59,6 @@ int kbloom_hash_frame(struct kbloom *handle, const struct kbloom_frame *frame, u
 	return public_reason(unkeyed);
 }
 
-bool kbloom_frame_is_tunnelled(const struct kbloom_frame *frame)
-{
-	const struct bloom_frame bytes = core_frame(frame);
-
-	return bloom_frame_is_tunnelled(&bytes);
-}
-
 int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kbloom_packet *found)
 {
 	const struct bloom_frame bytes = core_frame(frame);

@@ -322,9 +322,6 @@ enum kbloom_unkeyed {
 int kbloom_hash_frame(struct kbloom *filter, const struct kbloom_frame *frame, uint64_t *hash);
 int kbloom_apply_hash(struct kbloom *filter, enum bloom_op op, uint64_t hash);
 
-/* Whether an inner key of the frame would be that of another packet inside it. */
-bool kbloom_frame_is_tunnelled(const struct kbloom_frame *frame);
-
 #define KBLOOM_MAX_TUNNELS	4
 
 /**

@@ -20,7 +20,7 @@ struct dedup {
 	bool has_packet_key, inner;
 	struct writer writers[2];
 	int writer_count;
-	__u64 packets[2], unkeyed, tunnelled;
+	__u64 packets[2], unkeyed;
 	struct tunnel_counts tunnels;
 };
 
@@ -93,7 +93,6 @@ static bool is_copy(struct dedup *dedup, const struct capture *capture)
 	__u64 hash;
 
 	replay_to(&dedup->replay, capture->time_ns);
-	dedup->tunnelled += kbloom_frame_is_tunnelled(&frame);
 	if (hash_frame(dedup->replay.filter, &frame, &hash) != KBLOOM_KEYED) {
 		dedup->unkeyed++;
 		return false;

@@ -239,13 +239,3 @@ enum bloom_unkeyed bloom_frame_address(const struct bloom_frame *frame, u32 flag
 	*ipv6 = packet.ipv6;
 	return BLOOM_KEYED;
 }
-
-bool bloom_frame_is_tunnelled(const struct bloom_frame *frame)
-{
-	struct bloom_packet packet __uninitialized;
-	struct bloom_tunnels tunnels;
-	struct bloom_extent extent;
-
-	return !find_packet(&packet, frame, &extent) && bloom_parse_ip(&packet) &&
-	       bloom_unwrap(&packet, &extent, 1, &tunnels) && tunnels.count;
-}

@@ -15,7 +15,4 @@ enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
 enum bloom_unkeyed bloom_frame_address(const struct bloom_frame *frame, u32 flags, u8 address[16],
 				       bool *ipv6);
 
-/* Whether an inner key of the frame would be that of another packet inside it. */
-bool bloom_frame_is_tunnelled(const struct bloom_frame *frame);
-
 #endif
