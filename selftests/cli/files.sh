@@ -182,7 +182,7 @@ test_hints_lead_the_right_way() {
 	refused 'web page' bloomctl add ./f <<<'<h1>Not found</h1>'
 	refused 'compressed' bloomctl add ./f < <(gzip <<<192.0.2.1)
 	refused 'input is closed' sh -c 'bloomctl add ./f <&-'
-	touch a.txt
+	echo 192.0.2.1 >a.txt
 	refused "'a.txt' is a file*-i" bloomctl uniq a.txt
 	refused "'./a.txt' is a file*-i" bloomctl add ./a.txt
 

@@ -73,6 +73,39 @@ test_stats() {
 	grep -m 1 -E '^f +3 +1 +0 ' <&"${STATS[0]}"
 }
 
+has_seen_one() {
+	grep -qsFx 'bloom_seen_total{filter="f"} 1' metrics/bloom.prom
+}
+
+# promtool is slow to start under emulation, so each run covers several cases.
+test_promtool_accepts_the_metrics() {
+	bloomctl create f
+	bloomctl create a-b.c_9 --kind slots -n 1 --window 1h
+	bloomctl create full --kind bits -n 1
+	seq 1000 | bloomctl add full 2>&1
+	bloomctl stats --prometheus f full a-b.c_9 f >printed
+	same 3 "$(grep -c '^bloom_full' printed)"
+	promtool check metrics <printed
+
+	refused 'only one reading*--output' bloomctl stats --prometheus --interval 1s
+	mkdir metrics
+	umask 022
+	bloomctl stats --prometheus --interval 100ms --output metrics/bloom.prom &
+	eventually test -e metrics/bloom.prom
+	bloomctl uniq f <<<$'a\na'
+	eventually has_seen_one
+	kill $!
+	exits 143 wait $!
+	same '644 metrics/bloom.prom' "$(stat -c '%a %n' metrics/*)"
+	promtool check metrics <metrics/bloom.prom
+
+	refused 'cannot write' bloomctl stats --prometheus --zero --output none/bloom.prom
+	refused 'not a regular file' bloomctl stats --prometheus --output metrics
+	refused 'no filter named' bloomctl stats none --prometheus --output metrics/bloom.prom
+	has_seen_one
+	same '1 bloom.prom' "$(field f seen) $(ls metrics)"
+}
+
 test_a_saturated_filter_says_that_it_is_full() {
 	bloomctl create f --kind bits -n 100
 	seq 100 | bloomctl add f

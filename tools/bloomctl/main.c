@@ -48,15 +48,16 @@ static const struct command commands[] = {
 	  "whole. It keeps NAME's key type, rate and window unless you give others, and\n"
 	  "grows unless NAME was slots or had a window. If there is no NAME yet, its keys\n"
 	  "are text unless you give --key. A FILE of - is standard input.\n\n"
-	  "Without --force it refuses an entry as wide as add does, and a list with less\n"
-	  "than a tenth of the keys that NAME holds.\n" },
+	  "Without --force it refuses an entry as wide as add does, a list that seems to\n"
+	  "have under a tenth of the old one's lines, and one that looks like an error.\n" },
 	{ "list", run_list, 0, 0, { .names = "json" }, "[--json]", "list the filters" },
 	{ "info", run_info, 1, 1, { .names = "json" }, "NAME [--json]",
 	  "show a filter's definition and state" },
-	{ "stats", run_stats, 0, INT_MAX, { .names = "json prometheus interval", .zero_counters = true },
+	{ "stats", run_stats, 0, INT_MAX, { .names = "json prometheus output interval", .zero_counters = true },
 	  "[NAME...] [--interval TIME]", "show what the filters have counted",
 	  "With --interval the table gives the totals first, and then what each interval\n"
-	  "added. JSON and Prometheus always give totals.\n" },
+	  "added. JSON gives totals each time, and so does --prometheus, which then needs\n"
+	  "--output.\n" },
 	{ "plan", run_plan, 0, 0, { true, "json" }, "[-n CAPACITY] [-p RATE]",
 	  "show what a filter would cost" },
 	{ "clear", run_clear, 1, 1, {}, "NAME", "forget every key" },

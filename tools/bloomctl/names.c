@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "../common/explain.h"
@@ -21,11 +22,10 @@ static void check(int err, const char *action, const char *name)
 		fail_with_hint(err, explain_name(err, action, name));
 }
 
-static void refuse_path(const char *name)
+void refuse_path(const char *name, const char *remedy)
 {
-	if (strchr(name, '/'))
-		fail("bad name %s: with a / it is a file, and this takes a filter in the kernel; see 'bloomctl load --help'",
-		     quote(name));
+	if (names_a_file(name))
+		fail("%s has a /, so it is a file, and not a filter in the kernel; %s", quote(name), remedy);
 }
 
 int descriptor_in(const char *name)
@@ -48,11 +48,24 @@ struct kbloom *name_find(const char *name)
 	struct kbloom *filter;
 	int err;
 
-	refuse_path(name);
+	refuse_path(name, "'bloomctl load NAME FILE' makes one of it");
 	err = kbloom_open(name, &filter);
 	if (err == -ENOENT)
 		return NULL;
 	check(err, "open", name);
+	return filter;
+}
+
+struct kbloom *name_open_or_hint(const char *name)
+{
+	struct kbloom *filter;
+	struct stat file;
+
+	if (strchr(name, '/') || stat(name, &file) || !S_ISREG(file.st_mode))
+		return name_open(name);
+	if (kbloom_open(name, &filter))
+		fail("%s is a file, but a name with no / means a filter in the kernel; to use the file, put ./ before it",
+		     quote(name));
 	return filter;
 }
 
@@ -92,7 +105,7 @@ void name_destroy(const char *name)
 {
 	int tries = DESTROY_TRIES, err;
 
-	refuse_path(name);
+	refuse_path(name, "remove it with rm");
 	while ((err = kbloom_destroy(name)) == -EBUSY && --tries)
 		usleep(DESTROY_PAUSE_US);
 	check(err, "destroy", name);

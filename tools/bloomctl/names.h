@@ -9,12 +9,16 @@
 
 /* Whether an argument that stands for a filter is a snapshot's path. */
 bool names_a_file(const char *name);
+/* Exit if @name is a file's, where only the kernel's filters will do. */
+void refuse_path(const char *name, const char *remedy);
 
 /* N, if @name is /dev/fd/N; otherwise -1. */
 int descriptor_in(const char *name);
 
 /* @name may also be /dev/fd/N, a descriptor that this process was given. */
 struct kbloom *name_open(const char *name);
+/* For commands that take a file too: if there is only a file of that name, it says how to use that. */
+struct kbloom *name_open_or_hint(const char *name);
 /* NULL if there is no such filter. */
 struct kbloom *name_find(const char *name);
 

@@ -24,6 +24,7 @@ enum {
 	OPTION_FILE,
 	OPTION_REPLACE,
 	OPTION_PROMETHEUS,
+	OPTION_OUTPUT,
 	OPTION_INTERVAL,
 	OPTION_ZERO_COUNTERS,
 };
@@ -50,6 +51,7 @@ static const struct option_entry table[] = {
 	{ 'z', "zero", NULL, "records end with NUL, and text is taken exactly" },
 	{ OPTION_JSON, "json", NULL, "print JSON" },
 	{ OPTION_PROMETHEUS, "prometheus", NULL, "print Prometheus's text format" },
+	{ OPTION_OUTPUT, "output", "FILE", "with --prometheus, replace this file instead of printing" },
 	{ OPTION_INTERVAL, "interval", "TIME", "print again this often, until stopped" },
 	{ OPTION_FILE, "file", "FILE", "a snapshot; - for standard input" },
 	{ OPTION_REPLACE, "replace", NULL, "if NAME exists, change its contents under its users" },
@@ -91,6 +93,9 @@ static const char *take(int code, const char *value, void *context)
 		fail_on(parse_duration("--interval", value, &options->interval_ns));
 		if (options->interval_ns < SHORTEST_INTERVAL_NS)
 			return "--interval: give 10ms or more";
+		break;
+	case OPTION_OUTPUT:
+		options->output = value;
 		break;
 	case OPTION_FILE:
 		options->file = value;

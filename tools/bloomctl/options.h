@@ -16,6 +16,7 @@ struct options {
 	struct definition definition;
 	const char *like;
 	const char *file;
+	const char *output;
 	const char *fields;
 	char separator;
 	const char **inputs;

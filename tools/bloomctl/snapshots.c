@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "../common/explain.h"
@@ -98,9 +99,13 @@ struct kbloom *load_filter_file(int fd, const char *path)
 {
 	struct kbloom_report report = { .progress = show_progress };
 	struct kbloom *filter;
+	struct stat file;
 	int err = kbloom_load(fd, PRIVATE, &filter, &report);
 
 	progress_end();
+	if (err == -EMEDIUMTYPE && !fstat(fd, &file) && S_ISREG(file.st_mode) && !file.st_size)
+		fail("%s is empty, so it holds no filter; remove it, and create, add, uniq or replace will make one there",
+		     quote(path));
 	if (err == -EMEDIUMTYPE && !is_capture(err, &report))
 		fail("%s is a file, but not a snapshot, so it cannot stand for a filter; to read keys from it with add, test, remove or uniq, put -i before it",
 		     quote(path));
@@ -115,7 +120,7 @@ struct kbloom *open_to_read(const char *name)
 	int fd;
 
 	if (!names_a_file(name))
-		return name_open(name);
+		return name_open_or_hint(name);
 	fd = open_input(name);
 	filter = load_filter_file(fd, name);
 	close(fd);

@@ -40,7 +40,7 @@ int run_create(const struct options *options)
 
 static struct kbloom *open_to_change(const char *name)
 {
-	return names_a_file(name) ? file_open(name, NULL) : name_open(name);
+	return names_a_file(name) ? file_open(name, NULL) : name_open_or_hint(name);
 }
 
 int run_clear(const struct options *options)

@@ -6,6 +6,7 @@
 
 #include "../../common/message.h"
 #include "../capacity.h"
+#include "../draft.h"
 #include "../filter.h"
 #include "../names.h"
 #include "commands.h"
@@ -45,6 +46,14 @@ static __u64 value_of(const struct counter *counter, const struct bloom_info *in
 	return *(const __u64 *)((const char *)info + counter->offset);
 }
 
+static bool has_filter(const struct reading *reading, const struct bloom_info *info)
+{
+	for_each_filter(other, reading)
+		if (other->id == info->id)
+			return true;
+	return false;
+}
+
 static void take_reading(const struct options *options, struct reading *reading)
 {
 	__u32 flags = options->zero_counters ? BLOOM_INFO_F_ZERO : 0;
@@ -57,8 +66,11 @@ static void take_reading(const struct options *options, struct reading *reading)
 		kbloom_close(name_open(options->args[i]));
 	for (i = 0; i < options->arg_count; i++) {
 		struct kbloom *filter = name_open(options->args[i]);
+		struct bloom_info info = filter_info(filter, BLOOM_INFO_F_SAMPLE);
 
-		reading->filters[reading->count++] = filter_survey(filter, flags);
+		/* Prometheus rejects a series that comes twice. */
+		if (!has_filter(reading, &info))
+			reading->filters[reading->count++] = filter_survey(filter, flags);
 		kbloom_close(filter);
 	}
 	while (!options->arg_count && reading->count < BLOOM_MAX_NAMES &&
@@ -128,7 +140,7 @@ static void print_json(const struct reading *now)
 	puts("]");
 }
 
-static void print_prometheus(const struct reading *now)
+static void print_prometheus(FILE *to, const struct reading *now)
 {
 	static const char * const gauges[][2] = {
 		{ "capacity", "Keys that the filter is sized for" },
@@ -139,22 +151,61 @@ static void print_prometheus(const struct reading *now)
 	size_t i;
 
 	for_each_counter(counter) {
-		printf("# HELP bloom_%s_total %s.\n# TYPE bloom_%s_total counter\n", counter->name,
-		       counter->help, counter->name);
+		fprintf(to, "# HELP bloom_%s_total %s.\n# TYPE bloom_%s_total counter\n", counter->name,
+			counter->help, counter->name);
 		for_each_filter(info, now)
-			printf("bloom_%s_total{filter=\"%s\"} %llu\n", counter->name, info->name,
-			       value_of(counter, info));
+			fprintf(to, "bloom_%s_total{filter=\"%s\"} %llu\n", counter->name, info->name,
+				value_of(counter, info));
 	}
 	for (i = 0; i < ARRAY_SIZE(gauges); i++) {
-		printf("# HELP bloom_%s %s.\n# TYPE bloom_%s gauge\n", gauges[i][0], gauges[i][1],
-		       gauges[i][0]);
+		fprintf(to, "# HELP bloom_%s %s.\n# TYPE bloom_%s gauge\n", gauges[i][0], gauges[i][1],
+			gauges[i][0]);
 		for_each_filter(info, now) {
 			double values[] = { info->capacity_now, info->estimated_keys,
 					    (double)info->estimated_fp_rate / BLOOM_RATE_ONE, is_full(info) };
 
-			printf("bloom_%s{filter=\"%s\"} %.12g\n", gauges[i][0], info->name, values[i]);
+			fprintf(to, "bloom_%s{filter=\"%s\"} %.12g\n", gauges[i][0], info->name, values[i]);
 		}
 	}
+}
+
+static void print_reading(const struct options *options, struct reading *now,
+			  const struct reading *earlier)
+{
+	take_reading(options, now);
+	if (options->json)
+		print_json(now);
+	else if (options->prometheus)
+		print_prometheus(stdout, now);
+	else
+		print_table(now, options->zero_counters ? &(struct reading){} : earlier,
+			    earlier->count != 1 || now->count != 1);
+}
+
+/* A collector may read the file at any time, so it is replaced whole. */
+static void write_metrics(const struct options *options, struct reading *reading)
+{
+	struct draft draft;
+
+	/* If the file cannot be made, no counter must have been zeroed. */
+	draft_begin(&draft, options->output);
+	take_reading(options, reading);
+	print_prometheus(draft.stream, reading);
+	draft_publish(&draft);
+}
+
+static void check_options(const struct options *options)
+{
+	int i;
+
+	if (options->json && options->prometheus)
+		fail("give one of --json and --prometheus");
+	if (options->output && !options->prometheus)
+		fail("--output is for --prometheus; redirect a table or JSON with >");
+	if (options->prometheus && options->interval_ns && !options->output)
+		fail("Prometheus's format holds only one reading, so with --interval give --output FILE, which is replaced each time; or use --json");
+	for (i = 0; i < options->arg_count; i++)
+		refuse_path(options->args[i], "a file keeps no counters, but 'bloomctl info' shows its state");
 }
 
 int run_stats(const struct options *options)
@@ -165,20 +216,15 @@ int run_stats(const struct options *options)
 	struct timespec next;
 	unsigned long turn;
 
-	if (options->json && options->prometheus)
-		fail("give one of --json and --prometheus");
+	check_options(options);
 	clock_gettime(CLOCK_MONOTONIC, &next);
 	for (turn = 0;; turn++) {
 		struct reading *now = &readings[turn % 2], *earlier = &readings[!(turn % 2)];
 
-		take_reading(options, now);
-		if (options->json)
-			print_json(now);
-		else if (options->prometheus)
-			print_prometheus(now);
+		if (options->output)
+			write_metrics(options, now);
 		else
-			print_table(now, options->zero_counters ? &(struct reading){} : earlier,
-				    earlier->count != 1 || now->count != 1);
+			print_reading(options, now, earlier);
 		if (!options->interval_ns)
 			return 0;
 		fail_on(flush_output());
