@@ -4,7 +4,8 @@
 # bloomctl on filters in files. These need no module and no privilege.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-isolation=()
+
+without_guest
 
 count() {
 	seq "$2" | bloomctl test -c "$1" || true
@@ -46,7 +47,7 @@ test_uniq_and_plan_need_no_filter() {
 }
 
 test_odd_lines_among_plain_ones() {
-	printf 'a\nb\r\n\nb\nc\r\r\n\r\nc\nd\re\na\nf' | bloomctl uniq | cmp - <(printf 'a\nb\nc\nd\re\nf\n')
+	printf 'a\nb\r\n\nb\nc\r\r\n\r\nc\nd\re\na\nf' | bloomctl uniq | cmp - <(printf 'a\nb\n\nc\nd\re\nf\n')
 	refused 'line 4: it has a NUL' bloomctl uniq < <(printf 'a\nb\nc\nd\0e\n') >printed
 	same $'a\nb\nc' "$(<printed)"
 	{ seq 20000; printf '%065537d\n' 1; } >long
@@ -72,7 +73,10 @@ test_every_command_takes_a_file() {
 	same 2001 "$(count ./g 3000)"
 	bloomctl create ./other --kind slots -n 5k
 	refused 'differ in seed' bloomctl merge ./f ./other
-	refused 'with a / it is a file' bloomctl destroy ./f
+	refused 'it is a file*with rm' bloomctl destroy ./f
+	refused 'it is a file*no counters*info' bloomctl stats ./f
+	refused "'f' is a file*put ./ before it" bloomctl merge ./f f
+	refused "'f' is a file*put ./ before it" bloomctl info f
 	same 'f g other' "$(files)"
 }
 
@@ -126,11 +130,13 @@ test_a_file_that_is_no_snapshot_is_left_alone() {
 
 	echo precious >text
 	: >empty
+	for command in add test remove uniq clear info; do
+		refused 'not a snapshot*-i' bloomctl "$command" ./text
+		refused 'is empty*remove it' bloomctl "$command" ./empty
+	done
+	refused 'not a snapshot' bloomctl replace ./text text
+	refused 'is empty*remove it' bloomctl replace ./empty text
 	for file in ./text ./empty; do
-		for command in add test remove uniq clear info; do
-			refused 'not a snapshot*-i' bloomctl "$command" "$file"
-		done
-		refused 'not a snapshot' bloomctl replace "$file" text
 		refused 'is taken' bloomctl create "$file"
 	done
 	refused 'is a file*-i' bloomctl uniq text

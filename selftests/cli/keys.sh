@@ -65,7 +65,7 @@ test_text_as_editors_save_it() {
 	create ./f text
 	add ./f '\xef\xbb\xbfa\r\n\r\n\nb \r\n#c'
 	holds ./f 61 6220 2363
-	same $'a\nb' "$(printf '\xef\xbb\xbfa\r\nb\na\n\nb' | bloomctl uniq -n 9)"
+	same $'a\nb\n\nc' "$(printf '\xef\xbb\xbfa\r\nb\na\n\nb\nc' | bloomctl uniq -n 9)"
 	printf 'a\r\n\0\0a\r\n\0a' | bloomctl uniq -z -n 9 | cmp - <(printf 'a\r\n\0\0a\0')
 }
 

@@ -76,6 +76,61 @@ test_a_list_that_collapses_is_refused() {
 	seq 100 | bloomctl replace ./full -
 }
 
+# addresses COUNT: no two in one /24.
+addresses() {
+	awk -v count="$1" 'BEGIN { for (i = 0; i < count; i++) print "198." int(i / 256) "." i % 256 ".1" }'
+}
+
+test_wide_prefixes_and_exceptions_do_not_hide_a_cut() {
+	{ echo 172.16.0.0/17; addresses 1000; } >list
+	bloomctl replace ./wide --key net list
+	refused 'holds about*--force' bloomctl replace ./wide <(head -n 3 list)
+
+	echo 10.1.2.3 >ours
+	{ echo 10.0.0.0/8; addresses 500; } >list
+	bloomctl replace ./split --key net --except ours list
+	refused 'holds about' bloomctl replace ./split --except ours <(head -n 3 list)
+	bloomctl replace ./split --except ours list
+
+	addresses 1000 >list
+	awk 'NR % 20 != 1' list >ours
+	bloomctl replace ./few --key ip --except ours list
+	refused 'holds about' bloomctl replace ./few --except ours <(head -n 40 list)
+	bloomctl replace ./few --except ours list
+}
+
+test_a_good_list_with_far_fewer_keys_loads() {
+	bloomctl replace ./joined --key net - <<<$'172.16.0.0/17\n172.16.128.0/17'
+	bloomctl replace ./joined - <<<172.16.0.0/16
+
+	addresses 1000 >list
+	echo 198.0.10.0-198.255.255.255 >ours
+	bloomctl replace ./excepted --key ip list
+	bloomctl replace ./excepted --except ours list
+	same 10 "$(bloomctl test -c ./excepted -i list)"
+
+	printf '172.%s.0.0/17\n' 16 17 18 >list
+	bloomctl replace ./edited --key net list
+	bloomctl replace ./edited <(head -n 2 list)
+	bloomctl replace ./addresses --key ip list
+	bloomctl replace ./addresses list
+}
+
+test_an_error_message_does_not_replace_a_short_list() {
+	local page
+
+	printf '%s.example\n' a b c >list
+	bloomctl replace ./f list
+	for page in '404: Not Found' Forbidden $'{\n"message":"limit"\n}' $'<?xml?>\n<Code>Denied</Code>'; do
+		refused 'error message*--force' bloomctl replace ./f - <<<"$page"
+	done
+	same 3 "$(bloomctl test -c ./f -i list)"
+	bloomctl replace ./f - <<<d.example
+	bloomctl replace ./f - <<<$'d.example\nAda Lovelace'
+	bloomctl replace ./f --force - <<<'Alan Turing'
+	bloomctl replace ./f <(seq -f 'line %g' 100)
+}
+
 test_except_subtracts() {
 	local key
 
@@ -93,6 +148,7 @@ test_except_subtracts() {
 
 	echo 192.0.2 >bad
 	refused "'bad', line 1" bloomctl replace ./net --skip-bad --except bad - <<<192.0.2.1
+	refused '--except took out every address*--allow-empty' bloomctl replace ./net --except ours - <<<192.0.2.8
 	refused "cannot open 'none'" bloomctl add ./net --except none 192.0.2.200
 	refused 'standard input' bloomctl add ./net --except -
 	refused '--key ip or net' bloomctl replace ./words --except ours - <<<a

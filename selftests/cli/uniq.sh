@@ -41,4 +41,23 @@ test_a_filter_that_add_overfilled_is_refused() {
 	refused "is full*from 'new' on" bloomctl uniq ./f <<<new
 }
 
+test_an_empty_line_is_a_line() {
+	printf '\na\n\nb\n\na\n' >lines
+	bloomctl uniq -i lines | cmp - <(awk '!seen[$0]++' lines)
+	bloomctl uniq -d -i lines | cmp - <(awk 'seen[$0]++' lines)
+	printf 'a\r\n\r\nb\r\n\r\n' | bloomctl uniq ./f | cmp - <(printf 'a\n\nb\n')
+	bloomctl uniq ./f -i lines | cmp - /dev/null
+	printf '\xef\xbb\xbf' | bloomctl uniq | cmp - /dev/null
+	printf '1\n\n2\n' | bloomctl uniq --key u32 | cmp - <(seq 2)
+}
+
+test_a_file_that_exists_needs_no_capacity() {
+	same a "$(bloomctl uniq ./f --window 1h -n 100 <<<a)"
+	same b "$(bloomctl uniq ./f --window 1h <<<$'a\nb')"
+	refused 'another --window' bloomctl uniq ./f --window 2h <<<c
+	refused '-n' bloomctl uniq ./new --window 1h <<<c
+	bloomctl create ./bits --kind bits -n 100
+	same a "$(bloomctl uniq ./bits --kind bits <<<a)"
+}
+
 run_tests "$@"

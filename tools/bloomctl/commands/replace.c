@@ -15,6 +15,7 @@
 #include "../input/reader.h"
 #include "../input/spool.h"
 #include "../names.h"
+#include "../shrink.h"
 #include "../successor.h"
 #include "../takeover.h"
 #include "../turns.h"
@@ -23,9 +24,6 @@
 /* So that a few keys can be added before the next update. */
 #define LEAST_CAPACITY	100
 #define SPARE_FRACTION	8
-
-/* A list with less than one part in this many of the old one's keys is likely a bad download. */
-#define SHRINK_FACTOR	10
 
 /* Addresses that the ranges of an ip list may stand for. This many make up a /8. */
 #define MOST_EXPANDED	(1 << 24)
@@ -44,8 +42,21 @@ static __u32 width(void)
 	return key_width(reader.blank.format.type);
 }
 
+static struct kbloom_keys keys_of(const struct key_batch *batch)
+{
+	return (struct kbloom_keys){
+		.data = batch->keys,
+		.lengths = width() ? NULL : batch->lengths,
+		.count = batch->count,
+		.width = width(),
+	};
+}
+
 static bool spool_batch(struct key_batch *batch)
 {
+	struct kbloom_keys keys = keys_of(batch);
+
+	shrink_note_text(&keys, batch->shown);
 	spool_write(list.spool, &batch->count, sizeof(batch->count));
 	spool_write(list.spool, &batch->bytes, sizeof(batch->bytes));
 	spool_write(list.spool, batch->keys, batch->bytes);
@@ -77,10 +88,13 @@ static void read_list(const struct options *options, const struct bloom_key_spec
 	reader.consume = spool_batch;
 	reader.consume_range = spool_range;
 	reader.context = list.spool;
+	reader.note_excepted = shrink_note_excepted;
 	reader_begin(&reader, key);
 	read_files(&reader, (const char * const *)options->args + 1, options->arg_count - 1);
 	spool_rewind(list.spool);
 
+	if (!reader.keys && reader.excepted && !options->allow_empty)
+		fail("--except took out every address of the list, so nothing was changed; check its files, or if the filter should be empty give --allow-empty");
 	if (!reader.keys && !options->allow_empty)
 		fail("the list has no keys, so nothing was changed; if it should be empty, give --allow-empty");
 	if (key->type == BLOOM_KEY_IP && reader.keys - list.ranges > MOST_EXPANDED && !options->force)
@@ -90,12 +104,7 @@ static void read_list(const struct options *options, const struct bloom_key_spec
 
 static bool add_batch(struct key_batch *keys)
 {
-	struct kbloom_keys batch = {
-		.data = keys->keys,
-		.lengths = width() ? NULL : keys->lengths,
-		.count = keys->count,
-		.width = width(),
-	};
+	struct kbloom_keys batch = keys_of(keys);
 	int err = kbloom_batch(list.filter, BLOOM_OP_ADD, &batch);
 
 	if (err)
@@ -124,16 +133,18 @@ static void add_spooled(void)
 	reader_flush(&reader);
 }
 
-static void refuse_if_shrunk(const char *name, struct kbloom *old)
+static void refuse_failed_download(void)
 {
-	struct bloom_info info = filter_info(old, 0);
-	__u64 held = info.estimated_keys;
+	struct address_range range;
+	__u64 i;
 
-	/* The estimate for an overfull filter can be far too high. */
-	held = MIN(held, info.capacity_now);
-	if (reader.keys * SHRINK_FACTOR < held)
-		fail("the list has %llu %s, but %s holds about %llu, so nothing was changed; check the download, or if it should shrink that much give --force",
-		     reader.keys, reader.keys == 1 ? "key" : "keys", quote(name), held);
+	/* A list also shrinks when its prefixes are joined into wider ones. */
+	for (i = 0; i < list.ranges && shrink_seems_cut(reader.lines, reader.keys); i++) {
+		spool_read(list.spool, &range, sizeof(range));
+		shrink_note_covered(range);
+	}
+	spool_rewind(list.spool);
+	shrink_refuse_bad_list(reader.lines, reader.keys);
 }
 
 int run_replace(const struct options *options)
@@ -162,10 +173,12 @@ int run_replace(const struct options *options)
 		fail("%s has key type %s and is under a rule, which cannot follow it to another; load the list under a new name, and change the rule",
 		     quote(name), key_name(&before.spec.key));
 
+	/* Keys of another type cannot be compared, and an empty list has its own check. */
+	if (old && !other_keys && !options->force)
+		shrink_begin(name, old);
 	read_list(options, &wanted.key);
-	/* Keys of another type cannot be compared, and an empty list has had its own check. */
-	if (old && !other_keys && reader.keys && !options->force)
-		refuse_if_shrunk(name, old);
+	if (reader.keys)
+		refuse_failed_download();
 
 	/* A window is sized for the keys that are to come, which the list does not tell. */
 	if (old && before.spec.window_ns && wanted.window_ns && !options->definition.wanted.capacity)

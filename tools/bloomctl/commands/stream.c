@@ -286,22 +286,39 @@ int run_remove(const struct options *options)
 	return !run_stream(options, open_to_change(options->args[0], NULL), BLOOM_OP_REMOVE);
 }
 
+/* The options need not repeat the file's capacity, but must not contradict the file. */
+static void require_file_as_defined(const char *path, struct kbloom *filter, struct definition given)
+{
+	struct bloom_info info = filter_info(filter, BLOOM_INFO_F_SAMPLE);
+	struct kbloom_definition definition;
+
+	if (!given.wanted.capacity && !given.wanted.bits)
+		given.wanted.capacity = info.spec.capacity;
+	fail_on(finish_definition(&given, &definition));
+	require_as_defined(path, &info.spec, &definition, given.key_given);
+}
+
+static struct kbloom *open_or_create_for_uniq(const char *name, const struct definition *given)
+{
+	struct kbloom_definition definition;
+
+	if (name && names_a_file(name) && !access(name, F_OK))
+		return file_open(name, NULL);
+	fail_on(finish_definition(given, &definition));
+	refuse_prefixes(&definition.key);
+	return name ? open_to_change(name, &definition) : filter_create(&definition, PRIVATE);
+}
+
 int run_uniq(const struct options *options)
 {
 	const char *name = options->arg_count ? options->args[0] : NULL;
-	struct kbloom_definition definition;
 	struct kbloom *filter;
 
 	if (name && !names_a_file(name) && options->definition.given)
 		fail("uniq takes either a filter's name or the options for one of its own, not both");
-	fail_on(finish_definition(&options->definition, &definition));
-	refuse_prefixes(&definition.key);
-	filter = name ? open_to_change(name, &definition) : filter_create(&definition, PRIVATE);
-	if (name && options->definition.given) {
-		struct bloom_info info = filter_info(filter, BLOOM_INFO_F_SAMPLE);
-
-		require_as_defined(name, &info.spec, &definition, options->definition.key_given);
-	}
+	filter = open_or_create_for_uniq(name, &options->definition);
+	if (name && options->definition.given)
+		require_file_as_defined(name, filter, options->definition);
 	run_stream(options, filter, BLOOM_OP_TEST_AND_ADD);
 	return capacity_end(&stream.capacity);
 }

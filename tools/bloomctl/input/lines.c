@@ -14,6 +14,7 @@ void lines_begin(struct lines *lines, int fd, bool zero)
 	memset(lines, 0, offsetof(struct lines, buffer));
 	lines->fd = fd;
 	lines->zero = zero;
+	lines->gives_empty = zero;
 }
 
 void lines_rewind(struct lines *lines, const char *start, unsigned long long number)
@@ -108,7 +109,7 @@ bool lines_next(struct lines *lines, struct span *line)
 		lines->searched = lines->start;
 		if (lines->zero)
 			lines->clean = lines->start;
-		if (line->len || lines->zero)
+		if (line->len || (stop && lines->gives_empty))
 			return true;
 	}
 	return false;

@@ -13,6 +13,7 @@
 struct lines {
 	int fd;
 	bool zero;			/* exact records that end with NUL */
+	bool gives_empty;		/* empty lines are not skipped */
 	bool ended;			/* the descriptor has no more */
 	unsigned long long number;	/* of the last line given, or the one refused */
 	const char *error;
@@ -28,7 +29,7 @@ void lines_begin(struct lines *lines, int fd, bool zero);
 /* Read once, which ends the life of earlier lines. False at the end or on an error. */
 bool lines_fill(struct lines *lines);
 
-/* The next line that is not empty. False if that takes more input, or on an error. */
+/* The next line. False if that takes more input, or on an error. */
 bool lines_next(struct lines *lines, struct span *line);
 
 /* Give lines again from one that is still alive, which began at @start and had this @number. */

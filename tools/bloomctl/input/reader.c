@@ -111,6 +111,17 @@ static void take_range(const struct address_range *range, void *context)
 	reader->consume_range(range, reader->context);
 }
 
+static void take_addresses(struct reader *reader, const struct address_range *range)
+{
+	__u64 keys_before = reader->keys;
+
+	if (!exceptions_subtract(&reader->exceptions, *range, take_range, reader))
+		return;
+	reader->excepted++;
+	if (reader->note_excepted)
+		reader->note_excepted(range, reader->keys - keys_before);
+}
+
 static bool is_a_web_page(struct span line)
 {
 	line = trim(line);
@@ -212,7 +223,7 @@ static void take_line(struct reader *reader, struct table *table, struct place *
 	reader->lines++;
 	reader->shown = reader->use == KEYS_OF_LINES || table->format.field_count ? line : key.text;
 	if (is_address(table->format.type)) {
-		reader->excepted += exceptions_subtract(&reader->exceptions, key.range, take_range, reader);
+		take_addresses(reader, &key.range);
 	} else {
 		append(reader, reader->shown, key.len);
 		end_key(reader);
@@ -266,10 +277,14 @@ void read_arguments(struct reader *reader, char * const *keys, int count)
 	report_omissions(reader);
 }
 
+static bool takes_whole_text(const struct key_format *format)
+{
+	return format->type == BLOOM_KEY_TEXT && !format->field_count && !format->comments;
+}
+
 static bool lines_are_keys(const struct table *table)
 {
-	return table->format.type == BLOOM_KEY_TEXT && !table->format.field_count &&
-	       !table->format.comments && !table_quoting_separators(table);
+	return takes_whole_text(&table->format) && !table_quoting_separators(table);
 }
 
 /* The fast path, for lines that are keys just as they stand. It stops at any other. */
@@ -350,6 +365,8 @@ static void read_file(struct reader *reader, const char *path)
 	struct table table = reader->blank;
 
 	lines_begin(&lines, fd, reader->options->zero);
+	/* To uniq an empty line is a line like any other. In a list it is only spacing. */
+	lines.gives_empty |= reader->use == KEYS_OF_LINES && takes_whole_text(&table.format);
 	while (!reader->finished && read_more(reader, &lines)) {
 		take_lines(reader, &table, &place, &lines);
 		/* The next read may block, and it overwrites the lines. */

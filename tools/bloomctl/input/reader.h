@@ -34,12 +34,13 @@ enum key_use {
 };
 
 /**
- * struct reader - set the first ten, and zero the rest
+ * struct reader - set the first eleven, and zero the rest
  * @options: how to read
  * @use: what the keys are for
  * @consume: takes a batch, and returns whether it wants more
  * @consume_range: optional; takes addresses in place of @consume, before they are made keys
  * @context: for @consume_range
+ * @note_excepted: optional; gets the range of a line that --except cut, and how many keys are left
  * @passed_lines: optional; is told that every key up to the end of this line was consumed
  * @show_heading: optional; gets the first file's
  * @before_reading: optional; gets a descriptor that is about to be read, or -1 before an
@@ -67,6 +68,7 @@ struct reader {
 	bool (*consume)(struct key_batch *batch);
 	void (*consume_range)(const struct address_range *range, void *context);
 	void *context;
+	void (*note_excepted)(const struct address_range *range, __u64 keys_left);
 	void (*passed_lines)(__u64 number);
 	void (*show_heading)(struct span heading);
 	void (*before_reading)(int fd);

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Telling a failed download from a new list. A filter knows how many keys it holds, but not
+ * how many lines they came from, and one line may stand for hundreds of keys. So we count the
+ * keys that the list fails to account for, and assume that each of them was a line.
+ */
+#include <sys/param.h>
+
+#include "../common/message.h"
+#include "filter.h"
+#include "input/keys.h"
+#include "shrink.h"
+
+/* A list with less than one part in this many of the old one's lines is likely cut off. */
+#define SHRINK_FACTOR		10
+/* The old filter's estimate of its keys may be off by one part in this many. */
+#define ESTIMATE_ERROR		16
+#define MOST_MESSAGE_LINES	20
+
+static struct {
+	const char *name;
+	struct kbloom *old;
+	enum bloom_key_type type;
+	__u64 held;
+
+	__u64 lines_left_out;	/* by --except, now and when the old list was loaded */
+	__s64 keys_excepted;	/* that the old filter holds, less those that --except made of them */
+	__u64 pieces;		/* the keys that a line gained when --except split its prefixes */
+	__u64 keys_covered;	/* old ones that now lie within a wider prefix */
+
+	__u64 text_lines;
+	bool has_prose, has_old_key;
+} guard;
+
+void shrink_begin(const char *name, struct kbloom *old)
+{
+	struct bloom_info info = filter_info(old, 0);
+
+	guard.name = name;
+	guard.old = old;
+	guard.type = info.spec.key.type;
+	/* The estimate for an overfull filter can be far too high. */
+	guard.held = MIN(info.estimated_keys, info.capacity_now);
+}
+
+static __u32 count_held(struct kbloom_keys batch)
+{
+	int err = kbloom_batch(guard.old, BLOOM_OP_TEST, &batch);
+
+	if (err)
+		fail("cannot compare the list with %s: %s", quote(guard.name), strerror(-err));
+	return batch.present;
+}
+
+/* A server's error is a sentence, markup, JSON, or one of a few single words. */
+static bool could_be_an_error(struct span line)
+{
+	static const char * const signs[] = { " ", "<", "{", "error", "forbidden", "unauthorized" };
+	char start[128] = "";
+	size_t i;
+
+	memcpy(start, line.start, MIN(line.len, sizeof(start) - 1));
+	for (i = 0; i < ARRAY_SIZE(signs); i++)
+		if (strcasestr(start, signs[i]))
+			return true;
+	return false;
+}
+
+void shrink_note_text(const struct kbloom_keys *batch, const struct span *lines)
+{
+	__u32 i;
+
+	guard.text_lines += batch->count;
+	if (!guard.held || guard.type != BLOOM_KEY_TEXT || guard.text_lines > MOST_MESSAGE_LINES)
+		return;
+	guard.has_old_key |= count_held(*batch);
+	for (i = 0; i < batch->count; i++)
+		guard.has_prose |= could_be_an_error(lines[i]);
+}
+
+static __u8 shortest_key(const struct address_range *range)
+{
+	return guard.type == BLOOM_KEY_NET ? bloom_shortest_prefix(range->ipv6) : BLOOM_ADDRESS_BYTES;
+}
+
+/* Returns how many keys the range makes, and counts in @held those that the old filter has. */
+static __u64 look_up_range(struct address_range range, __u64 *held)
+{
+	struct bloom_net_key prefixes[256];
+	struct kbloom_keys batch = { .data = prefixes, .width = key_width(guard.type) };
+	__u8 shortest = shortest_key(&range);
+	__u64 keys = 0;
+	bool more;
+
+	do {
+		struct bloom_net_key prefix;
+
+		more = take_prefix(&range, shortest, &prefix);
+		/* An ip key is a net key less its last byte. */
+		memcpy((__u8 *)prefixes + batch.count++ * batch.width, &prefix, batch.width);
+		keys++;
+		if (!more || batch.count == ARRAY_SIZE(prefixes)) {
+			*held += count_held(batch);
+			batch.count = 0;
+		}
+	} while (more);
+	return keys;
+}
+
+void shrink_note_excepted(const struct address_range *range, __u64 keys_left)
+{
+	__u64 keys, held = 0;
+
+	if (!guard.held)
+		return;
+	keys = look_up_range(*range, &held);
+	/* If the old filter has the whole line, the exception is new, and the user wants the loss. */
+	if (held == keys)
+		guard.keys_excepted += keys - keys_left;
+	else if (keys_left > keys)
+		guard.pieces += keys_left - keys;
+	else if (!keys_left)
+		guard.lines_left_out++;
+}
+
+void shrink_note_covered(struct address_range range)
+{
+	struct bloom_net_key prefix, within[256];
+	struct kbloom_keys batch = { .data = within, .width = sizeof(prefix), .count = ARRAY_SIZE(within) };
+	__u8 shortest = shortest_key(&range);
+	bool more;
+	__u32 i;
+
+	do {
+		more = take_prefix(&range, shortest, &prefix);
+		if (prefix.bytes == BLOOM_ADDRESS_BYTES)
+			continue;
+		for (i = 0; i < batch.count; i++) {
+			within[i] = prefix;
+			within[i].address[within[i].bytes++] = i;
+		}
+		guard.keys_covered += count_held(batch);
+	} while (more);
+}
+
+bool shrink_seems_cut(__u64 lines, __u64 keys)
+{
+	__u64 further_keys, kept, may_lose;
+
+	lines -= guard.lines_left_out;
+	keys += guard.keys_excepted;
+	kept = keys + guard.keys_covered;
+	/* A list of wide prefixes loses many keys with each line, so it may lose as many as it has. */
+	further_keys = keys - guard.pieces - lines;
+	may_lose = (SHRINK_FACTOR - 1) * lines + further_keys + (kept - lines) / ESTIMATE_ERROR;
+	return guard.held > kept + may_lose;
+}
+
+void shrink_refuse_bad_list(__u64 lines, __u64 keys)
+{
+	if (shrink_seems_cut(lines, keys))
+		fail("the list has %llu %s, but %s holds about %llu, so nothing was changed; check the download, or if it should shrink that much give --force",
+		     keys, keys == 1 ? "key" : "keys", quote(guard.name), guard.held);
+	if (guard.has_prose && !guard.has_old_key && guard.text_lines <= MOST_MESSAGE_LINES)
+		fail("the list looks like an error message, and has none of the keys of %s, so nothing was changed; check the download, or if it is right give --force",
+		     quote(guard.name));
+}
