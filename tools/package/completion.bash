@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
+#
+# Commands and options come from each tool's --help, so that they cannot go stale.
 
 _bloom_filters() {
 	bloomctl list 2>/dev/null | awk 'NR > 1 { print $1 }'
@@ -9,17 +11,22 @@ _bloom_offer() {
 	mapfile -t COMPREPLY < <(compgen -W "$*" -- "${COMP_WORDS[COMP_CWORD]}")
 }
 
-_bloom_options() {
-	"$@" --help 2>/dev/null | awk '/^ +-/ { print $1 ~ /^--/ ? $1 : $2 }'
+# A command starts an indented line, or follows the tool's name in a line of usage.
+_bloom_commands() {
+	"$1" --help 2>/dev/null | sed -nE 's/^(  |(Usage:| +) bloom[a-z-]* )([a-z][a-z-]*).*/\3/p' | uniq
 }
 
-# Commands and options come from the help, and more options from $4. Fails if the word
-# is none of them, nor a value.
+# Options start an indented line, with commas between them.
+_bloom_options() {
+	"$@" --help 2>/dev/null | grep -oE '^ {2,6}(-[a-z-]+, )*--[a-z][a-z-]*' | grep -oE -e '--[a-z-]+'
+}
+
+# Offer a command, an option or an option's value; $4 has more options. Fails for any other word.
 _bloom_offer_from_help() {
 	local word=$2 previous=$3
 
 	if ((COMP_CWORD == 1)); then
-		_bloom_offer "$("$1" --help | awk '/^  / { print $1 }')"
+		_bloom_offer "$(_bloom_commands "$1")"
 	elif [[ $word == -* ]]; then
 		_bloom_offer "$(_bloom_options "$1" "${COMP_WORDS[1]}")" "${4-}"
 	else
@@ -39,7 +46,7 @@ _bloomctl() {
 
 	_bloom_offer_from_help "$@" && return
 	case $command:$previous in
-	check:* | *:--file | *:--except | *:--interval | *:-i | *:--input) ;;
+	check:* | *:--file | *:--except | *:--interval | *:-i | *:--input | *:--output) ;;
 	lend:--) _bloom_offer "$(compgen -c -- "$2")" ;;
 	*:--add | *:--answers | *:--like | *:--replace | *:--force | merge:* | stats:* | swap:* | *:"$command" | \
 		test:-[vcqz] | uniq:-[dz])
@@ -49,16 +56,16 @@ _bloomctl() {
 }
 
 _bloom_pcap() {
-	_bloom_offer_from_help "$@" "$(_bloom_options bloomctl create | grep -vxe --like)" || true
+	_bloom_offer_from_help "$@" "$(_bloom_options bloomctl create | grep -vxe --like -e --help)" || true
 }
 
 _bloom_xdp() {
-	case $COMP_CWORD:${COMP_WORDS[1]}:$2 in
-	1:*) _bloom_offer attach detach status ;;
-	*:attach:-*) _bloom_offer --count-only --generic --test --src --dst ;;
-	2:attach:*) _bloom_offer "$(_bloom_filters)" ;;
-	*) _bloom_offer "$(ls /sys/class/net)" ;;
-	esac
+	_bloom_offer_from_help "$@" && return
+	if [[ $3 == attach ]]; then
+		_bloom_offer "$(_bloom_filters)"
+	else
+		_bloom_offer "$(ls /sys/class/net)"
+	fi
 }
 
 complete -o default -F _bloomctl bloomctl
