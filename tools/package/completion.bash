@@ -16,9 +16,10 @@ _bloom_commands() {
 	"$1" --help 2>/dev/null | sed -nE 's/^(  |(Usage:| +) bloom[a-z-]* )([a-z][a-z-]*).*/\3/p' | uniq
 }
 
-# Options start an indented line, with commas between them.
+# Options stand in a line of usage, or start an indented line with commas between them.
 _bloom_options() {
-	"$@" --help 2>/dev/null | grep -oE '^ {2,6}(-[a-z-]+, )*--[a-z][a-z-]*' | grep -oE -e '--[a-z-]+'
+	"$@" --help 2>/dev/null | grep -oE '^(Usage:| +) bloom.*|^ {2,6}(-[a-z-]+, )*--[a-z-]+' |
+		grep -oE -e '--[a-z][a-z-]*' | sort -u
 }
 
 # Offer a command, an option or an option's value; $4 has more options. Fails for any other word.
