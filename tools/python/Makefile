@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The Python package, built in build/python/. The top Makefile includes this.
+
+PYTHON ?= /usr/bin/python3
+PYTHON_VERSION := $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
+PYTHON_INCLUDE := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)
+# Debian's Python looks in a directory with its version only outside /usr.
+PYTHONDIR ?= $(PREFIX)/lib/python$(if $(filter /usr,$(PREFIX)),3,$(PYTHON_VERSION))/dist-packages
+
+# bloomctl's own code reads keys and options and finds a filter full, so the two always agree.
+PYTHON_SOURCES := $(wildcard tools/python/*.c) \
+	$(patsubst %,tools/bloomctl/input/%.c,addresses blocklists columns flows keys) \
+	tools/bloomctl/capacity.c tools/bloomctl/headroom.c \
+	$(patsubst %,tools/common/%.c,explain message spelling units)
+PYTHON_OBJECTS := $(PYTHON_SOURCES:%.c=build/python-objects/%.o)
+PYTHON_COPIES := $(patsubst tools/%,build/%,$(wildcard tools/python/kbloom/*.py* tools/python/kbloom/py.typed))
+PYTHON_PACKAGE := build/python/kbloom/_core.abi3.so $(PYTHON_COPIES)
+HAVE_PYTHON := $(wildcard $(PYTHON_INCLUDE)/Python.h)
+
+.PHONY: python install-python uninstall-python
+
+python: $(if $(HAVE_PYTHON),$(PYTHON_PACKAGE))
+	@$(if $(HAVE_PYTHON),:,echo "Skipping the Python module: it needs python3-dev")
+
+$(PYTHON_OBJECTS): build/python-objects/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) -I$(PYTHON_INCLUDE) -fPIC -fno-plt -fvisibility=hidden -ffunction-sections \
+		-MMD -MP -c -o $@ $<
+
+-include $(PYTHON_OBJECTS:.o=.d)
+
+# The linker drops the unused parts of the tools' code, which would print and exit.
+build/python/kbloom/_core.abi3.so: $(PYTHON_OBJECTS) build/libkbloom.a
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,--exclude-libs,ALL,--gc-sections
+
+$(PYTHON_COPIES): build/%: tools/%
+	$(COPY) $< $@
+
+install-python: python
+	$(if $(HAVE_PYTHON),$(COPY) -t "$(DESTDIR)$(PYTHONDIR)/kbloom" $(PYTHON_PACKAGE))
+
+uninstall-python:
+	rm -rf "$(DESTDIR)$(PYTHONDIR)/kbloom"
+
+tools: python
+install-tools: install-python
+uninstall: uninstall-python

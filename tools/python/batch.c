@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Many keys in one call: copy them with the GIL, and apply them without it. */
+#include "core.h"
+
+/* Taking the GIL back can cost 5 ms, so each part has to be worth that. */
+#define PART_KEYS	32768
+#define PART_BYTES	(4 << 20)
+
+struct array {
+	void *items;
+	size_t bytes, room;
+};
+
+/**
+ * struct batch - the library's keys that wait to be applied
+ * @data: their bytes
+ * @lengths: a uint32_t for each
+ * @ends: a size_t for each Python object: how many keys there are up to its last
+ */
+struct batch {
+	struct array data, lengths, ends;
+};
+
+static int append(struct array *array, const void *item, size_t size)
+{
+	if (array->room - array->bytes <= size) {
+		size_t room = 2 * (array->bytes + size + 1);
+		void *items = array->bytes < SIZE_MAX / 4 ? PyMem_Realloc(array->items, room) : NULL;
+
+		if (!items) {
+			PyErr_NoMemory();
+			return -1;
+		}
+		array->items = items;
+		array->room = room;
+	}
+	memcpy(array->items + array->bytes, item, size);
+	array->bytes += size;
+	return 0;
+}
+
+static size_t key_count(const struct batch *batch)
+{
+	return batch->lengths.bytes / sizeof(uint32_t);
+}
+
+static int take_key(void *context, const void *key, size_t len)
+{
+	struct batch *batch = context;
+
+	return append(&batch->data, key, len) ?: append(&batch->lengths, &(uint32_t){ len }, sizeof(uint32_t));
+}
+
+/* An object that stands for several keys gets True if any of them does. */
+static int append_answers(const struct batch *batch, enum bloom_op op, const struct kbloom_keys *keys,
+			  PyObject *answers)
+{
+	const size_t *ends = batch->ends.items;
+	size_t key = 0, i;
+
+	for (i = 0; i < batch->ends.bytes / sizeof(*ends) && ends[i] <= keys->done; i++) {
+		bool answer = false;
+
+		for (; key < ends[i]; key++)
+			answer |= answer_of(op, keys->results[key]);
+		if (PyList_Append(answers, answer ? Py_True : Py_False))
+			return -1;
+	}
+	return 0;
+}
+
+/* The caller cannot ask again which of the keys before the failure were new. */
+static void attach_to_exception(PyObject *answers)
+{
+	PyObject *type, *error, *traceback;
+
+	PyErr_Fetch(&type, &error, &traceback);
+	PyErr_NormalizeException(&type, &error, &traceback);
+	PyObject_SetAttrString(error, "answers", answers);
+	PyErr_Restore(type, error, traceback);
+}
+
+/* The caller holds a reference to the filter's handle. */
+static int apply_without_gil(struct filter *filter, enum bloom_op op, struct kbloom_keys *keys)
+{
+	struct headroom headroom = filter->headroom;
+	struct kbloom *kbloom = filter->kbloom;
+	int err;
+
+	if (!needs_headroom(filter, op))
+		return WITHOUT_GIL(kbloom_batch(kbloom, op, keys));
+	err = WITHOUT_GIL(test_and_add_within_rate(&headroom, kbloom, keys));
+	if (filter->kbloom == kbloom)
+		filter->headroom = headroom;
+	return err;
+}
+
+/* Apply the keys, and empty the batch. */
+static int flush(struct filter *filter, enum bloom_op op, struct batch *batch, PyObject *answers)
+{
+	struct kbloom_keys keys = { batch->data.items, batch->lengths.items, .count = key_count(batch) };
+	struct kbloom *kbloom = filter->kbloom;
+	PyObject *handle;
+	int err, failed;
+
+	if (!filter_allows(filter, op))
+		return -1;
+	keys.results = PyMem_Malloc(keys.count);
+	if (!keys.results) {
+		PyErr_NoMemory();
+		return -1;
+	}
+	handle = Py_NewRef(filter->handle);
+	err = keys.count ? apply_without_gil(filter, op, &keys) : 0;
+	failed = append_answers(batch, op, &keys, answers);
+	if (err) {
+		raise_refusal(kbloom, op, err);
+		if (op != BLOOM_OP_ADD)
+			attach_to_exception(answers);
+	}
+	Py_DECREF(handle);
+	PyMem_Free(keys.results);
+	batch->data.bytes = batch->lengths.bytes = batch->ends.bytes = 0;
+	return err || failed ? -1 : 0;
+}
+
+/* As set.update() does, keep the keys that came before the exception. */
+static void flush_despite_exception(struct filter *filter, struct batch *batch, PyObject *answers)
+{
+	PyObject *type, *error, *traceback;
+
+	PyErr_Fetch(&type, &error, &traceback);
+	if (!flush(filter, BLOOM_OP_ADD, batch, answers)) {
+		PyErr_Restore(type, error, traceback);
+		return;
+	}
+	Py_XDECREF(type);
+	Py_XDECREF(error);
+	Py_XDECREF(traceback);
+}
+
+static int apply_in_parts(struct filter *filter, enum bloom_op op, PyObject *iterator,
+			  struct batch *batch, PyObject *answers)
+{
+	/* A change with answers waits for its last key, so that a bad key cannot cost the answers. */
+	bool streams = op == BLOOM_OP_TEST || op == BLOOM_OP_ADD;
+	PyObject *object;
+
+	while ((object = PyIter_Next(iterator))) {
+		int err = visit_keys(filter, op, object, take_key, batch);
+
+		Py_DECREF(object);
+		if (!err && op != BLOOM_OP_ADD)
+			err = append(&batch->ends, &(size_t){ key_count(batch) }, sizeof(size_t));
+		if (err)
+			break;
+		if (!streams || (key_count(batch) < PART_KEYS && batch->data.bytes < PART_BYTES))
+			continue;
+		if (flush(filter, op, batch, answers) || PyErr_CheckSignals())
+			return -1;
+	}
+	if (!PyErr_Occurred())
+		return flush(filter, op, batch, answers);
+	if (op == BLOOM_OP_ADD)
+		flush_despite_exception(filter, batch, answers);
+	return -1;
+}
+
+PyObject *apply_to_many(struct filter *filter, enum bloom_op op, PyObject *keys)
+{
+	PyObject *iterator = PyObject_GetIter(keys);
+	PyObject *answers = iterator ? PyList_New(0) : NULL;
+	struct batch batch = {};
+
+	if (answers && apply_in_parts(filter, op, iterator, &batch, answers))
+		Py_CLEAR(answers);
+	Py_XDECREF(iterator);
+	PyMem_Free(batch.data.items);
+	PyMem_Free(batch.lengths.items);
+	PyMem_Free(batch.ends.items);
+	return answers;
+}

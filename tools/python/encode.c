@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a Python object to the library's keys: spell it as text, and let bloomctl's parser read that. */
+#include "core.h"
+
+#include <endian.h>
+
+#include "../common/message.h"
+
+static int refuse(struct span text, const char *error)
+{
+	const char *remedy = strchr(error, ';');
+
+	/* Leave out advice to give an option that only bloomctl has. */
+	if (remedy && (strstr(remedy, "--field") || strstr(remedy, "--force")))
+		error = strndupa(error, remedy - error);
+	PyErr_Format(PyExc_ValueError, "%s %s", quote_bytes(text.start, text.len), error);
+	return -1;
+}
+
+static int visit_range(enum bloom_key_type type, enum bloom_op op, struct address_range range,
+		       key_visitor visit, void *context)
+{
+	__u8 shortest = type == BLOOM_KEY_NET ? bloom_shortest_prefix(range.ipv6) : BLOOM_ADDRESS_BYTES;
+	struct bloom_net_key prefix;
+	bool more;
+	int stop;
+
+	/* An ip key is a net key less its last byte. */
+	do {
+		more = take_prefix(&range, shortest, &prefix);
+		stop = visit(context, &prefix, key_width(type));
+		while (!stop && op == BLOOM_OP_TEST && prefix.bytes > shortest) {
+			prefix = bloom_prefix_of(prefix.address, prefix.bytes - 1);
+			stop = visit(context, &prefix, sizeof(prefix));
+		}
+	} while (more && !stop);
+	return stop;
+}
+
+static int visit_raw(const struct filter *filter, struct span key, key_visitor visit, void *context)
+{
+	if (key.len > BLOOM_MAX_KEY_BYTES)
+		return refuse(key, problem("is too long; a key has at most %d bytes", BLOOM_MAX_KEY_BYTES));
+	if (filter->key.length && key.len != filter->key.length)
+		return refuse(key, problem("has %zu bytes, but this filter's keys have %u", key.len,
+					   filter->key.length));
+	return visit(context, key.start, key.len);
+}
+
+static int visit_text(const struct filter *filter, enum bloom_op op, struct span text,
+		      key_visitor visit, void *context)
+{
+	/* The GIL protects this, since visitors run no Python code. */
+	static __u8 bytes[BLOOM_MAX_KEY_BYTES];
+	struct key_format format;
+	const char *error;
+	struct key key;
+
+	if (filter->key_base == BLOOM_KEY_TEXT)
+		return visit_raw(filter, text, visit, context);
+	format = (struct key_format){ filter->key_base, filter->key.length, .ranges = op != BLOOM_OP_TEST };
+	key.bytes = bytes;
+	/* Iterating over a file gives each line with its ending, which bloomctl's reader cuts off. */
+	while (text.len && (span_end(text)[-1] == '\n' || span_end(text)[-1] == '\r'))
+		text.len--;
+	if (memchr(text.start, '\n', text.len))
+		return refuse(text, "has several lines; give each as a key of its own");
+	error = parse_key(&format, text, &key);
+	if (error)
+		return refuse(key.text, error);
+	if (key.found != FOUND_KEY)
+		return op == BLOOM_OP_ADD ? 0 : refuse(text, "holds no key");
+	if (is_address(format.type))
+		return visit_range(format.type, op, key.range, visit, context);
+	return visit(context, key.bytes, key.len);
+}
+
+static bool takes_raw_bytes(const struct filter *filter)
+{
+	return filter->key_base == BLOOM_KEY_HEX || filter->key_base == BLOOM_KEY_PAYLOAD;
+}
+
+/* Returns how many bytes of @number are the key, or 0 if the parser has to judge @object. */
+static size_t encode_integer(const struct filter *filter, PyObject *object, __u64 *number)
+{
+	size_t width = filter->key_base == BLOOM_KEY_U32 ? 4 : filter->key_base == BLOOM_KEY_U64 ? 8 : 0;
+	__u64 value;
+
+	if (!width || !PyLong_CheckExact(object))
+		return 0;
+	value = PyLong_AsUnsignedLongLong(object);
+	if (value == UINT64_MAX || (width == 4 && value > UINT32_MAX)) {
+		PyErr_Clear();
+		return 0;
+	}
+	*number = htole64(value);
+	return width;
+}
+
+static int is_ipaddress(PyObject *object)
+{
+	static PyObject *types;
+	PyObject *module;
+
+	if (types)
+		return PyObject_IsInstance(object, types);
+	module = PyImport_ImportModule("ipaddress");
+	if (!module)
+		return -1;
+	types = Py_BuildValue("NNNN", PyObject_GetAttrString(module, "IPv4Address"),
+			      PyObject_GetAttrString(module, "IPv6Address"),
+			      PyObject_GetAttrString(module, "IPv4Network"),
+			      PyObject_GetAttrString(module, "IPv6Network"));
+	Py_DECREF(module);
+	return types ? PyObject_IsInstance(object, types) : -1;
+}
+
+/* Returns a str or a bytes that stands for @object. This can run Python code. */
+static PyObject *spell(const struct filter *filter, PyObject *object)
+{
+	int is_an_address;
+
+	if (PyByteArray_Check(object) || PyMemoryView_Check(object))
+		return PyBytes_FromObject(object);
+	if (PyIndex_Check(object) && takes_raw_bytes(filter))
+		return PyErr_Format(PyExc_TypeError,
+				    "an int has no length, so give this filter bytes or a str of hex digits");
+	if (PyIndex_Check(object))
+		return PyNumber_ToBase(object, 10);
+	is_an_address = is_ipaddress(object);
+	if (is_an_address)
+		return is_an_address < 0 ? NULL : PyObject_Str(object);
+	return PyErr_Format(PyExc_TypeError,
+			    "a key is a str, bytes, an int or an ipaddress object, not %R", Py_TYPE(object));
+}
+
+static struct span span_of_bytes(PyObject *bytes)
+{
+	return (struct span){ PyBytes_AsString(bytes), PyBytes_Size(bytes) };
+}
+
+static int visit_str(const struct filter *filter, enum bloom_op op, PyObject *str, key_visitor visit,
+		     void *context)
+{
+	Py_ssize_t len;
+	const char *utf8 = PyUnicode_AsUTF8AndSize(str, &len);
+	PyObject *bytes;
+	int result = -1;
+
+	if (utf8)
+		return visit_text(filter, op, (struct span){ utf8, len }, visit, context);
+	/* In file names and arguments, Python keeps bytes that are not UTF-8 as lone surrogates. */
+	PyErr_Clear();
+	bytes = PyUnicode_AsEncodedString(str, "utf-8", "surrogateescape");
+	/* The garbage collector may have run, and another thread with it. */
+	if (bytes && filter_allows(filter, op))
+		result = visit_text(filter, op, span_of_bytes(bytes), visit, context);
+	Py_XDECREF(bytes);
+	return result;
+}
+
+int visit_keys(const struct filter *filter, enum bloom_op op, PyObject *object, key_visitor visit,
+	       void *context)
+{
+	PyObject *spelling;
+	__u64 number;
+	size_t width;
+	int result;
+
+	if (!filter_allows(filter, op))
+		return -1;
+	if (filter->key_base == BLOOM_KEY_PACKET || filter->key.flags & BLOOM_KEY_F_VLAN) {
+		PyErr_SetString(PyExc_TypeError, "this filter's keys come only from traffic");
+		return -1;
+	}
+	if (PyUnicode_CheckExact(object) || PyUnicode_Check(object))
+		return visit_str(filter, op, object, visit, context);
+	if (PyBytes_Check(object) && takes_raw_bytes(filter))
+		return visit_raw(filter, span_of_bytes(object), visit, context);
+	if (PyBytes_Check(object))
+		return visit_text(filter, op, span_of_bytes(object), visit, context);
+	width = encode_integer(filter, object, &number);
+	if (width)
+		return visit(context, &number, width);
+	spelling = spell(filter, object);
+	result = spelling ? visit_keys(filter, op, spelling, visit, context) : -1;
+	Py_XDECREF(spelling);
+	return result;
+}

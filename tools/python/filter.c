@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* _core.Base: the part of a filter that takes keys, and so has to be fast. */
+#include "core.h"
+
+#include <pthread.h>
+
+#include "../bloomctl/filter.h"
+#include "../common/definition.h"
+#include "../common/explain.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
+
+static unsigned long forks;
+
+static void count_fork(void)
+{
+	forks++;
+}
+
+bool filter_allows(const struct filter *filter, enum bloom_op op)
+{
+	if (!filter->handle) {
+		PyErr_SetString(PyExc_ValueError, "the filter is closed");
+		return false;
+	}
+	if (op != BLOOM_OP_TEST && !filter->is_shared && filter->forks != forks) {
+		PyErr_SetString(PyExc_RuntimeError,
+				"this private filter came through fork(), so no other process would see the change; share one from kbloom.create(), or change a copy()");
+		return false;
+	}
+	return true;
+}
+
+/* headroom.c calls this. bloomctl's own would exit on an error; here the next add reports it. */
+struct bloom_info filter_info(struct kbloom *kbloom, __u32 flags)
+{
+	struct bloom_info info = { .size = sizeof(info), .flags = flags };
+
+	kbloom_info(kbloom, &info);
+	return info;
+}
+
+PyObject *raise_refusal(struct kbloom *kbloom, enum bloom_op op, int err)
+{
+	if (err == -EOVERFLOW)
+		return raise_errno(-ENOSPC, "the filter is full, and would take new keys for seen above its error rate; use a larger capacity, or kind \"growing\"");
+	if (err == -EOPNOTSUPP && op == BLOOM_OP_REMOVE)
+		return raise_errno(err, "only a filter of kind \"slots\" can remove keys");
+	if (err == -EACCES)
+		return raise_errno(err, "the filter was lent without the right to do this");
+	if (err == -ENOSPC && filter_info(kbloom, BLOOM_INFO_F_SAMPLE).spec.kind == BLOOM_KIND_SLOTS)
+		return raise_errno(err, "the filter is full; remove keys, or make one with a larger capacity");
+	return raise_errno(err, problem("the filter cannot take the key: %s",
+					explain_no_room(err, BLOOM_KIND_GROWING)));
+}
+
+/* One object's way through the filter. */
+struct single {
+	struct filter *filter;
+	enum bloom_op op;
+	bool answer;
+};
+
+static int add_within_rate(struct filter *filter, const void *key, size_t len)
+{
+	uint8_t present;
+	struct kbloom_keys keys = { .data = key, .width = len, .count = 1, .results = &present };
+
+	return test_and_add_within_rate(&filter->headroom, filter->kbloom, &keys) ?: present;
+}
+
+static int apply_key(void *context, const void *key, size_t len)
+{
+	struct single *single = context;
+	struct filter *filter = single->filter;
+	int present = needs_headroom(filter, single->op) ? add_within_rate(filter, key, len) :
+		      kbloom_apply(filter->kbloom, single->op, key, len);
+
+	if (present < 0) {
+		raise_refusal(filter->kbloom, single->op, present);
+		return -1;
+	}
+	single->answer |= answer_of(single->op, present);
+	/* One prefix that holds the address is enough. */
+	return single->op == BLOOM_OP_TEST && present;
+}
+
+/* Returns the answer, or -1. It keeps the GIL, which costs more to release than a key does. */
+static int apply_to_one(struct filter *filter, enum bloom_op op, PyObject *key)
+{
+	struct single single = { filter, op };
+
+	return visit_keys(filter, op, key, apply_key, &single) < 0 ? -1 : single.answer;
+}
+
+static int filter_contains(struct filter *filter, PyObject *key)
+{
+	/* The common case goes straight to the library. Whatever fails here fails again below, with a cause. */
+	if (PyUnicode_CheckExact(key) && filter->key_base == BLOOM_KEY_TEXT && filter->kbloom) {
+		Py_ssize_t len;
+		const char *text = PyUnicode_AsUTF8AndSize(key, &len);
+		int present = text ? kbloom_apply(filter->kbloom, BLOOM_OP_TEST, text, len) : -1;
+
+		if (present >= 0)
+			return present;
+		PyErr_Clear();
+	}
+	return apply_to_one(filter, BLOOM_OP_TEST, key);
+}
+
+static PyObject *bool_or_null(int answer)
+{
+	return answer < 0 ? NULL : PyBool_FromLong(answer);
+}
+
+static PyObject *filter_add(PyObject *self, PyObject *key)
+{
+	return bool_or_null(apply_to_one((struct filter *)self, BLOOM_OP_TEST_AND_ADD, key));
+}
+
+static PyObject *filter_remove(PyObject *self, PyObject *key)
+{
+	return bool_or_null(apply_to_one((struct filter *)self, BLOOM_OP_REMOVE, key));
+}
+
+static PyObject *filter_batch(PyObject *self, PyObject *args)
+{
+	PyObject *keys;
+	int op;
+
+	return PyArg_ParseTuple(args, "iO", &op, &keys) ? apply_to_many((struct filter *)self, op, keys) : NULL;
+}
+
+static PyObject *filter_attach(PyObject *self, PyObject *args)
+{
+	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
+	struct filter *filter = (struct filter *)self;
+	PyObject *handle, *old = filter->handle;
+	struct kbloom *kbloom;
+	int is_shared, err;
+
+	if (!PyArg_ParseTuple(args, "Oi", &handle, &is_shared) || !unwrap_handle(handle, &kbloom))
+		return NULL;
+	err = kbloom_info(kbloom, &info);
+	if (err)
+		return raise_errno(err, "cannot examine the filter");
+	if (old && memcmp(&filter->key, &info.spec.key, sizeof(filter->key)))
+		return raise_errno(-EXDEV, "the filter was replaced by one with another key type");
+	filter->handle = Py_NewRef(handle);
+	filter->kbloom = kbloom;
+	filter->key = info.spec.key;
+	filter->key_base = key_traits(&info.spec.key)->base;
+	filter->is_shared = is_shared;
+	filter->forks = forks;
+	filter->fills_up = fills_up_for_good(&info.spec);
+	filter->headroom = (struct headroom){};
+	Py_XDECREF(old);
+	Py_RETURN_NONE;
+}
+
+static PyObject *filter_handle(PyObject *self, PyObject *args)
+{
+	struct filter *filter = (struct filter *)self;
+	int op;
+
+	return PyArg_ParseTuple(args, "i", &op) && filter_allows(filter, op) ? Py_NewRef(filter->handle) : NULL;
+}
+
+static PyObject *filter_close(PyObject *self, PyObject *unused)
+{
+	struct filter *filter = (struct filter *)self;
+
+	filter->kbloom = NULL;
+	Py_CLEAR(filter->handle);
+	Py_RETURN_NONE;
+}
+
+static void filter_dealloc(PyObject *self)
+{
+	PyTypeObject *type = Py_TYPE(self);
+	freefunc free_object = PyType_GetSlot(type, Py_tp_free);
+
+	Py_XDECREF(((struct filter *)self)->handle);
+	free_object(self);
+	Py_DECREF(type);
+}
+
+static PyMethodDef methods[] = {
+	{ "add", filter_add, METH_O, "add($self, key, /)\n--\n\nAdd the key, and return whether it was new." },
+	{ "remove", filter_remove, METH_O,
+	  "remove($self, key, /)\n--\n\nRemove the key from slots, and return whether it was present." },
+	{ "close", filter_close, METH_NOARGS,
+	  "close($self, /)\n--\n\nLet go of the filter. Any later use raises ValueError." },
+	{ "_batch", filter_batch, METH_VARARGS },
+	{ "_attach", filter_attach, METH_VARARGS },
+	{ "_handle", filter_handle, METH_VARARGS },
+	{}
+};
+
+PyObject *make_base_type(void)
+{
+	static PyType_Slot slots[] = {
+		{ Py_sq_contains, filter_contains },
+		{ Py_tp_methods, methods },
+		{ Py_tp_dealloc, filter_dealloc },
+		{}
+	};
+	static PyType_Spec spec = {
+		.name = "kbloom._core.Base",
+		.basicsize = sizeof(struct filter),
+		.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+		.slots = slots,
+	};
+
+	return pthread_atfork(NULL, NULL, count_fork) ? PyErr_NoMemory() : PyType_FromSpec(&spec);
+}

@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The library's calls on whole filters, with exceptions for errors. A handle is a capsule.
+ * Each call's arguments keep it alive while the GIL is released.
+ */
+#include "core.h"
+
+#include <fcntl.h>
+
+#include "../common/explain.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
+
+#define CAPSULE_NAME "kbloom.handle"
+
+PyObject *raise_errno(int err, const char *message)
+{
+	/* Given an errno, OSError makes the subclass for it, such as FileNotFoundError. */
+	PyObject *error = PyObject_CallFunction(PyExc_OSError, "is", -err, message);
+
+	if (error)
+		PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+	Py_XDECREF(error);
+	return NULL;
+}
+
+static PyObject *raise_cannot(int err, const char *action)
+{
+	return raise_errno(err, problem("cannot %s: %s", action, err == -EACCES ?
+					"the filter was lent without that right" : strerror(-err)));
+}
+
+static PyObject *raise_for_file(int err, const char *path, const struct kbloom_report *report)
+{
+	if (*report->flaw)
+		return raise_errno(err, problem("%s %s", quote(path), report->flaw));
+	if (report->step)
+		return raise_errno(err, problem("cannot %s %s: %s", report->step, quote(path), strerror(-err)));
+	return raise_cannot(err, "copy the keys");
+}
+
+static void close_handle(PyObject *handle)
+{
+	kbloom_close(PyCapsule_GetPointer(handle, CAPSULE_NAME));
+}
+
+static PyObject *wrap(struct kbloom *kbloom)
+{
+	PyObject *handle = PyCapsule_New(kbloom, CAPSULE_NAME, close_handle);
+
+	if (!handle)
+		kbloom_close(kbloom);
+	return handle;
+}
+
+int unwrap_handle(PyObject *handle, void *kbloom)
+{
+	*(struct kbloom **)kbloom = PyCapsule_GetPointer(handle, CAPSULE_NAME);
+	return !!*(struct kbloom **)kbloom;
+}
+
+/* Any of the words may be NULL. Returns NULL, or a message that starts with bloomctl's option. */
+static const char *take_words(struct kbloom_definition *definition, const char *kind, const char *key,
+			      const char *hash, const char *seed)
+{
+	const char *error = key ? parse_key_type(key, &definition->key) : NULL;
+	__u8 number = 0;
+
+	if (!error && kind) {
+		error = parse_kind(kind, &number);
+		definition->kind = KBLOOM_BITS + number;
+	}
+	if (!error && hash) {
+		error = parse_hash(hash, &number);
+		definition->hash = KBLOOM_JHASH + number;
+	}
+	if (!error && seed) {
+		error = parse_seed(seed, definition->seed);
+		definition->flags |= BLOOM_SPEC_F_SEED;
+	}
+	return error;
+}
+
+static PyObject *core_create(PyObject *module, PyObject *args)
+{
+	struct bloom_info plan = { .size = sizeof(plan) };
+	struct kbloom_definition definition = {};
+	const char *kind, *key, *hash, *seed, *error;
+	long long capacity, window_ns;
+	int in_kernel, refresh, err;
+	struct kbloom *kbloom;
+
+	if (!PyArg_ParseTuple(args, "pLdLpzzzz", &in_kernel, &capacity, &definition.rate, &window_ns,
+			      &refresh, &kind, &key, &hash, &seed))
+		return NULL;
+	definition.capacity = capacity;
+	definition.window_ns = window_ns;
+	definition.flags = refresh ? BLOOM_SPEC_F_REFRESH : 0;
+	error = take_words(&definition, kind, key, hash, seed) ?: kbloom_flaw(&definition);
+	if (error)
+		return PyErr_Format(PyExc_ValueError, "%s", error + strspn(error, "-"));
+	err = WITHOUT_GIL(kbloom_create(&definition, in_kernel ? KBLOOM_KERNEL : 0, &kbloom));
+	if (!err)
+		return wrap(kbloom);
+	kbloom_plan(&definition, &plan);
+	return raise_errno(err, explain_create(err, NULL, plan.bytes));
+}
+
+static PyObject *core_create_like(PyObject *module, PyObject *handle)
+{
+	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
+	struct kbloom *kbloom, *twin;
+	int err;
+
+	if (!unwrap_handle(handle, &kbloom))
+		return NULL;
+	err = kbloom_info(kbloom, &info) ?: kbloom_create_like(&info.spec, 0, &twin);
+	return err ? raise_cannot(err, "make an empty filter") : wrap(twin);
+}
+
+static PyObject *core_copy(PyObject *module, PyObject *handle)
+{
+	struct kbloom *kbloom, *copy;
+	int err;
+
+	if (!unwrap_handle(handle, &kbloom))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_copy(kbloom, 0, &copy));
+	return err ? raise_cannot(err, "copy") : wrap(copy);
+}
+
+static PyObject *core_clear(PyObject *module, PyObject *handle)
+{
+	struct kbloom *kbloom;
+	int err;
+
+	if (!unwrap_handle(handle, &kbloom))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_clear(kbloom));
+	return err ? raise_cannot(err, "clear") : Py_NewRef(Py_None);
+}
+
+static PyObject *core_merge(PyObject *module, PyObject *args)
+{
+	struct kbloom *kbloom, *other;
+	int err;
+
+	if (!PyArg_ParseTuple(args, "O&O&", unwrap_handle, &kbloom, unwrap_handle, &other))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_merge(kbloom, other));
+	if (err == -EXDEV)
+		return raise_errno(err, "cannot merge: the filters differ in their definitions or seeds");
+	if (err == -ENOSPC)
+		return raise_errno(err, "cannot merge: there is no room for all the keys at the error rate");
+	return err ? raise_cannot(err, "merge") : Py_NewRef(Py_None);
+}
+
+/* The names are those of "bloomctl info --json", which has no seed. */
+static PyObject *core_info(PyObject *module, PyObject *args)
+{
+	struct bloom_info info = { .size = sizeof(info) };
+	const struct bloom_spec *spec = &info.spec;
+	const double one = BLOOM_RATE_ONE;
+	struct kbloom *kbloom;
+	int sample, err;
+
+	if (!PyArg_ParseTuple(args, "O&p", unwrap_handle, &kbloom, &sample))
+		return NULL;
+	info.flags = sample ? BLOOM_INFO_F_SAMPLE : 0;
+	err = WITHOUT_GIL(kbloom_info(kbloom, &info));
+	if (err)
+		return raise_cannot(err, "examine the filter");
+	return Py_BuildValue("{ss,sK,ss,ss,ss,sK,sd,sK,sO,sK,sK,sK,sd,sK,sK,sK,sK,sK}y#",
+			     "name", info.name, "id", info.id, "kind", kind_name(spec->kind),
+			     "key", key_name(&spec->key), "hash", hash_name(spec->hash),
+			     "capacity", spec->capacity, "fp_rate", spec->fp_rate / one,
+			     "window_ns", spec->window_ns,
+			     "refresh", spec->flags & BLOOM_SPEC_F_REFRESH ? Py_True : Py_False,
+			     "bytes", info.bytes, "capacity_now", info.capacity_now,
+			     "estimated_keys", info.estimated_keys,
+			     "estimated_fp_rate", info.estimated_fp_rate / one,
+			     "new", info.new_keys, "seen", info.seen_keys, "removed", info.removed_keys,
+			     "overloads", info.overloads, "evictions", info.evictions,
+			     spec->seed, (Py_ssize_t)sizeof(spec->seed));
+}
+
+static PyObject *core_open(PyObject *module, PyObject *args)
+{
+	struct kbloom *kbloom;
+	const char *name;
+	int err;
+
+	if (!PyArg_ParseTuple(args, "s", &name))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_open(name, &kbloom));
+	return err ? raise_errno(err, explain_name(err, "open", name)) : wrap(kbloom);
+}
+
+static PyObject *core_open_fd(PyObject *module, PyObject *args)
+{
+	struct kbloom *kbloom;
+	int fd, err;
+
+	if (!PyArg_ParseTuple(args, "i", &fd))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_open_fd(fd, &kbloom));
+	if (err == -EBADF)
+		return raise_errno(err, problem("descriptor %d is not a filter's", fd));
+	return err ? raise_cannot(err, "open the descriptor") : wrap(kbloom);
+}
+
+static PyObject *core_publish(PyObject *module, PyObject *args)
+{
+	struct kbloom *kbloom;
+	const char *name;
+	int err;
+
+	if (!PyArg_ParseTuple(args, "O&s", unwrap_handle, &kbloom, &name))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_publish(kbloom, name));
+	return err ? raise_errno(err, explain_name(err, "create", name)) : Py_NewRef(Py_None);
+}
+
+static PyObject *core_destroy(PyObject *module, PyObject *args)
+{
+	const char *name;
+	int err;
+
+	if (!PyArg_ParseTuple(args, "s", &name))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_destroy(name));
+	return err ? raise_errno(err, explain_name(err, "destroy", name)) : Py_NewRef(Py_None);
+}
+
+static PyObject *core_load(PyObject *module, PyObject *args)
+{
+	struct kbloom_report report = {};
+	struct kbloom *kbloom;
+	const char *path;
+	int fd, err;
+
+	if (!PyArg_ParseTuple(args, "iy", &fd, &path))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_load(fd, 0, &kbloom, &report));
+	return err ? raise_for_file(err, path, &report) : wrap(kbloom);
+}
+
+/* As Python's own calls do: run the signal's handler, and go on waiting unless that raised. */
+static bool waits_again(int result)
+{
+	return result == -EINTR && !PyErr_CheckSignals();
+}
+
+static PyObject *core_save_file(PyObject *module, PyObject *args)
+{
+	struct kbloom_report report = {};
+	struct kbloom *kbloom;
+	const char *path;
+	int err;
+
+	if (!PyArg_ParseTuple(args, "O&y", unwrap_handle, &kbloom, &path))
+		return NULL;
+	do {
+		err = WITHOUT_GIL(kbloom_save_file(kbloom, path, &report));
+	} while (waits_again(err));
+	if (err == -EINTR)
+		return NULL;
+	return err ? raise_for_file(err, path, &report) : Py_NewRef(Py_None);
+}
+
+/* A bare number would leave the file locked for good if KeyboardInterrupt came as we return. */
+static PyObject *wrap_lock(int lock)
+{
+	PyObject *file = PyFile_FromFd(lock, NULL, "rb", 0, NULL, NULL, NULL, true);
+
+	if (!file)
+		close(lock);
+	return file;
+}
+
+static PyObject *core_lock_file(PyObject *module, PyObject *args)
+{
+	struct kbloom_report report = {};
+	const char *path;
+	int lock;
+
+	if (!PyArg_ParseTuple(args, "y", &path))
+		return NULL;
+	do {
+		lock = WITHOUT_GIL(kbloom_lock_file(path, &report));
+	} while (waits_again(lock));
+	if (lock == -EINTR)
+		return NULL;
+	return lock < 0 ? raise_for_file(lock, path, &report) : wrap_lock(lock);
+}
+
+/* The descriptor that is given stays the caller's. Returns the new file, which is locked too. */
+static PyObject *core_update_file(PyObject *module, PyObject *args)
+{
+	struct kbloom_report report = {};
+	struct kbloom *kbloom;
+	const char *path;
+	int given, lock, err;
+
+	if (!PyArg_ParseTuple(args, "O&yi", unwrap_handle, &kbloom, &path, &given))
+		return NULL;
+	lock = given < 0 ? -1 : fcntl(given, F_DUPFD_CLOEXEC, 0);
+	if (given >= 0 && lock < 0)
+		return PyErr_SetFromErrno(PyExc_OSError);
+	err = WITHOUT_GIL(kbloom_update_file(kbloom, path, &lock, &report));
+	if (!err)
+		return wrap_lock(lock);
+	if (lock >= 0)
+		close(lock);
+	return raise_for_file(err, path, &report);
+}
+
+PyMethodDef handle_functions[] = {
+	{ "create", core_create, METH_VARARGS },
+	{ "create_like", core_create_like, METH_O },
+	{ "copy", core_copy, METH_O },
+	{ "clear", core_clear, METH_O },
+	{ "merge", core_merge, METH_VARARGS },
+	{ "info", core_info, METH_VARARGS },
+	{ "open", core_open, METH_VARARGS },
+	{ "open_fd", core_open_fd, METH_VARARGS },
+	{ "publish", core_publish, METH_VARARGS },
+	{ "destroy", core_destroy, METH_VARARGS },
+	{ "load", core_load, METH_VARARGS },
+	{ "save_file", core_save_file, METH_VARARGS },
+	{ "lock_file", core_lock_file, METH_VARARGS },
+	{ "update_file", core_update_file, METH_VARARGS },
+	{}
+};

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Bloom filters in the kernel, in files and in this process.
+
+    seen = kbloom.open("urls")            # the kernel's; a path opens a file
+    if url in seen: ...
+    fresh = seen.add(url)                 # True if it was new
+    mine = kbloom.Filter(capacity=10**6)  # private, and needs no root
+"""
+import re
+from contextlib import suppress
+
+from . import _core
+from ._definition import Definition
+from ._file import FileFilter, create_file, load_file
+from ._filter import Filter, private_filter
+from ._kernel import LentFilter, NamedFilter
+from ._types import Hash, Info, Key, Kind, Path
+
+__all__ = ["Filter", "Info", "Key", "create", "destroy", "load", "open"]
+
+
+def open(name: Path) -> Filter:
+    """Open the kernel's filter of that name.
+
+    A pathlib.Path or a name with a / is a file, and /dev/fd/N is a filter from `bloomctl lend`.
+    """
+    if isinstance(name, str) and "/" not in name:
+        return NamedFilter(name, _core.open(name))
+    lent = re.fullmatch(r"/dev/fd/([0-9]{1,9})", str(name))
+    return LentFilter(int(lent[1])) if lent else FileFilter(name)
+
+
+def create(name: Path, capacity: int | None = None, *, exist_ok: bool = False,
+           rate: float | None = None, kind: Kind | None = None, key: str | None = None,
+           window: float | None = None, refresh: bool | None = None, hash: Hash | None = None,
+           seed: str | None = None) -> Filter:
+    """Create a filter in the kernel or in a file, with the options of Filter, and open it.
+
+    With exist_ok, open the one that exists, unless it contradicts an option that is given.
+    """
+    definition = Definition(capacity, rate, kind, key, window, refresh, hash, seed)
+    if not exist_ok:
+        return _create(name, definition)
+    try:
+        existing = open(name)
+    except FileNotFoundError:
+        with suppress(FileExistsError):
+            return _create(name, definition)
+        # Another process was faster.
+        existing = open(name)
+    definition.require_of(str(name), existing._handle(_core.TEST))
+    return existing
+
+
+def _create(name: Path, definition: Definition) -> Filter:
+    if isinstance(name, str) and "/" not in name:
+        handle = definition.create(True)
+        _core.publish(handle, name)
+        return NamedFilter(name, handle)
+    create_file(definition.create(False), name)
+    return FileFilter(name)
+
+
+def load(path: Path) -> Filter:
+    """Read a snapshot into a private filter. Changing that does not change the file."""
+    return private_filter(load_file(path))
+
+
+def destroy(name: str) -> None:
+    """Remove the name of a kernel's filter. Whoever has it open can go on using it."""
+    _core.destroy(name)

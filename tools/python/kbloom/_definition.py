@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The options that define a filter."""
+from __future__ import annotations
+
+import errno
+from typing import NamedTuple
+
+from . import _core
+from ._types import Hash, Kind
+
+# The library refuses this as too large, and it still fits a C integer.
+_HUGE = 2**62
+
+
+class Definition(NamedTuple):
+    """None leaves an option to the library."""
+
+    capacity: int | None
+    rate: float | None
+    kind: Kind | None
+    key: str | None
+    window: float | None
+    refresh: bool | None
+    hash: Hash | None
+    seed: str | None
+
+    def create(self, in_kernel: bool) -> _core._Handle:
+        # The library would take zero for "not given".
+        for name in "capacity", "rate", "window":
+            value = getattr(self, name)
+            if value is not None and not value > 0:
+                raise ValueError(f"{name} must be above 0, not {value}")
+        window_ns = max(round(min(self.window * 1e9, _HUGE)), 1) if self.window else 0
+        return _core.create(in_kernel, min(self.capacity or 0, _HUGE), self.rate or 0, window_ns,
+                            bool(self.refresh), self.kind, self.key, self.hash, self.seed)
+
+    def require_of(self, name: str, existing: _core._Handle) -> None:
+        """Raise FileExistsError if the filter contradicts an option that was given."""
+        wanted, found = _options_of(self.create(False)), _options_of(existing)
+        for option, given, ours, theirs in zip(self._fields, self, wanted, found):
+            if given is not None and ours != theirs:
+                detail = "another seed" if option == "seed" else f"{option}={theirs!r}"
+                raise FileExistsError(errno.EEXIST, f"{name!r} exists with {detail}")
+
+
+def _options_of(handle: _core._Handle) -> Definition:
+    info, seed = _core.info(handle, True)
+    return Definition(info["capacity"], info["fp_rate"], info["kind"], info["key"],
+                      info["window_ns"] / 1e9 or None, info["refresh"], info["hash"], seed.hex())

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A private filter, and the methods that every filter has."""
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from . import _core
+from ._definition import Definition
+from ._types import Hash, Info, Key, Kind, Path
+
+_Self = TypeVar("_Self", bound="Filter")
+
+
+def _several(keys: Iterable[Key]) -> Iterable[Key]:
+    if isinstance(keys, (str, bytes, bytearray)):
+        raise TypeError("this takes many keys, and would split one into characters; put it in a list")
+    return keys
+
+
+class Filter(_core.Base):
+    """A filter that is private to this process.
+
+    The options are those of `bloomctl create`, with `window` in seconds. With none, the filter
+    takes text, grows as needed and has an error rate of 1e-9.
+    """
+
+    def __init__(self, capacity: int | None = None, *, rate: float | None = None,
+                 kind: Kind | None = None, key: str | None = None, window: float | None = None,
+                 refresh: bool | None = None, hash: Hash | None = None, seed: str | None = None) -> None:
+        definition = Definition(capacity, rate, kind, key, window, refresh, hash, seed)
+        self._attach(definition.create(False), False)
+
+    def update(self, keys: Iterable[Key]) -> None:
+        """Add the keys. If one is bad, those before it stay added."""
+        self._batch(_core.ADD, _several(keys))
+
+    def contains_many(self, keys: Iterable[Key]) -> list[bool]:
+        """Return whether each key is present."""
+        return self._batch(_core.TEST, _several(keys))
+
+    def add_many(self, keys: Iterable[Key]) -> list[bool]:
+        """Add the keys in order, and return whether each was new. If one is bad, none is added.
+
+        If the filter runs out of room, the OSError's `answers` has those for the keys that it took.
+        """
+        return self._batch(_core.TEST_AND_ADD, _several(keys))
+
+    def remove_many(self, keys: Iterable[Key]) -> list[bool]:
+        """Remove the keys from slots, and return whether each was present."""
+        return self._batch(_core.REMOVE, _several(keys))
+
+    def clear(self) -> None:
+        """Forget every key."""
+        # The library may not clear a private filter while another thread's batch is using it.
+        self._attach(_core.create_like(self._handle(_core.REMOVE)), False)
+
+    def merge(self, other: Filter) -> None:
+        """Add the keys of a filter with the same definition and seed, such as a copy()."""
+        _core.merge(self._handle(_core.ADD), other._handle(_core.TEST))
+
+    def copy(self) -> Filter:
+        """Return a private filter with the same definition and keys."""
+        return private_filter(_core.copy(self._handle(_core.TEST)))
+
+    def save(self, path: Path) -> None:
+        """Create or replace a snapshot file, whole or not at all."""
+        _core.save_file(self._handle(_core.TEST), os.fsencode(path))
+
+    def sync(self) -> None:
+        """For a file: save the changes that wait, and load those of other writers."""
+        self._handle(_core.TEST)
+
+    def info(self) -> Info:
+        """Return the definition, the counters and an estimate of the number of keys."""
+        return _core.info(self._handle(_core.TEST), False)[0]
+
+    def __enter__(self: _Self) -> _Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a private filter cannot be pickled, since each process would get its own; "
+                        "share one from kbloom.create(), or use copy() or save()")
+
+
+def private_filter(handle: _core._Handle) -> Filter:
+    filter = Filter.__new__(Filter)
+    filter._attach(handle, False)
+    return filter
