@@ -4,6 +4,8 @@
 import contextlib
 import errno
 import fcntl
+import gc
+import itertools
 import os
 import pathlib
 import resource
@@ -157,13 +159,10 @@ class Files(TestCase):
 
     def test_a_signal_ends_the_wait_for_a_lock_only_if_its_handler_raises(self):
         def count_and_raise(*_):
-            if self.seen._is_changing:
-                calls.append(None)
-            if len(calls) == 3:
-                calls.append(None)
+            if self.seen._is_changing and next(calls) == 3:
                 raise KeyboardInterrupt
 
-        calls = []
+        calls = itertools.count()
         self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, count_and_raise))
         self.addCleanup(signal.setitimer, signal.ITIMER_REAL, 0)
         with open("seen") as holder:
@@ -177,9 +176,12 @@ class Files(TestCase):
 
         class Meddler:
             def __index__(self):
-                return int(seen.add("inner"))
+                with contextlib.suppress(RuntimeError):
+                    seen.update(["inner"])
+                return 1
 
-        self.assertRaisesRegex(RuntimeError, "reentrant", seen.add, Meddler())
+        self.assertTrue(seen.add(Meddler()))
+        self.assertEqual(bloomctl_answers("./seen", ["1", "inner"]), [True, False])
 
     def test_the_path_outlasts_a_change_of_directory(self):
         os.mkdir("elsewhere")
@@ -224,6 +226,7 @@ class Files(TestCase):
 
     def test_changes_leak_no_descriptor(self):
         self.seen.add("first")
+        gc.collect()
         before = len(os.listdir("/proc/self/fd"))
         add_each(self.seen, urls(5) * 2)
         self.seen.close()

@@ -1,11 +1,12 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: GPL-2.0
-"""The kernel's filters from Python. This runs in a guest."""
+"""The kernel's filters from Python, and what else needs root. This runs in a guest."""
 import errno
 import os
 import pickle
 import subprocess
 import sys
+import warnings
 
 from support import TOP, TestCase, add_each, bloomctl, bloomctl_answers, in_processes, main, urls
 
@@ -30,6 +31,14 @@ if not os.fork():
 ours.send(lent)
 os.wait()
 """
+
+
+def add_as_nobody(path):
+    os.setuid(65534)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        kbloom.open(path).add("a")
+    return str(caught[0].message)
 
 
 class Kernel(TestCase):
@@ -89,6 +98,12 @@ class Kernel(TestCase):
         with self.assert_errno(errno.ENOSPC, "full") as caught:
             self.create("small", 100, kind="slots").add_many(urls(2000))
         self.assertEqual(len(caught.exception.answers), kbloom.open("small").info()["estimated_keys"])
+
+    def test_a_file_that_changes_owner_gives_a_warning(self):
+        kbloom.create("./seen", 100)
+        os.chmod(".", 0o777)
+        os.chmod("seen", 0o666)
+        self.assertIn("is now yours", *in_processes("fork", 1, add_as_nobody, "./seen"))
 
     def test_a_lent_filter(self):
         self.create("urls").add("a")

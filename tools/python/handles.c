@@ -39,6 +39,15 @@ static PyObject *raise_for_file(int err, const char *path, const struct kbloom_r
 	return raise_cannot(err, "copy the keys");
 }
 
+/* Returns 0, or -1 if warnings are errors. */
+static int warn_of_owner(const char *path, const struct kbloom_report *report)
+{
+	if (!report->owner_errno)
+		return 0;
+	return PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "%s is now yours, as its owner and group cannot be kept: %s",
+				quote(path), strerror(report->owner_errno));
+}
+
 static void close_handle(PyObject *handle)
 {
 	kbloom_close(PyCapsule_GetPointer(handle, CAPSULE_NAME));
@@ -265,7 +274,9 @@ static PyObject *core_save_file(PyObject *module, PyObject *args)
 	} while (waits_again(err));
 	if (err == -EINTR)
 		return NULL;
-	return err ? raise_for_file(err, path, &report) : Py_NewRef(Py_None);
+	if (err)
+		return raise_for_file(err, path, &report);
+	return warn_of_owner(path, &report) ? NULL : Py_NewRef(Py_None);
 }
 
 /* A bare number would leave the file locked for good if KeyboardInterrupt came as we return. */
@@ -308,11 +319,11 @@ static PyObject *core_update_file(PyObject *module, PyObject *args)
 	if (given >= 0 && lock < 0)
 		return PyErr_SetFromErrno(PyExc_OSError);
 	err = WITHOUT_GIL(kbloom_update_file(kbloom, path, &lock, &report));
-	if (!err)
+	if (!err && !warn_of_owner(path, &report))
 		return wrap_lock(lock);
 	if (lock >= 0)
 		close(lock);
-	return raise_for_file(err, path, &report);
+	return err ? raise_for_file(err, path, &report) : NULL;
 }
 
 PyMethodDef handle_functions[] = {

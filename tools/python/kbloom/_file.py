@@ -204,7 +204,7 @@ class FileFilter(Filter):
                 pass
         finally:
             with self._mutex:
-                if not self._in_block:
+                if not self._in_block and not self._is_changing:
                     self._end_turn()
         return []
 
