@@ -110,4 +110,5 @@ clean: ## remove build/; downloads and guest kernels stay in ~/.cache/bloom
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
+include tools/python/Makefile
 -include selftests/Makefile selftests/library/Makefile tools/package/Makefile

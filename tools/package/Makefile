@@ -80,9 +80,9 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 	done
 	[ ! -d "$(DESTDIR)/etc/bloom" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)/etc/bloom"
 
-deb: ## bloom-dkms, bloom-tools, libkbloom0 and libkbloom-dev, as build/*.deb
+deb: ## bloom-dkms, bloom-tools, libkbloom0, libkbloom-dev and python3-kbloom, as build/*.deb
 	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxtables-dev \
-		zlib1g-dev bpftool
+		zlib1g-dev bpftool python3-dev dh-python
 	rm -rf build/deb
 	mkdir -p build/deb/source
 	cp -r COPYING Kbuild Makefile README.md dkms.conf docs kmod tools uapi tools/package/debian \
