@@ -1,15 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The back end for filters in this process: the module's own core. */
+#include "lookup.h"
 #include "private.h"
 
 struct private_filter {
 	struct kbloom handle;
+	kbloom_lookup_fn *lookup;	/* for the core's present contents, or NULL */
 	struct bloom_filter core;
 };
 
+static struct private_filter *private_of(struct kbloom *handle)
+{
+	return container_of(handle, struct private_filter, handle);
+}
+
 static struct bloom_filter *core_of(struct kbloom *handle)
 {
-	return &container_of(handle, struct private_filter, handle)->core;
+	return &private_of(handle)->core;
+}
+
+static void choose_lookup(struct kbloom *handle)
+{
+	private_of(handle)->lookup = kbloom_choose_lookup(core_of(handle)->contents);
 }
 
 static __always_inline void enter(struct bloom_filter *filter)
@@ -34,7 +46,8 @@ static __always_inline bool made_room(struct bloom_filter *filter, int *result)
 	return !*result;
 }
 
-static int private_apply(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
+/* Out of line, so that a lookup does not pay for saving its registers. */
+static noinline int apply_any(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
 {
 	struct bloom_filter *filter = core_of(handle);
 	int result;
@@ -44,6 +57,15 @@ static int private_apply(struct kbloom *handle, enum bloom_op op, const void *ke
 		result = bloom_filter_apply(filter, op, key, len, true);
 	} while (made_room(filter, &result));
 	return leave(filter, result);
+}
+
+static int private_apply(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
+{
+	const struct private_filter *filter = private_of(handle);
+
+	if (likely(op == BLOOM_OP_TEST && filter->lookup))
+		return filter->lookup(filter->core.contents, key, len);
+	return apply_any(handle, op, key, len);
 }
 
 /* How many of the first @count keys come before one that is too long. */
@@ -124,9 +146,14 @@ static int private_merge(struct kbloom *handle, struct kbloom *other)
 
 static int private_swap(struct kbloom *handle, struct kbloom *other)
 {
+	int err;
+
 	if (core_of(handle)->contents->one_thread != core_of(other)->contents->one_thread)
 		return -EXDEV;
-	return bloom_filter_swap(core_of(handle), core_of(other));
+	err = bloom_filter_swap(core_of(handle), core_of(other));
+	choose_lookup(handle);
+	choose_lookup(other);
+	return err;
 }
 
 static int private_transfer(struct kbloom *handle, const struct bloom_range *range, bool import)
@@ -186,6 +213,7 @@ int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct
 		return err;
 	}
 	filter->handle.back_end = &private_back_end;
+	choose_lookup(&filter->handle);
 	*handle = &filter->handle;
 	return 0;
 }

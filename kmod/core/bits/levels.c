@@ -16,6 +16,11 @@ static bool any_holds(const struct bloom_levels *levels, u32 used, u64 hash)
 	return false;
 }
 
+bool bloom_levels_test(const struct bloom_levels *levels, u64 hash)
+{
+	return any_holds(levels, BLOOM_LEVELS_USED(bloom_levels_state(levels)), hash);
+}
+
 u64 bloom_levels_room(const struct bloom_levels *levels)
 {
 	int state = bloom_levels_state(levels);
@@ -63,7 +68,7 @@ u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *
 	u32 older;
 
 	if (!bloom_op_adds(op))
-		return any_holds(levels, BLOOM_LEVELS_USED(bloom_levels_state(levels)), hash);
+		return bloom_levels_test(levels, hash);
 
 	older = levels_to_use(levels, &full) - 1;
 	last = &levels->level[older];

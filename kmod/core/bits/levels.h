@@ -86,6 +86,9 @@ static __always_inline u64 bloom_level_room(const struct bloom_levels *levels, u
 	return room > 0 ? room : 0;
 }
 
+/* Whether the key is present. */
+bool bloom_levels_test(const struct bloom_levels *levels, u64 hash);
+
 /* Returns BLOOM_LEVEL_*. */
 u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *caller,
 		       enum bloom_op op, u64 hash);

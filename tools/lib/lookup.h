@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Testing one key, by code that is chosen once for the filter and the CPU. */
+#ifndef KBLOOM_LOOKUP_H
+#define KBLOOM_LOOKUP_H
+
+#include "../../kmod/core/kinds/kind.h"
+
+/* Returns 1 if the key is present, and 0 if not. It writes nothing, and takes no lock. */
+typedef int kbloom_lookup_fn(const struct bloom_contents *contents, const void *key, size_t len);
+
+/*
+ * The fastest lookup for @contents, which stays right as they grow or are cleared. NULL unless
+ * they are growing, or bits with no window. A growing filter's state must start with its
+ * &struct bloom_levels.
+ */
+kbloom_lookup_fn *kbloom_choose_lookup(const struct bloom_contents *contents);
+
+#endif
