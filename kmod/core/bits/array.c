@@ -17,7 +17,8 @@ const u64 bloom_half_masks[2][256] = {
 	  ROW(384), ROW(400), ROW(416), ROW(432), ROW(448), ROW(464), ROW(480), ROW(496) },
 };
 
-bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *words, u64 hash)
+static noinline bool test_any(const struct bloom_geometry *geometry, const atomic64_t *words,
+			      u64 hash)
 {
 	u32 visits = geometry->visits;
 	bool present;
@@ -32,6 +33,21 @@ bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *w
 	return present;
 }
 
+bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *words, u64 hash)
+{
+	const struct bloom_geometry full = bloom_full_lines(geometry);
+	u32 visits = geometry->visits;
+
+	if (unlikely(!bloom_has_full_lines(geometry)))
+		return test_any(geometry, words, hash);
+	while (bloom_line_test(&full, words, hash)) {
+		if (!--visits)
+			return true;
+		hash = bloom_remix(hash);
+	}
+	return false;
+}
+
 static __always_inline void add_line(const struct bloom_geometry *geometry, atomic64_t *words,
 				     u64 hash, struct bloom_probe *held)
 {
@@ -42,8 +58,8 @@ static __always_inline void add_line(const struct bloom_geometry *geometry, atom
 	bloom_hold_back(words, held, probe[1]);
 }
 
-/* Out of line, so that the one-line path does not pay for saving this loop's registers. */
-static noinline bool add_any(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash)
+static __always_inline bool add_visits(const struct bloom_geometry *geometry, atomic64_t *words,
+				       u64 hash)
 {
 	struct bloom_probe held = {};
 	u32 visits = geometry->visits;
@@ -61,6 +77,16 @@ static noinline bool add_any(const struct bloom_geometry *geometry, atomic64_t *
 	} while (--visits);
 
 	return bloom_write_last(words, held);
+}
+
+/* Out of line, so that the one-line path does not pay for saving these loops' registers. */
+static noinline bool add_any(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash)
+{
+	const struct bloom_geometry full = bloom_full_lines(geometry);
+
+	if (likely(bloom_has_full_lines(geometry)))
+		return add_visits(&full, words, hash);
+	return add_visits(geometry, words, hash);
 }
 
 bool bloom_array_add(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash)

@@ -48,6 +48,15 @@ static __always_inline bool bloom_line_test(const struct bloom_geometry *geometr
 	return !(bloom_missing(words, probe[0]) | bloom_missing(words, probe[1]));
 }
 
+/* A copy of a geometry that has full lines, from which the compiler can tell that it has. */
+static __always_inline struct bloom_geometry bloom_full_lines(const struct bloom_geometry *geometry)
+{
+	return (struct bloom_geometry){
+		.lines = geometry->lines, .layout = BLOOM_LAYOUT_BLOCKED,
+		.visits = geometry->visits, .bits_per_word = 4,
+	};
+}
+
 /*
  * As bloom_array_test(), with the one-line path inline. That has no branch on
  * the bits, so the CPU runs on into the next key while this one's line arrives.
@@ -55,10 +64,10 @@ static __always_inline bool bloom_line_test(const struct bloom_geometry *geometr
 static __always_inline bool bloom_array_test_fast(const struct bloom_geometry *geometry,
 						  const atomic64_t *words, u64 hash)
 {
-	const struct bloom_geometry blocked = { .lines = geometry->lines, .bits_per_word = 4 };
+	const struct bloom_geometry full = bloom_full_lines(geometry);
 
 	if (likely(geometry->path == BLOOM_PATH_ONE_LINE))
-		return bloom_line_test(&blocked, words, hash);
+		return bloom_line_test(&full, words, hash);
 	return bloom_array_test(geometry, words, hash);
 }
 

@@ -59,6 +59,12 @@ static inline bool bloom_is_blocked(const struct bloom_geometry *geometry)
 	return geometry->layout == BLOOM_LAYOUT_BLOCKED;
 }
 
+/* Whether each visit is to eight bits of a line, as at all but the loosest rates. */
+static inline bool bloom_has_full_lines(const struct bloom_geometry *geometry)
+{
+	return geometry->bits_per_word == 4;
+}
+
 static inline u32 bloom_bits_per_visit(const struct bloom_geometry *geometry)
 {
 	return bloom_is_blocked(geometry) ? 2 * geometry->bits_per_word : 1;

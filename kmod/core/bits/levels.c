@@ -8,7 +8,7 @@ static __always_inline bool level_holds(const struct bloom_level *level, u64 has
 }
 
 /* The later a level, the more keys it has. */
-static bool any_holds(const struct bloom_levels *levels, u32 used, u64 hash)
+static noinline bool any_holds(const struct bloom_levels *levels, u32 used, u64 hash)
 {
 	while (used--)
 		if (level_holds(&levels->level[used], hash))
@@ -18,7 +18,9 @@ static bool any_holds(const struct bloom_levels *levels, u32 used, u64 hash)
 
 bool bloom_levels_test(const struct bloom_levels *levels, u64 hash)
 {
-	return any_holds(levels, BLOOM_LEVELS_USED(bloom_levels_state(levels)), hash);
+	u32 used = BLOOM_LEVELS_USED(bloom_levels_state(levels));
+
+	return used == 1 ? level_holds(&levels->level[0], hash) : any_holds(levels, used, hash);
 }
 
 u64 bloom_levels_room(const struct bloom_levels *levels)
@@ -80,7 +82,7 @@ u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *
 		smp_mb();
 		caller->ordered_levels = older + 1;
 	}
-	if (any_holds(levels, older, hash))
+	if (older && any_holds(levels, older, hash))
 		return BLOOM_LEVEL_PRESENT;
 	if (unlikely(full))
 		return level_holds(last, hash) ? BLOOM_LEVEL_PRESENT : BLOOM_LEVEL_NO_ROOM;

@@ -42,99 +42,117 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 	return outcome & BLOOM_LEVEL_NO_ROOM ? -ENOSPC : count_inserts(walk->levels, outcome);
 }
 
-/* On the first @count hashes of the vector space, whose answers take the results. */
-static void probe_level(const struct bloom_level *level, const struct bloom_slice *slice,
-			enum bloom_op op, u32 count)
+/* Test or add hashes that have been made, and return how many were present. */
+static u32 probe_hashes(const struct bloom_level *level, const struct bloom_slice *slice,
+			enum bloom_op op, const u64 *hashes, u32 count, u8 *answers)
 {
 	struct bloom_slice hashed = {
-		.data = (const u8 *)slice->vector->hashes, .count = count, .op = op,
-		.sole = slice->sole, .results = slice->vector->answers, .vector = slice->vector,
+		.data = (const u8 *)hashes, .count = count, .op = op,
+		.sole = slice->sole, .results = answers, .vector = slice->vector,
 	};
 
 	bloom_array_batch(&level->geometry, level->words, &hashed);
+	return bloom_count_present(answers, count);
 }
 
-/* As probe_level() to test. A key's first line rules out nearly every key that a level lacks. */
-static void test_level(const struct bloom_level *level, const struct bloom_slice *slice, u32 count)
+/* The same array, for a caller that wants only @visits of a key's lines. */
+static struct bloom_level with_visits(const struct bloom_level *level, u32 visits)
 {
-	const u64 *hashes = slice->vector->hashes;
-	u8 *answers = slice->vector->answers;
-	struct bloom_level first_lines = *level;
-	u16 *left = slice->vector->candidates;
-	u32 passed = 0, i;
+	return (struct bloom_level){
+		.geometry = bloom_make_geometry(BLOOM_LAYOUT_BLOCKED, level->geometry.bits,
+						visits * bloom_bits_per_visit(&level->geometry)),
+		.words = level->words,
+	};
+}
 
-	if (level->geometry.visits > 1) {
-		first_lines.geometry.visits = 1;
-		first_lines.geometry.path = BLOOM_PATH_ONE_LINE;
+/*
+ * Answer for the first @count hashes of the vector space, and return how many are present.
+ * A key's first line rules out nearly every key that a level lacks.
+ */
+static u32 test_level(const struct bloom_level *level, const struct bloom_slice *slice, u32 count)
+{
+	struct bloom_vector_space *space = slice->vector;
+	struct bloom_level part = with_visits(level, 1);
+	u32 passed, found, i, n;
+
+	passed = probe_hashes(&part, slice, BLOOM_OP_TEST, space->hashes, count, space->answers);
+	if (!passed || level->geometry.visits == 1)
+		return passed;
+
+	for (i = 0, n = 0; n < passed; i++) {
+		space->candidates[n] = i;
+		n += space->answers[i];
 	}
-	probe_level(&first_lines, slice, BLOOM_OP_TEST, count);
-	if (level->geometry.visits == 1)
-		return;
+	for (i = 0; i < passed; i++)
+		space->later_hashes[i] = bloom_remix(space->hashes[space->candidates[i]]);
+	part = with_visits(level, level->geometry.visits - 1);
+	found = probe_hashes(&part, slice, BLOOM_OP_TEST, space->later_hashes, passed,
+			     space->later_answers);
+	for (i = 0; found < passed && i < passed; i++)
+		space->answers[space->candidates[i]] = space->later_answers[i];
+	return found;
+}
+
+/* Of the first @count keys in the vector space, keep those whose answer is no. Returns how many. */
+static u32 keep_absent(struct bloom_vector_space *space, u32 count)
+{
+	u32 kept = 0, i;
 
 	for (i = 0; i < count; i++) {
-		left[passed] = i;
-		passed += answers[i];
+		space->hashes[kept] = space->hashes[i];
+		space->places[kept] = space->places[i];
+		kept += !space->answers[i];
 	}
-	for (i = 0; i < passed + BLOOM_GROUP; i++) {
-		if (i < passed)
-			bloom_array_prefetch(&level->geometry, level->words, hashes[left[i]]);
-		if (i >= BLOOM_GROUP)
-			answers[left[i - BLOOM_GROUP]] =
-				bloom_array_test_fast(&level->geometry, level->words,
-						      hashes[left[i - BLOOM_GROUP]]);
-	}
+	return kept;
 }
 
-/* Hash the slice, and mark each key that the first @used levels hold. Returns how many keys. */
+/*
+ * Hash the slice, and set its results by the first @used levels. The later a level, the more
+ * keys it has, and a key that is found goes no further. Returns how many keys are absent, and
+ * leaves them in the vector space in their order.
+ */
 static u32 test_levels(const struct bloom_levels *levels, u32 used, struct bloom_slice *slice)
 {
-	const u8 *answers = slice->vector->answers;
+	struct bloom_vector_space *space = slice->vector;
+	u32 count = 0, absent, i;
 	u8 *results = slice->results;
-	u32 count = 0, i;
 
 	while (slice->count)
-		count += bloom_take_hashes(slice, slice->vector->hashes + count);
-	memset(results, 0, count);
-	while (used--) {
-		test_level(&levels->level[used], slice, count);
-		for (i = 0; i + 8 <= count; i += 8)
-			put_unaligned_le64(get_unaligned_le64(results + i) |
-					   get_unaligned_le64(answers + i), results + i);
-		for (; i < count; i++)
-			results[i] |= answers[i];
-	}
+		count += bloom_take_hashes(slice, space->hashes + count);
+	for (i = 0; i < count; i++)
+		space->places[i] = i;
+	for (absent = count; absent && used--;)
+		if (test_level(&levels->level[used], slice, absent))
+			absent = keep_absent(space, absent);
+
+	memset(results, 1, count);
+	for (i = 0; i < absent; i++)
+		results[space->places[i]] = 0;
 	slice->results += count;
-	return count;
+	return absent;
 }
 
 /* Returns how many keys went into level @last. */
 static u32 add_to_last(struct bloom_levels *levels, u32 last, struct bloom_slice *slice)
 {
 	u8 *results = slice->results, *answers = slice->vector->answers;
-	u32 count, absent = 0, inserted, i;
-	u64 *hashes = slice->vector->hashes;
+	const u16 *places = slice->vector->places;
+	const u64 *hashes = slice->vector->hashes;
+	u32 absent, inserted, i;
 
 	/* As in bloom_levels_apply(). */
 	smp_mb();
-	count = test_levels(levels, last, slice);
-	for (i = 0; i < count; i++) {
-		hashes[absent] = hashes[i];
-		absent += !results[i];
-	}
-	probe_level(&levels->level[last], slice, slice->op, absent);
-	inserted = absent - bloom_count_present(answers, absent);
+	absent = test_levels(levels, last, slice);
+	inserted = absent - probe_hashes(&levels->level[last], slice, slice->op, hashes, absent,
+					 answers);
 
 	if (unlikely(BLOOM_LEVELS_USED(bloom_levels_state(levels)) > last + 1))
 		for (i = 0; i < absent; i++)
 			answers[i] = answers[i] ||
 				count_inserts(levels,
 					      bloom_levels_win(levels, last + 1, hashes[i]));
-	for (i = 0; i < count; i++) {
-		bool was_absent = !results[i];
-
-		results[i] |= *answers;
-		answers += was_absent;
-	}
+	for (i = 0; i < absent; i++)
+		results[places[i]] = answers[i];
 	return inserted;
 }
 

@@ -49,7 +49,7 @@ static __always_inline void locate_words(struct job job, struct bloom_visits *vi
 	u32 __ymm lines = splat(job.lines);
 	u32 left = job.visits;
 
-#pragma GCC unroll 2
+#pragma GCC unroll 3
 	while (left--) {
 		u32 __ymm pick = EVEN(first, second) ^ ODD(first, second);
 		u32 __ymm line0 = AVX2("vpmuludq", lines, ODD_TWICE(first));
@@ -148,7 +148,7 @@ static __always_inline u32 test_four(struct job job, const struct bloom_visits *
 	u32 __ymm masks[2], even = splat(&zero), odd = even;
 	u32 v;
 
-#pragma GCC unroll 2
+#pragma GCC unroll 3
 	for (v = 0; v < job.visits; v++, visit += RING) {
 		locate_masks(job, visit->hashes + key, masks);
 		even |= masks[0] & ~read_two_keys(job.words, visit, key);
@@ -163,7 +163,7 @@ static __always_inline void add_four(struct job job, const struct bloom_visits *
 	u32 __ymm masks[2];
 	u32 i, v;
 
-#pragma GCC unroll 2
+#pragma GCC unroll 3
 	for (v = 0; v < job.visits; v++) {
 		locate_masks(job, visit[v * RING].hashes + key, masks);
 		store(job.space->masks[v][0], masks[0]);
@@ -174,7 +174,7 @@ static __always_inline void add_four(struct job job, const struct bloom_visits *
 		struct bloom_probe held = {};
 		u64 missing = 0;
 
-#pragma GCC unroll 2
+#pragma GCC unroll 3
 		for (v = 0; v < job.visits; v++) {
 			const u64 *mask = job.space->masks[v][i % 2][i / 2];
 			const struct bloom_visits *this = visit + v * RING;
@@ -197,7 +197,7 @@ static __always_inline void prefetch_four(struct job job, const struct bloom_vis
 {
 	u32 i, v;
 
-#pragma GCC unroll 2
+#pragma GCC unroll 3
 	for (v = 0; v < job.visits; v++, visit += RING) {
 #pragma GCC unroll 4
 		for (i = key; i < key + 4; i++)
@@ -257,7 +257,10 @@ static __always_inline void run_mode(const struct bloom_geometry *geometry, atom
 		run_groups((struct job){ words, space, lines, 2, 4, mode }, slice);
 		break;
 	case BLOOM_PATH_GENERAL:
-		run_groups(general, slice);
+		if (geometry->visits == 3)
+			run_groups((struct job){ words, space, lines, 3, 4, mode }, slice);
+		else
+			run_groups(general, slice);
 		break;
 	}
 }

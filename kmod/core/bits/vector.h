@@ -22,16 +22,22 @@ struct bloom_visits {
  * struct bloom_vector_space - working memory, too large for a stack
  * @ring: the first visits of the groups under way, then their second visits, and so on
  * @masks: for each visit, the two masks of four keys in the order 0 2 1 3
- * @hashes: a slice's, for a kind that probes several arrays with them
- * @answers: what one of those arrays said of each; and a spare byte
- * @candidates: the keys that an array may hold, by their places in the slice
+ * @hashes: for a kind that probes several arrays, those of the keys that it has yet to find
+ * @places: where each of those keys is in the slice
+ * @answers: what one array said of each
+ * @candidates: those whose first line is in that array, by their places in @hashes
+ * @later_hashes: the candidates' hashes for their second lines
+ * @later_answers: whether the rest of their lines are there too
  */
 struct bloom_vector_space {
 	struct bloom_visits ring[BLOOM_MAX_LINE_VISITS * BLOOM_VECTOR_RING];
 	u64 masks[BLOOM_MAX_LINE_VISITS][2][2][2];
 	u64 hashes[BLOOM_SLICE_KEYS];
+	u16 places[BLOOM_SLICE_KEYS];
+	u8 answers[BLOOM_SLICE_KEYS];
 	u16 candidates[BLOOM_SLICE_KEYS];
-	u8 answers[BLOOM_SLICE_KEYS + 1];
+	u64 later_hashes[BLOOM_SLICE_KEYS];
+	u8 later_answers[BLOOM_SLICE_KEYS];
 } __aligned(64);
 
 /* As bloom_array_batch() for a blocked array, but it leaves what is not a whole group. */

@@ -43,6 +43,21 @@ static __always_inline struct bloom_pair bloom_load_pair(const u8 *p, u32 len, c
 	return pair;
 }
 
+/*
+ * The 1 to 16 bytes of the last block of a key that has over 8, padded with zeroes. There
+ * is no branch on @len, which for lines of text the CPU would guess wrong.
+ */
+static __always_inline struct bloom_pair bloom_load_last(const u8 *key, size_t len)
+{
+	size_t has_high = (len - 1) / 8 % 2, low_at = len - 8 - ((len - 1) % 8 + 1) * has_high;
+	u32 shift = -len % 8 * 8;
+
+	return (struct bloom_pair){
+		get_unaligned_le64(key + low_at) >> (shift & (has_high - 1)),
+		get_unaligned_le64(key + len - 8) >> shift & -(u64)has_high,
+	};
+}
+
 /* The part of @blank, which may be NULL, that covers a block at offset @at. */
 static __always_inline const u8 *bloom_blank_at(const u8 *blank, size_t at)
 {
