@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Every way to the bits agrees: one key, pieces, scalar batches and AVX2. */
+/* Every way to the bits agrees: one key, pieces, scalar batches, AVX2 and the library's lookups. */
 #include <kselftest_harness.h>
 #include <sys/mman.h>
 
 #include "../../kmod/core/hash/pieces.h"
+#include "../../tools/lib/kbloom.h"
+#include "../../tools/lib/lookup.h"
 #include "../random.h"
 #include "filter.h"
 
@@ -17,6 +19,7 @@ static const struct bloom_spec shapes[] = {
 	{ .capacity = 20000, .fp_rate = BLOOM_MIN_RATE },
 	BLOCKED(512, 2), BLOCKED(8192, 2), BLOCKED(512, 4), BLOCKED(8192, 4), BLOCKED(1024, 8),
 	BLOCKED(512, 16), BLOCKED(16384, 16), BLOCKED(512, 24), BLOCKED(65536, 64),
+	BLOCKED(4096, 24), BLOCKED(4096, 32),
 	{ .bits = 64, .hashes = 7 },
 	{ .bits = 640, .hashes = 64 },
 	{ .capacity = 1000, .fp_rate = BLOOM_MIN_RATE, .layout = BLOOM_LAYOUT_CLASSIC },
@@ -216,6 +219,173 @@ TEST(avx2_batches_equal_test_then_add)
 	check_batches(_metadata, true);
 }
 #endif
+
+/* The format's rule, with none of the shortcuts that lookups take. */
+static bool array_has(const struct bloom_geometry *geometry, const atomic64_t *words, u64 hash)
+{
+	bool present = true;
+
+	for (u32 visit = 0; visit < geometry->visits; visit++, hash = bloom_remix(hash)) {
+		struct bloom_probe probe[2] = { bloom_locate_classic(geometry, hash) };
+
+		if (bloom_is_blocked(geometry))
+			bloom_locate_blocked(geometry, hash, probe);
+		present &= !bloom_missing(words, probe[0]) && !bloom_missing(words, probe[1]);
+	}
+	return present;
+}
+
+static u32 count_arrays(const struct bloom_contents *filter)
+{
+	return filter->state ? BLOOM_LEVELS_USED(bloom_levels_state(levels_of(filter))) : 1;
+}
+
+static struct bloom_level array_of(const struct bloom_contents *filter, u32 index)
+{
+	return filter->state ? levels_of(filter)->level[index] :
+			       (struct bloom_level){ filter->plan.geometry, filter->words };
+}
+
+static bool filter_has(const struct bloom_contents *filter, const u8 *key, u32 len)
+{
+	struct bloom_pieces pieces;
+	bool present = false;
+	u64 hash;
+
+	bloom_pieces_init(&pieces, &filter->hasher);
+	bloom_pieces_update(&pieces, key, len);
+	hash = bloom_pieces_final(&pieces);
+	for (u32 i = 0; i < count_arrays(filter); i++) {
+		struct bloom_level array = array_of(filter, i);
+
+		present |= array_has(&array.geometry, array.words, hash);
+	}
+	return present;
+}
+
+/* Set nearly all bits, so that many keys lack just one; and forbid writes. */
+static void crowd(struct bloom_contents *filter, u64 *random)
+{
+	for (u32 i = 0; i < count_arrays(filter); i++) {
+		struct bloom_level array = array_of(filter, i);
+		u32 one_in = bloom_hashes(&array.geometry) / (count_arrays(filter) > 1 ? 2 : 1) + 1;
+
+		for (u64 bit = 0; bit < array.geometry.bits; bit++)
+			if (random_below(random, one_in))
+				array.words[bit / 64].counter |= 1ULL << bit % 64;
+		if (mprotect(array.words, array.geometry.bits / 8, PROT_READ))
+			abort();
+	}
+}
+
+/* The lookup is chosen before the filter grows. Keys touch both ends of the arena. */
+static void check_lookups(struct __test_metadata *_metadata, struct bloom_contents *filter,
+			  u32 arrays, u8 *arena)
+{
+	kbloom_lookup_fn *lookup = kbloom_choose_lookup(filter);
+	u8 results[2][MAX_KEYS];
+	u32 lengths[MAX_KEYS], answers[2] = {};
+	u64 random = 7;
+
+	for (u64 key = 0; count_arrays(filter) < arrays; key++)
+		native_apply(filter, BLOOM_OP_ADD, &key, sizeof(key));
+	crowd(filter, &random);
+	for (u32 width = 0; width < 150; width++) {
+		struct bloom_slice keys = random_keys(&random, arena, lengths, width % 3 ? width : 16);
+		const u8 *key = keys.data;
+
+		keys.op = BLOOM_OP_TEST;
+		for (u32 vector = 0; vector < 2; vector++) {
+			keys.results = results[vector];
+			native_slice(filter, keys, vector);
+		}
+		for (u32 i = 0; i < keys.count; key += lengths[i++]) {
+			int present = filter_has(filter, key, lengths[i]);
+
+			ASSERT_EQ(present, lookup(filter, key, lengths[i]));
+			ASSERT_EQ(present, native_apply(filter, BLOOM_OP_TEST, key, lengths[i]));
+			ASSERT_EQ(present, results[0][i]);
+			ASSERT_EQ(present, results[1][i]);
+			answers[present]++;
+		}
+		ASSERT_EQ(filter_has(filter, arena, width), lookup(filter, arena, width));
+	}
+	ASSERT_GT(answers[0], 0);
+	ASSERT_GT(answers[1], 0);
+	bloom_contents_put(filter);
+}
+
+TEST(all_lookups_agree_on_bits)
+{
+	u8 *arena = guarded_arena();
+
+	for (u32 i = 0; i < HASHES * ARRAY_SIZE(shapes); i++)
+		check_lookups(_metadata, create(i / HASHES, i % HASHES, i), 1, arena);
+}
+
+/* At the loosest rates the levels differ in their bits a word. */
+TEST(all_lookups_agree_on_growing_filters)
+{
+	static const double rates[] = { 0.5, 0.2, 0.01, 1e-5, 1e-9 };
+	u8 *arena = guarded_arena();
+
+	for (u32 i = 0; i < 2 * HASHES * ARRAY_SIZE(rates); i++) {
+		struct bloom_spec spec = {
+			.kind = BLOOM_KIND_GROWING, .capacity = 200, .hash = i / 2 % HASHES,
+			.fp_rate = rates[i / 2 / HASHES] * BLOOM_RATE_ONE + 0.5,
+		};
+
+		check_lookups(_metadata, native_create(spec, i), i % 2 ? 4 : 1, arena);
+	}
+}
+
+TEST(a_lookup_checks_short_prefixes)
+{
+	const struct bloom_net_key short_key = { .address = { 0x20 }, .bytes = 1 };
+	const struct bloom_net_key long_key = { .address = { 0x20 }, .bytes = 4 };
+
+	for (u32 grows = 0; grows < 2; grows++) {
+		struct bloom_contents *filter = native_create((struct bloom_spec){
+			.kind = grows ? BLOOM_KIND_GROWING : BLOOM_KIND_BITS, .capacity = 100,
+			.hash = BLOOM_HASH_NH, .key.type = BLOOM_KEY_NET,
+		}, 1);
+		kbloom_lookup_fn *lookup = kbloom_choose_lookup(filter);
+
+		memset(filter->words, 0xff, filter->plan.words * sizeof(u64));
+		ASSERT_EQ(1, lookup(filter, &long_key, sizeof(long_key)));
+		ASSERT_EQ(0, lookup(filter, &short_key, sizeof(short_key)));
+		bloom_allow_every_prefix(filter);
+		ASSERT_EQ(1, lookup(filter, &short_key, sizeof(short_key)));
+		bloom_contents_put(filter);
+	}
+}
+
+TEST(lookups_follow_a_swap)
+{
+	static const struct kbloom_definition definitions[] = {
+		{}, { 100, 1e-3, .kind = KBLOOM_BITS }, { 100, .kind = KBLOOM_SLOTS },
+		{ 100, .window_ns = 3600 * 1000000000ULL, .kind = KBLOOM_BITS },
+	};
+	const u32 count = ARRAY_SIZE(definitions);
+
+	for (u32 pair = 0; pair < count * count; pair++) {
+		struct kbloom *filters[2];
+
+		for (u32 i = 0; i < 2; i++) {
+			struct kbloom_definition seeded = definitions[i ? pair / count : pair % count];
+
+			seeded.flags = BLOOM_SPEC_F_SEED;
+			ASSERT_EQ(0, kbloom_create(&seeded, 0, &filters[i]));
+			ASSERT_EQ(0, kbloom_apply(filters[i], BLOOM_OP_ADD, &i, sizeof(i)));
+		}
+		ASSERT_EQ(0, kbloom_swap(filters[0], filters[1]));
+		for (u32 i = 0; i < 2; i++) {
+			for (u32 key = 0; key < 2; key++)
+				ASSERT_EQ(key != i, kbloom_apply(filters[i], BLOOM_OP_TEST, &key, 4));
+			kbloom_close(filters[i]);
+		}
+	}
+}
 
 /* Probes that share a word must not make a key look present to itself. */
 TEST(the_first_key_is_always_new)

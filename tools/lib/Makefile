@@ -3,13 +3,15 @@
 # libkbloom: the module's core, compiled unchanged, under one API. The top Makefile includes this.
 
 CORE := $(sort $(wildcard kmod/core/*.c kmod/core/*/*.c))
+API := $(sort $(wildcard tools/lib/*.c))
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 CORE := $(filter-out %_avx2.c,$(CORE))
+API := $(filter-out %_avx2.c,$(API))
 endif
 CORE_FLAGS := -include tools/lib/shim.h -fno-strict-aliasing -Wno-sign-compare -Wno-shadow \
 	-Wno-unused-value
 
-LIB_SOURCES := $(CORE) $(sort $(wildcard tools/lib/*.c))
+LIB_SOURCES := $(CORE) $(API)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=build/lib/%.o)
 LIB_LIBS := -lz -lm -pthread
 

@@ -16,7 +16,13 @@ static int look_up_any(const struct bloom_contents *contents, const void *key, s
 
 kbloom_lookup_fn *kbloom_choose_lookup(const struct bloom_contents *contents)
 {
+	kbloom_lookup_fn *lookup = NULL;
+
 	if (contents->kind != &bloom_bits_ops && contents->kind != &bloom_growing_ops)
 		return NULL;
-	return look_up_any;
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2"))
+		lookup = kbloom_choose_avx2_lookup(contents);
+#endif
+	return lookup ?: look_up_any;
 }

@@ -15,4 +15,7 @@ typedef int kbloom_lookup_fn(const struct bloom_contents *contents, const void *
  */
 kbloom_lookup_fn *kbloom_choose_lookup(const struct bloom_contents *contents);
 
+/* For that function alone, on a CPU with AVX2. NULL if there is no such code for @contents. */
+kbloom_lookup_fn *kbloom_choose_avx2_lookup(const struct bloom_contents *contents);
+
 #endif
