@@ -2,10 +2,11 @@
 #
 # Benchmarks. The top Makefile includes this.
 
-.PHONY: bench bench-vm
+.PHONY: bench bench-targets bench-vm
 
 BOOST ?= $(shell selftests/bench/boost-headers)
-BENCH := $(addprefix selftests/bench/,bloom.c bpf.c growth.c libbloom.c native.c packets.c results.c)
+BENCH := $(addprefix selftests/bench/,bloom.c bpf.c growth.c libbloom.c library.c native.c \
+	packets.c results.c)
 BENCH_OBJECTS := $(addprefix $(N)/obj/selftests/bench/,bpf_map.o ioctl.o)
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
@@ -20,13 +21,19 @@ bench: ## measure the core beside its peers, and write build/bench.tsv
 	@selftests/bench/pcap
 	@selftests/bench/commands
 
+bench-targets: ## only the ratios of lookups that have a target, in a few minutes
+	@tools/need gcc g++ libc6-dev libbloom-dev zlib1g-dev
+	@$(MAKE) -s build/bench/native BOOST='$(BOOST)'
+	@build/bench/native targets >build/bench-targets.tsv
+	@selftests/bench/report -v only_targets=1 build/bench-targets.tsv
+
 bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a real machine
 	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev zlib1g-dev bpftool
 	@$(MAKE) -s build/bench/syscalls build/bench/xdp
 	@tools/vm/run --memory 4G selftests/bench/end-to-end
 
 build/bench/native: $(BENCH) $(wildcard selftests/bench/*.h) $(CORE_OBJECTS) \
-		$(BENCH_OBJECTS) \
+		$(API_OBJECTS) $(BENCH_OBJECTS) \
 		$(if $(filter command%,$(origin BOOST)),$(if $(BOOST),build/bench/boost.o))
 	@mkdir -p $(@D)
 	$(NATIVE_LINK) -isystem build/bench/shim -Wl,--wrap=bloom_host_now -lbloom -lstdc++

@@ -6,11 +6,13 @@
 #include "contender.h"
 #include "ioctl.h"
 
-static void *create(enum bloom_hash hash, u64 capacity, double rate, u64 *bits)
+static void *create(enum bloom_kind kind, enum bloom_hash hash, u64 capacity, double rate,
+		    u64 *bits)
 {
 	struct bloom_spec spec = {
 		.capacity = capacity,
 		.fp_rate = rate * BLOOM_RATE_ONE,
+		.kind = kind,
 		.hash = hash,
 	};
 	struct bloom_contents *filter = native_create(spec, 1);
@@ -21,17 +23,22 @@ static void *create(enum bloom_hash hash, u64 capacity, double rate, u64 *bits)
 
 static void *create_jhash(u64 capacity, double rate, u64 *bits)
 {
-	return create(BLOOM_HASH_JHASH, capacity, rate, bits);
+	return create(BLOOM_KIND_BITS, BLOOM_HASH_JHASH, capacity, rate, bits);
 }
 
 static void *create_siphash(u64 capacity, double rate, u64 *bits)
 {
-	return create(BLOOM_HASH_SIPHASH, capacity, rate, bits);
+	return create(BLOOM_KIND_BITS, BLOOM_HASH_SIPHASH, capacity, rate, bits);
 }
 
 static void *create_nh(u64 capacity, double rate, u64 *bits)
 {
-	return create(BLOOM_HASH_NH, capacity, rate, bits);
+	return create(BLOOM_KIND_BITS, BLOOM_HASH_NH, capacity, rate, bits);
+}
+
+static void *create_growing(u64 capacity, double rate, u64 *bits)
+{
+	return create(BLOOM_KIND_GROWING, BLOOM_HASH_NH, capacity, rate, bits);
 }
 
 static struct bloom_filter *behind_ioctl;
@@ -48,7 +55,8 @@ static void clear(void *opaque)
 {
 	struct bloom_contents *filter = opaque;
 
-	memset(filter->words, 0, filter->spec.bits / 8);
+	if (filter->kind->clear(filter))
+		abort();
 }
 
 static void destroy(void *filter)
@@ -116,4 +124,6 @@ const struct contender bloom_contenders[BLOOM_CONTENDERS] = {
 	[BLOOM_NH] = CONTENDER("bloom/nh", create_nh, SHARED_FILTER),
 	[BLOOM_SOLE] = CONTENDER("bloom/nh/sole", create_nh, .batch = batch_alone),
 	[BLOOM_IOCTL] = CONTENDER("bloom/nh/ioctl", create_ioctl, .batch = batch_by_ioctl),
+	[BLOOM_GROWING] = CONTENDER("bloom/growing", create_growing, .single = single,
+				    .batch = batch),
 };

@@ -32,9 +32,13 @@ struct contender {
 	run_fn *fill;	/* the quickest way to add, which is not timed */
 };
 
-enum { BLOOM_JHASH, BLOOM_SIPHASH, BLOOM_NH, BLOOM_SOLE, BLOOM_IOCTL, BLOOM_CONTENDERS };
+enum {
+	BLOOM_JHASH, BLOOM_SIPHASH, BLOOM_NH, BLOOM_SOLE, BLOOM_IOCTL, BLOOM_GROWING,
+	BLOOM_CONTENDERS
+};
 
 extern const struct contender bloom_contenders[BLOOM_CONTENDERS];
+extern const struct contender library_bits_contender, library_default_contender;
 extern const struct contender bpf_contender, libbloom_contender;
 /* Its address is NULL if Boost was not installed. */
 extern const struct contender boost_contender __attribute__((__weak__));

@@ -37,20 +37,21 @@ static double time_keys(struct bloom_contents *filter, bool batch, enum bloom_op
 
 			keys[i] = (struct key){ { scramble(number), number } };
 		}
-		ns -= now_ns();
+		ns -= thread_ns();
 		*present += (batch ? contender->batch : contender->single)(filter, op, &some);
-		ns += now_ns();
+		ns += thread_ns();
 	}
 	return ns / count;
 }
 
 static u64 bits_of(const struct bloom_contents *filter)
 {
-	int used = BLOOM_LEVELS_READY(bloom_levels_state(levels_of(filter)));
-	u64 bits = used ? 0 : filter->spec.bits;
+	u64 bits = 0;
 
-	while (used--)
-		bits += levels_of(filter)->level[used].geometry.bits;
+	if (filter->spec.kind != BLOOM_KIND_GROWING)
+		return filter->spec.bits;
+	for (int i = 0; i < BLOOM_LEVELS_READY(bloom_levels_state(levels_of(filter))); i++)
+		bits += levels_of(filter)->level[i].geometry.bits;
 	return bits;
 }
 
@@ -94,14 +95,17 @@ static void compare(u64 keys, double rate, bool batch)
 }
 
 /* The pairs are just before and just after a new array. */
-void bench_growth(void)
+void bench_growth(bool only_targets)
 {
 	static const u32 multiples[] = { 1, 2, 5, 6, 21, 22, 85, 87, 340, 345, 1000 };
 
 	fprintf(stderr, "Measuring: growth\n");
+	compare(FIRST_CAPACITY * 1000, 1e-9, true);
+	compare(FIRST_CAPACITY * 1000, 1e-3, true);
+	if (only_targets)
+		return;
 	for (size_t i = 0; i < ARRAY_SIZE(multiples); i++)
 		compare(FIRST_CAPACITY * multiples[i], 1e-6, true);
 	compare(FIRST_CAPACITY * 1000, 1e-6, false);
-	compare(FIRST_CAPACITY * 1000, 1e-3, true);
 	compare(FIRST_CAPACITY * 1000, 1e-3, false);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The core beside its peers, in one process. Prints bench.tsv; an argument
- * picks the scenarios whose name contains it. docs/performance.md has the method.
+ * picks the scenarios whose name contains it, and "targets" picks only the lookups
+ * that have a target. docs/performance.md has the method.
  */
 #include <assert.h>
 #include <pthread.h>
@@ -25,18 +26,22 @@ struct scenario {
 	double rate;
 	int rounds;
 	u32 probes;	/* samples that measure the error rate */
+	bool has_target;
 };
 
 static const struct scenario scenarios[] = {
-	{ "small", "16", 16, 100000, 1e-3, 15, 20 },
-	{ "large", "16", 16, 30000000, 1e-3, 15, 20 },
+	{ "small", "16", 16, 100000, 1e-3, 15, 20, true },
+	{ "large", "16", 16, 30000000, 1e-3, 15, 20, true },
 	{ "strict-100k", "16", 16, 100000, 1e-6, 9, 200 },
 	{ "strict-30M", "16", 16, 30000000, 1e-6, 9, 200 },
 	{ "8-bytes", "8", 8, 100000, 1e-3, 9, 10 },
 	{ "40-bytes", "40", 40, 100000, 1e-3, 9, 10 },
-	{ "variable", "8-64", 0, 100000, 1e-3, 9, 10 },
-	{ "1500-bytes", "1500", 1500, 100000, 1e-3, 5, 3 },
+	{ "variable", "8-64", 0, 100000, 1e-3, 9, 10, true },
+	{ "1500-bytes", "1500", 1500, 100000, 1e-3, 5, 3, true },
 	{ "lines", "8-64", 0, 100000, 1e-6, 9, 200 },
+	{ "default-100k", "16", 16, 100000, 1e-9, 9, 10, true },
+	{ "default-30M", "16", 16, 30000000, 1e-9, 9, 10, true },
+	{ "default-strings", "8-64", 0, 100000, 1e-9, 9, 10, true },
 };
 
 enum task { ADD, TEST_AND_ADD_NEW, HIT, MISS, TEST_AND_ADD_SEEN, MIXED_ALONE, MIXED_PAIR, TASKS };
@@ -60,9 +65,10 @@ static struct entrant {
 	u64 bits;
 	u64 false_positives;
 	struct row rows[TASKS][2];
-} entrants[BLOOM_CONTENDERS + 3];
+} entrants[BLOOM_CONTENDERS + 5];
 
 static int entrant_count;
+static bool only_targets;
 
 #define for_each_entrant(e) for (struct entrant *e = entrants; e < entrants + entrant_count; e++)
 
@@ -116,9 +122,9 @@ static void sample(enum task task, bool batch, const struct keys *keys, bool cle
 		}
 		if (clear_first)
 			entrant->contender->clear(entrant->filter);
-		start = now_ns();
+		start = thread_ns();
 		present = run(entrant->filter, tasks[task].op, keys);
-		record(entrant, task, batch, (now_ns() - start) / keys->count);
+		record(entrant, task, batch, (thread_ns() - start) / keys->count);
 		assert(present == keys->count || (task != HIT && task != TEST_AND_ADD_SEEN));
 	}
 }
@@ -126,8 +132,9 @@ static void sample(enum task task, bool batch, const struct keys *keys, bool cle
 /* A small filter is filled anew for each sample; a large one's last keys are timed. */
 static void time_adding(const struct scenario *scenario)
 {
+	int samples = only_targets ? 0 : 4 * scenario->rounds;
 	bool small = scenario->capacity == SAMPLE_KEYS;
-	u64 next = 0, untimed = small ? 0 : scenario->capacity - 4 * scenario->rounds * SAMPLE_KEYS;
+	u64 next = 0, untimed = small && samples ? 0 : scenario->capacity - samples * SAMPLE_KEYS;
 
 	for (; next < untimed; next += SAMPLE_KEYS) {
 		struct keys keys = make_keys(scenario, next, SAMPLE_KEYS);
@@ -135,7 +142,7 @@ static void time_adding(const struct scenario *scenario)
 		for_each_entrant(entrant)
 			entrant->contender->fill(entrant->filter, BLOOM_OP_ADD, &keys);
 	}
-	for (int i = 0; i < 4 * scenario->rounds; i++, next += small ? 0 : SAMPLE_KEYS) {
+	for (int i = 0; i < samples; i++, next += small ? 0 : SAMPLE_KEYS) {
 		struct keys keys = make_keys(scenario, next, SAMPLE_KEYS);
 
 		sample(i & 2 ? TEST_AND_ADD_NEW : ADD, i & 1, &keys, small);
@@ -145,10 +152,12 @@ static void time_adding(const struct scenario *scenario)
 /* Every sample of a large filter has other keys, so that none finds its lines cached. */
 static void time_lookups(const struct scenario *scenario)
 {
+	enum task last = only_targets ? MISS : TEST_AND_ADD_SEEN;
+	int rounds = only_targets ? MAX_ROUNDS : scenario->rounds;
 	u64 next = 0;
 
-	for (int round = 0; round < scenario->rounds; round++) {
-		for (int i = 2 * HIT; i < 2 * MIXED_ALONE; i++, next += SAMPLE_KEYS) {
+	for (int round = 0; round < rounds; round++) {
+		for (int i = 2 * HIT; i < 2 * (last + 1); i++, next += SAMPLE_KEYS) {
 			u64 first = i / 2 == MISS ? ABSENT + next : next % scenario->capacity;
 			struct keys keys = make_keys(scenario, first, SAMPLE_KEYS);
 
@@ -254,18 +263,42 @@ static void report(const struct scenario *scenario)
 	}
 }
 
+static void enter(const struct scenario *scenario, const struct contender *contender)
+{
+	struct entrant *entrant = &entrants[entrant_count++];
+
+	*entrant = (struct entrant){ contender };
+	entrant->filter = contender->create(scenario->capacity, scenario->rate, &entrant->bits);
+}
+
+/* The slow contenders stay out where no ratio needs them. */
+static void enter_all(const struct scenario *scenario)
+{
+	bool strictest = scenario->rate < 1e-8, all = !only_targets && !strictest;
+
+	entrant_count = 0;
+	for (int i = 0; i < BLOOM_CONTENDERS; i++)
+		if (i == BLOOM_GROWING ? strictest : all || i == BLOOM_NH || i == BLOOM_IOCTL)
+			enter(scenario, &bloom_contenders[i]);
+	enter(scenario, &library_bits_contender);
+	if (strictest)
+		enter(scenario, &library_default_contender);
+	if (all || (!strictest && scenario->width == 16))
+		enter(scenario, &bpf_contender);
+	if (all)
+		enter(scenario, &libbloom_contender);
+	if (&boost_contender && bloom_host_vector_begin())
+		enter(scenario, &boost_contender);
+}
+
 static void run_scenario(const struct scenario *scenario)
 {
 	fprintf(stderr, "Measuring: %s\n", scenario->name);
-	for_each_entrant(entrant) {
-		*entrant = (struct entrant){ entrant->contender };
-		entrant->filter = entrant->contender->create(scenario->capacity, scenario->rate,
-							     &entrant->bits);
-	}
+	enter_all(scenario);
 	time_adding(scenario);
 	time_lookups(scenario);
 	count_false_positives(scenario);
-	if (!strcmp(scenario->name, "large"))
+	if (!only_targets && !strcmp(scenario->name, "large"))
 		time_threads(scenario);
 	report(scenario);
 	for_each_entrant(entrant)
@@ -276,20 +309,14 @@ int main(int argc, char **argv)
 {
 	const char *wanted = argc > 1 ? argv[1] : "";
 
-	for (; entrant_count < BLOOM_CONTENDERS; entrant_count++)
-		entrants[entrant_count].contender = &bloom_contenders[entrant_count];
-	entrants[entrant_count++].contender = &bpf_contender;
-	entrants[entrant_count++].contender = &libbloom_contender;
-	if (&boost_contender && bloom_host_vector_begin())
-		entrants[entrant_count++].contender = &boost_contender;
-
+	only_targets = !strcmp(wanted, "targets");
 	pin_to_cpu(0);
 	print_heading();
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
-		if (strstr(scenarios[i].name, wanted))
+		if (only_targets ? scenarios[i].has_target : !!strstr(scenarios[i].name, wanted))
 			run_scenario(&scenarios[i]);
-	if (strstr("growth", wanted))
-		bench_growth();
+	if (only_targets || strstr("growth", wanted))
+		bench_growth(only_targets);
 	if (strstr("packets", wanted))
 		bench_packets();
 	return 0;

@@ -6,12 +6,22 @@
 
 #include "results.h"
 
-double now_ns(void)
+static double read_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1e9 + now.tv_nsec;
+}
+
+double now_ns(void)
+{
+	return read_ns(CLOCK_MONOTONIC);
+}
+
+double thread_ns(void)
+{
+	return read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static int ascending(const void *a, const void *b)

@@ -4,8 +4,9 @@
 #define BLOOM_BENCH_RESULTS_H
 
 #include <linux/types.h>
+#include <stdbool.h>
 
-#define MAX_ROUNDS 15
+#define MAX_ROUNDS 45
 
 struct row {
 	const char *filter;
@@ -22,11 +23,13 @@ struct row {
 };
 
 double now_ns(void);
+/* This clock stands still while another program has the CPU. */
+double thread_ns(void);
 void print_heading(void);
 void print_row(struct row *row);
 
 /* growth.c */
-void bench_growth(void);
+void bench_growth(bool only_targets);
 
 /* packets.c */
 void bench_packets(void);
