@@ -75,6 +75,8 @@ u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *
 	older = levels_to_use(levels, &full) - 1;
 	last = &levels->level[older];
 	if (older && caller->ordered_levels != older + 1) {
+		/* Let the lines arrive together, and during the barrier. */
+		bloom_levels_prefetch(levels, older + 1, hash);
 		/*
 		 * Pairs with the last write of bloom_array_add() in a caller that saw fewer
 		 * levels. Either we see its key, or it sees our level in bloom_levels_win().

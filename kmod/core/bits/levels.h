@@ -86,6 +86,20 @@ static __always_inline u64 bloom_level_room(const struct bloom_levels *levels, u
 	return room > 0 ? room : 0;
 }
 
+/* Ask for the lines of the first @used levels that adding the key is likely to need. */
+static __always_inline void bloom_levels_prefetch(const struct bloom_levels *levels, u32 used,
+						  u64 hash)
+{
+	const struct bloom_level *level = &levels->level[--used];
+
+	bloom_array_prefetch(&level->geometry, level->words, hash);
+	/* The first line rules out nearly every key that a level lacks. */
+	while (used--) {
+		level = &levels->level[used];
+		bloom_prefetch(&level->words[bloom_line(&level->geometry, hash)]);
+	}
+}
+
 /* Whether the key is present. */
 bool bloom_levels_test(const struct bloom_levels *levels, u64 hash);
 

@@ -23,15 +23,8 @@ static bool count_inserts(struct bloom_levels *levels, u32 outcome)
 static __always_inline void prefetch_one(const void *context, u64 hash)
 {
 	const struct bloom_levels *levels = ((const struct walk *)context)->levels;
-	u32 index = BLOOM_LEVELS_USED(bloom_levels_state(levels)) - 1;
-	const struct bloom_level *level = &levels->level[index];
 
-	bloom_array_prefetch(&level->geometry, level->words, hash);
-	/* The first line rules out nearly every key that a level lacks. */
-	while (index--) {
-		level = &levels->level[index];
-		bloom_prefetch(&level->words[bloom_line(&level->geometry, hash)]);
-	}
+	bloom_levels_prefetch(levels, BLOOM_LEVELS_USED(bloom_levels_state(levels)), hash);
 }
 
 static __always_inline int apply_one(const void *context, enum bloom_op op, u64 hash)
@@ -156,6 +149,25 @@ static u32 add_to_last(struct bloom_levels *levels, u32 last, struct bloom_slice
 	return inserted;
 }
 
+/*
+ * Keys that are present are found sooner with all their lines at once, and the others by their
+ * first lines. The last slice tells which to expect.
+ */
+static void test_only_level(const struct bloom_levels *levels, struct bloom_slice *slice)
+{
+	const struct bloom_level *level = &levels->level[0];
+	struct bloom_vector_space *space = level->geometry.visits > 1 ? slice->vector : NULL;
+	const u8 *results = slice->results;
+	u32 count = slice->count;
+
+	if (space && space->few_present)
+		test_levels(levels, 1, slice);
+	else
+		bloom_array_batch(&level->geometry, level->words, slice);
+	if (space)
+		space->few_present = bloom_count_present(results, count) < count / 8;
+}
+
 static u32 add_to_only_level(struct bloom_levels *levels, struct bloom_slice *slice)
 {
 	const u8 *results = slice->results;
@@ -210,7 +222,7 @@ int bloom_levels_batch(struct bloom_levels *levels, struct bloom_slice *slice)
 		end_booking(levels, used - 1, count, plain ? add_to_only_level(levels, slice) :
 							    add_to_last(levels, used - 1, slice));
 	else if (plain)
-		bloom_array_batch(&levels->level[0].geometry, levels->level[0].words, slice);
+		test_only_level(levels, slice);
 	else
 		test_levels(levels, used, slice);
 	return 0;

@@ -28,6 +28,7 @@ struct bloom_visits {
  * @candidates: those whose first line is in that array, by their places in @hashes
  * @later_hashes: the candidates' hashes for their second lines
  * @later_answers: whether the rest of their lines are there too
+ * @few_present: a hint that lasts from one slice to the next, and changes only the speed
  */
 struct bloom_vector_space {
 	struct bloom_visits ring[BLOOM_MAX_LINE_VISITS * BLOOM_VECTOR_RING];
@@ -38,6 +39,7 @@ struct bloom_vector_space {
 	u16 candidates[BLOOM_SLICE_KEYS];
 	u64 later_hashes[BLOOM_SLICE_KEYS];
 	u8 later_answers[BLOOM_SLICE_KEYS];
+	bool few_present;
 } __aligned(64);
 
 /* As bloom_array_batch() for a blocked array, but it leaves what is not a whole group. */

@@ -134,11 +134,11 @@ static __always_inline u64 bloom_nh(const struct bloom_nh *nh, const u8 *key, si
 		return bloom_nh_long(nh, key, len, blank);
 	if (!blank && len > 8) {
 		size_t whole = (len - 1) / BLOOM_NH_BLOCK;
-		struct bloom_pair sum = bloom_nh_block(nh->zeroes[0], nh->words + 2 * whole,
-						       bloom_load_last(key, len));
+		struct bloom_pair sum = bloom_nh_sum(nh->zeroes[0], nh->words, key,
+						     whole * BLOOM_NH_BLOCK, NULL);
 
-		return bloom_nh_final(bloom_nh_sum(sum, nh->words, key, whole * BLOOM_NH_BLOCK,
-						   NULL), len);
+		return bloom_nh_final(bloom_nh_block(sum, nh->words + 2 * whole,
+						     bloom_load_last(key, len)), len);
 	}
 	return bloom_nh_final(bloom_nh_sum(nh->zeroes[0], nh->words, key, len, blank), len);
 }
