@@ -3,6 +3,7 @@
 #include <kselftest_harness.h>
 #include <sys/mman.h>
 
+#include "../../kmod/core/bits/vector.h"
 #include "../../kmod/core/hash/pieces.h"
 #include "../../tools/lib/kbloom.h"
 #include "../../tools/lib/lookup.h"
@@ -295,6 +296,8 @@ static void check_lookups(struct __test_metadata *_metadata, struct bloom_conten
 		const u8 *key = keys.data;
 
 		keys.op = BLOOM_OP_TEST;
+		if (bloom_host_vector_begin())
+			bloom_host_vector_begin()->few_present = width % 2;
 		for (u32 vector = 0; vector < 2; vector++) {
 			keys.results = results[vector];
 			native_slice(filter, keys, vector);

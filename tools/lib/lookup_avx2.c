@@ -12,8 +12,8 @@
 static __always_inline bool line_holds(const struct bloom_geometry *geometry,
 				       const atomic64_t *words, u64 hash)
 {
-	static const u32 shifts[LANES] = { 0, 4, 8, 12, 16, 20, 24, 28 }, nibble = 15, one = 1;
 	u32 __ymm low, quarters, bits;
+	static const u32 shifts[LANES] = { 0, 4, 8, 12, 16, 20, 24, 28 }, nibble = 15, one = 1;
 	struct bloom_probe probe[2];
 	bool holds;
 
