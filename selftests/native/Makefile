@@ -23,11 +23,11 @@ $(N)/obj/%_avx2.o: AS_IN_KERNEL += -msse -msse2 -mavx -mavx2
 endif
 
 CORE_OBJECTS := $(NATIVE_CORE:%=$(N)/obj/%.o)
-API_OBJECTS := $(patsubst %.c,$(N)/obj/%.o,$(filter-out %/host.c,$(wildcard tools/lib/*.c)))
+API_OBJECTS := $(patsubst %.c,$(N)/obj/%.o,$(filter-out %/host.c,$(API)))
 .SECONDARY: $(CORE_OBJECTS) $(API_OBJECTS)
 
 # The API takes doubles, which the kernel's code generation rules out.
-$(API_OBJECTS): AS_IN_KERNEL :=
+$(API_OBJECTS): AS_IN_KERNEL = $(if $(filter %_avx2.o,$@),-mavx2)
 
 $(N)/obj/%.o: %.c $(NATIVE_DEPS) | build/linux
 	@mkdir -p $(@D)
@@ -41,6 +41,7 @@ native-tests: $(NATIVE_TESTS)
 $(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 
+$(N)/batch_test: $(API_OBJECTS)
 $(N)/golden_test: $(API_OBJECTS) selftests/golden/decode.h
 $(N)/addresses_test: tools/bloomctl/input/addresses.c tools/bloomctl/input/columns.c tools/bloomctl/input/exceptions.c
 

@@ -230,9 +230,9 @@ static void growing_keep_reserve(struct bloom_contents *contents)
 	mutex_unlock(&growth->lock);
 }
 
-int bloom_growing_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+/* Out of line, so that a lookup does not pay for saving its registers. */
+static noinline int add_hash(struct growth *growth, enum bloom_op op, u64 hash)
 {
-	struct growth *growth = contents->state;
 	struct bloom_levels_caller caller = {};
 	u32 outcome = bloom_levels_apply(&growth->levels, &caller, op, hash), i;
 
@@ -246,6 +246,15 @@ int bloom_growing_apply_hash(const struct bloom_contents *contents, enum bloom_o
 				       &growth->levels.keys[i]))
 			ask_for_room(growth);
 	return outcome & BLOOM_LEVEL_PRESENT;
+}
+
+int bloom_growing_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+{
+	struct growth *growth = contents->state;
+
+	if (bloom_op_adds(op))
+		return add_hash(growth, op, hash);
+	return bloom_levels_test(&growth->levels, hash);
 }
 
 static int growing_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
