@@ -52,6 +52,13 @@ test_the_header_the_exports_and_the_manual_have_the_same_functions() {
 		root/opt/bloom/share/man/man3/libkbloom.3 | grep -oP '\bkbloom_\w+(?=\()' | sort | diff declared -
 }
 
+test_the_library_can_be_opened_at_run_time() {
+	stage install-tools
+	gcc -o opener -xc - <<<'#include <dlfcn.h>
+		int main(int argc, char **argv) { return !dlopen(argv[1], RTLD_NOW); }'
+	./opener "$PWD/root/opt/bloom/lib/libkbloom.so"
+}
+
 test_the_library_neither_prints_nor_exits() {
 	stage install-tools
 	nm -D --undefined-only root/opt/bloom/lib/libkbloom.so >imports

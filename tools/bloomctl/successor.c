@@ -65,6 +65,7 @@ const char *define_successor(struct definition definition, const struct bloom_sp
 		wanted->key = old->key;
 		wanted->key.type = key_traits(&old->key)->base;
 		definition.inner = key_traits(&old->key)->inner;
+		definition.across_nat = key_traits(&old->key)->across_nat;
 	}
 	inherit_kind(wanted, old);
 	error = inherit_window(wanted, old, may_drop_window);

@@ -10,7 +10,7 @@ static int test_by_kind(const struct bloom_contents *contents, const void *key, 
 {
 	u64 hash = bloom_hash(&contents->hasher, key, len);
 	int present = contents->kind->test_mapped ? contents->kind->test_mapped(contents, hash) :
-						    bloom_contents_apply(contents, BLOOM_OP_TEST, hash);
+						    contents->kind->apply(contents, BLOOM_OP_TEST, hash);
 
 	return bloom_check_prefix(contents, BLOOM_OP_TEST, key, len, present);
 }
@@ -79,7 +79,8 @@ static int fill_view(struct kbloom_view *view, int fd)
 	if (view->sequence & 1)
 		return -EAGAIN;
 	view->contents = map_contents(view->page, fd);
-	view->test = test_by_kind;
+	if (!IS_ERR(view->contents))
+		view->test = kbloom_choose_lookup(view->contents) ?: test_by_kind;
 	/* An error means nothing if the filter changed meanwhile. */
 	return check_view(view, fd) ?: PTR_ERR_OR_ZERO(view->contents);
 }

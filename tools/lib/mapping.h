@@ -4,6 +4,7 @@
 #define KBLOOM_MAPPING_H
 
 #include "host.h"
+#include "lookup.h"
 #include "readers.h"
 
 /**
@@ -18,7 +19,7 @@ struct kbloom_view {
 	const struct bloom_map_page *page;
 	u64 sequence;
 	struct bloom_contents *contents;
-	int (*test)(const struct bloom_contents *contents, const void *key, size_t len);
+	kbloom_lookup_fn *test;
 	struct kbloom_view *older;
 };
 

@@ -36,6 +36,10 @@ _bloom_offer_from_help() {
 		--kind) _bloom_offer bits growing slots ;;
 		--layout) _bloom_offer blocked classic ;;
 		--hash) _bloom_offer jhash nh siphash ;;
+		--ignore)
+			_bloom_offer ip.{src,dst,addr,id} ipv6.{src,dst,addr,flow} {sctp,dccp}.port icmp.ident \
+				tcp.{srcport,dstport,port,seq,ack,options} udp.{srcport,dstport,port}
+			;;
 		*) return 1 ;;
 		esac
 	fi
