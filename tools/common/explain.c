@@ -64,6 +64,30 @@ const char *explain_device(int err)
 	}
 }
 
+/* BPF programs label their holds. Other users of a filter have no name to show. */
+static const char *explain_busy(const char *name)
+{
+	FILE *holds = fopen("/proc/net/bloom_holds", "re");
+	char line[512], first[512], more[32] = "";
+	size_t len = strlen(name);
+	unsigned int count = 0;
+
+	while (holds && fgets(line, sizeof(line), holds)) {
+		line[strcspn(line, "\n")] = 0;
+		if (!strncmp(line, name, len) && line[len] == ' ' && !count++)
+			strcpy(first, line + len + 1);
+	}
+	if (holds)
+		fclose(holds);
+	if (!count)
+		return problem("%s is in use by a firewall rule or a module; remove that first",
+			       quote(name));
+	if (count > 1)
+		sprintf(more, " and %u more", count - 1);
+	return problem("%s is in use by %s%s; detach %s", quote(name), first, more,
+		       count > 1 ? "all that /proc/net/bloom_holds lists first" : "that first");
+}
+
 const char *explain_name(int err, const char *action, const char *name)
 {
 	switch (-err) {
@@ -82,8 +106,7 @@ const char *explain_name(int err, const char *action, const char *name)
 		return problem("the name %s is taken: that filter exists; destroy it, or choose another name",
 			       quote(name));
 	case EBUSY:
-		return problem("%s is in use by a firewall rule or a module; remove that first",
-			       quote(name));
+		return explain_busy(name);
 	case ENOSPC:
 		return problem("this network namespace has its limit of %d filters; destroy one",
 			       BLOOM_MAX_NAMES);
