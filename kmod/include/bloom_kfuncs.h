@@ -33,11 +33,11 @@ __bloom_kfunc int bpf_skb_bloom_packet(struct __sk_buff *ctx, __u64 id, __u32 op
 
 /*
  * For netfilter programs, which must define struct bpf_nf_ctx, as vmlinux.h does. They cannot
- * write to a packet, so the second call sets @bits in its mark for them.
+ * write to a packet, so the second call changes its mark: it clears some bits, then sets some.
  */
 struct bpf_nf_ctx;
 __bloom_kfunc int bpf_nf_bloom_packet(struct bpf_nf_ctx *ctx, __u64 id, __u32 op, __u32 flags);
-__bloom_kfunc void bpf_nf_bloom_mark(struct bpf_nf_ctx *ctx, __u32 bits);
+__bloom_kfunc void bpf_nf_bloom_mark(struct bpf_nf_ctx *ctx, __u32 clear, __u32 set);
 
 /*
  * A hold keeps a filter from being destroyed: BLOOM_IOC_DESTROY fails with EBUSY, and

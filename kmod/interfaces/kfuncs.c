@@ -70,9 +70,9 @@ __bpf_kfunc int bpf_nf_bloom_packet(struct bpf_nf_ctx *ctx, u64 id, u32 op, u32 
 	return filter ? bloom_apply_skb(filter, op, ctx->skb, flags) : -ENOENT;
 }
 
-__bpf_kfunc void bpf_nf_bloom_mark(struct bpf_nf_ctx *ctx, u32 bits)
+__bpf_kfunc void bpf_nf_bloom_mark(struct bpf_nf_ctx *ctx, u32 clear, u32 set)
 {
-	ctx->skb->mark |= bits;
+	ctx->skb->mark = (ctx->skb->mark & ~clear) | set;
 }
 
 __bpf_kfunc struct bloom_hold *bpf_bloom_hold(u64 id, void *label, u32 label__sz)
@@ -97,6 +97,7 @@ __bpf_kfunc void bpf_bloom_hold_dtor(void *hold)
 {
 	bloom_hold_abandon(hold);
 }
+
 CFI_NOSEAL(bpf_bloom_hold_dtor);
 
 BTF_KFUNCS_START(xdp_kfuncs)

@@ -200,4 +200,79 @@ TEST_F(kfuncs, the_first_packets_find_room_after_an_ioctl_used_it_up)
 	check_reserve(_metadata, variant->hook);
 }
 
+/* The variables of tools/bpf/hold.bpf.c. */
+struct hold_request {
+	__u64 id;
+	char label[96];
+};
+
+static int run_holder(const char *name, __u64 id)
+{
+	struct hold_request request = { id, "two\nlines" };
+	int zero = 0;
+
+	LIBBPF_OPTS(bpf_test_run_opts, result);
+
+	if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, ".bss"), &zero, &request, 0) ||
+	    bpf_prog_test_run_opts(bpf_program__fd(bpf_object__find_program_by_name(object, name)),
+				   &result))
+		abort();
+	return result.retval;
+}
+
+static const char *listed_holds(void)
+{
+	int fd = open("/proc/net/bloom_holds", O_RDONLY);
+	static char text[256];
+	ssize_t len = read(fd, text, sizeof(text) - 1);
+
+	close(fd);
+	text[len < 0 ? 0 : len] = 0;
+	return len < 0 ? "refused" : text;
+}
+
+TEST(a_hold_lasts_until_it_is_released_or_its_map_goes)
+{
+	const struct bpf_insn pass[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = XDP_PASS },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	int program = bpf_prog_load(BPF_PROG_TYPE_XDP, NULL, "GPL", pass, 2, NULL), fd;
+	__u64 id;
+
+	private_names();
+	object = bpf_object__open_file("build/hold.bpf.o", NULL);
+	ASSERT_NE(NULL, object);
+	ASSERT_EQ(0, bpf_object__load(object));
+	id = info_of(create_named("first", EXACT(100))).id;
+	EXPECT_EQ(1, run_holder("take", id - 1));
+	ASSERT_EQ(0, run_holder("take", id));
+	EXPECT_EQ(-EBUSY, destroy("first"));
+	EXPECT_STREQ("first two\\012lines\n", listed_holds());
+	ASSERT_EQ(0, run_holder("release", 0));
+	EXPECT_EQ(0, destroy("first"));
+	EXPECT_EQ(1, run_holder("take", id));
+
+	/* This hold stays on after we have left its namespace to die. */
+	id = info_of(create_named("second", EXACT(100))).id;
+	ASSERT_EQ(0, run_holder("take", id));
+	private_names();
+	EXPECT_STREQ("", listed_holds());
+	EXPECT_EQ(1, run_holder("take", id));
+
+	fd = create_named("third", EXACT(100));
+	id = info_of(fd).id;
+	ASSERT_EQ(0, run_holder("take", id));
+	ASSERT_EQ(0, bpf_prog_bind_map(program,
+				       bpf_object__find_map_fd_by_name(object, "bloom_hold_map"), NULL));
+	drop_privileges();
+	EXPECT_EQ(1, run_holder("take", id));
+	EXPECT_STREQ("refused", listed_holds());
+	bpf_object__close(object);
+	EXPECT_EQ(1, info_of(fd).users);
+	close(program);
+	while (info_of(fd).users)
+		usleep(10000);
+}
+
 TEST_HARNESS_MAIN

@@ -8,7 +8,7 @@
 
 /* Without the const, clang 14 leaves the kptr tag out of the BTF. */
 struct slot {
-	const struct bloom_hold __kptr *hold;
+	const struct bloom_hold __kptr * hold;
 };
 
 struct {

@@ -23,9 +23,9 @@ static const char *why_not_built(const char *user)
 	return error;
 }
 
-static const char *modprobe(void)
+static const char *run_modprobe(void)
 {
-	char *argv[] = { "modprobe", "bloom_bpf", NULL };
+	static char * const argv[] = { "modprobe", "bloom_bpf", NULL };
 	int status, err;
 	pid_t child;
 
@@ -43,7 +43,7 @@ const char *load_kfuncs(const char *user)
 	const char *error = NULL;
 
 	if (access("/sys/module/bloom_bpf", F_OK))
-		error = why_not_built(user) ?: modprobe();
+		error = why_not_built(user) ?: run_modprobe();
 	if (error)
 		return error;
 	if (access("/sys/kernel/btf/bloom_bpf", F_OK))

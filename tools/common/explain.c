@@ -75,7 +75,7 @@ static const char *explain_busy(const char *name)
 	while (holds && fgets(line, sizeof(line), holds)) {
 		line[strcspn(line, "\n")] = 0;
 		if (!strncmp(line, name, len) && line[len] == ' ' && !count++)
-			strcpy(first, line + len + 1);
+			snprintf(first, sizeof(first), "%s", line + len + 1);
 	}
 	if (holds)
 		fclose(holds);

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Rules as people write them: on the command line, or one to a line in a file. */
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <kbloom.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../common/definition.h"
+#include "../common/explain.h"
+#include "../common/message.h"
+#include "../common/spelling.h"
+#include "rules.h"
+
+#define MAX_FILE_BYTES	65536
+#define MAX_WORDS	16
+#define BLANKS		" \t\r"
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+
+enum { OPTION_SRC = LONG_ONLY, OPTION_DST, OPTION_OUT, OPTION_DEV, OPTION_MARK };
+
+const struct option_entry rule_options[] = {
+	{ OPTION_SRC, "src", NULL, "look up the source address" },
+	{ OPTION_DST, "dst", NULL, "look up the destination address" },
+	{ OPTION_OUT, "out", NULL, "look at packets that leave, not at those that arrive" },
+	{ OPTION_DEV, "dev", "DEV", "only on this device; default: on all but lo" },
+	{ OPTION_MARK, "mark", "BITS", "drop nothing: set these bits of the mark if the" HELP_INDENT
+				       "address is in the filter, and clear them if not" },
+	{}
+};
+
+static const char *take_device(const char *name, struct rule *rule)
+{
+	size_t len = strlen(name), plain = 0;
+
+	if (rule->device[0])
+		return "a rule takes one --dev; write a rule for each device";
+	while (isgraph((unsigned char)name[plain]))
+		plain++;
+	if (!len || len >= sizeof(rule->device) || plain < len)
+		return problem("bad --dev %s; give a device's name, of 1 to %zu ASCII characters",
+			       quote(name), sizeof(rule->device) - 1);
+	memcpy(rule->device, name, len);
+	return NULL;
+}
+
+static const char *take_mark(const char *text, struct rule *rule)
+{
+	char *end;
+	unsigned long long bits = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+
+	if (!isdigit((unsigned char)*text) || *end || !bits || bits > UINT32_MAX)
+		return problem("bad --mark %s; give the bits to set, from 1 to 0xffffffff", quote(text));
+	rule->mark |= bits;
+	return NULL;
+}
+
+static const char *take_option(int code, const char *value, void *context)
+{
+	struct rule *rule = context;
+
+	switch (code) {
+	case OPTION_DEV:
+		return take_device(value, rule);
+	case OPTION_MARK:
+		return take_mark(value, rule);
+	case OPTION_OUT:
+		rule->outgoing = true;
+		return NULL;
+	default:
+		rule->address |= code == OPTION_SRC ? BLOOM_PACKET_F_SRC : BLOOM_PACKET_F_DST;
+		if (rule->address == (BLOOM_PACKET_F_SRC | BLOOM_PACKET_F_DST))
+			return "a rule takes only one of --src and --dst; write a rule for each";
+		return NULL;
+	}
+}
+
+const char *parse_rule(int argc, char **argv, const char *options, struct rule *rule)
+{
+	const struct option_entry *entries[ARRAY_SIZE(rule_options)];
+	const char *error;
+
+	*rule = (struct rule){};
+	pick_options(entries, rule_options, options);
+	/* This makes getopt start afresh. */
+	optind = 0;
+	error = parse_options(argc, argv, entries, take_option, rule);
+	if (error)
+		return error;
+	if (argc - optind != 1)
+		return "a rule takes the name of one filter, as in 'bad --src'";
+	if (strlen(argv[optind]) >= sizeof(rule->filter))
+		return explain_name(-EINVAL, "open", argv[optind]);
+	memcpy(rule->filter, argv[optind], strlen(argv[optind]));
+	return NULL;
+}
+
+const char *resolve_rule(struct rule *rule)
+{
+	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
+	struct kbloom *filter = NULL;
+	int err;
+
+	if (!rule->address)
+		return "give --src or --dst, to say which address to look up";
+	err = kbloom_open(rule->filter, &filter) ?: kbloom_info(filter, &info);
+	kbloom_close(filter);
+	if (err)
+		return explain_name(err, "open", rule->filter);
+	if (!key_traits(&info.spec.key)->from_address)
+		return problem("%s has key type %s, and a rule needs addresses; create it with --key net or --key ip",
+			       quote(rule->filter), key_name(&info.spec.key));
+	rule->filter_id = info.id;
+	return NULL;
+}
+
+/* An alternative name finds the device too, but the program compares only the main one. */
+bool device_is_there(const struct rule *rule)
+{
+	char name[IF_NAMESIZE];
+
+	return !rule->device[0] ||
+	       (if_indextoname(if_nametoindex(rule->device), name) && !strcmp(name, rule->device));
+}
+
+unsigned int find_rule(const struct ruleset *set, const struct rule *rule)
+{
+	unsigned int i;
+
+	for (i = 0; i < set->count; i++) {
+		const struct rule *other = &set->rules[i];
+
+		if (!strcmp(other->filter, rule->filter) && other->address == rule->address &&
+		    other->outgoing == rule->outgoing && !strcmp(other->device, rule->device))
+			break;
+	}
+	return i;
+}
+
+const char *put_rule(struct ruleset *set, const struct rule *rule)
+{
+	unsigned int index = find_rule(set, rule);
+
+	if (index == MAX_RULES)
+		return problem("a network namespace can have at most %d rules; merge some lists",
+			       MAX_RULES);
+	set->rules[index] = *rule;
+	set->count += index == set->count;
+	return NULL;
+}
+
+static const char *read_line(char *line, struct ruleset *set)
+{
+	char *words[MAX_WORDS + 1] = { "attach" }, *word;
+	const char *error;
+	struct rule rule;
+	int count = 1;
+
+	line[strcspn(line, "#")] = 0;
+	for (word = strtok(line, BLANKS); word; word = strtok(NULL, BLANKS)) {
+		if (count == MAX_WORDS)
+			return "too many words; write one rule on each line";
+		words[count++] = word;
+	}
+	if (count == 1)
+		return NULL;
+	error = parse_rule(count, words, NULL, &rule) ?: resolve_rule(&rule);
+	if (error)
+		return error;
+	if (find_rule(set, &rule) < set->count)
+		return "an earlier line looks up the same packets in the same filter";
+	if (!device_is_there(&rule))
+		notice("no device is named %s yet; its rule applies once one is", quote(rule.device));
+	return put_rule(set, &rule);
+}
+
+static char *read_text(const char *path)
+{
+	static char text[MAX_FILE_BYTES + 1];
+	FILE *file = fopen(path, "re");
+	size_t len = file ? fread(text, 1, sizeof(text), file) : 0;
+
+	if (!file || ferror(file))
+		fail_errno("cannot read %s", quote(path));
+	fclose(file);
+	if (len > MAX_FILE_BYTES)
+		fail("%s is too long for rules: the limit is %d bytes", quote(path), MAX_FILE_BYTES);
+	if (strlen(text) < len)
+		fail("%s has a zero byte, so it is not plain text; save it as UTF-8", quote(path));
+	return text + (strncmp(text, BYTE_ORDER_MARK, 3) ? 0 : 3);
+}
+
+unsigned int read_rules(const char *path, struct ruleset *set)
+{
+	char *rest = read_text(path);
+	unsigned int number, bad = 0;
+
+	for (number = 1; rest; number++) {
+		const char *error = read_line(strsep(&rest, "\n"), set);
+
+		if (error) {
+			notice("%s, line %u: %s", quote(path), number, error);
+			bad++;
+		}
+	}
+	return bad;
+}

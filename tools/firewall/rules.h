@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Rules as people write them. Functions that return a string return NULL or a message. */
+#ifndef BLOOM_FIREWALL_RULES_H
+#define BLOOM_FIREWALL_RULES_H
+
+#include "../common/options.h"
+#include "ruleset.h"
+
+extern const struct option_entry rule_options[];
+
+/* @argv starts at the command. @options names those of rule_options that it takes. */
+const char *parse_rule(int argc, char **argv, const char *options, struct rule *rule);
+
+/* Check that the rule is whole and that its filter suits it, and fill in the filter's id. */
+const char *resolve_rule(struct rule *rule);
+
+/* Whether the rule's device, if it names one, has that name now. */
+bool device_is_there(const struct rule *rule);
+
+/* The index of the rule that looks at the same packets in the same filter, or set->count. */
+unsigned int find_rule(const struct ruleset *set, const struct rule *rule);
+
+/* Append the rule, or put it in the place of the one that find_rule() gives. */
+const char *put_rule(struct ruleset *set, const struct rule *rule);
+
+/* Read a rule from each line. Reports the lines that it cannot use, and returns how many. */
+unsigned int read_rules(const char *path, struct ruleset *set);
+
+#endif
