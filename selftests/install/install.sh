@@ -79,11 +79,11 @@ prove() {
 }
 
 test_from_the_packages() {
-	prove packages install remove
+	prove packages install damaged remove
 }
 
 test_from_a_clone() {
-	prove clone install remove
+	prove clone install damaged remove
 }
 
 test_over_the_last_release_and_then_with_no_module() {

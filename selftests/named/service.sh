@@ -33,6 +33,22 @@ test_declared_filters_come_back() {
 	same 3600000000000 "$(field window window_ns)"
 }
 
+test_after_a_failed_start_the_other_filters_are_saved() {
+	mkdir etc lib
+	echo '-n 1k' >etc/list.conf
+	ln -s nowhere etc/broken.conf
+	says 'cannot read etc/broken.conf' 1 filters start
+	bloomctl add list key
+	filters save-if-failed
+	same key "$(bloomctl test lib/list.bloom key)"
+
+	# After a good start, bloom.service does the saving itself.
+	rm etc/broken.conf lib/list.bloom
+	filters start
+	filters save-if-failed
+	same '' "$(ls lib)"
+}
+
 # Leaves a snapshot of "list" that holds "old", and no filter.
 last_boot() {
 	mkdir etc lib
@@ -86,7 +102,9 @@ test_lack_of_memory_is_not_damage() {
 	# shellcheck disable=SC2064
 	trap "echo $(<$parameters/max_bytes) >$parameters/max_bytes" EXIT
 	echo $(($(<$parameters/used_bytes) + 1000000)) >$parameters/max_bytes
-	says 'memory cap' 0 filters start
+	says 'memory cap' 1 filters start
+	# Starting again does not hide that the keys are missing.
+	says 'cannot start' 1 filters start
 	same lib/list.bloom "$(echo lib/*)"
 	expect_the_snapshot_to_outlast_it
 }
@@ -95,7 +113,7 @@ test_nothing_is_overwritten_that_could_not_be_kept() {
 	last_boot
 	truncate -s -1 good lib/list.bloom
 	mount --bind -o ro lib lib
-	says 'truncated*Read-only' 0 filters start
+	says 'truncated*Read-only' 1 filters start
 	umount lib
 	bloomctl add list new
 	mkdir bin
@@ -110,8 +128,8 @@ test_keeping_a_snapshot_takes_no_space() {
 	cp good lib/list.bloom
 	echo '-n 1k' >etc/other.conf
 	bloomctl create list -n 1k
-	filters start
 	bloomctl add list new
+	filters start
 	filters save
 	cmp good lib/list.bloom.kept-*
 	bloomctl save list - | cmp - lib/list.bloom
