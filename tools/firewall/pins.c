@@ -52,7 +52,7 @@ static void lock_file_system(void)
 	if (root < 0)
 		fail_errno("cannot open " BPF_FS ", which takes root");
 	if (fstatfs(root, &kind) || (__u32)kind.f_type != BPF_FS_MAGIC)
-		fail("rules are kept in " BPF_FS ", which is not mounted; run 'mount -t bpf bpf " BPF_FS "'. 'ip netns exec' hides it, so use 'nsenter --net=/run/netns/NAME' instead");
+		fail("rules are kept in " BPF_FS ", which is not mounted; run 'mount -t bpf none " BPF_FS "'. 'ip netns exec' hides it, so use 'nsenter --net=/run/netns/NAME' instead");
 	if (flock(root, LOCK_EX))
 		fail_errno("cannot lock " BPF_FS);
 }

@@ -117,13 +117,21 @@ const char *resolve_rule(struct rule *rule)
 	return NULL;
 }
 
-/* An alternative name finds the device too, but the program compares only the main one. */
+/* if_nametoindex() would also accept an alternative name, which the program does not compare. */
 bool device_is_there(const struct rule *rule)
 {
-	char name[IF_NAMESIZE];
+	struct if_nameindex *all, *one;
+	bool found = false;
 
-	return !rule->device[0] ||
-	       (if_indextoname(if_nametoindex(rule->device), name) && !strcmp(name, rule->device));
+	if (!rule->device[0])
+		return true;
+	all = if_nameindex();
+	if (!all)
+		fail_errno("cannot list the network devices");
+	for (one = all; one->if_name; one++)
+		found |= !strcmp(one->if_name, rule->device);
+	if_freenameindex(all);
+	return found;
 }
 
 unsigned int find_rule(const struct ruleset *set, const struct rule *rule)
