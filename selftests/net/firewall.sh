@@ -40,7 +40,7 @@ test_a_blocklist_drops_counts_and_follows_its_replacement() {
 	same '2 0' "$(let_in)"
 	same '[{"filter":"bad","address":"src","direction":"in","device":null,"action":"drop","mark":0,"packets":8,"matched":4}]' \
 		"$(bloom-firewall status --json | jq -c .)"
-	same '' "$(cat /proc/net/ip{,6}_tables_names 2>/dev/null)"
+	same '' "$(cat /proc/net/ip{,6}_tables_names 2>/dev/null || true)"
 
 	refused "'bad' is in use by a rule of bloom-firewall; detach" bloomctl destroy bad
 	same '' "$(unshare --net cat /proc/net/bloom_holds)"
