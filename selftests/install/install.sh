@@ -51,7 +51,7 @@ run_step() {
 	timeout 3600 "${qemu[@]}" -m 3G -serial "file:$2.log" -drive file=disk,format=raw,if=virtio \
 		-virtfs local,path=share,mount_tag=share,security_model=none,readonly=on \
 		-kernel "$machine/vmlinuz" -initrd "$machine/initrd" -append "$boot root=/dev/vda rw \
-			quiet systemd.mask=serial-getty@ttyS0.service route=$1 step=$2"
+			quiet modules_load=9pnet_virtio systemd.mask=serial-getty@ttyS0.service route=$1 step=$2"
 	grep -q "^$2 passed" "$2.log" || fail "$(tail -n 60 "$2.log")"
 }
 
