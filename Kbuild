@@ -29,13 +29,13 @@ CFLAGS_kmod/main.o := -DNO_KFUNCS='"$(no-kfuncs)"'
 $(if $(need-modorder),$(info Skipping bloom_bpf.ko: $(no-kfuncs)))
 else ifneq ($(wildcard $(objtree)/vmlinux),)
 obj-m += bloom_bpf.o
-bloom_bpf-y := kmod/interfaces/kfuncs.o
+bloom_bpf-y := kmod/interfaces/kfuncs.o kmod/interfaces/holds.o
 else
 # With no vmlinux kbuild gives modules no BTF, and then they offer no kfuncs. So we
 # add it ourselves, on top of the running kernel's.
 BLOOM_BTF ?= /sys/kernel/btf/vmlinux
 obj-m += bloom_bpf.o
-bloom_bpf-y := kmod/interfaces/kfuncs.btf.o
+bloom_bpf-y := kmod/interfaces/kfuncs.btf.o kmod/interfaces/holds.o
 targets += kmod/interfaces/kfuncs.o
 $(obj)/kmod/interfaces/kfuncs.o: part-of-module := y
 endif

@@ -30,9 +30,11 @@ COMMON_OBJECTS := $(call objects,tools/common)
 BLOOMCTL_OBJECTS := $(call objects,tools/bloomctl)
 PCAP_OBJECTS := $(call objects,tools/pcap)
 XDP_OBJECTS := $(call objects,tools/xdp)
+BPF_OBJECTS := $(call objects,tools/bpf)
+FIREWALL_OBJECTS := $(call objects,tools/firewall)
 IPTABLES_OBJECTS := $(call objects,tools/iptables)
 TOOL_OBJECTS := $(COMMON_OBJECTS) $(BLOOMCTL_OBJECTS) $(PCAP_OBJECTS) $(XDP_OBJECTS) \
-	$(IPTABLES_OBJECTS)
+	$(IPTABLES_OBJECTS) $(BPF_OBJECTS) $(FIREWALL_OBJECTS)
 
 .PHONY: all modules tools clean help demo vm-files
 .DELETE_ON_ERROR:
@@ -46,11 +48,11 @@ modules:
 have = $(shell { $(1); } >/dev/null 2>&1 && echo y)
 TOOLS := build/bloomctl build/bloom-pcap
 TOOLS += $(if $(call have,pkg-config xtables),build/libxt_bloom.so)
-TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG) && command -v "$(BPFTOOL)"),build/bloom-xdp)
+TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG) && command -v "$(BPFTOOL)"),build/bloom-xdp build/bloom-firewall)
 
 tools: $(TOOLS) build/$(SHARED_LIB) ## the tools and the library, which need no kernel headers
 	@$(if $(filter %.so,$^),:,echo "Skipping libxt_bloom.so: it needs pkgconf and libxtables-dev")
-	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev, clang and bpftool")
+	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp and bloom-firewall: they need pkgconf, libbpf-dev, clang and bpftool")
 
 $(TOOL_OBJECTS): build/%.o: %.c dkms.conf
 	@mkdir -p $(@D)
@@ -75,6 +77,8 @@ $(IPTABLES_OBJECTS): OBJECT_FLAGS := -fPIC -fvisibility=hidden
 build/libxt_bloom.so: $(IPTABLES_OBJECTS) build/libkbloom.a
 	$(LINK) -shared -Wl,--exclude-libs,ALL -lxtables
 
+include tools/bpf/Makefile tools/firewall/Makefile
+
 build/dedup.bpf.o: tools/xdp/dedup.bpf.c tools/xdp/dedup.h $(KFUNCS) $(UAPI) | build
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 
@@ -84,7 +88,7 @@ build/dedup.skel.h: build/dedup.bpf.o
 build/tools/xdp/program.o: build/dedup.skel.h
 build/tools/xdp/program.o: private OBJECT_FLAGS := -Ibuild
 
-build/bloom-xdp: $(XDP_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
+build/bloom-xdp: $(XDP_OBJECTS) $(BPF_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
 	$(LINK) -lbpf
 
 build:
@@ -93,7 +97,7 @@ build:
 # What tools/vm/run needs, for the guest kernel GUEST with its headers in KDIR.
 ifdef GUEST
 vm-files: build/vm/$(GUEST)/bloom.ko build/bloomctl build/libxt_bloom.so build/bloom-xdp \
-	build/bloom-pcap
+	build/bloom-pcap build/bloom-firewall
 
 build/vm/$(GUEST)/bloom.ko: $(KMOD) $(dir $(KDIR))release
 	+tools/kbuild $(KDIR) $(@D) . W=1

@@ -51,9 +51,12 @@ install-programs: tools
 	$(COPY) tools/package/completion.bash "$(COMPLETIONS)/bloomctl"
 	ln -sf bloomctl "$(COMPLETIONS)/bloom-pcap"
 	ln -sf bloomctl "$(COMPLETIONS)/bloom-xdp"
+	ln -sf bloomctl "$(COMPLETIONS)/bloom-firewall"
 	install -D -t "$(DEST)/libexec/bloom" tools/package/filters
 	sed 's|@PREFIX@|$(PREFIX)|g' tools/package/bloom.service | \
 		$(COPY) /dev/stdin "$(DESTDIR)$(UNITDIR)/bloom.service"
+	sed 's|@PREFIX@|$(PREFIX)|g' tools/package/bloom-save.service | \
+		$(COPY) /dev/stdin "$(DESTDIR)$(UNITDIR)/bloom-save.service"
 	install -d "$(DESTDIR)/etc/bloom"
 
 install-dkms:
@@ -64,10 +67,12 @@ install-dkms:
 # Stopping the service saves the filters, so it comes first.
 uninstall: ## remove all that install put in; declarations and saved filters stay
 	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom.service" ] || systemctl -q disable --now bloom.service)
+	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom-save.service" ] || systemctl -q stop bloom-save.service)
 	rm -rf "$(DEST)/include/bloom" "$(DEST)/share/doc/bloom" "$(DEST)/libexec/bloom"
 	rm -f $(UAPI:uapi/%="$(DEST)/include/%") "$(DESTDIR)$(UNITDIR)/bloom.service" \
+		"$(DESTDIR)$(UNITDIR)/bloom-save.service" \
 		$(if $(XTLIBDIR),"$(DESTDIR)$(XTLIBDIR)/libxt_bloom.so") \
-		$(foreach tool,bloomctl bloom-pcap bloom-xdp,"$(DEST)/bin/$(tool)" "$(COMPLETIONS)/$(tool)" \
+		$(foreach tool,bloomctl bloom-pcap bloom-xdp bloom-firewall,"$(DEST)/bin/$(tool)" "$(COMPLETIONS)/$(tool)" \
 			"$(DEST)/share/man/man8/$(tool).8")
 	rm -f "$(DESTDIR)$(LIBDIR)"/libkbloom.so* "$(DESTDIR)$(LIBDIR)/pkgconfig/kbloom.pc" \
 		"$(DEST)/include/kbloom.h" "$(DEST)/share/man/man3/libkbloom.3"

@@ -73,6 +73,15 @@ _bloom_xdp() {
 	fi
 }
 
+_bloom_firewall() {
+	_bloom_offer_from_help "$@" && return
+	case ${COMP_WORDS[1]}:$3 in
+	*:--dev) _bloom_offer "$(ls /sys/class/net)" ;;
+	attach:attach | detach:detach) _bloom_offer "$(_bloom_filters)" ;;
+	esac
+}
+
+complete -o default -F _bloom_firewall bloom-firewall
 complete -o default -F _bloomctl bloomctl
 complete -o default -F _bloom_pcap bloom-pcap
 complete -F _bloom_xdp bloom-xdp
