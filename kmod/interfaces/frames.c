@@ -8,11 +8,20 @@
 #include <net/netdev_rx_queue.h>
 #include <net/xdp.h>
 
+#include "../core/filter/sources.h"
 #include "../core/packet/packet.h"
+#include "../core/segments.h"
 #include "../filter/lifetime.h"
+
+static u32 source_of(u32 flags)
+{
+	return flags >> BLOOM_PACKET_SOURCE_SHIFT;
+}
 
 bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags)
 {
+	if (filter->key_traits->base == BLOOM_KEY_PACKET)
+		flags -= BLOOM_PACKET_SOURCE(source_of(flags));
 	return bloom_packet_flags_suit(filter->key_traits, flags);
 }
 EXPORT_SYMBOL_GPL(bloom_takes_packets);
@@ -55,21 +64,41 @@ static noinline int apply_address(struct bloom_filter *filter,
 				       false);
 }
 
+/* A sender repeats ACKs and RSTs on purpose, and only the source tells those from copies. */
+static int apply_key(struct bloom_filter *filter, const struct bloom_contents *contents,
+		     enum bloom_op op, const struct bloom_frame *frame, u32 flags)
+{
+	u32 source = source_of(flags);
+	u64 hash;
+	int ret;
+
+	if (bloom_frame_hash(frame, &filter->key, flags, &contents->hasher, &hash))
+		return -ENOKEY;
+	if (!source || !bloom_frame_is_bare_segment(frame, filter->key_traits->inner))
+		return bloom_filter_apply_hash(filter, contents, op, hash, false);
+	ret = bloom_apply_from_source(contents, hash, source);
+	if (ret >= 0)
+		bloom_filter_count(filter, op, 1, ret);
+	else if (ret == -ENOSPC)
+		bloom_note_no_room(filter, contents, false);
+	return ret;
+}
+
 static int apply_frame(struct bloom_filter *filter, enum bloom_op op,
 		       const struct bloom_frame *frame, u32 flags)
 {
 	const struct bloom_contents *contents;
-	int ret = -ENOKEY;
-	u64 hash;
+	int ret;
 
-	if (!bloom_op_is_valid(op) || !bloom_takes_packets(filter, flags))
+	if (!bloom_op_is_valid(op) || !bloom_takes_packets(filter, flags) ||
+	    (source_of(flags) && op != BLOOM_OP_TEST_AND_ADD))
 		return -EINVAL;
 	rcu_read_lock();
 	contents = rcu_dereference(filter->contents);
 	if (filter->key_traits->prefixes)
 		ret = apply_address(filter, contents, op, frame, flags);
-	else if (!bloom_frame_hash(frame, &filter->key, flags, &contents->hasher, &hash))
-		ret = bloom_filter_apply_hash(filter, contents, op, hash, false);
+	else
+		ret = apply_key(filter, contents, op, frame, flags);
 	if (ret == -ENOKEY)
 		this_cpu_inc(filter->counters->unkeyed);
 	else if (op == BLOOM_OP_TEST && ret == 1)
