@@ -1,35 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Drop the packets that a filter has seen. On any error, the packet passes. */
+/* Sort a port's packets into firsts and copies. A packet that cannot be judged is a first. */
 #include <linux/bloom.h>
 #include <linux/bpf.h>
+#include <linux/errno.h>
 #include <bpf/bpf_helpers.h>
 
 #include "bloom_kfuncs.h"
-#include "dedup.h"
+#include "maps.bpf.h"
 
-/* Set by the loader. */
-struct dedup_settings settings;
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct dedup_control);
+} bloom_control SEC(".maps");
+
+static __always_inline int send(const struct dedup_settings *settings, enum outlet outlet,
+				int verdict_with_no_target)
+{
+	__u32 target = settings->targets[outlet], *sender;
+
+	if (!target)
+		return verdict_with_no_target;
+	sender = entry_of(&bloom_sender);
+	if (sender)
+		*sender = settings->anchor_id;
+	return bpf_redirect(target, 0);
+}
 
 SEC("xdp.frags")
 int bloom_dedup(struct xdp_md *ctx)
 {
-	enum bloom_op op = settings.only_test ? BLOOM_OP_TEST : BLOOM_OP_TEST_AND_ADD;
+	struct dedup_counters *counters = entry_of(&bloom_counters);
+	struct dedup_control *control = entry_of(&bloom_control);
+	const struct dedup_settings *settings;
+	int ret;
 
-	if (bpf_xdp_bloom_packet(ctx, settings.filter_id, op, settings.packet_flags) == 1)
-		return settings.verdict_if_present;
-	return XDP_PASS;
-}
+	if (!counters || !control)
+		return XDP_PASS;
+	settings = &control->settings[control->current & 1];
+	ret = bpf_xdp_bloom_packet(ctx, settings->filter_id,
+				   settings->only_test ? BLOOM_OP_TEST : BLOOM_OP_TEST_AND_ADD,
+				   settings->packet_flags | BLOOM_PACKET_SOURCE(settings->source));
+	/* The port is being set up, or has left for a namespace where the targets mean nothing. */
+	if (ret == -ENOENT)
+		return XDP_PASS;
 
-/*
- * The loader runs this once, to set the filter's BLOOM_STATE_F_FOUND_BY_ID before any packet
- * comes. The op is invalid on purpose: the filter is looked up, but no key or counter changes.
- */
-SEC("xdp")
-int bloom_announce(struct xdp_md *ctx)
-{
-	__u8 key = 0;
-
-	return bpf_xdp_bloom_key(ctx, settings.filter_id, ~0U, &key, sizeof(key));
+	counters->count[ret == 0 ? NEW : ret == 1 ? COPY : ret == -ENOKEY ? UNKEYED : UNCHECKED]++;
+	if (ret == 1 && settings->verdict_if_present == XDP_DROP)
+		return send(settings, COPIES, XDP_DROP);
+	return send(settings, FIRSTS, XDP_PASS);
 }
 
 char _license[] SEC("license") = "GPL";

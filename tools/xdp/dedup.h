@@ -1,16 +1,62 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What bloom-xdp tells its program. */
+/* What bloom-xdp and its BPF programs share. */
 #ifndef BLOOM_DEDUP_H
 #define BLOOM_DEDUP_H
 
 #include <linux/types.h>
 
-/* A later bloom-xdp reads this back from a running program, so its size stays. */
+#define DEVICE_NAME_SIZE 16
+
+/* Where frames go: --to, and --copies-to. */
+enum outlet { FIRSTS, COPIES, OUTLETS };
+
+/* What bloom-xdp has changed on a port, and must change back. */
+#define MADE_PROMISCUOUS	(1U << 0)
+#define KEPT_VLAN_TAGS		(1U << 1)
+
+/**
+ * struct dedup_settings - the job of one port
+ * @filter_id: 0 for none, and then every packet passes
+ * @verdict_if_present: XDP_DROP, or XDP_PASS to treat a copy like the first
+ * @only_test: add nothing
+ * @packet_flags: BLOOM_PACKET_F_*
+ * @source: for BLOOM_PACKET_SOURCE(), or 0 while no other port adds to the filter
+ * @anchor_id: of the anchor's program, which is unique on the host
+ * @targets: their indexes, or 0
+ * @target_names: to show once a target is gone
+ * @namespace: the inode of the port's network namespace
+ * @ifindex: of the port
+ * @changes: MADE_PROMISCUOUS and KEPT_VLAN_TAGS
+ * @counts_failures: the tracepoints are being watched
+ *
+ * A program with no &struct dedup_control has the fields before @source as its only map.
+ */
 struct dedup_settings {
 	__u64 filter_id;
 	__u32 verdict_if_present;
 	__u16 only_test;
 	__u16 packet_flags;
+	__u32 source;
+	__u32 anchor_id;
+	__u32 targets[OUTLETS];
+	char target_names[OUTLETS][DEVICE_NAME_SIZE];
+	__u64 namespace;
+	__u32 ifindex;
+	__u16 changes;
+	__u16 counts_failures;
+};
+
+/* bloom-xdp fills in the spare settings and then switches, so no packet sees half of each. */
+struct dedup_control {
+	__u64 current;
+	struct dedup_settings settings[2];
+};
+
+/* Each packet counts in one of the first four. */
+enum dedup_counter { NEW, COPY, UNKEYED, UNCHECKED, FAILED_REDIRECT, COUNTERS };
+
+struct dedup_counters {
+	__u64 count[COUNTERS];
 };
 
 #endif

@@ -1,23 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The program in dedup.bpf.c, on a device. On an error these exit. */
+/* The program in dedup.bpf.c, on a device. */
 #ifndef BLOOM_XDP_PROGRAM_H
 #define BLOOM_XDP_PROGRAM_H
 
-#include "dedup.h"
+#include "device.h"
 
-struct attachment {
-	int ifindex;
-	int fd;		/* -1 if the device has no program */
-	__u32 mode;	/* XDP_FLAGS_*_MODE */
-	bool foreign;	/* the program is not ours */
-	char name[16];
+#define PROGRAM_NAME	"bloom_dedup"
+#define BPF_MOUNT	"/sys/fs/bpf"
+
+/**
+ * struct program - a loaded program of ours
+ * @fd: -1 if there is none
+ * @id: the kernel's
+ * @control: its maps. All are -1 if it has no &struct dedup_control, and cannot be changed.
+ * @counters: see above
+ * @sender: see above
+ * @anchor: see anchor.h
+ * @dispatched: libxdp's dispatcher runs it
+ * @settings: those in force
+ */
+struct program {
+	int fd;
+	__u32 id;
+	int control, counters, sender, anchor;
+	bool dispatched;
 	struct dedup_settings settings;
 };
 
-struct attachment find_attachment(const char *dev);
-int load_program(const struct dedup_settings *settings);
+#define NO_PROGRAM ((struct program){ .fd = -1, .control = -1, .counters = -1, .sender = -1, .anchor = -1 })
 
-/* Put @program, or none if it is -1, in the place of the one that was found. Sets errno. */
-int replace_program(const struct attachment *old, int program, __u32 mode);
+/* Takes over @fd. Returns NO_PROGRAM if that is not ours, and exits on an error. */
+struct program examine_program(int fd);
+struct program find_program(const struct device *device);
+
+/* Why we cannot join what is on the device, or NULL. */
+const char *explain_taken(const struct device *device);
+
+/*
+ * Load a program that passes everything, and attach it in @mode, which is 0 or one of
+ * XDP_FLAGS_*_MODE. These three return 0, or -1 with errno set.
+ */
+int install_program(const struct device *device, __u32 mode, struct program *program);
+int remove_program(const struct device *device, __u32 mode, const struct program *program);
+int write_settings(struct program *program, const struct dedup_settings *settings);
+
+/* The sums over all CPUs. Exits on an error. */
+struct dedup_counters read_counters(const struct program *program);
 
 #endif

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tying BPF objects to the life of a network device. */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+
+#include "anchor.h"
+
+static const __u32 zero;
+
+int create_anchor_map(int program)
+{
+	int map = bpf_map_create(BPF_MAP_TYPE_DEVMAP, ANCHOR_MAP, sizeof(zero),
+				 sizeof(struct bpf_devmap_val), 1, NULL);
+
+	return map < 0 || bpf_prog_bind_map(program, map, NULL) ? -1 : map;
+}
+
+int create_anchor(__u32 *id)
+{
+	static const struct bpf_insn return_pass[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0, .imm = XDP_PASS },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	struct bpf_prog_load_opts options = { sizeof(options), .expected_attach_type = BPF_XDP_DEVMAP };
+	int anchor = bpf_prog_load(BPF_PROG_TYPE_XDP, "bloom_anchor", "GPL", return_pass,
+				   ARRAY_SIZE(return_pass), &options);
+	struct bpf_prog_info info = {};
+	__u32 size = sizeof(info);
+
+	if (anchor < 0 || bpf_obj_get_info_by_fd(anchor, &info, &size))
+		return -1;
+	*id = info.id;
+	return anchor;
+}
+
+int open_anchor(int map)
+{
+	struct bpf_devmap_val entry;
+	int anchor;
+
+	if (bpf_map_lookup_elem(map, &zero, &entry))
+		return -1;
+	anchor = bpf_prog_get_fd_by_id(entry.bpf_prog.id);
+	return anchor < 0 ? -1 : anchor;
+}
+
+int set_anchor(int map, __u32 ifindex, int anchor)
+{
+	struct bpf_devmap_val entry = { .ifindex = ifindex, .bpf_prog.fd = anchor };
+
+	return bpf_map_update_elem(map, &zero, &entry, 0) ? -1 : 0;
+}

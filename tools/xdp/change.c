@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Changing ports. All that can fail comes first, and does nothing to any packet, since a new
+ * program passes everything. Only then do the ports get their settings.
+ */
+#include <bpf/libbpf.h>
+#include <fcntl.h>
+#include <linux/if_link.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "../bpf/hold.h"
+#include "../common/message.h"
+#include "anchor.h"
+#include "change.h"
+#include "failures.h"
+
+#define LOCK_FILE "/run/bloom-xdp.lock"
+
+/**
+ * struct step - what has been done to a port so far
+ * @port: the port
+ * @before: the program that it had
+ * @old_anchor: of that program, or -1
+ * @anchor: the new one, or -1
+ * @changes: to the device, as for change_device()
+ * @unseated: @before was taken off, because its settings cannot be changed
+ * @anchored: @anchor is in the port's map
+ */
+struct step {
+	struct port *port;
+	struct program before;
+	int old_anchor, anchor;
+	unsigned int changes;
+	bool unseated, anchored;
+};
+
+/* An error ends the process, so an exit handler undoes these. */
+static struct step *steps;
+static size_t step_count;
+
+struct ports begin_change(void)
+{
+	int lock = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	struct ports ports;
+
+	if (lock < 0 || flock(lock, LOCK_EX))
+		fail_errno("cannot lock " LOCK_FILE ", which takes root");
+	ports = find_ports();
+	remove_stale_pins(&ports);
+	return ports;
+}
+
+/* A signal must not leave the change half made. */
+static void block_signals(void)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+}
+
+static void undo_step(const struct step *step)
+{
+	const struct port *port = step->port;
+	int err = 0;
+
+	if (step->anchor >= 0)
+		release_filter(step->anchor);
+	change_device_back(&port->device, step->changes);
+	if (port->program.fd >= 0 && port->program.id != step->before.id)
+		err = remove_program(&port->device, port->mode, &port->program);
+	else if (step->anchored && step->old_anchor >= 0)
+		err = set_anchor(port->program.anchor, port->device.ifindex, step->old_anchor);
+	if (!err && step->unseated)
+		err = bpf_xdp_attach(port->device.ifindex, step->before.fd, port->mode, NULL);
+	if (err)
+		notice("cannot put %s back as it was: %m", quote(port->device.name));
+}
+
+static void undo_steps(void)
+{
+	while (step_count)
+		undo_step(&steps[--step_count]);
+}
+
+static void ensure_program(struct step *step)
+{
+	struct port *port = step->port;
+
+	if (port->program.anchor >= 0) {
+		step->old_anchor = open_anchor(port->program.anchor);
+		return;
+	}
+	if (port->program.fd >= 0) {
+		if (remove_program(&port->device, port->mode, &port->program))
+			fail_errno("cannot replace the program on %s", quote(port->device.name));
+		step->unseated = true;
+		port->program = NO_PROGRAM;
+	}
+	if (install_program(&port->device, port->mode, &port->program))
+		fail_errno("cannot attach to %s%s", quote(port->device.name),
+			   port->mode == XDP_FLAGS_SKB_MODE ? "" : " (try --generic)");
+}
+
+static void make_anchor(struct step *step)
+{
+	struct port *port = step->port;
+	const char *reason;
+	char label[64];
+
+	step->anchor = create_anchor(&port->next.anchor_id);
+	if (step->anchor < 0)
+		fail_errno("cannot attach to %s", quote(port->device.name));
+	snprintf(label, sizeof(label), "bloom-xdp on %s", port->device.name);
+	fail_on(hold_filter(step->anchor, port->next.filter_id, label));
+	if (port->next.targets[FIRSTS] || port->next.targets[COPIES]) {
+		reason = watch_for_failures(&port->program, &port->next, step->anchor);
+		port->next.counts_failures = !reason;
+		if (reason)
+			notice("warning: failed redirects from %s will not be counted: %s",
+			       quote(port->device.name), reason);
+	}
+	if (set_anchor(port->program.anchor, port->device.ifindex, step->anchor))
+		fail_errno("cannot attach to %s", quote(port->device.name));
+	step->anchored = true;
+}
+
+/* On the way in, the next settings have the changes that are wanted; then, those that are ours. */
+static void prepare(struct port *port)
+{
+	struct step *step = &steps[step_count++];
+
+	*step = (struct step){ port, port->program, .old_anchor = -1, .anchor = -1 };
+	ensure_program(step);
+	make_anchor(step);
+	step->changes = change_device(&port->device, port->next.changes);
+	port->next.changes &= step->changes | step->before.settings.changes;
+}
+
+/* The other ports of a filter change too, when they gain or lose company. */
+static void write_next_settings(struct ports *ports)
+{
+	for_each_port(port, ports)
+		if (port->program.control >= 0 && memcmp(&port->next, &port->program.settings, sizeof(port->next)) &&
+		    write_settings(&port->program, &port->next))
+			fail_errno("cannot change the settings of %s", quote(port->device.name));
+}
+
+void attach_named(struct ports *ports)
+{
+	size_t count, i;
+
+	steps = allocate(ports->count, sizeof(*steps));
+	atexit(undo_steps);
+	block_signals();
+	for_each_port(port, ports)
+		if (port->named)
+			prepare(port);
+	count = step_count;
+	step_count = 0;
+
+	write_next_settings(ports);
+	for (i = 0; i < count; i++) {
+		const struct port *port = steps[i].port;
+
+		change_device_back(&port->device, steps[i].before.settings.changes & ~port->next.changes);
+		if (steps[i].old_anchor >= 0)
+			fail_on(release_filter(steps[i].old_anchor));
+	}
+}
+
+void detach_named(struct ports *ports)
+{
+	block_signals();
+	for_each_port(port, ports) {
+		int anchor;
+
+		if (!port->named)
+			continue;
+		anchor = open_anchor(port->program.anchor);
+		if (remove_program(&port->device, port->mode, &port->program))
+			fail_errno("cannot detach from %s", quote(port->device.name));
+		change_device_back(&port->device, port->program.settings.changes);
+		if (anchor >= 0)
+			fail_on(release_filter(anchor));
+		port->program = NO_PROGRAM;
+	}
+	write_next_settings(ports);
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The network devices of this namespace. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <linux/ethtool.h>
+#include <linux/genetlink.h>
+#include <linux/if_arp.h>
+#include <linux/sockios.h>
+
+#include "../common/message.h"
+#include "device.h"
+#include "netlink.h"
+
+/* From <linux/netdev.h>, which came with Linux 6.3. */
+#define NETDEV_CMD_DEV_GET		1
+#define NETDEV_A_DEV_IFINDEX		1
+#define NETDEV_A_DEV_XDP_FEATURES	3
+
+struct device_list {
+	struct device *devices;
+	size_t count, room;
+};
+
+static void take_device(const struct nlmsghdr *answer, void *context)
+{
+	const struct ifinfomsg *info = NLMSG_DATA(answer);
+	struct attributes all = attributes_of(answer, sizeof(*info));
+	struct attributes xdp = find_attribute(all, IFLA_XDP);
+	struct device_list *list = context;
+	struct device device = {
+		.ifindex = info->ifi_index,
+		.ethernet = info->ifi_type == ARPHRD_ETHER,
+		.up = info->ifi_flags & IFF_UP,
+		.carrier = info->ifi_flags & IFF_LOWER_UP,
+	};
+
+	read_attribute(all, IFLA_IFNAME, device.name, sizeof(device.name) - 1);
+	read_attribute(find_attribute(all, IFLA_LINKINFO), IFLA_INFO_KIND, device.kind,
+		       sizeof(device.kind) - 1);
+	if (!find_attribute(all, IFLA_LINK_NETNSID).start)
+		read_attribute(all, IFLA_LINK, &device.link, sizeof(__u32));
+	read_attribute(all, IFLA_MASTER, &device.master, sizeof(__u32));
+	read_attribute(all, IFLA_MTU, &device.mtu, sizeof(__u32));
+	read_attribute(xdp, IFLA_XDP_DRV_PROG_ID, &device.native_program, sizeof(__u32));
+	read_attribute(xdp, IFLA_XDP_SKB_PROG_ID, &device.generic_program, sizeof(__u32));
+
+	if (list->count == list->room) {
+		list->room = 2 * list->room + 16;
+		list->devices = reallocarray(list->devices, list->room, sizeof(device));
+		if (!list->devices)
+			fail_errno("cannot list the network devices");
+	}
+	list->devices[list->count++] = device;
+}
+
+struct device *list_devices(size_t *count)
+{
+	const struct {
+		struct nlmsghdr header;
+		struct ifinfomsg info;
+	} request = { { sizeof(request), RTM_GETLINK, NLM_F_REQUEST | NLM_F_DUMP } };
+	struct device_list list = {};
+
+	while (ask_kernel(NETLINK_ROUTE, &request.header, take_device, &list)) {
+		if (errno != EAGAIN)
+			fail_errno("cannot list the network devices");
+		list.count = 0;
+	}
+	*count = list.count;
+	return list.devices;
+}
+
+static void take_family(const struct nlmsghdr *answer, void *family)
+{
+	read_attribute(attributes_of(answer, GENL_HDRLEN), CTRL_ATTR_FAMILY_ID, family, sizeof(__u16));
+}
+
+static void take_features(const struct nlmsghdr *answer, void *features)
+{
+	read_attribute(attributes_of(answer, GENL_HDRLEN), NETDEV_A_DEV_XDP_FEATURES, features,
+		       sizeof(__u64));
+}
+
+__u64 xdp_features(const struct device *device)
+{
+	const struct {
+		struct nlmsghdr header;
+		struct genlmsghdr generic;
+		struct nlattr attribute;
+		char name[8];
+	} which_family = {
+		{ sizeof(which_family), GENL_ID_CTRL, NLM_F_REQUEST }, { CTRL_CMD_GETFAMILY, 1 },
+		{ NLA_HDRLEN + sizeof("netdev"), CTRL_ATTR_FAMILY_NAME }, "netdev"
+	};
+	struct {
+		struct nlmsghdr header;
+		struct genlmsghdr generic;
+		struct nlattr attribute;
+		__u32 ifindex;
+	} request = {
+		{ sizeof(request), 0, NLM_F_REQUEST }, { NETDEV_CMD_DEV_GET, 1 },
+		{ NLA_HDRLEN + sizeof(__u32), NETDEV_A_DEV_IFINDEX }, device->ifindex
+	};
+	__u64 features = 0;
+
+	if (ask_kernel(NETLINK_GENERIC, &which_family.header, take_family, &request.header.nlmsg_type) ||
+	    ask_kernel(NETLINK_GENERIC, &request.header, take_features, &features))
+		fail_errno("cannot ask what %s can do in XDP", quote(device->name));
+	return features;
+}
+
+static int device_ioctl(const struct device *device, unsigned long command, struct ifreq *request)
+{
+	static int fd = -1;
+
+	if (fd < 0)
+		fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	memcpy(request->ifr_name, device->name, IFNAMSIZ);
+	return ioctl(fd, command, request);
+}
+
+/* These two return whether they changed anything. */
+static bool set_promiscuous(const struct device *device, bool on)
+{
+	struct ifreq request = {};
+
+	if (!device_ioctl(device, SIOCGIFFLAGS, &request)) {
+		if (!!(request.ifr_flags & IFF_PROMISC) == on)
+			return false;
+		request.ifr_flags ^= IFF_PROMISC;
+		if (!device_ioctl(device, SIOCSIFFLAGS, &request))
+			return true;
+	}
+	notice("warning: cannot turn promiscuous mode %s on %s: %m", on ? "on" : "off", quote(device->name));
+	return false;
+}
+
+static bool set_tag_stripping(const struct device *device, bool on)
+{
+	struct ethtool_value flags = { ETHTOOL_GFLAGS };
+	struct ifreq request = { .ifr_data = &flags };
+
+	if (!device_ioctl(device, SIOCETHTOOL, &request)) {
+		if (!!(flags.data & ETH_FLAG_RXVLAN) == on)
+			return false;
+		flags = (struct ethtool_value){ ETHTOOL_SFLAGS, flags.data ^ ETH_FLAG_RXVLAN };
+		if (!device_ioctl(device, SIOCETHTOOL, &request))
+			return true;
+	}
+	notice("warning: cannot turn rxvlan %s on %s: %m%s", on ? "on" : "off", quote(device->name),
+	       on ? "" : "; frames may leave without their VLAN tags");
+	return false;
+}
+
+unsigned int change_device(const struct device *device, unsigned int changes)
+{
+	if (changes & MADE_PROMISCUOUS && !set_promiscuous(device, true))
+		changes &= ~MADE_PROMISCUOUS;
+	if (changes & KEPT_VLAN_TAGS && !set_tag_stripping(device, false))
+		changes &= ~KEPT_VLAN_TAGS;
+	return changes;
+}
+
+void change_device_back(const struct device *device, unsigned int changes)
+{
+	if (changes & MADE_PROMISCUOUS)
+		set_promiscuous(device, false);
+	if (changes & KEPT_VLAN_TAGS)
+		set_tag_stripping(device, true);
+}
