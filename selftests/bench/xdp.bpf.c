@@ -58,21 +58,55 @@ static __always_inline __u64 hash_packet(struct xdp_md *ctx)
 	return hash;
 }
 
+static __always_inline int is_in_lru_map(struct xdp_md *ctx)
+{
+	__u64 now = bpf_ktime_get_ns(), hash = hash_packet(ctx);
+	__u64 *then = bpf_map_lookup_elem(&last_seen, &hash);
+
+	if (then && now - *then < XDP_BENCH_WINDOW_NS)
+		return 1;
+	bpf_map_update_elem(&last_seen, &hash, &now, BPF_ANY);
+	return 0;
+}
+
 SEC("xdp")
 int with_lru_map(struct xdp_md *ctx)
 {
-	__u64 now, hash, *then;
-
 	if (renumber(ctx))
 		return XDP_ABORTED;
-	now = bpf_ktime_get_ns();
-	hash = hash_packet(ctx);
-	then = bpf_map_lookup_elem(&last_seen, &hash);
-	if (then && now - *then < XDP_BENCH_WINDOW_NS)
-		bench.seen++;
-	else
-		bpf_map_update_elem(&last_seen, &hash, &now, BPF_ANY);
+	bench.seen += is_in_lru_map(ctx);
 	return XDP_PASS;
+}
+
+/* The rest is for xdp_broker.c. This sends each packet out of one tap, and then out of the other. */
+SEC("xdp")
+int mirror(struct xdp_md *ctx)
+{
+	__u64 *serial = (void *)(long)ctx->data + SERIAL_AT;
+
+	if ((void *)(serial + 1) > (void *)(long)ctx->data_end)
+		return XDP_ABORTED;
+	*serial = bench.serial / 2;
+	return bpf_redirect(bench.serial++ % 2 ? bench.taps[1] : bench.taps[0], 0);
+}
+
+SEC("xdp")
+int redirect_all(struct xdp_md *ctx)
+{
+	return bpf_redirect(bench.target, 0);
+}
+
+SEC("xdp")
+int redirect_by_map(struct xdp_md *ctx)
+{
+	return is_in_lru_map(ctx) ? XDP_DROP : bpf_redirect(bench.target, 0);
+}
+
+SEC("xdp")
+int sensor(struct xdp_md *ctx)
+{
+	bench.delivered++;
+	return XDP_DROP;
 }
 
 char _license[] SEC("license") = "GPL";

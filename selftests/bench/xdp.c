@@ -11,6 +11,7 @@
 #include "../frames.h"
 #include "results.h"
 #include "xdp.h"
+#include "xdp_memory.h"
 
 #define ROUNDS		5
 #define HEADER_BYTES	28
@@ -36,22 +37,6 @@ static double time_program(const char *program, __u32 ip_bytes, __u64 filter_id)
 	if (test.retval != XDP_PASS || bench.seen > 5)
 		fail("%s did not find the packets new", program);
 	return test.duration;
-}
-
-static __u64 map_bytes(int map)
-{
-	char path[64], line[128];
-	__u64 bytes = 0;
-	FILE *file;
-
-	sprintf(path, "/proc/self/fdinfo/%d", map);
-	file = fopen(path, "r");
-	while (file && fgets(line, sizeof(line), file) && sscanf(line, "memlock: %llu", &bytes) != 1)
-		;
-	if (!bytes)
-		fail("cannot read the map's size in %s", path);
-	fclose(file);
-	return bytes;
 }
 
 int main(int argc, char **argv)

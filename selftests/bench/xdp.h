@@ -10,6 +10,9 @@ struct xdp_bench {
 	__u64 filter_id;
 	__u64 serial;	/* of the next packet */
 	__u64 seen;	/* packets that were not taken for new */
+	__u64 delivered;	/* frames that reached the sensor */
+	__u32 taps[2];		/* the indexes of the devices that send a packet and its copy */
+	__u32 target;		/* and of the one that the rivals redirect to */
 };
 
 #endif

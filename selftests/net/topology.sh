@@ -8,6 +8,10 @@
 #
 # And the checks that XDP, tc and iptables must all pass on it.
 
+# libxdp's dispatcher takes seconds to load in a guest, and its pins would outlive the test's
+# namespaces. broker.sh tests it.
+export LIBXDP_SKIP_DISPATCHER=1
+
 far() {
 	nsenter --net=/run/netns/far "$@"
 }

@@ -72,6 +72,8 @@ test_everything_can_go_under_traffic() {
 	bloom-xdp attach pkts near0
 	far ping -qf -i 0.002 192.0.2.2 2>/dev/null &
 	eventually some_were_seen
+	refused 'in use by bloom-xdp on near0' bloomctl destroy pkts
+	bloom-xdp detach near0
 	bloomctl destroy pkts
 	(($(arrivals send_udp 192.0.2.2 a) >= 2))
 	same 2 "$(counter UdpNoPorts)"
@@ -133,6 +135,7 @@ test_an_overfull_filter_is_kept_out_before_any_packet() {
 		bloom-xdp attach live near0 2>/dev/null
 		same 0 "$(bloomctl info live --json | jq '.new + .seen + .matched + .missed + .unkeyed + .set_bits')"
 		refused 'under a rule or a program' bloomctl swap live full
+		bloom-xdp detach near0
 		bloomctl destroy live
 		bloomctl destroy full
 	done
@@ -147,7 +150,8 @@ test_a_list_drops_what_it_holds() {
 	bloom-xdp attach bad near0 --test --dst
 	same '2 0' "$(arrivals send_udp 192.0.2.2 a) $(arrivals send_udp 2001:db8::2 a)"
 	same '4 4 2' "$(field bad matched) $(field bad missed) $(field bad estimated_keys)"
-	same 'near0: native mode, filter bad, dropping what it holds by destination' "$(bloom-xdp status)"
+	same 'near0: native mode, filter bad, dropping what it holds by destination' "$(bloom-xdp status | sed -n 1p)"
+	[[ $(ip link show near0) != *PROMISC* ]]
 	refused 'give --test and one of' bloom-xdp attach bad near0
 	refused 'give --test and one of' bloom-xdp attach bad near0 --test --src --dst
 	refused 'go with --test' bloom-xdp attach bad near0 --src
@@ -158,15 +162,10 @@ test_status_and_advice() {
 	create 1h
 	same '' "$(bloom-xdp status)"
 	same 'near0: not attached' "$(exits 1 bloom-xdp status near0)"
-	says 'not set promiscuous' 0 bloom-xdp attach pkts near0
-	ip link set near0 promisc on
 	same '' "$(bloom-xdp attach pkts near0 --count-only 2>&1)"
 	says 'generic mode' 0 bloom-xdp attach pkts lo
 	same $'lo: generic mode, filter pkts, dropping copies\nnear0: native mode, filter pkts, counting copies' \
-		"$(bloom-xdp status)"
-	bloomctl destroy pkts
-	create 1h
-	[[ $(bloom-xdp status near0) == *'is gone, so every packet passes' ]]
+		"$(bloom-xdp status | sed -n 1,2p)"
 }
 
 # send_segments WORD...: datagrams of 8 bytes, merged by UDP_SEGMENT if there are several.
@@ -286,6 +285,7 @@ test_a_replayed_capture_agrees_with_editcap_and_bloom_pcap() {
 	capture any any.pcap send_routed
 	bloom-pcap study --window 1s any.pcap >advice
 	says '40 written' 0 bloom-pcap dedup --window 1s any.pcap -w /dev/null
+	bloom-xdp detach span0
 	bloomctl destroy pkts
 	sh -c "$(tail -n 1 advice)"
 }

@@ -17,16 +17,16 @@ static int read_answers(int fd, void (*take)(const struct nlmsghdr *, void *), v
 	while ((len = recv(fd, buffer, sizeof(buffer), 0)) >= 0) {
 		for (answer = buffer; NLMSG_OK(answer, len); answer = NLMSG_NEXT(answer, len)) {
 			if (answer->nlmsg_flags & NLM_F_DUMP_INTR)
-				return EAGAIN;
+				return -EAGAIN;
 			/* Both begin with 0 or a negative errno. */
 			if (answer->nlmsg_type == NLMSG_DONE || answer->nlmsg_type == NLMSG_ERROR)
-				return -*(const int *)NLMSG_DATA(answer);
+				return *(const int *)NLMSG_DATA(answer);
 			take(answer, context);
 			if (!(answer->nlmsg_flags & NLM_F_MULTI))
 				return 0;
 		}
 	}
-	return errno;
+	return -errno;
 }
 
 int ask_kernel(int protocol, const struct nlmsghdr *request,
@@ -36,9 +36,9 @@ int ask_kernel(int protocol, const struct nlmsghdr *request,
 
 	if (fd < 0)
 		return -1;
-	err = send(fd, request, request->nlmsg_len, 0) < 0 ? errno : read_answers(fd, take, context);
+	err = send(fd, request, request->nlmsg_len, 0) < 0 ? -errno : read_answers(fd, take, context);
 	close(fd);
-	errno = err;
+	errno = -err;
 	return err ? -1 : 0;
 }
 

@@ -59,6 +59,12 @@ __u64 this_namespace(void)
 	return namespace.st_ino;
 }
 
+/* With a program that is not ours, the device may have a dispatcher that could not be read. */
+static bool has_lost(const struct port *port, const struct program *program)
+{
+	return !port->mode || (port->program.fd >= 0 && port->program.id != program->id);
+}
+
 /*
  * libxdp's own cleaning would take the programs of other namespaces for stale. We know better:
  * either the device has vanished, or it is ours and somebody ran "ip link set DEV xdp off".
@@ -73,7 +79,7 @@ static bool is_stale(const struct ports *ports, const struct program *program)
 	anchor = open_anchor(program->anchor);
 	if (anchor < 0)
 		return errno == ENOENT;
-	if (program->settings.namespace != this_namespace() || !port || port->program.id == program->id) {
+	if (program->settings.namespace != this_namespace() || !port || !has_lost(port, program)) {
 		close(anchor);
 		return false;
 	}
