@@ -9,6 +9,8 @@
 # shellcheck source=selftests/pcap/blocks.sh
 . "$top/selftests/pcap/blocks.sh"
 
+sent=0
+
 is() {
 	[[ $("${@:2}") == "$1" ]]
 }
@@ -91,7 +93,7 @@ test_the_frames_that_leave_are_those_that_bloom_pcap_writes() {
 
 # lose STATE COUNT: with the target in that state, ten more frames bring the failures to COUNT.
 lose() {
-	traffic tap0,tap1 $(($2 * 10)) 10
+	traffic tap0,tap1 $((sent += 10)) 10
 	eventually is "$2" total failed_redirects
 	same "$1" "$(bloom-xdp status --json | jq -r '.[0].to_state')"
 }
@@ -156,8 +158,9 @@ test_a_loop_is_refused() {
 # compile NAME: a program that passes everything. Its data has the size of the first release's settings.
 compile() {
 	clang -O2 -g -target bpf -c -o "$1.o" -x c - <<-EOF
+		struct xdp_md { int data; };
 		struct { long id; int verdict, flags; } settings = { 999, 1 };
-		__attribute__((section("xdp"))) int $1(void *ctx) { return settings.id ? 2 : 0; }
+		__attribute__((section("xdp"))) int $1(struct xdp_md *ctx) { return settings.id ? 2 : 0; }
 	EOF
 }
 
@@ -170,8 +173,8 @@ test_all_ports_or_none_and_each_as_it_was() {
 	bloom-xdp attach other span1
 	before=$(state span0; state span1; bloom-xdp status)
 
-	# Only the driver knows that it cannot have XDP with this MTU at its other end.
-	ip link add last0 type veth peer last1 mtu 65000
+	# Only the driver knows that it cannot have XDP with fewer queues than its other end.
+	ip link add last0 numrxqueues 1 type veth peer last1 numtxqueues 4
 	refused "cannot attach to 'last0'" bloom-xdp attach pkts span0 span1 last0 --to ids0
 	same "$before" "$(state span0; state span1; bloom-xdp status)"
 	bloomctl destroy pkts
