@@ -170,14 +170,15 @@ test_all_ports_or_none_and_each_as_it_was() {
 	build_broker
 	bloomctl create other --key packet -n 1k --window 1h
 	ip link set span1 promisc on
-	bloom-xdp attach other span1
+	# The kernel refuses a program below a device that has one, and bloom-xdp cannot foresee that.
+	printf 'link add %s\n' 'last0 type veth' 'vlan0 link last0 type vlan id 5' | ip -batch -
+	bloom-xdp attach other span1 vlan0
 	before=$(state span0; state span1; bloom-xdp status)
 
-	# Only the driver knows that it cannot have XDP with fewer queues than its other end.
-	ip link add last0 numrxqueues 1 type veth peer last1 numtxqueues 4
 	refused "cannot attach to 'last0'" bloom-xdp attach pkts span0 span1 last0 --to ids0
 	same "$before" "$(state span0; state span1; bloom-xdp status)"
 	bloomctl destroy pkts
+	bloom-xdp detach vlan0
 	refused 'in use by bloom-xdp on span1' bloomctl destroy other
 
 	bloom-xdp attach other span0 span1 --to ids0
