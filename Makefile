@@ -48,11 +48,13 @@ modules:
 have = $(shell { $(1); } >/dev/null 2>&1 && echo y)
 TOOLS := build/bloomctl build/bloom-pcap
 TOOLS += $(if $(call have,pkg-config xtables),build/libxt_bloom.so)
-TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG) && command -v "$(BPFTOOL)"),build/bloom-xdp build/bloom-firewall)
+TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG) && command -v "$(BPFTOOL)"),\
+	build/bloom-firewall $(if $(call have,pkg-config libxdp),build/bloom-xdp))
 
 tools: $(TOOLS) build/$(SHARED_LIB) ## the tools and the library, which need no kernel headers
 	@$(if $(filter %.so,$^),:,echo "Skipping libxt_bloom.so: it needs pkgconf and libxtables-dev")
-	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp and bloom-firewall: they need pkgconf, libbpf-dev, clang and bpftool")
+	@$(if $(filter %-firewall,$^),:,echo "Skipping bloom-firewall: it needs pkgconf, libbpf-dev, clang and bpftool")
+	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev, libxdp-dev, clang and bpftool")
 
 $(TOOL_OBJECTS): build/%.o: %.c dkms.conf
 	@mkdir -p $(@D)
@@ -77,19 +79,7 @@ $(IPTABLES_OBJECTS): OBJECT_FLAGS := -fPIC -fvisibility=hidden
 build/libxt_bloom.so: $(IPTABLES_OBJECTS) build/libkbloom.a
 	$(LINK) -shared -Wl,--exclude-libs,ALL -lxtables
 
-include tools/bpf/Makefile tools/firewall/Makefile
-
-build/dedup.bpf.o: tools/xdp/dedup.bpf.c tools/xdp/dedup.h $(KFUNCS) $(UAPI) | build
-	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
-
-build/dedup.skel.h: build/dedup.bpf.o
-	$(BPFTOOL) gen skeleton $< >$@
-
-build/tools/xdp/program.o: build/dedup.skel.h
-build/tools/xdp/program.o: private OBJECT_FLAGS := -Ibuild
-
-build/bloom-xdp: $(XDP_OBJECTS) $(BPF_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
-	$(LINK) -lbpf
+include tools/bpf/Makefile tools/firewall/Makefile tools/xdp/Makefile
 
 build:
 	mkdir -p $@
@@ -105,7 +95,7 @@ endif
 
 demo: ## deduplicate words and packets in a throwaway VM
 	@tools/vm/check-host
-	@tools/need wamerican-insane iputils-ping tcpdump
+	@tools/need wamerican-insane iputils-ping tcpdump ethtool
 	@tools/vm/run tools/demo
 
 clean: ## remove build/; downloads and guest kernels stay in ~/.cache/bloom

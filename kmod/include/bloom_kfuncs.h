@@ -4,7 +4,8 @@
  * <linux/bpf.h>, <bpf/bpf_helpers.h> and <linux/bloom.h>.
  *
  * @id is from &struct bloom_info, @op an &enum bloom_op, and @flags are
- * BLOOM_PACKET_F_*. A call on a key or a packet returns 1 if the key was present,
+ * BLOOM_PACKET_F_* or a BLOOM_PACKET_SOURCE().
+ * A call on a key or a packet returns 1 if the key was present,
  * 0 if it was not, or:
  *  -ENOSPC  slots with no window, or a growing filter, had no room for the key
  *  -EOPNOTSUPP  the filter's kind cannot remove

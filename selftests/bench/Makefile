@@ -28,8 +28,8 @@ bench-targets: ## only the ratios of lookups that have a target, in a few minute
 	@selftests/bench/report -v only_targets=1 build/bench-targets.tsv
 
 bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a real machine
-	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev zlib1g-dev bpftool
-	@$(MAKE) -s build/bench/syscalls build/bench/xdp
+	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev libxdp-dev zlib1g-dev bpftool
+	@$(MAKE) -s build/bench/syscalls build/bench/xdp build/bench/xdp_broker
 	@tools/vm/run --memory 4G selftests/bench/end-to-end
 
 build/bench/native: $(BENCH) $(wildcard selftests/bench/*.h) $(CORE_OBJECTS) \
@@ -59,13 +59,13 @@ build/bench/mapped: selftests/bench/mapped.c selftests/bench/results.c build/lib
 	@mkdir -p $(@D)
 	$(LINK) $(USER_FLAGS) $(CORE_FLAGS)
 
-build/bench/xdp: | build/bench/xdp.bpf.o
+build/bench/xdp build/bench/xdp_broker: | build/bench/xdp.bpf.o
 
 build/bench/xdp.bpf.o: selftests/bench/xdp.bpf.c selftests/bench/xdp.h $(KFUNCS) $(UAPI)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -c -o $@ $<
 
-build/bench/syscalls build/bench/xdp: build/bench/%: selftests/bench/%.c selftests/bench/results.c \
+build/bench/syscalls build/bench/xdp build/bench/xdp_broker: build/bench/%: selftests/bench/%.c selftests/bench/results.c \
 		$(COMMON_OBJECTS) build/libkbloom.a
 	@mkdir -p $(@D)
 	$(LINK) $(USER_FLAGS) -lbpf

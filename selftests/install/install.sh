@@ -24,7 +24,7 @@ make_root() {
 	chroot root apt-get -qq update
 	DEBIAN_FRONTEND=noninteractive chroot root apt-get -qq install --no-install-recommends \
 		systemd-sysv udev initramfs-tools linux-{image,headers}-6.12-amd64 pahole git make \
-		gcc libc6-dev pkgconf clang libbpf-dev libxtables-dev iptables-persistent iproute2 \
+		gcc libc6-dev pkgconf clang libbpf-dev libxdp-dev libxtables-dev iptables-persistent iproute2 \
 		iputils-ping nftables jq zlib1g-dev bpftool >/dev/null
 	chroot root apt-get clean
 	chroot root apt-get -qq install --no-install-recommends --download-only dkms

@@ -6,6 +6,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 XTLIBDIR ?= $(shell pkg-config --variable=xtlibdir xtables 2>/dev/null)
 UNITDIR ?= $(PREFIX)/lib/systemd/system
+UDEVDIR ?= $(UNITDIR:%/systemd/system=%/udev/rules.d)
 
 .PHONY: install install-modules install-tools install-library install-headers install-programs \
 	install-dkms uninstall deb test-install test-debian13
@@ -52,11 +53,13 @@ install-programs: tools
 	ln -sf bloomctl "$(COMPLETIONS)/bloom-pcap"
 	ln -sf bloomctl "$(COMPLETIONS)/bloom-xdp"
 	ln -sf bloomctl "$(COMPLETIONS)/bloom-firewall"
-	install -D -t "$(DEST)/libexec/bloom" tools/package/filters
-	sed 's|@PREFIX@|$(PREFIX)|g' tools/package/bloom.service | \
-		$(COPY) /dev/stdin "$(DESTDIR)$(UNITDIR)/bloom.service"
-	sed 's|@PREFIX@|$(PREFIX)|g' tools/package/bloom-save.service | \
-		$(COPY) /dev/stdin "$(DESTDIR)$(UNITDIR)/bloom-save.service"
+	install -D -t "$(DEST)/libexec/bloom" tools/package/filters tools/package/attachments
+	for unit in bloom bloom-save bloom-xdp; do \
+		sed 's|@PREFIX@|$(PREFIX)|g' tools/package/$$unit.service | \
+			$(COPY) /dev/stdin "$(DESTDIR)$(UNITDIR)/$$unit.service" || exit; \
+	done
+	sed 's|@PREFIX@|$(PREFIX)|g' tools/package/90-bloom-xdp.rules | \
+		$(COPY) /dev/stdin "$(DESTDIR)$(UDEVDIR)/90-bloom-xdp.rules"
 	install -d "$(DESTDIR)/etc/bloom"
 
 install-dkms:
@@ -68,6 +71,8 @@ install-dkms:
 uninstall: ## remove all that install put in; declarations and saved filters stay
 	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom.service" ] || systemctl -q disable --now bloom.service)
 	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom-save.service" ] || systemctl -q stop bloom-save.service)
+	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom-xdp.service" ] || systemctl -q disable --now bloom-xdp.service)
+	rm -f "$(DESTDIR)$(UNITDIR)/bloom-xdp.service" "$(DESTDIR)$(UDEVDIR)/90-bloom-xdp.rules"
 	rm -rf "$(DEST)/include/bloom" "$(DEST)/share/doc/bloom" "$(DEST)/libexec/bloom"
 	rm -f $(UAPI:uapi/%="$(DEST)/include/%") "$(DESTDIR)$(UNITDIR)/bloom.service" \
 		"$(DESTDIR)$(UNITDIR)/bloom-save.service" \
@@ -86,7 +91,7 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 	[ ! -d "$(DESTDIR)/etc/bloom" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)/etc/bloom"
 
 deb: ## bloom-dkms, bloom-tools, libkbloom0, libkbloom-dev and python3-kbloom, as build/*.deb
-	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxtables-dev \
+	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxdp-dev libxtables-dev \
 		zlib1g-dev bpftool python3-dev dh-python
 	rm -rf build/deb
 	mkdir -p build/deb/source
