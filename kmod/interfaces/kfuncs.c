@@ -77,17 +77,26 @@ __bpf_kfunc void bpf_nf_bloom_mark(struct bpf_nf_ctx *ctx, u32 clear, u32 set)
 
 __bpf_kfunc struct bloom_hold *bpf_bloom_hold(u64 id, void *label, u32 label__sz)
 {
-	struct net *net = current->nsproxy->net_ns;
+	struct net *net;
 
-	/* A program's bpf_wq callback runs in a worker, whose rights are not the caller's. */
-	if (current->flags & PF_KTHREAD || !ns_capable(net->user_ns, CAP_NET_ADMIN))
+	/*
+	 * The verifier also lets a sleepable program's callbacks get here. A timer's runs in a
+	 * softirq and a bpf_wq's in a worker, so the current task is not the caller.
+	 */
+	if (!in_task() || current->flags & PF_KTHREAD)
+		return NULL;
+	net = current->nsproxy->net_ns;
+	if (!ns_capable(net->user_ns, CAP_NET_ADMIN))
 		return NULL;
 	return bloom_hold_take(net, id, label, label__sz);
 }
 
 __bpf_kfunc void bpf_bloom_release(struct bloom_hold *hold)
 {
-	bloom_hold_release(hold);
+	if (in_task() && !(current->flags & PF_KTHREAD))
+		bloom_hold_release(hold);
+	else
+		bloom_hold_abandon(hold);
 }
 
 /* BPF calls this for a hold that is still in a map when the map or its element is freed. */

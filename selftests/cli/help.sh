@@ -13,9 +13,9 @@ tools() {
 	basename -s .8 "$top"/tools/package/*.8
 }
 
-# The options in this section are those of iptables.
+# The options that this leaves out are those of other programs.
 page_of() {
-	sed '/^\.SH FIREWALL RULES/,/^\.SH EXIT/d; s/\\-/-/g; s/\\f[BIRP]//g' "$top/tools/package/$1.8"
+	sed '/^\.SH FIREWALL RULES/,/^\.SH EXIT/d; /m bloom\|nsenter/d; s/\\-/-/g; s/\\f[BIRP]//g' "$top/tools/package/$1.8"
 }
 
 # offers TOOL WORD...: what completion makes of the last word.

@@ -44,12 +44,20 @@ TEST(only_certain_padding_is_left_out)
 		struct frame bare = frame_of(sized[i], 28, 0), padded = frame_of(sized[i], 46, 7);
 		struct frame trailed = frame_of(sized[i], 51, 0);
 
-		memset(padded.bytes + padded.network + 28, 0xaa, 18);
+		memset(padded.bytes + padded.network + 28, sized[i].type == 28 ? 0 : 0xaa, 18);
 		ASSERT_EQ(key_of(&bare, packet), key_of(&padded, packet));
 		for (u32 at = padded.network; at < padded.network + 28; at++)
 			ASSERT_EQ(0, ignored_bits(&padded, at, packet));
 		ASSERT_EQ(0, ignored_bits(&trailed, trailed.len - 1, packet));
 	}
+}
+
+TEST(a_switch_tag_is_not_taken_for_a_length)
+{
+	struct frame frame = frame_of((struct contents){ 8, { 0, 1, 8, 6 } }, 46, 0);
+
+	for (u32 at = frame.network + 8; at < frame.len; at++)
+		ASSERT_EQ(0, ignored_bits(&frame, at, packet));
 }
 
 TEST(tags_count_only_on_request)

@@ -96,6 +96,22 @@ test_the_service_restores_marks_for_nftables() {
 	same '0 2' "$(let_in)"
 }
 
+test_a_mark_survives_a_vrf_and_a_bridge_port_is_refused() {
+	set_up
+	bloomctl add bad 192.0.2.1
+	ip -batch - <<-EOF
+		link add blue up type vrf table 10
+		link set near0 master blue
+		link add br0 type bridge
+		link add port0 master br0 type veth
+	EOF
+	refused "'port0' is a port of 'br0'" bloom-firewall attach bad --src --dev port0
+	bloom-firewall attach bad --src --dev near0 --mark 0x100
+	nft 'table ip t { chain c { type filter hook input priority 0; meta mark 0x100 counter; }; }'
+	send_udp 192.0.2.2 a
+	eventually bash -c 'nft list ruleset | grep "packets 2 "'
+}
+
 matched_more_than() {
 	(($(field bad matched) > $1))
 }

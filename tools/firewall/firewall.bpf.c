@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <linux/bloom.h>
 #include <linux/bpf.h>
+#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 #include "bloom_kfuncs.h"
@@ -20,6 +21,7 @@
 struct net_device {
 	char name[DEVICE_NAME_SIZE];
 	int ifindex;
+	const struct l3mdev_ops *l3mdev_ops;
 };
 
 struct nf_hook_state {
@@ -59,6 +61,12 @@ static __always_inline bool covers(const struct rule *rule, const struct net_dev
 	return true;
 }
 
+/* A packet passes the hook once on its own device, and then again on that device's VRF. */
+static __always_inline bool is_second_pass(const struct net_device *device, bool outgoing)
+{
+	return !outgoing && bpf_core_field_exists(device->l3mdev_ops) && device->l3mdev_ops;
+}
+
 /* A softirq can interrupt an outgoing packet on the same CPU, so the additions are atomic. */
 static __always_inline bool matches(struct bpf_nf_ctx *ctx, const struct rule *rule, __u32 index)
 {
@@ -79,6 +87,7 @@ int bloom_firewall(struct bpf_nf_ctx *ctx)
 	bool outgoing = ctx->state->hook == NF_INET_POST_ROUTING;
 	const struct ruleset *set = &ruleset;
 	const struct net_device *device;
+	bool keeps_marks;
 	__u32 i;
 
 	/* Keep the compiler from assuming that the constant is still all zeros. */
@@ -87,9 +96,10 @@ int bloom_firewall(struct bpf_nf_ctx *ctx)
 		device = ctx->state->out;
 	else
 		device = ctx->state->in;
+	keeps_marks = is_second_pass(device, outgoing);
 	/* A packet that comes out of a tunnel still has the marks of its carrier. */
 	for (i = 0; i < set->count && i < MAX_RULES; i++)
-		if (set->rules[i].outgoing == outgoing && set->rules[i].mark)
+		if (set->rules[i].outgoing == outgoing && set->rules[i].mark && !keeps_marks)
 			bpf_nf_bloom_mark(ctx, set->rules[i].mark, 0);
 
 	for (i = 0; i < set->count && i < MAX_RULES; i++) {

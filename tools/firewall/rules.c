@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <getopt.h>
 #include <kbloom.h>
-#include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../bpf/device_list.h"
 #include "../common/definition.h"
 #include "../common/explain.h"
 #include "../common/message.h"
@@ -98,6 +98,32 @@ const char *parse_rule(int argc, char **argv, const char *options, struct rule *
 	return NULL;
 }
 
+/* By its main name, which is what the program compares, or else by its index. */
+static bool find_device(const char *name, __u32 ifindex, struct device *found)
+{
+	size_t count, i;
+	struct device *all = list_devices(&count);
+
+	for (i = 0; i < count && (name ? strcmp(all[i].name, name) : all[i].ifindex != ifindex); i++)
+		;
+	if (i < count)
+		*found = all[i];
+	free(all);
+	return i < count;
+}
+
+/* IP sees a bridge or a bond instead of its ports. It sees both a VRF and the VRF's devices. */
+static const char *check_not_a_port(const char *name)
+{
+	struct device port, master;
+
+	if (!find_device(name, 0, &port) || !find_device(NULL, port.master, &master) ||
+	    !strcmp(master.kind, "vrf"))
+		return NULL;
+	return problem("%s is a port of %s, so the rule would see no packet; give that to --dev",
+		       quote(name), quote(master.name));
+}
+
 const char *resolve_rule(struct rule *rule)
 {
 	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
@@ -114,24 +140,14 @@ const char *resolve_rule(struct rule *rule)
 		return problem("%s has key type %s, and a rule needs addresses; create it with --key net or --key ip",
 			       quote(rule->filter), key_name(&info.spec.key));
 	rule->filter_id = info.id;
-	return NULL;
+	return rule->device[0] ? check_not_a_port(rule->device) : NULL;
 }
 
-/* if_nametoindex() would also accept an alternative name, which the program does not compare. */
 bool device_is_there(const struct rule *rule)
 {
-	struct if_nameindex *all, *one;
-	bool found = false;
+	struct device device;
 
-	if (!rule->device[0])
-		return true;
-	all = if_nameindex();
-	if (!all)
-		fail_errno("cannot list the network devices");
-	for (one = all; one->if_name; one++)
-		found |= !strcmp(one->if_name, rule->device);
-	if_freenameindex(all);
-	return found;
+	return !rule->device[0] || find_device(rule->device, 0, &device);
 }
 
 unsigned int find_rule(const struct ruleset *set, const struct rule *rule)

@@ -179,6 +179,15 @@ static bool is_vlan_tag(u16 type)
 	return type == ETH_P_8021Q || type == ETH_P_8021AD || type == ETH_P_QINQ1;
 }
 
+/* Some switches put a tag where the type should be, and that can look like an 802.3 length. */
+static bool only_zeros_follow(struct bloom_packet *packet, u32 len)
+{
+	u32 end = min_t(u32, packet->len, ETH_ZLEN - ETH_HLEN);
+	const u8 *bytes = bloom_peek(packet, 0, end);
+
+	return bytes && (len >= end || !memchr_inv(bytes + len, 0, end - len));
+}
+
 /* The length that the contents of an Ethernet frame give themselves, or 0 if we know of none. */
 static u32 stated_length(struct bloom_packet *packet, u16 type)
 {
@@ -188,7 +197,7 @@ static u32 stated_length(struct bloom_packet *packet, u16 type)
 		return 0;
 	switch (type) {
 	case LLC_HEADER_BYTES ... ETH_DATA_LEN:
-		return type;
+		return only_zeros_follow(packet, type) ? type : 0;
 	case ETH_P_ARP:
 	case ETH_P_RARP:
 		return 8 + 2 * (header[4] + header[5]);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Questions to the kernel over netlink. */
-#ifndef BLOOM_XDP_NETLINK_H
-#define BLOOM_XDP_NETLINK_H
+#ifndef BLOOM_BPF_NETLINK_H
+#define BLOOM_BPF_NETLINK_H
 
 #include <linux/rtnetlink.h>
 
