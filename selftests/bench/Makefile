@@ -11,13 +11,12 @@ BENCH_OBJECTS := $(addprefix $(N)/obj/selftests/bench/,bpf_map.o ioctl.o)
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
 	@tools/need gcc g++ libc6-dev libbloom-dev tcpdump wireshark-common time \
-		zlib1g-dev mawk golang-github-dcso-bloom-cli
-	@$(MAKE) -s build/bench/native build/bench/mapped build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
+		zlib1g-dev python3-dev mawk golang-github-dcso-bloom-cli
+	@$(MAKE) -s python build/bench/native build/bench/mapped build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
 	@build/bench/native >build/bench.tsv
 	@selftests/bench/report build/bench.tsv
-	@selftests/bench/chart build/bench.tsv >build/bench.svg
-	@selftests/bench/growth-chart build/bench.tsv >build/growth.svg
 	@build/bench/mapped
+	@selftests/bench/python
 	@selftests/bench/pcap
 	@selftests/bench/commands
 

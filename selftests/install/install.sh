@@ -11,7 +11,7 @@
 . "$top/tools/vm/qemu.sh"
 
 isolation=()
-released=3496c64
+released=3e853c5
 
 # The machine has no network, so it gets all that either route depends on beforehand.
 make_root() {
