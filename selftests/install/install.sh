@@ -25,7 +25,7 @@ make_root() {
 	DEBIAN_FRONTEND=noninteractive chroot root apt-get -qq install --no-install-recommends \
 		systemd-sysv udev initramfs-tools linux-{image,headers}-6.12-amd64 pahole git make \
 		gcc libc6-dev pkgconf clang libbpf-dev libxdp-dev libxtables-dev iptables-persistent iproute2 \
-		iputils-ping nftables jq zlib1g-dev bpftool >/dev/null
+		iputils-ping nftables jq zlib1g-dev bpftool python3 >/dev/null
 	chroot root apt-get clean
 	chroot root apt-get -qq install --no-install-recommends --download-only dkms
 	cat >root/etc/systemd/system/guest.service <<-EOF
@@ -63,7 +63,7 @@ prove() {
 	((EUID == 0)) || fail "making the machine's disk needs root"
 	"$top/tools/need" debootstrap e2fsprogs git
 	prepare_qemu
-	machine=$(cached install-machine-4 make_root)
+	machine=$(cached install-machine-5 make_root)
 	cp --sparse=always "$machine/disk" disk
 	git clone -q "file://$top" share
 	[[ $1 == clone ]] || make -s -C share deb >/dev/null

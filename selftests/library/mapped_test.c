@@ -48,19 +48,19 @@ FIXTURE_VARIANT(mapped) {
 	struct kbloom_definition definition;
 };
 
-#define VARIANT(name, ...) \
-	FIXTURE_VARIANT_ADD(mapped, name) { { KEYS, .flags = BLOOM_SPEC_F_SEED, __VA_ARGS__ } }
-
-VARIANT(bits, .kind = KBLOOM_BITS);
-VARIANT(classic, .layout = BLOOM_LAYOUT_CLASSIC, .hash = KBLOOM_SIPHASH);
-VARIANT(growing, .kind = KBLOOM_GROWING);
-VARIANT(slots, .kind = KBLOOM_SLOTS);
-VARIANT(window_of_bits, .kind = KBLOOM_BITS, .window_ns = HOUR);
-VARIANT(window_of_slots, .kind = KBLOOM_SLOTS, .window_ns = HOUR);
+FIXTURE_VARIANT_ADD(mapped, bits) { { KEYS, .kind = KBLOOM_BITS } };
+FIXTURE_VARIANT_ADD(mapped, classic) { { KEYS, .layout = BLOOM_LAYOUT_CLASSIC, .hash = KBLOOM_SIPHASH } };
+FIXTURE_VARIANT_ADD(mapped, growing) { { KEYS, .kind = KBLOOM_GROWING } };
+FIXTURE_VARIANT_ADD(mapped, slots) { { KEYS, .kind = KBLOOM_SLOTS } };
+FIXTURE_VARIANT_ADD(mapped, window_of_bits) { { KEYS, .kind = KBLOOM_BITS, .window_ns = HOUR } };
+FIXTURE_VARIANT_ADD(mapped, window_of_slots) { { KEYS, .kind = KBLOOM_SLOTS, .window_ns = HOUR } };
 
 FIXTURE_SETUP(mapped)
 {
-	self->filter = create(&variant->definition, KBLOOM_KERNEL);
+	struct kbloom_definition seeded = variant->definition;
+
+	seeded.flags = BLOOM_SPEC_F_SEED;
+	self->filter = create(&seeded, KBLOOM_KERNEL);
 	ASSERT_EQ(0, count_in_place(self->filter, 0, KEYS));
 	ASSERT_EQ(0, apply(self->filter, BLOOM_OP_ADD, 0, KEYS / 2));
 }

@@ -46,7 +46,7 @@ TEST(each_field_takes_its_bytes_and_no_others)
 			u32 offset = at - (in_network ? frame.network : frame.transport);
 			u64 taken = (in_network ? cases[i].network : cases[i].transport) >> offset;
 
-			ASSERT_EQ(taken & 1 ? 255 : ignored_bits(&frame, at, packet),
+			ASSERT_EQ((taken & 1) ? 255 : ignored_bits(&frame, at, packet),
 				  ignored_bits(&frame, at, IGNORING(cases[i].field)))
 				TH_LOG("case %u, byte %u", i, at - frame.network);
 		}
