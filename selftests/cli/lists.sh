@@ -41,7 +41,7 @@ test_entries_that_are_too_wide_are_refused() {
 
 	bloomctl replace ./f --key net - <<<192.0.2.1
 	for entry in 0.0.0.0/0 64.0.0.0/2 1.0.0.0-64.255.255.255 ::ffff:0.0.0.0/97 ::/0 2000::/3 \
-		1::-4000:: 198.51.100.0/7 203.0.113.0/3 2001:db8::/4 name:0.0.0.0-255.255.255.255 \
+		1::-4000:: 198.51.100.0/7 203.0.113.0/3 2001:db8::/4 2001:db8::1/12 name:0.0.0.0-255.255.255.255 \
 		'000.000.000.000 - 255.255.255.255 , 000 , all'; do
 		refused 'line 2*nothing was changed' bloomctl replace ./f - <<<$'192.0.2.2\n'"$entry"
 		refused 'line 1*0 keys were added' bloomctl add ./f <<<"$entry"

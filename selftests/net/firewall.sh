@@ -56,11 +56,11 @@ test_destinations_devices_and_packets_that_leave() {
 	bloomctl create hosts --key ip
 	bloomctl add hosts 192.0.2.2 2001:db8::1
 	printf '\xef\xbb\xbfhosts --dst --dev near0 # ours\r\n\r\n' >list
-	printf '%s\n' 'hosts --src --dev near' 'hosts --src --dev near0"' 'hosts --dst --out' >>list
+	printf '%s\n' 'hosts --src --dev near' 'hosts --src --dev near\0' 'hosts --dst --out' >>list
 	says "no device is named 'near' yet" 0 bloom-firewall restore list
 	same '0 2' "$(let_in)"
 	says 'not permitted' 1 bash -c 'echo >/dev/udp/2001:db8::1/9'
-	same 'near0 4 2,near 0 0,near0" 0 0' \
+	same 'near0 4 2,near 0 0,near\0 0 0' \
 		"$(bloom-firewall status --json | jq -r '.[:3] | map("\(.device) \(.packets) \(.matched)") | join(",")')"
 
 	bloom-firewall detach hosts --dst --out
@@ -195,6 +195,8 @@ test_bad_input() {
 	refused 'too long' bloom-firewall restore /dev/zero
 	refused 'Is a directory' bloom-firewall restore .
 	refused 'zero byte' bloom-firewall restore <(printf 'b\0a\0')
+	refused 'carriage return' bloom-firewall restore <(printf '# Ours\rbad --src\r')
+	refused 'line 1: bad --dev*no quotes' bloom-firewall restore <(echo 'bad --src --dev "eth0"')
 	printf 'bad --src --mark %s\n' 0 -1 0x100000000 1/1 >list
 	refused 'line 1: bad --mark*line 2: bad --mark*line 3: bad --mark*line 4: bad --mark' \
 		bloom-firewall restore list

@@ -71,6 +71,10 @@ class Methods(TestCase):
         with self.assert_errno(errno.EOPNOTSUPP, "slots"):
             filter.remove("a")
 
+    def test_an_option_of_the_wrong_type_is_named(self):
+        for option, value in ("capacity", "1M"), ("capacity", 1e6), ("window", "5m"), ("rate", "1%"):
+            self.assertRaisesRegex(TypeError, option, kbloom.Filter, **{option: value})
+
     def test_a_bad_key_loses_no_key_and_no_answer(self):
         filter = kbloom.Filter(seed="1")
         self.assertRaises(TypeError, filter.add_many, [*urls(70000), None])

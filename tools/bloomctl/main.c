@@ -27,7 +27,7 @@ static const struct command commands[] = {
 	  "add keys, or else lines of standard input",
 	  "A NAME that is a missing file is created, for text keys.\n\n"
 	  "Without --force it stops at an entry that covers a quarter of IPv4 or all of\n"
-	  "global IPv6, or that is shorter than /8 and has host bits set.\n" },
+	  "global IPv6, or that is under /8 (/16 in IPv6) and has host bits set.\n" },
 	{ "test", run_test, 1, INT_MAX, { .names = "invert count quiet answers input " READING },
 	  "[-v] [-c] [-q] NAME [KEY...]",
 	  "print the keys that may be present",

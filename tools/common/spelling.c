@@ -133,7 +133,7 @@ static const char *unknown_field(const char *name)
 
 	for (i = 0; i < ARRAY_SIZE(ignorable); i++)
 		end += sprintf(end, "%s%s", i ? ", " : "", ignorable[i].name);
-	return problem("--ignore: %s is not one of %s", quote(name), choices);
+	return problem("--ignore: %s is not one of %s. The TTL, DSCP, ECN and checksums are always left out", quote(name), choices);
 }
 
 const char *parse_ignored(const char *text, __u16 *fields)

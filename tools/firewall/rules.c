@@ -38,6 +38,8 @@ static const char *take_device(const char *name, struct rule *rule)
 
 	if (rule->device[0])
 		return "a rule takes one --dev; write a rule for each device";
+	if (strpbrk(name, "\"',+*"))
+		return problem("bad --dev %s; give one device's name, with no quotes or wildcards", quote(name));
 	while (isgraph((unsigned char)name[plain]))
 		plain++;
 	if (!len || len >= sizeof(rule->device) || plain < len)
@@ -183,6 +185,10 @@ static const char *read_line(char *line, struct ruleset *set)
 	struct rule rule;
 	int count = 1;
 
+	/* A comment could otherwise swallow every rule that follows it. */
+	word = strchr(line, '\r');
+	if (word && word[strspn(word, BLANKS)])
+		return "a line ends with a carriage return alone; save the file with LF or CRLF endings";
 	line[strcspn(line, "#")] = 0;
 	for (word = strtok(line, BLANKS); word; word = strtok(NULL, BLANKS)) {
 		if (count == MAX_WORDS)

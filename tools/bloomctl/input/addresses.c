@@ -124,7 +124,8 @@ const char *parse_range(struct span text, struct address_range *range)
 
 	memcpy(range->last, range->first, BLOOM_ADDRESS_BYTES);
 	for (i = 0; i < (int)(bits - length); i++) {
-		if (length < 8 && range->first[BLOOM_ADDRESS_BYTES - 1 - i / 8] & 1 << i % 8)
+		if (length < (range->ipv6 ? 16 : 8) &&
+		    range->first[BLOOM_ADDRESS_BYTES - 1 - i / 8] & 1 << i % 8)
 			range->stray_bits = true;
 		range->first[BLOOM_ADDRESS_BYTES - 1 - i / 8] &= ~(1 << i % 8);
 		range->last[BLOOM_ADDRESS_BYTES - 1 - i / 8] |= 1 << i % 8;
@@ -164,7 +165,7 @@ bool holds_ipv4(const struct address_range *range)
 const char *check_width(const struct address_range *range)
 {
 	if (range->stray_bits)
-		return "is shorter than /8 and has host bits set, as when a download is cut off";
+		return "is a very short prefix with host bits set, as when a download is cut off";
 	if (holds_ipv4(range) && range_exceeds(range, QUARTER_OF_IPV4 - 1))
 		return "covers a quarter of IPv4 or more";
 	return covers(range, &global_ipv6) ? "covers all of global IPv6" : NULL;

@@ -12,7 +12,7 @@
 struct address_range {
 	__u8 first[BLOOM_ADDRESS_BYTES], last[BLOOM_ADDRESS_BYTES];
 	bool ipv6;	/* as it was written */
-	bool stray_bits;	/* it was written as a prefix shorter than /8, with host bits set */
+	bool stray_bits;	/* it was written as a prefix under /8, or /16 in IPv6, with host bits set */
 };
 
 /* IPv4 addresses are kept as ::ffff:0.0.0.0 to ::ffff:255.255.255.255. */

@@ -28,6 +28,10 @@ class Definition(NamedTuple):
         # The library would take zero for "not given".
         for name in "capacity", "rate", "window":
             value = getattr(self, name)
+            whole = name == "capacity"
+            if value is not None and not isinstance(value, int if whole else (int, float)):
+                wanted = "an int" if whole else "a number"
+                raise TypeError(f"{name} must be {wanted}, not {value!r}")
             if value is not None and not value > 0:
                 raise ValueError(f"{name} must be above 0, not {value}")
         window_ns = max(round(min(self.window * 1e9, _HUGE)), 1) if self.window else 0
