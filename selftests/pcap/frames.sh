@@ -24,7 +24,8 @@ judged_frames() {
 		copy ${here}81000007$arp
 		new $there$arp
 		new $here$stp
-		copy $here$stp$padding
+		copy $here$stp${padding//a/0}
+		new $here$stp$padding
 		new ${here}88cc$padding
 		new ${here}88cc${padding}00
 		copy ${here}88cc$padding
