@@ -131,6 +131,18 @@ test_an_error_message_does_not_replace_a_short_list() {
 	bloomctl replace ./f <(seq -f 'line %g' 100)
 }
 
+test_an_error_message_is_found_among_several_files() {
+	seq -f 'a%g.example' 100 >first
+	seq -f 'b%g.example' 100 >second
+	echo 'Ada Lovelace' >own
+	bloomctl replace ./f first second own
+	echo '404: Not Found' >failed
+	refused "'failed' looks like an error message" bloomctl replace ./f first failed own
+	refused "'failed' looks like an error message" bloomctl replace ./f failed second
+	same 100 "$(bloomctl test -c ./f -i second)"
+	bloomctl replace ./f first own second
+}
+
 test_except_subtracts() {
 	local key
 

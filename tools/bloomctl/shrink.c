@@ -28,9 +28,14 @@ static struct {
 	__u64 pieces;		/* the keys that a line gained when --except split its prefixes */
 	__u64 keys_covered;	/* old ones that now lie within a wider prefix */
 
+	const char *error_page;	/* the first file that looks like one */
+} guard;
+
+/* What the file that is being read has shown so far. */
+static struct {
 	__u64 text_lines;
 	bool has_prose, has_old_key;
-} guard;
+} file;
 
 void shrink_begin(const char *name, struct kbloom *old)
 {
@@ -70,12 +75,20 @@ void shrink_note_text(const struct kbloom_keys *batch, const struct span *lines)
 {
 	__u32 i;
 
-	guard.text_lines += batch->count;
-	if (!guard.held || guard.type != BLOOM_KEY_TEXT || guard.text_lines > MOST_MESSAGE_LINES)
+	file.text_lines += batch->count;
+	if (!guard.held || guard.type != BLOOM_KEY_TEXT || file.text_lines > MOST_MESSAGE_LINES)
 		return;
-	guard.has_old_key |= count_held(*batch);
+	file.has_old_key |= count_held(*batch);
 	for (i = 0; i < batch->count; i++)
-		guard.has_prose |= could_be_an_error(lines[i]);
+		file.has_prose |= could_be_an_error(lines[i]);
+}
+
+/* Each file is judged alone, since one download of several may have failed. */
+void shrink_note_end_of_file(const char *path)
+{
+	if (file.has_prose && !file.has_old_key && file.text_lines <= MOST_MESSAGE_LINES)
+		guard.error_page = guard.error_page ?: path;
+	memset(&file, 0, sizeof(file));
 }
 
 static __u8 shortest_key(const struct address_range *range)
@@ -161,7 +174,7 @@ void shrink_refuse_bad_list(__u64 lines, __u64 keys)
 	if (shrink_seems_cut(lines, keys))
 		fail("the list has %llu %s, but %s holds about %llu, so nothing was changed; check the download, or if it should shrink that much give --force",
 		     keys, keys == 1 ? "key" : "keys", quote(guard.name), guard.held);
-	if (guard.has_prose && !guard.has_old_key && guard.text_lines <= MOST_MESSAGE_LINES)
-		fail("the list looks like an error message, and has none of the keys of %s, so nothing was changed; check the download, or if it is right give --force",
-		     quote(guard.name));
+	if (guard.error_page)
+		fail("%s looks like an error message, and has none of the keys of %s, so nothing was changed; check the download, or if it is right give --force",
+		     strcmp(guard.error_page, "-") ? quote(guard.error_page) : "the list", quote(guard.name));
 }

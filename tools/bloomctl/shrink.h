@@ -12,6 +12,7 @@ void shrink_begin(const char *name, struct kbloom *old);
 /* Call these while the list is read. --except left @keys_left keys of the line with this range. */
 void shrink_note_text(const struct kbloom_keys *batch, const struct span *lines);
 void shrink_note_excepted(const struct address_range *range, __u64 keys_left);
+void shrink_note_end_of_file(const char *path);
 
 /* Whether a list with so many lines and keys seems to have been cut off. */
 bool shrink_seems_cut(__u64 lines, __u64 keys);

@@ -89,6 +89,7 @@ static void read_list(const struct options *options, const struct bloom_key_spec
 	reader.consume_range = spool_range;
 	reader.context = list.spool;
 	reader.note_excepted = shrink_note_excepted;
+	reader.passed_file = shrink_note_end_of_file;
 	reader_begin(&reader, key);
 	read_files(&reader, (const char * const *)options->args + 1, options->arg_count - 1);
 	spool_rewind(list.spool);

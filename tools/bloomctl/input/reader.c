@@ -396,6 +396,8 @@ void read_files(struct reader *reader, const char * const *paths, int count)
 		__u64 lines_before = reader->lines;
 
 		read_file(reader, paths[i]);
+		if (reader->passed_file)
+			reader->passed_file(paths[i]);
 		if (!reader->outcome && (count > 1 || reader->use == KEYS_TO_EXCEPT) &&
 		    reader->lines == lines_before)
 			notice("warning: %s has no keys", quote(paths[i]));

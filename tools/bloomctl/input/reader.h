@@ -34,7 +34,7 @@ enum key_use {
 };
 
 /**
- * struct reader - set the first eleven, and zero the rest
+ * struct reader - set the first twelve, and zero the rest
  * @options: how to read
  * @use: what the keys are for
  * @consume: takes a batch, and returns whether it wants more
@@ -42,6 +42,7 @@ enum key_use {
  * @context: for @consume_range
  * @note_excepted: optional; gets the range of a line that --except cut, and how many keys are left
  * @passed_lines: optional; is told that every key up to the end of this line was consumed
+ * @passed_file: optional; gets the path of a file once all of its keys were consumed
  * @show_heading: optional; gets the first file's
  * @before_reading: optional; gets a descriptor that is about to be read, or -1 before an
  *	open() that may block
@@ -70,6 +71,7 @@ struct reader {
 	void *context;
 	void (*note_excepted)(const struct address_range *range, __u64 keys_left);
 	void (*passed_lines)(__u64 number);
+	void (*passed_file)(const char *path);
 	void (*show_heading)(struct span heading);
 	void (*before_reading)(int fd);
 	const char *outcome;
