@@ -49,9 +49,10 @@ build/linux: | build
 	source=$$(tools/vm/source) && ln -sfn "$$source/linux" $@
 
 DEVICE_TESTS := $(patsubst selftests/device/%.c,build/device/%,$(wildcard selftests/device/*_test.c))
+TEST_PROGRAMS := $(patsubst selftests/device/%.c,build/%.o,$(wildcard selftests/device/*.bpf.c))
 DEVICE_DEPS := $(wildcard selftests/*.h selftests/device/*.h) $(UAPI)
 
-device-tests: $(DEVICE_TESTS) build/kfuncs.bpf.o build/device/traffic build/device/tc_dedup \
+device-tests: $(DEVICE_TESTS) $(TEST_PROGRAMS) build/device/traffic build/device/tc_dedup \
 	$(addprefix build/device32/,abi_test keys_test contents_test bloomctl)
 
 build/device/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
@@ -85,7 +86,7 @@ build/device32/bloomctl: $(OBJECTS_32)
 build/capture: selftests/pcap/capture.c selftests/frames.h | build
 	$(CC) $(TEST_FLAGS) -o $@ $<
 
-build/kfuncs.bpf.o: selftests/device/kfuncs.bpf.c $(KFUNCS) $(DEVICE_DEPS) | build
+$(TEST_PROGRAMS): build/%.o: selftests/device/%.c $(KFUNCS) $(DEVICE_DEPS) | build
 	$(CLANG) $(BPF_FLAGS) -c -o $@ $<
 
 ifdef GUEST

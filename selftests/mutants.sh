@@ -180,6 +180,13 @@ test_the_mapping_tests_catch_five_bugs() {
 	done
 }
 
+test_the_kfuncs_test_catches_a_hold_for_a_timer() {
+	plant kmod/interfaces/kfuncs.c 's/if (!in_task() || current/if (current/'
+	make -s build/device/kfuncs_test build/hold_timer.bpf.o
+	says 'Expected HOLD_REFUSED' 1 tools/vm/run build/device/kfuncs_test \
+		-t a_timer_gets_no_hold_with_the_rights_of_the_task_that_it_interrupts
+}
+
 test_the_debug_kernel_catches_levels_that_go_too_soon() {
 	plant_for_a_guest kmod/core/kinds/growing.c 's/bloom_host_wait_for_readers(false);/barrier();/'
 	says 'bloom_levels' 125 tools/vm/run --kernel debug --timeout 300 sh -c \

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* The results of hold_timer.bpf.c. */
+enum { HOLD_REFUSED = 1, HOLD_GIVEN };
+
 struct kfunc_call {
 	__u64 id;
 	__u64 key;	/* 0 for the packet's */

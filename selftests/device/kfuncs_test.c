@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
+#include "../cpus.h"
 #include "../frames.h"
 #include "calls.h"
 #include "kfuncs.h"
@@ -206,18 +207,24 @@ struct hold_request {
 	char label[96];
 };
 
+static int run_by_hand(const char *name)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, result);
+
+	if (bpf_prog_test_run_opts(bpf_program__fd(bpf_object__find_program_by_name(object, name)),
+				   &result))
+		abort();
+	return result.retval;
+}
+
 static int run_holder(const char *name, __u64 id)
 {
 	struct hold_request request = { id, "two\nlines" };
 	int zero = 0;
 
-	LIBBPF_OPTS(bpf_test_run_opts, result);
-
-	if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, ".bss"), &zero, &request, 0) ||
-	    bpf_prog_test_run_opts(bpf_program__fd(bpf_object__find_program_by_name(object, name)),
-				   &result))
+	if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, ".bss"), &zero, &request, 0))
 		abort();
-	return result.retval;
+	return run_by_hand(name);
 }
 
 static const char *listed_holds(void)
@@ -273,6 +280,26 @@ TEST(a_hold_lasts_until_it_is_released_or_its_map_goes)
 	close(program);
 	while (info_of(fd).users)
 		usleep(10000);
+}
+
+TEST(a_timer_gets_no_hold_with_the_rights_of_the_task_that_it_interrupts)
+{
+	struct kfunc_call call = {};
+	int variables, zero = 0;
+
+	private_names();
+	pin_to_cpu(0);
+	object = bpf_object__open_file("build/hold_timer.bpf.o", NULL);
+	ASSERT_NE(NULL, object);
+	ASSERT_EQ(0, bpf_object__load(object));
+	variables = bpf_object__find_map_fd_by_name(object, ".bss");
+	call.id = info_of(create_named("held", EXACT(100))).id;
+	ASSERT_EQ(0, bpf_map_update_elem(variables, &zero, &call, 0));
+	ASSERT_EQ(0, run_by_hand("start_timer"));
+	/* We must not sleep, or the timer would interrupt another task. */
+	while (!call.result)
+		ASSERT_EQ(0, bpf_map_lookup_elem(variables, &zero, &call));
+	EXPECT_EQ(HOLD_REFUSED, call.result);
 }
 
 TEST_HARNESS_MAIN
