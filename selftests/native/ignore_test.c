@@ -42,10 +42,12 @@ TEST(each_field_takes_its_bytes_and_no_others)
 
 		frame.bytes[frame.transport] = cases[i].first_byte;
 		for (u32 at = frame.network + 1; at < frame.len; at++) {
-			bool in_network = at < frame.transport;
-			u32 offset = at - (in_network ? frame.network : frame.transport);
-			u64 taken = (in_network ? cases[i].network : cases[i].transport) >> offset;
+			u64 taken;
 
+			if (at < frame.transport)
+				taken = cases[i].network >> (at - frame.network);
+			else
+				taken = cases[i].transport >> (at - frame.transport);
 			ASSERT_EQ((taken & 1) ? 255 : ignored_bits(&frame, at, packet),
 				  ignored_bits(&frame, at, IGNORING(cases[i].field)))
 				TH_LOG("case %u, byte %u", i, at - frame.network);
