@@ -72,13 +72,4 @@ test_only_a_kernel_that_dies_before_the_modules_is_booted_again() {
 	exits 1 grep 'once more' errors
 }
 
-# QEMU 7.2 does not get through this; see tools/vm/qemu.sh.
-test_the_kernel_can_patch_code_that_is_running() {
-	trap 'rm -rf "$PWD"' EXIT
-	# shellcheck disable=SC2016
-	same 0 "$("$top/tools/vm/run" bash -ec 'ping -qf 127.0.0.1 >/dev/null &
-		for i in {1..1000}; do echo $((i % 2)) >/proc/sys/kernel/sched_schedstats; done
-		cat /proc/sys/kernel/sched_schedstats')"
-}
-
 run_tests "$@"

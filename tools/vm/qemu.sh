@@ -6,6 +6,7 @@
 
 # Debian 13's, with its libraries. Before 8.1, one emulated CPU can go on running
 # code that another has patched, and a kernel that flips a static key dies of int3.
+# Later versions can too, but it has taken a busy host and hundreds of flips.
 fetch_qemu() {
 	echo "Downloading Debian 13's QEMU into $PWD"
 	use_release trixie
