@@ -80,7 +80,7 @@ __bpf_kfunc struct bloom_hold *bpf_bloom_hold(u64 id, void *label, u32 label__sz
 	struct net *net;
 
 	/*
-	 * The verifier also lets a sleepable program's callbacks get here. A timer's runs in a
+	 * Linux 6.12 also lets a sleepable program's callbacks get here. A timer's runs in a
 	 * softirq and a bpf_wq's in a worker, so the current task is not the caller.
 	 */
 	if (!in_task() || current->flags & PF_KTHREAD)

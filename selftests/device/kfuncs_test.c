@@ -284,14 +284,22 @@ TEST(a_hold_lasts_until_it_is_released_or_its_map_goes)
 
 TEST(a_timer_gets_no_hold_with_the_rights_of_the_task_that_it_interrupts)
 {
+	static char log[64 * 1024];
 	struct kfunc_call call = {};
 	int variables, zero = 0;
 
+	LIBBPF_OPTS(bpf_object_open_opts, options, .kernel_log_buf = log, .kernel_log_size = sizeof(log));
+
 	private_names();
 	pin_to_cpu(0);
-	object = bpf_object__open_file("build/hold_timer.bpf.o", NULL);
+	object = bpf_object__open_file("build/hold_timer.bpf.o", &options);
 	ASSERT_NE(NULL, object);
-	ASSERT_EQ(0, bpf_object__load(object));
+	/* A newer verifier refuses the call itself, which is as good. */
+	if (bpf_object__load(object)) {
+		EXPECT_NE(NULL, strstr(log, "must be sleepable to call sleepable kfunc bpf_bloom_hold"))
+			TH_LOG("%s", log);
+		return;
+	}
 	variables = bpf_object__find_map_fd_by_name(object, ".bss");
 	call.id = info_of(create_named("held", EXACT(100))).id;
 	ASSERT_EQ(0, bpf_map_update_elem(variables, &zero, &call, 0));
