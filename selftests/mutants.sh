@@ -201,9 +201,8 @@ test_the_debug_kernel_catches_a_use_after_free() {
 }
 
 test_a_warning_and_a_hang_fail_a_run() {
-	plant_for_a_guest kmod/core/filter/manage.c \
-		's/atomic64_add_return(1, &filter->stamp);/WARN_ON(atomic64_add_return(1, \&filter->stamp));/'
-	says 'WARNING*bloom_filter_clear' 125 tools/vm/run sh -c 'bloomctl create f -n 1; bloomctl clear f'
+	plant kmod/interfaces/api.c 's/return bloom_filter_clear(filter);/return WARN_ON(!bloom_filter_clear(filter));/'
+	says 'WARNING*bloom_clear' 125 tools/vm/run sh -c 'bloomctl create f -n 1; bloomctl clear f'
 	says 'a hang' 125 tools/vm/run --timeout 30 sleep 1000
 }
 
