@@ -116,9 +116,31 @@ FIXTURE_VARIANT_ADD(copies, growing) { { 1, BLOOM_MIN_RATE, .kind = BLOOM_KIND_G
 FIXTURE_SETUP(copies) {}
 FIXTURE_TEARDOWN(copies) {}
 
+/* How often one CPU overtook the other within a run. That is when both write the same key. */
+static int count_overtakes(void)
+{
+	int overtakes = 0;
+
+	for (int i = 0; i < COPIES; i++)
+		overtakes += i % RUN && was_present[0][i] != was_present[0][i - 1];
+	return overtakes;
+}
+
+/* With two hashes, a naive test-and-add goes wrong in about one overtake of thirty. */
+#define OVERTAKES	200
+
+/* On a busy host, emulated CPUs mostly take turns, so that one race may have few overtakes. */
 TEST_F(copies, are_new_at_most_once)
 {
-	expect_new_once(_metadata, variant->spec);
+	__u64 deadline = now() + 10000 * MS;
+	int overtakes = 0;
+
+	do {
+		expect_new_once(_metadata, variant->spec);
+		overtakes += count_overtakes();
+		close(filter);
+	} while (overtakes < OVERTAKES && now() < deadline);
+	TH_LOG("%d overtakes", overtakes);
 }
 
 TEST(new_at_most_once_across_rotations)
