@@ -173,11 +173,24 @@ test_several_files() {
 	refused 'no keys as arguments' bloomctl add ./f -i good 7
 }
 
+test_a_semicolon_hides_no_address() {
+	local line
+
+	bloomctl replace ./f --key net - <<<$'192.0.2.1 ; SBL1\n192.0.2.2;\n192.0.2.3 ; 192.0.2.9 told us\n192.0.2.4 # 192.0.2.9'
+	bloomctl add ./f <<<'Smith; Sons:192.0.2.5-192.0.2.6'
+	for line in '192.0.2.7;192.0.2.9' '"192.0.2.7";"192.0.2.9";"NO"' '192.0.2.7 ; ::1 # two' '192.0.2.7;0.0.0.0/0'; do
+		refused "line 2*another address after its ';'*nothing was changed" bloomctl replace ./f - <<<$'::2\n'"$line"
+		refused 'another address*0 keys were added' bloomctl add ./f "$line"
+	done
+	refused 'another address' bloomctl test ./f '192.0.2.7;192.0.2.1'
+	bloomctl add ./f -t ';' --field 2 <<<'192.0.2.7;192.0.2.8'
+	same "$(echo 192.0.2.{1..6} 192.0.2.8)" "$(held ./f 192.0.2.{1..9} ::1 ::2)"
+}
+
 test_hints_lead_the_right_way() {
 	bloomctl create ./f --key ip -n 99
 	refused 'has a port' bloomctl add ./f 192.0.2.1:80
 	refused 'has a port' bloomctl add ./f '[2001:db8::1]:80'
-	says "line 2 has another address after its ';'" 0 bloomctl add ./f <<<$'192.0.2.1 ; SBL1\n192.0.2.1;192.0.2.2'
 	refused 'JSON' bloomctl add ./f <<<'{"ip": "192.0.2.1", "n": 1}'
 	refused 'web page' bloomctl add ./f <<<'<h1>Not found</h1>'
 	refused 'compressed' bloomctl add ./f < <(gzip <<<192.0.2.1)

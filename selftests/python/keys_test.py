@@ -150,6 +150,7 @@ class Spellings(TestCase):
         self.assertEqual(filter.contains_many(["192.0.2.9", "10.0.0.1", "10.0.0.2"]), [True, True, False])
         # Skipping a line here would put every later answer beside the wrong key.
         self.assertRaisesRegex(ValueError, "holds no key", filter.contains_many, ["# x", "10.0.0.1"])
+        self.assertRaisesRegex(ValueError, "another address", filter.add, "10.0.0.8;10.0.0.9")
 
     def test_a_range_is_new_or_removed_if_any_of_it_is(self):
         filter = kbloom.Filter(100, kind="slots", key="ip", seed="1")

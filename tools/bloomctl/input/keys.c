@@ -258,6 +258,24 @@ static const char *parse_columns(const struct key_format *format, struct columns
 	return parse_cells(format, &cells, key);
 }
 
+/* Addresses with a semicolon between them would otherwise load as the first one and a comment. */
+static const char *check_comment(const struct key_format *format, struct span line, struct key *key)
+{
+	const char *mark = span_end(data_of(format, line));
+	struct key next = { .found = FOUND_KEY };
+	struct span comment;
+	bool parses;
+
+	if (mark == span_end(line) || *mark != ';')
+		return NULL;
+	comment = data_of(format, span_between(mark + 1, span_end(line)));
+	parses = !parse_columns(format, columns_of_key(comment, format->separator), &next);
+	if (parses ? next.found != FOUND_KEY : next.found != FOUND_TOO_WIDE)
+		return NULL;
+	key->text = trim(line);
+	return "has another address after its ';'; write a range as A-B, other addresses on lines of their own, and such a comment with '#'";
+}
+
 const char *parse_key(const struct key_format *format, struct span line, struct key *key)
 {
 	bool whole_text = format->type == BLOOM_KEY_TEXT && !format->field_count;
@@ -280,8 +298,11 @@ const char *parse_key(const struct key_format *format, struct span line, struct 
 		return NULL;
 	}
 	error = whole_text ? copy_line(key) : parse_columns(format, columns, key);
-	if (error && is_address(format->type) && format->ranges && !format->field_count &&
-	    key->found != FOUND_TOO_WIDE)
+	if (!is_address(format->type) || format->field_count)
+		return error;
+	if (!error)
+		return check_comment(format, line, key);
+	if (format->ranges && key->found != FOUND_TOO_WIDE)
 		return parse_blocklist_line(format, line, key, error);
 	return error;
 }

@@ -207,20 +207,6 @@ static const char *parse_odd_line(struct table *table, struct span line, struct 
 	return parse_by(table, choice.separator, line, key);
 }
 
-/* Addresses with semicolons between them would else load as the first one and a comment. */
-static void remark_on_comment(struct table *table, struct span line, const struct key *key)
-{
-	const char *mark = span_end(data_of(&table->format, line));
-	struct key next = { .bytes = key->bytes };
-
-	if (mark == span_end(line) || *mark != ';' ||
-	    parse_key(&table->format, span_between(mark + 1, span_end(line)), &next) ||
-	    next.found != FOUND_KEY)
-		return;
-	remark(table, "has another address after its ';', which starts a comment; give one address a line, as with tr ';' '\\n'");
-	table->said_comment = true;
-}
-
 const char *table_parse(struct table *table, struct span line, struct key *key)
 {
 	const struct key_format *format = &table->format;
@@ -233,9 +219,6 @@ const char *table_parse(struct table *table, struct span line, struct key *key)
 		return format->field_count && key->found != FOUND_TOO_WIDE && may_try_others(table, line) ?
 		       parse_odd_line(table, line, key) : error;
 
-	if (is_address(format->type) && !format->field_count && key->found == FOUND_KEY &&
-	    !table->said_comment)
-		remark_on_comment(table, line, key);
 	if (format->separator == '\t' && !key->text.len && key->found != FOUND_NO_DATA &&
 	    !table->separator_is_given && !table->headings_separator && !table->said_tabs) {
 		remark(table, "has an empty cell for its key; if tabs only line the columns up, give -t ' '");

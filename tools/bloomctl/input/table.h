@@ -12,7 +12,7 @@ struct table {
 	bool has_heading, awaits_heading;
 	bool separator_is_given;	/* by -t or by the names, so it is never in doubt */
 	char headings_separator;	/* or 0 */
-	bool said_mixed, said_tabs, said_comment;
+	bool said_mixed, said_tabs;
 	const char *remark;		/* for the user, about the last line; the caller takes it */
 };
 
