@@ -76,6 +76,20 @@ test_a_list_that_collapses_is_refused() {
 	seq 100 | bloomctl replace ./full -
 }
 
+test_one_failed_download_among_several_is_refused() {
+	echo 192.0.2.1 >first
+	echo 192.0.2.2 >second
+	bloomctl replace ./f --key net first second
+	: >second
+	refused "'second' is empty*nothing was changed*--allow-empty" bloomctl replace ./f first second
+	refused 'standard input is empty' bloomctl replace ./f - first <<<$' \r'
+	same '192.0.2.1 192.0.2.2' "$(held ./f 192.0.2.{1,2})"
+	bloomctl replace ./f --allow-empty first second
+	same 192.0.2.1 "$(held ./f 192.0.2.{1,2})"
+	echo '; This list has no entries today.' >second
+	says "'second' has no keys" 0 bloomctl replace ./f first second
+}
+
 # addresses COUNT: no two in one /24.
 addresses() {
 	awk -v count="$1" 'BEGIN { for (i = 0; i < count; i++) print "198." int(i / 256) "." i % 256 ".1" }'

@@ -45,7 +45,7 @@ static const struct option_entry table[] = {
 	{ OPTION_SKIP_BAD, "skip-bad", NULL, "skip and count bad lines, unless most of a file is bad" },
 	{ OPTION_EXCEPT, "except", "FILE", "leave out this file's addresses, prefixes and ranges; may be"
 	  HELP_INDENT "repeated" },
-	{ OPTION_ALLOW_EMPTY, "allow-empty", NULL, "go ahead even if the files have no keys" },
+	{ OPTION_ALLOW_EMPTY, "allow-empty", NULL, "go ahead even if a file is empty, or the list has no keys" },
 	{ OPTION_FORCE, "force", NULL, "go ahead with a list or a filter that looks harmful" },
 	{ OPTION_ADD, "add", NULL, "let the command add keys too" },
 	{ 'z', "zero", NULL, "records end with NUL, and text is taken exactly" },

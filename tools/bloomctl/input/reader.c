@@ -17,6 +17,7 @@ struct place {
 	const char *unit;
 	unsigned long long number;
 	bool is_argument;
+	bool has_text;		/* a line that is not blank, if only a comment */
 	__u64 good_lines, bad_lines;	/* so far; empty lines and comments are neither */
 };
 
@@ -325,6 +326,7 @@ static void take_lines(struct reader *reader, struct table *table, struct place 
 		const char *separators = lines->zero ? NULL : table_quoting_separators(table);
 
 		place->number = lines->number;
+		place->has_text = place->has_text || trim(line).len;
 		if (separators && data_of(&table->format, line).len == line.len &&
 		    !complete_record(lines, separators, &line))
 			return;
@@ -356,7 +358,8 @@ static bool read_more(const struct reader *reader, struct lines *lines)
 	return lines_fill(lines);
 }
 
-static void read_file(struct reader *reader, const char *path)
+/* Returns whether the file had anything in it. */
+static bool read_file(struct reader *reader, const char *path)
 {
 	static struct lines lines;
 	struct place place = { strcmp(path, "-") ? path : NULL, reader->options->zero ? "record" : "line" };
@@ -382,6 +385,16 @@ static void read_file(struct reader *reader, const char *path)
 	progress_end();
 	if (place.path)
 		close(fd);
+	return place.has_text || place.good_lines;
+}
+
+/* A failed download leaves an empty file, whereas a list with no entries today still has its comments. */
+static void check_file_without_keys(const struct reader *reader, const char *path, bool is_empty)
+{
+	if (is_empty && reader->use != KEYS_TO_EXCEPT && !reader->options->allow_empty)
+		fail("%s is empty, so nothing was changed; check the download, or give --allow-empty",
+		     strcmp(path, "-") ? quote(path) : "standard input");
+	notice("warning: %s has no keys", quote(path));
 }
 
 void read_files(struct reader *reader, const char * const *paths, int count)
@@ -394,13 +407,13 @@ void read_files(struct reader *reader, const char * const *paths, int count)
 			fail_errno("cannot open %s", quote(paths[i]));
 	for (i = 0; i < count && !reader->finished; i++) {
 		__u64 lines_before = reader->lines;
+		bool is_empty = !read_file(reader, paths[i]);
 
-		read_file(reader, paths[i]);
 		if (reader->passed_file)
 			reader->passed_file(paths[i]);
 		if (!reader->outcome && (count > 1 || reader->use == KEYS_TO_EXCEPT) &&
 		    reader->lines == lines_before)
-			notice("warning: %s has no keys", quote(paths[i]));
+			check_file_without_keys(reader, paths[i], is_empty);
 	}
 	report_omissions(reader);
 }
