@@ -156,10 +156,25 @@ test_comments_in_text() {
 	same 3 "$(field ./f estimated_keys)"
 }
 
-test_several_files() {
+test_uniq_prints_no_row_under_another_heading() {
+	local heading
+
 	printf 'n,k\n1,a\n2,b' >one.csv
-	printf '\xef\xbb\xbfk\tn\nb\t3\nc\t4\n' >two.tsv
-	same $'n,k\n1,a\n2,b\nc\t4' "$(bloomctl uniq --header --field k -i one.csv -i - <two.tsv)"
+	printf '\xef\xbb\xbf"N", k\r\n3,b\n4,c\n' >two.csv
+	same $'n,k\n1,a\n2,b\n4,c' "$(bloomctl uniq --header --field k -i one.csv -i - <two.csv)"
+	for heading in k,n 'n;k' n,k,more k; do
+		printf '%s\nc,4\n' "$heading" >two.csv
+		refused "'two.csv', line 1*not the heading that was printed" bloomctl uniq --header -i one.csv -i two.csv >out
+		same $'n,k\n1,a\n2,b' "$(<out)"
+	done
+
+	printf 'k\tn\nb\t3\nc\t4\n' >two.tsv
+	refused 'each file in turn' bloomctl uniq ./seen --header --field k -i one.csv -i two.tsv >out
+	same $'k\tn\nc\t4' "$(bloomctl uniq ./seen --header --field k -i two.tsv)"
+	same 4 "$(bloomctl test -c ./seen --header --field k -i one.csv -i two.tsv)"
+}
+
+test_several_files() {
 	same $'a\na' "$(printf 'a\nb\na\na\n' | bloomctl uniq -d)"
 
 	bloomctl create ./f --kind slots --key u32 -n 99
@@ -184,7 +199,7 @@ test_a_semicolon_hides_no_address() {
 	done
 	refused 'another address' bloomctl test ./f '192.0.2.7;192.0.2.1'
 	bloomctl add ./f -t ';' --field 2 <<<'192.0.2.7;192.0.2.8'
-	same "$(echo 192.0.2.{1..6} 192.0.2.8)" "$(held ./f 192.0.2.{1..9} ::1 ::2)"
+	same "$(echo 192.0.2.{1..6} 192.0.2.8)" "$(bloomctl test ./f 192.0.2.{1..9} ::1 ::2 | xargs)"
 }
 
 test_hints_lead_the_right_way() {

@@ -76,6 +76,17 @@ bool next_column(struct columns *columns, struct span *column)
 	return true;
 }
 
+bool same_headings(struct columns a, struct columns b)
+{
+	struct span name, other;
+
+	while (next_column(&a, &name))
+		if (!next_column(&b, &other) || name.len != other.len ||
+		    strncasecmp(name.start, other.start, name.len))
+			return false;
+	return !b.at && a.separator == b.separator;
+}
+
 size_t count_columns(struct span line, char separator)
 {
 	struct columns columns = columns_of(line, separator);

@@ -17,6 +17,8 @@ struct columns {
 struct columns columns_of(struct span line, char separator);
 bool next_column(struct columns *columns, struct span *column);
 size_t count_columns(struct span line, char separator);
+/* Whether two headings name the same columns, if case, quotes and surrounding blanks are ignored. */
+bool same_headings(struct columns a, struct columns b);
 
 /* The line up to the first of @marks that is outside quotes. */
 struct span before_any(struct span line, const char *marks);

@@ -185,6 +185,23 @@ static void refuse_if_mostly_bad(struct reader *reader, const struct place *plac
 		       place->bad_lines, place->bad_lines + place->good_lines, place->unit));
 }
 
+/* The rows of every file are printed under one heading, so all must have its columns. */
+static void show_heading_once(struct reader *reader, const struct table *table,
+			      const struct place *place, struct span line)
+{
+	char separator = table->format.separator ?: table->headings_separator ?: BLANKS;
+
+	if (!reader->heading.at) {
+		reader_flush(reader);
+		reader->show_heading(line);
+		line.start = memcpy(allocate(1, line.len), line.start, line.len);
+		reader->heading = columns_of(line, separator);
+	} else if (!same_headings(reader->heading, columns_of(line, separator))) {
+		refuse(reader, place, line,
+		       "is not the heading that was printed, so its rows would not fit under that; run uniq NAME on each file in turn");
+	}
+}
+
 static void take_line(struct reader *reader, struct table *table, struct place *place,
 		      struct span line)
 {
@@ -208,11 +225,8 @@ static void take_line(struct reader *reader, struct table *table, struct place *
 		take_bad_line(reader, table, place, line, &key, error);
 	if (error)
 		return;
-	if (heading && reader->show_heading) {
-		reader_flush(reader);
-		reader->show_heading(line);
-		reader->show_heading = NULL;
-	}
+	if (heading && reader->show_heading)
+		show_heading_once(reader, table, place, line);
 	if (heading)
 		return;
 	reader->empty_cells += key.found == FOUND_EMPTY_CELL;
@@ -385,7 +399,7 @@ static bool read_file(struct reader *reader, const char *path)
 	progress_end();
 	if (place.path)
 		close(fd);
-	return place.has_text || place.good_lines;
+	return place.has_text;
 }
 
 /* A failed download leaves an empty file, whereas a list with no entries today still has its comments. */

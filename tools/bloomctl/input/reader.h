@@ -4,6 +4,7 @@
 #define BLOOMCTL_READER_H
 
 #include "../options.h"
+#include "columns.h"
 #include "exceptions.h"
 #include "table.h"
 
@@ -43,7 +44,7 @@ enum key_use {
  * @note_excepted: optional; gets the range of a line that --except cut, and how many keys are left
  * @passed_lines: optional; is told that every key up to the end of this line was consumed
  * @passed_file: optional; gets the path of a file once all of its keys were consumed
- * @show_heading: optional; gets the first file's
+ * @show_heading: optional; gets the first file's, and later files must then have the same
  * @before_reading: optional; gets a descriptor that is about to be read, or -1 before an
  *	open() that may block
  * @outcome: what an error says became of earlier keys, as in "added"; NULL if nothing did
@@ -55,6 +56,7 @@ enum key_use {
  * @excepted: lines that lost some or all of their addresses to @exceptions
  * @bad_lines: that were skipped
  * @first_bad: where the first of those is and what is wrong with it, in memory of its own
+ * @heading: the one that was shown, in memory of its own
  * @earlier_lines: all that the files before this one had
  * @current: the lines of the key at hand
  * @shown: the text of the key at hand
@@ -79,6 +81,7 @@ struct reader {
 
 	__u64 lines, keys, empty_cells, allowed_ranges, excepted, bad_lines;
 	char *first_bad;
+	struct columns heading;
 	__u64 earlier_lines;
 	struct line_numbers current;
 	struct span shown;
