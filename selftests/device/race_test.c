@@ -329,8 +329,9 @@ TEST(no_key_survives_a_clear)
 	EXPECT_GE(overlaps, OVERLAPS);
 }
 
-#define HANDOVER_KEYS	(8 * RUN)
-#define HANDOVER_BITS	(1 << 17)
+/* One cache line, so that both threads write to the same few words. */
+#define HANDOVER_BITS	512
+#define HANDOVER_KEYS	16
 
 static atomic_int offered = -1;
 
@@ -341,7 +342,9 @@ static void join_in(int cpu)
 
 		if (fd < 0)
 			continue;
-		add(fd, HANDOVER_KEYS, HANDOVER_KEYS);
+		/* Without a pause, this thread would be in before the owner's first store. */
+		usleep(500);
+		add(fd, 1, HANDOVER_KEYS);
 		lookups++;
 		offered = -1;
 	}
@@ -350,13 +353,18 @@ static void join_in(int cpu)
 /* Its maker's plain stores must not undo the writes of a thread that has just come in. */
 static void hand_over(int cpu)
 {
-	for (int i = 0; another_round(i, 60); i++) {
+	/* The owner repeats one key, so that it keeps storing but never fills the filter. */
+	static const __u64 zeroes[8 * RUN];
+	struct bloom_batch batch = batch_of(zeroes, sizeof(*zeroes), 8 * RUN, NULL);
+
+	for (int i = 0; another_round(i, 300); i++) {
 		int fd = create(SPEC(.bits = HANDOVER_BITS, .hashes = 8, .layout = 1 + i % 2));
 
 		offered = fd;
 		while (offered >= 0)
-			add(fd, 0, HANDOVER_KEYS);
-		misses += HANDOVER_KEYS - test(fd, HANDOVER_KEYS, HANDOVER_KEYS);
+			if (call(fd, BLOOM_IOC_ADD, &batch))
+				abort();
+		misses += HANDOVER_KEYS - test(fd, 1, HANDOVER_KEYS);
 		close(fd);
 	}
 }
