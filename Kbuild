@@ -22,7 +22,7 @@ obj-m += xt_bloom.o
 xt_bloom-y := kmod/interfaces/xt_bloom.o
 endif
 
-no-kfuncs := $(shell sh $(src)/kmod/compat/kfuncs-obstacle $(objtree) $(KERNELRELEASE))
+no-kfuncs := $(shell BLOOM_BTF="$(BLOOM_BTF)" sh $(src)/kmod/compat/kfuncs-obstacle $(objtree) $(KERNELRELEASE))
 
 ifneq ($(no-kfuncs),)
 CFLAGS_kmod/main.o := -DNO_KFUNCS='"$(no-kfuncs)"'
@@ -32,20 +32,31 @@ obj-m += bloom_bpf.o
 bloom_bpf-y := kmod/interfaces/kfuncs.o kmod/interfaces/holds.o
 else
 # With no vmlinux kbuild gives modules no BTF, and then they offer no kfuncs. So we
-# add it ourselves, on top of the running kernel's.
-BLOOM_BTF ?= /sys/kernel/btf/vmlinux
+# add it ourselves, on top of the BTF in the kernel's image.
 obj-m += bloom_bpf.o
 bloom_bpf-y := kmod/interfaces/kfuncs.btf.o kmod/interfaces/holds.o
-targets += kmod/interfaces/kfuncs.o
+targets += kernel.btf kmod/interfaces/kfuncs.o
 $(obj)/kmod/interfaces/kfuncs.o: part-of-module := y
 endif
 
-# Since Linux 7.0 a script runs the two programs.
+base-btf := $(obj)/kernel.btf
+
+quiet_cmd_kernel_btf = GEN     $@
+      cmd_kernel_btf = BLOOM_BTF="$(BLOOM_BTF)" \
+	$(PERL) $(src)/kmod/compat/kernel-btf $(objtree) $(KERNELRELEASE) >$@
+
+$(base-btf): $(objtree)/Module.symvers FORCE
+	$(call if_changed,kernel_btf)
+
+run-pahole = LLVM_OBJCOPY="$(OBJCOPY)" $(PAHOLE) -J $(PAHOLE_FLAGS) --btf_base $(base-btf)
+
+# Since Linux 7.0 a script runs pahole and resolve_btfids.
 ifneq ($(wildcard $(srctree)/scripts/gen-btf.sh),)
-add-btf = $(CONFIG_SHELL) $(srctree)/scripts/gen-btf.sh --btf_base $(BLOOM_BTF) $@
+add-btf = $(CONFIG_SHELL) $(srctree)/scripts/gen-btf.sh --btf_base $(base-btf) $@
+else ifneq ($(wildcard $(RESOLVE_BTFIDS)),)
+add-btf = $(run-pahole) $(MODULE_PAHOLE_FLAGS) $@ && $(RESOLVE_BTFIDS) -b $(base-btf) $@
 else
-add-btf = LLVM_OBJCOPY="$(OBJCOPY)" $(PAHOLE) -J $(PAHOLE_FLAGS) $(MODULE_PAHOLE_FLAGS) \
-	--btf_base $(BLOOM_BTF) $@ && $(RESOLVE_BTFIDS) -b $(BLOOM_BTF) $@
+add-btf = $(run-pahole) $@ && $(PERL) $(src)/kmod/compat/resolve-btfids -b $(base-btf) $@
 endif
 
 # modpost warns of any section that it does not know and that is not loaded.
@@ -53,5 +64,5 @@ quiet_cmd_bloom_btf = BTF [M] $@
       cmd_bloom_btf = cp $< $@ && $(add-btf) && \
 	$(OBJCOPY) $(foreach name,.BTF .BTF.base,--set-section-flags $(name)=alloc,readonly) $@
 
-$(obj)/kmod/interfaces/kfuncs.btf.o: $(obj)/kmod/interfaces/kfuncs.o FORCE
+$(obj)/kmod/interfaces/kfuncs.btf.o: $(obj)/kmod/interfaces/kfuncs.o $(base-btf) FORCE
 	$(call if_changed,bloom_btf)

@@ -57,7 +57,9 @@ device-tests: $(DEVICE_TESTS) $(TEST_PROGRAMS) build/device/traffic build/device
 
 build/device/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
 	@mkdir -p $(@D)
-	$(CC) $(TEST_FLAGS) -o $@ $< -pthread $(if $(findstring kfuncs,$@),-lbpf)
+	$(CC) $(TEST_FLAGS) -o $@ $(filter %.c,$^) -pthread $(if $(findstring kfuncs,$@),-lbpf)
+
+build/device/kfuncs_test: tools/bpf/hold_tag.c
 
 build/device/%: selftests/net/%.c $(DEVICE_DEPS)
 	@mkdir -p $(@D)

@@ -7,6 +7,8 @@
 #define BLOOM_COMPAT_H
 
 #include <linux/btf.h>
+#include <linux/btf_ids.h>
+#include <linux/cfi.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 
@@ -25,6 +27,19 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 {
 	vma->vm_flags = (vma->vm_flags | set) & ~clear;
 }
+#endif
+
+#ifndef __bpf_kfunc
+#define __bpf_kfunc __used noinline
+#endif
+
+#ifndef BTF_KFUNCS_START
+#define BTF_KFUNCS_START BTF_SET8_START
+#define BTF_KFUNCS_END BTF_SET8_END
+#endif
+
+#ifndef CFI_NOSEAL
+#define CFI_NOSEAL(function)
 #endif
 
 /* The flag went away when it became the default. */

@@ -11,7 +11,7 @@
  *  -EOPNOTSUPP  the filter's kind cannot remove
  *  -ENOENT  no filter has that id in the packet's namespace
  *  -ENOKEY  the packet has no key of the filter's type
- *  -EINVAL  a bad op, or flags that do not suit the filter
+ *  -EINVAL  a bad op, a NULL key, or flags that do not suit the filter
  */
 #ifndef BLOOM_KFUNCS_H
 #define BLOOM_KFUNCS_H
@@ -35,6 +35,7 @@ __bloom_kfunc int bpf_skb_bloom_packet(struct __sk_buff *ctx, __u64 id, __u32 op
 /*
  * For netfilter programs, which must define struct bpf_nf_ctx, as vmlinux.h does. They cannot
  * write to a packet, so the second call changes its mark: it clears some bits, then sets some.
+ * Only a kernel with CONFIG_NETFILTER_BPF_LINK, which came in Linux 6.4, has these two.
  */
 struct bpf_nf_ctx;
 __bloom_kfunc int bpf_nf_bloom_packet(struct bpf_nf_ctx *ctx, __u64 id, __u32 op, __u32 flags);
@@ -48,7 +49,7 @@ __bloom_kfunc void bpf_nf_bloom_mark(struct bpf_nf_ctx *ctx, __u32 clear, __u32 
  * kptr, with bpf_kptr_xchg(). The loader then gives that map to the program that uses the
  * filter, of any type, with bpf_prog_bind_map(). When the last program that has the map is
  * gone, the kernel frees the map, and the hold ends a moment later. bpf_bloom_release() ends
- * it at once. tools/bpf/hold.c does all this.
+ * it at once. tools/bpf/hold.c does all this. Before Linux 6.4 the kptr's tag must be "kptr_ref".
  *
  * bpf_bloom_hold() looks for @id in the network namespace of the task that runs the program.
  * It returns NULL if there is no such filter, no memory, or no CAP_NET_ADMIN. The label ends

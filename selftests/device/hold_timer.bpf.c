@@ -26,9 +26,12 @@ static int try_to_hold(void *map, __u32 *key, struct slot *slot)
 	char label[] = "timer";
 	struct bloom_hold *hold = bpf_bloom_hold(call.id, label, sizeof(label));
 
-	call.result = hold ? HOLD_GIVEN : HOLD_REFUSED;
-	if (hold)
-		bpf_bloom_release(hold);
+	if (!hold) {
+		call.result = HOLD_REFUSED;
+		return 0;
+	}
+	bpf_bloom_release(hold);
+	call.result = HOLD_GIVEN;
 	return 0;
 }
 

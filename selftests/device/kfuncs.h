@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* The results of hold_timer.bpf.c. */
+/* The results of asking for a hold. */
 enum { HOLD_REFUSED = 1, HOLD_GIVEN };
 
 struct kfunc_call {

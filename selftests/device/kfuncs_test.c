@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
+#include "../../tools/bpf/hold_tag.h"
 #include "../cpus.h"
 #include "../frames.h"
 #include "calls.h"
@@ -250,7 +251,7 @@ TEST(a_hold_lasts_until_it_is_released_or_its_map_goes)
 	private_names();
 	object = bpf_object__open_file("build/hold.bpf.o", NULL);
 	ASSERT_NE(NULL, object);
-	ASSERT_EQ(0, bpf_object__load(object));
+	ASSERT_EQ(0, adapt_hold_tag(object) ?: bpf_object__load(object));
 	id = info_of(create_named("first", EXACT(100))).id;
 	EXPECT_EQ(1, run_holder("take", id - 1));
 	ASSERT_EQ(0, run_holder("take", id));
@@ -280,6 +281,62 @@ TEST(a_hold_lasts_until_it_is_released_or_its_map_goes)
 	close(program);
 	while (info_of(fd).users)
 		usleep(10000);
+}
+
+/* Linux 6.1 hands the empty slot to the module's destructor. */
+TEST(a_map_with_no_hold_can_be_freed)
+{
+	struct bpf_map_info info = {};
+	__u32 size = sizeof(info), next;
+
+	object = bpf_object__open_file("build/hold.bpf.o", NULL);
+	ASSERT_NE(NULL, object);
+	ASSERT_EQ(0, adapt_hold_tag(object) ?: bpf_object__load(object));
+	ASSERT_EQ(0, bpf_obj_get_info_by_fd(bpf_object__find_map_fd_by_name(object, "bloom_hold_map"),
+					    &info, &size));
+	bpf_object__close(object);
+	while (!bpf_map_get_next_id(info.id - 1, &next) && next == info.id)
+		usleep(10000);
+}
+
+/* Loads only the program of that name. Returns false if the verifier refuses its NULL pointer. */
+static bool load_with_null(struct __test_metadata *_metadata, const char *name, __u64 id)
+{
+	static char log[64 * 1024];
+	struct kfunc_call call = { id };
+	int zero = 0;
+
+	LIBBPF_OPTS(bpf_object_open_opts, options, .kernel_log_buf = log, .kernel_log_size = sizeof(log));
+
+	object = bpf_object__open_file("build/kfuncs_null.bpf.o", &options);
+	ASSERT_NE(NULL, object);
+	bpf_program__set_autoload(bpf_object__find_program_by_name(object, name), true);
+	if (bpf_object__load(object)) {
+		EXPECT_NE(NULL, strstr(log, "Possibly NULL pointer"))
+			TH_LOG("%s", log);
+		return false;
+	}
+	ASSERT_EQ(0, bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, ".bss"), &zero, &call, 0));
+	return true;
+}
+
+TEST(a_null_key_is_refused_and_a_null_label_is_empty)
+{
+	struct frame frame = UDP();
+	__u64 id;
+
+	LIBBPF_OPTS(bpf_test_run_opts, input, .data_in = frame.bytes, .data_size_in = frame.len);
+
+	private_names();
+	id = info_of(create_named("list", EXACT(100))).id;
+	if (load_with_null(_metadata, "null_key", id)) {
+		int program = bpf_program__fd(bpf_object__find_program_by_name(object, "null_key"));
+
+		ASSERT_EQ(0, bpf_prog_test_run_opts(program, &input));
+		EXPECT_EQ(-EINVAL, (int)input.retval);
+	}
+	if (load_with_null(_metadata, "null_label", id))
+		EXPECT_EQ(HOLD_GIVEN, run_by_hand("null_label"));
 }
 
 TEST(a_timer_gets_no_hold_with_the_rights_of_the_task_that_it_interrupts)

@@ -10,6 +10,7 @@
 #include "../common/message.h"
 #include "hold.h"
 #include "hold.skel.h"
+#include "hold_tag.h"
 #include "maps.h"
 
 #define HOLD_MAP "bloom_hold_map"
@@ -19,7 +20,8 @@ static int load_and_run(struct hold_bpf *skeleton, struct bpf_program *program)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run);
 
-	if (hold_bpf__load(skeleton) || bpf_prog_test_run_opts(bpf_program__fd(program), &run))
+	if (adapt_hold_tag(skeleton->obj) || hold_bpf__load(skeleton) ||
+	    bpf_prog_test_run_opts(bpf_program__fd(program), &run))
 		return -1;
 	return run.retval;
 }

@@ -7,6 +7,7 @@
 #include "../bpf/module.h"
 #include "../common/message.h"
 #include "pins.h"
+#include "program.h"
 #include "rules.h"
 #include "status.h"
 
@@ -21,8 +22,10 @@ static const struct option_entry no_options[] = { {} };
 
 static void require_kfuncs(void)
 {
-	const char *error = load_kfuncs("this");
+	const char *error = "this kernel cannot run BPF programs in netfilter: that takes CONFIG_NETFILTER_BPF_LINK, which came in Linux 6.4";
 
+	if (kernel_has_netfilter_links())
+		error = load_kfuncs("this");
 	if (error)
 		fail("%s. Without it, use the iptables match; see bloom-firewall(8)", error);
 }

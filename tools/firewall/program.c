@@ -38,6 +38,21 @@ struct link_request {
 #define FIRST_PRIORITY	(-320)
 #define LAST_PRIORITY	(-301)
 
+/* libbpf 1.1 cannot probe for this type of program. */
+bool kernel_has_netfilter_links(void)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = ATTACH_TYPE);
+	static const struct bpf_insn accept_all[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = NF_ACCEPT },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	int program = bpf_prog_load(PROGRAM_TYPE, NULL, "GPL", accept_all, ARRAY_SIZE(accept_all), &options);
+
+	if (program >= 0)
+		close(program);
+	return program != -EINVAL;
+}
+
 static bool is_first_use_of_filter(const struct ruleset *set, unsigned int index)
 {
 	unsigned int i;
@@ -60,7 +75,7 @@ void load_program(struct firewall *firewall)
 	bpf_program__set_expected_attach_type(skeleton->progs.bloom_firewall, ATTACH_TYPE);
 	skeleton->rodata->ruleset = *set;
 	if (firewall_bpf__load(skeleton))
-		fail("cannot load the netfilter program: %m; it takes root on the host, CONFIG_NETFILTER_BPF_LINK, and the modules of this release");
+		fail("cannot load the netfilter program: %m; it takes root on the host, and the modules of this release");
 	firewall->parts[PART_PROGRAM] = bpf_program__fd(skeleton->progs.bloom_firewall);
 	firewall->parts[PART_RULES] = bpf_map__fd(skeleton->maps.rodata);
 	firewall->parts[PART_COUNTERS] = bpf_map__fd(skeleton->maps.counters);

@@ -3,6 +3,8 @@
 #ifndef BLOOM_FIREWALL_PROGRAM_H
 #define BLOOM_FIREWALL_PROGRAM_H
 
+#include <stdbool.h>
+
 #include "ruleset.h"
 
 /* The descriptors of a loaded ruleset, each -1 if there is none. The links come last. */
@@ -22,6 +24,9 @@ struct firewall {
 	struct ruleset set;
 	int parts[PARTS];
 };
+
+/* Whether the kernel can run BPF programs in netfilter. If it will not say, the answer is yes. */
+bool kernel_has_netfilter_links(void);
 
 /* Load a program for .set, holding its filters. */
 void load_program(struct firewall *firewall);
