@@ -3,6 +3,7 @@
 kernel-has = $(shell grep -qsw $(1) $(srctree)/include/linux/$(2) && echo y)
 
 ccflags-y := -I$(src) -I$(src)/kmod/include -I$(src)/kmod/compat -include $(src)/kmod/compat/compiler.h
+ccflags-y += -DBLOOM_VERSION='"$(shell sed -n 's/^PACKAGE_VERSION=//p' "$$(dirname "$$(realpath $(src)/Kbuild)")/dkms.conf")"'
 ccflags-$(call kernel-has,hrtimer_setup,hrtimer.h) += -DHAVE_HRTIMER_SETUP
 ccflags-$(call kernel-has,vm_flags_mod,mm.h) += -DHAVE_VM_FLAGS_MOD
 

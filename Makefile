@@ -16,7 +16,7 @@ BPF_FLAGS = -O2 -g -target bpf -Wall -Iuapi -idirafter kmod/include \
 
 UAPI := $(wildcard uapi/linux/*.h)
 KFUNCS := kmod/include/bloom_kfuncs.h
-KMOD := Kbuild $(UAPI) $(shell find kmod -type f)
+KMOD := Kbuild dkms.conf $(UAPI) $(shell find kmod -type f)
 
 .DEFAULT_GOAL := all
 include tools/lib/Makefile

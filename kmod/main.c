@@ -59,4 +59,5 @@ static void __exit bloom_exit(void)
 module_init(bloom_init);
 module_exit(bloom_exit);
 MODULE_DESCRIPTION("Bloom filters as a kernel service");
+MODULE_VERSION(BLOOM_VERSION);
 MODULE_LICENSE("GPL");

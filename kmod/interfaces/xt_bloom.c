@@ -85,6 +85,7 @@ static void __exit xt_bloom_exit(void)
 module_init(xt_bloom_init);
 module_exit(xt_bloom_exit);
 MODULE_DESCRIPTION("Xtables: match packets against a Bloom filter");
+MODULE_VERSION(BLOOM_VERSION);
 MODULE_LICENSE("GPL");
 MODULE_ALIAS("ipt_bloom");
 MODULE_ALIAS("ip6t_bloom");
