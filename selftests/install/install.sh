@@ -91,6 +91,22 @@ test_over_the_last_release_and_then_with_no_module() {
 	prove upgrade release upgraded moduleless
 }
 
+# build_release COMMIT TARGET...: in a directory of that name, for the guest's kernel.
+build_release() {
+	mkdir "$1"
+	git -C "$top" archive "$1" | tar -xC "$1"
+	make -s -j2 -C "$1" GUEST=6.12 KDIR="$("$top/tools/vm/kernel" 6.12)/build" "${@:2}"
+}
+
+# Unlike 0.2.0, the last release understands every request of today's bloomctl.
+test_reloading_the_modules_of_earlier_releases() {
+	trap 'rm -rf "$PWD"' EXIT
+	"$top/tools/vm/run" true
+	build_release 21fdfbf vm-files
+	build_release $released build/vm/6.12/bloom.ko
+	"$top/tools/vm/run" "$top/selftests/install/upgrade" "$PWD/21fdfbf/build" "$PWD/$released/build"
+}
+
 as_nobody() {
 	setpriv --reuid nobody --regid nogroup --clear-groups --reset-env "$@"
 }

@@ -22,7 +22,7 @@ void fail_with_hint(int err, const char *explanation)
 static int checked(int result, const char *action)
 {
 	if (result < 0)
-		fail("cannot %s: %s", action, result == -EACCES ? NOT_ALLOWED : strerror(-result));
+		fail("cannot %s: %s", action, result == -EACCES ? NOT_ALLOWED : explain_error(result));
 	return result;
 }
 

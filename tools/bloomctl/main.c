@@ -80,6 +80,10 @@ static const struct command commands[] = {
 	  "COMMAND gets a descriptor, usually 3, and in $BLOOM_FILTER its path, which\n"
 	  "bloomctl takes as a NAME. It needs no privilege to use that, so have it drop\n"
 	  "its own, as with setpriv.\n" },
+	{ "reload-modules", run_reload_modules, 0, 0, {}, "", "load the new modules after an upgrade",
+	  "It keeps this network namespace's filters, the rules of iptables and\n"
+	  "bloom-firewall, and bloom-xdp's ports. While it runs, those rules and ports do\n"
+	  "nothing. If it cannot unload the modules, it puts everything back.\n" },
 };
 
 static void print_commands(FILE *to)
@@ -88,7 +92,7 @@ static void print_commands(FILE *to)
 
 	fputs("Usage: bloomctl COMMAND [ARGUMENT...]\n\n", to);
 	for (i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(to, "  %-7s %-29s%s\n", commands[i].name, commands[i].synopsis,
+		fprintf(to, "  %-37s%s\n", problem("%-7s %s", commands[i].name, commands[i].synopsis),
 			commands[i].summary);
 	fputs("\nA NAME with a / is a snapshot file, as in ./seen.bloom, which needs no root and no\n"
 	      "module. Only stats, destroy, load, swap and lend take no file as NAME.\n"

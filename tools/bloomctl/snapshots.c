@@ -45,7 +45,7 @@ const char *explain_snapshot(int err, const char *path, const struct kbloom_repo
 		return problem("cannot %s %s: %s", report->step, file, strerror(-err));
 	if (err == -ESTALE)
 		return "the filter was cleared or swapped while it was being saved; save it again";
-	return problem("cannot copy the keys of %s: %s", file, strerror(-err));
+	return problem("cannot copy the keys of %s: %s", file, explain_error(err));
 }
 
 static _Noreturn void fail_to_load(int err, const char *path, const struct kbloom_report *report)
@@ -53,8 +53,8 @@ static _Noreturn void fail_to_load(int err, const char *path, const struct kbloo
 	if (*report->flaw || report->step)
 		fail("%s", explain_snapshot(err, path, report));
 	if (err == -EINVAL || err == -ERANGE || err == -EFBIG)
-		fail("%s defines a filter that the loaded module cannot make; a newer one may",
-		     path ? quote(path) : "standard input");
+		fail("%s defines a filter that the loaded module cannot make; %s",
+		     path ? quote(path) : "standard input", old_modules() ?: "a newer one may");
 	fail_with_hint(err, explain_create(err, NULL, report->filter_bytes));
 }
 
@@ -155,5 +155,5 @@ void save_snapshot(struct kbloom *filter, const char *path)
 		fail("%s", explain_snapshot(err, path, &report));
 	warn_of_owner(path, &report);
 	if (!report.body_bytes)
-		notice("warning: the loaded module is too old to give out a window's keys, so the snapshot will load empty; reboot, or load the new module");
+		notice("warning: the loaded module is too old to give out a window's keys, so the snapshot will load empty; run '" RELOAD_COMMAND "'");
 }

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../common/explain.h"
 #include "../common/message.h"
 #include "module.h"
 
@@ -42,6 +43,9 @@ const char *load_kfuncs(const char *user)
 {
 	const char *error = NULL;
 
+	/* This is no error, since a reload that has to give up puts the rules back on the old modules. */
+	if (old_modules())
+		notice("warning: %s", old_modules());
 	if (access("/sys/module/bloom_bpf", F_OK))
 		error = why_not_built(user) ?: run_modprobe();
 	if (error)

@@ -9,6 +9,39 @@
 #include "message.h"
 #include "units.h"
 
+const char *loaded_version(void)
+{
+	FILE *file = fopen(MODULE_DIRECTORY "/version", "re");
+	static char version[32];
+
+	if (!file || fscanf(file, "%31s", version) != 1)
+		version[0] = 0;
+	if (file)
+		fclose(file);
+	return version;
+}
+
+const char *old_modules(void)
+{
+	const char *version = loaded_version();
+	static char text[256];
+
+	if (access(MODULE_DIRECTORY, F_OK) || strverscmp(version, VERSION) >= 0)
+		return NULL;
+	snprintf(text, sizeof(text),
+		 "the loaded modules (%s) are older than this program (" VERSION "); run '" RELOAD_COMMAND "', which keeps filters, rules and attachments",
+		 *version ? version : "no version");
+	return text;
+}
+
+const char *explain_error(int err)
+{
+	bool not_understood = err == -EINVAL || err == -ENOTTY || err == -E2BIG || err == -ERANGE ||
+			      err == -EOPNOTSUPP;
+
+	return (not_understood ? old_modules() : NULL) ?: strerror(-err);
+}
+
 /* Write the library's name for an option, perhaps with a value, as the command line has it. */
 static void put_option(FILE *to, char *option, bool ends_sentence)
 {
@@ -52,7 +85,7 @@ const char *explain_device(int err)
 {
 	switch (-err) {
 	case ENODEV:
-		if (!access("/sys/module/bloom", F_OK))
+		if (!access(MODULE_DIRECTORY, F_OK))
 			return "no " BLOOM_DEVICE " here, though the module is loaded; pass the device into this container or chroot, as with --device " BLOOM_DEVICE;
 		return "no " BLOOM_DEVICE ": the module is not loaded; run 'modprobe bloom' or 'insmod bloom.ko'";
 	case EACCES:
@@ -111,7 +144,7 @@ const char *explain_name(int err, const char *action, const char *name)
 		return problem("this network namespace has its limit of %d filters; destroy one",
 			       BLOOM_MAX_NAMES);
 	default:
-		return problem("cannot %s %s: %s", action, quote(name), strerror(-err));
+		return problem("cannot %s %s: %s", action, quote(name), explain_error(err));
 	}
 }
 
@@ -126,7 +159,7 @@ const char *explain_no_room(int err, __u8 kind)
 	case ENOMEM:
 		return "there is no memory to spare for growing on this machine, or in the cgroup that made the filter";
 	default:
-		return strerror(-err);
+		return explain_error(err);
 	}
 }
 
@@ -146,6 +179,6 @@ const char *explain_create(int err, const char *name, __u64 bytes)
 			       format_bytes(bytes));
 	default:
 		return name ? explain_name(err, "create", name) :
-			      problem("cannot create a filter: %s", strerror(-err));
+			      problem("cannot create a filter: %s", explain_error(err));
 	}
 }

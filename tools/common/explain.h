@@ -5,6 +5,18 @@
 
 #include "../lib/kbloom.h"
 
+#define MODULE_DIRECTORY	"/sys/module/bloom"
+#define RELOAD_COMMAND		"bloomctl reload-modules"
+
+/* The version of the loaded bloom.ko. It is empty if there is none, as up to 0.3.0. */
+const char *loaded_version(void);
+
+/* That the loaded modules are older than this program, and the cure; or NULL if they are not. */
+const char *old_modules(void);
+
+/* As strerror(), but if old modules may not have understood the request, it says that. */
+const char *explain_error(int err);
+
 /* Why the library refuses a definition, in terms of options; or NULL if it does not. */
 const char *explain_definition(const struct kbloom_definition *definition);
 

@@ -18,6 +18,9 @@ int run_check(const struct options *options);
 /* lend.c */
 int run_lend(const struct options *options);
 
+/* reload.c */
+int run_reload_modules(const struct options *options);
+
 /* replace.c */
 int run_replace(const struct options *options);
 
