@@ -121,6 +121,29 @@ test_prefixes() {
 	refused 'only add, remove and replace expand' bloomctl test ./f 10.1.0.0/24
 }
 
+test_why_names_the_prefixes_that_matched() {
+	local option
+
+	bloomctl create ./f --key net
+	bloomctl add ./f 10.0.0.0/8 10.1.2.3 192.0.16.0/20 8000::/1 2001:db8::/32 2001:db8::1 --force
+	same $'10.1.2.3\t10.1.2.3/32 10.0.0.0/8\n192.0.31.7\t192.0.31.0/24' \
+		"$(bloomctl test --why ./f 10.1.2.3 192.0.32.0 192.0.31.7)"
+	same $'fe80::1\tfe00::/8\n2001:DB8::1\t2001:db8::1/128 2001:db8::/32\n::ffff:10.0.0.1\t10.0.0.0/8' \
+		"$(bloomctl test --why ./f fe80::1 2001:DB8::1 2001:db9:: ::ffff:10.0.0.1)"
+	same $'10.0.0.1\t10.0.0.0/8|' "$(printf '10.0.0.1\0' | bloomctl test --why -z ./f | tr '\0' '|')"
+	# These take many batches.
+	printf '%s\n' {10,11}.2.{0..39}.{0..255} >addresses
+	cmp <(printf '%s\t10.0.0.0/8\n' 10.2.{0..39}.{0..255}) <(bloomctl test --why ./f -i addresses)
+	exits 1 bloomctl test --why ./f 11.0.0.1
+	exits 1 bloomctl test --why ./f </dev/null
+	refused 'cannot write' bloomctl test --why ./f 10.0.0.1 >/dev/full
+	for option in -v -c -q --answers; do
+		refused 'takes no -v' bloomctl test --why $option ./f 10.0.0.1
+	done
+	create ./g ip
+	refused 'needs key type net*has ip' bloomctl test --why ./g 10.0.0.1
+}
+
 test_columns() {
 	create ./f ip
 	refused 'line 1*extra columns*--field' add ./f '192.0.2.1\t7\n'

@@ -96,4 +96,19 @@ test_usage_errors() {
 	[[ $(bloomctl uniq --help) == *'lost line'*1e-9* ]]
 }
 
+test_create_replaces_a_filter_but_no_other_file() {
+	bloomctl create --replace ./f --window 1h -n 1k
+	bloomctl add ./f 1
+	refused '-p' bloomctl create --replace ./f -p 2
+	bloomctl test ./f 1
+	bloomctl create --replace ./f --key u32
+	same 'u32 0 growing' "$(field ./f key) $(field ./f window_ns) $(field ./f kind)"
+	exits 1 bloomctl test ./f 1
+	echo precious >text
+	refused 'not a snapshot' bloomctl create --replace ./text
+	same precious "$(<text)"
+	bloomctl create ./p --key packet -n 1k --window 1s
+	refused 'create --replace' bloomctl replace ./p --window 2s /dev/null
+}
+
 run_tests "$@"

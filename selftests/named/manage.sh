@@ -172,6 +172,27 @@ test_a_lent_filter_needs_no_privilege_and_allows_little() {
 	same $'a\nb' "$(bloomctl test f a b c)"
 }
 
+test_create_replaces_a_filter_under_its_rules() {
+	local id
+
+	ip link set lo up
+	bloomctl create --replace f --key flow -n 1k --window 1h
+	id=$(field f id)
+	iptables-legacy -A INPUT -p udp -m bloom --add f -j DROP
+	echo >/dev/udp/127.0.0.1/9
+	same 1 "$(field f estimated_keys)"
+	bloomctl create --replace f --key flow -n 5k --window 2h
+	same "$id 5000 7200000000000 0" "$(field f id) $(field f capacity) $(field f window_ns) $(field f set_bits)"
+	echo >/dev/udp/127.0.0.1/9
+	same 1 "$(field f estimated_keys)"
+
+	refused 'differs in --inner*detach' bloomctl create --replace f --key flow --inner -n 1k --window 1h
+	same '5000 1' "$(field f capacity) $(field f estimated_keys)"
+	iptables-legacy -F
+	bloomctl create --replace f --key flow --inner -n 1k --window 1h
+	same true "$(field f inner)"
+}
+
 test_a_32_bit_bloomctl() {
 	local narrow=$top/build/device32/bloomctl
 

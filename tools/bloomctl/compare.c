@@ -25,14 +25,19 @@ static char *compare_keys(char *end, const struct bloom_key_spec *ours,
 	return end;
 }
 
+const char *key_differences(const struct bloom_key_spec *ours, const struct bloom_key_spec *theirs)
+{
+	static char list[512];
+
+	compare_keys(list, ours, theirs);
+	return list + strlen(", ");
+}
+
 void require_swappable(const struct bloom_spec *ours, const struct bloom_spec *theirs)
 {
-	char list[512] = "";
-
-	if (!(kbloom_differences(ours, theirs) & KBLOOM_DIFFERS_IN_KEY))
-		return;
-	compare_keys(list, &ours->key, &theirs->key);
-	fail("the two filters differ in%s; one can replace another only with the same keys", list + 1);
+	if (kbloom_differences(ours, theirs) & KBLOOM_DIFFERS_IN_KEY)
+		fail("the two filters differ in %s; one can replace another only with the same keys",
+		     key_differences(&ours->key, &theirs->key));
 }
 
 static bool is_window_of_bits(const struct bloom_spec *spec)

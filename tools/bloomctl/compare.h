@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whether two filters go together. These exit if not, naming all that differs. */
+/* Whether two filters go together. The checks exit if not, naming all that differs. */
 #ifndef BLOOMCTL_COMPARE_H
 #define BLOOMCTL_COMPARE_H
 
 #include "../lib/kbloom.h"
+
+/* The options in which two unequal key specs differ, as a list. It lasts until the next call. */
+const char *key_differences(const struct bloom_key_spec *ours, const struct bloom_key_spec *theirs);
 
 void require_swappable(const struct bloom_spec *ours, const struct bloom_spec *theirs);
 void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *theirs);

@@ -18,17 +18,19 @@ struct command {
 #define READING "field separator header comments skip-bad zero"
 
 static const struct command commands[] = {
-	{ "create", run_create, 1, 1, { true, "like" }, "NAME [-n CAPACITY] [-p RATE]",
+	{ "create", run_create, 1, 1, { true, "like replace" }, "NAME [-n CAPACITY] [-p RATE]",
 	  "make a filter",
 	  "The error rate is 1e-9 unless given. The filter grows, so -n is only a hint.\n"
 	  "With --window it is slots, or bits for --key net, and needs -n.\n"
-	  "--kind bits, --layout, --bits-per-key or --bits makes a fixed filter.\n" },
+	  "--kind bits, --layout, --bits-per-key or --bits makes a fixed filter.\n\n"
+	  "With --replace the new, empty filter takes NAME's place, even under a rule, and\n"
+	  "the old keys are gone. Only the options given here count.\n" },
 	{ "add", run_add, 1, INT_MAX, { .names = "input except force " READING }, "NAME [KEY...]",
 	  "add keys, or else lines of standard input",
 	  "A NAME that is a missing file is created, for text keys.\n\n"
 	  "Without --force it stops at an entry that covers a quarter of IPv4 or all of\n"
 	  "global IPv6, or that is under /8 (/16 in IPv6) and has host bits set.\n" },
-	{ "test", run_test, 1, INT_MAX, { .names = "invert count quiet answers input " READING },
+	{ "test", run_test, 1, INT_MAX, { .names = "invert count quiet answers why input " READING },
 	  "[-v] [-c] [-q] NAME [KEY...]",
 	  "print the keys that may be present",
 	  "Without keys it reads standard input. Like grep, it exits with 0 if it\n"

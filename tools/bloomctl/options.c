@@ -19,6 +19,7 @@ enum {
 	OPTION_EXCEPT,
 	OPTION_SKIP_BAD,
 	OPTION_ANSWERS,
+	OPTION_WHY,
 	OPTION_ADD,
 	OPTION_JSON,
 	OPTION_FILE,
@@ -35,6 +36,7 @@ static const struct option_entry table[] = {
 	{ 'c', "count", NULL, "print only how many" },
 	{ 'q', "quiet", NULL, "print nothing, and stop at the first" },
 	{ OPTION_ANSWERS, "answers", NULL, "print 1 or 0 for every line, in order" },
+	{ OPTION_WHY, "why", NULL, "in a net filter, also print the prefixes that matched" },
 	{ 'd', "repeated", NULL, "print the lines that were seen before instead" },
 	{ 'i', "input", "FILE", "read this file, not standard input; may be repeated" },
 	{ OPTION_FIELD, "field", "LIST", "take the key from these columns: 2, or 2,3, or names" },
@@ -108,6 +110,7 @@ static const char *take(int code, const char *value, void *context)
 	options->force |= code == OPTION_FORCE;
 	options->skip_bad |= code == OPTION_SKIP_BAD;
 	options->answers |= code == OPTION_ANSWERS;
+	options->why |= code == OPTION_WHY;
 	options->add |= code == OPTION_ADD;
 	options->invert |= code == 'v';
 	options->count |= code == 'c';

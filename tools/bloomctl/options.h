@@ -26,7 +26,7 @@ struct options {
 	__u64 interval_ns;
 	bool prometheus, zero_counters;
 	bool add, allow_empty, comments, count, force, header, help, invert, json, quiet, repeated;
-	bool answers, replace, skip_bad, zero;
+	bool answers, replace, skip_bad, why, zero;
 	char **args;
 	int arg_count;
 };

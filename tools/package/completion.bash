@@ -51,17 +51,17 @@ _bloomctl() {
 
 	_bloom_offer_from_help "$@" && return
 	case $command:$previous in
-	check:* | *:--file | *:--except | *:--interval | *:-i | *:--input | *:--output) ;;
+	check:* | reload-modules:* | *:--file | *:--except | *:--interval | *:-i | *:--input | *:--output) ;;
 	lend:--) _bloom_offer "$(compgen -c -- "$2")" ;;
-	*:--add | *:--answers | *:--like | *:--replace | *:--force | merge:* | stats:* | swap:* | *:"$command" | \
-		test:-[vcqz] | uniq:-[dz])
+	*:--add | *:--answers | *:--like | *:--replace | *:--force | *:--why | merge:* | stats:* | swap:* | \
+		*:"$command" | test:-[vcqz] | uniq:-[dz])
 		_bloom_offer "$(_bloom_filters)"
 		;;
 	esac
 }
 
 _bloom_pcap() {
-	_bloom_offer_from_help "$@" "$(_bloom_options bloomctl create | grep -vxe --like -e --help)" || true
+	_bloom_offer_from_help "$@" "$(_bloom_options bloomctl create | grep -vxe --like -e --replace -e --help)" || true
 }
 
 _bloom_xdp() {

@@ -13,6 +13,23 @@
 #include "../turns.h"
 #include "commands.h"
 
+/* A rule is bound to its filter's key type, so only an unused filter can change that. */
+static void replace_named(const char *name, struct kbloom *filter)
+{
+	struct bloom_info before, after = filter_info(filter, BLOOM_INFO_F_SAMPLE);
+	struct kbloom *old = name_find(name);
+
+	before = old ? filter_info(old, BLOOM_INFO_F_SAMPLE) : after;
+	kbloom_close(old);
+	if (!(kbloom_differences(&before.spec, &after.spec) & KBLOOM_DIFFERS_IN_KEY))
+		take_over(name, filter, false);
+	else if (!before.users)
+		take_name(name, filter);
+	else
+		fail("the new definition of %s differs in %s, and rules and ports cannot follow a filter to other keys; detach them, run this again, and attach them again",
+		     quote(name), key_differences(&before.spec.key, &after.spec.key));
+}
+
 int run_create(const struct options *options)
 {
 	const char *name = options->args[0];
@@ -24,15 +41,20 @@ int run_create(const struct options *options)
 		fail("--like copies the whole definition, so it takes no other option");
 	fail_on(finish_definition(&options->definition, &definition));
 	/* Find a bad or taken name before allocating. */
-	if (where == KBLOOM_KERNEL && name_find(name))
+	if (where == KBLOOM_KERNEL && !options->replace && name_find(name))
 		fail_on(explain_name(-EEXIST, "create", name));
+	/* This exits at a file that is not a filter, which must not be overwritten. */
+	if (where == PRIVATE && options->replace)
+		kbloom_close(file_find(name));
 	filter = options->like ? filter_create_like(open_to_read(options->like), where) :
 				 filter_create(&definition, where);
-	if (where == KBLOOM_KERNEL) {
+	if (where == KBLOOM_KERNEL && options->replace)
+		replace_named(name, filter);
+	else if (where == KBLOOM_KERNEL)
 		name_publish(filter, name);
-		return 0;
-	}
-	if (!file_create(name, filter))
+	else if (options->replace)
+		file_replace(name, filter);
+	else if (!file_create(name, filter))
 		fail("the name %s is taken: that file exists; remove it, or choose another name",
 		     quote(name));
 	return 0;

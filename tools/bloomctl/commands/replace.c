@@ -169,6 +169,8 @@ int run_replace(const struct options *options)
 		fail_on(finish_definition(&definition, &wanted));
 	}
 	plan = filter_plan(&wanted);
+	if (key_traits(&plan.spec.key)->base == BLOOM_KEY_PACKET)
+		fail("this filter's keys are whole packets, which no list can hold; to change its definition, use 'bloomctl create --replace'");
 	other_keys = old && kbloom_differences(&plan.spec, &before.spec) & KBLOOM_DIFFERS_IN_KEY;
 	if (other_keys && before.users)
 		fail("%s has key type %s and is under a rule, which cannot follow it to another; load the list under a new name, and change the rule",

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* add, test, remove and uniq: passing batches of keys to a filter, and printing its answers. */
+#include <arpa/inet.h>
 #include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 
 #include "../../common/explain.h"
 #include "../../common/message.h"
+#include "../../common/spelling.h"
 #include "../capacity.h"
 #include "../compare.h"
 #include "../filter.h"
@@ -164,7 +166,8 @@ static void finish_answers(__u64 number)
 	fail_on(flush_output());
 }
 
-static bool answer_batch(struct key_batch *keys)
+/* Returns the answer for each key. */
+static const __u8 *test_batch(const struct key_batch *keys)
 {
 	static __u8 results[MOST_BATCH_KEYS];
 	struct kbloom_keys batch = {
@@ -175,10 +178,17 @@ static bool answer_batch(struct key_batch *keys)
 		.width = stream.width,
 	};
 	int err = kbloom_batch(stream.filter, BLOOM_OP_TEST, &batch);
-	__u32 i = 0;
 
 	if (err)
-		fail("cannot test keys: %s", err == -EACCES ? NOT_ALLOWED : strerror(-err));
+		fail("cannot test keys: %s", err == -EACCES ? NOT_ALLOWED : explain_error(err));
+	return results;
+}
+
+static bool answer_batch(struct key_batch *keys)
+{
+	const __u8 *results = test_batch(keys);
+	__u32 i = 0;
+
 	while (i < keys->count) {
 		struct line_numbers lines = keys->lines[i];
 		bool present = results[i];
@@ -189,6 +199,43 @@ static bool answer_batch(struct key_batch *keys)
 		answer_up_to(lines.last, present);
 		stream.selected += present;
 	}
+	return true;
+}
+
+static void print_prefix(char separator, const struct bloom_net_key *prefix)
+{
+	bool ipv4 = prefix->bytes > IPV4_OFFSET && !memcmp(prefix->address, ipv4_block.first, IPV4_OFFSET);
+	int skipped = ipv4 ? IPV4_OFFSET : 0;
+	char text[INET6_ADDRSTRLEN];
+
+	inet_ntop(ipv4 ? AF_INET : AF_INET6, prefix->address + skipped, text, sizeof(text));
+	printf("%c%s/%d", separator, text, 8 * (prefix->bytes - skipped));
+}
+
+/* The reader gives each address as a run of its prefixes, the longest first. */
+static bool print_matching_prefixes(struct key_batch *keys)
+{
+	const struct bloom_net_key *prefixes = (const void *)keys->keys;
+	const __u8 *results = test_batch(keys);
+	__u32 i = 0;
+
+	while (i < keys->count) {
+		struct span shown = keys->shown[i];
+		bool present = false;
+
+		do {
+			if (!results[i])
+				continue;
+			if (!present)
+				fwrite(shown.start, 1, shown.len, stdout);
+			print_prefix(present ? ' ' : '\t', &prefixes[i]);
+			present = true;
+		} while (++i < keys->count && !keys->shown[i].start);
+		if (present)
+			putchar(stream.options->zero ? '\0' : '\n');
+		stream.selected += present;
+	}
+	fail_on(flush_output());
 	return true;
 }
 
@@ -211,6 +258,9 @@ static __u64 run_stream(const struct options *options, struct kbloom *filter, en
 		fail(CANNOT_REMOVE);
 	if (uniq)
 		refuse_prefixes(&info.spec.key);
+	if (options->why && info.spec.key.type != BLOOM_KEY_NET)
+		fail("--why prints the prefix that matched, so it needs key type net, and this filter has %s",
+		     key_name(&info.spec.key));
 	stream.options = options;
 	stream.filter = filter;
 	stream.op = op;
@@ -222,7 +272,7 @@ static __u64 run_stream(const struct options *options, struct kbloom *filter, en
 
 	reader.options = options;
 	reader.use = uniq ? KEYS_OF_LINES : tests ? KEYS_TO_LOOK_UP : KEYS_TO_CHANGE;
-	reader.consume = options->answers ? answer_batch : send_batch;
+	reader.consume = options->answers ? answer_batch : options->why ? print_matching_prefixes : send_batch;
 	reader.passed_lines = options->answers ? finish_answers : NULL;
 	reader.show_heading = uniq ? print_heading : NULL;
 	reader.before_reading = share_turns;
@@ -275,6 +325,8 @@ int run_test(const struct options *options)
 
 	if (options->answers && (options->invert || options->count || options->quiet))
 		fail("--answers prints 1 or 0 for every line, so it takes no -v, -c or -q");
+	if (options->why && (options->invert || options->count || options->quiet || options->answers))
+		fail("--why prints each address that matched, so it takes no -v, -c, -q or --answers");
 	selected = run_stream(options, open_named(options->args[0]), BLOOM_OP_TEST);
 	if (options->count && !options->quiet)
 		printf("%llu\n", selected);
