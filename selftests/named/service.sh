@@ -80,7 +80,7 @@ test_a_filter_that_was_there_first() {
 
 test_a_filter_that_was_made_anew_and_an_edited_declaration() {
 	last_boot
-	same 'list is as its snapshot defines it, and differs from etc/list.conf in capacity' "$(filters start)"
+	[[ $(filters start) == 'list keeps its keys and its definition, and differs from etc/list.conf in capacity'* ]]
 	bloomctl destroy list
 	bloomctl create list -n 1k
 	expect_the_snapshot_to_outlast_it
@@ -183,7 +183,7 @@ test_a_window_keeps_its_keys_across_a_reboot() {
 	same '' "$(reboot_for 5)"
 	bloomctl add bans young
 	echo '-n 1k --window 1h' >etc/bans.conf
-	[[ $(reboot_for 5) == *'differs from etc/bans.conf in window_ns' ]]
+	[[ $(reboot_for 5) == *'differs from etc/bans.conf in window_ns'* ]]
 	same young "$(held bans old young)"
 	# Once it has no key to lose, it follows the declaration.
 	reboot_for 5
@@ -199,6 +199,62 @@ test_a_declared_window_does_not_load_keys_that_never_expire() {
 	filters save
 	same 3600000000000 "$(field list window_ns)"
 	cmp good lib/list.bloom.kept-*
+}
+
+restart() {
+	filters save && filters start
+}
+
+test_an_edited_window_of_packets_is_applied_under_its_rule() {
+	mkdir etc lib
+	ip link set lo up
+	echo '--key packet -n 1k --window 1h' >etc/pkts.conf
+	filters start
+	iptables-legacy -A INPUT -p udp -m bloom --add pkts -j DROP
+	echo >/dev/udp/127.0.0.1/9
+	same '' "$(restart)"
+	same 1 "$(field pkts estimated_keys)"
+
+	echo '--key packet -n 2k --window 2h' >etc/pkts.conf
+	same 'pkts starts empty: etc/pkts.conf has changed in window_ns, capacity' "$(restart)"
+	same '2000 7200000000000 1' "$(field pkts capacity) $(field pkts window_ns) $(field pkts users)"
+	same '' "$(restart)"
+
+	echo '--key packet -n 2k --window soon' >etc/pkts.conf
+	says '--window*cannot start' 1 restart
+	echo '--key packet -n 2k --window 2h --vlan' >etc/pkts.conf
+	says 'differs in --vlan*detach*cannot start' 1 restart
+
+	# At boot no rule is in the way, and the snapshot's packets do not count.
+	echo >/dev/udp/127.0.0.1/9
+	filters save
+	iptables-legacy -F
+	bloomctl destroy pkts
+	rm -r run
+	filters start
+	filters save
+	same 'true pkts.bloom' "$(field pkts vlan) $(ls lib)"
+}
+
+test_an_edited_list_keeps_its_keys_and_says_what_to_run() {
+	local said
+
+	mkdir etc lib
+	echo '--key net' >etc/bad.conf
+	filters start
+	bloomctl replace bad - <<<192.0.2.0/24
+	same '' "$(restart)"
+	echo '--key net -p 1e-6' >etc/bad.conf
+	said=$(restart)
+	[[ $said == *'differs from etc/bad.conf in fp_rate'* ]]
+	bloomctl test bad 192.0.2.1
+
+	echo 198.51.100.0/24 >FILE
+	sed -n 's/.*load a list, run: //p' <<<"$said" | bash -e
+	same '1e-06 198.51.100.1' "$(field bad fp_rate) $(bloomctl test bad 198.51.100.1)"
+	same '' "$(restart)"
+	sed -n 's/.*forget the keys, run: //p' <<<"$said" | bash -e
+	same 0 "$(field bad set_bits)"
 }
 
 # offers_of FUNCTION WORD...: what completion makes of the last.
@@ -226,6 +282,7 @@ test_completion() {
 	same 'first first' "$(offers replace '') $(offers lend --add '')"
 	same '' "$(offers check '')"
 	same first "$(offers stats first '')"
+	same 'reload-modules first first' "$(offers rel) $(offers test --why '') $(offers create --replace '')"
 	same 'dedup study' "$(offers_of _bloom_pcap bloom-pcap '')"
 	same '--windows --window' "$(offers_of _bloom_pcap bloom-pcap study --wi)"
 	same 'attach detach status' "$(offers_of _bloom_xdp bloom-xdp '')"
