@@ -71,6 +71,36 @@ test_it_refuses_what_it_cannot_keep() {
 	gives_up 'is not installed for this kernel'
 }
 
+test_ports_that_are_down_or_gone() {
+	set_up_a_rule
+	bloomctl create pkts --key packet -n 1k --window 1h
+	add_port span0
+	add_port ids0
+	bloom-xdp attach pkts span0 --to ids0 --generic
+	ip link set ids0 down
+	gives_up "'ids0', which is down or gone"
+	# libxdp's files now keep bloom_bpf loaded, and no port is left to detach.
+	ip link delete span0
+	bloomctl reload-modules
+}
+
+# The filter is large, so that keys come while it is being saved.
+test_every_key_that_was_added_meanwhile_is_kept() {
+	local key
+
+	set_up_a_rule
+	bloomctl create busy --kind bits -n 10M
+	for ((key = 0; ; key++)); do
+		[[ ! -e stop ]] || break
+		! bloomctl add busy $key 2>/dev/null || echo $key
+	done >added &
+	eventually test -s added
+	bloomctl reload-modules
+	touch stop
+	wait
+	same "$(wc -l <added)" "$(bloomctl test -c busy -i added)"
+}
+
 test_a_full_disk_loses_nothing() {
 	set_up_a_rule
 	bloomctl create large -n 1M

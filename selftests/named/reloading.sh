@@ -63,11 +63,13 @@ set_up_everything() {
 	bloom-firewall attach bad --src --dev lo
 	bloom-firewall attach bans --dst --out --mark 0x100
 
-	for port in span0 span1 ids0 audit0 wan0; do
+	for port in span0 span1 ids0 ids1 audit0 wan0; do
 		add_port $port
 	done
+	# Release 0.3.0 needs this for a target of native XDP.
+	ethtool -K ids1-peer gro on
 	bloom-xdp attach pkts span0 --to ids0 --copies-to audit0 --generic
-	bloom-xdp attach pkts span1 --to ids0 --count-only --generic
+	bloom-xdp attach pkts span1 --to ids1 --count-only
 	bloom-xdp attach bad wan0 --test --src
 }
 

@@ -155,5 +155,5 @@ void save_snapshot(struct kbloom *filter, const char *path)
 		fail("%s", explain_snapshot(err, path, &report));
 	warn_of_owner(path, &report);
 	if (!report.body_bytes)
-		notice("warning: the loaded module is too old to give out a window's keys, so the snapshot will load empty; run '" RELOAD_COMMAND "'");
+		notice("warning: the loaded module is too old to give out a window's keys, so the snapshot will load empty");
 }

@@ -142,6 +142,18 @@ static void put_filters_away(void)
 		put_filter_away(name);
 }
 
+/* Any bloomctl, such as one that polls for statistics, has the device open for a moment. */
+static void unload(const char *module)
+{
+	int tries = WAIT_TRIES;
+
+	while (syscall(SYS_delete_module, module, O_NONBLOCK)) {
+		if (errno != EWOULDBLOCK || !--tries)
+			fail_errno("cannot unload %s", module);
+		usleep(WAIT_PAUSE_US);
+	}
+}
+
 static void unload_modules(void)
 {
 	const char *max_bytes = text_of("max_bytes=%llu", attribute("bloom", "parameters/max_bytes"));
@@ -161,8 +173,7 @@ static void unload_modules(void)
 			continue;
 		undo_push(i + 1 < ARRAY_SIZE(modules) ? ARGV("modprobe", modules[i]) :
 							ARGV("modprobe", modules[i], max_bytes, max_windows));
-		if (syscall(SYS_delete_module, modules[i], O_NONBLOCK))
-			fail_errno("cannot unload %s", modules[i]);
+		unload(modules[i]);
 	}
 }
 
