@@ -143,7 +143,7 @@ static void put_filters_away(void)
 }
 
 /* Any bloomctl, such as one that polls for statistics, has the device open for a moment. */
-static void unload(const char *module)
+static void remove_module(const char *module)
 {
 	int tries = WAIT_TRIES;
 
@@ -173,7 +173,7 @@ static void unload_modules(void)
 			continue;
 		undo_push(i + 1 < ARRAY_SIZE(modules) ? ARGV("modprobe", modules[i]) :
 							ARGV("modprobe", modules[i], max_bytes, max_windows));
-		unload(modules[i]);
+		remove_module(modules[i]);
 	}
 }
 
