@@ -10,7 +10,6 @@
 
 #include "../core/filter/sources.h"
 #include "../core/packet/packet.h"
-#include "../core/segments.h"
 #include "../filter/lifetime.h"
 
 static u32 source_of(u32 flags)
@@ -64,24 +63,17 @@ static noinline int apply_address(struct bloom_filter *filter,
 				       false);
 }
 
-/* A sender repeats ACKs and RSTs on purpose, and only the source tells those from copies. */
 static int apply_key(struct bloom_filter *filter, const struct bloom_contents *contents,
 		     enum bloom_op op, const struct bloom_frame *frame, u32 flags)
 {
 	u32 source = source_of(flags);
 	u64 hash;
-	int ret;
 
+	if (source)
+		return bloom_filter_apply_from_source(filter, contents, frame, source, false);
 	if (bloom_frame_hash(frame, &filter->key, flags, &contents->hasher, &hash))
 		return -ENOKEY;
-	if (!source || !bloom_frame_is_bare_segment(frame, filter->key_traits->inner))
-		return bloom_filter_apply_hash(filter, contents, op, hash, false);
-	ret = bloom_apply_from_source(contents, hash, source);
-	if (ret >= 0)
-		bloom_filter_count(filter, op, 1, ret);
-	else if (ret == -ENOSPC)
-		bloom_note_no_room(filter, contents, false);
-	return ret;
+	return bloom_filter_apply_hash(filter, contents, op, hash, false);
 }
 
 static int apply_frame(struct bloom_filter *filter, enum bloom_op op,
@@ -152,7 +144,8 @@ int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct 
 		frame->head_len = skb_tail_pointer(skb) - start;
 		frame->len = frame->head_len + skb->data_len;
 		frame->ethertype = ntohs(skb->protocol);
-		frame->vlan = filter->key.flags & BLOOM_KEY_F_VLAN ? stripped_vlan(skb) : 0;
+		if (filter->key.flags & BLOOM_KEY_F_VLAN || source_of(flags))
+			frame->vlan = stripped_vlan(skb);
 		frame->gso = skb_is_gso(skb);
 		if (frame->ethertype != ETH_P_IP && frame->ethertype != ETH_P_IPV6 &&
 		    follows_ethernet(skb, start))

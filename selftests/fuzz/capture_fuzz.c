@@ -5,19 +5,19 @@
 
 #include "../../tools/pcap/byte_order.h"
 #include "../../tools/pcap/links.h"
-#include "../../tools/pcap/segments.h"
 
 static void check_packet(const struct record *packet)
 {
 	const __u8 *data = packet->bytes + packet->data_at, *start;
 	struct kbloom_frame frame = frame_in(packet);
+	struct kbloom_packet found;
 
 	start = frame.data;
 	assert((__u64)packet->data_at + packet->data_len <= packet->size);
 	assert(start >= data && start + frame.len <= data + packet->data_len);
 	assert(start - frame.link_len == data);
 	assert(packet->time_ns >= 0);
-	is_bare_segment(&frame, true);
+	kbloom_find_packet(&frame, true, &found);
 }
 
 /* The block must mean the same in the other byte order. Returns false if @mirror cannot follow. */

@@ -444,4 +444,34 @@ TEST(a_packet_is_found_under_a_tag_and_in_a_tunnel)
 	EXPECT_EQ(-EINVAL, kbloom_find_packet(&frame, false, &packet));
 }
 
+TEST(a_duplicate_ack_is_kept_only_with_a_source_and_a_packet_key)
+{
+	const uint8_t ack[40] = { 0x45, 0, 0, 40, [8] = 64, 6, [32] = 0x50, 0x10 };
+	struct kbloom_definition definition = { 1000, .key.type = BLOOM_KEY_PACKET };
+	struct kbloom_frame frame = { ack, sizeof(ack) };
+	struct kbloom *packets, *flows, *addresses;
+	struct kbloom_packet packet;
+
+	ASSERT_EQ(0, kbloom_find_packet(&frame, false, &packet));
+	EXPECT_TRUE(packet.bare && packet.may_repeat);
+	ASSERT_EQ(0, kbloom_create(&definition, 0, &packets));
+	definition.key.type = BLOOM_KEY_FLOW;
+	ASSERT_EQ(0, kbloom_create(&definition, 0, &flows));
+	definition.key.type = BLOOM_KEY_IP;
+	ASSERT_EQ(0, kbloom_create(&definition, 0, &addresses));
+
+	EXPECT_EQ(0, kbloom_dedup_frame(packets, &frame, 1));
+	EXPECT_EQ(1, kbloom_dedup_frame(packets, &frame, 0));
+	EXPECT_EQ(1, kbloom_dedup_frame(packets, &frame, 1 << 16 | 1));
+	EXPECT_EQ(0, kbloom_dedup_frame(packets, &frame, 1));
+	EXPECT_EQ(0, kbloom_dedup_frame(flows, &frame, 1));
+	EXPECT_EQ(1, kbloom_dedup_frame(flows, &frame, 1));
+	EXPECT_EQ(-EINVAL, kbloom_dedup_frame(addresses, &frame, 1));
+	frame.len = 10;
+	EXPECT_EQ(-ENOKEY, kbloom_dedup_frame(packets, &frame, 1));
+	kbloom_close(packets);
+	kbloom_close(flows);
+	kbloom_close(addresses);
+}
+
 TEST_HARNESS_MAIN

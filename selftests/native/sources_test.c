@@ -1,22 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Repeated TCP segments on several sources: the module's rule, beside that of bloom-pcap. */
+/* Repeated TCP segments: which packets they are, their places, and how they are counted. */
 #include <kselftest_harness.h>
 #include <pthread.h>
 
 #include "../../kmod/core/filter/sources.h"
-#include "../../kmod/core/segments.h"
-#include "../../tools/pcap/tallies.c"
 #include "../cpus.h"
 #include "../frames.h"
 #include "../random.h"
 #include "filter.h"
+#include "split_frame.h"
 
 #define WINDOW_NS	80000000
 #define SOURCES		4
 
-void *allocate(size_t count, size_t size)
+static int count(const struct bloom_contents *contents, u64 hash, u32 place)
 {
-	return calloc(count, size);
+	return bloom_count_repeat(&(struct bloom_repeat){ contents, NULL, hash, place });
 }
 
 static struct bloom_contents *create(u8 kind, u32 flags, u64 capacity)
@@ -27,13 +26,73 @@ static struct bloom_contents *create(u8 kind, u32 flags, u64 capacity)
 	return native_create(spec, 1);
 }
 
+static struct bloom_origin origin_with_head(const struct frame *frame, u32 head_len, u16 vlan)
+{
+	static const struct bloom_key_spec key = { BLOOM_KEY_PACKET };
+	static const struct bloom_hasher hasher = { .jhash = { 1, 2, 3 } };
+	const u8 *bytes = frame->bytes + ETH_HLEN;
+	struct split_frame split = {
+		{ bytes, head_len, frame->len - ETH_HLEN, get_unaligned_be16(bytes - ETH_TLEN), vlan,
+		  .copy = copy_split },
+		bytes,
+	};
+	struct bloom_origin origin;
+	u64 hash;
+
+	if (bloom_frame_hash_and_origin(&split.frame, &key, &hasher, &hash, &origin) ||
+	    hash != split_hash(split.frame, head_len, &key, 0, &hasher))
+		abort();
+	return origin.bare ? origin : (struct bloom_origin){};
+}
+
+/* A frame in one piece takes a shorter path than one that is split, and both must agree. */
+static struct bloom_origin origin_of(const struct frame *frame, u16 stripped_vlan)
+{
+	struct bloom_origin whole = origin_with_head(frame, frame->len - ETH_HLEN, stripped_vlan);
+	struct bloom_origin split = origin_with_head(frame, 10, stripped_vlan);
+
+	if (whole.bare != split.bare || whole.id != split.id || whole.place != split.place)
+		abort();
+	return whole;
+}
+
 static bool is_bare(const struct frame *frame)
 {
-	u32 len = frame->len - ETH_HLEN;
-	struct bloom_frame bytes = { frame->bytes + ETH_HLEN, len, len,
-				     get_unaligned_be16(frame->bytes + 2 * ETH_ALEN) };
+	return origin_of(frame, 0).bare;
+}
 
-	return bloom_frame_is_bare_segment(&bytes, false);
+static struct frame make_ack(bool ipv6, u16 vlan)
+{
+	struct frame frame = make_frame((struct recipe){ ipv6, IPPROTO_TCP, 0, { vlan } });
+
+	frame.bytes[frame.transport + 12] = 5 << 4;
+	return frame;
+}
+
+TEST(a_fragment_is_not_bare)
+{
+	struct frame frame = make_ack(false, 0);
+
+	EXPECT_TRUE(is_bare(&frame));
+	frame.bytes[frame.network + 6] = 0x20;
+	EXPECT_FALSE(is_bare(&frame));
+}
+
+TEST(the_ttl_and_the_vlan_make_a_place)
+{
+	for (int ipv6 = 0; ipv6 < 2; ipv6++) {
+		struct frame plain = make_ack(ipv6, 0), tagged = make_ack(ipv6, 7), routed = plain;
+		struct frame bridged = plain;
+		u64 place = origin_of(&plain, 0).place;
+
+		routed.bytes[routed.network + (ipv6 ? 7 : 8)]--;
+		bridged.bytes[ETH_ALEN]++;
+		EXPECT_EQ(ipv6 ? 0 : 0x1234, origin_of(&plain, 0).id);
+		EXPECT_EQ(place, origin_of(&bridged, 0).place);
+		EXPECT_NE(place, origin_of(&routed, 0).place);
+		EXPECT_NE(place, origin_of(&tagged, 0).place);
+		EXPECT_EQ(origin_of(&tagged, 0).place, origin_of(&plain, 7).place);
+	}
 }
 
 TEST(only_tcp_with_no_payload_is_bare)
@@ -58,24 +117,24 @@ TEST(only_tcp_with_no_payload_is_bare)
 	}
 }
 
-TEST(within_a_window_each_verdict_is_that_of_bloom_pcap)
+TEST(within_a_window_a_segment_passes_as_often_as_one_place_had_it)
 {
 	for (int variant = 0; variant < 4; variant++) {
 		struct bloom_contents *filter = create(variant & 1 ? BLOOM_KIND_BITS : BLOOM_KIND_SLOTS,
 						       variant & 2 ? BLOOM_SPEC_F_REFRESH : 0, 100000);
-		struct tallies tallies = { WINDOW_NS, 100000, variant & 2 };
+		u32 seen[1 << 13][SOURCES] = {}, passed[1 << 13] = {};
 		u64 random = 1;
 
 		for (u64 i = 0; i < 40000; i++) {
 			/* Some segments come thousands of times, and some once. */
-			u64 hash = scramble(random_below(&random, 1 << random_below(&random, 14)));
-			u32 source = 1 + random_below(&random, SOURCES);
+			u32 segment = random_below(&random, 1 << random_below(&random, 14));
+			u32 place = random_below(&random, SOURCES);
+			bool is_copy = ++seen[segment][place] <= passed[segment];
 
 			native_advance(filter, i * 1000);
-			ASSERT_EQ(tally_is_copy(&tallies, hash, source, i * 1000),
-				  bloom_apply_from_source(filter, hash, source));
+			ASSERT_EQ(is_copy, count(filter, scramble(segment), 1 + place));
+			passed[segment] += !is_copy;
 		}
-		free(tallies.table);
 		bloom_contents_put(filter);
 	}
 }
@@ -88,10 +147,10 @@ static u32 passed_of_a_long_run(struct bloom_contents *filter, u32 packets, u32 
 
 	for (u32 i = 0; i < packets; i++) {
 		native_advance(filter, now += random_below(&random, 2000ULL * WINDOW_NS / packets));
-		passed += !bloom_apply_from_source(filter, 7, 1);
+		passed += !count(filter, 7, 1);
 		native_advance(filter, now += lag_ns);
 		if (random_below(&random, 10))
-			passed += !bloom_apply_from_source(filter, 7, 2);
+			passed += !count(filter, 7, 2);
 	}
 	bloom_contents_put(filter);
 	return passed;
@@ -136,10 +195,10 @@ TEST(nor_if_the_clock_ticks_between_the_mark_and_the_ticket)
 		ticking.apply = apply_and_tick;
 		filter->kind = &ticking;
 		adds_until_tick = 1;
-		EXPECT_EQ(0, bloom_apply_from_source(filter, 7, 1));
+		EXPECT_EQ(0, count(filter, 7, 1));
 		filter->kind = real_kind;
 		native_advance(filter, later);
-		EXPECT_EQ(0, bloom_apply_from_source(filter, 7, 1));
+		EXPECT_EQ(0, count(filter, 7, 1));
 		bloom_contents_put(filter);
 	}
 }
@@ -149,8 +208,8 @@ TEST(past_the_last_number_all_pass)
 	struct bloom_contents *filter = create(BLOOM_KIND_SLOTS, 0, 4 * BLOOM_MAX_REPEATS);
 
 	for (u32 i = 0; i < 65536 + 10; i++) {
-		ASSERT_EQ(0, bloom_apply_from_source(filter, 7, 1));
-		ASSERT_EQ(i < 65536, bloom_apply_from_source(filter, 7, 2));
+		ASSERT_EQ(0, count(filter, 7, 1));
+		ASSERT_EQ(i < 65536, count(filter, 7, 2));
 	}
 	bloom_contents_put(filter);
 }
@@ -175,7 +234,7 @@ static void *send_repeats(void *shared)
 		if (i % 64 == 0)
 			meet(side->arrivals, 2);
 		for (int repeat = 0; repeat < REPEATS; repeat++)
-			side->passed[i] += !bloom_apply_from_source(side->filter, scramble(i), side->source);
+			side->passed[i] += !count(side->filter, scramble(i), side->source);
 	}
 	return NULL;
 }

@@ -7,6 +7,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/pcap/blocks.sh
 . "$top/selftests/pcap/blocks.sh"
+# shellcheck source=selftests/pcap/acks.sh
+. "$top/selftests/pcap/acks.sh"
 # shellcheck source=selftests/pcap/traffic.sh
 . "$top/selftests/pcap/traffic.sh"
 
@@ -226,6 +228,19 @@ test_repeated_acks_stay_as_often_as_one_source_saw_them() {
 	says '4 written' 0 bloom-pcap dedup 0.pcap 9000.pcap -w out
 }
 
+test_acks_from_both_sides_of_a_hop_are_copies() {
+	local definition
+
+	for definition in '' --refresh '--kind bits' '--ignore ip.id' --across-nat --inner '--inner --ignore ip.id'; do
+		judged_segments >lines
+		[[ $definition != --inner* ]] || judged_tunnelled_segments >>lines
+		capture_of_ports in <lines
+		capture_of_ports wanted new <lines
+		# shellcheck disable=SC2086
+		bloom-pcap dedup $definition in -w - | cmp - wanted || fail "with '$definition'"
+	done
+}
+
 test_many_acks_in_one_window() {
 	local ack head time
 
@@ -233,7 +248,8 @@ test_many_acks_in_one_window() {
 	{ pcap_header 101; for time in 1 2; do seq -f "${head%"$ack"}${ack:0:56}%08.0f${ack:64}" 3000; done; } | binary a.pcap
 	cp a.pcap b.pcap
 	says '6000 written, 6000 dropped' 0 bloom-pcap dedup a.pcap b.pcap -w out
-	refused 'no payload were over the capacity' bloom-pcap dedup -n 100 a.pcap b.pcap -w out
+	says '6000 written, 6000 dropped' 0 bloom-pcap dedup --kind growing --window none -n 100 a.pcap b.pcap -w out
+	refused 'over the capacity' bloom-pcap dedup -n 100 a.pcap b.pcap -w out
 }
 
 test_thousands_of_files() {

@@ -5,6 +5,7 @@
 #
 #   ipv4           IPv4 with a new id in each packet, instead of IPv6
 #   source, hops   added to the source address, and taken from the TTL
+#   reply          the addresses are swapped, and the IPv4 id is 0
 #   copies, lag    a mirror adds so many copies, each so long after the one before
 #   mirror_hops    its copies have passed so many more routers
 #   mirror_nat     and a NAT
@@ -19,12 +20,17 @@ BEGIN {
 	ACK = 16
 }
 
+function addresses(client, server) {
+	return reply ? server client : client server
+}
+
 function ip(is_ipv4, protocol, from, ttl, id, payload) {
 	if (is_ipv4)
-		return sprintf("4500%04X%04X0000%02X%02X00000A00%04XC0000202%s",
-			       20 + length(payload) / 2, id, ttl, protocol, from, payload)
-	return sprintf("60000000%04X%02X%02X20010DB8%024X20010DB9%024X%s",
-		       length(payload) / 2, protocol, ttl, from, 2, payload)
+		return sprintf("4500%04X%04X0000%02X%02X0000%s%s", 20 + length(payload) / 2,
+			       reply ? 0 : id, ttl, protocol,
+			       addresses(sprintf("0A00%04X", from), "C0000202"), payload)
+	return sprintf("60000000%04X%02X%02X%s%s", length(payload) / 2, protocol, ttl,
+		       addresses(sprintf("20010DB8%024X", from), sprintf("20010DB9%024X", 2)), payload)
 }
 
 function send(time, protocol, after_ports,    copy, nat, rest, packet) {

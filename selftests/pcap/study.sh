@@ -5,6 +5,10 @@
 # each capture is made.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/pcap/blocks.sh
+. "$top/selftests/pcap/blocks.sh"
+# shellcheck source=selftests/pcap/acks.sh
+. "$top/selftests/pcap/acks.sh"
 # shellcheck source=selftests/pcap/traffic.sh
 . "$top/selftests/pcap/traffic.sh"
 
@@ -161,6 +165,37 @@ test_duplicate_acks_do_not_lengthen_the_window() {
 		for (i = 0; i < 30; i++) tcp(5000 * int(i / 3) + 100 * (i % 3), int(i / 3), 0, ACK)'
 	same '--window 100us' "$(advice in.pcap)"
 	same 30 "$(bloom-pcap study --json in.pcap | jq .mirrored)"
+}
+
+test_a_study_takes_the_same_acks_for_copies_as_dedup() {
+	{ judged_segments; judged_tunnelled_segments; } >lines
+	capture_of_ports in <lines
+	same "$(grep -c ^copy lines)" "$(bloom-pcap study --json --inner in | jq .mirrored)"
+}
+
+# refusals FILE SYN-TIMES RST-TIMES VARIABLES: 100 refused connections, among data that comes once.
+refusals() {
+	scene "$1" "$4; lag = 3; for (i = 1; i <= 100; i++) {
+		source = i % hosts; copies = $2 - 1; tcp(5000 * i, i, 0, SYN)
+		reply = 1; copies = $3 - 1; tcp(5000 * i + 200, i, 0, RST)
+		reply = copies = 0; source = 500; udp(5000 * i + 300, i); udp(5000 * i + 400, 1000 + i) }"
+}
+
+test_doubled_syns_show_that_doubled_resets_are_copies() {
+	local setting
+
+	for setting in 'ipv4 = 1; hosts = 1' 'ipv4 = 1; hosts = 100' 'hosts = 1'; do
+		refusals in.pcap 2 2 "$setting"
+		same "$setting 200 --window 100us" \
+			"$setting $(bloom-pcap study --json in.pcap | jq .mirrored) $(advice in.pcap)"
+		refusals in.pcap 3 3 "$setting"
+		same "$setting 400" "$setting $(bloom-pcap study --json in.pcap | jq .mirrored)"
+		refusals in.pcap 1 2 "$setting"
+		same "$setting no_copies" "$setting $(advice in.pcap)"
+	done
+	# The host sent each RST twice, and the mirror doubled that.
+	refusals in.pcap 2 4 'ipv4 = 1; hosts = 100'
+	same '[[400,100]]' "$(study .copies,.meant in.pcap --window 1ms)"
 }
 
 test_exact_copies_of_a_part_of_the_traffic() {

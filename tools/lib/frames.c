@@ -59,11 +59,26 @@ int kbloom_hash_frame(struct kbloom *handle, const struct kbloom_frame *frame, u
 	return public_reason(unkeyed);
 }
 
+int kbloom_dedup_frame(struct kbloom *handle, const struct kbloom_frame *frame, uint32_t source)
+{
+	struct bloom_filter *filter = kbloom_core_of(handle);
+	const struct bloom_frame bytes = core_frame(frame);
+
+	if (!filter || filter->key_traits->prefixes)
+		return -EOPNOTSUPP;
+	if (frame->flags || !bloom_packet_flags_suit(filter->key_traits, 0) || !is_valid(frame))
+		return -EINVAL;
+	if (filter->key_traits->base != BLOOM_KEY_PACKET)
+		source = 0;
+	return kbloom_apply_from_source(filter, &bytes, source);
+}
+
 int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kbloom_packet *found)
 {
 	const struct bloom_frame bytes = core_frame(frame);
 	struct bloom_extent extent = { 0, bytes.len, bytes.ethertype };
 	struct bloom_tunnels tunnels;
+	struct bloom_origin origin;
 	enum bloom_unkeyed unkeyed;
 	struct bloom_packet packet;
 	u32 i;
@@ -76,7 +91,8 @@ int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kblo
 	if (unkeyed)
 		return public_reason(unkeyed);
 	if (!bloom_parse_ip(&packet) ||
-	    !bloom_unwrap(&packet, &extent, inner ? BLOOM_MAX_TUNNELS : 0, &tunnels))
+	    !bloom_unwrap_to_origin(&packet, &extent, inner ? BLOOM_MAX_TUNNELS : 0, &tunnels, 0,
+				    &origin))
 		return KBLOOM_BAD_HEADERS;
 
 	*found = (struct kbloom_packet){
@@ -90,6 +106,9 @@ int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kblo
 		.ipv6 = packet.ipv6,
 		.fragment = packet.fragment,
 		.later_fragment = packet.later_fragment,
+		.bare = origin.bare,
+		.may_repeat = bloom_sender_may_repeat(&origin),
+		.place = origin.place,
 	};
 	found->fragmented_tunnel = packet.fragment && bloom_is_fragmented_tunnel(&packet);
 	for (i = 0; i < tunnels.count; i++) {

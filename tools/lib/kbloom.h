@@ -322,6 +322,13 @@ enum kbloom_unkeyed {
 int kbloom_hash_frame(struct kbloom *filter, const struct kbloom_frame *frame, uint64_t *hash);
 int kbloom_apply_hash(struct kbloom *filter, enum bloom_op op, uint64_t hash);
 
+/*
+ * Test-and-add a packet as bloom-xdp does. @source numbers the mirror port that it came from, or
+ * is 0 if there is only one; it counts only with a packet key. Returns 1 for a copy, 0 for a
+ * packet to keep, which may be a duplicate ACK, or ENOKEY.
+ */
+int kbloom_dedup_frame(struct kbloom *filter, const struct kbloom_frame *frame, uint32_t source);
+
 #define KBLOOM_MAX_TUNNELS	4
 
 /**
@@ -339,6 +346,9 @@ int kbloom_apply_hash(struct kbloom *filter, enum bloom_op op, uint64_t hash);
  * @fragment: it is part of a datagram
  * @later_fragment: and not the first, so it has no transport header
  * @fragmented_tunnel: it is the first fragment of a tunnel packet, which no key opens
+ * @bare: it is a TCP segment with no payload
+ * @may_repeat: and has no non-zero IPv4 id, so its sender may send the same bytes again
+ * @place: a hash of its TTL, VLAN ids and tunnels. A sender's own repeats have the same.
  * @reserved: set to zero
  */
 struct kbloom_packet {
@@ -354,7 +364,10 @@ struct kbloom_packet {
 	bool fragment;
 	bool later_fragment;
 	bool fragmented_tunnel;
-	uint8_t reserved[27];
+	bool bare;
+	bool may_repeat;
+	uint32_t place;
+	uint8_t reserved[20];
 };
 
 /*

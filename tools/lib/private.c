@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The back end for filters in this process: the module's own core. */
+#include "../../kmod/core/filter/sources.h"
 #include "lookup.h"
 #include "private.h"
 
@@ -249,4 +250,12 @@ int kbloom_apply_hash(struct kbloom *handle, enum bloom_op op, uint64_t hash)
 		result = bloom_filter_apply_hash(filter, filter->contents, op, hash, true);
 	} while (made_room(filter, &result));
 	return leave(filter, result);
+}
+
+int kbloom_apply_from_source(struct bloom_filter *filter, const struct bloom_frame *frame,
+			     u32 source)
+{
+	enter(filter);
+	return leave(filter, bloom_filter_apply_from_source(filter, filter->contents, frame, source,
+							    true));
 }

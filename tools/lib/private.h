@@ -3,10 +3,15 @@
 #ifndef KBLOOM_PRIVATE_H
 #define KBLOOM_PRIVATE_H
 
+#include "../../kmod/core/packet/frame.h"
 #include "handle.h"
 #include "host.h"
 
 /* NULL if the filter is the kernel's. */
 struct bloom_filter *kbloom_core_of(struct kbloom *handle);
+
+/* As bloom_filter_apply_from_source(), with the filter's window tended and room made. */
+int kbloom_apply_from_source(struct bloom_filter *filter, const struct bloom_frame *frame,
+			     u32 source);
 
 #endif

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* dedup: write each packet of a capture once. */
+#include <errno.h>
 #include <signal.h>
+#include <string.h>
 
 #include "../common/message.h"
-#include "../common/spelling.h"
 #include "commands.h"
 #include "replay.h"
-#include "segments.h"
-#include "tallies.h"
 #include "tunnels.h"
 #include "writer.h"
 
@@ -16,8 +15,6 @@ enum { KEPT, DROPPED };
 struct dedup {
 	struct captures *captures;
 	struct replay replay;
-	struct tallies tallies;
-	bool has_packet_key, inner;
 	struct writer writers[2];
 	int writer_count;
 	__u64 packets[2], unkeyed;
@@ -90,17 +87,17 @@ static void finish_writers(struct dedup *dedup)
 static bool is_copy(struct dedup *dedup, const struct capture *capture)
 {
 	struct kbloom_frame frame = frame_of(capture);
-	__u64 hash;
+	__u32 source = dedup->captures->several_sources ? capture->packet->source : 0;
+	int ret;
 
 	replay_to(&dedup->replay, capture->time_ns);
-	if (hash_frame(dedup->replay.filter, &frame, &hash) != KBLOOM_KEYED) {
+	ret = kbloom_dedup_frame(dedup->replay.filter, &frame, source);
+	if (ret == -ENOKEY)
 		dedup->unkeyed++;
-		return false;
-	}
-	/* A sender repeats ACKs and RSTs on purpose, and only the source tells those from copies. */
-	if (dedup->captures->several_sources && dedup->has_packet_key && is_bare_segment(&frame, dedup->inner))
-		return tally_is_copy(&dedup->tallies, hash, capture->packet->source, dedup->replay.now);
-	return replay_has_seen(&dedup->replay, hash);
+	/* A key that finds no room is new, as it is for XDP, and replay_warn() tells of it. */
+	else if (ret < 0 && ret != -ENOSPC)
+		fail("cannot add a packet to the filter: %s", strerror(-ret));
+	return ret == 1;
 }
 
 static void look_for_tunnels(struct dedup *dedup, const struct capture *capture)
@@ -118,13 +115,6 @@ int run_dedup(struct request *request)
 	struct dedup dedup = {
 		.captures = captures,
 		.replay = start_replay(request->definition, request->windows[0]),
-		.tallies = {
-			.window_ns = request->windows[0],
-			.capacity = 4 * request->spec.capacity,
-			.refresh = request->spec.flags & BLOOM_SPEC_F_REFRESH,
-		},
-		.has_packet_key = key_traits(&request->spec.key)->base == BLOOM_KEY_PACKET,
-		.inner = key_traits(&request->spec.key)->inner,
 	};
 	const struct capture *capture;
 	__u64 packets;
@@ -141,9 +131,6 @@ int run_dedup(struct request *request)
 
 	warn_of_partial_packets(captures, &request->spec.key);
 	warn_of_tunnels(&dedup.tunnels, packets, &request->spec.key);
-	if (dedup.tallies.overflowed)
-		notice("TCP segments with no payload were over the capacity, or on over 12 sources, so copies may have passed");
-	captures->damaged |= dedup.tallies.overflowed;
 	captures->damaged |= replay_warn(&dedup.replay);
 	finish_writers(&dedup);
 	fprintf(stderr, "%llu packets read, %llu written, %llu dropped as copies, %llu unkeyed\n",

@@ -2,8 +2,9 @@
 /*
  * Telling a mirror's copies from the repeats that a sender meant.
  *
- * A packet's place is its TTL, VLAN and tunnel. A sighting is a copy if another place has seen
- * the packet more often. A repeat in one place may be either, and is called a suspect. A mirror
+ * The library says what place a packet came from, and whether its IP id rules out that the sender
+ * repeated it, as it does for dedup. A sighting is a copy if another place has seen the packet
+ * more often. Any other repeat in one place may be either, and is called a suspect. A mirror
  * doubles nearly all of a conversation and a sender only a little of it, so suspects wait for
  * their verdict until the conversation ends.
  */
@@ -27,15 +28,17 @@
 /**
  * struct conversation - the packets from one address to another
  * @packets: at [n], the distinct ones that came over n times in one place
- * @telling: the same, less TCP control segments
+ * @telling: the same, less those that senders repeat freely
  * @soonest: at [n], the soonest retransmission if a mirror added n copies of each packet
  * @last_id: the IP id of the latest packet
+ * @syn_times: how often a SYN has come in one place, in either direction; 0 if never twice
  * @ids_vary: the sender numbers its packets
  * @suspects: what each window gets if they are copies, and if they were meant
  */
 struct conversation {
 	__u64 packets[MOST_FOLD], telling[MOST_FOLD], soonest[MOST_FOLD];
 	__u16 last_id;
+	__u8 syn_times;
 	bool ids_vary;
 	struct verdicts suspects[];
 };
@@ -44,6 +47,12 @@ struct conversation {
 static bool is_most(__u64 part, __u64 whole)
 {
 	return part && 3 * part >= 2 * whole;
+}
+
+/* A sender repeats ACKs and RSTs at once, but waits for a timeout before it repeats a SYN. */
+static bool is_telling(const struct sighting *sighting)
+{
+	return !sighting->control || sighting->syn;
 }
 
 static bool is_long(const struct conversation *talk)
@@ -136,17 +145,24 @@ void finish_repeats(struct repeats *repeats)
 		     mirrored ? repeats->unclear_soonest : unclear->soonest_retransmission);
 }
 
-static struct conversation *conversation_of(struct repeats *repeats,
-					    const struct sighting *sighting, __u64 now)
+static struct conversation *find_conversation(struct repeats *repeats, __u64 addresses, __u64 now)
 {
-	struct exact_key key = { { sighting->addresses, sighting->addresses } };
-	__u16 id = sighting->fields[FIELD_ID];
+	struct exact_key key = { { addresses, addresses } };
 	bool known;
 	struct conversation *talk = exact_find(&repeats->conversations, key, now, &known);
 	int i;
 
 	for (i = 0; !known && i < MOST_FOLD; i++)
 		talk->soonest[i] = NEVER;
+	return talk;
+}
+
+static struct conversation *conversation_of(struct repeats *repeats,
+					    const struct sighting *sighting, __u64 now)
+{
+	struct conversation *talk = find_conversation(repeats, sighting->addresses, now);
+	__u16 id = sighting->fields[FIELD_ID];
+
 	talk->ids_vary |= talk->last_id && id && talk->last_id != id;
 	talk->last_id = id;
 	return talk;
@@ -159,11 +175,11 @@ static struct conversation *conversation_of(struct repeats *repeats,
 static __u16 place_of(const struct sighting *sighting)
 {
 	bool tied = sighting->protocol == IPPROTO_TCP || sighting->fields[FIELD_ID];
-	int fields = tied ? FIRST_FIREWALL_FIELD : FIRST_NAT_FIELD;
-	__u16 place = 0;
+	__u16 place = sighting->place;
+	int field;
 
-	while (fields--)
-		place = place * 40503U + sighting->fields[fields];
+	for (field = FIRST_NAT_FIELD; tied && field < FIRST_FIREWALL_FIELD; field++)
+		place = place * 40503U + sighting->fields[field];
 	return place;
 }
 
@@ -189,7 +205,7 @@ static void begin_lineage(struct lineage *lineage, struct conversation *talk,
 	*lineage = (struct lineage){ time_ns, time_ns, .places = { place_of(sighting) }, .counts = { 1 } };
 	memcpy(lineage->fields, sighting->fields, sizeof(lineage->fields));
 	talk->packets[0]++;
-	talk->telling[0] += !sighting->control;
+	talk->telling[0] += is_telling(sighting);
 }
 
 static void count_copy(const struct request *request, struct verdicts *windows, __u64 delay)
@@ -261,6 +277,27 @@ static bool has_untried_id(const struct conversation *talk, const struct lineage
 	return sighting->fields[FIELD_ID] ? talk->packets[0] == 1 : sighting->needed && sighting->control;
 }
 
+/* For a packet that has come @count times in one place, unchanged. */
+static bool is_copied_segment(const struct conversation *talk, const struct sighting *sighting,
+			      unsigned int count)
+{
+	/* Linux gives the RST of a closed port the id 0, so only the SYNs show the mirror. */
+	return sighting->numbered ||
+	       (sighting->reset && talk->syn_times && (count - 1) % talk->syn_times);
+}
+
+/* Returns the SYN's own conversation, which may have moved. */
+static struct conversation *note_repeated_syn(struct repeats *repeats, const struct sighting *syn,
+					      unsigned int count, __u64 now)
+{
+	struct conversation *talk = find_conversation(repeats, syn->reply_addresses, now);
+
+	talk->syn_times = MAX(talk->syn_times, count);
+	talk = find_conversation(repeats, syn->addresses, now);
+	talk->syn_times = MAX(talk->syn_times, count);
+	return talk;
+}
+
 void judge_sighting(struct repeats *repeats, struct lineage *lineage,
 		    const struct sighting *sighting, __s64 time_ns, __u64 now, __u32 repeat_in)
 {
@@ -299,9 +336,13 @@ void judge_sighting(struct repeats *repeats, struct lineage *lineage,
 
 	if (rewritten)
 		count_differences(evidence, lineage, sighting);
+	else
+		proven |= is_copied_segment(talk, sighting, count);
 	if (count <= MOST_FOLD) {
+		if (sighting->syn)
+			talk = note_repeated_syn(repeats, sighting, count, now);
 		talk->packets[count - 1]++;
-		talk->telling[count - 1] += !sighting->control;
+		talk->telling[count - 1] += is_telling(sighting);
 	}
 	if (proven) {
 		count_copy(repeats->request, evidence->windows, delay);

@@ -33,7 +33,7 @@ struct lineage {
  * @conversations: by their addresses
  * @unclear: the suspects of conversations that were too short to judge
  * @unclear_soonest: the soonest retransmission in those, even if they were mirrored
- * @telling: packets that are not TCP control segments
+ * @telling: packets other than the TCP segments that senders repeat freely
  * @unclear_doubled: those of them that came twice in such a conversation
  * @mirror_seen: some conversation was mirrored
  */

@@ -19,6 +19,7 @@
 #define TCP_FLAGS_AT	13
 #define TCP_OPTIONS_AT	20
 #define TCP_FIN_OR_SYN	0x03
+#define TCP_SYN		0x02
 #define TCP_RST		0x04
 
 /* Two rounds, so that every bit of the word reaches the low 16, which are all that a field keeps. */
@@ -80,17 +81,21 @@ static void describe_transport(const struct kbloom_packet *packet, struct sighti
 							     MIN(header_len, len) - TCP_OPTIONS_AT);
 	/* The snap length may have cut the data off, and a TSO packet may give no length. */
 	data = MAX(packet->stated_len, packet->len) > packet->transport + header_len;
-	sighting->control = !data || header[TCP_FLAGS_AT] & TCP_RST;
+	sighting->syn = header[TCP_FLAGS_AT] & TCP_SYN;
+	sighting->reset = header[TCP_FLAGS_AT] & TCP_RST;
+	sighting->control = !data || sighting->reset;
 	sighting->needed = !sighting->control || header[TCP_FLAGS_AT] & TCP_FIN_OR_SYN;
 }
 
-static void describe(const struct kbloom_packet *packet, struct sighting *sighting)
+static void describe(const struct kbloom_packet *packet, __u32 port, struct sighting *sighting)
 {
 	__u64 source = hash_address(packet, IPV4(saddr), IPV6(saddr));
 	__u64 destination = hash_address(packet, IPV4(daddr), IPV6(daddr));
 
 	*sighting = (struct sighting){
 		.addresses = mix(mix(0, source), destination),
+		.reply_addresses = mix(mix(0, destination), source),
+		.place = mix(0, (__u64)port << 32 | packet->place),
 		.fields[FIELD_VLAN] = mix(0, packet->vlans),
 		.fields[FIELD_TTL] = packet->data[packet->ipv6 ? IPV6(hop_limit) : IPV4(ttl)],
 		.fields[FIELD_SOURCE] = source,
@@ -100,12 +105,13 @@ static void describe(const struct kbloom_packet *packet, struct sighting *sighti
 							       read_be16(packet->data + 2) << 4) : 0,
 		.protocol = packet->protocol,
 		.ipv6 = packet->ipv6,
+		.numbered = packet->bare && !packet->may_repeat,
 	};
 	describe_transport(packet, sighting);
 }
 
 /* Ethernet's addresses stand in for those of IP. Frames of any other link are one conversation. */
-static void describe_other(const struct kbloom_frame *frame, struct sighting *sighting)
+static void describe_other(const struct kbloom_frame *frame, __u32 port, struct sighting *sighting)
 {
 	const __u8 *data = frame->data;
 
@@ -114,31 +120,32 @@ static void describe_other(const struct kbloom_frame *frame, struct sighting *si
 		sighting->addresses |= hash_words(data - ETH_HLEN, 2 * ETH_ALEN);
 	if ((frame->ethertype == ETH_P_8021Q || frame->ethertype == ETH_P_8021AD) && frame->len >= 2)
 		sighting->fields[FIELD_VLAN] = read_be16(data) & 0xfff;
+	sighting->place = mix(0, (__u64)port << 32 | sighting->fields[FIELD_VLAN]);
 }
 
-void sight(const struct kbloom_frame *frame, struct sighting *outer, struct sighting *inner,
-	   struct tunnel_counts *tunnels)
+void sight(const struct kbloom_frame *frame, __u32 source, struct sighting *outer,
+	   struct sighting *inner, struct tunnel_counts *tunnels)
 {
 	struct kbloom_packet packet;
 	__u64 path;
 	__u32 i;
 
 	if (kbloom_find_packet(frame, true, &packet)) {
-		describe_other(frame, inner);
+		describe_other(frame, source, inner);
 		*outer = *inner;
 		return;
 	}
 	count_tunnels(tunnels, &packet);
-	describe(&packet, inner);
+	describe(&packet, source, inner);
 	*outer = *inner;
 	if (!packet.tunnels)
 		return;
 
-	/* A carrier's IP id and sequence number are new in each packet, so they tell no place. */
+	/* A carrier's IP id and sequence number are new in each packet, so they make no other tunnel. */
 	for (path = 0, i = 0; i < packet.tunnels; i++)
 		path = mix(mix(path, packet.tunnel_ids[i][0]), packet.tunnel_ids[i][1]);
 	if (!kbloom_find_packet(frame, false, &packet))
-		describe(&packet, outer);
+		describe(&packet, source, outer);
 	inner->fields[FIELD_TUNNEL] = mix(mix(path, outer->addresses), outer->fields[FIELD_TTL]) | 1;
 }
 

@@ -27,22 +27,28 @@ enum field {
 /**
  * struct sighting - one packet of a capture. If it is not IP, it has only addresses and a VLAN.
  * @addresses: a hash of the source and the destination
+ * @reply_addresses: the same for a packet in the other direction
+ * @place: a hash of its source, TTL, VLAN and tunnel
  * @fields: each one's value, or a hash of a long one
  * @protocol: the transport
  * @ipv6: else IPv4
  * @control: it is TCP with no data, which senders repeat freely
  * @needed: it is TCP with data, a SYN or a FIN, which is sent again if it is lost
+ * @numbered: it is TCP with no data, but has an IP id that its sender would not repeat
+ * @syn: it is TCP with that flag
+ * @reset: it is TCP with a RST
  */
 struct sighting {
-	__u64 addresses;
+	__u64 addresses, reply_addresses;
+	__u16 place;
 	__u16 fields[FIELDS];
 	__u8 protocol;
-	bool ipv6, control, needed;
+	bool ipv6, control, needed, numbered, syn, reset;
 };
 
 /* Describe the frame's packet and the innermost one, and count any tunnel. */
-void sight(const struct kbloom_frame *frame, struct sighting *outer, struct sighting *inner,
-	   struct tunnel_counts *tunnels);
+void sight(const struct kbloom_frame *frame, __u32 source, struct sighting *outer,
+	   struct sighting *inner, struct tunnel_counts *tunnels);
 
 /* As Wireshark names that field of the packet. */
 const char *field_name(enum field field, const struct sighting *sighting);

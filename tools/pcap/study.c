@@ -156,15 +156,16 @@ static void study_batch(struct pass *pass)
 	pass->batched = 0;
 }
 
-static void take_packet(struct pass *pass, struct kbloom_frame frame, __s64 time_ns)
+static void take_packet(struct pass *pass, const struct capture *capture)
 {
+	struct kbloom_frame frame = frame_of(capture);
 	struct study *study = pass->study;
 	bool had_tunnels = study->tunnels.whole;
 	struct sighting outer, inner;
 	struct packet *packet;
 	int i;
 
-	sight(&frame, &outer, &inner, &study->tunnels);
+	sight(&frame, capture->packet->source, &outer, &inner, &study->tunnels);
 	if (study->tunnels.whole && !had_tunnels) {
 		study_batch(pass);
 		add_inner_candidates(&pass->candidates, &pass->longest->spec);
@@ -172,7 +173,7 @@ static void take_packet(struct pass *pass, struct kbloom_frame frame, __s64 time
 	if (key_traits(&study->request->spec.key)->from_address)
 		frame.flags = BLOOM_PACKET_F_SRC;
 	packet = &pass->batch[pass->batched++];
-	packet->time_ns = time_ns;
+	packet->time_ns = capture->time_ns;
 	packet->outer = outer;
 	packet->inner = inner;
 	for (i = 0; i < study->candidates; i++) {
@@ -200,7 +201,7 @@ static void study_captures(struct pass *pass, struct captures *captures)
 
 	start_candidates(&pass->candidates, study, &pass->longest->spec, horizon(pass->longest));
 	while ((capture = next_packet(captures)))
-		take_packet(pass, frame_of(capture), capture->time_ns);
+		take_packet(pass, capture);
 	study_batch(pass);
 	finish_candidates(&pass->candidates);
 	progress_end();

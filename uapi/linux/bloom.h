@@ -534,7 +534,8 @@ enum bloom_op {
 
 /*
  * Which of several mirror ports a packet came from: 1 to 65535. A TCP segment with no payload
- * that repeats on its own source is then no copy. For BLOOM_OP_TEST_AND_ADD on packet keys.
+ * is then no copy if it repeats on its own source with the same TTL, VLAN and tunnel, unless it
+ * repeats a non-zero IPv4 id too. For BLOOM_OP_TEST_AND_ADD on packet keys.
  */
 #define BLOOM_PACKET_SOURCE_SHIFT	16
 #define BLOOM_PACKET_SOURCE(number)	((__u32)(number) << BLOOM_PACKET_SOURCE_SHIFT)

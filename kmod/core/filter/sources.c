@@ -1,51 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A key is let through as often as the source that had it most. Two sorts of derived keys do
- * the counting, in the filter itself:
+ * A repeat is the sender's own only if it is a TCP segment with no payload and no IPv4 id, and
+ * comes from the same place: the same port, with the same TTL, VLAN and tunnel. Such a segment
+ * is let through as often as the place that had it most. Two sorts of derived keys do the
+ * counting, in the filter itself:
  *
- *   a mark    (hash, number, source)  this source has had a repeat with this number
- *   a ticket  (hash, number)          some source has let that repeat through
+ *   a mark    (hash, number, place)  this place has had a repeat with this number
+ *   a ticket  (hash, number)         some place has let that repeat through
  *
  * A packet takes a number by adding a mark, and is new if it then adds that number's ticket.
- * Both steps are a test-and-add, so packets that race on one source get different numbers, and
- * of those that race on different sources with one number, one gets the ticket.
+ * Both steps are a test-and-add, so packets that race in one place get different numbers, and
+ * of those that race in different places with one number, one gets the ticket.
  *
- * A mark must last as long as its ticket. Otherwise the source would take the number again,
+ * A mark must last as long as its ticket. Otherwise the place would take the number again,
  * find the old ticket, and lose a packet.
  */
+#include "../key_types.h"
+#include "../packet/packet.h"
 #include "sources.h"
 
 #define TICKET		0
-/* A try fails only if another CPU has just taken the number for the same source. */
+/* A try fails only if another CPU has just taken the number for the same place. */
 #define MAX_TRIES	16
+/* An IPv4 id plus this is above the number of every repeat. */
+#define FIRST_ID	(2 * BLOOM_MAX_REPEATS)
 
-static u64 derive(const struct bloom_contents *contents, u64 hash, u32 number, u32 source)
+static u64 derive(const struct bloom_repeat *repeat, u32 number, u32 place)
 {
-	__le64 key[2] = { cpu_to_le64(hash), cpu_to_le64((u64)source << 32 | number) };
+	__le64 key[2] = { cpu_to_le64(repeat->hash), cpu_to_le64((u64)place << 32 | number) };
 
-	return bloom_hash_any(&contents->hasher, key, sizeof(key));
+	return bloom_hash_any(&repeat->contents->hasher, key, sizeof(key));
 }
 
-static noinline int apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+static u64 mark_of(const struct bloom_repeat *repeat, u32 number)
 {
-	return bloom_contents_apply(contents, op, hash);
+	return derive(repeat, number, repeat->place);
 }
 
-static bool is_taken(const struct bloom_contents *contents, u64 hash, u32 number, u32 source)
+/* Room is made for each step, since a packet that started again would find its own mark. */
+static noinline int apply(const struct bloom_repeat *repeat, enum bloom_op op, u64 hash)
 {
-	return apply(contents, BLOOM_OP_TEST, derive(contents, hash, number, source)) == 1;
+	for (;;) {
+		int ret = bloom_contents_apply(repeat->contents, op, hash);
+
+		if (likely(ret != -ENOSPC) || !repeat->grows)
+			return ret;
+		ret = bloom_filter_make_room(repeat->grows);
+		if (ret)
+			return ret;
+	}
+}
+
+/* A refresh would make a ticket outlast the marks of the other places, so this avoids one. */
+static int add_if_absent(const struct bloom_repeat *repeat, u64 hash)
+{
+	if (repeat->contents->spec.flags & BLOOM_SPEC_F_REFRESH &&
+	    apply(repeat, BLOOM_OP_TEST, hash) == 1)
+		return 1;
+	return apply(repeat, BLOOM_OP_TEST_AND_ADD, hash);
+}
+
+static bool is_taken(const struct bloom_repeat *repeat, u32 number)
+{
+	return apply(repeat, BLOOM_OP_TEST, mark_of(repeat, number)) == 1;
 }
 
 /*
- * The number after the last that is taken, or 0 if there is none. Doubling and then halving
- * keeps a flood of one segment to 32 lookups a packet. Once marks begin to expire, this finds
- * one of the gaps that they leave, which serves as well.
+ * The number after the last that is taken, given that 1 is, or 0 if there is none. Doubling and
+ * then halving keeps a flood of one segment to 32 lookups a packet. Once marks begin to expire,
+ * this finds one of the gaps that they leave, which serves as well.
  */
-static u32 find_free_number(const struct bloom_contents *contents, u64 hash, u32 source)
+static u32 find_free_number(const struct bloom_repeat *repeat)
 {
-	u32 taken = 0, free = 1;
+	u32 taken = 1, free = 2;
 
-	while (is_taken(contents, hash, free, source)) {
+	while (is_taken(repeat, free)) {
 		if (free == BLOOM_MAX_REPEATS)
 			return 0;
 		taken = free;
@@ -54,7 +83,7 @@ static u32 find_free_number(const struct bloom_contents *contents, u64 hash, u32
 	while (free - taken > 1) {
 		u32 middle = (taken + free) / 2;
 
-		if (is_taken(contents, hash, middle, source))
+		if (is_taken(repeat, middle))
 			taken = middle;
 		else
 			free = middle;
@@ -62,39 +91,66 @@ static u32 find_free_number(const struct bloom_contents *contents, u64 hash, u32
 	return free;
 }
 
-static int take_ticket(const struct bloom_contents *contents, u64 hash, u32 number)
+static int take_ticket(const struct bloom_repeat *repeat, u32 number)
 {
 	/* The first is the key itself, so that callers who give no source agree with us. */
-	u64 ticket = number == 1 ? hash : derive(contents, hash, number, TICKET);
-
-	/* A refresh would make the ticket outlast the marks of the other sources. */
-	if (contents->spec.flags & BLOOM_SPEC_F_REFRESH &&
-	    apply(contents, BLOOM_OP_TEST, ticket) == 1)
-		return 1;
-	return apply(contents, BLOOM_OP_TEST_AND_ADD, ticket);
+	return add_if_absent(repeat, number == 1 ? repeat->hash : derive(repeat, number, TICKET));
 }
 
-int bloom_apply_from_source(const struct bloom_contents *contents, u64 hash, u32 source)
+int bloom_count_repeat(const struct bloom_repeat *repeat)
 {
-	u32 tries;
+	/* Most segments come once in each place, so try the first number without a search. */
+	u32 number = 1, tries;
 
-	for (tries = 0; tries < MAX_TRIES; tries++) {
-		u32 number = find_free_number(contents, hash, source);
-		u64 mark = derive(contents, hash, number, source);
-		int ret;
+	for (tries = 0; number && tries < MAX_TRIES; tries++) {
+		u64 mark = mark_of(repeat, number);
+		int ret = add_if_absent(repeat, mark);
 
-		if (!number)
-			break;
-		ret = apply(contents, BLOOM_OP_TEST_AND_ADD, mark);
 		if (ret < 0)
 			return ret;
-		if (ret)
-			continue;
-		ret = take_ticket(contents, hash, number);
-		/* The window may have moved on since the mark, so restart the mark's life. */
-		apply(contents, BLOOM_OP_ADD, mark);
-		return ret;
+		if (!ret) {
+			ret = take_ticket(repeat, number);
+			/* The window may have moved on since the mark, so restart its life. */
+			apply(repeat, BLOOM_OP_ADD, mark);
+			return ret;
+		}
+		number = find_free_number(repeat);
 	}
 	/* With no number we cannot tell, and a copy that passes does less harm than a loss. */
 	return 0;
+}
+
+static int apply_segment(const struct bloom_filter *filter, struct bloom_repeat *repeat,
+			 const struct bloom_origin *origin, u32 source)
+{
+	repeat->place = (u32)bloom_extend_place(origin->place, source) ?: 1;
+	if (bloom_sender_may_repeat(origin))
+		return bloom_count_repeat(repeat);
+	if (!(bloom_ignored_fields(filter->key_traits, &filter->key) & BLOOM_IGNORE_IP_ID))
+		return apply(repeat, BLOOM_OP_TEST_AND_ADD, repeat->hash);
+	/* Duplicate ACKs share a key that leaves the id out, so count those with a new id. */
+	return add_if_absent(repeat, mark_of(repeat, FIRST_ID + origin->id)) ?:
+	       bloom_count_repeat(repeat);
+}
+
+int bloom_filter_apply_from_source(struct bloom_filter *filter,
+				   const struct bloom_contents *contents,
+				   const struct bloom_frame *frame, u32 source, bool makes_room)
+{
+	struct bloom_repeat repeat = { contents, makes_room ? filter : NULL };
+	struct bloom_origin origin;
+	int ret;
+
+	if (bloom_frame_hash_and_origin(frame, &filter->key, &contents->hasher, &repeat.hash,
+					&origin))
+		return -ENOKEY;
+	if (source && origin.bare)
+		ret = apply_segment(filter, &repeat, &origin, source);
+	else
+		ret = apply(&repeat, BLOOM_OP_TEST_AND_ADD, repeat.hash);
+	if (likely(ret >= 0))
+		bloom_filter_count(filter, BLOOM_OP_TEST_AND_ADD, 1, ret);
+	else
+		bloom_note_no_room(filter, contents, false);
+	return ret;
 }

@@ -157,11 +157,15 @@ static bool is_keyed_by_bytes(const struct bloom_packet *packet, enum bloom_unke
 	       (unkeyed == BLOOM_NOT_IP || (unkeyed == BLOOM_BAD_HEADERS && packet->guessed));
 }
 
-/* Find the packet that the frame's receiver would see, as far as its addresses. */
+/*
+ * Find the packet that the frame's receiver would see, as far as its addresses. If that takes a
+ * tunnel off, @outside gets a hash of it.
+ */
 static enum bloom_unkeyed find_packet(struct bloom_packet *packet, const struct bloom_frame *frame,
-				      struct bloom_extent *extent)
+				      struct bloom_extent *extent, u64 *outside)
 {
 	enum bloom_unkeyed unkeyed;
+	u64 carrier;
 	u32 id;
 
 	packet->frame = frame;
@@ -169,21 +173,26 @@ static enum bloom_unkeyed find_packet(struct bloom_packet *packet, const struct 
 	unkeyed = bloom_find_ip(packet, *extent);
 	if (unkeyed || likely(!frame->still_wrapped))
 		return unkeyed;
+	carrier = bloom_carrier_place(packet);
 	if (!bloom_parse_ip(packet) || !bloom_tunnel_contents(packet, extent, &id))
 		return BLOOM_NOT_IP;
+	*outside = bloom_extend_place(carrier, id);
 	return bloom_find_ip(packet, *extent);
 }
 
+/* @origin may be NULL. */
 static noinline enum bloom_unkeyed hash_any_frame(const struct bloom_frame *frame,
 						  const struct bloom_key_spec *key, u32 flags,
-						  const struct bloom_hasher *hasher, u64 *hash)
+						  const struct bloom_hasher *hasher, u64 *hash,
+						  struct bloom_origin *origin)
 {
 	const struct bloom_key_traits *traits = bloom_key_traits(key->type);
 	/* Zeroing these would cost a tenth of a short packet's time. */
 	struct bloom_tunnels tunnels __uninitialized;
 	struct bloom_packet packet __uninitialized;
 	struct bloom_extent extent;
-	enum bloom_unkeyed unkeyed = find_packet(&packet, frame, &extent);
+	u64 outside = 0;
+	enum bloom_unkeyed unkeyed = find_packet(&packet, frame, &extent, &outside);
 	u32 depth = traits->inner ? BLOOM_MAX_TUNNELS : 0;
 	u8 address[16];
 
@@ -198,8 +207,11 @@ static noinline enum bloom_unkeyed hash_any_frame(const struct bloom_frame *fram
 		*hash = bloom_hash(hasher, address, sizeof(address));
 		return BLOOM_KEYED;
 	case BLOOM_FROM_WHOLE_PACKET:
-		if (!unkeyed && (!bloom_parse_ip(&packet) ||
-				 !bloom_unwrap(&packet, &extent, depth, &tunnels)))
+		if (!unkeyed && !bloom_parse_ip(&packet))
+			unkeyed = BLOOM_BAD_HEADERS;
+		if (!unkeyed && !(origin ? bloom_unwrap_to_origin(&packet, &extent, depth, &tunnels,
+								  outside, origin) :
+					   bloom_unwrap(&packet, &extent, depth, &tunnels)))
 			unkeyed = BLOOM_BAD_HEADERS;
 		unkeyed = unkeyed ?: hash_parsed(&packet, key, &tunnels, hasher, hash);
 		if (unkeyed && traits->base == BLOOM_KEY_PACKET &&
@@ -210,9 +222,10 @@ static noinline enum bloom_unkeyed hash_any_frame(const struct bloom_frame *fram
 	return BLOOM_NO_PAYLOAD;
 }
 
-enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
-				    const struct bloom_key_spec *key, u32 flags,
-				    const struct bloom_hasher *hasher, u64 *hash)
+static __always_inline enum bloom_unkeyed hash_frame(const struct bloom_frame *frame,
+						     const struct bloom_key_spec *key, u32 flags,
+						     const struct bloom_hasher *hasher, u64 *hash,
+						     struct bloom_origin *origin)
 {
 	const u8 *blank;
 	u32 len;
@@ -221,9 +234,30 @@ enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
 	BUILD_BUG_ON(sizeof(*key) != sizeof(u64) || offsetof(struct bloom_key_spec, type));
 	blank = get_unaligned_le64(key) == BLOOM_KEY_PACKET ? plain_packet(frame, &len) : NULL;
 	if (!blank)
-		return hash_any_frame(frame, key, flags, hasher, hash);
+		return hash_any_frame(frame, key, flags, hasher, hash, origin);
+	if (origin && is_plain_bare_segment(frame, blank)) {
+		*origin = bloom_origin_of(frame->head, frame->ethertype == ETH_P_IPV6,
+					  frame->vlan, 0);
+		origin->bare = true;
+	}
 	*hash = bloom_hash_blanked(hasher, frame->head, len, blank);
 	return BLOOM_KEYED;
+}
+
+enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
+				    const struct bloom_key_spec *key, u32 flags,
+				    const struct bloom_hasher *hasher, u64 *hash)
+{
+	return hash_frame(frame, key, flags, hasher, hash, NULL);
+}
+
+enum bloom_unkeyed bloom_frame_hash_and_origin(const struct bloom_frame *frame,
+					       const struct bloom_key_spec *key,
+					       const struct bloom_hasher *hasher, u64 *hash,
+					       struct bloom_origin *origin)
+{
+	origin->bare = false;
+	return hash_frame(frame, key, 0, hasher, hash, origin);
 }
 
 enum bloom_unkeyed bloom_frame_address(const struct bloom_frame *frame, u32 flags, u8 address[16],
@@ -231,7 +265,8 @@ enum bloom_unkeyed bloom_frame_address(const struct bloom_frame *frame, u32 flag
 {
 	struct bloom_packet packet __uninitialized;
 	struct bloom_extent extent;
-	enum bloom_unkeyed unkeyed = find_packet(&packet, frame, &extent);
+	u64 outside;
+	enum bloom_unkeyed unkeyed = find_packet(&packet, frame, &extent, &outside);
 
 	if (unkeyed)
 		return unkeyed;

@@ -4,12 +4,18 @@
 #define BLOOM_CORE_PACKET_H
 
 #include "../hash/hash.h"
-#include "frame.h"
+#include "origin.h"
 
-/* @flags are BLOOM_PACKET_F_*. Keys that are prefixes take the next function instead. */
+/* @flags are BLOOM_PACKET_F_*. Keys that are prefixes take bloom_frame_address() instead. */
 enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
 				    const struct bloom_key_spec *key, u32 flags,
 				    const struct bloom_hasher *hasher, u64 *hash);
+
+/* The same from one pass over the headers. The rest of @origin is set only if it is bare. */
+enum bloom_unkeyed bloom_frame_hash_and_origin(const struct bloom_frame *frame,
+					       const struct bloom_key_spec *key,
+					       const struct bloom_hasher *hasher, u64 *hash,
+					       struct bloom_origin *origin);
 
 /* The address that @flags choose, as BLOOM_KEY_IP has it. */
 enum bloom_unkeyed bloom_frame_address(const struct bloom_frame *frame, u32 flags, u8 address[16],

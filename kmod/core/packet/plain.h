@@ -4,7 +4,7 @@
 #define BLOOM_CORE_PLAIN_H
 
 #include "../hash/bytes.h"
-#include "headers.h"
+#include "origin.h"
 
 #define IPV4_BLANKS(...) {							\
 	[IPV4(tos)] = 0xff,							\
@@ -62,6 +62,18 @@ static __always_inline const u8 *plain_packet(const struct bloom_frame *frame, u
 	default:
 		return NULL;
 	}
+}
+
+/* @blank is what plain_packet() returned for the frame, and so tells its protocols. */
+static __always_inline bool is_plain_bare_segment(const struct bloom_frame *frame, const u8 *blank)
+{
+	const u8 *ip = frame->head;
+
+	if (blank == plain_blanks[true][PLAIN_TCP])
+		return bloom_tcp_is_bare(ip, sizeof(struct ipv6hdr));
+	return blank == plain_blanks[false][PLAIN_TCP] &&
+	       bloom_tcp_is_bare(ip, sizeof(struct iphdr)) &&
+	       !(get_unaligned_be16(ip + IPV4(frag_off)) & IPV4_MORE_FRAGMENTS);
 }
 
 #endif
