@@ -6,6 +6,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/net/topology.sh
 . "$(dirname "$0")/topology.sh"
+# shellcheck source=selftests/net/link_traffic.sh
+. "$(dirname "$0")/link_traffic.sh"
 
 # The pins end with the test's mount namespace.
 set_up() {
@@ -110,6 +112,88 @@ test_a_mark_survives_a_vrf_and_a_bridge_port_is_refused() {
 	nft 'table ip t { chain c { type filter hook input priority 0; meta mark 0x100 counter; }; }'
 	send_udp 192.0.2.2 a
 	eventually bash -c 'nft list ruleset | grep "packets 2 "'
+}
+
+set_up_bogons() {
+	mount -t bpf bpf /sys/fs/bpf
+	build_link
+	bloomctl create bad --key net -n 1k -p 1e-9
+	bloomctl add bad "${bogons[@]}"
+}
+
+test_a_bogon_list_spares_what_the_link_needs() {
+	set_up_bogons
+	expect_link_cases 'pass|drop'
+	bloom-firewall attach bad --src --dev near0
+	expect_link_cases pass
+	bloom-firewall restore <(echo bad --dst)
+	expect_link_cases pass
+}
+
+# The frames that XDP sees still have their tags. Id 0 needs no VLAN device.
+test_bloom_xdp_spares_the_same() {
+	set_up_bogons
+	bloom-xdp attach bad near0 --test --src
+	expect_link_cases pass
+	expect_link_cases pass 88a8000081000000
+	same "$(link_cases | grep -c '^pass.*::')" "$(pppoe_frames_passed)"
+}
+
+# How many of the IPv6 cases get past XDP inside a PPPoE session.
+pppoe_frames_passed() {
+	tc qdisc add dev near0 clsact
+	tc filter add dev near0 ingress protocol ppp_ses matchall action drop
+	link_frames | sed -En 's/^(far0 .{24})86dd/\1886411000001004a0057/p' |
+		far taskset 1 "$top/build/device/traffic" -
+	expect_link_cases pass
+	tc -s -j filter show dev near0 ingress | jq '.. | .packets? // empty'
+}
+
+far_has_counted() {
+	[[ $(far nft list counter inet watch "$1") != *'packets 0 '* ]]
+}
+
+# send_out SOCAT-ADDRESS
+send_out() {
+	socat -u - "$1" <<<hello
+}
+
+test_a_bogon_list_lets_out_what_the_link_needs() {
+	set_up_bogons
+	far nft -f - <<-EOF
+		table inet watch {
+			counter mld {}
+			counter dhcp {}
+			counter dhcpv6 {}
+			chain early {
+				type filter hook prerouting priority 0
+				icmpv6 type mld2-listener-report counter name mld
+				udp dport 67 counter name dhcp
+				udp dport 547 counter name dhcpv6
+			}
+		}
+	EOF
+	bloom-firewall restore <(printf 'bad --%s\n' src dst 'src --out' 'dst --out')
+
+	# Both routers are in the list, and the hosts behind them are not.
+	ip link set lo up
+	far ip link set lo up
+	ip address add 3fff::2 dev lo
+	far ip address add 3fff::1 dev lo
+	ip route add 3fff::1 via fe80::1 dev near0
+	far ip route add 3fff::2 via 2001:db8::2
+	ping -qc 1 -W 60 -I 3fff::2 3fff::1
+
+	far nft reset counters >/dev/null
+	ip address add 2001:db8::77/64 dev near0
+	eventually far_has_counted mld
+	send_out UDP4-SENDTO:255.255.255.255:67,bind=:68,broadcast,so-bindtodevice=near0
+	eventually far_has_counted dhcp
+	send_out 'UDP6-SENDTO:[ff02::1:2]:547,bind=[::]:546,so-bindtodevice=near0'
+	eventually far_has_counted dhcpv6
+
+	says 'not permitted' 1 send_out UDP4-SENDTO:192.0.2.1:67,bind=:68,ttl=255
+	says 'not permitted' 1 send_out 'UDP6-SENDTO:[2001:db8::1]:547,bind=[::]:546'
 }
 
 matched_more_than() {

@@ -6,6 +6,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/net/topology.sh
 . "$(dirname "$0")/topology.sh"
+# shellcheck source=selftests/net/link_traffic.sh
+. "$(dirname "$0")/link_traffic.sh"
 
 start_service() {
 	CONFIGURATION_DIRECTORY=. STATE_DIRECTORY=. RUNTIME_DIRECTORY=. "$top/tools/package/filters" start
@@ -56,6 +58,26 @@ test_without_blooms_rules_the_rest_holds_and_the_allowlist_admits_nobody() {
 	says 'no filter named*cannot load the rules of ./rules.v4' 1 start_service
 	bloomctl add staff 192.0.2.0/24
 	same '0 2 0 2' "$(let_in)"
+}
+
+expect_bogons_to_spare_the_link() {
+	build_link
+	echo '--key net -n 1k -p 1e-9' | tee bad.conf >staff.conf
+	start_service
+	bloomctl add bad "${bogons[@]}"
+	expect_link_cases pass
+}
+
+test_rules_that_drop_spare_what_the_link_needs() {
+	sed s/eth0/near0/ "$top/tools/package/firewall/drop.v4" >rules.v4
+	sed s/eth0/near0/ "$top/tools/package/firewall/drop.v6" >rules.v6
+	expect_bogons_to_spare_the_link
+}
+
+test_rules_that_mark_spare_what_the_link_needs() {
+	tee rules.v4 >rules.v6 <"$top/tools/package/firewall/rules"
+	nft -f "$top/tools/package/firewall/nftables.conf"
+	expect_bogons_to_spare_the_link
 }
 
 run_tests "$@"

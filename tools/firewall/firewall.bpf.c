@@ -6,6 +6,7 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "../bpf/link_traffic.bpf.h"
 #include "bloom_kfuncs.h"
 #include "ruleset.h"
 
@@ -32,9 +33,12 @@ struct nf_hook_state {
 
 struct bpf_nf_ctx {
 	const struct nf_hook_state *state;
+	struct sk_buff *skb;
 };
 
 #pragma clang attribute pop
+
+int bpf_dynptr_from_skb(struct __sk_buff *skb, __u64 flags, struct bpf_dynptr *packet) __ksym;
 
 /* Set by the loader. The verifier knows the values, so it follows only the rules that exist. */
 const struct ruleset ruleset SEC(".rodata");
@@ -67,12 +71,29 @@ static __always_inline bool is_second_pass(const struct net_device *device, bool
 	return !outgoing && bpf_core_field_exists(device->l3mdev_ops) && device->l3mdev_ops;
 }
 
+static __always_inline long read_packet(void *packet, __u32 offset, void *to, __u32 size)
+{
+	return bpf_dynptr_read(to, size, packet, offset, 0);
+}
+
+/* This is not static, so that the verifier goes through it once, and not once for each rule. */
+__noinline int link_needs(struct bpf_nf_ctx *ctx)
+{
+	struct bpf_dynptr packet;
+
+	return !bpf_dynptr_from_skb((struct __sk_buff *)ctx->skb, 0, &packet) &&
+	       is_link_traffic(read_packet, &packet, 0, ctx->state->hook == NF_INET_POST_ROUTING);
+}
+
 /* A softirq can interrupt an outgoing packet on the same CPU, so the additions are atomic. */
 static __always_inline bool matches(struct bpf_nf_ctx *ctx, const struct rule *rule, __u32 index)
 {
 	bool found = bpf_nf_bloom_packet(ctx, rule->filter_id, BLOOM_OP_TEST, rule->address) == 1;
 	struct rule_counters *counted = bpf_map_lookup_elem(&counters, &index);
 
+	/* A mark may stand for an allowlist, so it always tells whether the address is listed. */
+	if (found && !rule->mark && link_needs(ctx))
+		found = false;
 	if (counted) {
 		__sync_fetch_and_add(&counted->packets, 1);
 		if (found)

@@ -3,10 +3,16 @@
 #include <linux/bloom.h>
 #include <linux/bpf.h>
 #include <linux/errno.h>
+#include <linux/if_ether.h>
 #include <bpf/bpf_helpers.h>
 
+#include "../bpf/link_traffic.bpf.h"
 #include "bloom_kfuncs.h"
 #include "maps.bpf.h"
+
+#define MAX_VLAN_TAGS		4
+#define VLAN_TAG_SIZE		4
+#define PPPOE_HEADER_SIZE	8
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -28,6 +34,30 @@ static __always_inline int send(const struct dedup_settings *settings, enum outl
 	return bpf_redirect(target, 0);
 }
 
+static __always_inline long read_frame(void *ctx, __u32 offset, void *to, __u32 size)
+{
+	return bpf_xdp_load_bytes(ctx, offset, to, size);
+}
+
+/* The port's links are its own, and those of its VLANs and PPPoE sessions. */
+static __always_inline bool link_needs(struct xdp_md *ctx)
+{
+	__u32 at = ETH_HLEN;
+	__be16 type;
+
+	for (int tags = 0; tags <= MAX_VLAN_TAGS; tags++, at += VLAN_TAG_SIZE) {
+		if (read_frame(ctx, at - sizeof(type), &type, sizeof(type)))
+			return false;
+		if (type != bpf_htons(ETH_P_8021Q) && type != bpf_htons(ETH_P_8021AD))
+			break;
+	}
+	if (type == bpf_htons(ETH_P_PPP_SES))
+		at += PPPOE_HEADER_SIZE;
+	else if (type != bpf_htons(ETH_P_IP) && type != bpf_htons(ETH_P_IPV6))
+		return false;
+	return is_link_traffic(read_frame, ctx, at, false);
+}
+
 SEC("xdp.frags")
 int bloom_dedup(struct xdp_md *ctx)
 {
@@ -45,6 +75,8 @@ int bloom_dedup(struct xdp_md *ctx)
 	/* The port is being set up, or has left for a namespace where the targets mean nothing. */
 	if (ret == -ENOENT)
 		return XDP_PASS;
+	if (ret == 1 && settings->only_test && link_needs(ctx))
+		ret = 0;
 
 	counters->count[ret == 0 ? NEW : ret == 1 ? COPY : ret == -ENOKEY ? UNKEYED : UNCHECKED]++;
 	if (ret == 1 && settings->verdict_if_present == XDP_DROP)
