@@ -95,7 +95,7 @@ endif
 
 demo: ## deduplicate words and packets in a throwaway VM
 	@tools/vm/check-host
-	@tools/need wamerican-insane iputils-ping tcpdump ethtool
+	@tools/need wamerican-insane iputils-ping tcpdump
 	@tools/vm/run tools/demo
 
 clean: ## remove build/; downloads and guest kernels stay in ~/.cache/bloom

@@ -11,10 +11,6 @@
 
 sent=0
 
-is() {
-	[[ $("${@:2}") == "$1" ]]
-}
-
 outputs() {
 	echo "$(received sensor) $(received auditor)"
 }
@@ -40,15 +36,16 @@ race() {
 
 test_one_of_two_racing_copies_leaves_in_native_mode() {
 	build_broker
-	mount_bpf
 	same '' "$(bloom-xdp attach pkts span0 span1 --to ids0 --copies-to audit0 2>&1)"
 	race
 	same 'span1: native mode, filter pkts, sending copies to audit0, sending the rest to ids0' \
 		"$(bloom-xdp status span1 | sed -n 1p)"
 }
 
+# Under "ip netns exec", as here, no BPF file system is mounted.
 test_and_in_generic_mode_with_ports_attached_one_by_one() {
 	build_broker
+	mount -t tmpfs tmpfs /sys/fs/bpf
 	bloom-xdp attach pkts span0 --to ids0 --copies-to audit0 --generic
 	bloom-xdp attach pkts span1 --to ids0 --copies-to audit0 --generic
 	race
@@ -57,10 +54,6 @@ test_and_in_generic_mode_with_ports_attached_one_by_one() {
 	bloom-xdp detach span1
 	traffic tap0 1000 1 3
 	eventually is '841 845' outputs
-}
-
-frames_in() {
-	tcpdump -Z root -tnxx -r "$1" 2>/dev/null
 }
 
 test_the_frames_that_leave_are_those_that_bloom_pcap_writes() {
@@ -118,13 +111,15 @@ test_frames_that_a_target_does_not_take_are_counted() {
 	bloom-xdp detach span0 span1
 	bloom-xdp attach pkts span0 span1 --to audit0 --generic
 	ip link set audit0 mtu 68
-	lose up 10
+	lose 'MTU too small' 10
 }
 
 test_a_target_that_cannot_work_is_refused_with_the_remedy() {
 	build_broker
-	ethtool -K sensor gro off
-	refused "'ids0' cannot take redirects*gro on*--generic" bloom-xdp attach pkts span0 --to ids0
+	ip link add bridge0 up type bridge
+	refused "'bridge0' cannot take redirects*--generic" bloom-xdp attach pkts span0 --to bridge0 --ignore-carrier
+	ip link set auditor mtu 1400
+	refused "'auditor' is 1400*mtu 1500" bloom-xdp attach pkts span0 --copies-to audit0
 	ip link set audit0 mtu 1400
 	refused "'audit0' is 1400*mtu 1500" bloom-xdp attach pkts span0 --copies-to audit0
 	refused "'lo' is not an Ethernet" bloom-xdp attach pkts span0 --to lo
@@ -138,6 +133,75 @@ test_a_target_that_cannot_work_is_refused_with_the_remedy() {
 	refused 'no carrier' bloom-xdp attach pkts span0 --to ids0 --generic
 	same '' "$(bloom-xdp status)"
 	bloom-xdp attach pkts span0 --to ids0 --generic --ignore-carrier
+}
+
+target_up() {
+	bloom-xdp status span0 --prometheus | sed -n 's/^bloom_xdp_target_up{.*} //p'
+}
+
+test_a_plain_veth_is_made_ready_and_gets_each_frame_unchanged() {
+	local serial
+
+	build_broker
+	printf 'link set %s mtu 9000\n' span0 tap0 span1 tap1 ids0 sensor | ip -batch -
+	same '' "$(bloom-xdp attach pkts span0 span1 --to ids0 2>&1)"
+	same 'native native' "$(bloom-xdp status --json | jq -r 'map(.mode) | join(" ")')"
+	for serial in {1..20}; do
+		tcp_frame "$serial" 1500
+		tcp_frame $((serial + 100)) 9000
+	done | sort | expect_each_frame_once
+	refused 'only receives frames' bloom-xdp detach sensor
+
+	bloom-xdp detach span1
+	same 1 "$(target_up)"
+	xdp-loader unload sensor --all
+	same 0 "$(target_up)"
+	[[ $(bloom-xdp status) == *'to ids0 (not ready)'* ]]
+	bloom-xdp attach pkts span0 --to ids0
+	same 1 "$(target_up)"
+	bloom-xdp detach span0
+	[[ $(ip link) != *xdp* ]]
+	same 0 "$(pins)"
+}
+
+# The namespace has no name, and only a process keeps it, as with a container.
+test_a_sensor_in_another_namespace_is_made_ready() {
+	local container
+
+	build_broker
+	unshare --net sh -c 'echo 1 >/proc/sys/net/ipv6/conf/default/disable_ipv6; touch started; exec sleep inf' &
+	container=(nsenter --net --target $!)
+	eventually test -e started
+	ip link set sensor netns $! up
+	bloom-xdp attach pkts span0 span1 --to ids0
+	same 1 "$(target_up)"
+	{ tcp_frame 1 1500; tcp_frame 2 1500; } | expect_each_frame_once "${container[@]}"
+	bloom-xdp attach pkts span0 span1 --to audit0
+	[[ $("${container[@]}" ip link) != *xdp* ]]
+}
+
+test_a_sensor_is_an_input_too_with_no_bpf_file_system() {
+	build_broker
+	mount -t tmpfs tmpfs /sys/fs/bpf
+	bloomctl create other --key packet -n 1k --window 1h
+	bloom-xdp attach pkts span0 --to ids0
+	bloom-xdp attach other sensor
+	bloom-xdp detach sensor
+	traffic tap0 0 10
+	eventually is 10 received sensor
+}
+
+test_status_tells_of_an_overloaded_filter() {
+	quiet_namespace
+	add_ports span0
+	bloomctl create pkts --key packet -n 1k --window 1h
+	bloom-xdp attach pkts span0 --generic
+	traffic tap0 0 1000
+	same false "$(bloom-xdp status --json | jq '.[0].overloaded')"
+	traffic tap0 1000 3000
+	same true "$(bloom-xdp status --json | jq '.[0].overloaded')"
+	[[ $(bloom-xdp status) == *'has been overloaded'*'raise its -n'* ]]
+	bloom-xdp status --prometheus | grep -xF 'bloom_xdp_overloaded{filter="pkts",port="span0"} 1'
 }
 
 test_a_loop_is_refused() {
@@ -155,12 +219,11 @@ test_a_loop_is_refused() {
 	refused "loop*'span1'" bloom-xdp attach other span1 --to audit0
 }
 
-# compile NAME: a program that passes everything. Its data has the size of the first release's settings.
+# compile NAME: a program that passes everything.
 compile() {
 	clang -O2 -g -target bpf -c -o "$1.o" -x c - <<-EOF
 		struct xdp_md { int data; };
-		struct { long id; int verdict, flags; } settings = { 999, 1 };
-		__attribute__((section("xdp"))) int $1(struct xdp_md *ctx) { return settings.id ? 2 : 0; }
+		__attribute__((section("xdp"))) int $1(struct xdp_md *ctx) { return 2; }
 	EOF
 }
 
@@ -195,7 +258,6 @@ pins() {
 
 test_a_port_is_shared_through_libxdp() {
 	build_broker
-	mount_bpf
 	compile neighbour
 	ip link set span1 xdp object neighbour.o section xdp
 	refused "'span1' has another XDP program, 'neighbour'" bloom-xdp attach pkts span0 span1
@@ -213,25 +275,13 @@ test_a_port_is_shared_through_libxdp() {
 
 test_a_port_that_goes_lets_go_of_its_filter() {
 	build_broker
-	mount_bpf
-	bloom-xdp attach pkts span0 span1
-	ip link set span0 xdp off
-	ip link delete span1
+	bloom-xdp attach pkts span0 span1 --to ids0
+	printf 'link %s\n' 'set span0 xdp off' 'delete span1' 'delete ids0' | ip -batch -
 	eventually is 'pkts bloom-xdp on span0' cat /proc/net/bloom_holds
 	refused 'no XDP program' bloom-xdp detach span0
 	bloomctl destroy pkts
 	same 0 "$(pins)"
 	[[ $(state span0) != *PROMISC* ]]
-}
-
-test_a_program_of_the_first_release_is_shown_replaced_and_detached() {
-	build_broker
-	compile bloom_dedup
-	printf 'link set %s xdp object bloom_dedup.o section xdp\n' span0 span1 | ip -batch -
-	[[ $(bloom-xdp status span0) == 'span0: native mode, filter 999 is gone, so every packet passes'* ]]
-	bloom-xdp detach span0
-	bloom-xdp attach pkts span1
-	same '["span1","pkts"]' "$(bloom-xdp status --json | jq -c 'map(.port, .filter)')"
 }
 
 test_any_name_stays_text_in_json_and_for_prometheus() {
@@ -258,7 +308,7 @@ test_declared_ports_are_attached_as_they_appear() {
 	bloomctl create pkts --key packet -n 1k --window 1h
 	mkdir etc
 	attachments start
-	printf '\xef\xbb\xbf# Taps\r\n\r\nspan0 span1 --to=ids0 --generic  # to the sensor' >etc/pkts.xdp
+	printf '\xef\xbb\xbf# Taps\r\n\r\nspan0 span1 --to=ids0  # to the sensor' >etc/pkts.xdp
 	add_ports span0
 	says 'ids0 is not there yet' 1 attachments start
 	add_ports ids0

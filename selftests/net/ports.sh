@@ -8,7 +8,6 @@
 
 declare -A other_end=([span0]=tap0 [span1]=tap1 [ids0]=sensor [audit0]=auditor)
 
-# A veth takes redirects from native XDP only if its peer has GRO on.
 add_ports() {
 	local port
 
@@ -16,14 +15,11 @@ add_ports() {
 		echo "link add $port up type veth peer ${other_end[$port]}"
 		echo "link set ${other_end[$port]} up"
 	done | ip -batch -
-	for port; do
-		[[ $port == span* ]] || ethtool -K "${other_end[$port]}" gro on
-	done
 }
 
-# IPv6 would send packets of its own. With no BPF file system, attaching is quick.
+# IPv6 would send packets of its own. A BPF file system of the test's own takes libxdp's files with it.
 quiet_namespace() {
-	mount -t tmpfs tmpfs /sys/fs/bpf
+	mount -t bpf bpf /sys/fs/bpf
 	echo 1 >/proc/sys/net/ipv6/conf/default/disable_ipv6
 }
 
@@ -31,12 +27,6 @@ build_broker() {
 	quiet_namespace
 	add_ports span0 span1 ids0 audit0
 	bloomctl create pkts --key packet -n 100k --window 1h
-}
-
-# With this mounted, bloom-xdp goes through libxdp, which takes seconds in a guest.
-mount_bpf() {
-	unset LIBXDP_SKIP_DISPATCHER
-	mount -t bpf bpf /sys/fs/bpf
 }
 
 traffic() {
@@ -55,4 +45,43 @@ received() {
 # total NAME...: the sums of these counters over all ports.
 total() {
 	bloom-xdp status --json | jq -r '[$ARGS.positional[] as $name | map(.[$name]) | add] | join(" ")' --args "$@"
+}
+
+# tcp_frame SERIAL SIZE [TAGS]: in hex, with an IP packet of that size. GRO would merge a row of them.
+tcp_frame() {
+	local size=$2 id=$1 sequence=$(($1 * ($2 - 40))) ip_sum tcp_sum
+
+	ip_sum=$((0x4500 + size + id + 0x4000 + 0x4006 + 0xc000 + 0x0201 + 0xc000 + 0x0202))
+	tcp_sum=$((0xc000 + 0x0201 + 0xc000 + 0x0202 + 6 + size - 20 + 9 + 9 + sequence + 1 + 0x5010 + 0x200))
+	printf '020000000001020000000002%s08004500%04x%04x40004006%04xc0000201c0000202' \
+		"${3-}" "$size" "$id" $((0xffff - ip_sum % 0xffff))
+	printf '00090009%08x0000000150100200%04x0000%0*d\n' $sequence $((0xffff - tcp_sum % 0xffff)) $((2 * (size - 40))) 0
+}
+
+# frames_in FILE: one a line, in hex.
+frames_in() {
+	tcpdump -Z root -tnxx -r "$1" 2>/dev/null |
+		awk '$1 ~ /^0x/ { $1 = ""; gsub(/ /, ""); printf "%s", $0; next } NR > 1 { print "" } END { print "" }'
+}
+
+is() {
+	[[ $("${@:2}") == "$1" ]]
+}
+
+# expect_each_frame_once [COMMAND...]: send the frames of standard input to both taps. The sensor,
+# which COMMAND leads to, must get exactly those. A card has GRO on, which any sensor turns off.
+expect_each_frame_once() {
+	local frames before
+
+	mapfile -t frames
+	[[ ! -e /sys/class/net/sensor/device ]] || ethtool -K sensor gro off
+	before=$(total packets)
+	rm -f sensor.log
+	"$@" timeout 120 tcpdump -Z root --immediate-mode -s 9100 -c ${#frames[@]} -i sensor -w sensor.pcap 2>sensor.log &
+	eventually grep -qs listening sensor.log
+	printf '%s\n' "${frames[@]}" | sed 's/.*/tap0 &\ntap1 &/' | traffic -
+	wait $! || fail "the sensor lacks frames: $(<sensor.log) $(bloom-xdp status)"
+	eventually is $((before + 2 * ${#frames[@]})) total packets
+	same "$(printf '%s\n' "${frames[@]}" | sort)" "$(frames_in sensor.pcap | sort)"
+	same "$(total new)" "$(total copies)"
 }

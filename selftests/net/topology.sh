@@ -8,10 +8,6 @@
 #
 # And the checks that XDP, tc and iptables must all pass on it.
 
-# libxdp's dispatcher takes seconds to load in a guest, and its pins would outlive the test's
-# namespaces. broker.sh tests it.
-export LIBXDP_SKIP_DISPATCHER=1
-
 far() {
 	nsenter --net=/run/netns/far "$@"
 }
@@ -20,7 +16,9 @@ wire() {
 	nsenter --net=/run/netns/wire "$@"
 }
 
+# These mounts take the namespaces' names, and libxdp's files, with them when the test ends.
 own_namespace_names() {
+	mount -t bpf bpf /sys/fs/bpf
 	mkdir -p /run/netns
 	mount -t tmpfs tmpfs /run/netns
 }

@@ -2,7 +2,7 @@
 #
 # bloom-xdp. The top Makefile includes this.
 
-XDP_PROGRAMS := dedup failures
+XDP_PROGRAMS := dedup failures pass
 
 $(XDP_PROGRAMS:%=build/%.bpf.o): build/%.bpf.o: tools/xdp/%.bpf.c tools/xdp/dedup.h \
 		tools/xdp/maps.bpf.h tools/bpf/link_traffic.bpf.h $(KFUNCS) $(UAPI) | build
@@ -13,7 +13,8 @@ $(XDP_PROGRAMS:%=build/%.skel.h): build/%.skel.h: build/%.bpf.o
 
 build/tools/xdp/program.o: build/dedup.skel.h
 build/tools/xdp/failures.o: build/failures.skel.h
-build/tools/xdp/program.o build/tools/xdp/failures.o: private OBJECT_FLAGS := -Ibuild
+build/tools/xdp/pass.o: build/pass.skel.h
+$(addprefix build/tools/xdp/,program.o failures.o pass.o): private OBJECT_FLAGS := -Ibuild
 
 build/bloom-xdp: $(XDP_OBJECTS) $(BPF_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
 	$(LINK) -lxdp -lbpf

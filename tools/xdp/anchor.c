@@ -3,7 +3,9 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <unistd.h>
 
+#include "../bpf/maps.h"
 #include "anchor.h"
 
 static const __u32 zero;
@@ -43,6 +45,17 @@ int open_anchor(int map)
 		return -1;
 	anchor = bpf_prog_get_fd_by_id(entry.bpf_prog.id);
 	return anchor < 0 ? -1 : anchor;
+}
+
+bool has_lost_its_device(int program)
+{
+	unsigned int position = 0;
+	int map = next_map_named(program, ANCHOR_MAP, &position);
+	struct bpf_devmap_val entry;
+	bool lost = map >= 0 && bpf_map_lookup_elem(map, &zero, &entry) == -ENOENT;
+
+	close(map);
+	return lost;
 }
 
 int set_anchor(int map, __u32 ifindex, int anchor)

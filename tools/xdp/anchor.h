@@ -18,7 +18,10 @@ int create_anchor_map(int program);
 int create_anchor(__u32 *id);
 int open_anchor(int map);
 
-/* Takes the place of any other. Returns 0, or -1 with errno set. */
+/* Whether the device has left, for which set_anchor() was called on the map of @program. */
+bool has_lost_its_device(int program);
+
+/* Takes the place of any other. An @anchor of 0 only marks the device. Returns 0, or -1 with errno set. */
 int set_anchor(int map, __u32 ifindex, int anchor);
 
 #endif

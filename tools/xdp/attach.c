@@ -12,6 +12,9 @@
 #include "../common/spelling.h"
 #include "change.h"
 #include "commands.h"
+#include "loader.h"
+#include "namespace.h"
+#include "pass.h"
 #include "targets.h"
 
 static struct bloom_info find_filter(const char *name)
@@ -56,9 +59,8 @@ static struct dedup_settings settings_for(const struct request *request, const s
 		/* A list guards a port of the host's own, which has no use for other hosts' frames. */
 		.changes = request->test ? 0 : MADE_PROMISCUOUS,
 	};
-	int outlet;
 
-	for (outlet = 0; outlet < OUTLETS; outlet++) {
+	for_each_outlet(outlet) {
 		const struct port *target;
 
 		if (!request->targets[outlet])
@@ -72,19 +74,29 @@ static struct dedup_settings settings_for(const struct request *request, const s
 	return settings;
 }
 
+/* With 0, the kernel chooses. */
+static __u32 best_mode(const struct device *device)
+{
+	__u64 features = xdp_features(device);
+
+	if (features == UNKNOWN_FEATURES)
+		return 0;
+	return features & HAS_NATIVE_XDP ? XDP_FLAGS_DRV_MODE : XDP_FLAGS_SKB_MODE;
+}
+
 static void plan_input(struct port *port, const struct dedup_settings *settings, bool generic)
 {
 	const struct device *device = &port->device;
 
 	if (port->named)
 		fail("%s is given twice", quote(device->name));
-	if (port->program.fd < 0)
+	if (port->program.fd < 0 && find_on_device(device, PASS_PROGRAM_NAME) < 0)
 		fail_on(explain_taken(device));
 	if (generic && port->mode == XDP_FLAGS_DRV_MODE)
-		fail("the program is on %s in the driver's mode; detach it first", quote(device->name));
+		fail("a program is on %s in the driver's mode; detach it first, or the ports that send to it",
+		     quote(device->name));
 	if (!port->mode)
-		port->mode = !generic && xdp_features(device) & HAS_NATIVE_XDP ? XDP_FLAGS_DRV_MODE :
-										XDP_FLAGS_SKB_MODE;
+		port->mode = generic ? XDP_FLAGS_SKB_MODE : best_mode(device);
 	port->named = true;
 	port->next = *settings;
 	port->next.ifindex = device->ifindex;
@@ -138,12 +150,10 @@ static void unnumber_lone_sources(struct ports *ports)
 
 static void check_targets(const struct ports *ports, bool ignore_carrier)
 {
-	int outlet;
-
 	check_for_loops(ports);
 	for_each_port(port, ports)
-		for (outlet = 0; port->named && outlet < OUTLETS; outlet++)
-			if (port->next.targets[outlet])
+		for_each_outlet(outlet)
+			if (port->named && port->next.targets[outlet])
 				check_target(port, port_with_index(ports, port->next.targets[outlet]),
 					     ignore_carrier);
 }
@@ -157,6 +167,7 @@ static void advise(const struct request *request, const struct bloom_info *filte
 			notice("the program runs on %s in generic mode, which is slower, because %s",
 			       quote(port->device.name),
 			       port->device.generic_program ? "the one before it did" : "its driver has no XDP");
+	advise_on_mtus(ports);
 	if (!spec->window_ns && !request->test && !request->count_only)
 		notice("warning: %s has no --window, so it will %s and then %s", quote(filter->name),
 		       spec->kind == BLOOM_KIND_GROWING ? "grow until memory runs short" : "fill up",
@@ -188,6 +199,13 @@ int run_attach(const struct request *request)
 	return 0;
 }
 
+static const char *why_not_an_input(const struct device *device)
+{
+	if (find_on_device(device, PASS_PROGRAM_NAME) >= 0)
+		return problem("%s only receives frames; detach the ports that send them", quote(device->name));
+	return explain_taken(device) ?: problem("no XDP program of ours is attached to %s", quote(device->name));
+}
+
 int run_detach(const struct request *request)
 {
 	struct ports ports = begin_change();
@@ -197,8 +215,7 @@ int run_detach(const struct request *request)
 		struct port *port = port_named(&ports, *name);
 
 		if (port->program.fd < 0)
-			fail_on(explain_taken(&port->device) ?:
-				problem("no XDP program of ours is attached to %s", quote(*name)));
+			fail_on(why_not_an_input(&port->device));
 		port->named = true;
 		port->next = (struct dedup_settings){};
 	}

@@ -17,6 +17,9 @@
 #include "anchor.h"
 #include "change.h"
 #include "failures.h"
+#include "loader.h"
+#include "pass.h"
+#include "targets.h"
 
 #define LOCK_FILE "/run/bloom-xdp.lock"
 
@@ -27,20 +30,21 @@
  * @old_anchor: of that program, or -1
  * @anchor: the new one, or -1
  * @changes: to the device, as for change_device()
- * @unseated: @before was taken off, because its settings cannot be changed
+ * @unseated: the pass-all program that had the port to itself and was taken off, or -1
  * @anchored: @anchor is in the port's map
  */
 struct step {
 	struct port *port;
 	struct program before;
-	int old_anchor, anchor;
+	int old_anchor, anchor, unseated;
 	unsigned int changes;
-	bool unseated, anchored;
+	bool anchored;
 };
 
 /* An error ends the process, so an exit handler undoes these. */
 static struct step *steps;
 static size_t step_count;
+static struct ports ports_to_undo;
 
 struct ports begin_change(void)
 {
@@ -72,11 +76,11 @@ static void undo_step(const struct step *step)
 		release_filter(step->anchor);
 	change_device_back(&port->device, step->changes);
 	if (port->program.fd >= 0 && port->program.id != step->before.id)
-		err = remove_program(&port->device, port->mode, &port->program);
+		err = detach_program(port->program.fd, &port->device, port->mode);
 	else if (step->anchored && step->old_anchor >= 0)
 		err = set_anchor(port->program.anchor, port->device.ifindex, step->old_anchor);
-	if (!err && step->unseated)
-		err = bpf_xdp_attach(port->device.ifindex, step->before.fd, port->mode, NULL);
+	if (!err && step->unseated >= 0)
+		err = bpf_xdp_attach(port->device.ifindex, step->unseated, port->mode, NULL);
 	if (err)
 		notice("cannot put %s back as it was: %m", quote(port->device.name));
 }
@@ -85,25 +89,30 @@ static void undo_steps(void)
 {
 	while (step_count)
 		undo_step(&steps[--step_count]);
+	update_pass_programs(&ports_to_undo);
 }
 
 static void ensure_program(struct step *step)
 {
 	struct port *port = step->port;
+	struct device now;
+	int pass;
 
-	if (port->program.anchor >= 0) {
+	if (port->program.fd >= 0) {
 		step->old_anchor = open_anchor(port->program.anchor);
 		return;
 	}
-	if (port->program.fd >= 0) {
-		if (remove_program(&port->device, port->mode, &port->program))
+	pass = find_on_device(&port->device, PASS_PROGRAM_NAME);
+	if (pass >= 0 && is_attached_alone(pass)) {
+		if (detach_program(pass, &port->device, port->mode))
 			fail_errno("cannot replace the program on %s", quote(port->device.name));
-		step->unseated = true;
-		port->program = NO_PROGRAM;
+		step->unseated = pass;
 	}
-	if (install_program(&port->device, port->mode, &port->program))
+	if (install_program(&port->device, port->mode, &port->program) ||
+	    read_device(THIS_NAMESPACE, port->device.ifindex, &now))
 		fail_errno("cannot attach to %s%s", quote(port->device.name),
 			   port->mode == XDP_FLAGS_SKB_MODE ? "" : " (try --generic)");
+	port->mode = xdp_mode(&now);
 }
 
 static void make_anchor(struct step *step)
@@ -134,11 +143,27 @@ static void prepare(struct port *port)
 {
 	struct step *step = &steps[step_count++];
 
-	*step = (struct step){ port, port->program, .old_anchor = -1, .anchor = -1 };
+	*step = (struct step){ port, port->program, .old_anchor = -1, .anchor = -1, .unseated = -1 };
 	ensure_program(step);
 	make_anchor(step);
 	step->changes = change_device(&port->device, port->next.changes);
 	port->next.changes &= step->changes | step->before.settings.changes;
+}
+
+static void prepare_targets(const struct ports *ports, const struct port *input)
+{
+	for_each_outlet(outlet)
+		if (input->next.targets[outlet])
+			make_target_ready(input, port_with_index(ports, input->next.targets[outlet]));
+}
+
+/* A card may take frames for its link while that is down, and then lose them without a word. */
+static void wait_for_links(const struct ports *ports, const struct port *input)
+{
+	for_each_port(port, ports)
+		if (port->device.carrier && (port == input || port->device.ifindex == input->next.targets[FIRSTS] ||
+					     port->device.ifindex == input->next.targets[COPIES]))
+			wait_for_carrier(&port->device);
 }
 
 /* The other ports of a filter change too, when they gain or lose company. */
@@ -155,13 +180,19 @@ void attach_named(struct ports *ports)
 	size_t count, i;
 
 	steps = allocate(ports->count, sizeof(*steps));
+	ports_to_undo = *ports;
 	atexit(undo_steps);
 	block_signals();
 	for_each_port(port, ports)
 		if (port->named)
 			prepare(port);
 	count = step_count;
+	for (i = 0; i < count; i++)
+		prepare_targets(ports, steps[i].port);
+	for (i = 0; i < count; i++)
+		wait_for_links(ports, steps[i].port);
 	step_count = 0;
+	ports_to_undo.count = 0;
 
 	write_next_settings(ports);
 	for (i = 0; i < count; i++) {
@@ -171,6 +202,7 @@ void attach_named(struct ports *ports)
 		if (steps[i].old_anchor >= 0)
 			fail_on(release_filter(steps[i].old_anchor));
 	}
+	update_pass_programs(ports);
 }
 
 void detach_named(struct ports *ports)
@@ -182,7 +214,7 @@ void detach_named(struct ports *ports)
 		if (!port->named)
 			continue;
 		anchor = open_anchor(port->program.anchor);
-		if (remove_program(&port->device, port->mode, &port->program))
+		if (detach_program(port->program.fd, &port->device, port->mode))
 			fail_errno("cannot detach from %s", quote(port->device.name));
 		change_device_back(&port->device, port->program.settings.changes);
 		if (anchor >= 0)
@@ -190,4 +222,5 @@ void detach_named(struct ports *ports)
 		port->program = NO_PROGRAM;
 	}
 	write_next_settings(ports);
+	update_pass_programs(ports);
 }

@@ -28,8 +28,6 @@ enum outlet { FIRSTS, COPIES, OUTLETS };
  * @ifindex: of the port
  * @changes: MADE_PROMISCUOUS and KEPT_VLAN_TAGS
  * @counts_failures: the tracepoints are being watched
- *
- * A program with no &struct dedup_control has the fields before @source as its only map.
  */
 struct dedup_settings {
 	__u64 filter_id;

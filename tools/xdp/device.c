@@ -20,6 +20,9 @@
 #define NETDEV_A_DEV_IFINDEX		1
 #define NETDEV_A_DEV_XDP_FEATURES	3
 
+/* A 10GBASE-T link takes about ten seconds to train. */
+#define CARRIER_SECONDS 20
+
 static void take_family(const struct nlmsghdr *answer, void *family)
 {
 	read_attribute(attributes_of(answer, GENL_HDRLEN), CTRL_ATTR_FAMILY_ID, family, sizeof(__u16));
@@ -52,11 +55,36 @@ __u64 xdp_features(const struct device *device)
 		{ NLA_HDRLEN + sizeof(__u32), NETDEV_A_DEV_IFINDEX }, device->ifindex
 	};
 	__u64 features = 0;
+	int err = ask_kernel(NETLINK_GENERIC, &which_family.header, take_family, &request.header.nlmsg_type);
 
-	if (ask_kernel(NETLINK_GENERIC, &which_family.header, take_family, &request.header.nlmsg_type) ||
-	    ask_kernel(NETLINK_GENERIC, &request.header, take_features, &features))
+	if (err && errno == ENOENT)
+		return UNKNOWN_FEATURES;
+	if (err || ask_kernel(NETLINK_GENERIC, &request.header, take_features, &features))
 		fail_errno("cannot ask what %s can do in XDP", quote(device->name));
 	return features;
+}
+
+bool is_kind(const struct device *device, const char *kind)
+{
+	return !strcmp(device->kind, kind);
+}
+
+__u32 xdp_mode(const struct device *device)
+{
+	return device->native_program ? XDP_FLAGS_DRV_MODE : device->generic_program ? XDP_FLAGS_SKB_MODE : 0;
+}
+
+void wait_for_carrier(const struct device *device)
+{
+	struct device now;
+	int tries;
+
+	for (tries = 0; tries < CARRIER_SECONDS * 50; tries++) {
+		if (read_device(THIS_NAMESPACE, device->ifindex, &now) || now.carrier)
+			return;
+		usleep(1000000 / 50);
+	}
+	notice("warning: the link of %s has not come back in %d seconds", quote(device->name), CARRIER_SECONDS);
 }
 
 static int device_ioctl(const struct device *device, unsigned long command, struct ifreq *request)

@@ -10,10 +10,24 @@
 #define HAS_NATIVE_XDP		(1U << 0)
 #define CAN_REDIRECT		(1U << 1)
 #define TAKES_REDIRECTS		(1U << 2)
+#define RECEIVES_LONG_FRAMES	(1U << 5)
 #define TAKES_LONG_REDIRECTS	(1U << 6)
+/* Before Linux 6.3 the kernel does not tell, so everything has to be tried. */
+#define UNKNOWN_FEATURES	(~0ULL)
+
+/* With a larger MTU, a frame does not fit a page of 4 KiB beside what XDP adds to it. */
+#define LARGEST_ONE_PIECE_MTU	3498
 
 /* This exits on an error. */
 __u64 xdp_features(const struct device *device);
+
+bool is_kind(const struct device *device, const char *kind);
+
+/* XDP_FLAGS_DRV_MODE or XDP_FLAGS_SKB_MODE, or 0 if the device has no program. */
+__u32 xdp_mode(const struct device *device);
+
+/* Many drivers reset the card when they get their first XDP program, or lose their last. */
+void wait_for_carrier(const struct device *device);
 
 /*
  * Make the @changes, which are MADE_PROMISCUOUS and KEPT_VLAN_TAGS, where the device is not so

@@ -7,12 +7,12 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/mount.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,15 +23,18 @@
 
 #define TRACEPOINTS 3
 
-/* A mount that is nowhere in the tree, since /sys/kernel/tracing is often empty. */
+/*
+ * A mount that is nowhere in the tree, since /sys/kernel/tracing is often empty. glibc wraps
+ * these calls only from 2.36 on.
+ */
 static int open_tracefs(void)
 {
-	int context = fsopen("tracefs", FSOPEN_CLOEXEC), root = -1;
+	int context = syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC), root = -1;
 
 	if (context < 0)
 		return -1;
-	if (!fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		root = fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	if (!syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		root = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
 	close(context);
 	return root;
 }

@@ -4,16 +4,17 @@
 #include <errno.h>
 #include <glob.h>
 #include <libgen.h>
-#include <linux/if_link.h>
 #include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "../bpf/hold.h"
 #include "../common/message.h"
 #include "anchor.h"
+#include "loader.h"
+#include "namespace.h"
+#include "pass.h"
 #include "ports.h"
 
 struct ports find_ports(void)
@@ -26,8 +27,7 @@ struct ports find_ports(void)
 		port->device = devices[port - ports.all];
 		port->program = find_program(&port->device);
 		port->next = port->program.settings;
-		port->mode = port->device.native_program ? XDP_FLAGS_DRV_MODE :
-			     port->device.generic_program ? XDP_FLAGS_SKB_MODE : 0;
+		port->mode = xdp_mode(&port->device);
 	}
 	free(devices);
 	return ports;
@@ -50,15 +50,6 @@ struct port *port_named(const struct ports *ports, const char *name)
 	return port;
 }
 
-__u64 this_namespace(void)
-{
-	struct stat namespace;
-
-	if (stat("/proc/self/ns/net", &namespace))
-		fail_errno("cannot examine /proc/self/ns/net");
-	return namespace.st_ino;
-}
-
 /* With a program that is not ours, the device may have a dispatcher that could not be read. */
 static bool has_lost(const struct port *port, const struct program *program)
 {
@@ -69,7 +60,7 @@ static bool has_lost(const struct port *port, const struct program *program)
  * libxdp's own cleaning would take the programs of other namespaces for stale. We know better:
  * either the device has vanished, or it is ours and somebody ran "ip link set DEV xdp off".
  */
-static bool is_stale(const struct ports *ports, const struct program *program)
+static bool is_stale_input(const struct ports *ports, const struct program *program)
 {
 	const struct port *port = port_with_index(ports, program->settings.ifindex);
 	int anchor;
@@ -87,6 +78,16 @@ static bool is_stale(const struct ports *ports, const struct program *program)
 	change_device_back(&port->device, program->settings.changes);
 	close(anchor);
 	return true;
+}
+
+static bool is_stale(const struct ports *ports, int fd)
+{
+	struct program program;
+
+	if (is_program_named(fd, PASS_PROGRAM_NAME))
+		return has_lost_its_device(fd);
+	program = examine_program(fd);
+	return is_stale_input(ports, &program);
 }
 
 /* The files are dispatch-IFINDEX-ID/progN-prog and progN-link. */
@@ -108,9 +109,8 @@ void remove_stale_pins(const struct ports *ports)
 		return;
 	for (i = 0; i < pins.gl_pathc; i++) {
 		int fd = bpf_obj_get(pins.gl_pathv[i]);
-		struct program program = fd < 0 ? NO_PROGRAM : examine_program(fd);
 
-		if (is_stale(ports, &program))
+		if (fd >= 0 && is_stale(ports, fd))
 			unpin(pins.gl_pathv[i]);
 	}
 	globfree(&pins);

@@ -29,13 +29,12 @@ struct ports {
 #define for_each_port(each, ports) \
 	for (struct port *each = (ports)->all; each < (ports)->all + (ports)->count; each++)
 
+#define for_each_outlet(each) for (int each = 0; each < OUTLETS; each++)
+
 struct ports find_ports(void);
 struct port *port_named(const struct ports *ports, const char *name);
 /* NULL if there is none. */
 struct port *port_with_index(const struct ports *ports, __u32 ifindex);
-
-/* As for &dedup_settings.namespace. */
-__u64 this_namespace(void);
 
 /* Delete the files in which libxdp keeps our programs, for those that no port has any more. */
 void remove_stale_pins(const struct ports *ports);

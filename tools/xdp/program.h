@@ -6,24 +6,21 @@
 #include "device.h"
 
 #define PROGRAM_NAME	"bloom_dedup"
-#define BPF_MOUNT	"/sys/fs/bpf"
 
 /**
  * struct program - a loaded program of ours
  * @fd: -1 if there is none
  * @id: the kernel's
- * @control: its maps. All are -1 if it has no &struct dedup_control, and cannot be changed.
- * @counters: see above
- * @sender: see above
+ * @control: the map of its &struct dedup_control
+ * @counters: see maps.bpf.h
+ * @sender: see maps.bpf.h
  * @anchor: see anchor.h
- * @dispatched: libxdp's dispatcher runs it
  * @settings: those in force
  */
 struct program {
 	int fd;
 	__u32 id;
 	int control, counters, sender, anchor;
-	bool dispatched;
 	struct dedup_settings settings;
 };
 
@@ -33,15 +30,11 @@ struct program {
 struct program examine_program(int fd);
 struct program find_program(const struct device *device);
 
-/* Why we cannot join what is on the device, or NULL. */
-const char *explain_taken(const struct device *device);
-
 /*
  * Load a program that passes everything, and attach it in @mode, which is 0 or one of
- * XDP_FLAGS_*_MODE. These three return 0, or -1 with errno set.
+ * XDP_FLAGS_*_MODE. These two return 0, or -1 with errno set.
  */
 int install_program(const struct device *device, __u32 mode, struct program *program);
-int remove_program(const struct device *device, __u32 mode, const struct program *program);
 int write_settings(struct program *program, const struct dedup_settings *settings);
 
 /* The sums over all CPUs. Exits on an error. */

@@ -11,7 +11,8 @@
 #include "../common/explain.h"
 #include "../common/message.h"
 #include "commands.h"
-#include "ports.h"
+#include "loader.h"
+#include "targets.h"
 
 #define PACKETS COUNTERS
 
@@ -27,9 +28,10 @@ static const struct column {
 	{ FAILED_REDIRECT, "failed_redirects", "FAILED", "Frames that a target did not take" },
 };
 
-enum target_state { UP, DOWN, GONE };
-
-static const char * const state_names[] = { "up", "down", "gone" };
+static const char * const state_names[] = {
+	[TARGET_UP] = "up", [TARGET_DOWN] = "down", [TARGET_GONE] = "gone",
+	[TARGET_NOT_READY] = "not ready", [TARGET_TOO_NARROW] = "MTU too small",
+};
 static const char * const outlet_names[OUTLETS] = { "to", "copies_to" };
 
 /**
@@ -39,6 +41,8 @@ static const char * const outlet_names[OUTLETS] = { "to", "copies_to" };
  * @filter: the name; empty if the filter is gone
  * @targets: the names; NULL for none
  * @target_states: of those that it has
+ * @overloaded: the filter has had more keys than it can take
+ * @mtu_too_large: the driver drops the port's longest frames, before any program sees them
  * @values: by counter; -1 for one that the port does not keep
  */
 struct row {
@@ -47,31 +51,50 @@ struct row {
 	char filter[BLOOM_NAME_SIZE];
 	const char *targets[OUTLETS];
 	enum target_state target_states[OUTLETS];
+	bool overloaded, mtu_too_large;
 	long long values[COUNTERS + 1];
 };
 
 #define for_each_column(c)	for (const struct column *c = columns; c < columns + ARRAY_SIZE(columns); c++)
 #define for_each_row(r, rows)	for (const struct row *r = (rows); r->port; r++)
-#define for_each_outlet(o)	for (int o = 0; o < OUTLETS; o++)
 
 static void fill_in_values(struct row *row)
 {
-	const struct program *program = &row->port->program;
-	struct dedup_counters counters;
+	struct dedup_counters counters = read_counters(&row->port->program);
 	int i;
 
-	if (program->counters < 0) {
-		for_each_column(column)
-			row->values[column->counter] = -1;
-		return;
-	}
-	counters = read_counters(program);
 	for (i = 0; i < COUNTERS; i++)
 		row->values[i] = counters.count[i];
 	for (i = NEW; i <= UNCHECKED; i++)
 		row->values[PACKETS] += counters.count[i];
 	if ((row->targets[FIRSTS] || row->targets[COPIES]) && !row->settings->counts_failures)
 		row->values[FAILED_REDIRECT] = -1;
+}
+
+static bool is_overloaded(const char *name)
+{
+	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
+	struct kbloom *filter = NULL;
+	int err = kbloom_open(name, &filter) ?: kbloom_info(filter, &info);
+
+	if (err)
+		fail_on(explain_name(err, "examine", name));
+	kbloom_close(filter);
+	return info.evictions || info.full_early || info.overloads ||
+	       (!info.spec.window_ns && info.estimated_fp_rate / 2 > info.spec.fp_rate);
+}
+
+/* virtio lets the MTU rise past what its XDP programs can be given. Before Linux 6.3, few but veth could. */
+static bool is_mtu_too_large(const struct port *port)
+{
+	const struct device *device = &port->device;
+	__u64 features;
+
+	if (port->mode != XDP_FLAGS_DRV_MODE || device->mtu <= LARGEST_ONE_PIECE_MTU)
+		return false;
+	features = xdp_features(device);
+	return has_one_piece_program(device) ||
+	       !(features == UNKNOWN_FEATURES ? is_kind(device, "veth") : features & RECEIVES_LONG_FRAMES);
 }
 
 static struct row make_row(const struct ports *ports, const struct port *port)
@@ -84,13 +107,15 @@ static struct row make_row(const struct ports *ports, const struct port *port)
 		fail_on(explain_name(err, "find the filter of", port->device.name));
 	if (err || id != row.settings->filter_id)
 		row.filter[0] = 0;
+	row.overloaded = row.filter[0] && is_overloaded(row.filter);
+	row.mtu_too_large = is_mtu_too_large(port);
 	for_each_outlet(outlet) {
 		const struct port *target = port_with_index(ports, row.settings->targets[outlet]);
 
 		if (!row.settings->targets[outlet])
 			continue;
 		row.targets[outlet] = target ? target->device.name : row.settings->target_names[outlet];
-		row.target_states[outlet] = !target ? GONE : target->device.carrier ? UP : DOWN;
+		row.target_states[outlet] = state_of_target(port, target);
 	}
 	fill_in_values(&row);
 	return row;
@@ -120,10 +145,15 @@ static void print_job(const struct row *row)
 			continue;
 		printf("%s to %s", outlet == COPIES ? "" : settings->verdict_if_present == XDP_DROP ?
 		       ", sending the rest" : ", sending all", row->targets[outlet]);
-		if (row->target_states[outlet] != UP)
+		if (row->target_states[outlet] != TARGET_UP)
 			printf(" (%s)", state_names[row->target_states[outlet]]);
 	}
 	putchar('\n');
+	if (row->overloaded)
+		printf("  The filter has been overloaded, so packets may have been misjudged; raise its -n.\n");
+	if (row->mtu_too_large)
+		printf("  The driver drops this port's jumbo frames; lower its MTU to %d, or attach it with --generic.\n",
+		       LARGEST_ONE_PIECE_MTU);
 }
 
 static void print_table(const struct row *rows)
@@ -200,6 +230,8 @@ static void print_json(const struct row *rows)
 			print_field(outlet_names[outlet], "_state",
 				    row->targets[outlet] ? state_names[row->target_states[outlet]] : NULL);
 		}
+		printf(", \"overloaded\": %s, \"mtu_too_large\": %s", row->overloaded ? "true" : "false",
+		       row->mtu_too_large ? "true" : "false");
 		for_each_column(column) {
 			if (row->values[column->counter] < 0)
 				print_field(column->name, "", NULL);
@@ -231,7 +263,19 @@ static void print_prometheus(const struct row *rows)
 			printf("} %lld\n", row->values[column->counter]);
 		}
 	}
-	puts("# HELP bloom_xdp_target_up 1 if the target is up and has a carrier.\n# TYPE bloom_xdp_target_up gauge");
+	puts("# HELP bloom_xdp_overloaded 1 if the filter has had more keys than it can take.\n# TYPE bloom_xdp_overloaded gauge");
+	for_each_row(row, rows) {
+		fputs("bloom_xdp_overloaded", stdout);
+		print_labels(row);
+		printf("} %d\n", row->overloaded);
+	}
+	puts("# HELP bloom_xdp_mtu_too_large 1 if the driver drops the port's jumbo frames.\n# TYPE bloom_xdp_mtu_too_large gauge");
+	for_each_row(row, rows) {
+		fputs("bloom_xdp_mtu_too_large", stdout);
+		print_labels(row);
+		printf("} %d\n", row->mtu_too_large);
+	}
+	puts("# HELP bloom_xdp_target_up 1 if the target can take the port's frames.\n# TYPE bloom_xdp_target_up gauge");
 	for_each_row(row, rows) {
 		for_each_outlet(outlet) {
 			if (!row->targets[outlet])
@@ -240,7 +284,7 @@ static void print_prometheus(const struct row *rows)
 			print_labels(row);
 			printf(",role=\"%s\",target=", outlet_names[outlet]);
 			print_string(row->targets[outlet], false);
-			printf("} %d\n", row->target_states[outlet] == UP);
+			printf("} %d\n", row->target_states[outlet] == TARGET_UP);
 		}
 	}
 }

@@ -2,37 +2,26 @@
 /* Whether frames can go where a port's next settings send them. */
 #include <linux/if_link.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 #include "../common/message.h"
+#include "pass.h"
 #include "targets.h"
 
-/* With a larger MTU, a frame does not fit a page of 4 KiB beside what XDP adds to it. */
-#define LARGEST_ONE_PIECE_MTU 3498
+#define VLAN_TAG_SIZE 4
 
-static bool is_kind(const struct port *port, const char *kind)
+/* A veth hands each frame to its peer, whose MTU counts too. */
+static struct device narrower_end(const struct device *target)
 {
-	return !strcmp(port->device.kind, kind);
-}
+	struct device receiver;
 
-static void check_native(const struct port *input, const struct port *target)
-{
-	__u64 features = xdp_features(&target->device);
-
-	if (!(xdp_features(&input->device) & CAN_REDIRECT))
-		fail("the driver of %s cannot redirect frames; use --generic", quote(input->device.name));
-	if (!(features & TAKES_REDIRECTS))
-		fail("%s cannot take redirects from native XDP; %suse --generic", quote(target->device.name),
-		     is_kind(target, "veth") ? "run 'ethtool -K PEER gro on' for its peer, or " :
-		     features & HAS_NATIVE_XDP ? "some drivers can once the device has an XDP program of its own, so load one that passes everything, or " : "");
-	if (input->device.mtu > LARGEST_ONE_PIECE_MTU && !(features & TAKES_LONG_REDIRECTS))
-		fail("%s cannot take jumbo frames from native XDP; lower the MTU of %s to %d, or use --generic",
-		     quote(target->device.name), quote(input->device.name), LARGEST_ONE_PIECE_MTU);
+	return !read_receiver(target, &receiver) && receiver.mtu < target->mtu ? receiver : *target;
 }
 
 void check_target(const struct port *input, const struct port *target, bool ignore_carrier)
 {
 	const struct device *from = &input->device, *to = &target->device;
+	struct device narrower = narrower_end(to);
 
 	if (!from->ethernet || !to->ethernet)
 		fail("%s is not an Ethernet device, and frames are sent on unchanged; a veth pair leads to a local program",
@@ -42,11 +31,97 @@ void check_target(const struct port *input, const struct port *target, bool igno
 	if (!to->carrier && !ignore_carrier)
 		fail("%s is down: it has no carrier; bring its other end up, or give --ignore-carrier",
 		     quote(to->name));
-	if (to->mtu < from->mtu)
+	if (narrower.mtu < from->mtu)
 		fail("the MTU of %s is %u, too small for frames from %s; run 'ip link set DEV mtu %u'",
-		     quote(to->name), to->mtu, quote(from->name), from->mtu);
-	if (input->mode == XDP_FLAGS_DRV_MODE)
-		check_native(input, target);
+		     quote(narrower.name), narrower.mtu, quote(from->name), from->mtu);
+	if (input->mode != XDP_FLAGS_DRV_MODE)
+		return;
+	if (!(xdp_features(from) & CAN_REDIRECT))
+		fail("the driver of %s cannot redirect frames; use --generic", quote(from->name));
+	if (!(xdp_features(to) & (HAS_NATIVE_XDP | TAKES_REDIRECTS)))
+		fail("%s cannot take redirects from native XDP, since its driver has none; use --generic",
+		     quote(to->name));
+}
+
+static bool refuses_jumbo_frames(const struct port *input, const struct port *target)
+{
+	return input->mode == XDP_FLAGS_DRV_MODE && input->device.mtu > LARGEST_ONE_PIECE_MTU &&
+	       !(xdp_features(&target->device) & TAKES_LONG_REDIRECTS);
+}
+
+void make_target_ready(const struct port *input, const struct port *target)
+{
+	const struct device *to = &target->device;
+	const char *reason;
+
+	if (input->mode != XDP_FLAGS_DRV_MODE)
+		return;
+	reason = add_pass_program(to);
+	if (reason || !takes_redirects(to))
+		fail("%s cannot take redirects from native XDP: %s; use --generic", quote(to->name),
+		     reason ?: "its driver does not offer that");
+	if (refuses_jumbo_frames(input, target))
+		fail("%s cannot take jumbo frames from native XDP; lower the MTU of %s to %d, or use --generic",
+		     quote(to->name), quote(input->device.name), LARGEST_ONE_PIECE_MTU);
+}
+
+static bool gets_native_redirects(const struct ports *ports, const struct port *target)
+{
+	for_each_port(port, ports)
+		for_each_outlet(outlet)
+			if (port->mode == XDP_FLAGS_DRV_MODE &&
+			    port->program.settings.targets[outlet] == target->device.ifindex)
+				return true;
+	return false;
+}
+
+void update_pass_programs(const struct ports *ports)
+{
+	for_each_port(port, ports) {
+		const char *reason = gets_native_redirects(ports, port) ? add_pass_program(&port->device) :
+									  remove_pass_program(&port->device);
+
+		if (reason)
+			notice("warning: target %s: %s", quote(port->device.name), reason);
+	}
+}
+
+enum target_state state_of_target(const struct port *input, const struct port *target)
+{
+	if (!target)
+		return TARGET_GONE;
+	if (!target->device.carrier)
+		return TARGET_DOWN;
+	if (input->mode == XDP_FLAGS_DRV_MODE && !takes_redirects(&target->device))
+		return TARGET_NOT_READY;
+	if (narrower_end(&target->device).mtu < input->device.mtu || refuses_jumbo_frames(input, target))
+		return TARGET_TOO_NARROW;
+	return TARGET_UP;
+}
+
+/* A card takes in two tags beyond its MTU. A redirect allows for one, as does a veth. */
+static __u32 mtu_for_two_tags(const struct ports *ports, const struct port *target)
+{
+	__u32 mtu = 0;
+
+	for_each_port(port, ports)
+		for_each_outlet(outlet)
+			if (port->named && port->next.targets[outlet] == target->device.ifindex &&
+			    !is_kind(&port->device, "veth"))
+				mtu = MAX(mtu, port->device.mtu + VLAN_TAG_SIZE);
+	return mtu;
+}
+
+void advise_on_mtus(const struct ports *ports)
+{
+	for_each_port(target, ports) {
+		__u32 mtu = mtu_for_two_tags(ports, target);
+
+		if (mtu && narrower_end(&target->device).mtu < mtu)
+			notice("full-size frames with two VLAN tags need an MTU of %u on %s%s; run 'ip link set DEV mtu %u' if the mirror carries any",
+			       mtu, quote(target->device.name),
+			       is_kind(&target->device, "veth") ? " and its peer" : "", mtu);
+	}
 }
 
 /* Following the frames that @origin sends, as far as this namespace shows their way. */
@@ -69,9 +144,7 @@ static void refuse_if_input(const struct walk *walk, const struct port *port, co
 
 static void send_to_targets(struct walk *walk, const struct port *port)
 {
-	int outlet;
-
-	for (outlet = 0; outlet < OUTLETS; outlet++)
+	for_each_outlet(outlet)
 		send_from(walk, port_with_index(walk->ports, port->next.targets[outlet]));
 }
 
@@ -91,7 +164,7 @@ static void arrive_at(struct walk *walk, const struct port *port)
 	if (!master || port->next.targets[FIRSTS])
 		return;
 	refuse_if_input(walk, master, "come back in through");
-	if (is_kind(master, "bridge"))
+	if (is_kind(&master->device, "bridge"))
 		send_from_members(walk, master, port);
 }
 
@@ -104,8 +177,10 @@ static void send_from(struct walk *walk, const struct port *port)
 	walk->has_sent[port - walk->ports->all] = true;
 	refuse_if_input(walk, port, "leave through");
 	send_from_members(walk, port, NULL);
+	if (port->device.link_namespace != THIS_NAMESPACE)
+		return;
 	link = port_with_index(walk->ports, port->device.link);
-	if (link && (is_kind(port, "veth") || is_kind(port, "netkit")))
+	if (link && (is_kind(&port->device, "veth") || is_kind(&port->device, "netkit")))
 		arrive_at(walk, link);
 	else
 		send_from(walk, link);

@@ -5,8 +5,26 @@
 
 #include "ports.h"
 
-/* Exits with the cause and the remedy if they cannot. @input has its mode by now. */
+enum target_state {
+	TARGET_UP,
+	TARGET_DOWN,
+	TARGET_GONE,
+	TARGET_NOT_READY,	/* it takes no redirects from native XDP */
+	TARGET_TOO_NARROW,	/* it cannot take the input's longest frames */
+};
+
+/* These two exit with the cause and the remedy if frames cannot go there. The first changes nothing. */
 void check_target(const struct port *input, const struct port *target, bool ignore_carrier);
+void make_target_ready(const struct port *input, const struct port *target);
+
+/* Leave a pass-all program on just those targets that need one for the settings in force. */
+void update_pass_programs(const struct ports *ports);
+
+/* @target is NULL if it is gone. */
+enum target_state state_of_target(const struct port *input, const struct port *target);
+
+/* Say which targets of the named ports would lose the longest frames that a card can receive. */
+void advise_on_mtus(const struct ports *ports);
 
 /* Exits if frames that any port sends could come back to it, or to its filter. */
 void check_for_loops(const struct ports *ports);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Network namespaces: our own, and that of a veth's peer. */
+#ifndef BLOOM_XDP_NAMESPACE_H
+#define BLOOM_XDP_NAMESPACE_H
+
+#include <linux/types.h>
+
+/* Its inode, as for &dedup_settings.namespace. */
+__u64 this_namespace(void);
+
+/* @id is as in &device.link_namespace. Returns 0, or -1 with errno set. */
+int enter_namespace(int id);
+/* Go back, if enter_namespace() went anywhere. This keeps errno. */
+void leave_namespace(void);
+
+#endif
