@@ -17,7 +17,7 @@ outputs() {
 
 # What attach may change on a device.
 state() {
-	ip -o link show "$1" | tr -s '<,> ' '\n' | sed -nE '/^(PROMISC|xdp)/p' | xargs
+	ip -o link show "$1" | tr -s '<,> ' '\n' | sed -nE '/^(PROMISC|xdp|xdpgeneric)$/p' | xargs
 	ethtool -k "$1" | grep ^rx-vlan-offload
 }
 
