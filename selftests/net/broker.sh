@@ -140,16 +140,21 @@ target_up() {
 }
 
 test_a_plain_veth_is_made_ready_and_gets_each_frame_unchanged() {
-	local serial
+	local serial mtu=9000
 
 	build_broker
 	printf 'link set %s mtu 9000\n' span0 tap0 span1 tap1 ids0 sensor | ip -batch -
+	if ! native_xdp_sends_jumbo_frames; then
+		refused 'cannot take jumbo frames*to 3498, or use --generic' bloom-xdp attach pkts span0 --to ids0
+		mtu=3498
+		printf 'link set %s mtu 3498\n' span0 span1 | ip -batch -
+	fi
 	same '' "$(bloom-xdp attach pkts span0 span1 --to ids0 2>&1)"
 	same 'native native' "$(bloom-xdp status --json | jq -r 'map(.mode) | join(" ")')"
 	for serial in {1..20}; do
 		tcp_frame "$serial" 1500
-		tcp_frame $((serial + 100)) 9000
-	done | sort | expect_each_frame_once
+		tcp_frame $((serial + 100)) $mtu
+	done | expect_each_frame_once
 	refused 'only receives frames' bloom-xdp detach sensor
 
 	bloom-xdp detach span1

@@ -49,6 +49,7 @@ use_cards() {
 	done | ip -batch -
 	bloomctl create pkts --key packet -n 20k --window 1h
 	trap put_back EXIT
+	ethtool -K sensor gro off
 	for role in "${roles[@]}"; do
 		eventually has_carrier "$role"
 	done
@@ -91,14 +92,16 @@ test_virtio_delivers_each_frame_once_and_unchanged() {
 
 	# virtio lets the MTU rise under an XDP program.
 	printf 'link set %s mtu 9000\n' "${roles[@]}" | ip -batch -
-	if [[ $(uname -r) == 6.1.* ]]; then
-		[[ $(bloom-xdp status span0) == *"drops this port's jumbo frames"* ]]
-		bloom-xdp status --prometheus | grep -xF 'bloom_xdp_mtu_too_large{filter="pkts",port="span0"} 1'
-	else
+	if native_xdp_sends_jumbo_frames; then
 		for serial in {101..120}; do
 			tcp_frame "$serial" 9000
 		done | expect_each_frame_once
 		same false "$(bloom-xdp status --json | jq 'any(.mtu_too_large)')"
+	else
+		[[ $(bloom-xdp status span0) == *"(no jumbo frames)"*"drops this port's jumbo frames"* ]]
+		bloom-xdp status --prometheus | grep -xF 'bloom_xdp_mtu_too_large{filter="pkts",port="span0"} 1'
+		printf 'link set %s mtu 3498\n' "${roles[@]}" | ip -batch -
+		tcp_frame 101 3498 | expect_each_frame_once
 	fi
 
 	bloom-xdp detach span0 span1

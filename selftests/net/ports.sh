@@ -64,17 +64,20 @@ frames_in() {
 		awk '$1 ~ /^0x/ { $1 = ""; gsub(/ /, ""); printf "%s", $0; next } NR > 1 { print "" } END { print "" }'
 }
 
+native_xdp_sends_jumbo_frames() {
+	[[ $(uname -r) != 6.[12].* ]]
+}
+
 is() {
 	[[ $("${@:2}") == "$1" ]]
 }
 
 # expect_each_frame_once [COMMAND...]: send the frames of standard input to both taps. The sensor,
-# which COMMAND leads to, must get exactly those. A card has GRO on, which any sensor turns off.
+# which COMMAND leads to, must get exactly those.
 expect_each_frame_once() {
 	local frames before
 
 	mapfile -t frames
-	[[ ! -e /sys/class/net/sensor/device ]] || ethtool -K sensor gro off
 	before=$(total packets)
 	rm -f sensor.log
 	"$@" timeout 120 tcpdump -Z root --immediate-mode -s 9100 -c ${#frames[@]} -i sensor -w sensor.pcap 2>sensor.log &

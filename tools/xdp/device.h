@@ -12,8 +12,8 @@
 #define TAKES_REDIRECTS		(1U << 2)
 #define RECEIVES_LONG_FRAMES	(1U << 5)
 #define TAKES_LONG_REDIRECTS	(1U << 6)
-/* Before Linux 6.3 the kernel does not tell, so everything has to be tried. */
-#define UNKNOWN_FEATURES	(~0ULL)
+/* Before Linux 6.3 the kernel does not tell, so we have to try. It redirects no jumbo frames at all. */
+#define UNKNOWN_FEATURES	(~(__u64)TAKES_LONG_REDIRECTS)
 
 /* With a larger MTU, a frame does not fit a page of 4 KiB beside what XDP adds to it. */
 #define LARGEST_ONE_PIECE_MTU	3498

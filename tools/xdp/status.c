@@ -30,7 +30,8 @@ static const struct column {
 
 static const char * const state_names[] = {
 	[TARGET_UP] = "up", [TARGET_DOWN] = "down", [TARGET_GONE] = "gone",
-	[TARGET_NOT_READY] = "not ready", [TARGET_TOO_NARROW] = "MTU too small",
+	[TARGET_NOT_READY] = "not ready", [TARGET_SMALL_MTU] = "MTU too small",
+	[TARGET_NO_JUMBOS] = "no jumbo frames",
 };
 static const char * const outlet_names[OUTLETS] = { "to", "copies_to" };
 

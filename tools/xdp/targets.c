@@ -94,9 +94,9 @@ enum target_state state_of_target(const struct port *input, const struct port *t
 		return TARGET_DOWN;
 	if (input->mode == XDP_FLAGS_DRV_MODE && !takes_redirects(&target->device))
 		return TARGET_NOT_READY;
-	if (narrower_end(&target->device).mtu < input->device.mtu || refuses_jumbo_frames(input, target))
-		return TARGET_TOO_NARROW;
-	return TARGET_UP;
+	if (narrower_end(&target->device).mtu < input->device.mtu)
+		return TARGET_SMALL_MTU;
+	return refuses_jumbo_frames(input, target) ? TARGET_NO_JUMBOS : TARGET_UP;
 }
 
 /* A card takes in two tags beyond its MTU. A redirect allows for one, as does a veth. */

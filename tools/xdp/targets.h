@@ -10,7 +10,8 @@ enum target_state {
 	TARGET_DOWN,
 	TARGET_GONE,
 	TARGET_NOT_READY,	/* it takes no redirects from native XDP */
-	TARGET_TOO_NARROW,	/* it cannot take the input's longest frames */
+	TARGET_SMALL_MTU,	/* smaller than the input's */
+	TARGET_NO_JUMBOS,	/* it takes no jumbo frames from native XDP, and the input may get some */
 };
 
 /* These two exit with the cause and the remedy if frames cannot go there. The first changes nothing. */
