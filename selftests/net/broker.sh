@@ -145,9 +145,9 @@ test_a_plain_veth_is_made_ready_and_gets_each_frame_unchanged() {
 	build_broker
 	printf 'link set %s mtu 9000\n' span0 tap0 span1 tap1 ids0 sensor | ip -batch -
 	if ! native_xdp_sends_jumbo_frames; then
-		refused 'cannot take jumbo frames*to 3498, or use --generic' bloom-xdp attach pkts span0 --to ids0
-		mtu=3498
-		printf 'link set %s mtu 3498\n' span0 span1 | ip -batch -
+		refused 'cannot take jumbo frames*to 3480, or use --generic' bloom-xdp attach pkts span0 --to ids0
+		mtu=3480
+		printf 'link set %s mtu 3480\n' span0 span1 | ip -batch -
 	fi
 	same '' "$(bloom-xdp attach pkts span0 span1 --to ids0 2>&1)"
 	same 'native native' "$(bloom-xdp status --json | jq -r 'map(.mode) | join(" ")')"

@@ -100,8 +100,8 @@ test_virtio_delivers_each_frame_once_and_unchanged() {
 	else
 		[[ $(bloom-xdp status span0) == *"(no jumbo frames)"*"drops this port's jumbo frames"* ]]
 		bloom-xdp status --prometheus | grep -xF 'bloom_xdp_mtu_too_large{filter="pkts",port="span0"} 1'
-		printf 'link set %s mtu 3498\n' "${roles[@]}" | ip -batch -
-		tcp_frame 101 3498 | expect_each_frame_once
+		printf 'link set %s mtu 3480\n' "${roles[@]}" | ip -batch -
+		tcp_frame 101 3480 | expect_each_frame_once
 	fi
 
 	bloom-xdp detach span0 span1

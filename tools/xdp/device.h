@@ -15,8 +15,8 @@
 /* Before Linux 6.3 the kernel does not tell, so we have to try. It redirects no jumbo frames at all. */
 #define UNKNOWN_FEATURES	(~(__u64)TAKES_LONG_REDIRECTS)
 
-/* With a larger MTU, a frame does not fit a page of 4 KiB beside what XDP adds to it. */
-#define LARGEST_ONE_PIECE_MTU	3498
+/* With a larger MTU, a frame with two tags does not fit a page of 4 KiB beside what XDP and virtio add. */
+#define LARGEST_ONE_PIECE_MTU	3480
 
 /* This exits on an error. */
 __u64 xdp_features(const struct device *device);
