@@ -13,8 +13,11 @@
 /* Fail rather than start the OOM killer. headroom.c tells why that is not enough. */
 #define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_NORETRY)
 
-/* vmalloc_huge() rounds up to 2 MiB, which is too much to waste below this. */
-#define HUGE_BYTES	SZ_16M
+/*
+ * vmalloc_huge() rounds up to PMD_SIZE, which is too much to waste below this. That is 2 MiB on
+ * x86-64, but 32 or 512 MiB on arm64 with larger pages.
+ */
+#define HUGE_BYTES	(8 * (u64)PMD_SIZE)
 
 static unsigned long max_bytes;
 module_param(max_bytes, ulong, 0644);
@@ -47,7 +50,7 @@ static u64 allocated_bytes(u64 count)
 {
 	u64 bytes = count * sizeof(atomic64_t);
 
-	return ALIGN(bytes, bytes < HUGE_BYTES ? PAGE_SIZE : SZ_2M);
+	return ALIGN(bytes, bytes < HUGE_BYTES ? PAGE_SIZE : PMD_SIZE);
 }
 
 /* A filter has two arrays or more, and each is charged half of its other structures. */
