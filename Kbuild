@@ -42,12 +42,12 @@ endif
 
 base-btf := $(obj)/kernel.btf
 
-quiet_cmd_kernel_btf = GEN     $@
-      cmd_kernel_btf = BLOOM_BTF="$(BLOOM_BTF)" \
-	$(PERL) $(src)/kmod/compat/kernel-btf $(objtree) $(KERNELRELEASE) >$@
+# An updated image can be older than our last build, so compare contents and not times.
+filechk_kernel_btf = BLOOM_BTF="$(BLOOM_BTF)" \
+	$(PERL) $(src)/kmod/compat/kernel-btf $(objtree) $(KERNELRELEASE)
 
-$(base-btf): $(objtree)/Module.symvers FORCE
-	$(call if_changed,kernel_btf)
+$(base-btf): FORCE
+	$(call filechk,kernel_btf)
 
 run-pahole = LLVM_OBJCOPY="$(OBJCOPY)" $(PAHOLE) -J $(PAHOLE_FLAGS) --btf_base $(base-btf)
 

@@ -30,7 +30,7 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #endif
 
 #ifndef __bpf_kfunc
-#define __bpf_kfunc __used noinline
+#define __bpf_kfunc __used
 #endif
 
 #ifndef BTF_KFUNCS_START
@@ -39,7 +39,7 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #endif
 
 #ifndef CFI_NOSEAL
-#define CFI_NOSEAL(function)
+#define CFI_NOSEAL(...)
 #endif
 
 /* The flag went away when it became the default. */

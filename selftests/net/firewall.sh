@@ -9,9 +9,7 @@
 # shellcheck source=selftests/net/link_traffic.sh
 . "$(dirname "$0")/link_traffic.sh"
 
-# The pins end with the test's mount namespace.
 set_up() {
-	mount -t bpf bpf /sys/fs/bpf
 	build_topology
 	bloomctl create bad --key net -n 1k -p 1e-9
 }
@@ -115,7 +113,6 @@ test_a_mark_survives_a_vrf_and_a_bridge_port_is_refused() {
 }
 
 set_up_bogons() {
-	mount -t bpf bpf /sys/fs/bpf
 	build_link
 	bloomctl create bad --key net -n 1k -p 1e-9
 	bloomctl add bad "${bogons[@]}"
