@@ -188,3 +188,4 @@ module_init(bloom_bpf_init);
 module_exit(bloom_bpf_exit);
 MODULE_DESCRIPTION("Bloom filter kfuncs for XDP, tc and netfilter");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(BLOOM_VERSION);

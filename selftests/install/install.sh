@@ -151,7 +151,7 @@ modules_for() (
 test_what_dkms_skips() {
 	trap 'rm -rf "$PWD"' EXIT
 	same '' "$(modules_for 5.10.0-30-amd64 NETFILTER_XTABLES)$(modules_for 6.0.12 NETFILTER_XTABLES)"
-	same 'bloom xt_bloom' "$(modules_for 6.8.0-40-generic NETFILTER_XTABLES DEBUG_INFO_BTF_MODULES)"
+	same 'bloom xt_bloom bloom_bpf' "$(modules_for 6.8.0-40-generic NETFILTER_XTABLES DEBUG_INFO_BTF_MODULES)"
 	same 'bloom bloom_bpf' "$(modules_for 6.12.0 DEBUG_INFO_BTF_MODULES)"
 	same bloom "$(modules_for 7.0.1 NET)"
 }
