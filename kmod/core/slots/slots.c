@@ -1,361 +1,468 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Testing, adding and removing fingerprints, with no lock. */
-#include "slots.h"
+/* The slots kind: the table of slots/slots.c, with its sizing, its counters and its copies. */
+#include "../slots/slots.h"
+#include "kind.h"
 
-#define BUCKET_MASK	(BIT(BLOOM_BUCKET_SLOTS) - 1)
-
-/**
- * struct view - a key's buckets, as they were read
- * @words: the left bucket's and then the right one's, in the order in which they are read
- * @now: the tick, once read_time() has been called
- * @timed: a constant, so that each case compiles to code of its own. That holds only
- *	while no view is passed to a function that is not inline.
- *
- * Slots are numbered from 0 to 15 in the same order. Sets of them are masks.
+/*
+ * At these loads, two choices among buckets of eight leave out under one key in 10^7. A window
+ * is at its fullest only just before a tick ends, so it can be a little fuller then.
  */
-struct view {
-	u64 words[BLOOM_KEY_SLOTS];
-	u32 now;
-	bool timed;
+#define LOAD_PERCENT		55
+#define TIMED_LOAD_PERCENT	56
+
+/* Two ticks that end within 1/1024 of a tick of each other count as the same. */
+#define TICK_TOLERANCE_SHIFT	10
+
+/* The words of the mapped state, which are copies of those in struct bloom_slots. */
+enum {
+	MAPPED_FIRST_TICK,
+	MAPPED_EPOCH,
 };
 
-static __always_inline u32 word_number(const struct view *view, u32 slot)
-{
-	return view->timed ? slot : slot / 2;
-}
-
-static __always_inline u32 shift_of(const struct view *view, u32 slot)
-{
-	return view->timed ? 0 : slot % 2 * 32;
-}
-
-static __always_inline u64 value_of(const struct view *view, u32 slot)
-{
-	u64 word = view->words[word_number(view, slot)];
-
-	return view->timed ? word : (u32)(word >> shift_of(view, slot));
-}
-
-static __always_inline atomic64_t *word_at(const struct bloom_slots *slots,
-					   const struct bloom_place *place, u32 number, bool timed)
-{
-	u32 words = bloom_bucket_words(timed);
-
-	return slots->words + (size_t)place->bucket[number / words] * words + number % words;
-}
-
-static __always_inline void read_slots(const struct bloom_slots *slots,
-				       const struct bloom_place *place, struct view *view)
-{
-	const atomic64_t *left = word_at(slots, place, 0, view->timed);
-	u32 words = bloom_bucket_words(view->timed), i;
-	const atomic64_t *right = word_at(slots, place, words, view->timed);
-
-	/*
-	 * These pair with the cmpxchg in replace(), and keep the reads in order. Of two slots
-	 * with one key the earlier is emptied, so a reader that misses it finds the later.
-	 */
-#pragma GCC unroll 16
-	for (i = 0; i < 2 * words; i++)
-		view->words[i] = atomic64_read_acquire(i < words ? left + i : right + (i - words));
-}
-
-static __always_inline void read_time(const struct bloom_slots *slots, struct view *view)
-{
-	view->now = view->timed ? bloom_tick_at(slots, bloom_slots_time(slots)) : 0;
-}
-
-/* The slots that have the fingerprint, whether they are live or stale. */
-static __always_inline u32 slots_with(const struct view *view, u64 fingerprint)
-{
-	u32 set = 0, rest, i;
-
-	/* Comparing 32 bits is cheaper, and nearly always enough. */
-#pragma GCC unroll 16
-	for (i = 0; i < BLOOM_KEY_SLOTS; i++)
-		set = 2 * set + ((u32)value_of(view, BLOOM_KEY_SLOTS - 1 - i) == (u32)fingerprint);
-	for (rest = view->timed ? set : 0; rest; rest &= rest - 1)
-		if (bloom_fingerprint_of(value_of(view, __ffs(rest)), true) != fingerprint)
-			set &= ~BIT(__ffs(rest));
-	return set;
-}
-
-static __always_inline u32 live_among(const struct view *view, u32 set)
-{
-	u32 rest;
-
-	for (rest = view->timed ? set : 0; rest; rest &= rest - 1)
-		if (!bloom_slot_is_live(value_of(view, __ffs(rest)), view->now, true))
-			set &= ~BIT(__ffs(rest));
-	return set;
-}
-
-static __always_inline u64 stamped(u64 fingerprint, u32 tick, bool timed)
-{
-	return timed ? (u64)tick << bloom_fingerprint_bits(true) | fingerprint : fingerprint;
-}
-
-/* All the slots that are not live, by one comparison each: live values form a range. */
-static __always_inline u32 free_slots(const struct view *view)
-{
-	u64 least = view->timed ? stamped(0, view->now - BLOOM_TICKS_PER_WINDOW, true) : 1;
-	u64 span = view->timed ? stamped(0, BLOOM_TICKS_PER_WINDOW + 2, true) : BIT_ULL(32);
-	u32 live = 0, i;
-
-#pragma GCC unroll 16
-	for (i = 0; i < BLOOM_KEY_SLOTS; i++)
-		live = 2 * live + (value_of(view, BLOOM_KEY_SLOTS - 1 - i) - least < span);
-	/* Just as the ticks wrap round, that range takes in the value of an empty slot. */
-	if (view->timed && unlikely(-least < span))
-		live = live_among(view, live);
-	return live ^ (BIT(BLOOM_KEY_SLOTS) - 1);
-}
-
-/*
- * Write the slot. This fails if its word has changed since the view was read, and is otherwise
- * fully ordered. The view is left as it was.
+/**
+ * struct table - the state of a filter of slots
+ * @slots: the table
+ * @evictions: per CPU
+ * @is_used: a key may have been added, so the clock can no longer be set
  */
-static __always_inline bool replace(struct bloom_slots *slots, const struct bloom_place *place,
-				    const struct view *view, u32 slot, u64 value)
-{
-	u32 number = word_number(view, slot);
-	u64 before = view->words[number];
-	u64 after = before ^ (value_of(view, slot) ^ value) << shift_of(view, slot);
-	atomic64_t *word = word_at(slots, place, number, view->timed);
+struct table {
+	struct bloom_slots slots ____cacheline_aligned;
+	u64 __percpu *evictions;
+	bool is_used;
+};
 
-	return atomic64_cmpxchg(word, before, after) == before;
+static u32 pair_bits(const struct bloom_spec *spec)
+{
+	return BLOOM_KEY_SLOTS * bloom_slot_bits(spec->window_ns);
 }
 
-static __always_inline int age_of(const struct view *view, u32 slot)
+/* A key may outlive its window by a tick. */
+static u64 most_keys(const struct bloom_spec *spec)
 {
-	return bloom_ticks_since(bloom_tick_of(value_of(view, slot)), view->now);
+	return spec->capacity + (spec->window_ns ? spec->capacity / BLOOM_TICKS_PER_WINDOW : 0);
 }
 
-/* Ties go by the fingerprint, so that under overload no one slot takes all the evictions. */
-static __always_inline u32 oldest_slot(const struct view *view, u32 fingerprint)
+static u64 rate_per_key(const struct bloom_spec *spec)
 {
-	u32 oldest = fingerprint % BLOOM_KEY_SLOTS, i;
-
-	for (i = 1; i < BLOOM_KEY_SLOTS; i++) {
-		u32 slot = (fingerprint + i) % BLOOM_KEY_SLOTS;
-
-		if (age_of(view, slot) > age_of(view, oldest))
-			oldest = slot;
-	}
-	return oldest;
+	return BLOOM_RATE_ONE >> bloom_fingerprint_bits(spec->window_ns);
 }
 
-/* This depends on the buckets alone, so that racing copies of a key mostly choose the same. */
-static __always_inline u32 first_in_emptier_bucket(u32 free, bool timed)
+/* The error rate with this many keys. They are told apart by left bucket and fingerprint. */
+static u64 rate_with(const struct bloom_spec *spec, u64 keys)
 {
-	u32 right = hweight32(free >> BLOOM_BUCKET_SLOTS) > hweight32(free & BUCKET_MASK);
+	u32 buckets = div_u64(spec->bits, pair_bits(spec));
 
-	/* A branch here would go wrong half the time. */
-	free &= BUCKET_MASK << right * BLOOM_BUCKET_SLOTS;
-	/* Even slots are the low halves of words, which docs/format.md has filled first. */
-	return __ffs(timed ? free : free & 0x5555 ?: free);
+	return div_u64(rate_per_key(spec) * min_t(u64, keys, (u64)buckets * BLOOM_KEY_SLOTS),
+		       buckets);
 }
 
-/*
- * We have written the key, and a racing copy may have written it to another slot. Each copy that
- * wrote a slot either reports the key new, or empties one and starts again. That goes on until
- * one slot is left, so exactly one copy reports it new. Returns whether we emptied one.
- */
-static noinline bool empty_a_twin(struct bloom_slots *slots, const struct bloom_place *place)
+static u64 bits_needed(const struct bloom_spec *spec)
 {
-	struct view view = { .timed = slots->timed };
+	u32 load = spec->window_ns ? TIMED_LOAD_PERCENT : LOAD_PERCENT;
+	u64 keys = most_keys(spec);
+	/* A small table strays further from its mean load, so it gets more to spare. */
+	u64 slots = div_u64(keys * 100, load) + 4 * int_sqrt64(keys) + 32;
+	/* The error rate is in proportion to the load, so a low one takes emptier buckets. */
+	u64 pairs = div64_u64(rate_per_key(spec) * keys, spec->fp_rate) + 1;
 
-	for (;;) {
-		u32 found, live, first, last;
-
-		read_slots(slots, place, &view);
-		found = slots_with(&view, place->fingerprint);
-		if (!(found & (found - 1)))
-			return false;
-		read_time(slots, &view);
-		live = live_among(&view, found);
-		/*
-		 * An expired slot was written by none of the racing copies, so emptying it does
-		 * not count. If it stayed, a stalled refresh could make it live again.
-		 */
-		if (live != found) {
-			replace(slots, place, &view, __ffs(found & ~live), 0);
-			continue;
-		}
-		first = __ffs(live);
-		last = __fls(live);
-		/* The slot that stays must last as long as the one that goes. */
-		if (view.timed && age_of(&view, first) < age_of(&view, last) &&
-		    !replace(slots, place, &view, last, value_of(&view, first)))
-			continue;
-		if (replace(slots, place, &view, first, 0))
-			return true;
-	}
+	return max(slots * bloom_slot_bits(spec->window_ns), pairs * pair_bits(spec));
 }
 
-/* @tick is that of a key from another table, or NULL for the present one. */
-static __always_inline u32 add(struct bloom_slots *slots, const struct bloom_place *place,
-			       struct view *view, bool restart_life, const u32 *tick)
+static int slots_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 {
-	u32 evicted = 0;
+	if (bloom_key_tries(&spec->key) > 1)
+		return bloom_refuse(&plan->flaw, -EINVAL,
+				    "`key net` needs `kind bits` or growing: prefixes overlap, so slots could not remove them");
+	if (spec->millibits_per_key || (spec->hashes && spec->hashes != 2) ||
+	    (spec->layout != BLOOM_LAYOUT_AUTO && spec->layout != BLOOM_LAYOUT_BUCKETS))
+		return bloom_refuse(&plan->flaw, -EINVAL,
+				    "slots are sized by `capacity` alone; `bits`, `bits-per-key`, `hashes` and `layout` are for `kind bits`");
+	if (!spec->capacity)
+		return bloom_refuse(&plan->flaw, -EINVAL, BLOOM_NEEDS_CAPACITY);
+	if (spec->window_ns && (spec->window_ns < BLOOM_SLOTS_MIN_WINDOW_NS ||
+				spec->window_ns > BLOOM_SLOTS_MAX_WINDOW_NS))
+		return bloom_refuse(&plan->flaw, -ERANGE,
+				    "`window` is out of range; give 50us to 30d");
 
-	for (;;) {
-		u32 found, live, free, slot;
-		int age = 0;
-		u64 value;
+	/* A table whose size is given can promise only the rate that holds at any load. */
+	if (!spec->fp_rate && spec->bits && !spec->window_ns)
+		spec->fp_rate = BLOOM_SLOTS_RATE;
+	if (bloom_complete_rate(spec, &plan->flaw))
+		return -ERANGE;
+	if (spec->capacity > BLOOM_MAX_CAPACITY)
+		return -EFBIG;
+	spec->bits = spec->bits ?: bits_needed(spec);
+	if (spec->bits > BLOOM_MAX_BITS)
+		return -EFBIG;
+	spec->bits = round_up(spec->bits, (u64)pair_bits(spec));
+	spec->layout = BLOOM_LAYOUT_BUCKETS;
+	spec->hashes = 2;
 
-		read_slots(slots, place, view);
-		read_time(slots, view);
-		if (tick)
-			age = max(bloom_ticks_since(*tick, view->now), 0);
-		value = stamped(place->fingerprint, view->now - age, view->timed);
-		found = slots_with(view, place->fingerprint);
-		live = live_among(view, found);
-		if (live) {
-			slot = __ffs(live);
-			if (!view->timed || !restart_life || age_of(view, slot) <= age ||
-			    replace(slots, place, view, slot, value))
-				return evicted | BLOOM_SLOT_PRESENT;
-			continue;
-		}
-
-		/* The key takes its own stale slot, so that a slow refresh of that one fails. */
-		free = found ?: free_slots(view);
-		if (unlikely(!free) && !view->timed)
-			return BLOOM_SLOT_NO_ROOM;
-		slot = likely(free) ? first_in_emptier_bucket(free, view->timed) :
-				      oldest_slot(view, place->fingerprint);
-		if (unlikely(!replace(slots, place, view, slot, value)))
-			continue;
-		evicted |= free ? 0 : BLOOM_SLOT_EVICTED;
-
-		/*
-		 * If a neighbour came or went, a racing copy may have chosen another slot. Both
-		 * cmpxchgs are fully ordered, so at least one of us now sees the other.
-		 */
-		read_slots(slots, place, view);
-		found = slots_with(view, place->fingerprint);
-		if (likely(!(found & (found - 1))) || !empty_a_twin(slots, place))
-			return evicted;
-	}
-}
-
-/* The slots that hold the key now. Most keys that are absent need no clock to tell. */
-static __always_inline u32 find(const struct bloom_slots *slots, const struct bloom_place *place,
-				struct view *view)
-{
-	u64 stale = 0;
-
-	for (;;) {
-		u32 found, live;
-
-		read_slots(slots, place, view);
-		found = slots_with(view, place->fingerprint);
-		if (!found)
-			return 0;
-		read_time(slots, view);
-		live = live_among(view, found);
-		if (live || value_of(view, __ffs(found)) == stale)
-			return live;
-		/* If we stalled before reading the time, the key may have been refreshed since. */
-		stale = value_of(view, __ffs(found));
-	}
-}
-
-/*
- * One removal empties one slot. If the key has another, a copy is still adding it, and that
- * copy then counts as having come after the removal.
- */
-static noinline u32 remove_key(struct bloom_slots *slots, const struct bloom_place *place)
-{
-	struct view view = { .timed = slots->timed };
-	u32 live;
-
-	while ((live = find(slots, place, &view)))
-		if (replace(slots, place, &view, __ffs(live), 0))
-			return BLOOM_SLOT_PRESENT;
+	plan->geometry = (struct bloom_geometry){ .bits = spec->bits, .layout = spec->layout };
+	plan->words = spec->bits / BLOOM_WORD_BITS;
+	plan->predicted_rate = rate_with(spec, most_keys(spec));
+	if (plan->predicted_rate > spec->fp_rate)
+		return bloom_refuse(&plan->flaw, -ERANGE, "so few `bits` cannot keep this `rate`");
 	return 0;
 }
 
-static __always_inline u32 apply(struct bloom_slots *slots, enum bloom_op op,
-				 const struct bloom_place *place, bool timed)
+static __always_inline void note_use(struct table *table)
 {
-	struct view view __uninitialized;
-
-	view.timed = timed;
-	switch (op) {
-	case BLOOM_OP_TEST:
-		return find(slots, place, &view) ? BLOOM_SLOT_PRESENT : 0;
-	case BLOOM_OP_ADD:
-	case BLOOM_OP_TEST_AND_ADD:
-		return add(slots, place, &view, op == BLOOM_OP_ADD || slots->refresh, NULL);
-	case BLOOM_OP_REMOVE:
-		return remove_key(slots, place);
-	}
-	return 0;
+	if (unlikely(!READ_ONCE(table->is_used)))
+		WRITE_ONCE(table->is_used, true);
 }
 
-u32 bloom_slots_apply(struct bloom_slots *slots, enum bloom_op op, const struct bloom_place *place)
+/* From BLOOM_SLOT_* to what bloom_apply() returns. */
+static __always_inline int answer(struct table *table, u32 outcome)
 {
-	return slots->timed ? apply(slots, op, place, true) : apply(slots, op, place, false);
-}
-
-void bloom_slots_init(struct bloom_slots *slots, const struct bloom_spec *spec, atomic64_t *words,
-		      const struct bloom_host *host)
-{
-	*slots = (struct bloom_slots){
-		.words = words,
-		.timed = spec->window_ns,
-		.refresh = spec->flags & BLOOM_SPEC_F_REFRESH,
-		.tick_ns = (spec->window_ns + BLOOM_TICKS_PER_WINDOW - 1) / BLOOM_TICKS_PER_WINDOW,
-		.host = host,
-	};
-	slots->buckets = div_u64(spec->bits, BLOOM_KEY_SLOTS * bloom_slot_bits(slots->timed));
-}
-
-struct bloom_arrival bloom_arrival_of(const struct bloom_slots *slots, u64 index, u64 value)
-{
-	u64 fingerprint = bloom_fingerprint_of(value, slots->timed) ?: 1;
-	u32 left = index / BLOOM_BUCKET_SLOTS, slot = index % BLOOM_BUCKET_SLOTS;
-
-	if (left >= slots->buckets) {
-		left = (left - bloom_bucket_distance(slots, fingerprint)) % slots->buckets;
-		slot += BLOOM_BUCKET_SLOTS;
-	}
-	return (struct bloom_arrival){
-		bloom_place_from(slots, left, fingerprint), bloom_tick_of(value), slot
-	};
-}
-
-u32 bloom_slots_admit(struct bloom_slots *slots, const struct bloom_arrival *arrival,
-		      bool in_place)
-{
-	const struct bloom_place *place = &arrival->place;
-	struct view view = { .timed = slots->timed };
-
-	if (in_place && !find(slots, place, &view) && !value_of(&view, arrival->slot) &&
-	    replace(slots, place, &view, arrival->slot,
-		    stamped(place->fingerprint, arrival->tick, view.timed)) &&
-	    !empty_a_twin(slots, place))
-		return 0;
-	return add(slots, place, &view, true, &arrival->tick);
-}
-
-int bloom_slots_rehearse(const struct bloom_slots *slots, const struct bloom_place *place,
-			 u8 *taken)
-{
-	struct view view = { .timed = slots->timed };
-	int left, right;
-	u32 free;
-
-	if (find(slots, place, &view))
-		return 0;
-	read_time(slots, &view);
-	free = free_slots(&view);
-	left = (int)hweight32(free & BUCKET_MASK) - taken[place->bucket[0]];
-	right = (int)hweight32(free >> BLOOM_BUCKET_SLOTS) - taken[place->bucket[1]];
-	if (left <= 0 && right <= 0)
+	if (likely(outcome <= BLOOM_SLOT_PRESENT))
+		return outcome;
+	if (outcome & BLOOM_SLOT_NO_ROOM)
 		return -ENOSPC;
-	taken[place->bucket[right > left]]++;
-	return 1;
+	this_cpu_inc(*table->evictions);
+	return outcome & BLOOM_SLOT_PRESENT;
 }
+
+int bloom_slots_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+{
+	struct table *table = contents->state;
+	struct bloom_place place = bloom_place_of(&table->slots, hash);
+
+	/* Let the two cache misses overlap, however far apart the reads are. */
+	bloom_slots_prefetch(&table->slots, &place);
+	if (bloom_op_adds(op))
+		note_use(table);
+	return answer(table, bloom_slots_apply(&table->slots, op, &place));
+}
+
+static __always_inline void prefetch_one(const void *context, u64 hash)
+{
+	const struct bloom_contents *contents = context;
+	const struct table *table = contents->state;
+	struct bloom_place place = bloom_place_of(&table->slots, hash);
+
+	bloom_slots_prefetch(&table->slots, &place);
+}
+
+static __always_inline int apply_one(const void *context, enum bloom_op op, u64 hash)
+{
+	return bloom_slots_apply_hash(context, op, hash);
+}
+
+static int slots_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+{
+	return bloom_pipeline_keys(slice, contents, prefetch_one, apply_one);
+}
+
+static void copy_clock_for_readers(struct bloom_contents *contents)
+{
+	const struct table *table = contents->state;
+
+	atomic64_set(&contents->mapped_state[MAPPED_FIRST_TICK], table->slots.first_tick);
+	atomic64_set(&contents->mapped_state[MAPPED_EPOCH], atomic64_read(&table->slots.epoch));
+}
+
+static bool slots_test_mapped(const struct bloom_contents *contents, u64 hash)
+{
+	const struct table *table = contents->state;
+	struct bloom_slots slots = table->slots;
+	struct bloom_place place = bloom_place_of(&slots, hash);
+
+	bloom_slots_prefetch(&slots, &place);
+	slots.first_tick = atomic64_read(&contents->mapped_state[MAPPED_FIRST_TICK]);
+	atomic64_set(&slots.epoch, atomic64_read(&contents->mapped_state[MAPPED_EPOCH]));
+	return bloom_slots_apply(&slots, BLOOM_OP_TEST, &place);
+}
+
+static int slots_start(struct bloom_contents *contents)
+{
+	struct table *table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
+
+	if (!table)
+		return -ENOMEM;
+	table->evictions = alloc_percpu_gfp(u64, GFP_KERNEL_ACCOUNT);
+	if (!table->evictions) {
+		kfree(table);
+		return -ENOMEM;
+	}
+	bloom_slots_init(&table->slots, &contents->spec, contents->words, contents->host);
+	contents->state = table;
+	copy_clock_for_readers(contents);
+	return 0;
+}
+
+static void slots_stop(struct bloom_contents *contents)
+{
+	struct table *table = contents->state;
+
+	free_percpu(table->evictions);
+	kfree(table);
+}
+
+static int slots_clear(struct bloom_contents *contents)
+{
+	return bloom_words_clear(contents->words, contents->plan.words);
+}
+
+static u32 slots_per_word(const struct bloom_slots *slots)
+{
+	return slots->timed ? 1 : 2;
+}
+
+static u64 slot_in(const struct bloom_slots *slots, u64 word, u32 half)
+{
+	return slots->timed ? word : (u32)(word >> 32 * half);
+}
+
+/**
+ * struct pass - going over a table's words
+ * @slots: the table
+ * @now: a tick that has passed. The clock is slow to read, so that is done only now and then.
+ */
+struct pass {
+	const struct bloom_slots *slots;
+	u32 now;
+};
+
+/* The word, with a slot that is not live as zero. Words are read in order, as a key's are. */
+static u64 read_live(struct pass *pass, size_t index)
+{
+	/* Pairs with the cmpxchg that writes a slot. */
+	u64 word = atomic64_read_acquire(&pass->slots->words[index]);
+
+	if (!pass->slots->timed || !word)
+		return word;
+	if (bloom_ticks_since(bloom_tick_of(word), pass->now) < 0)
+		pass->now = bloom_tick_now(pass->slots);
+	return bloom_slot_is_live(word, pass->now, true) ? word : 0;
+}
+
+static struct pass start_pass(const struct bloom_contents *contents)
+{
+	const struct table *table = contents->state;
+
+	return (struct pass){ &table->slots, bloom_tick_now(&table->slots) };
+}
+
+static u32 keys_in(const struct bloom_slots *slots, u64 live)
+{
+	return slots->timed ? !!live : !!(u32)live + !!(live >> 32);
+}
+
+/* Of two equally full buckets a key takes the left, so a fair sample is of both sides. */
+static s64 count_keys(const struct bloom_contents *contents, u32 words_to_examine)
+{
+	u32 side = contents->plan.words / 2, counted = words_to_examine / 2, i;
+	struct pass pass = start_pass(contents);
+	u64 keys = 0;
+
+	for (i = 0; i < counted; i++) {
+		if (bloom_interrupted_at(i))
+			return -EINTR;
+		keys += keys_in(pass.slots, read_live(&pass, i)) +
+			keys_in(pass.slots, read_live(&pass, side + i));
+	}
+	return div_u64(keys * side, counted);
+}
+
+static int slots_describe(struct bloom_contents *contents, struct bloom_info *info)
+{
+	s64 keys = count_keys(contents, bloom_words_to_examine(contents->plan.words, info));
+	struct table *table = contents->state;
+	int cpu;
+
+	if (keys < 0)
+		return keys;
+	info->estimated_keys = keys;
+	info->set_bits = keys * bloom_slot_bits(table->slots.timed);
+	info->estimated_fp_rate = rate_with(&contents->spec, keys);
+	for_each_possible_cpu(cpu)
+		info->evictions += READ_ONCE(*per_cpu_ptr(table->evictions, cpu));
+	return 0;
+}
+
+static struct bloom_clock slots_read_clock(const struct bloom_contents *contents)
+{
+	const struct table *table = contents->state;
+	const struct bloom_slots *slots = &table->slots;
+	u64 time = bloom_slots_time(slots);
+
+	return (struct bloom_clock){
+		bloom_tick_at(slots, time), time - div64_u64(time, slots->tick_ns) * slots->tick_ns
+	};
+}
+
+/* Going on with the other table's ticks, instead of rounding to ours, leaves every age exact. */
+static int slots_set_clock(struct bloom_contents *contents, struct bloom_clock clock, u64 elapsed)
+{
+	struct table *table = contents->state;
+	struct bloom_slots *slots = &table->slots;
+
+	if (READ_ONCE(table->is_used))
+		return -EBUSY;
+	/* Every key is long gone by then, and much later the ticks would come round again. */
+	if (div64_u64(elapsed, slots->tick_ns) > BLOOM_TICK_MASK / 4)
+		elapsed = slots->tick_ns * (BLOOM_TICK_MASK / 4);
+	WRITE_ONCE(slots->first_tick, clock.number & BLOOM_TICK_MASK);
+	atomic64_set(&slots->epoch, bloom_host_now(slots->host) - elapsed -
+				    min(clock.age_ns, slots->tick_ns));
+	copy_clock_for_readers(contents);
+	return 0;
+}
+
+/**
+ * struct intake - taking in the keys of another table
+ * @table: ours
+ * @ticks: what to add to its ticks
+ * @in_place: as for bloom_slots_admit()
+ * @taken: unless NULL, only rehearse, as for bloom_slots_rehearse()
+ * @added: the new keys that a rehearsal has found
+ */
+struct intake {
+	struct table *table;
+	u32 ticks;
+	bool in_place;
+	u8 *taken;
+	u64 added;
+};
+
+static int take_in_word(struct intake *intake, size_t index, u64 word)
+{
+	struct bloom_slots *slots = &intake->table->slots;
+	u32 half;
+	int ret;
+
+	for (half = 0; half < slots_per_word(slots); half++) {
+		u64 value = slot_in(slots, word, half);
+		struct bloom_arrival arrival;
+
+		if (!value)
+			continue;
+		arrival = bloom_arrival_of(slots, (u64)index * slots_per_word(slots) + half, value);
+		arrival.tick += intake->ticks;
+		if (intake->taken)
+			ret = bloom_slots_rehearse(slots, &arrival.place, intake->taken);
+		else
+			ret = answer(intake->table,
+				     bloom_slots_admit(slots, &arrival, intake->in_place));
+		if (ret < 0)
+			return ret;
+		intake->added += ret;
+	}
+	return 0;
+}
+
+static int take_in_table(struct intake *intake, const struct bloom_contents *other)
+{
+	struct pass pass = start_pass(other);
+	int err = 0;
+	size_t i;
+
+	for (i = 0; i < other->plan.words && !err; i++)
+		err = bloom_interrupted_at(i) ? -EINTR :
+						take_in_word(intake, i, read_live(&pass, i));
+	return err;
+}
+
+/* Whether every key of @other will find a slot, and the table then keep its error rate. */
+static int rehearse_merge(const struct bloom_contents *contents, const struct bloom_contents *other)
+{
+	struct intake intake = { .table = contents->state };
+	u64 scratch = DIV_ROUND_UP(2 * intake.table->slots.buckets, sizeof(u64));
+	atomic64_t *taken = bloom_host_alloc_scratch(contents->host, scratch);
+	s64 keys;
+	int err;
+
+	if (IS_ERR(taken))
+		return PTR_ERR(taken);
+	intake.taken = (u8 *)taken;
+	err = take_in_table(&intake, other);
+	bloom_host_free_scratch(contents->host, taken, scratch);
+	if (err || !intake.added)
+		return err;
+	keys = count_keys(contents, contents->plan.words);
+	if (keys < 0)
+		return keys;
+	keys += intake.added;
+	return rate_with(&contents->spec, keys) > contents->spec.fp_rate ? -ENOSPC : 0;
+}
+
+/*
+ * A tick of @other becomes the one of ours in which it ends, so that no key goes early. Ticks
+ * normally end together, but two clocks are never read at quite the same time. Without some
+ * tolerance, tables that merge each other would renew their keys for ever.
+ */
+static u32 ticks_to_ours(const struct bloom_contents *contents, const struct bloom_contents *other)
+{
+	struct bloom_clock theirs = slots_read_clock(other), ours = slots_read_clock(contents);
+	const struct table *table = contents->state;
+	s64 tick = table->slots.tick_ns;
+	s64 ends_later_by = ours.age_ns - theirs.age_ns - (tick >> TICK_TOLERANCE_SHIFT);
+
+	return ours.number - theirs.number + (ends_later_by > 0) - (ends_later_by <= -tick);
+}
+
+static int slots_merge(struct bloom_contents *contents, const struct bloom_contents *other)
+{
+	struct intake intake = { .table = contents->state };
+	int err = rehearse_merge(contents, other);
+
+	if (err)
+		return err;
+	note_use(intake.table);
+	if (contents->spec.window_ns)
+		intake.ticks = ticks_to_ours(contents, other);
+	return take_in_table(&intake, other);
+}
+
+static ssize_t slots_export(struct bloom_contents *contents, u64 first, __le64 *words, size_t count)
+{
+	struct pass pass = start_pass(contents);
+	size_t i;
+
+	for (i = 0; i < count; i++)
+		words[i] = cpu_to_le64(read_live(&pass, first + i));
+	return count;
+}
+
+static ssize_t slots_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+			    size_t count)
+{
+	struct intake intake = { .table = contents->state, .in_place = true };
+	const struct bloom_slots *slots = &intake.table->slots;
+	u32 now = bloom_tick_now(slots);
+	int err = 0;
+	size_t i;
+
+	note_use(intake.table);
+	for (i = 0; i < count && !err; i++) {
+		u64 word = le64_to_cpu(words[i]);
+		int age = slots->timed ? bloom_ticks_since(bloom_tick_of(word), now) : 0;
+
+		/*
+		 * A key that came during the save is from the future, if the clock has gone
+		 * back. Ticks wrap round, so adding its negative age makes it new.
+		 */
+		intake.ticks = min(age, 0);
+		if (age <= BLOOM_TICKS_PER_WINDOW)
+			err = take_in_word(&intake, first + i, word);
+	}
+	return err ?: (ssize_t)count;
+}
+
+const struct bloom_kind_ops bloom_slots_ops = {
+	.can_remove = true,
+	.plan = slots_plan,
+	.start = slots_start,
+	.stop = slots_stop,
+	.apply = bloom_slots_apply_hash,
+	.apply_slice = slots_apply_slice,
+	.test_mapped = slots_test_mapped,
+	.describe = slots_describe,
+	.clear = slots_clear,
+	.merge = slots_merge,
+	.export = slots_export,
+	.import = slots_import,
+	.read_clock = slots_read_clock,
+	.set_clock = slots_set_clock,
+};
