@@ -2,7 +2,7 @@
 
 kernel-has = $(shell grep -qsw $(1) $(srctree)/include/linux/$(2) && echo y)
 
-ccflags-y := -I$(src) -I$(src)/kmod/include -I$(src)/kmod/compat -include $(src)/kmod/compat/compiler.h
+ccflags-y := $(addprefix -I$(src),/ /kmod /kmod/include /kmod/compat) -include $(src)/kmod/compat/compiler.h
 ccflags-y += -DBLOOM_VERSION='"$(shell sed -n 's/^PACKAGE_VERSION=//p' "$$(dirname "$$(realpath $(src)/Kbuild)")/dkms.conf")"'
 ccflags-$(call kernel-has,hrtimer_setup,hrtimer.h) += -DHAVE_HRTIMER_SETUP
 ccflags-$(call kernel-has,vm_flags_mod,mm.h) += -DHAVE_VM_FLAGS_MOD
@@ -10,17 +10,15 @@ ccflags-$(call kernel-has,vm_flags_mod,mm.h) += -DHAVE_VM_FLAGS_MOD
 # Every file of these folders is part of bloom.ko. Those named *_avx2.c are for x86-64 alone.
 bloom-objects = $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(addprefix $(src)/kmod/,$(1)))))
 bloom-avx2 := $(call bloom-objects,core/*/*_avx2.c)
-bloom-interfaces := api device frames ioctl_batch ioctl_range mmap stream
 
 obj-m := bloom.o
-bloom-y := kmod/main.o $(bloom-interfaces:%=kmod/interfaces/%.o) \
-	$(filter-out $(bloom-avx2),$(call bloom-objects,core/*.c core/*/*.c filter/*.c))
+bloom-y := $(filter-out $(bloom-avx2),$(call bloom-objects,*.c core/*.c core/*/*.c)) kmod/net/frames.o
 bloom-$(CONFIG_X86_64) += $(bloom-avx2)
 $(foreach object,$(bloom-avx2),$(eval CFLAGS_$(object) := -msse -msse2 -mavx -mavx2))
 
 ifdef CONFIG_NETFILTER_XTABLES
 obj-m += xt_bloom.o
-xt_bloom-y := kmod/interfaces/xt_bloom.o
+xt_bloom-y := kmod/net/xt_bloom.o
 endif
 
 no-kfuncs := $(shell BLOOM_BTF="$(BLOOM_BTF)" sh $(src)/kmod/compat/kfuncs-obstacle $(objtree) $(KERNELRELEASE))
@@ -30,14 +28,14 @@ CFLAGS_kmod/main.o := -DNO_KFUNCS='"$(no-kfuncs)"'
 $(if $(need-modorder),$(info Skipping bloom_bpf.ko: $(no-kfuncs)))
 else ifneq ($(wildcard $(objtree)/vmlinux),)
 obj-m += bloom_bpf.o
-bloom_bpf-y := kmod/interfaces/kfuncs.o kmod/interfaces/holds.o
+bloom_bpf-y := kmod/net/kfuncs.o kmod/net/holds.o
 else
 # With no vmlinux kbuild gives modules no BTF, and then they offer no kfuncs. So we
 # add it ourselves, on top of the BTF in the kernel's image.
 obj-m += bloom_bpf.o
-bloom_bpf-y := kmod/interfaces/kfuncs.btf.o kmod/interfaces/holds.o
-targets += kernel.btf kmod/interfaces/kfuncs.o
-$(obj)/kmod/interfaces/kfuncs.o: part-of-module := y
+bloom_bpf-y := kmod/net/kfuncs.btf.o kmod/net/holds.o
+targets += kernel.btf kmod/net/kfuncs.o
+$(obj)/kmod/net/kfuncs.o: part-of-module := y
 endif
 
 base-btf := $(obj)/kernel.btf
@@ -65,5 +63,5 @@ quiet_cmd_bloom_btf = BTF [M] $@
       cmd_bloom_btf = cp $< $@ && $(add-btf) && \
 	$(OBJCOPY) $(foreach name,.BTF .BTF.base,--set-section-flags $(name)=alloc,readonly) $@
 
-$(obj)/kmod/interfaces/kfuncs.btf.o: $(obj)/kmod/interfaces/kfuncs.o $(base-btf) FORCE
+$(obj)/kmod/net/kfuncs.btf.o: $(obj)/kmod/net/kfuncs.o $(base-btf) FORCE
 	$(call if_changed,bloom_btf)

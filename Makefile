@@ -9,9 +9,9 @@ CFLAGS ?= -O2 -g
 CLANG ?= clang
 BPFTOOL ?= $(or $(shell PATH=$$PATH:/usr/sbin; command -v bpftool),bpftool)
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow
-USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. -Iuapi -Itools/lib \
-	-include tools/common/basics.h $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
-BPF_FLAGS = -O2 -g -target bpf -Wall -Iuapi -idirafter kmod/include \
+USER_FLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -I. -Iuapi -Ikmod -Itools -Itools/lib \
+	-include tools/cli/basics.h $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+BPF_FLAGS = -O2 -g -target bpf -Wall -I. -Iuapi -Itools -idirafter kmod/include \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 UAPI := $(wildcard uapi/linux/*.h)
@@ -26,11 +26,11 @@ SONAME := libkbloom.so.0
 SHARED_LIB := $(SONAME).$(word 2,$(subst ., ,$(VERSION))).$(word 3,$(subst ., ,$(VERSION)))
 
 objects = $(patsubst %.c,build/%.o,$(filter-out %.bpf.c,$(sort $(shell find $(1) -name '*.c'))))
-COMMON_OBJECTS := $(call objects,tools/common)
+COMMON_OBJECTS := $(patsubst %.c,build/%.o,$(wildcard tools/cli/*.c))
 BLOOMCTL_OBJECTS := $(call objects,tools/bloomctl)
 PCAP_OBJECTS := $(call objects,tools/pcap)
 XDP_OBJECTS := $(call objects,tools/xdp)
-BPF_OBJECTS := $(call objects,tools/bpf)
+BPF_OBJECTS := $(call objects,tools/cli/bpf)
 FIREWALL_OBJECTS := $(call objects,tools/firewall)
 IPTABLES_OBJECTS := $(call objects,tools/iptables)
 TOOL_OBJECTS := $(COMMON_OBJECTS) $(BLOOMCTL_OBJECTS) $(PCAP_OBJECTS) $(XDP_OBJECTS) \
@@ -79,7 +79,7 @@ $(IPTABLES_OBJECTS): OBJECT_FLAGS := -fPIC -fvisibility=hidden
 build/libxt_bloom.so: $(IPTABLES_OBJECTS) build/libkbloom.a
 	$(LINK) -shared -Wl,--exclude-libs,ALL -lxtables
 
-include tools/bpf/Makefile tools/firewall/Makefile tools/xdp/Makefile
+include tools/cli/bpf/Makefile tools/firewall/Makefile tools/xdp/Makefile
 
 build:
 	mkdir -p $@

@@ -2,7 +2,7 @@
 /* The exported calls that pass straight on to the core. <linux/bloom.h> describes them. */
 #include <linux/export.h>
 
-#include "../filter/names.h"
+#include "names.h"
 
 int bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len)
 {

@@ -11,7 +11,7 @@
 #include <linux/uaccess.h>
 #include <net/net_namespace.h>
 
-#include "../filter/names.h"
+#include "names.h"
 #include "device.h"
 
 union bloom_argument {

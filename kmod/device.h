@@ -3,7 +3,7 @@
 #ifndef BLOOM_DEVICE_H
 #define BLOOM_DEVICE_H
 
-#include "../filter/lifetime.h"
+#include "lifetime.h"
 
 int bloom_device_init(void);
 void bloom_device_exit(void);

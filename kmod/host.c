@@ -9,8 +9,8 @@
 #include <linux/sched/signal.h>
 #include <linux/workqueue.h>
 
-#include "../compat/compat.h"
-#include "../core/kinds/kind.h"
+#include "compat/compat.h"
+#include "core/kind.h"
 #include "host.h"
 
 /**

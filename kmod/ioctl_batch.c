@@ -9,7 +9,7 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "../core/hash/pieces.h"
+#include "core/hash/pieces.h"
 #include "device.h"
 
 /*

@@ -7,7 +7,7 @@
 #include <linux/rbtree.h>
 #include <linux/workqueue.h>
 
-#include "../core/filter/filter.h"
+#include "core/filter.h"
 
 /**
  * struct bloom_entry - what descriptors, names and rules refer to

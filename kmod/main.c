@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "filter/host.h"
-#include "filter/memory.h"
-#include "filter/names.h"
-#include "filter/vector.h"
-#include "interfaces/device.h"
+#include "host.h"
+#include "memory.h"
+#include "names.h"
+#include "vector.h"
+#include "device.h"
 
 #ifdef NO_KFUNCS
 static char no_kfuncs[] = NO_KFUNCS;

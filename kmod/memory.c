@@ -6,7 +6,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "../core/words.h"
+#include "core/words.h"
 #include "headroom.h"
 #include "memory.h"
 

@@ -10,8 +10,8 @@
 
 #include <asm/shmparam.h>
 
-#include "../compat/compat.h"
-#include "../filter/host.h"
+#include "compat/compat.h"
+#include "host.h"
 #include "device.h"
 
 #define PAGES_PER_ARRAY		BIT(BLOOM_MAP_SHIFT - PAGE_SHIFT)

@@ -2,8 +2,8 @@
 /* The exported calls for a key that comes in pieces. */
 #include <linux/export.h>
 
-#include "../core/hash/pieces.h"
-#include "../filter/lifetime.h"
+#include "core/hash/pieces.h"
+#include "lifetime.h"
 
 /*
  * What a &struct bloom_stream hides. A net filter needs the bytes of a prefix besides its

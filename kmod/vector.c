@@ -4,8 +4,8 @@
 #include <linux/moduleparam.h>
 #include <linux/percpu.h>
 
-#include "../core/bits/vector.h"
-#include "../core/host.h"
+#include "core/bits/vector.h"
+#include "core/host.h"
 #include "vector.h"
 
 #ifdef CONFIG_X86_64

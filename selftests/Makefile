@@ -59,7 +59,7 @@ build/device/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -o $@ $(filter %.c,$^) -pthread $(if $(findstring kfuncs,$@),-lbpf)
 
-build/device/kfuncs_test: tools/bpf/hold_tag.c
+build/device/kfuncs_test: tools/cli/bpf/hold_tag.c
 
 build/device/%: selftests/net/%.c $(DEVICE_DEPS)
 	@mkdir -p $(@D)

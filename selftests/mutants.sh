@@ -45,25 +45,25 @@ test_the_race_test_catches_it_in_each_vector_path() {
 }
 
 test_the_race_test_catches_an_owner_that_is_not_waited_for() {
-	plant_for_a_guest kmod/filter/owner.c 's/synchronize_rcu();/barrier();/'
+	plant_for_a_guest kmod/owner.c 's/synchronize_rcu();/barrier();/'
 	says 'misses ([1-9]' 1 tools/vm/run build/device/race_test \
 		-t a_second_thread_loses_no_key_to_the_sole_owner
 }
 
 test_the_window_test_catches_a_late_timer() {
-	plant_for_a_guest kmod/filter/host.c \
+	plant_for_a_guest kmod/host.c \
 		's/ns_to_ktime(next/& + 5 * host->contents->spec.window_ns/'
 	says 'outlive their window' 1 tools/vm/run build/device/window_test -t the_timer_is_not_late
 }
 
 test_the_race_test_catches_a_refresh_that_outlives_a_clear() {
-	plant_for_a_guest kmod/core/kinds/window.c \
+	plant_for_a_guest kmod/core/window/window.c \
 		's/set_refresh(&window->set, false)/set_refresh(\&window->set, true)/'
 	says 'survivors ([1-9]' 1 tools/vm/run build/device/race_test -t no_key_survives_a_clear
 }
 
 test_the_race_test_catches_a_plain_store_to_a_slot() {
-	plant_for_a_guest kmod/core/slots/slots.c \
+	plant_for_a_guest kmod/core/slots/table.c \
 		's/return atomic64_cmpxchg(word, before, after) == before;/atomic64_set(word, after); return true;/'
 	says 'new twice [1-9]' 1 tools/vm/run build/device/race_test -v slots
 }
@@ -74,7 +74,7 @@ natively_caught() {
 	says "Expected*$2" 1 "build/native/$1_test" "${@:3}"
 }
 
-slots=kmod/core/slots/slots.c
+slots=kmod/core/slots/table.c
 
 test_both_checks_catch_slots_that_do_not_look_again() {
 	plant $slots 's/ || !empty_a_twin(slots, place))/ || true || !empty_a_twin(slots, place))/'
@@ -103,7 +103,7 @@ test_the_exhaustive_check_catches_a_clock_read_before_the_slots() {
 }
 
 test_the_exhaustive_check_catches_a_copy_forward_while_settling() {
-	plant kmod/core/bits/generations.c \
+	plant kmod/core/window/generations.c \
 		's/state, BLOOM_PHASE(state) != BLOOM_SETTLING &&$/state, (op == BLOOM_OP_ADD || BLOOM_PHASE(state) != BLOOM_SETTLING) \&\&/'
 	natively_caught interleaving never_new -v an_add_races_a_copy
 }
@@ -119,29 +119,29 @@ test_the_slots_test_catches_a_fingerprint_cut_to_32_bits() {
 }
 
 test_the_slots_test_catches_a_merge_that_rounds_ages_up() {
-	plant kmod/core/kinds/slots.c 's/ + (ends_later_by > 0)//'
+	plant kmod/core/slots/slots.c 's/ + (ends_later_by > 0)//'
 	natively_caught slots 'age <= 80' -t in_a_merge_of_windows_each_key_keeps_its_younger_age
 }
 
 test_the_saved_window_test_catches_time_on_disk_that_is_not_counted() {
-	plant kmod/core/filter/transfer.c 's/now > saved ? now - saved : 0/0 * (now - saved)/'
+	plant kmod/core/transfer.c 's/now > saved ? now - saved : 0/0 * (now - saved)/'
 	natively_caught saved_window BLOOM_OP_TEST -v slots
 	natively_caught saved_window BLOOM_OP_TEST -v bits
 }
 
 test_the_saved_window_test_catches_a_clock_that_went_back() {
-	plant kmod/core/filter/transfer.c 's/now > saved ? now - saved : 0/now - saved/'
+	plant kmod/core/transfer.c 's/now > saved ? now - saved : 0/now - saved/'
 	natively_caught saved_window BLOOM_OP_TEST -v slots
 	natively_caught saved_window BLOOM_OP_TEST -v bits
 }
 
 test_the_window_test_catches_a_window_that_is_too_short() {
-	plant kmod/core/kinds/window.c 's|settled + length_of(window)|& * 3 / 4|'
+	plant kmod/core/window/window.c 's|settled + length_of(window)|& * 3 / 4|'
 	natively_caught window 'age <= 10'
 }
 
 test_the_window_test_catches_an_add_that_extends_no_life() {
-	plant kmod/core/bits/generations.c 's/(op == BLOOM_OP_ADD || refreshes(set))/refreshes(set)/'
+	plant kmod/core/window/generations.c 's/(op == BLOOM_OP_ADD || refreshes(set))/refreshes(set)/'
 	natively_caught window 'survives(0, BLOOM_OP_ADD)'
 }
 
@@ -153,12 +153,12 @@ test_the_sizing_tests_catch_a_model_that_promises_too_much() {
 }
 
 test_the_sizing_test_catches_slots_of_another_size() {
-	plant kmod/core/kinds/slots.c 's/: LOAD_PERCENT;/: LOAD_PERCENT + 1;/'
+	plant kmod/core/slots/slots.c 's/: LOAD_PERCENT;/: LOAD_PERCENT + 1;/'
 	natively_caught sizing digest -t released_levels_and_slots_keep_their_geometry
 }
 
 test_the_exhaustive_check_catches_a_batch_that_misses_growth() {
-	plant kmod/core/bits/levels_batch.c 's/> last + 1))/> last + 9))/'
+	plant kmod/core/growing/levels_batch.c 's/> last + 1))/> last + 9))/'
 	natively_caught levels_interleaving new_twice -v a_batch
 }
 
@@ -166,10 +166,10 @@ test_the_exhaustive_check_catches_a_batch_that_misses_growth() {
 test_the_mapping_tests_catch_five_bugs() {
 	local test
 
-	plant kmod/core/filter/manage.c '/bloom_host_mark_swap/d'
-	sed -i 's/VM_MAYWRITE | VM_MAYEXEC/VM_MAYWRITE/' kmod/interfaces/mmap.c
-	sed -i 's/^\treturn memory;/\tmemset(words + count, 1, -count % 8 * 8);\n&/' kmod/filter/memory.c
-	sed -i '/^\tslots.first_tick = /d; /^\tatomic64_set(&slots.epoch/d' kmod/core/kinds/slots.c
+	plant kmod/core/filter.c '/bloom_host_mark_swap/d'
+	sed -i 's/VM_MAYWRITE | VM_MAYEXEC/VM_MAYWRITE/' kmod/mmap.c
+	sed -i 's/^\treturn memory;/\tmemset(words + count, 1, -count % 8 * 8);\n&/' kmod/memory.c
+	sed -i '/^\tslots.first_tick = /d; /^\tatomic64_set(&slots.epoch/d' kmod/core/slots/slots.c
 	sed -i '/free_old_views(mapping, false)/d' tools/lib/mapping.c
 	make -s build/device/map_test library-tests
 	tools/vm/run sh -c 'build/device/map_test; build/library/mapped_test; build/library/mapped_race_test' \
@@ -181,27 +181,27 @@ test_the_mapping_tests_catch_five_bugs() {
 }
 
 test_the_kfuncs_test_catches_a_hold_for_a_timer() {
-	plant kmod/interfaces/kfuncs.c 's/if (!in_task() || current/if (current/'
+	plant kmod/net/kfuncs.c 's/if (!in_task() || current/if (current/'
 	make -s build/device/kfuncs_test build/hold_timer.bpf.o
 	says 'Expected HOLD_REFUSED' 1 tools/vm/run build/device/kfuncs_test \
 		-t a_timer_gets_no_hold_with_the_rights_of_the_task_that_it_interrupts
 }
 
 test_the_debug_kernel_catches_levels_that_go_too_soon() {
-	plant_for_a_guest kmod/core/kinds/growing.c 's/bloom_host_wait_for_readers(false);/barrier();/'
+	plant_for_a_guest kmod/core/growing/growing.c 's/bloom_host_wait_for_readers(false);/barrier();/'
 	says 'bloom_levels' 125 tools/vm/run --kernel debug --timeout 300 sh -c \
 		'while build/device/race_test -t a_filter_shrinks_while_it_grows; do :; done'
 }
 
 test_the_debug_kernel_catches_a_use_after_free() {
-	plant_for_a_guest kmod/filter/lifetime.c \
+	plant_for_a_guest kmod/lifetime.c \
 		's/^\tkfree(entry);$/&\n\tatomic64_set(\&entry->filter.stamp, 0);/'
 	says 'KASAN: slab-use-after-free in free_filter' 125 \
 		tools/vm/run --kernel debug build/device/names_test
 }
 
 test_a_warning_and_a_hang_fail_a_run() {
-	plant kmod/interfaces/api.c 's/return bloom_filter_clear(filter);/return WARN_ON(!bloom_filter_clear(filter));/'
+	plant kmod/api.c 's/return bloom_filter_clear(filter);/return WARN_ON(!bloom_filter_clear(filter));/'
 	says 'WARNING*bloom_clear' 125 tools/vm/run sh -c 'bloomctl create f -n 1; bloomctl clear f'
 	says 'a hang' 125 tools/vm/run --timeout 30 sleep 1000
 }

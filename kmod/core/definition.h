@@ -3,7 +3,7 @@
 #ifndef BLOOM_CORE_DEFINITION_H
 #define BLOOM_CORE_DEFINITION_H
 
-#include "../kinds/kind.h"
+#include "kind.h"
 
 /* Check @spec and complete it, all but the seed. Fails as BLOOM_IOC_PLAN does. */
 int bloom_make_plan(struct bloom_spec *spec, struct bloom_plan *plan);

@@ -3,10 +3,10 @@
 #ifndef BLOOM_CORE_KIND_H
 #define BLOOM_CORE_KIND_H
 
-#include "../bits/array.h"
-#include "../hash/slice.h"
-#include "../key_types.h"
-#include "../words.h"
+#include "core/bits/array.h"
+#include "core/hash/slice.h"
+#include "key_types.h"
+#include "words.h"
 
 /**
  * struct bloom_plan - all that follows from a definition

@@ -7,7 +7,7 @@
 #ifndef BLOOM_CORE_PREFIXES_H
 #define BLOOM_CORE_PREFIXES_H
 
-#include "../kinds/kind.h"
+#include "kind.h"
 
 #define BLOOM_SHORT_PREFIX_WORDS	((2 * 256 + 2 * 65536) / BLOOM_WORD_BITS)
 

@@ -3,7 +3,7 @@
 #ifndef BLOOM_CORE_SOURCES_H
 #define BLOOM_CORE_SOURCES_H
 
-#include "../packet/frame.h"
+#include "core/packet/frame.h"
 #include "filter.h"
 
 /* Within one window. A power of two. */

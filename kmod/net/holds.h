@@ -8,7 +8,7 @@
 #include <linux/list.h>
 #include <linux/llist.h>
 
-#include "../include/bloom_kfuncs.h"
+#include <bloom_kfuncs.h>
 
 /**
  * struct bloom_hold - one user of a named filter, with a label that tells people who it is

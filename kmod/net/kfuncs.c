@@ -17,8 +17,8 @@
 #include <net/netfilter/nf_bpf_link.h>
 #endif
 
-#include "../compat/compat.h"
-#include "../include/bloom_kfuncs.h"
+#include "compat/compat.h"
+#include <bloom_kfuncs.h>
 #include "holds.h"
 
 /* XDP and tc programs run under RCU. */

@@ -2,7 +2,7 @@
 /* The module's core. */
 #include <stdlib.h>
 
-#include "../native/filter.h"
+#include "selftests/native/filter.h"
 #include "contender.h"
 #include "ioctl.h"
 

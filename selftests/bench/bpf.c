@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "../native/filter.h"
+#include "selftests/native/filter.h"
 #include "bpf_map.h"
 #include "contender.h"
 

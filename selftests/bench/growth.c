@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../native/filter.h"
-#include "../random.h"
+#include "selftests/native/filter.h"
+#include "selftests/random.h"
 #include "contender.h"
 #include "results.h"
 

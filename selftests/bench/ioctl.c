@@ -2,7 +2,7 @@
 /* The module's own loop for a batch ioctl, in this process. Its user copies are memcpy(). */
 #include "kernel.h"
 
-#include "../../kmod/interfaces/ioctl_batch.c"
+#include "kmod/ioctl_batch.c"
 #include "ioctl.h"
 
 int bloom_make_room(struct bloom_filter *filter)

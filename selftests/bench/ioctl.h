@@ -3,7 +3,7 @@
 #ifndef BLOOM_BENCH_IOCTL_H
 #define BLOOM_BENCH_IOCTL_H
 
-#include "../native/filter.h"
+#include "selftests/native/filter.h"
 
 /* A shared filter that has the bits of @local. */
 struct bloom_filter *ioctl_filter_over(struct bloom_contents *contents);

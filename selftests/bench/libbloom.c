@@ -3,7 +3,7 @@
 #include <bloom.h>
 #include <stdlib.h>
 
-#include "../native/filter.h"
+#include "selftests/native/filter.h"
 #include "contender.h"
 
 static void *create(u64 capacity, double rate, u64 *bits)

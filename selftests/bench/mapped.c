@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../../tools/lib/private.h"
-#include "../random.h"
+#include "tools/lib/private.h"
+#include "selftests/random.h"
 #include "results.h"
 
 #define SAMPLE	100000

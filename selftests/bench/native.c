@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../cpus.h"
-#include "../native/filter.h"
-#include "../random.h"
+#include "selftests/cpus.h"
+#include "selftests/native/filter.h"
+#include "selftests/random.h"
 #include "contender.h"
 #include "results.h"
 

@@ -4,8 +4,8 @@
 #include <linux/if_ether.h>
 #include <stdio.h>
 
-#include "../../kmod/core/packet/packet.h"
-#include "../native/filter.h"
+#include "kmod/core/packet/packet.h"
+#include "selftests/native/filter.h"
 #include "results.h"
 
 #define RATE		1e-6

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../../tools/common/message.h"
-#include "../random.h"
+#include "tools/cli/message.h"
+#include "selftests/random.h"
 #include "results.h"
 
 #define KEYS		100000

@@ -7,8 +7,8 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "../../tools/common/message.h"
-#include "../frames.h"
+#include "tools/cli/message.h"
+#include "selftests/frames.h"
 #include "results.h"
 #include "xdp.h"
 #include "xdp_memory.h"

@@ -10,8 +10,8 @@
 #include <net/if.h>
 #include <stdlib.h>
 
-#include "../cpus.h"
-#include "../frames.h"
+#include "selftests/cpus.h"
+#include "selftests/frames.h"
 #include "results.h"
 #include "xdp.h"
 #include "xdp_memory.h"

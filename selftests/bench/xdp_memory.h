@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "../../tools/common/message.h"
+#include "tools/cli/message.h"
 
 static inline __u64 map_bytes(int map)
 {

@@ -13,8 +13,8 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "../cpus.h"
-#include "../random.h"
+#include "selftests/cpus.h"
+#include "selftests/random.h"
 
 /* This is to catch a hang. An emulated debug kernel is very slow. */
 #undef TEST_TIMEOUT_DEFAULT

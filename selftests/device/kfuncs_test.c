@@ -3,9 +3,9 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include "../../tools/bpf/hold_tag.h"
-#include "../cpus.h"
-#include "../frames.h"
+#include "tools/cli/bpf/hold_tag.h"
+#include "selftests/cpus.h"
+#include "selftests/frames.h"
 #include "calls.h"
 #include "kfuncs.h"
 
@@ -202,7 +202,7 @@ TEST_F(kfuncs, the_first_packets_find_room_after_an_ioctl_used_it_up)
 	check_reserve(_metadata, variant->hook);
 }
 
-/* The variables of tools/bpf/hold.bpf.c. */
+/* The variables of tools/cli/bpf/hold.bpf.c. */
 struct hold_request {
 	__u64 id;
 	char label[96];

@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "../../tools/pcap/byte_order.h"
-#include "../../tools/pcap/links.h"
+#include "tools/pcap/byte_order.h"
+#include "tools/pcap/links.h"
 
 static void check_packet(const struct record *packet)
 {

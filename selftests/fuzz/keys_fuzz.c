@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../../tools/bloomctl/input/records.h"
-#include "../../tools/bloomctl/input/table.h"
+#include "tools/bloomctl/input/records.h"
+#include "tools/bloomctl/input/table.h"
 
 static void check_range(struct address_range range)
 {

@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <linux/if_ether.h>
 
-#include "../../kmod/core/packet/tunnels.h"
-#include "../native/split_frame.h"
+#include "kmod/core/packet/tunnels.h"
+#include "selftests/native/split_frame.h"
 
 /* These also serve as the link header. */
 #define CHOICES ETH_HLEN

@@ -5,8 +5,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "../../tools/lib/snapshot.h"
-#include "../native/filter.h"
+#include "tools/lib/snapshot.h"
+#include "selftests/native/filter.h"
 
 #define LARGEST_LOADED	(1 << 16)
 #define CLOCK_BYTES	24

@@ -8,7 +8,7 @@
 #include <kselftest_harness.h>
 #include <pthread.h>
 
-#include "../random.h"
+#include "selftests/random.h"
 
 /* This is to catch a hang. An emulated debug kernel is very slow. */
 #undef TEST_TIMEOUT_DEFAULT

@@ -61,7 +61,7 @@ $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL) $(CORE_OBJECTS) $(API_OBJ
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
 		$(addprefix tools/bloomctl/input/,addresses.c blocklists.c columns.c flows.c keys.c lines.c records.c table.c) \
-		tools/common/message.c tools/common/spelling.c $(filter %.o,$^) $(LIB_LIBS)
+		tools/cli/message.c tools/cli/spelling.c $(filter %.o,$^) $(LIB_LIBS)
 
 $(N)/capture_fuzz: selftests/fuzz/capture_fuzz.c $(wildcard tools/pcap/*) \
 		$(CORE_OBJECTS) $(API_OBJECTS)

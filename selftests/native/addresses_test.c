@@ -3,8 +3,8 @@
 #include <arpa/inet.h>
 #include <kselftest_harness.h>
 
-#include "../../tools/bloomctl/input/exceptions.h"
-#include "../random.h"
+#include "tools/bloomctl/input/exceptions.h"
+#include "selftests/random.h"
 
 static u32 count_prefixes(const char *text)
 {

@@ -3,11 +3,11 @@
 #include <kselftest_harness.h>
 #include <sys/mman.h>
 
-#include "../../kmod/core/bits/vector.h"
-#include "../../kmod/core/hash/pieces.h"
-#include "../../tools/lib/kbloom.h"
-#include "../../tools/lib/lookup.h"
-#include "../random.h"
+#include "kmod/core/bits/vector.h"
+#include "kmod/core/hash/pieces.h"
+#include <kbloom.h>
+#include "tools/lib/lookup.h"
+#include "selftests/random.h"
 #include "filter.h"
 
 #define ARENA_BYTES	(1 << 20)

@@ -13,7 +13,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-#include "../random.h"
+#include "selftests/random.h"
 
 #define MAX_ACCESSES	128
 

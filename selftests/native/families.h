@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "../../kmod/core/hash/pieces.h"
+#include "kmod/core/hash/pieces.h"
 #include "filter.h"
 
 enum family { COUNTERS, ADDRESSES, PORT_SWEEPS, URLS, LENGTHS, FAMILIES };

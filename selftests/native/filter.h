@@ -3,10 +3,10 @@
 #ifndef BLOOM_NATIVE_FILTER_H
 #define BLOOM_NATIVE_FILTER_H
 
-#include "../../kmod/core/bits/batch.h"
-#include "../../kmod/core/bits/level_sizing.h"
-#include "../../kmod/core/slots/slots.h"
-#include "../../tools/lib/host.h"
+#include "kmod/core/bits/batch.h"
+#include "kmod/core/growing/level_sizing.h"
+#include "kmod/core/slots/table.h"
+#include "tools/lib/host.h"
 
 /* Its seed is made from @seed, and its clock stands at 0. Aborts on a bad spec. */
 struct bloom_contents *native_create(struct bloom_spec spec, u64 seed);

@@ -11,8 +11,8 @@
 #include <time.h>
 #include <zlib.h>
 
-#include "../../tools/lib/kbloom.h"
-#include "../golden/decode.h"
+#include <kbloom.h>
+#include "selftests/golden/decode.h"
 #include "filter.h"
 
 #define GOLDEN "selftests/golden/"

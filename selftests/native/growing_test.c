@@ -4,8 +4,8 @@
 #include <math.h>
 #include <pthread.h>
 
-#include "../../uapi/linux/bloom_net.h"
-#include "../random.h"
+#include <linux/bloom_net.h>
+#include "selftests/random.h"
 #include "model.h"
 
 #undef TEST_TIMEOUT_DEFAULT

@@ -22,8 +22,8 @@ struct caller {
 	signed char rotations_at_add;
 };
 
-#include "../../kmod/core/bits/array.c"
-#include "../../kmod/core/bits/generations.c"
+#include "kmod/core/bits/array.c"
+#include "kmod/core/window/generations.c"
 
 struct world {
 	struct bloom_generations set;

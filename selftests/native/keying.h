@@ -3,7 +3,7 @@
 #ifndef BLOOM_NATIVE_KEYING_H
 #define BLOOM_NATIVE_KEYING_H
 
-#include "../frames.h"
+#include "selftests/frames.h"
 #include "split_frame.h"
 
 #define UNKEYED 0

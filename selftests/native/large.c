@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 #include <pthread.h>
 
-#include "../cpus.h"
+#include "selftests/cpus.h"
 #include "churn.h"
 #include "race.h"
 

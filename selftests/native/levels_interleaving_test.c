@@ -4,14 +4,14 @@
 
 #include "explorer.h"
 
-#include "../../kmod/core/bits/array.c"
-#include "../../kmod/core/bits/levels.c"
+#include "kmod/core/bits/array.c"
+#include "kmod/core/growing/levels.c"
 #define prefetch_one prefetch_in_array
 #define apply_one apply_in_array
-#include "../../kmod/core/bits/batch.c"
+#include "kmod/core/bits/batch.c"
 #undef prefetch_one
 #undef apply_one
-#include "../../kmod/core/bits/levels_batch.c"
+#include "kmod/core/growing/levels_batch.c"
 
 #define MAX_CALLERS	3
 #define LEVELS		3

@@ -2,7 +2,7 @@
 /* Packet keys, as docs/packets.md defines them. */
 #include <kselftest_harness.h>
 
-#include "../random.h"
+#include "selftests/random.h"
 #include "keying.h"
 
 /* The key must leave out the IP header's mutable fields, and @len bytes at @from besides. */

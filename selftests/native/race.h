@@ -5,8 +5,8 @@
 
 #include <pthread.h>
 
-#include "../cpus.h"
-#include "../random.h"
+#include "selftests/cpus.h"
+#include "selftests/random.h"
 #include "filter.h"
 
 /* On a busy machine the two threads seldom run at once, so a race has a time limit too. */

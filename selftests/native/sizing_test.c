@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 #include <math.h>
 
-#include "../random.h"
+#include "selftests/random.h"
 #include "model.h"
 
 TEST(blocked_is_within_a_fifth_of_the_classic_optimum)

@@ -19,7 +19,7 @@ static bool stays_empty(const void *word);
 #undef atomic64_read_acquire
 #define atomic64_read_acquire(v) (stays_empty(v) ? 0 : SHARED((v)->counter))
 
-#include "../../kmod/core/slots/slots.c"
+#include "kmod/core/slots/table.c"
 
 /* Each neighbour shares just one bucket with the key. */
 enum key { KEY = 1, LEFT, RIGHT, KEYS };

@@ -3,10 +3,10 @@
 #include <kselftest_harness.h>
 #include <pthread.h>
 
-#include "../../kmod/core/filter/sources.h"
-#include "../cpus.h"
-#include "../frames.h"
-#include "../random.h"
+#include "kmod/core/sources.h"
+#include "selftests/cpus.h"
+#include "selftests/frames.h"
+#include "selftests/random.h"
 #include "filter.h"
 #include "split_frame.h"
 

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "../../kmod/core/packet/packet.h"
+#include "kmod/core/packet/packet.h"
 
 struct split_frame {
 	struct bloom_frame frame;

@@ -7,7 +7,7 @@
 #include <net/if.h>
 #include <stdlib.h>
 
-#include "../device/kfuncs.h"
+#include "selftests/device/kfuncs.h"
 
 int main(int argc, char **argv)
 {

@@ -14,8 +14,8 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-#include "../cpus.h"
-#include "../frames.h"
+#include "selftests/cpus.h"
+#include "selftests/frames.h"
 
 #define TCP_SEQUENCE	4
 #define TCP_DATA_OFFSET	12

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../frames.h"
+#include "selftests/frames.h"
 
 #define FIRST_SECOND 1767225600
 

@@ -5,9 +5,9 @@
  */
 #include <sys/param.h>
 
-#include "../common/message.h"
-#include "../common/spelling.h"
-#include "../common/units.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
+#include "cli/units.h"
 #include "capacity.h"
 #include "filter.h"
 

@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_CAPACITY_H
 #define BLOOMCTL_CAPACITY_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 /* Bounds the cost of examining a large filter to a few bytes a key. */
 #define MAX_UNCHECKED	(1 << 20)

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../common/message.h"
-#include "../common/spelling.h"
-#include "../common/units.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
+#include "cli/units.h"
 #include "compare.h"
 #include "filter.h"
 

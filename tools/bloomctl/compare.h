@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_COMPARE_H
 #define BLOOMCTL_COMPARE_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 /* The options in which two unequal key specs differ, as a list. It lasts until the next call. */
 const char *key_differences(const struct bloom_key_spec *ours, const struct bloom_key_spec *theirs);

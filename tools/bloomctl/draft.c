@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "draft.h"
 #include "signals.h"
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "../common/explain.h"
-#include "../common/message.h"
+#include "cli/explain.h"
+#include "cli/message.h"
 #include "filter.h"
 
 /* What BLOOM_INFO_F_SAMPLE reads, and the keys in it that give an estimate good to about 3%. */

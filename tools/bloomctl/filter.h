@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_FILTER_H
 #define BLOOMCTL_FILTER_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 /* The flags for a filter in this process. */
 #define PRIVATE		KBLOOM_ONE_THREAD

@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_HEADROOM_H
 #define BLOOMCTL_HEADROOM_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 /* Starts as zeroes. */
 struct headroom {

@@ -2,7 +2,7 @@
 /* The keys that uniq has printed in this turn on a file: each is a __u32 length and its bytes. */
 #include <stdlib.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "filter.h"
 #include "journal.h"
 #include "turns.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "commands/commands.h"
 
 struct command {

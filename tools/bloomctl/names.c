@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../common/explain.h"
-#include "../common/message.h"
+#include "cli/explain.h"
+#include "cli/message.h"
 #include "filter.h"
 #include "input/words.h"
 #include "names.h"

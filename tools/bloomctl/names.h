@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_NAMES_H
 #define BLOOMCTL_NAMES_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 #define DESCRIPTORS "/dev/fd/"
 

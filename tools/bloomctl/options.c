@@ -3,8 +3,8 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "../common/message.h"
-#include "../common/units.h"
+#include "cli/message.h"
+#include "cli/units.h"
 #include "options.h"
 
 #define SHORTEST_INTERVAL_NS	10000000

@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_OPTIONS_H
 #define BLOOMCTL_OPTIONS_H
 
-#include "../common/definition.h"
+#include "cli/definition.h"
 
 /* The options that a command takes. */
 struct option_choice {

@@ -6,7 +6,7 @@
  */
 #include <sys/param.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "filter.h"
 #include "input/keys.h"
 #include "shrink.h"

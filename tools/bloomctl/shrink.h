@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_SHRINK_H
 #define BLOOMCTL_SHRINK_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 #include "input/addresses.h"
 
 /* @old has the list's key type. Until this is called, the functions that note things do nothing. */

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../common/explain.h"
-#include "../common/message.h"
-#include "../common/units.h"
+#include "cli/explain.h"
+#include "cli/message.h"
+#include "cli/units.h"
 #include "filter.h"
 #include "input/magic.h"
 #include "names.h"

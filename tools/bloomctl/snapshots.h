@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_SNAPSHOTS_H
 #define BLOOMCTL_SNAPSHOTS_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 /* "-" is a standard stream for these three. @where is KBLOOM_KERNEL or PRIVATE. */
 struct kbloom *load_snapshot(const char *path, unsigned int where);

@@ -2,9 +2,9 @@
 /* The definition of a filter that replaces another. Its size and its seed are always new. */
 #include <sys/param.h>
 
-#include "../common/message.h"
-#include "../common/spelling.h"
-#include "../common/units.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
+#include "cli/units.h"
 #include "filter.h"
 #include "successor.h"
 

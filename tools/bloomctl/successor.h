@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_SUCCESSOR_H
 #define BLOOMCTL_SUCCESSOR_H
 
-#include "../common/definition.h"
+#include "cli/definition.h"
 
 /* As finish_definition(), with what the options do not say taken from @old. */
 const char *define_successor(struct definition definition, const struct bloom_spec *old,

@@ -2,10 +2,10 @@
 /* Giving a named filter other contents, under whatever uses it. */
 #include <string.h>
 
-#include "../common/definition.h"
-#include "../common/message.h"
-#include "../common/spelling.h"
-#include "../common/units.h"
+#include "cli/definition.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
+#include "cli/units.h"
 #include "capacity.h"
 #include "compare.h"
 #include "filter.h"

@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_TAKEOVER_H
 #define BLOOMCTL_TAKEOVER_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 /* Refuse, unless forced, to put contents that err far too often under packets. */
 void require_harmless(const struct bloom_info *named, const struct bloom_info *incoming, bool force);

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "filter.h"
 #include "signals.h"
 #include "snapshots.h"

@@ -9,7 +9,7 @@
 #ifndef BLOOMCTL_TURNS_H
 #define BLOOMCTL_TURNS_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 /* Returns false, with nothing changed, if there is a file at @path already. */
 bool file_create(const char *path, struct kbloom *filter);

@@ -3,7 +3,7 @@
 #ifndef BLOOM_COMMON_DEFINITION_H
 #define BLOOM_COMMON_DEFINITION_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 #include "options.h"
 
 enum definition_option {

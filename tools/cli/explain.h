@@ -3,7 +3,7 @@
 #ifndef BLOOM_COMMON_EXPLAIN_H
 #define BLOOM_COMMON_EXPLAIN_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 #define MODULE_DIRECTORY	"/sys/module/bloom"
 #define RELOAD_COMMAND		"bloomctl reload-modules"

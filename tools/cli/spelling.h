@@ -3,7 +3,7 @@
 #ifndef BLOOM_COMMON_SPELLING_H
 #define BLOOM_COMMON_SPELLING_H
 
-#include "../lib/kbloom.h"
+#include <kbloom.h>
 
 /* These give the numbers of <linux/bloom.h>, and return NULL or a message. */
 const char *parse_kind(const char *text, __u8 *kind);

@@ -3,7 +3,7 @@
 # bloom-firewall. The top Makefile includes this.
 
 build/firewall.bpf.o: tools/firewall/firewall.bpf.c tools/firewall/ruleset.h \
-		tools/bpf/link_traffic.bpf.h $(KFUNCS) $(UAPI) | build
+		tools/cli/bpf/link_traffic.bpf.h $(KFUNCS) $(UAPI) | build
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 
 build/firewall.skel.h: build/firewall.bpf.o

@@ -6,7 +6,7 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "../bpf/link_traffic.bpf.h"
+#include "cli/bpf/link_traffic.bpf.h"
 #include "bloom_kfuncs.h"
 #include "ruleset.h"
 

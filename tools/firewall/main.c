@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../bpf/module.h"
-#include "../common/message.h"
+#include "cli/bpf/module.h"
+#include "cli/message.h"
 #include "pins.h"
 #include "program.h"
 #include "rules.h"

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../bpf/device_list.h"
-#include "../common/definition.h"
-#include "../common/explain.h"
-#include "../common/message.h"
-#include "../common/spelling.h"
+#include "cli/bpf/device_list.h"
+#include "cli/definition.h"
+#include "cli/explain.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
 #include "rules.h"
 
 #define MAX_FILE_BYTES	65536

@@ -3,7 +3,7 @@
 #ifndef BLOOM_FIREWALL_RULES_H
 #define BLOOM_FIREWALL_RULES_H
 
-#include "../common/options.h"
+#include "cli/options.h"
 #include "ruleset.h"
 
 extern const struct option_entry rule_options[];

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <xtables.h>
 
-#include "../common/definition.h"
+#include "cli/definition.h"
 
 #define refuse(...) xtables_error(PARAMETER_PROBLEM, "bloom: " __VA_ARGS__)
 

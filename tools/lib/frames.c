@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From packets to the keys that the module would make of them. */
-#include "../../kmod/core/packet/packet.h"
-#include "../../kmod/core/packet/tunnels.h"
+#include "core/packet/packet.h"
+#include "core/packet/tunnels.h"
 #include "private.h"
 
 /* A frame lies in one piece, so the core copies only what it cannot have. */

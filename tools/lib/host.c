@@ -4,7 +4,7 @@
 #include <sys/random.h>
 #include <time.h>
 
-#include "../../kmod/core/bits/vector.h"
+#include "core/bits/vector.h"
 #include "host.h"
 
 /* What a clock that the user sets reads at first, so that a replay always gives the same result. */

@@ -3,7 +3,7 @@
 #ifndef KBLOOM_HOST_H
 #define KBLOOM_HOST_H
 
-#include "../../kmod/core/filter/filter.h"
+#include "core/filter.h"
 
 /*
  * A process has no timer or worker, so whoever uses a window first does the work that has come

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Testing one key, by code that is chosen once for the filter and the CPU. */
-#include "../../kmod/core/bits/levels.h"
-#include "../../kmod/core/filter/prefixes.h"
+#include "core/growing/levels.h"
+#include "core/prefixes.h"
 #include "lookup.h"
 
 static int look_up_any(const struct bloom_contents *contents, const void *key, size_t len)

@@ -3,7 +3,7 @@
 #ifndef KBLOOM_LOOKUP_H
 #define KBLOOM_LOOKUP_H
 
-#include "../../kmod/core/kinds/kind.h"
+#include "core/kind.h"
 
 /* Returns 1 if the key is present, and 0 if not. It writes nothing, and takes no lock. */
 typedef int kbloom_lookup_fn(const struct bloom_contents *contents, const void *key, size_t len);

@@ -4,8 +4,8 @@
  * and the CPU overlaps it with the next only while its integer queues have room. So the masks
  * are made in vector registers, which have queues of their own.
  */
-#include "../../kmod/core/bits/levels.h"
-#include "../../kmod/core/ymm.h"
+#include "core/growing/levels.h"
+#include "core/ymm.h"
 #include "lookup.h"
 
 /* Each of the eight lanes has one quarter of a word, and the nibble that picks its bit. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From what the user wants to a spec, and what the library knows of kinds and key types. */
-#include "../../kmod/core/filter/filter.h"
+#include "core/filter.h"
 #include "handle.h"
 
 /* A growing filter's capacity, if none is given. */

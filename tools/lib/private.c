@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The back end for filters in this process: the module's own core. */
-#include "../../kmod/core/filter/sources.h"
+#include "core/sources.h"
 #include "lookup.h"
 #include "private.h"
 

@@ -3,7 +3,7 @@
 #ifndef KBLOOM_PRIVATE_H
 #define KBLOOM_PRIVATE_H
 
-#include "../../kmod/core/packet/frame.h"
+#include "core/packet/frame.h"
 #include "handle.h"
 #include "host.h"
 

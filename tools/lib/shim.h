@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/types.h>
 
-#include "../../kmod/compat/compiler.h"
+#include "compat/compiler.h"
 
 #ifdef __x86_64__
 #define CONFIG_X86_64 1

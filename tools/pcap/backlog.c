@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "backlog.h"
 
 #define BACKLOG_BYTES	(16 << 20)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading one capture, a record at a time. */
-#include "../common/message.h"
+#include "cli/message.h"
 #include "capture.h"
 
 static void refuse_if_compressed(const struct input *input)

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../common/message.h"
-#include "../common/spelling.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
 #include "captures.h"
 #include "links.h"
 

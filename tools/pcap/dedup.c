@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "commands.h"
 #include "replay.h"
 #include "tunnels.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "exact.h"
 
 #define FIRST_SLOTS	16

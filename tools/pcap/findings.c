@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a study finds. */
-#include "../common/spelling.h"
-#include "../common/units.h"
+#include "cli/spelling.h"
+#include "cli/units.h"
 #include "findings.h"
 
 bool looks_for_copies(const struct study *study)

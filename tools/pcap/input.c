@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "input.h"
 
 /* Thousands of files may await their turn, so most have a small buffer and no descriptor. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "byte_order.h"
 #include "joiner.h"
 #include "links.h"

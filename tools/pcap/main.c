@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../common/definition.h"
-#include "../common/message.h"
-#include "../common/spelling.h"
-#include "../common/units.h"
+#include "cli/definition.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
+#include "cli/units.h"
 #include "commands.h"
 
 #define DEFAULT_CAPACITY	1000000

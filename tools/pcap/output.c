@@ -11,7 +11,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "output.h"
 
 #define BUFFER_BYTES		(256 * 1024)

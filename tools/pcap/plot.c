@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../common/message.h"
-#include "../common/units.h"
+#include "cli/message.h"
+#include "cli/units.h"
 #include "plot.h"
 
 /* More than this many labels would overprint. */

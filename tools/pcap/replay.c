@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../common/definition.h"
-#include "../common/explain.h"
-#include "../common/message.h"
-#include "../common/units.h"
+#include "cli/definition.h"
+#include "cli/explain.h"
+#include "cli/message.h"
+#include "cli/units.h"
 #include "replay.h"
 
 /* After a gap of this many windows, a filter of any kind is empty. */

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../common/message.h"
-#include "../common/spelling.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
 #include "candidates.h"
 #include "commands.h"
 #include "plot.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "trial.h"
 
 /* Estimating the error rate is slow, so it is done only this often as a filter fills. */

@@ -9,8 +9,8 @@
 #include <Python.h>
 #include <errno.h>
 
-#include "../bloomctl/headroom.h"
-#include "../bloomctl/input/keys.h"
+#include "bloomctl/headroom.h"
+#include "bloomctl/input/keys.h"
 #include "kbloom.h"
 
 /* Evaluate @call, which gives an int, while other threads run Python. */

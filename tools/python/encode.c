@@ -4,7 +4,7 @@
 
 #include <endian.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 
 static int refuse(struct span text, const char *error)
 {

@@ -4,11 +4,11 @@
 
 #include <pthread.h>
 
-#include "../bloomctl/filter.h"
-#include "../common/definition.h"
-#include "../common/explain.h"
-#include "../common/message.h"
-#include "../common/spelling.h"
+#include "bloomctl/filter.h"
+#include "cli/definition.h"
+#include "cli/explain.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
 
 static unsigned long forks;
 

@@ -7,9 +7,9 @@
 
 #include <fcntl.h>
 
-#include "../common/explain.h"
-#include "../common/message.h"
-#include "../common/spelling.h"
+#include "cli/explain.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
 
 #define CAPSULE_NAME "kbloom.handle"
 

@@ -5,7 +5,7 @@
 XDP_PROGRAMS := dedup failures pass
 
 $(XDP_PROGRAMS:%=build/%.bpf.o): build/%.bpf.o: tools/xdp/%.bpf.c tools/xdp/dedup.h \
-		tools/xdp/maps.bpf.h tools/bpf/link_traffic.bpf.h $(KFUNCS) $(UAPI) | build
+		tools/xdp/maps.bpf.h tools/cli/bpf/link_traffic.bpf.h $(KFUNCS) $(UAPI) | build
 	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
 
 $(XDP_PROGRAMS:%=build/%.skel.h): build/%.skel.h: build/%.bpf.o

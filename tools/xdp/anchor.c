@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "../bpf/maps.h"
+#include "cli/bpf/maps.h"
 #include "anchor.h"
 
 static const __u32 zero;

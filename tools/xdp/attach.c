@@ -5,11 +5,11 @@
 #include <linux/if_link.h>
 #include <string.h>
 
-#include "../bpf/module.h"
-#include "../common/definition.h"
-#include "../common/explain.h"
-#include "../common/message.h"
-#include "../common/spelling.h"
+#include "cli/bpf/module.h"
+#include "cli/definition.h"
+#include "cli/explain.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
 #include "change.h"
 #include "commands.h"
 #include "loader.h"

@@ -12,8 +12,8 @@
 #include <string.h>
 #include <sys/file.h>
 
-#include "../bpf/hold.h"
-#include "../common/message.h"
+#include "cli/bpf/hold.h"
+#include "cli/message.h"
 #include "anchor.h"
 #include "change.h"
 #include "failures.h"

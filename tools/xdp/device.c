@@ -11,8 +11,8 @@
 #include <linux/if_arp.h>
 #include <linux/sockios.h>
 
-#include "../bpf/netlink.h"
-#include "../common/message.h"
+#include "cli/bpf/netlink.h"
+#include "cli/message.h"
 #include "device.h"
 
 /* From <linux/netdev.h>, which came with Linux 6.3. */

@@ -3,7 +3,7 @@
 #ifndef BLOOM_XDP_DEVICE_H
 #define BLOOM_XDP_DEVICE_H
 
-#include "../bpf/device_list.h"
+#include "cli/bpf/device_list.h"
 #include "dedup.h"
 
 /* The kernel's NETDEV_XDP_ACT_*, which the headers of Linux 6.1 lack. */

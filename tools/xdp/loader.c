@@ -14,7 +14,7 @@
 #include <unistd.h>
 #include <xdp/libxdp.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "loader.h"
 
 #define DISPATCHER_NAME	"xdp_dispatcher"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "commands.h"
 
 #define USAGE											\

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../bpf/device_list.h"
-#include "../bpf/netlink.h"
-#include "../common/message.h"
+#include "cli/bpf/device_list.h"
+#include "cli/bpf/netlink.h"
+#include "cli/message.h"
 #include "namespace.h"
 
 #define OWN_NAMESPACE "/proc/self/ns/net"

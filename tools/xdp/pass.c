@@ -3,7 +3,7 @@
 #include <linux/if_link.h>
 #include <unistd.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "anchor.h"
 #include "loader.h"
 #include "namespace.h"

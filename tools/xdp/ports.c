@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../bpf/hold.h"
-#include "../common/message.h"
+#include "cli/bpf/hold.h"
+#include "cli/message.h"
 #include "anchor.h"
 #include "loader.h"
 #include "namespace.h"

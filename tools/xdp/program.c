@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../bpf/maps.h"
-#include "../common/message.h"
+#include "cli/bpf/maps.h"
+#include "cli/message.h"
 #include "anchor.h"
 #include "dedup.skel.h"
 #include "loader.h"

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../common/explain.h"
-#include "../common/message.h"
+#include "cli/explain.h"
+#include "cli/message.h"
 #include "commands.h"
 #include "loader.h"
 #include "targets.h"

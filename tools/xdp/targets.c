@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "pass.h"
 #include "targets.h"
 

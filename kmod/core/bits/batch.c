@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A slice of hashes in one bit array: each is prefetched well before it is probed. */
-#include "../host.h"
+#include "core/host.h"
 #include "batch.h"
 #include "vector.h"
 

@@ -4,7 +4,7 @@
 #define BLOOM_CORE_BATCH_H
 
 #include "array.h"
-#include "../hash/slice.h"
+#include "core/hash/slice.h"
 
 /* Set slice->vector if the registers gain more than it costs to borrow them, and give them back. */
 void bloom_borrow_vectors(const struct bloom_geometry *geometry, struct bloom_slice *slice);

@@ -3,7 +3,7 @@
 #ifndef BLOOM_CORE_FILL_H
 #define BLOOM_CORE_FILL_H
 
-#include "../words.h"
+#include "core/words.h"
 #include "geometry.h"
 
 /* Add an array's fill to @info, from the @weight of its first @examined words. */

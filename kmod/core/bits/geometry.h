@@ -3,7 +3,7 @@
 #ifndef BLOOM_CORE_GEOMETRY_H
 #define BLOOM_CORE_GEOMETRY_H
 
-#include "../base.h"
+#include "core/base.h"
 
 #define BLOOM_WORD_BITS		64
 #define BLOOM_LINE_WORDS	8

@@ -3,7 +3,7 @@
 #ifndef BLOOM_INSERTS_H
 #define BLOOM_INSERTS_H
 
-#include "../bits/generations.h"
+#include "core/window/generations.h"
 
 /* A power of two that keeps the count within bloom_generation_slack(). */
 static inline u32 bloom_inserts_per_report(u64 capacity)

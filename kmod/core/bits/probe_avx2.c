@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Probing a blocked array a group at a time, to the same bits as layout.h. */
-#include "../ymm.h"
+#include "core/ymm.h"
 #include "vector.h"
 
 #define RING	BLOOM_VECTOR_RING

@@ -7,7 +7,7 @@
 #define BLOOM_CORE_VECTOR_H
 
 #include "array.h"
-#include "../hash/slice.h"
+#include "core/hash/slice.h"
 
 /* How many groups are under way at once; a power of two. */
 #define BLOOM_VECTOR_RING	4

@@ -3,11 +3,11 @@
  * The growing kind: the levels of bits/levels.c, and their memory. A caller that may sleep
  * makes the next level when it needs it. For the others, a worker keeps one ready.
  */
-#include "../bits/batch.h"
-#include "../bits/fill.h"
-#include "../bits/level_sizing.h"
-#include "inserts.h"
-#include "kind.h"
+#include "core/bits/batch.h"
+#include "core/bits/fill.h"
+#include "level_sizing.h"
+#include "core/bits/inserts.h"
+#include "core/kind.h"
 
 /* Room for some milliseconds of packets, however small the levels still are. */
 #define LEAST_RESERVE	SZ_64K

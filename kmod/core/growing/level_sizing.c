@@ -3,7 +3,7 @@
  * The geometry of each level of a growing filter. Snapshots are read through this and
  * bloom_smallest_blocked(), so no result may ever change: see docs/format.md.
  */
-#include "../key_types.h"
+#include "core/key_types.h"
 #include "level_sizing.h"
 
 /*

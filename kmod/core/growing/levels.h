@@ -7,7 +7,7 @@
 #ifndef BLOOM_CORE_LEVELS_H
 #define BLOOM_CORE_LEVELS_H
 
-#include "generations.h"
+#include "core/window/generations.h"
 
 struct bloom_slice;
 

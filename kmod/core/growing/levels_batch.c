@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A slice in a growing filter: the steps of levels.c, each taken for many keys at once. */
-#include "vector.h"
-#include "batch.h"
+#include "core/bits/vector.h"
+#include "core/bits/batch.h"
 #include "levels.h"
 
 struct walk {

@@ -3,7 +3,7 @@
 #ifndef BLOOM_CORE_BYTES_H
 #define BLOOM_CORE_BYTES_H
 
-#include "../base.h"
+#include "core/base.h"
 
 /*
  * A hash can be told to read some of a key's first bytes as zero, so that a packet

@@ -3,7 +3,7 @@
  * jhash64.h for a group of keys. jhash is one long chain of steps, so two vectors of
  * keys go through it side by side.
  */
-#include "../ymm.h"
+#include "core/ymm.h"
 #include "jhash_avx2.h"
 
 /* AVX2 cannot rotate, but one shuffle does it for whole bytes. */

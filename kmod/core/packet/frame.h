@@ -5,7 +5,7 @@
 
 #include <linux/if_ether.h>
 
-#include "../base.h"
+#include "core/base.h"
 
 /* Link types have the numbers that capture files use. */
 #define BLOOM_LINK_ETHERNET	1

@@ -2,8 +2,8 @@
 /* From a packet to the hash of its key. docs/packets.md defines the keys. */
 #include <uapi/linux/bloom_flow.h>
 
-#include "../hash/pieces.h"
-#include "../key_types.h"
+#include "core/hash/pieces.h"
+#include "core/key_types.h"
 #include "blanks.h"
 #include "links.h"
 #include "packet.h"

@@ -3,7 +3,7 @@
 #ifndef BLOOM_CORE_PACKET_H
 #define BLOOM_CORE_PACKET_H
 
-#include "../hash/hash.h"
+#include "core/hash/hash.h"
 #include "origin.h"
 
 /* @flags are BLOOM_PACKET_F_*. Keys that are prefixes take bloom_frame_address() instead. */

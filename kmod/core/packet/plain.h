@@ -3,7 +3,7 @@
 #ifndef BLOOM_CORE_PLAIN_H
 #define BLOOM_CORE_PLAIN_H
 
-#include "../hash/bytes.h"
+#include "core/hash/bytes.h"
 #include "origin.h"
 
 #define IPV4_BLANKS(...) {							\

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Testing, adding and removing fingerprints, with no lock. */
-#include "slots.h"
+#include "table.h"
 
 #define BUCKET_MASK	(BIT(BLOOM_BUCKET_SLOTS) - 1)
 

@@ -11,8 +11,8 @@
 #ifndef BLOOM_CORE_SLOTS_H
 #define BLOOM_CORE_SLOTS_H
 
-#include "../bits/array.h"
-#include "../host.h"
+#include "core/bits/array.h"
+#include "core/host.h"
 
 #define BLOOM_BUCKET_SLOTS	8
 /* In a key's two buckets together. */

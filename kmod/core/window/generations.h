@@ -6,7 +6,7 @@
 #ifndef BLOOM_CORE_GENERATIONS_H
 #define BLOOM_CORE_GENERATIONS_H
 
-#include "array.h"
+#include "core/bits/array.h"
 
 #define BLOOM_GENERATIONS	3
 

@@ -5,9 +5,9 @@
  * is full. The worker then waits for earlier callers, and wipes the spare generation.
  * A window with no keys needs no worker until the next key comes.
  */
-#include "../bits/fill.h"
-#include "inserts.h"
-#include "kind.h"
+#include "core/bits/fill.h"
+#include "core/bits/inserts.h"
+#include "core/kind.h"
 
 /* Cache misses are most of a packet's time, so a line fewer is worth this much more memory. */
 #define SPARE_PERCENT	35

@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_COMMANDS_H
 #define BLOOMCTL_COMMANDS_H
 
-#include "../options.h"
+#include "bloomctl/options.h"
 
 /* manage.c */
 int run_create(const struct options *options);

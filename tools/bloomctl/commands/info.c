@@ -4,13 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../../common/message.h"
-#include "../../common/spelling.h"
-#include "../../common/units.h"
-#include "../capacity.h"
-#include "../filter.h"
-#include "../names.h"
-#include "../snapshots.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
+#include "cli/units.h"
+#include "bloomctl/capacity.h"
+#include "bloomctl/filter.h"
+#include "bloomctl/names.h"
+#include "bloomctl/snapshots.h"
 #include "commands.h"
 
 struct report {

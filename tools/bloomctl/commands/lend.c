@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../../common/message.h"
-#include "../filter.h"
-#include "../names.h"
+#include "cli/message.h"
+#include "bloomctl/filter.h"
+#include "bloomctl/names.h"
 #include "commands.h"
 
 /* Container tools pass on the descriptors that follow the standard ones. */

@@ -2,15 +2,15 @@
 /* Commands that make, change, store or remove a whole filter. */
 #include <errno.h>
 
-#include "../../common/explain.h"
-#include "../../common/message.h"
-#include "../capacity.h"
-#include "../compare.h"
-#include "../filter.h"
-#include "../names.h"
-#include "../snapshots.h"
-#include "../takeover.h"
-#include "../turns.h"
+#include "cli/explain.h"
+#include "cli/message.h"
+#include "bloomctl/capacity.h"
+#include "bloomctl/compare.h"
+#include "bloomctl/filter.h"
+#include "bloomctl/names.h"
+#include "bloomctl/snapshots.h"
+#include "bloomctl/takeover.h"
+#include "bloomctl/turns.h"
 #include "commands.h"
 
 /* A rule is bound to its filter's key type, so only an unused filter can change that. */

@@ -11,14 +11,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../../common/explain.h"
-#include "../filter.h"
-#include "../names.h"
-#include "../reload/programs.h"
-#include "../reload/receipts.h"
-#include "../reload/rules.h"
-#include "../reload/undo.h"
-#include "../snapshots.h"
+#include "cli/explain.h"
+#include "bloomctl/filter.h"
+#include "bloomctl/names.h"
+#include "bloomctl/reload/programs.h"
+#include "bloomctl/reload/receipts.h"
+#include "bloomctl/reload/rules.h"
+#include "bloomctl/reload/undo.h"
+#include "bloomctl/snapshots.h"
 #include "commands.h"
 
 /* The kernel frees rules, programs and filters some grace periods after they were removed. */

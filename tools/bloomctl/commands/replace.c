@@ -7,18 +7,18 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "../../common/explain.h"
-#include "../../common/message.h"
-#include "../../common/spelling.h"
-#include "../../common/units.h"
-#include "../filter.h"
-#include "../input/reader.h"
-#include "../input/spool.h"
-#include "../names.h"
-#include "../shrink.h"
-#include "../successor.h"
-#include "../takeover.h"
-#include "../turns.h"
+#include "cli/explain.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
+#include "cli/units.h"
+#include "bloomctl/filter.h"
+#include "bloomctl/input/reader.h"
+#include "bloomctl/input/spool.h"
+#include "bloomctl/names.h"
+#include "bloomctl/shrink.h"
+#include "bloomctl/successor.h"
+#include "bloomctl/takeover.h"
+#include "bloomctl/turns.h"
 #include "commands.h"
 
 /* So that a few keys can be added before the next update. */

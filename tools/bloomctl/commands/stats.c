@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "../../common/message.h"
-#include "../capacity.h"
-#include "../draft.h"
-#include "../filter.h"
-#include "../names.h"
+#include "cli/message.h"
+#include "bloomctl/capacity.h"
+#include "bloomctl/draft.h"
+#include "bloomctl/filter.h"
+#include "bloomctl/names.h"
 #include "commands.h"
 
 #define NS_PER_SECOND 1000000000

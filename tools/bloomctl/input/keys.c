@@ -3,8 +3,8 @@
 #include <endian.h>
 #include <stdint.h>
 
-#include "../../common/message.h"
-#include "../../common/spelling.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
 #include "blocklists.h"
 #include "columns.h"
 #include "flows.h"

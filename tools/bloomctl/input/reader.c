@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../../common/message.h"
-#include "../../common/spelling.h"
+#include "cli/message.h"
+#include "cli/spelling.h"
 #include "columns.h"
 #include "reader.h"
 #include "records.h"

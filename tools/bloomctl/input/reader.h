@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_READER_H
 #define BLOOMCTL_READER_H
 
-#include "../options.h"
+#include "bloomctl/options.h"
 #include "columns.h"
 #include "exceptions.h"
 #include "table.h"

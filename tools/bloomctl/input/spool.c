@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../common/message.h"
+#include "cli/message.h"
 #include "spool.h"
 
 static const char *directory(void)

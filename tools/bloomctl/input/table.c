@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "../../common/message.h"
+#include "cli/message.h"
 #include "columns.h"
 #include "table.h"
 #include "words.h"

@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_PROGRAMS_H
 #define BLOOMCTL_PROGRAMS_H
 
-#include "../../common/message.h"
+#include "cli/message.h"
 
 #define ARGV(...)	((const char *[]){ __VA_ARGS__, NULL })
 

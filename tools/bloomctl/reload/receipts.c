@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../../lib/kbloom.h"
+#include <kbloom.h>
 #include "programs.h"
 #include "receipts.h"
 

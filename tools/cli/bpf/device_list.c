@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <linux/if_arp.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "device_list.h"
 #include "netlink.h"
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../common/message.h"
+#include "cli/message.h"
 #include "hold.h"
 #include "hold.skel.h"
 #include "hold_tag.h"

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../common/explain.h"
-#include "../common/message.h"
+#include "cli/explain.h"
+#include "cli/message.h"
 #include "module.h"
 
 static const char *why_not_built(const char *user)
