@@ -13,7 +13,7 @@ EXPORT_SYMBOL_GPL(bloom_apply);
 s64 bloom_try_batch(struct bloom_filter *filter, enum bloom_op op, const struct bloom_keys *keys,
 		    u8 *results, u32 *done)
 {
-	const struct bloom_slice batch = {
+	const struct bloom_chunk batch = {
 		.data = keys->data, .lengths = keys->lengths, .width = keys->width,
 		.count = keys->count, .op = op, .results = results,
 	};

@@ -26,7 +26,7 @@ void bloom_arrays_exit(struct bloom_arrays *arrays);
 atomic64_t *bloom_arrays_add(struct bloom_arrays *arrays, u64 count);
 void bloom_arrays_remove(struct bloom_arrays *arrays, const atomic64_t *words);
 
-/* As bloom_host_mark_swap(). */
+/* As bloom_env_mark_swap(). */
 void bloom_arrays_mark_swap(struct bloom_arrays *arrays);
 
 /* Returns array number @number with a new reference, or NULL. */

@@ -11,11 +11,11 @@
 
 #include "compat/compat.h"
 #include "core/kind.h"
-#include "host.h"
+#include "env.h"
 
 /**
- * struct bloom_host - the kernel's state for one filter's contents
- * @contents: those
+ * struct bloom_env - the kernel's state for one filter's contents
+ * @storage: those
  * @arrays: their memory
  * @scratch: their working memory, while they have some
  * @clock_offset: from the monotonic clock to the filter's
@@ -27,8 +27,8 @@
  * @stopping: the timer and the work must not start each other again
  * @rcu: for freeing
  */
-struct bloom_host {
-	struct bloom_contents *contents;
+struct bloom_env {
+	struct bloom_storage *storage;
 	struct bloom_arrays arrays;
 	struct bloom_memory *scratch;
 	u64 clock_offset;
@@ -51,155 +51,155 @@ MODULE_PARM_DESC(max_windows, "Filters of bits that may have a window (default: 
 
 static atomic_t windows;
 
-static void queue(struct bloom_host *host)
+static void queue(struct bloom_env *env)
 {
-	queue_work(host->counted ? window_queue : growth_queue, &host->work);
+	queue_work(env->counted ? window_queue : growth_queue, &env->work);
 }
 
 static void kicked(struct irq_work *kick)
 {
-	queue(container_of(kick, struct bloom_host, kick));
+	queue(container_of(kick, struct bloom_env, kick));
 }
 
-void bloom_host_kick(struct bloom_host *host)
+void bloom_env_kick(struct bloom_env *env)
 {
-	irq_work_queue(&host->kick);
+	irq_work_queue(&env->kick);
 }
 
 static enum hrtimer_restart expire(struct hrtimer *timer)
 {
-	struct bloom_host *host = container_of(timer, struct bloom_host, timer);
+	struct bloom_env *env = container_of(timer, struct bloom_env, timer);
 
-	/* Pairs with the barrier in bloom_host_stop(). */
+	/* Pairs with the barrier in bloom_env_stop(). */
 	smp_mb();
-	if (!READ_ONCE(host->stopping))
-		queue(host);
+	if (!READ_ONCE(env->stopping))
+		queue(env);
 	return HRTIMER_NORESTART;
 }
 
 static void tend(struct work_struct *work)
 {
-	struct bloom_host *host = container_of(work, struct bloom_host, work);
-	u64 next = host->contents->kind->tend(host->contents);
+	struct bloom_env *env = container_of(work, struct bloom_env, work);
+	u64 next = env->storage->kind->tend(env->storage);
 
-	if (next && !READ_ONCE(host->stopping))
-		hrtimer_start(&host->timer, ns_to_ktime(next - host->clock_offset),
+	if (next && !READ_ONCE(env->stopping))
+		hrtimer_start(&env->timer, ns_to_ktime(next - env->clock_offset),
 			      HRTIMER_MODE_ABS);
 }
 
-struct bloom_host *bloom_host_create(struct bloom_contents *contents)
+struct bloom_env *bloom_env_create(struct bloom_storage *storage)
 {
-	struct bloom_host *host = kzalloc(sizeof(*host), GFP_KERNEL_ACCOUNT);
+	struct bloom_env *env = kzalloc(sizeof(*env), GFP_KERNEL_ACCOUNT);
 	int err;
 
-	if (!host)
+	if (!env)
 		return ERR_PTR(-ENOMEM);
-	host->contents = contents;
-	host->clock_offset = ktime_to_ns(ktime_mono_to_real(0));
-	err = bloom_arrays_init(&host->arrays, &contents->spec, host->clock_offset);
+	env->storage = storage;
+	env->clock_offset = ktime_to_ns(ktime_mono_to_real(0));
+	err = bloom_arrays_init(&env->arrays, &storage->spec, env->clock_offset);
 	if (err) {
-		kfree(host);
+		kfree(env);
 		return ERR_PTR(err);
 	}
-	host->memcg = get_mem_cgroup_from_mm(NULL);
-	hrtimer_setup(&host->timer, expire, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	env->memcg = get_mem_cgroup_from_mm(NULL);
+	hrtimer_setup(&env->timer, expire, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	/*
 	 * irq_work_sync() may return while irq_work_single() still touches the item, if that
 	 * runs in PREEMPT_RT's thread or from the tick. A hard item never runs in the thread,
 	 * and kfree_rcu() waits out the tick.
 	 */
-	host->kick = IRQ_WORK_INIT_HARD(kicked);
-	INIT_WORK(&host->work, tend);
+	env->kick = IRQ_WORK_INIT_HARD(kicked);
+	INIT_WORK(&env->work, tend);
 
-	host->counted = contents->spec.window_ns && contents->kind->tend;
-	if (host->counted && atomic_inc_return(&windows) > READ_ONCE(max_windows)) {
-		bloom_host_free(host);
+	env->counted = storage->spec.window_ns && storage->kind->tend;
+	if (env->counted && atomic_inc_return(&windows) > READ_ONCE(max_windows)) {
+		bloom_env_free(env);
 		return ERR_PTR(-EUSERS);
 	}
-	return host;
+	return env;
 }
 
-void bloom_host_stop(struct bloom_host *host)
+void bloom_env_stop(struct bloom_env *env)
 {
 	/*
 	 * Cancelling an idle timer takes no lock. This pairs with the barrier in expire():
 	 * either we see the timer armed, or it sees the flag.
 	 */
-	smp_store_mb(host->stopping, true);
-	hrtimer_cancel(&host->timer);
-	irq_work_sync(&host->kick);
-	cancel_work_sync(&host->work);
+	smp_store_mb(env->stopping, true);
+	hrtimer_cancel(&env->timer);
+	irq_work_sync(&env->kick);
+	cancel_work_sync(&env->work);
 	/* The work may have checked stopping just too soon. */
-	hrtimer_cancel(&host->timer);
+	hrtimer_cancel(&env->timer);
 }
 
-void bloom_host_free(struct bloom_host *host)
+void bloom_env_free(struct bloom_env *env)
 {
-	if (host->counted)
+	if (env->counted)
 		atomic_dec(&windows);
-	bloom_arrays_exit(&host->arrays);
-	mem_cgroup_put(host->memcg);
-	kfree_rcu(host, rcu);
+	bloom_arrays_exit(&env->arrays);
+	mem_cgroup_put(env->memcg);
+	kfree_rcu(env, rcu);
 }
 
-atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count)
+atomic64_t *bloom_env_alloc_words(struct bloom_env *env, u64 count)
 {
-	struct mem_cgroup *callers = set_active_memcg(host->memcg);
-	atomic64_t *words = bloom_arrays_add(&host->arrays, count);
+	struct mem_cgroup *callers = set_active_memcg(env->memcg);
+	atomic64_t *words = bloom_arrays_add(&env->arrays, count);
 
 	set_active_memcg(callers);
 	return words;
 }
 
-void bloom_host_free_words(struct bloom_host *host, atomic64_t *words, u64 count)
+void bloom_env_free_words(struct bloom_env *env, atomic64_t *words, u64 count)
 {
-	bloom_arrays_remove(&host->arrays, words);
+	bloom_arrays_remove(&env->arrays, words);
 }
 
-atomic64_t *bloom_host_alloc_scratch(struct bloom_host *host, u64 count)
+atomic64_t *bloom_env_alloc_scratch(struct bloom_env *env, u64 count)
 {
-	host->scratch = bloom_memory_alloc(count);
-	return IS_ERR(host->scratch) ? ERR_CAST(host->scratch) : host->scratch->words;
+	env->scratch = bloom_memory_alloc(count);
+	return IS_ERR(env->scratch) ? ERR_CAST(env->scratch) : env->scratch->words;
 }
 
-void bloom_host_free_scratch(struct bloom_host *host, atomic64_t *words, u64 count)
+void bloom_env_free_scratch(struct bloom_env *env, atomic64_t *words, u64 count)
 {
-	bloom_memory_put(host->scratch);
+	bloom_memory_put(env->scratch);
 }
 
-struct bloom_arrays *bloom_host_arrays(struct bloom_host *host)
+struct bloom_arrays *bloom_env_arrays(struct bloom_env *env)
 {
-	return &host->arrays;
+	return &env->arrays;
 }
 
-atomic64_t *bloom_host_mapped_state(struct bloom_host *host)
+atomic64_t *bloom_env_mapped_state(struct bloom_env *env)
 {
-	return (atomic64_t *)host->arrays.page->state;
+	return (atomic64_t *)env->arrays.page->state;
 }
 
-void bloom_host_mark_swap(struct bloom_host *host)
+void bloom_env_mark_swap(struct bloom_env *env)
 {
-	bloom_arrays_mark_swap(&host->arrays);
+	bloom_arrays_mark_swap(&env->arrays);
 }
 
-int bloom_host_random(void *to, size_t len)
+int bloom_env_random(void *to, size_t len)
 {
 	get_random_bytes(to, len);
 	return 0;
 }
 
-u64 bloom_host_now(const struct bloom_host *host)
+u64 bloom_env_now(const struct bloom_env *env)
 {
 	/* Unlike ktime_get(), this never waits for a writer. */
-	return ktime_get_mono_fast_ns() + host->clock_offset;
+	return ktime_get_mono_fast_ns() + env->clock_offset;
 }
 
-u64 bloom_host_wall_time(void)
+u64 bloom_env_wall_time(void)
 {
 	return ktime_get_real_ns();
 }
 
-void bloom_host_wait_for_readers(bool urgent)
+void bloom_env_wait_for_readers(bool urgent)
 {
 	if (urgent)
 		synchronize_rcu_expedited();
@@ -207,7 +207,7 @@ void bloom_host_wait_for_readers(bool urgent)
 		synchronize_rcu();
 }
 
-bool bloom_host_interrupted(void)
+bool bloom_env_interrupted(void)
 {
 	cond_resched();
 	return fatal_signal_pending(current);

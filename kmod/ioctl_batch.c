@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Batches from userspace, with no lock and no allocation unless the filter has to grow.
- * Each slice is copied to a buffer of the CPU's own, with preemption and page faults
- * off. If a page is missing, it is faulted in and the slice starts again.
+ * Each chunk is copied to a buffer of the CPU's own, with preemption and page faults
+ * off. If a page is missing, it is faulted in and the chunk starts again.
  */
 #include <linux/pagemap.h>
 #include <linux/percpu.h>
@@ -19,15 +19,15 @@
 #define MAX_TRIES	8
 
 struct stage {
-	u8 data[BLOOM_SLICE_BYTES] ____cacheline_aligned;
-	u32 lengths[BLOOM_SLICE_KEYS];
+	u8 data[BLOOM_CHUNK_BYTES] ____cacheline_aligned;
+	u32 lengths[BLOOM_CHUNK_KEYS];
 };
 
 static struct stage __percpu *stages __read_mostly;
 
 /**
- * struct turn - one slice of a batch
- * @slice: as it lies in the stage
+ * struct turn - one chunk of a batch
+ * @chunk: as it lies in the stage
  * @data: where its keys start
  * @lengths: and their lengths, or NULL
  * @bytes: in its keys; in the end, in those that were handled
@@ -36,7 +36,7 @@ static struct stage __percpu *stages __read_mostly;
  * @missing_bytes: the size of that
  */
 struct turn {
-	struct bloom_slice slice;
+	struct bloom_chunk chunk;
 	const u8 __user *data;
 	const u32 __user *lengths;
 	size_t bytes;
@@ -56,21 +56,21 @@ static int copy_in(struct turn *turn, void *to, const void __user *from, size_t 
 static noinline int apply_long_key(struct bloom_filter *filter, struct turn *turn,
 				   struct stage *stage)
 {
-	const struct bloom_contents *contents;
+	const struct bloom_storage *storage;
 	struct bloom_pieces pieces;
 	size_t at, piece;
 	int ret = 0;
 
 	rcu_read_lock();
-	contents = rcu_dereference(filter->contents);
-	bloom_pieces_init(&pieces, &contents->hasher);
+	storage = rcu_dereference(filter->storage);
+	bloom_pieces_init(&pieces, &storage->hasher);
 	for (at = 0; at < turn->bytes && !ret; at += piece) {
 		piece = min(turn->bytes - at, sizeof(stage->data));
 		ret = copy_in(turn, stage->data, turn->data + at, piece);
 		bloom_pieces_update(&pieces, stage->data, piece);
 	}
 	if (!ret)
-		ret = bloom_filter_apply_hash(filter, contents, turn->slice.op,
+		ret = bloom_filter_apply_hash(filter, storage, turn->chunk.op,
 					      bloom_pieces_final(&pieces), true);
 	rcu_read_unlock();
 	/* If one page was missing, the next may be too. */
@@ -78,7 +78,7 @@ static noinline int apply_long_key(struct bloom_filter *filter, struct turn *tur
 	turn->missing_bytes = turn->bytes;
 	if (ret < 0)
 		return ret;
-	turn->slice.results[0] = ret;
+	turn->chunk.results[0] = ret;
 	turn->tally = (struct bloom_tally){ 1, ret };
 	return 0;
 }
@@ -87,25 +87,25 @@ static noinline int apply_long_key(struct bloom_filter *filter, struct turn *tur
 static int apply_staged(struct bloom_filter *filter, struct turn *turn, u32 most,
 			struct stage *stage)
 {
-	struct bloom_slice *slice = &turn->slice;
+	struct bloom_chunk *chunk = &turn->chunk;
 	int err;
 
-	slice->data = stage->data;
+	chunk->data = stage->data;
 	if (turn->lengths) {
 		if (copy_in(turn, stage->lengths, turn->lengths, most * sizeof(u32)))
 			return -EAGAIN;
 		if (stage->lengths[0] > BLOOM_MAX_KEY_BYTES)
 			return -EMSGSIZE;
-		slice->lengths = stage->lengths;
+		chunk->lengths = stage->lengths;
 	}
-	turn->bytes = bloom_cut_slice(slice, most);
+	turn->bytes = bloom_cut_chunk(chunk, most);
 	if (turn->bytes > sizeof(stage->data))
 		err = apply_long_key(filter, turn, stage);
 	else
 		err = copy_in(turn, stage->data, turn->data, turn->bytes) ?:
-		      bloom_filter_apply_slice(filter, *slice, &turn->tally);
+		      bloom_filter_apply_chunk(filter, *chunk, &turn->tally);
 	if (unlikely(err))
-		turn->bytes = bloom_bytes_of_first(slice, turn->tally.done);
+		turn->bytes = bloom_bytes_of_first(chunk, turn->tally.done);
 	return err;
 }
 
@@ -129,9 +129,9 @@ static int take_turn(struct bloom_filter *filter, struct turn *turn, u32 most)
 int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom_batch *batch)
 {
 	u8 __user *results = u64_to_user_ptr(batch->results);
-	u8 answers[BLOOM_SLICE_KEYS] __uninitialized;
+	u8 answers[BLOOM_CHUNK_KEYS] __uninitialized;
 	struct turn turn = {
-		.slice = { .width = batch->width, .op = op, .makes_room = true,
+		.chunk = { .width = batch->width, .op = op, .makes_room = true,
 			   .results = answers },
 		.data = u64_to_user_ptr(batch->keys),
 		.lengths = u64_to_user_ptr(batch->lengths),
@@ -147,7 +147,7 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 		return -EFAULT;
 
 	while (batch->done < batch->count) {
-		u32 count = min(batch->count - batch->done, bloom_filter_slice_keys(filter));
+		u32 count = min(batch->count - batch->done, bloom_filter_chunk_keys(filter));
 		bool copy_failed;
 		int err;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "host.h"
+#include "env.h"
 #include "memory.h"
 #include "names.h"
 #include "vector.h"

@@ -11,7 +11,7 @@
 #include <asm/shmparam.h>
 
 #include "compat/compat.h"
-#include "host.h"
+#include "env.h"
 #include "device.h"
 
 #define PAGES_PER_ARRAY		BIT(BLOOM_MAP_SHIFT - PAGE_SHIFT)
@@ -71,12 +71,12 @@ static bool clock_is_shifted(void)
 static struct bloom_memory *get_array(struct bloom_filter *filter, unsigned long number)
 {
 	struct bloom_memory *memory = ERR_PTR(-EOPNOTSUPP);
-	const struct bloom_contents *contents;
+	const struct bloom_storage *storage;
 
 	rcu_read_lock();
-	contents = rcu_dereference(filter->contents);
-	if (!contents->spec.window_ns || !clock_is_shifted())
-		memory = bloom_arrays_get(bloom_host_arrays(contents->host), number);
+	storage = rcu_dereference(filter->storage);
+	if (!storage->spec.window_ns || !clock_is_shifted())
+		memory = bloom_arrays_get(bloom_env_arrays(storage->env), number);
 	rcu_read_unlock();
 	return memory ?: ERR_PTR(-ENXIO);
 }

@@ -12,7 +12,7 @@ void bloom_filter_claim(struct bloom_filter *filter)
 {
 	struct bloom_entry *entry = bloom_entry_of(filter);
 
-	if (!rcu_dereference_protected(filter->contents, true)->kind->has_sole_owner)
+	if (!rcu_dereference_protected(filter->storage, true)->kind->has_sole_owner)
 		return;
 	entry->owner = current;
 	entry->exclusive = true;
@@ -29,7 +29,7 @@ void bloom_filter_share(struct bloom_filter *filter)
 	ours = READ_ONCE(entry->owner) == current;
 	WRITE_ONCE(entry->owner, NULL);
 	/*
-	 * The owner may be in a slice, which runs under RCU; its next slice will see the
+	 * The owner may be in a chunk, which runs under RCU; its next chunk will see the
 	 * NULL. The filter stays exclusive meanwhile, so that a third task waits too.
 	 */
 	if (!ours)
@@ -38,14 +38,14 @@ void bloom_filter_share(struct bloom_filter *filter)
 	smp_store_release(&entry->exclusive, false);
 }
 
-/* A slice asks this under RCU, so that bloom_filter_share() can wait for it. */
-bool bloom_host_is_alone(const struct bloom_filter *filter)
+/* A chunk asks this under RCU, so that bloom_filter_share() can wait for it. */
+bool bloom_env_is_alone(const struct bloom_filter *filter)
 {
 	return READ_ONCE(bloom_entry_of(filter)->owner) == current;
 }
 
 void bloom_filter_enter(struct bloom_filter *filter)
 {
-	if (!bloom_host_is_alone(filter))
+	if (!bloom_env_is_alone(filter))
 		bloom_filter_share(filter);
 }

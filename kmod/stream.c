@@ -11,7 +11,7 @@
  */
 struct stream {
 	struct bloom_filter *filter;
-	const struct bloom_contents *contents;
+	const struct bloom_storage *storage;
 	union {
 		struct bloom_pieces pieces;
 		struct {
@@ -34,12 +34,12 @@ void bloom_stream_init(struct bloom_stream *opaque, struct bloom_filter *filter)
 	struct stream *stream = stream_of(opaque);
 
 	stream->filter = filter;
-	stream->contents = rcu_dereference(filter->contents);
-	if (stream->contents->short_prefixes) {
+	stream->storage = rcu_dereference(filter->storage);
+	if (stream->storage->short_prefixes) {
 		stream->no_hasher = NULL;
 		stream->kept_len = 0;
 	} else {
-		bloom_pieces_init(&stream->pieces, &stream->contents->hasher);
+		bloom_pieces_init(&stream->pieces, &stream->storage->hasher);
 	}
 }
 EXPORT_SYMBOL_GPL(bloom_stream_init);
@@ -56,7 +56,7 @@ void bloom_stream_update(struct bloom_stream *opaque, const void *data, size_t l
 	if (!stream->pieces.hasher) {
 		struct stream before = *stream;
 
-		bloom_pieces_init(&stream->pieces, &stream->contents->hasher);
+		bloom_pieces_init(&stream->pieces, &stream->storage->hasher);
 		bloom_pieces_update(&stream->pieces, before.kept, before.kept_len);
 	}
 	bloom_pieces_update(&stream->pieces, data, len);
@@ -71,7 +71,7 @@ int bloom_stream_apply(struct bloom_stream *opaque, enum bloom_op op)
 		return -EINVAL;
 	if (!stream->pieces.hasher)
 		return bloom_apply(stream->filter, op, stream->kept, stream->kept_len);
-	return bloom_filter_apply_hash(stream->filter, stream->contents, op,
+	return bloom_filter_apply_hash(stream->filter, stream->storage, op,
 				       bloom_pieces_final(&stream->pieces), false);
 }
 EXPORT_SYMBOL_GPL(bloom_stream_apply);

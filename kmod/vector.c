@@ -5,7 +5,7 @@
 #include <linux/percpu.h>
 
 #include "core/bits/vector.h"
-#include "core/host.h"
+#include "core/env.h"
 #include "vector.h"
 
 #ifdef CONFIG_X86_64
@@ -34,7 +34,7 @@ void bloom_vector_exit(void)
 	free_percpu(spaces);
 }
 
-struct bloom_vector_space *bloom_host_vector_begin(void)
+struct bloom_vector_space *bloom_env_vector_begin(void)
 {
 	if (!avx2 || !irq_fpu_usable())
 		return NULL;
@@ -42,7 +42,7 @@ struct bloom_vector_space *bloom_host_vector_begin(void)
 	return this_cpu_ptr(spaces);
 }
 
-void bloom_host_vector_end(void)
+void bloom_env_vector_end(void)
 {
 	kernel_fpu_end();
 }
@@ -56,12 +56,12 @@ void bloom_vector_exit(void)
 {
 }
 
-struct bloom_vector_space *bloom_host_vector_begin(void)
+struct bloom_vector_space *bloom_env_vector_begin(void)
 {
 	return NULL;
 }
 
-void bloom_host_vector_end(void)
+void bloom_env_vector_end(void)
 {
 }
 #endif

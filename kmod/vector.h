@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Borrowing the vector registers for the core. core/host.h declares the rest. */
+/* Borrowing the vector registers for the core. core/env.h declares the rest. */
 #ifndef BLOOM_VECTOR_H
 #define BLOOM_VECTOR_H
 

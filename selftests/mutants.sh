@@ -51,8 +51,8 @@ test_the_race_test_catches_an_owner_that_is_not_waited_for() {
 }
 
 test_the_window_test_catches_a_late_timer() {
-	plant_for_a_guest kmod/host.c \
-		's/ns_to_ktime(next/& + 5 * host->contents->spec.window_ns/'
+	plant_for_a_guest kmod/env.c \
+		's/ns_to_ktime(next/& + 5 * env->storage->spec.window_ns/'
 	says 'outlive their window' 1 tools/vm/run build/device/window_test -t the_timer_is_not_late
 }
 
@@ -166,7 +166,7 @@ test_the_exhaustive_check_catches_a_batch_that_misses_growth() {
 test_the_mapping_tests_catch_five_bugs() {
 	local test
 
-	plant kmod/core/filter.c '/bloom_host_mark_swap/d'
+	plant kmod/core/filter.c '/bloom_env_mark_swap/d'
 	sed -i 's/VM_MAYWRITE | VM_MAYEXEC/VM_MAYWRITE/' kmod/mmap.c
 	sed -i 's/^\treturn memory;/\tmemset(words + count, 1, -count % 8 * 8);\n&/' kmod/memory.c
 	sed -i '/^\tslots.first_tick = /d; /^\tatomic64_set(&slots.epoch/d' kmod/core/slots/slots.c
@@ -188,7 +188,7 @@ test_the_kfuncs_test_catches_a_hold_for_a_timer() {
 }
 
 test_the_debug_kernel_catches_levels_that_go_too_soon() {
-	plant_for_a_guest kmod/core/growing/growing.c 's/bloom_host_wait_for_readers(false);/barrier();/'
+	plant_for_a_guest kmod/core/growing/growing.c 's/bloom_env_wait_for_readers(false);/barrier();/'
 	says 'bloom_levels' 125 tools/vm/run --kernel debug --timeout 300 sh -c \
 		'while build/device/race_test -t a_filter_shrinks_while_it_grows; do :; done'
 }

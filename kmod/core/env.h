@@ -1,65 +1,65 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What the core needs of whoever runs it. The module defines these functions in
- * kmod/filter/, and the library in tools/lib/host.c.
+ * kmod/filter/, and the library in tools/lib/env.c.
  */
-#ifndef BLOOM_CORE_HOST_H
-#define BLOOM_CORE_HOST_H
+#ifndef BLOOM_CORE_ENV_H
+#define BLOOM_CORE_ENV_H
 
 #include "base.h"
 
-struct bloom_contents;
+struct bloom_storage;
 struct bloom_filter;
 struct bloom_vector_space;
 
 /* The host's own state for one filter's contents. */
-struct bloom_host;
+struct bloom_env;
 
 /* Returns an ERR_PTR() on failure. The contents have their kind and their spec by now. */
-struct bloom_host *bloom_host_create(struct bloom_contents *contents);
+struct bloom_env *bloom_env_create(struct bloom_storage *storage);
 /* Once this returns, the kind's tend() is not running and never runs again. */
-void bloom_host_stop(struct bloom_host *host);
-void bloom_host_free(struct bloom_host *host);
+void bloom_env_stop(struct bloom_env *env);
+void bloom_env_free(struct bloom_env *env);
 
 /* Zeroed words that start a cache line, or an ERR_PTR(). Free the newest first. Both may sleep. */
-atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count);
-void bloom_host_free_words(struct bloom_host *host, atomic64_t *words, u64 count);
+atomic64_t *bloom_env_alloc_words(struct bloom_env *env, u64 count);
+void bloom_env_free_words(struct bloom_env *env, atomic64_t *words, u64 count);
 
 /* The same for working memory, which cannot be mapped. One at a time, with the filter locked. */
-atomic64_t *bloom_host_alloc_scratch(struct bloom_host *host, u64 count);
-void bloom_host_free_scratch(struct bloom_host *host, atomic64_t *words, u64 count);
+atomic64_t *bloom_env_alloc_scratch(struct bloom_env *env, u64 count);
+void bloom_env_free_scratch(struct bloom_env *env, atomic64_t *words, u64 count);
 
 /* BLOOM_MAP_STATE_WORDS zeroed words that processes which have mapped the contents can read. */
-atomic64_t *bloom_host_mapped_state(struct bloom_host *host);
+atomic64_t *bloom_env_mapped_state(struct bloom_env *env);
 
 /* Tell those processes of a swap: call this before the contents change filters, and after. */
-void bloom_host_mark_swap(struct bloom_host *host);
+void bloom_env_mark_swap(struct bloom_env *env);
 
-int bloom_host_random(void *to, size_t len);
+int bloom_env_random(void *to, size_t len);
 
 /*
  * The filter's time in nanoseconds, which never goes back. It starts out as the wall-clock
  * time, so that windows of one length tick together wherever they are made. Any context.
  */
-u64 bloom_host_now(const struct bloom_host *host);
+u64 bloom_env_now(const struct bloom_env *env);
 
 /* Nanoseconds since 1970, which may go back. */
-u64 bloom_host_wall_time(void);
+u64 bloom_env_wall_time(void);
 
 /* Have the kind's tend() run soon. Any context but NMI. */
-void bloom_host_kick(struct bloom_host *host);
+void bloom_env_kick(struct bloom_env *env);
 
 /* Wait until every call that is applying keys now has returned. */
-void bloom_host_wait_for_readers(bool urgent);
+void bloom_env_wait_for_readers(bool urgent);
 
 /* Let others run during a long job. Returns whether the job should stop. */
-bool bloom_host_interrupted(void);
+bool bloom_env_interrupted(void);
 
 /* Under RCU: whether nobody but the caller can add keys, so that plain stores will do. */
-bool bloom_host_is_alone(const struct bloom_filter *filter);
+bool bloom_env_is_alone(const struct bloom_filter *filter);
 
 /* Borrow the vector registers, with memory to work in. NULL if they cannot be had now. */
-struct bloom_vector_space *bloom_host_vector_begin(void);
-void bloom_host_vector_end(void);
+struct bloom_vector_space *bloom_env_vector_begin(void);
+void bloom_env_vector_end(void);
 
 #endif

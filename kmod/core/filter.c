@@ -4,17 +4,17 @@
 
 int bloom_filter_init(struct bloom_filter *filter, const struct bloom_spec *spec, bool one_thread)
 {
-	struct bloom_contents *contents = bloom_contents_create(spec, one_thread);
+	struct bloom_storage *storage = bloom_storage_create(spec, one_thread);
 
-	if (IS_ERR(contents))
-		return PTR_ERR(contents);
+	if (IS_ERR(storage))
+		return PTR_ERR(storage);
 	filter->counters = alloc_percpu_gfp(struct bloom_counters, GFP_KERNEL_ACCOUNT);
 	if (!filter->counters) {
-		bloom_contents_put(contents);
+		bloom_storage_put(storage);
 		return -ENOMEM;
 	}
-	RCU_INIT_POINTER(filter->contents, contents);
-	filter->key = contents->spec.key;
+	RCU_INIT_POINTER(filter->storage, storage);
+	filter->key = storage->spec.key;
 	filter->key_traits = bloom_key_traits(filter->key.type);
 	mutex_init(&filter->lock);
 	return 0;
@@ -22,22 +22,22 @@ int bloom_filter_init(struct bloom_filter *filter, const struct bloom_spec *spec
 
 void bloom_filter_exit(struct bloom_filter *filter)
 {
-	bloom_contents_put(rcu_dereference_protected(filter->contents, true));
+	bloom_storage_put(rcu_dereference_protected(filter->storage, true));
 	free_percpu(filter->counters);
 }
 
 int bloom_filter_make_room(struct bloom_filter *filter)
 {
-	const struct bloom_contents *full = READ_ONCE(filter->had_no_room);
-	struct bloom_contents *contents;
+	const struct bloom_storage *full = READ_ONCE(filter->had_no_room);
+	struct bloom_storage *storage;
 	int err;
 
 	if (mutex_lock_killable(&filter->lock))
 		return -EINTR;
-	contents = bloom_locked_contents(filter);
-	if (contents->kind->make_room)
-		err = contents->kind->make_room(contents);
-	else if (full && full != contents)
+	storage = bloom_locked_storage(filter);
+	if (storage->kind->make_room)
+		err = storage->kind->make_room(storage);
+	else if (full && full != storage)
 		err = 0;	/* A swap has taken away the contents that were full. */
 	else
 		err = -ENOSPC;
@@ -45,16 +45,16 @@ int bloom_filter_make_room(struct bloom_filter *filter)
 	return err;
 }
 
-static bool lacks_reserve(const struct bloom_filter *filter, const struct bloom_contents *contents)
+static bool lacks_reserve(const struct bloom_filter *filter, const struct bloom_storage *storage)
 {
-	return READ_ONCE(filter->keeps_reserve) && contents->kind->lacks_reserve &&
-	       contents->kind->lacks_reserve(contents);
+	return READ_ONCE(filter->keeps_reserve) && storage->kind->lacks_reserve &&
+	       storage->kind->lacks_reserve(storage);
 }
 
-void bloom_keep_reserve_in(const struct bloom_filter *filter, struct bloom_contents *contents)
+void bloom_keep_reserve_in(const struct bloom_filter *filter, struct bloom_storage *storage)
 {
-	if (lacks_reserve(filter, contents))
-		contents->kind->keep_reserve(contents);
+	if (lacks_reserve(filter, storage))
+		storage->kind->keep_reserve(storage);
 }
 
 void bloom_filter_keep_reserve(struct bloom_filter *filter)
@@ -62,11 +62,11 @@ void bloom_filter_keep_reserve(struct bloom_filter *filter)
 	bool lacks;
 
 	rcu_read_lock();
-	lacks = lacks_reserve(filter, rcu_dereference(filter->contents));
+	lacks = lacks_reserve(filter, rcu_dereference(filter->storage));
 	rcu_read_unlock();
 	if (!lacks || mutex_lock_killable(&filter->lock))
 		return;
-	bloom_keep_reserve_in(filter, bloom_locked_contents(filter));
+	bloom_keep_reserve_in(filter, bloom_locked_storage(filter));
 	mutex_unlock(&filter->lock);
 }
 
@@ -78,17 +78,17 @@ static void raise_stamp(struct bloom_filter *filter)
 
 int bloom_filter_clear(struct bloom_filter *filter)
 {
-	struct bloom_contents *contents;
+	struct bloom_storage *storage;
 	int err;
 
 	if (mutex_lock_killable(&filter->lock))
 		return -EINTR;
-	contents = bloom_locked_contents(filter);
-	err = contents->kind->clear(contents);
-	if (!err && contents->short_prefixes)
-		err = bloom_words_clear(contents->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
+	storage = bloom_locked_storage(filter);
+	err = storage->kind->clear(storage);
+	if (!err && storage->short_prefixes)
+		err = bloom_words_clear(storage->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
 	raise_stamp(filter);
-	bloom_keep_reserve_in(filter, contents);
+	bloom_keep_reserve_in(filter, storage);
 	mutex_unlock(&filter->lock);
 	return err;
 }
@@ -117,8 +117,8 @@ static int with_pair(struct bloom_filter *filter, struct bloom_filter *other,
 
 static int merge_locked(struct bloom_filter *filter, struct bloom_filter *other)
 {
-	struct bloom_contents *to = bloom_locked_contents(filter);
-	struct bloom_contents *from = bloom_locked_contents(other);
+	struct bloom_storage *to = bloom_locked_storage(filter);
+	struct bloom_storage *from = bloom_locked_storage(other);
 	int err;
 
 	if (!to->kind->merge || !from->kind->merge)
@@ -146,7 +146,7 @@ int bloom_filter_hold_removal(struct bloom_filter *filter)
 
 	if (mutex_lock_killable(&filter->lock))
 		return -EINTR;
-	if (bloom_locked_contents(filter)->kind->can_remove)
+	if (bloom_locked_storage(filter)->kind->can_remove)
 		atomic_inc(&filter->removers);
 	else
 		err = -EOPNOTSUPP;
@@ -154,27 +154,27 @@ int bloom_filter_hold_removal(struct bloom_filter *filter)
 	return err;
 }
 
-static bool suits_users(const struct bloom_contents *contents, const struct bloom_filter *filter)
+static bool suits_users(const struct bloom_storage *storage, const struct bloom_filter *filter)
 {
-	return contents->kind->can_remove || !atomic_read(&filter->removers);
+	return storage->kind->can_remove || !atomic_read(&filter->removers);
 }
 
 static int swap_locked(struct bloom_filter *filter, struct bloom_filter *other)
 {
-	struct bloom_contents *ours = bloom_locked_contents(filter);
-	struct bloom_contents *theirs = bloom_locked_contents(other);
+	struct bloom_storage *ours = bloom_locked_storage(filter);
+	struct bloom_storage *theirs = bloom_locked_storage(other);
 
 	if (!suits_users(ours, other) || !suits_users(theirs, filter))
 		return -EXDEV;
 	bloom_keep_reserve_in(filter, theirs);
 	bloom_keep_reserve_in(other, ours);
 
-	bloom_host_mark_swap(ours->host);
-	bloom_host_mark_swap(theirs->host);
-	rcu_assign_pointer(filter->contents, theirs);
-	rcu_assign_pointer(other->contents, ours);
-	bloom_host_mark_swap(ours->host);
-	bloom_host_mark_swap(theirs->host);
+	bloom_env_mark_swap(ours->env);
+	bloom_env_mark_swap(theirs->env);
+	rcu_assign_pointer(filter->storage, theirs);
+	rcu_assign_pointer(other->storage, ours);
+	bloom_env_mark_swap(ours->env);
+	bloom_env_mark_swap(theirs->env);
 	raise_stamp(filter);
 	raise_stamp(other);
 
@@ -182,7 +182,7 @@ static int swap_locked(struct bloom_filter *filter, struct bloom_filter *other)
 	 * The caller's next step may be to clear the other filter, which must not
 	 * happen under a reader that still takes its contents for this one's.
 	 */
-	bloom_host_wait_for_readers(false);
+	bloom_env_wait_for_readers(false);
 	return 0;
 }
 

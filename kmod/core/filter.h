@@ -3,7 +3,7 @@
 #ifndef BLOOM_CORE_FILTER_H
 #define BLOOM_CORE_FILTER_H
 
-#include "contents.h"
+#include "storage.h"
 
 struct bloom_counters {
 	u64 new_keys;
@@ -17,7 +17,7 @@ struct bloom_counters {
 
 /**
  * struct bloom_filter - what stays the same through a swap. Each host embeds it in its own.
- * @contents: replaced under @lock
+ * @storage: replaced under @lock
  * @counters: per CPU
  * @key: the key spec, which all its contents share
  * @key_traits: of its type
@@ -29,12 +29,12 @@ struct bloom_counters {
  * @removers: users that need a kind that can remove; raised only under @lock
  */
 struct bloom_filter {
-	struct bloom_contents __rcu *contents;
+	struct bloom_storage __rcu *storage;
 	struct bloom_counters __percpu *counters;
 	struct bloom_key_spec key;
 	const struct bloom_key_traits *key_traits;
 	bool keeps_reserve;
-	const struct bloom_contents *had_no_room;
+	const struct bloom_storage *had_no_room;
 	struct mutex lock;	/* see above */
 	atomic64_t stamp;
 	struct bloom_counters zero;
@@ -55,8 +55,8 @@ int bloom_filter_hold_removal(struct bloom_filter *filter);
 int bloom_filter_make_room(struct bloom_filter *filter);
 /* Call this after anything that may have used the filter's room up. */
 void bloom_filter_keep_reserve(struct bloom_filter *filter);
-/* The same with the filter locked, for @contents that it has or is about to get. */
-void bloom_keep_reserve_in(const struct bloom_filter *filter, struct bloom_contents *contents);
+/* The same with the filter locked, for @storage that it has or is about to get. */
+void bloom_keep_reserve_in(const struct bloom_filter *filter, struct bloom_storage *storage);
 
 /* transfer.c */
 
@@ -83,23 +83,23 @@ struct bloom_tally {
 	u32 present;
 };
 
-/* The most keys that a slice should have: fewer where each costs many cache misses. */
-u32 bloom_filter_slice_keys(struct bloom_filter *filter);
+/* The most keys that a chunk should have: fewer where each costs many cache misses. */
+u32 bloom_filter_chunk_keys(struct bloom_filter *filter);
 
-/* This sets the slice's hasher and sole. It adds to @tally, after an error too. */
-int bloom_filter_apply_slice(struct bloom_filter *filter, struct bloom_slice slice,
+/* This sets the chunk's hasher and sole. It adds to @tally, after an error too. */
+int bloom_filter_apply_chunk(struct bloom_filter *filter, struct bloom_chunk chunk,
 			     struct bloom_tally *tally);
 
 /*
- * The same for any number of keys, which @batch gives as a slice does. Its results may be
+ * The same for any number of keys, which @batch gives as a chunk does. Its results may be
  * NULL. If it makes room, this may sleep.
  */
-int bloom_filter_apply_batch(struct bloom_filter *filter, struct bloom_slice batch,
+int bloom_filter_apply_batch(struct bloom_filter *filter, struct bloom_chunk batch,
 			     struct bloom_tally *tally);
 
-static inline struct bloom_contents *bloom_locked_contents(struct bloom_filter *filter)
+static inline struct bloom_storage *bloom_locked_storage(struct bloom_filter *filter)
 {
-	return rcu_dereference_protected(filter->contents, lockdep_is_held(&filter->lock));
+	return rcu_dereference_protected(filter->storage, lockdep_is_held(&filter->lock));
 }
 
 static inline bool bloom_op_is_valid(enum bloom_op op)
@@ -122,12 +122,12 @@ static __always_inline void bloom_filter_count(struct bloom_filter *filter, enum
 
 /* A key that finds no room is counted, unless the caller is going to make some. */
 static inline void bloom_note_no_room(struct bloom_filter *filter,
-				      const struct bloom_contents *contents, bool makes_room)
+				      const struct bloom_storage *storage, bool makes_room)
 {
 	if (!makes_room)
 		this_cpu_inc(filter->counters->no_room);
-	if (READ_ONCE(filter->had_no_room) != contents)
-		WRITE_ONCE(filter->had_no_room, contents);
+	if (READ_ONCE(filter->had_no_room) != storage)
+		WRITE_ONCE(filter->had_no_room, storage);
 }
 
 /* Count the key that is left out if making room for it gave the error @err, and return that. */
@@ -138,17 +138,17 @@ static inline int bloom_count_refusal(struct bloom_filter *filter, int err)
 	return err;
 }
 
-/* @contents are the filter's, under the rcu_read_lock() that found them. */
+/* @storage are the filter's, under the rcu_read_lock() that found them. */
 static __always_inline int bloom_filter_apply_hash(struct bloom_filter *filter,
-						   const struct bloom_contents *contents,
+						   const struct bloom_storage *storage,
 						   enum bloom_op op, u64 hash, bool makes_room)
 {
-	int ret = bloom_contents_apply(contents, op, hash);
+	int ret = bloom_storage_apply(storage, op, hash);
 
 	if (likely(ret >= 0))
 		bloom_filter_count(filter, op, 1, ret);
 	else if (ret == -ENOSPC)
-		bloom_note_no_room(filter, contents, makes_room);
+		bloom_note_no_room(filter, storage, makes_room);
 	return ret;
 }
 
@@ -156,16 +156,16 @@ static __always_inline int bloom_filter_apply_hash(struct bloom_filter *filter,
 static __always_inline int bloom_filter_apply(struct bloom_filter *filter, enum bloom_op op,
 					      const void *key, size_t len, bool makes_room)
 {
-	const struct bloom_contents *contents;
+	const struct bloom_storage *storage;
 	int ret;
 
 	if (!bloom_op_is_valid(op))
 		return -EINVAL;
 	rcu_read_lock();
-	contents = rcu_dereference(filter->contents);
-	ret = bloom_filter_apply_hash(filter, contents, op, bloom_hash(&contents->hasher, key, len),
+	storage = rcu_dereference(filter->storage);
+	ret = bloom_filter_apply_hash(filter, storage, op, bloom_hash(&storage->hasher, key, len),
 				      makes_room);
-	ret = bloom_check_prefix(contents, op, key, len, ret);
+	ret = bloom_check_prefix(storage, op, key, len, ret);
 	rcu_read_unlock();
 	return ret;
 }

@@ -52,7 +52,7 @@ static void count_from(u64 *value, u64 *zero, const struct bloom_info *info)
 		*zero += *value;
 }
 
-static void describe_counters(struct bloom_filter *filter, struct bloom_contents *contents,
+static void describe_counters(struct bloom_filter *filter, struct bloom_storage *storage,
 			      struct bloom_info *info)
 {
 	u64 *kinds[] = { &info->rotations, &info->early_rotations, &info->overloads,
@@ -75,7 +75,7 @@ static void describe_counters(struct bloom_filter *filter, struct bloom_contents
 	BUILD_BUG_ON(ARRAY_SIZE(kinds) != BLOOM_KIND_COUNTERS);
 	spin_lock(&zero_lock);
 	for (i = 0; i < BLOOM_KIND_COUNTERS; i++)
-		count_from(kinds[i], &contents->zero[i], info);
+		count_from(kinds[i], &storage->zero[i], info);
 	count_from(&no_room, &filter->zero.no_room, info);
 	info->overloads += no_room;
 	count_from(&info->new_keys, &filter->zero.new_keys, info);
@@ -89,7 +89,7 @@ static void describe_counters(struct bloom_filter *filter, struct bloom_contents
 
 int bloom_filter_describe(struct bloom_filter *filter, struct bloom_info *info)
 {
-	struct bloom_contents *contents;
+	struct bloom_storage *storage;
 	int err;
 
 	/* Pairs with raise_stamp(). If the contents change from here on, the stamp is stale. */
@@ -97,16 +97,16 @@ int bloom_filter_describe(struct bloom_filter *filter, struct bloom_info *info)
 
 	/* A swap waits for this reader before another filter can free them. */
 	rcu_read_lock();
-	contents = rcu_dereference(filter->contents);
-	refcount_inc(&contents->refs);
+	storage = rcu_dereference(filter->storage);
+	refcount_inc(&storage->refs);
 	rcu_read_unlock();
 
-	describe_plan(&contents->spec, &contents->plan, info);
-	err = contents->kind->describe(contents, info);
+	describe_plan(&storage->spec, &storage->plan, info);
+	err = storage->kind->describe(storage, info);
 	info->estimated_fp_rate = bloom_rate_of_tries(info->estimated_fp_rate,
 						      bloom_key_tries(&filter->key));
 	if (!err)
-		describe_counters(filter, contents, info);
-	bloom_contents_put(contents);
+		describe_counters(filter, storage, info);
+	bloom_storage_put(storage);
 	return err;
 }

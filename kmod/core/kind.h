@@ -4,7 +4,7 @@
 #define BLOOM_CORE_KIND_H
 
 #include "core/bits/array.h"
-#include "core/hash/slice.h"
+#include "core/hash/chunk.h"
 #include "key_types.h"
 #include "words.h"
 
@@ -42,13 +42,13 @@ struct bloom_clock {
 #define BLOOM_KIND_COUNTERS 6
 
 /**
- * struct bloom_contents - what a filter holds, and a swap exchanges
+ * struct bloom_storage - what a filter holds, and a swap exchanges
  * @kind: its operations
  * @words: the memory that holds the keys
  * @short_prefixes: a net filter's exact table of them; else NULL
  * @state: the kind's own
  * @mapped_state: the part of that which a process needs to test keys in mapped @words
- * @host: the host's own
+ * @env: the host's own
  * @plan: the geometry, and how many @words there are
  * @spec: the complete definition
  * @one_thread: no two calls on it ever overlap
@@ -59,13 +59,13 @@ struct bloom_clock {
  *
  * All is constant but @clock_is_set, @refs, @zero and what the pointers lead to.
  */
-struct bloom_contents {
+struct bloom_storage {
 	const struct bloom_kind_ops *kind;
 	atomic64_t *words;
 	atomic64_t *short_prefixes;
 	void *state;
 	atomic64_t *mapped_state;
-	struct bloom_host *host;
+	struct bloom_env *env;
 	struct bloom_plan plan;
 	struct bloom_spec spec;
 	bool one_thread;
@@ -77,15 +77,15 @@ struct bloom_contents {
 
 /**
  * struct bloom_kind_ops - what a kind can do
- * @has_sole_owner: it is faster for a slice that is marked as sole
+ * @has_sole_owner: it is faster for a chunk that is marked as sole
  * @can_remove: it takes BLOOM_OP_REMOVE; the others never get it
  * @sized_by_rate: its capacity and rate give its geometry, and its bits vary
  * @plan: check the kind's own rules, complete @spec and fill in @plan. It may leave the
  *	plan's bytes and capacity zero for the obvious values. Fails as BLOOM_IOC_PLAN does.
- * @start: optional; set up contents->state, once the words are zeroed
+ * @start: optional; set up storage->state, once the words are zeroed
  * @stop: optional; undo that. Nobody else can reach the contents any more.
  * @apply: one hash, under RCU, in any context. Returns as bloom_apply().
- * @apply_slice: the same for the hashes of a slice, in order, up to the first error.
+ * @apply_chunk: the same for the hashes of a chunk, in order, up to the first error.
  *	Returns that or 0.
  * @test_mapped: test a hash in a process, whose contents were just started on the kernel's words
  *	and mapped state, which are read-only. NULL if @apply does that.
@@ -111,24 +111,24 @@ struct bloom_kind_ops {
 	bool can_remove;
 	bool sized_by_rate;
 	int (*plan)(struct bloom_spec *spec, struct bloom_plan *plan);
-	int (*start)(struct bloom_contents *contents);
-	void (*stop)(struct bloom_contents *contents);
-	int (*apply)(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
-	int (*apply_slice)(const struct bloom_contents *contents, struct bloom_slice *slice);
-	bool (*test_mapped)(const struct bloom_contents *contents, u64 hash);
-	bool (*lacks_reserve)(const struct bloom_contents *contents);
-	u64 (*tend)(struct bloom_contents *contents);
-	int (*describe)(struct bloom_contents *contents, struct bloom_info *info);
-	void (*keep_reserve)(struct bloom_contents *contents);
-	int (*make_room)(struct bloom_contents *contents);
-	int (*clear)(struct bloom_contents *contents);
-	int (*merge)(struct bloom_contents *contents, const struct bloom_contents *other);
-	u64 (*words_in_use)(const struct bloom_contents *contents);
-	ssize_t (*export)(struct bloom_contents *contents, u64 first, __le64 *words, size_t count);
-	ssize_t (*import)(struct bloom_contents *contents, u64 first, const __le64 *words,
+	int (*start)(struct bloom_storage *storage);
+	void (*stop)(struct bloom_storage *storage);
+	int (*apply)(const struct bloom_storage *storage, enum bloom_op op, u64 hash);
+	int (*apply_chunk)(const struct bloom_storage *storage, struct bloom_chunk *chunk);
+	bool (*test_mapped)(const struct bloom_storage *storage, u64 hash);
+	bool (*lacks_reserve)(const struct bloom_storage *storage);
+	u64 (*tend)(struct bloom_storage *storage);
+	int (*describe)(struct bloom_storage *storage, struct bloom_info *info);
+	void (*keep_reserve)(struct bloom_storage *storage);
+	int (*make_room)(struct bloom_storage *storage);
+	int (*clear)(struct bloom_storage *storage);
+	int (*merge)(struct bloom_storage *storage, const struct bloom_storage *other);
+	u64 (*words_in_use)(const struct bloom_storage *storage);
+	ssize_t (*export)(struct bloom_storage *storage, u64 first, __le64 *words, size_t count);
+	ssize_t (*import)(struct bloom_storage *storage, u64 first, const __le64 *words,
 			  size_t count);
-	struct bloom_clock (*read_clock)(const struct bloom_contents *contents);
-	int (*set_clock)(struct bloom_contents *contents, struct bloom_clock clock, u64 elapsed);
+	struct bloom_clock (*read_clock)(const struct bloom_storage *storage);
+	int (*set_clock)(struct bloom_storage *storage, struct bloom_clock clock, u64 elapsed);
 };
 
 /**
@@ -152,7 +152,7 @@ extern const struct bloom_kind_ops bloom_bits_ops, bloom_window_ops, bloom_slots
 extern const struct bloom_kind_ops bloom_growing_ops;
 
 /* These are named so that the commonest calls need not be indirect. */
-int bloom_slots_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
-int bloom_growing_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash);
+int bloom_slots_apply_hash(const struct bloom_storage *storage, enum bloom_op op, u64 hash);
+int bloom_growing_apply_hash(const struct bloom_storage *storage, enum bloom_op op, u64 hash);
 
 #endif

@@ -19,7 +19,7 @@ static int bit_of(const struct bloom_net_key *key)
 	return 512 + 65536 + get_unaligned_be16(address + 12);
 }
 
-int __bloom_check_prefix(const struct bloom_contents *contents, enum bloom_op op,
+int __bloom_check_prefix(const struct bloom_storage *storage, enum bloom_op op,
 			 const struct bloom_net_key *key, int answer)
 {
 	int bit = bit_of(key);
@@ -27,32 +27,32 @@ int __bloom_check_prefix(const struct bloom_contents *contents, enum bloom_op op
 
 	if (bit < 0 || answer < 0)
 		return answer;
-	word = &contents->short_prefixes[bit / BLOOM_WORD_BITS];
+	word = &storage->short_prefixes[bit / BLOOM_WORD_BITS];
 	if (!bloom_op_adds(op))
 		return answer && atomic64_read(word) & BIT_ULL(bit % BLOOM_WORD_BITS);
 	bloom_word_or(word, BIT_ULL(bit % BLOOM_WORD_BITS));
 	return answer;
 }
 
-void bloom_check_prefixes(const struct bloom_contents *contents, const struct bloom_slice *slice,
+void bloom_check_prefixes(const struct bloom_storage *storage, const struct bloom_chunk *chunk,
 			  u32 done)
 {
-	const u8 *key = slice->data;
+	const u8 *key = chunk->data;
 	u32 i;
 
 	for (i = 0; i < done; i++) {
-		u32 len = slice->lengths ? slice->lengths[i] : slice->width;
+		u32 len = chunk->lengths ? chunk->lengths[i] : chunk->width;
 
-		slice->results[i] = bloom_check_prefix(contents, slice->op, key, len,
-						       slice->results[i]);
+		chunk->results[i] = bloom_check_prefix(storage, chunk->op, key, len,
+						       chunk->results[i]);
 		key += len;
 	}
 }
 
-void bloom_allow_every_prefix(struct bloom_contents *contents)
+void bloom_allow_every_prefix(struct bloom_storage *storage)
 {
 	u32 i;
 
 	for (i = 0; i < BLOOM_SHORT_PREFIX_WORDS; i++)
-		bloom_word_or(&contents->short_prefixes[i], U64_MAX);
+		bloom_word_or(&storage->short_prefixes[i], U64_MAX);
 }

@@ -11,24 +11,24 @@
 
 #define BLOOM_SHORT_PREFIX_WORDS	((2 * 256 + 2 * 65536) / BLOOM_WORD_BITS)
 
-int __bloom_check_prefix(const struct bloom_contents *contents, enum bloom_op op,
+int __bloom_check_prefix(const struct bloom_storage *storage, enum bloom_op op,
 			 const struct bloom_net_key *key, int answer);
 
 /* Call this with the kind's @answer for every key. It returns the answer to give. */
-static __always_inline int bloom_check_prefix(const struct bloom_contents *contents,
+static __always_inline int bloom_check_prefix(const struct bloom_storage *storage,
 					      enum bloom_op op, const void *key, size_t len,
 					      int answer)
 {
-	if (likely(len != sizeof(struct bloom_net_key) || !contents->short_prefixes))
+	if (likely(len != sizeof(struct bloom_net_key) || !storage->short_prefixes))
 		return answer;
-	return __bloom_check_prefix(contents, op, key, answer);
+	return __bloom_check_prefix(storage, op, key, answer);
 }
 
-/* The same for the first @done keys of a slice, given as it was before the kind took it. */
-void bloom_check_prefixes(const struct bloom_contents *contents, const struct bloom_slice *slice,
+/* The same for the first @done keys of a chunk, given as it was before the kind took it. */
+void bloom_check_prefixes(const struct bloom_storage *storage, const struct bloom_chunk *chunk,
 			  u32 done);
 
 /* For bits that come without their table, and so may hold any short prefix. */
-void bloom_allow_every_prefix(struct bloom_contents *contents);
+void bloom_allow_every_prefix(struct bloom_storage *storage);
 
 #endif

@@ -29,7 +29,7 @@ static u64 derive(const struct bloom_repeat *repeat, u32 number, u32 place)
 {
 	__le64 key[2] = { cpu_to_le64(repeat->hash), cpu_to_le64((u64)place << 32 | number) };
 
-	return bloom_hash_any(&repeat->contents->hasher, key, sizeof(key));
+	return bloom_hash_any(&repeat->storage->hasher, key, sizeof(key));
 }
 
 static u64 mark_of(const struct bloom_repeat *repeat, u32 number)
@@ -41,7 +41,7 @@ static u64 mark_of(const struct bloom_repeat *repeat, u32 number)
 static noinline int apply(const struct bloom_repeat *repeat, enum bloom_op op, u64 hash)
 {
 	for (;;) {
-		int ret = bloom_contents_apply(repeat->contents, op, hash);
+		int ret = bloom_storage_apply(repeat->storage, op, hash);
 
 		if (likely(ret != -ENOSPC) || !repeat->grows)
 			return ret;
@@ -54,7 +54,7 @@ static noinline int apply(const struct bloom_repeat *repeat, enum bloom_op op, u
 /* A refresh would make a ticket outlast the marks of the other places, so this avoids one. */
 static int add_if_absent(const struct bloom_repeat *repeat, u64 hash)
 {
-	if (repeat->contents->spec.flags & BLOOM_SPEC_F_REFRESH &&
+	if (repeat->storage->spec.flags & BLOOM_SPEC_F_REFRESH &&
 	    apply(repeat, BLOOM_OP_TEST, hash) == 1)
 		return 1;
 	return apply(repeat, BLOOM_OP_TEST_AND_ADD, hash);
@@ -134,14 +134,14 @@ static int apply_segment(const struct bloom_filter *filter, struct bloom_repeat 
 }
 
 int bloom_filter_apply_from_source(struct bloom_filter *filter,
-				   const struct bloom_contents *contents,
+				   const struct bloom_storage *storage,
 				   const struct bloom_frame *frame, u32 source, bool makes_room)
 {
-	struct bloom_repeat repeat = { contents, makes_room ? filter : NULL };
+	struct bloom_repeat repeat = { storage, makes_room ? filter : NULL };
 	struct bloom_origin origin;
 	int ret;
 
-	if (bloom_frame_hash_and_origin(frame, &filter->key, &contents->hasher, &repeat.hash,
+	if (bloom_frame_hash_and_origin(frame, &filter->key, &storage->hasher, &repeat.hash,
 					&origin))
 		return -ENOKEY;
 	if (source && origin.bare)
@@ -151,6 +151,6 @@ int bloom_filter_apply_from_source(struct bloom_filter *filter,
 	if (likely(ret >= 0))
 		bloom_filter_count(filter, BLOOM_OP_TEST_AND_ADD, 1, ret);
 	else
-		bloom_note_no_room(filter, contents, false);
+		bloom_note_no_room(filter, storage, false);
 	return ret;
 }

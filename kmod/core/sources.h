@@ -11,13 +11,13 @@
 
 /**
  * struct bloom_repeat - a packet that its sender may have sent before
- * @contents: where it is counted
+ * @storage: where it is counted
  * @grows: their filter if the caller may sleep to make room in it, or else NULL
  * @hash: of its key
  * @place: a hash of the port, TTL, VLAN and tunnel that it came with; never 0
  */
 struct bloom_repeat {
-	const struct bloom_contents *contents;
+	const struct bloom_storage *storage;
 	struct bloom_filter *grows;
 	u64 hash;
 	u32 place;
@@ -32,7 +32,7 @@ int bloom_count_repeat(const struct bloom_repeat *repeat);
  * packet key. Runs under rcu_read_lock(), unless it @makes_room, for which it may sleep.
  */
 int bloom_filter_apply_from_source(struct bloom_filter *filter,
-				   const struct bloom_contents *contents,
+				   const struct bloom_storage *storage,
 				   const struct bloom_frame *frame, u32 source, bool makes_room);
 
 #endif

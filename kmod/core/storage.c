@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making and freeing a filter's contents. */
-#include "contents.h"
+#include "storage.h"
 
-static int allocate(struct bloom_contents *contents, atomic64_t **array, u64 count)
+static int allocate(struct bloom_storage *storage, atomic64_t **array, u64 count)
 {
-	atomic64_t *words = bloom_host_alloc_words(contents->host, count);
+	atomic64_t *words = bloom_env_alloc_words(storage->env, count);
 
 	if (IS_ERR(words))
 		return PTR_ERR(words);
@@ -13,73 +13,73 @@ static int allocate(struct bloom_contents *contents, atomic64_t **array, u64 cou
 }
 
 /* All that the kind does not own, whether or not it was all made. */
-static void free_common_parts(struct bloom_contents *contents)
+static void free_common_parts(struct bloom_storage *storage)
 {
-	if (contents->short_prefixes)
-		bloom_host_free_words(contents->host, contents->short_prefixes,
+	if (storage->short_prefixes)
+		bloom_env_free_words(storage->env, storage->short_prefixes,
 				      BLOOM_SHORT_PREFIX_WORDS);
-	if (contents->words)
-		bloom_host_free_words(contents->host, contents->words, contents->plan.words);
-	if (!IS_ERR_OR_NULL(contents->host))
-		bloom_host_free(contents->host);
-	kfree_sensitive(contents);
+	if (storage->words)
+		bloom_env_free_words(storage->env, storage->words, storage->plan.words);
+	if (!IS_ERR_OR_NULL(storage->env))
+		bloom_env_free(storage->env);
+	kfree_sensitive(storage);
 }
 
-static int start(struct bloom_contents *contents)
+static int start(struct bloom_storage *storage)
 {
-	struct bloom_spec *spec = &contents->spec;
-	int err = bloom_make_plan(spec, &contents->plan);
+	struct bloom_spec *spec = &storage->spec;
+	int err = bloom_make_plan(spec, &storage->plan);
 
 	if (!err && !(spec->flags & BLOOM_SPEC_F_SEED))
-		err = bloom_host_random(spec->seed, sizeof(spec->seed));
+		err = bloom_env_random(spec->seed, sizeof(spec->seed));
 	if (err)
 		return err;
 	spec->flags |= BLOOM_SPEC_F_SEED;
-	bloom_hasher_init(&contents->hasher, spec->hash, spec->seed);
-	contents->kind = bloom_kind_of(spec);
+	bloom_hasher_init(&storage->hasher, spec->hash, spec->seed);
+	storage->kind = bloom_kind_of(spec);
 
-	contents->host = contents->host ?: bloom_host_create(contents);
-	if (IS_ERR(contents->host))
-		return PTR_ERR(contents->host);
-	contents->mapped_state = bloom_host_mapped_state(contents->host);
+	storage->env = storage->env ?: bloom_env_create(storage);
+	if (IS_ERR(storage->env))
+		return PTR_ERR(storage->env);
+	storage->mapped_state = bloom_env_mapped_state(storage->env);
 
 	/* <linux/bloom_map.h> numbers the arrays in this order. */
-	err = allocate(contents, &contents->words, contents->plan.words);
+	err = allocate(storage, &storage->words, storage->plan.words);
 	if (!err && bloom_key_traits(spec->key.type)->prefixes)
-		err = allocate(contents, &contents->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
-	if (!err && contents->kind->start)
-		err = contents->kind->start(contents);
+		err = allocate(storage, &storage->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);
+	if (!err && storage->kind->start)
+		err = storage->kind->start(storage);
 	return err;
 }
 
-struct bloom_contents *bloom_contents_create_on(struct bloom_host *host,
+struct bloom_storage *bloom_storage_create_on(struct bloom_env *env,
 						const struct bloom_spec *spec, bool one_thread)
 {
-	struct bloom_contents *contents = kzalloc(sizeof(*contents), GFP_KERNEL_ACCOUNT);
+	struct bloom_storage *storage = kzalloc(sizeof(*storage), GFP_KERNEL_ACCOUNT);
 	int err;
 
-	if (!contents) {
-		if (host)
-			bloom_host_free(host);
+	if (!storage) {
+		if (env)
+			bloom_env_free(env);
 		return ERR_PTR(-ENOMEM);
 	}
-	contents->host = host;
-	contents->spec = *spec;
-	contents->one_thread = one_thread;
-	refcount_set(&contents->refs, 1);
-	err = start(contents);
+	storage->env = env;
+	storage->spec = *spec;
+	storage->one_thread = one_thread;
+	refcount_set(&storage->refs, 1);
+	err = start(storage);
 	if (!err)
-		return contents;
-	free_common_parts(contents);
+		return storage;
+	free_common_parts(storage);
 	return ERR_PTR(err);
 }
 
-void bloom_contents_put(struct bloom_contents *contents)
+void bloom_storage_put(struct bloom_storage *storage)
 {
-	if (!refcount_dec_and_test(&contents->refs))
+	if (!refcount_dec_and_test(&storage->refs))
 		return;
-	bloom_host_stop(contents->host);
-	if (contents->kind->stop)
-		contents->kind->stop(contents);
-	free_common_parts(contents);
+	bloom_env_stop(storage->env);
+	if (storage->kind->stop)
+		storage->kind->stop(storage);
+	free_common_parts(storage);
 }

@@ -42,69 +42,69 @@ u64 bloom_extra_bytes(const struct bloom_spec *spec, const struct bloom_plan *pl
 
 static int check_range(struct bloom_filter *filter, const struct bloom_range *range)
 {
-	const struct bloom_contents *contents = bloom_locked_contents(filter);
-	const struct bloom_kind_ops *kind = contents->kind;
-	u64 words = kind->words_in_use ? kind->words_in_use(contents) : contents->plan.words;
-	u64 bytes = (parts_of(&contents->spec, range->flags).keys + words +
-		     contents->plan.count_words) * sizeof(u64);
+	const struct bloom_storage *storage = bloom_locked_storage(filter);
+	const struct bloom_kind_ops *kind = storage->kind;
+	u64 words = kind->words_in_use ? kind->words_in_use(storage) : storage->plan.words;
+	u64 bytes = (parts_of(&storage->spec, range->flags).keys + words +
+		     storage->plan.count_words) * sizeof(u64);
 
 	if (range->stamp != atomic64_read(&filter->stamp))
 		return -ESTALE;
 	/* A window's keys mean nothing without its clock. */
-	if (contents->spec.window_ns && !(range->flags & BLOOM_RANGE_F_EXTRA))
+	if (storage->spec.window_ns && !(range->flags & BLOOM_RANGE_F_EXTRA))
 		return -EOPNOTSUPP;
 	return range->offset > bytes || range->length > bytes - range->offset ? -ERANGE : 0;
 }
 
 /* The two clocks are read in the order that errs towards younger keys, here and on import. */
-static void export_clock(struct bloom_contents *contents, __le64 words[CLOCK_WORDS])
+static void export_clock(struct bloom_storage *storage, __le64 words[CLOCK_WORDS])
 {
-	struct bloom_clock clock = contents->kind->read_clock(contents);
+	struct bloom_clock clock = storage->kind->read_clock(storage);
 
-	words[CLOCK_WALL_TIME] = cpu_to_le64(bloom_host_wall_time());
+	words[CLOCK_WALL_TIME] = cpu_to_le64(bloom_env_wall_time());
 	words[CLOCK_NUMBER] = cpu_to_le64(clock.number);
 	words[CLOCK_AGE] = cpu_to_le64(clock.age_ns);
 }
 
-static int import_clock(struct bloom_contents *contents, const __le64 words[CLOCK_WORDS])
+static int import_clock(struct bloom_storage *storage, const __le64 words[CLOCK_WORDS])
 {
 	struct bloom_clock clock = {
 		le64_to_cpu(words[CLOCK_NUMBER]), le64_to_cpu(words[CLOCK_AGE])
 	};
-	u64 saved = le64_to_cpu(words[CLOCK_WALL_TIME]), now = bloom_host_wall_time();
-	int err = contents->kind->set_clock(contents, clock, now > saved ? now - saved : 0);
+	u64 saved = le64_to_cpu(words[CLOCK_WALL_TIME]), now = bloom_env_wall_time();
+	int err = storage->kind->set_clock(storage, clock, now > saved ? now - saved : 0);
 
 	if (!err)
-		contents->clock_is_set = true;
+		storage->clock_is_set = true;
 	return err;
 }
 
 /* Returns how many of the @count words it handled, or a negative errno. */
-static ssize_t export_some(struct bloom_contents *contents, struct parts parts, u64 first,
+static ssize_t export_some(struct bloom_storage *storage, struct parts parts, u64 first,
 			   __le64 *words, size_t count)
 {
 	if (first >= parts.keys)
-		return contents->kind->export(contents, first - parts.keys, words, count);
+		return storage->kind->export(storage, first - parts.keys, words, count);
 	if (first < parts.prefixes) {
-		export_clock(contents, words);
+		export_clock(storage, words);
 		return CLOCK_WORDS;
 	}
 	count = min_t(u64, count, parts.keys - first);
-	bloom_words_export(contents->short_prefixes + (first - parts.prefixes), words, count);
+	bloom_words_export(storage->short_prefixes + (first - parts.prefixes), words, count);
 	return count;
 }
 
-static ssize_t import_some(struct bloom_contents *contents, struct parts parts, u64 first,
+static ssize_t import_some(struct bloom_storage *storage, struct parts parts, u64 first,
 			   const __le64 *words, size_t count)
 {
 	if (first < parts.prefixes)
-		return import_clock(contents, words) ?: CLOCK_WORDS;
-	if (contents->spec.window_ns && !contents->clock_is_set)
+		return import_clock(storage, words) ?: CLOCK_WORDS;
+	if (storage->spec.window_ns && !storage->clock_is_set)
 		return -EINVAL;
 	if (first >= parts.keys)
-		return contents->kind->import(contents, first - parts.keys, words, count);
+		return storage->kind->import(storage, first - parts.keys, words, count);
 	count = min_t(u64, count, parts.keys - first);
-	bloom_words_import(contents->short_prefixes + (first - parts.prefixes), words, count);
+	bloom_words_import(storage->short_prefixes + (first - parts.prefixes), words, count);
 	return count;
 }
 
@@ -113,28 +113,28 @@ int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range 
 {
 	u64 first = (range->offset + at) / sizeof(*buffer);
 	size_t count = bytes / sizeof(*buffer), done = 0;
-	struct bloom_contents *contents;
+	struct bloom_storage *storage;
 	struct parts parts;
 	ssize_t ret;
 
 	if (mutex_lock_killable(&filter->lock))
 		return -EINTR;
-	contents = bloom_locked_contents(filter);
-	parts = parts_of(&contents->spec, range->flags);
+	storage = bloom_locked_storage(filter);
+	parts = parts_of(&storage->spec, range->flags);
 	ret = check_range(filter, range);
 	/* The clock goes in one piece. */
 	if (!ret && count && first < parts.prefixes && (first || count < CLOCK_WORDS))
 		ret = -EINVAL;
-	if (!ret && count && import && contents->short_prefixes && !parts.keys && !at)
-		bloom_allow_every_prefix(contents);
+	if (!ret && count && import && storage->short_prefixes && !parts.keys && !at)
+		bloom_allow_every_prefix(storage);
 	for (; ret >= 0 && done < count; done += ret) {
 		__le64 *words = buffer + done;
 
-		ret = import ? import_some(contents, parts, first + done, words, count - done) :
-			       export_some(contents, parts, first + done, words, count - done);
+		ret = import ? import_some(storage, parts, first + done, words, count - done) :
+			       export_some(storage, parts, first + done, words, count - done);
 	}
 	if (import && done)
-		bloom_keep_reserve_in(filter, contents);
+		bloom_keep_reserve_in(filter, storage);
 	mutex_unlock(&filter->lock);
 	return ret < 0 ? ret : 0;
 }

@@ -3,7 +3,7 @@
 #ifndef BLOOM_CORE_WORDS_H
 #define BLOOM_CORE_WORDS_H
 
-#include "host.h"
+#include "env.h"
 
 #define BLOOM_WORDS_PER_BREAK	SZ_16K
 
@@ -11,7 +11,7 @@
 static __always_inline bool bloom_interrupted_at(size_t word)
 {
 	return word % BLOOM_WORDS_PER_BREAK == BLOOM_WORDS_PER_BREAK - 1 &&
-	       bloom_host_interrupted();
+	       bloom_env_interrupted();
 }
 
 /* Keys spread evenly, so any part of an array is a fair sample. */

@@ -25,25 +25,25 @@ bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags)
 }
 EXPORT_SYMBOL_GPL(bloom_takes_packets);
 
-static u64 hash_prefix(const struct bloom_contents *contents, const u8 *address, u8 bytes)
+static u64 hash_prefix(const struct bloom_storage *storage, const u8 *address, u8 bytes)
 {
 	struct bloom_net_key key = bloom_prefix_of(address, bytes);
 
-	return bloom_hash_any(&contents->hasher, &key, sizeof(key));
+	return bloom_hash_any(&storage->hasher, &key, sizeof(key));
 }
 
-static bool holds_prefix(const struct bloom_contents *contents, const u8 *address, u8 bytes)
+static bool holds_prefix(const struct bloom_storage *storage, const u8 *address, u8 bytes)
 {
 	struct bloom_net_key key = bloom_prefix_of(address, bytes);
 
 	/* The table of short prefixes is cheaper than a hash, so ask it first. */
-	return __bloom_check_prefix(contents, BLOOM_OP_TEST, &key, true) &&
-	       bloom_contents_apply(contents, BLOOM_OP_TEST, hash_prefix(contents, address, bytes));
+	return __bloom_check_prefix(storage, BLOOM_OP_TEST, &key, true) &&
+	       bloom_storage_apply(storage, BLOOM_OP_TEST, hash_prefix(storage, address, bytes));
 }
 
 /* An address that no shorter prefix covers is tested or added as a key of its own. */
 static noinline int apply_address(struct bloom_filter *filter,
-				  const struct bloom_contents *contents,
+				  const struct bloom_storage *storage,
 				  enum bloom_op op, const struct bloom_frame *frame, u32 flags)
 {
 	u8 address[BLOOM_ADDRESS_BYTES], bytes;
@@ -51,46 +51,46 @@ static noinline int apply_address(struct bloom_filter *filter,
 
 	if (bloom_frame_address(frame, flags, address, &ipv6))
 		return -ENOKEY;
-	if (!bloom_contents_take(contents, op))
+	if (!bloom_storage_take(storage, op))
 		return -EOPNOTSUPP;
 	for (bytes = bloom_shortest_prefix(ipv6); bytes < sizeof(address); bytes++) {
-		if (holds_prefix(contents, address, bytes)) {
+		if (holds_prefix(storage, address, bytes)) {
 			bloom_filter_count(filter, op, 1, 1);
 			return 1;
 		}
 	}
-	return bloom_filter_apply_hash(filter, contents, op, hash_prefix(contents, address, bytes),
+	return bloom_filter_apply_hash(filter, storage, op, hash_prefix(storage, address, bytes),
 				       false);
 }
 
-static int apply_key(struct bloom_filter *filter, const struct bloom_contents *contents,
+static int apply_key(struct bloom_filter *filter, const struct bloom_storage *storage,
 		     enum bloom_op op, const struct bloom_frame *frame, u32 flags)
 {
 	u32 source = source_of(flags);
 	u64 hash;
 
 	if (source)
-		return bloom_filter_apply_from_source(filter, contents, frame, source, false);
-	if (bloom_frame_hash(frame, &filter->key, flags, &contents->hasher, &hash))
+		return bloom_filter_apply_from_source(filter, storage, frame, source, false);
+	if (bloom_frame_hash(frame, &filter->key, flags, &storage->hasher, &hash))
 		return -ENOKEY;
-	return bloom_filter_apply_hash(filter, contents, op, hash, false);
+	return bloom_filter_apply_hash(filter, storage, op, hash, false);
 }
 
 static int apply_frame(struct bloom_filter *filter, enum bloom_op op,
 		       const struct bloom_frame *frame, u32 flags)
 {
-	const struct bloom_contents *contents;
+	const struct bloom_storage *storage;
 	int ret;
 
 	if (!bloom_op_is_valid(op) || !bloom_takes_packets(filter, flags) ||
 	    (source_of(flags) && op != BLOOM_OP_TEST_AND_ADD))
 		return -EINVAL;
 	rcu_read_lock();
-	contents = rcu_dereference(filter->contents);
+	storage = rcu_dereference(filter->storage);
 	if (filter->key_traits->prefixes)
-		ret = apply_address(filter, contents, op, frame, flags);
+		ret = apply_address(filter, storage, op, frame, flags);
 	else
-		ret = apply_key(filter, contents, op, frame, flags);
+		ret = apply_key(filter, storage, op, frame, flags);
 	if (ret == -ENOKEY)
 		this_cpu_inc(filter->counters->unkeyed);
 	else if (op == BLOOM_OP_TEST && ret == 1)

@@ -35,7 +35,7 @@ build/bench/native: $(BENCH) $(wildcard selftests/bench/*.h) $(CORE_OBJECTS) \
 		$(API_OBJECTS) $(BENCH_OBJECTS) \
 		$(if $(filter command%,$(origin BOOST)),$(if $(BOOST),build/bench/boost.o))
 	@mkdir -p $(@D)
-	$(NATIVE_LINK) -isystem build/bench/shim -Wl,--wrap=bloom_host_now -lbloom -lstdc++
+	$(NATIVE_LINK) -isystem build/bench/shim -Wl,--wrap=bloom_env_now -lbloom -lstdc++
 
 # Kernel headers that are empty here. The library's shim and bench/kernel.h stand in for them.
 EMPTY_HEADERS := bitops pagemap percpu rbtree sched/signal uaccess unaligned/packed_struct workqueue

@@ -15,7 +15,7 @@ static void *create(enum bloom_kind kind, enum bloom_hash hash, u64 capacity, do
 		.kind = kind,
 		.hash = hash,
 	};
-	struct bloom_contents *filter = native_create(spec, 1);
+	struct bloom_storage *filter = native_create(spec, 1);
 
 	*bits = filter->spec.bits;
 	return filter;
@@ -45,7 +45,7 @@ static struct bloom_filter *behind_ioctl;
 
 static void *create_ioctl(u64 capacity, double rate, u64 *bits)
 {
-	struct bloom_contents *filter = create_nh(capacity, rate, bits);
+	struct bloom_storage *filter = create_nh(capacity, rate, bits);
 
 	behind_ioctl = ioctl_filter_over(filter);
 	return filter;
@@ -53,7 +53,7 @@ static void *create_ioctl(u64 capacity, double rate, u64 *bits)
 
 static void clear(void *opaque)
 {
-	struct bloom_contents *filter = opaque;
+	struct bloom_storage *filter = opaque;
 
 	if (filter->kind->clear(filter))
 		abort();
@@ -61,7 +61,7 @@ static void clear(void *opaque)
 
 static void destroy(void *filter)
 {
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 static u32 single(void *filter, enum bloom_op op, const struct keys *keys)
@@ -69,34 +69,34 @@ static u32 single(void *filter, enum bloom_op op, const struct keys *keys)
 	return SUM_OVER_KEYS(keys, native_apply(filter, op, key, len));
 }
 
-/* In slices, as bloom_apply_batch() does it. */
-static u32 in_slices(struct bloom_contents *filter, enum bloom_op op, const struct keys *keys, bool sole)
+/* In chunks, as bloom_apply_batch() does it. */
+static u32 in_chunks(struct bloom_storage *filter, enum bloom_op op, const struct keys *keys, bool sole)
 {
-	u8 results[BLOOM_SLICE_KEYS];
-	struct bloom_slice slice = {
+	u8 results[BLOOM_CHUNK_KEYS];
+	struct bloom_chunk chunk = {
 		.data = keys->data, .lengths = keys->lengths, .width = keys->width,
 		.op = op, .sole = sole, .results = results, .hasher = &filter->hasher,
 	};
 	u32 present = 0, done;
 
-	for (done = 0; done < keys->count; done += slice.count) {
-		bloom_cut_slice(&slice, keys->count - done);
-		bloom_borrow_vectors(&filter->plan.geometry, &slice);
-		present += native_slice(filter, slice, slice.vector);
-		slice.data = slice.end;
-		slice.lengths += slice.lengths ? slice.count : 0;
+	for (done = 0; done < keys->count; done += chunk.count) {
+		bloom_cut_chunk(&chunk, keys->count - done);
+		bloom_borrow_vectors(&filter->plan.geometry, &chunk);
+		present += native_chunk(filter, chunk, chunk.vector);
+		chunk.data = chunk.end;
+		chunk.lengths += chunk.lengths ? chunk.count : 0;
 	}
 	return present;
 }
 
 static u32 batch(void *filter, enum bloom_op op, const struct keys *keys)
 {
-	return in_slices(filter, op, keys, false);
+	return in_chunks(filter, op, keys, false);
 }
 
 static u32 batch_alone(void *filter, enum bloom_op op, const struct keys *keys)
 {
-	return in_slices(filter, op, keys, true);
+	return in_chunks(filter, op, keys, true);
 }
 
 static u32 batch_by_ioctl(void *filter, enum bloom_op op, const struct keys *keys)

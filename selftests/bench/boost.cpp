@@ -11,8 +11,8 @@
 extern "C" {
 #include "contender.h"
 
-void *bloom_host_alloc_words(void *host, unsigned long long count);
-void bloom_host_free_words(void *host, void *words, unsigned long long count);
+void *bloom_env_alloc_words(void *host, unsigned long long count);
+void bloom_env_free_words(void *host, void *words, unsigned long long count);
 }
 
 template <class T> struct huge_allocator {
@@ -20,8 +20,8 @@ template <class T> struct huge_allocator {
 
 	huge_allocator() = default;
 	template <class U> huge_allocator(const huge_allocator<U> &) {}
-	T *allocate(size_t count) { return (T *)bloom_host_alloc_words(nullptr, count * sizeof(T) / 8 + 1); }
-	void deallocate(T *memory, size_t count) { bloom_host_free_words(nullptr, memory, count * sizeof(T) / 8 + 1); }
+	T *allocate(size_t count) { return (T *)bloom_env_alloc_words(nullptr, count * sizeof(T) / 8 + 1); }
+	void deallocate(T *memory, size_t count) { bloom_env_free_words(nullptr, memory, count * sizeof(T) / 8 + 1); }
 	bool operator==(const huge_allocator &) const = default;
 };
 

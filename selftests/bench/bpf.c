@@ -22,7 +22,7 @@ static void *create(u64 capacity, double rate, u64 *bits)
 	double needed = capacity * -(double)hashes / log1p(-pow(rate, 1.0 / hashes));
 
 	*bits = 1ULL << (int)ceil(log2(needed));
-	*map = (struct bpf_baseline){ hashes, *bits - 1, 1, bloom_host_alloc_words(NULL, *bits / 64) };
+	*map = (struct bpf_baseline){ hashes, *bits - 1, 1, bloom_env_alloc_words(NULL, *bits / 64) };
 	return map;
 }
 
@@ -37,7 +37,7 @@ static void destroy(void *opaque)
 {
 	struct bpf_baseline *map = opaque;
 
-	bloom_host_free_words(NULL, map->words, map_bytes(map) / 8);
+	bloom_env_free_words(NULL, map->words, map_bytes(map) / 8);
 	free(map);
 }
 

@@ -21,7 +21,7 @@ struct key {
 };
 
 /* Keys numbered from @first on, or at random below @modulus. Returns nanoseconds a key. */
-static double time_keys(struct bloom_contents *filter, bool batch, enum bloom_op op, u64 first,
+static double time_keys(struct bloom_storage *filter, bool batch, enum bloom_op op, u64 first,
 			u64 count, u64 modulus, u64 *present)
 {
 	const struct contender *contender = &bloom_contenders[batch ? BLOOM_SOLE : BLOOM_NH];
@@ -44,7 +44,7 @@ static double time_keys(struct bloom_contents *filter, bool batch, enum bloom_op
 	return ns / count;
 }
 
-static u64 bits_of(const struct bloom_contents *filter)
+static u64 bits_of(const struct bloom_storage *filter)
 {
 	u64 bits = 0;
 
@@ -65,7 +65,7 @@ static void run_round(struct row rows[STEPS], bool grows, bool batch)
 		.kind = grows ? BLOOM_KIND_GROWING : BLOOM_KIND_BITS,
 		.hash = BLOOM_HASH_NH,
 	};
-	struct bloom_contents *filter = native_create(spec, rows->rounds);
+	struct bloom_storage *filter = native_create(spec, rows->rounds);
 	double ns[STEPS];
 
 	ns[FILL] = time_keys(filter, batch, BLOOM_OP_TEST_AND_ADD, 0, keys, 0, &present);
@@ -77,7 +77,7 @@ static void run_round(struct row rows[STEPS], bool grows, bool batch)
 		rows[step].measured_rate += (double)present / PROBES / ROUNDS;
 		rows[step].bits_per_key = (double)bits_of(filter) / keys;
 	}
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 static void compare(u64 keys, double rate, bool batch)

@@ -10,14 +10,14 @@ int bloom_make_room(struct bloom_filter *filter)
 	return bloom_filter_make_room(filter);
 }
 
-struct bloom_filter *ioctl_filter_over(struct bloom_contents *contents)
+struct bloom_filter *ioctl_filter_over(struct bloom_storage *storage)
 {
 	struct bloom_filter *filter = calloc(1, sizeof(*filter));
 
 	if (!stages && bloom_user_batch_init())
 		abort();
 	filter->counters = calloc(1, sizeof(*filter->counters));
-	filter->contents = contents;
+	filter->storage = storage;
 	return filter;
 }
 

@@ -6,7 +6,7 @@
 #include "selftests/native/filter.h"
 
 /* A shared filter that has the bits of @local. */
-struct bloom_filter *ioctl_filter_over(struct bloom_contents *contents);
+struct bloom_filter *ioctl_filter_over(struct bloom_storage *storage);
 int ioctl_run(struct bloom_filter *filter, enum bloom_op op, struct bloom_batch *batch);
 
 #endif

@@ -14,7 +14,7 @@ static void *create(u64 capacity, double rate, u64 *bits)
 		abort();
 	/* The same pages as the others get. */
 	free(filter->bf);
-	filter->bf = (void *)bloom_host_alloc_words(NULL, filter->bytes / 8 + 1);
+	filter->bf = (void *)bloom_env_alloc_words(NULL, filter->bytes / 8 + 1);
 	*bits = filter->bits;
 	return filter;
 }
@@ -28,7 +28,7 @@ static void destroy(void *opaque)
 {
 	struct bloom *filter = opaque;
 
-	bloom_host_free_words(NULL, (void *)filter->bf, filter->bytes / 8 + 1);
+	bloom_env_free_words(NULL, (void *)filter->bf, filter->bytes / 8 + 1);
 	free(filter);
 }
 

@@ -34,14 +34,14 @@ static void must(bool worked)
 		abort();
 }
 
-static int file_like(const struct bloom_contents *contents)
+static int file_like(const struct bloom_storage *storage)
 {
-	struct bloom_map_page page = { BLOOM_MAP_VERSION, .words = contents->plan.words, .spec = contents->spec };
+	struct bloom_map_page page = { BLOOM_MAP_VERSION, .words = storage->plan.words, .spec = storage->spec };
 	int fd = memfd_create("filter", 0);
 	ssize_t bytes = page.words * sizeof(u64);
 
 	must(pwrite(fd, &page, sizeof(page), 0) == sizeof(page));
-	must(pwrite(fd, contents->words, bytes, BLOOM_MAP_OFFSET(1)) == bytes);
+	must(pwrite(fd, storage->words, bytes, BLOOM_MAP_OFFSET(1)) == bytes);
 	return fd;
 }
 
@@ -92,7 +92,7 @@ static void measure(const char *name, struct kbloom_definition definition)
 		make_keys(first);
 		must(!kbloom_batch(private, BLOOM_OP_ADD, &batch));
 	}
-	fd = file_like(kbloom_core_of(private)->contents);
+	fd = file_like(kbloom_core_of(private)->storage);
 	must(!kbloom_open_fd(fd, &mapped));
 	close(fd);
 

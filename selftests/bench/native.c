@@ -287,7 +287,7 @@ static void enter_all(const struct scenario *scenario)
 		enter(scenario, &bpf_contender);
 	if (all)
 		enter(scenario, &libbloom_contender);
-	if (&boost_contender && bloom_host_vector_begin())
+	if (&boost_contender && bloom_env_vector_begin())
 		enter(scenario, &boost_contender);
 }
 

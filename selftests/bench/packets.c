@@ -21,14 +21,14 @@
 /* Unless 0, when the packet came that a window of slots is being offered. */
 static u64 packet_time;
 
-typeof(bloom_host_now) __real_bloom_host_now;
+typeof(bloom_env_now) __real_bloom_env_now;
 
 /*
  * The linker sends the core's calls here. The module's clock waits for earlier reads, reads the
  * cycle counter and scales it. So does this, but it then goes by a steady rate of packets, so
  * that the table's load does not depend on the machine.
  */
-u64 __wrap_bloom_host_now(const struct bloom_host *host)
+u64 __wrap_bloom_env_now(const struct bloom_env *env)
 {
 #ifdef __x86_64__
 	unsigned int cpu;
@@ -37,11 +37,11 @@ u64 __wrap_bloom_host_now(const struct bloom_host *host)
 	u64 ns = now_ns();
 #endif
 
-	return packet_time ? packet_time + !ns : __real_bloom_host_now(host);
+	return packet_time ? packet_time + !ns : __real_bloom_env_now(env);
 }
 
 /* Distinct UDP packets, @pace nanoseconds apart, from a ring of buffers that stays in the cache. */
-static u32 offer(struct bloom_contents *filter, enum bloom_op op, u32 len, u64 first, u32 count,
+static u32 offer(struct bloom_storage *filter, enum bloom_op op, u32 len, u64 first, u32 count,
 		 u32 pace)
 {
 	static u8 ring[RING][1500];
@@ -78,7 +78,7 @@ static const struct {
 };
 
 /* Go on to the moment at which packet number @serial, the first of a window, comes. */
-static u32 start_window(struct bloom_contents *filter, u64 serial)
+static u32 start_window(struct bloom_storage *filter, u64 serial)
 {
 	if (filter->spec.kind == BLOOM_KIND_SLOTS) {
 		packet_time = serial * PACKET_NS;
@@ -90,7 +90,7 @@ static u32 start_window(struct bloom_contents *filter, u64 serial)
 }
 
 /* A sample is some windows of new packets, and then copies of the last window's. */
-static void sample(struct bloom_contents *filter, u32 len, u64 serial, struct row rows[2])
+static void sample(struct bloom_storage *filter, u32 len, u64 serial, struct row rows[2])
 {
 	u32 capacity = filter->spec.capacity, seen = 0;
 	double start, spent = 0;
@@ -114,7 +114,7 @@ static void sample(struct bloom_contents *filter, u32 len, u64 serial, struct ro
 /* The entrants take turns, so that a busy spell of the machine slows them alike. */
 static void bench_size(u32 capacity, u32 len, const char *key)
 {
-	struct bloom_contents *filters[ARRAY_SIZE(entrants)];
+	struct bloom_storage *filters[ARRAY_SIZE(entrants)];
 	struct row rows[ARRAY_SIZE(entrants)][2];
 	u32 probes = PROBES / (len / 200 + 1);
 	u64 serial = capacity;
@@ -144,7 +144,7 @@ static void bench_size(u32 capacity, u32 len, const char *key)
 			rows[i][again].bits_per_key = 64.0 * filters[i]->plan.words / capacity;
 			print_row(&rows[i][again]);
 		}
-		bloom_contents_put(filters[i]);
+		bloom_storage_put(filters[i]);
 	}
 }
 

@@ -28,7 +28,7 @@ TEST(it_grows_for_an_owner_and_for_anyone)
 	}
 }
 
-/* After each growth the batch has to go on from the middle of a slice. */
+/* After each growth the batch has to go on from the middle of a chunk. */
 TEST(keys_of_any_length_go_on_where_it_grew)
 {
 	static __u32 lengths[2000] = { [5] = 40000, [7] = 50000 };

@@ -162,7 +162,7 @@ TEST(after_a_fault_done_is_exact)
 	}
 }
 
-/* Slices are copied with page faults off, so these take the path that faults pages in. */
+/* Chunks are copied with page faults off, so these take the path that faults pages in. */
 TEST(keys_in_pages_that_are_not_in_memory)
 {
 	static const __u32 widths[] = { 8, 5000, BLOOM_MAX_KEY_BYTES };

@@ -241,7 +241,7 @@ static void crowd_in(int cpu)
 		wrong_rounds += new_keys != CROWD || forget(filter, first, CROWD) != CROWD ||
 				test(filter, first, CROWD);
 		new_keys = 0;
-		/* Emulated CPUs on a busy host take a time slice to meet, and get fewer rounds. */
+		/* Emulated CPUs on a busy host take a time chunk to meet, and get fewer rounds. */
 		finished = round >= 100 && now() > deadline;
 	}
 }

@@ -74,7 +74,7 @@ static void check_body(const struct kbloom_header *header, const u8 *body, size_
 	memcpy(to, body, min(size, bytes));
 	/* Nearly any time leaves no key alive, so an odd one counts back from now, in microseconds. */
 	if (header->window_ns && bytes && *to & 1) {
-		__le64 saved = htole64(bloom_host_wall_time() - get_unaligned_le32(to) * 1000ULL);
+		__le64 saved = htole64(bloom_env_wall_time() - get_unaligned_le32(to) * 1000ULL);
 
 		memcpy(to, &saved, sizeof(saved));
 	}

@@ -9,7 +9,7 @@ N := build/$(NATIVE)
 NATIVE_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) $(CORE_FLAGS) $(SANITIZE)
 NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) $(LIB_LIBS)
 NATIVE_DEPS := $(filter %.h,$(KMOD)) $(wildcard tools/lib/*.h selftests/*.h selftests/native/*.h)
-NATIVE_CORE := $(CORE:.c=) tools/lib/host selftests/native/filter
+NATIVE_CORE := $(CORE:.c=) tools/lib/env selftests/native/filter
 
 # The code generation of Debian's 6.12, less what the kernel patches out at boot.
 ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
@@ -23,7 +23,7 @@ $(N)/obj/%_avx2.o: AS_IN_KERNEL += -msse -msse2 -mavx -mavx2
 endif
 
 CORE_OBJECTS := $(NATIVE_CORE:%=$(N)/obj/%.o)
-API_OBJECTS := $(patsubst %.c,$(N)/obj/%.o,$(filter-out %/host.c,$(API)))
+API_OBJECTS := $(patsubst %.c,$(N)/obj/%.o,$(filter-out %/env.c,$(API)))
 .SECONDARY: $(CORE_OBJECTS) $(API_OBJECTS)
 
 # The API takes doubles, which the kernel's code generation rules out.

@@ -26,7 +26,7 @@ static const struct bloom_spec shapes[] = {
 	{ .capacity = 1000, .fp_rate = BLOOM_MIN_RATE, .layout = BLOOM_LAYOUT_CLASSIC },
 };
 
-static struct bloom_contents *create(u32 shape, enum bloom_hash hash, u64 seed)
+static struct bloom_storage *create(u32 shape, enum bloom_hash hash, u64 seed)
 {
 	struct bloom_spec spec = shapes[shape];
 
@@ -93,7 +93,7 @@ TEST(every_bit_of_a_key_counts_and_none_beside_it)
 	u8 *arena = guarded_arena();
 
 	for (u32 round = 0; round < 66 * HASHES; round++) {
-		struct bloom_contents *filter = create(0, round % HASHES, 1);
+		struct bloom_storage *filter = create(0, round % HASHES, 1);
 		u32 len = round / HASHES == 65 ? BLOOM_NH_CHUNK + 20 : round / HASHES;
 		u8 *key = arena + ARENA_BYTES - len;
 		u64 hash = bloom_hash(&filter->hasher, key, len);
@@ -104,7 +104,7 @@ TEST(every_bit_of_a_key_counts_and_none_beside_it)
 			ASSERT_NE(hash, bloom_hash(&filter->hasher, key, len));
 			key[bit / 8] = 0;
 		}
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
@@ -115,7 +115,7 @@ TEST(blanking_equals_zeroing_a_copy)
 	u64 random = 5;
 
 	for (u32 round = 0; round < 300 * HASHES; round++) {
-		struct bloom_contents *filter = create(0, round % HASHES, round);
+		struct bloom_storage *filter = create(0, round % HASHES, round);
 		u32 len = round / HASHES % 150 + (round < 150 * HASHES ? 0 : 2 * BLOOM_NH_CHUNK);
 		u8 *key = arena + ARENA_BYTES - len;
 
@@ -125,34 +125,34 @@ TEST(blanking_equals_zeroing_a_copy)
 			copy[i] = i < sizeof(blank) ? key[i] & ~blank[i] : key[i];
 		ASSERT_EQ(bloom_hash(&filter->hasher, copy, len),
 			  bloom_hash_blanked(&filter->hasher, key, len, blank));
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
-TEST(a_slice_is_as_long_as_it_may_be)
+TEST(a_chunk_is_as_long_as_it_may_be)
 {
-	u32 lengths[2 * BLOOM_SLICE_KEYS];
+	u32 lengths[2 * BLOOM_CHUNK_KEYS];
 	u64 random = 6;
 
 	for (u32 round = 0; round < 2000; round++) {
-		struct bloom_slice slice = { .lengths = lengths };
+		struct bloom_chunk chunk = { .lengths = lengths };
 		u32 left = 1 + random_below(&random, ARRAY_SIZE(lengths)), count = 1;
 		u64 bytes;
 
 		for (u32 i = 0; i < left; i++)
 			lengths[i] = random_below(&random, 999) ? random_below(&random, 1 << round % 17) : ~0U;
-		for (bytes = lengths[0]; count < min(left, BLOOM_SLICE_KEYS) &&
-		     bytes + lengths[count] <= BLOOM_SLICE_BYTES; count++)
+		for (bytes = lengths[0]; count < min(left, BLOOM_CHUNK_KEYS) &&
+		     bytes + lengths[count] <= BLOOM_CHUNK_BYTES; count++)
 			bytes += lengths[count];
-		ASSERT_EQ(bytes, bloom_cut_slice(&slice, left));
-		ASSERT_EQ(count, slice.count);
+		ASSERT_EQ(bytes, bloom_cut_chunk(&chunk, left));
+		ASSERT_EQ(count, chunk.count);
 	}
 }
 
 /* Keys of few distinct bytes, so that they repeat, ending at the arena's end. */
-static struct bloom_slice random_keys(u64 *random, u8 *arena, u32 *lengths, u32 width)
+static struct bloom_chunk random_keys(u64 *random, u8 *arena, u32 *lengths, u32 width)
 {
-	struct bloom_slice keys = { .end = arena + ARENA_BYTES,
+	struct bloom_chunk keys = { .end = arena + ARENA_BYTES,
 				    .count = random_below(random, MAX_KEYS + 1) };
 	u8 *key = arena + ARENA_BYTES;
 
@@ -177,11 +177,11 @@ static void check_batches(struct __test_metadata *_metadata, bool vector)
 
 	for (u32 round = 0; round < 80 * HASHES * ARRAY_SIZE(shapes); round++) {
 		u32 shape = round / 80 / HASHES, hash = round / 80 % HASHES;
-		struct bloom_contents *batched = create(shape, hash, round);
-		struct bloom_contents *single = create(shape, hash, round);
+		struct bloom_storage *batched = create(shape, hash, round);
+		struct bloom_storage *single = create(shape, hash, round);
 
 		for (u32 turn = 0; turn < 6; turn++) {
-			struct bloom_slice keys = random_keys(&random, arena, lengths, round % 80);
+			struct bloom_chunk keys = random_keys(&random, arena, lengths, round % 80);
 			bool add = turn == 0 || turn == 3;
 			const u8 *key = keys.data;
 			u32 present;
@@ -189,7 +189,7 @@ static void check_batches(struct __test_metadata *_metadata, bool vector)
 			keys.op = add ? BLOOM_OP_TEST_AND_ADD : BLOOM_OP_TEST;
 			keys.sole = random_below(&random, 2);
 			keys.results = results;
-			present = native_slice(batched, keys, vector);
+			present = native_chunk(batched, keys, vector);
 			for (u32 i = 0; i < keys.count; key += lengths[i++]) {
 				bool was = native_apply(single, BLOOM_OP_TEST, key, lengths[i]);
 
@@ -202,8 +202,8 @@ static void check_batches(struct __test_metadata *_metadata, bool vector)
 			ASSERT_EQ(0, present);
 			ASSERT_EQ(0, memcmp(batched->words, single->words, single->spec.bits / 8));
 		}
-		bloom_contents_put(batched);
-		bloom_contents_put(single);
+		bloom_storage_put(batched);
+		bloom_storage_put(single);
 	}
 }
 
@@ -215,7 +215,7 @@ TEST(scalar_batches_equal_test_then_add)
 #ifdef __x86_64__
 TEST(avx2_batches_equal_test_then_add)
 {
-	if (!bloom_host_vector_begin())
+	if (!bloom_env_vector_begin())
 		SKIP(return, "this CPU has no AVX2");
 	check_batches(_metadata, true);
 }
@@ -236,18 +236,18 @@ static bool array_has(const struct bloom_geometry *geometry, const atomic64_t *w
 	return present;
 }
 
-static u32 count_arrays(const struct bloom_contents *filter)
+static u32 count_arrays(const struct bloom_storage *filter)
 {
 	return filter->state ? BLOOM_LEVELS_USED(bloom_levels_state(levels_of(filter))) : 1;
 }
 
-static struct bloom_level array_of(const struct bloom_contents *filter, u32 index)
+static struct bloom_level array_of(const struct bloom_storage *filter, u32 index)
 {
 	return filter->state ? levels_of(filter)->level[index] :
 			       (struct bloom_level){ filter->plan.geometry, filter->words };
 }
 
-static bool filter_has(const struct bloom_contents *filter, const u8 *key, u32 len)
+static bool filter_has(const struct bloom_storage *filter, const u8 *key, u32 len)
 {
 	struct bloom_pieces pieces;
 	bool present = false;
@@ -265,7 +265,7 @@ static bool filter_has(const struct bloom_contents *filter, const u8 *key, u32 l
 }
 
 /* Set nearly all bits, so that many keys lack just one; and forbid writes. */
-static void crowd(struct bloom_contents *filter, u64 *random)
+static void crowd(struct bloom_storage *filter, u64 *random)
 {
 	for (u32 i = 0; i < count_arrays(filter); i++) {
 		struct bloom_level array = array_of(filter, i);
@@ -280,7 +280,7 @@ static void crowd(struct bloom_contents *filter, u64 *random)
 }
 
 /* The lookup is chosen before the filter grows. Keys touch both ends of the arena. */
-static void check_lookups(struct __test_metadata *_metadata, struct bloom_contents *filter,
+static void check_lookups(struct __test_metadata *_metadata, struct bloom_storage *filter,
 			  u32 arrays, u8 *arena)
 {
 	kbloom_lookup_fn *lookup = kbloom_choose_lookup(filter);
@@ -292,15 +292,15 @@ static void check_lookups(struct __test_metadata *_metadata, struct bloom_conten
 		native_apply(filter, BLOOM_OP_ADD, &key, sizeof(key));
 	crowd(filter, &random);
 	for (u32 width = 0; width < 150; width++) {
-		struct bloom_slice keys = random_keys(&random, arena, lengths, width % 3 ? width : 16);
+		struct bloom_chunk keys = random_keys(&random, arena, lengths, width % 3 ? width : 16);
 		const u8 *key = keys.data;
 
 		keys.op = BLOOM_OP_TEST;
-		if (bloom_host_vector_begin())
-			bloom_host_vector_begin()->few_present = width % 2;
+		if (bloom_env_vector_begin())
+			bloom_env_vector_begin()->few_present = width % 2;
 		for (u32 vector = 0; vector < 2; vector++) {
 			keys.results = results[vector];
-			native_slice(filter, keys, vector);
+			native_chunk(filter, keys, vector);
 		}
 		for (u32 i = 0; i < keys.count; key += lengths[i++]) {
 			int present = filter_has(filter, key, lengths[i]);
@@ -315,7 +315,7 @@ static void check_lookups(struct __test_metadata *_metadata, struct bloom_conten
 	}
 	ASSERT_GT(answers[0], 0);
 	ASSERT_GT(answers[1], 0);
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 TEST(all_lookups_agree_on_bits)
@@ -348,7 +348,7 @@ TEST(a_lookup_checks_short_prefixes)
 	const struct bloom_net_key long_key = { .address = { 0x20 }, .bytes = 4 };
 
 	for (u32 grows = 0; grows < 2; grows++) {
-		struct bloom_contents *filter = native_create((struct bloom_spec){
+		struct bloom_storage *filter = native_create((struct bloom_spec){
 			.kind = grows ? BLOOM_KIND_GROWING : BLOOM_KIND_BITS, .capacity = 100,
 			.hash = BLOOM_HASH_NH, .key.type = BLOOM_KEY_NET,
 		}, 1);
@@ -359,7 +359,7 @@ TEST(a_lookup_checks_short_prefixes)
 		ASSERT_EQ(0, lookup(filter, &short_key, sizeof(short_key)));
 		bloom_allow_every_prefix(filter);
 		ASSERT_EQ(1, lookup(filter, &short_key, sizeof(short_key)));
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
@@ -394,14 +394,14 @@ TEST(lookups_follow_a_swap)
 TEST(the_first_key_is_always_new)
 {
 	for (u32 shape = 0; shape < ARRAY_SIZE(shapes); shape++) {
-		struct bloom_contents *filter = native_create(shapes[shape], 3);
+		struct bloom_storage *filter = native_create(shapes[shape], 3);
 
 		for (u32 key = 0; key < 2000; key++) {
 			memset(filter->words, 0, filter->spec.bits / 8);
 			ASSERT_FALSE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &key, 4));
 			ASSERT_TRUE(native_apply(filter, BLOOM_OP_TEST, &key, 4));
 		}
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
@@ -413,8 +413,8 @@ TEST(a_key_that_is_present_writes_nothing)
 	for (u32 i = 0; i < MAX_KEYS; i++)
 		keys[i] = i;
 	for (u32 shape = 0; shape < ARRAY_SIZE(shapes); shape++) {
-		struct bloom_contents *filter = native_create(shapes[shape], 4);
-		struct bloom_slice all = {
+		struct bloom_storage *filter = native_create(shapes[shape], 4);
+		struct bloom_chunk all = {
 			.data = (u8 *)keys, .end = (u8 *)(keys + MAX_KEYS), .width = sizeof(*keys),
 			.count = MAX_KEYS, .op = BLOOM_OP_TEST_AND_ADD, .results = results,
 		};
@@ -424,8 +424,8 @@ TEST(a_key_that_is_present_writes_nothing)
 		ASSERT_EQ(0, mprotect(filter->words, filter->spec.bits / 8, PROT_READ));
 		for (u32 i = 0; i < MAX_KEYS; i++)
 			ASSERT_TRUE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &keys[i], 8));
-		ASSERT_EQ(MAX_KEYS, native_slice(filter, all, true));
-		bloom_contents_put(filter);
+		ASSERT_EQ(MAX_KEYS, native_chunk(filter, all, true));
+		bloom_storage_put(filter);
 	}
 }
 

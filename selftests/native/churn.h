@@ -7,7 +7,7 @@
 
 #define WINDOW_NS 1000000
 
-static inline struct bloom_contents *slots_for(u64 capacity, u64 window_ns, u32 flags)
+static inline struct bloom_storage *slots_for(u64 capacity, u64 window_ns, u32 flags)
 {
 	struct bloom_spec spec = { capacity, window_ns ? 0 : BLOOM_SLOTS_RATE, .window_ns = window_ns,
 				   .flags = flags, .kind = BLOOM_KIND_SLOTS, .hash = BLOOM_HASH_NH };
@@ -18,7 +18,7 @@ static inline struct bloom_contents *slots_for(u64 capacity, u64 window_ns, u32 
 /* Stay exactly at capacity, by expiry or else by removal, and count the adds that find no room. */
 static inline u64 misfits_in_churn(u64 capacity, u64 window_ns, u64 adds)
 {
-	struct bloom_contents *filter = slots_for(capacity, window_ns, 0);
+	struct bloom_storage *filter = slots_for(capacity, window_ns, 0);
 	struct key_source fresh = key_source(filter, COUNTERS), oldest = fresh;
 	u64 misfits = 0;
 
@@ -30,7 +30,7 @@ static inline u64 misfits_in_churn(u64 capacity, u64 window_ns, u64 adds)
 		misfits += native_apply_hash(filter, BLOOM_OP_TEST_AND_ADD, next_hash(&fresh)) < 0;
 	}
 	misfits += native_info(filter).evictions;
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 	return misfits;
 }
 

@@ -18,7 +18,7 @@ struct key_source {
 	struct bloom_pieces prefix;
 };
 
-static inline struct key_source key_source(const struct bloom_contents *filter, enum family family)
+static inline struct key_source key_source(const struct bloom_storage *filter, enum family family)
 {
 	static const char url[] = "https://www.example.org/catalogue/2026/archive/items/view?page=1&id=";
 	struct key_source source = { &filter->hasher, family };
@@ -68,7 +68,7 @@ static inline u64 next_hash(struct key_source *source)
 }
 
 /* Apply @op to the next @count keys, and return how many were present. */
-static inline u64 apply_next(struct bloom_contents *filter, struct key_source *source,
+static inline u64 apply_next(struct bloom_storage *filter, struct key_source *source,
 			     enum bloom_op op, u64 count)
 {
 	u64 present = 0;

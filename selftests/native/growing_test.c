@@ -16,13 +16,13 @@
 #define PROBES	4000000
 #endif
 
-static struct bloom_contents *growing(u64 capacity, double rate, enum bloom_hash hash)
+static struct bloom_storage *growing(u64 capacity, double rate, enum bloom_hash hash)
 {
 	return native_create((struct bloom_spec){ capacity, rate * BLOOM_RATE_ONE,
 						  .kind = BLOOM_KIND_GROWING, .hash = hash }, 1);
 }
 
-static u64 numbers(struct bloom_contents *filter, enum bloom_op op, u64 first, u64 count)
+static u64 numbers(struct bloom_storage *filter, enum bloom_op op, u64 first, u64 count)
 {
 	u64 present = 0;
 
@@ -31,7 +31,7 @@ static u64 numbers(struct bloom_contents *filter, enum bloom_op op, u64 first, u
 	return present;
 }
 
-static u64 bits_of(const struct bloom_contents *filter)
+static u64 bits_of(const struct bloom_storage *filter)
 {
 	u64 bits = 0;
 
@@ -50,7 +50,7 @@ TEST(the_rate_holds_and_no_key_is_lost)
 	} cases[] = { { 1, 0.5 }, { 10, 0.01, BLOOM_HASH_SIPHASH }, { 100, 1e-3, BLOOM_HASH_NH } };
 
 	for (u32 i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct bloom_contents *filter = growing(cases[i].first, cases[i].rate, cases[i].hash);
+		struct bloom_storage *filter = growing(cases[i].first, cases[i].rate, cases[i].hash);
 		u64 keys = 21845 * cases[i].first;
 		double lost = numbers(filter, BLOOM_OP_TEST_AND_ADD, 0, keys);
 		double wrong = numbers(filter, BLOOM_OP_TEST, ABSENT, PROBES);
@@ -61,20 +61,20 @@ TEST(the_rate_holds_and_no_key_is_lost)
 		EXPECT_LE(wrong / PROBES, cases[i].rate);
 		EXPECT_GT(wrong / PROBES, cases[i].rate / 10);
 		EXPECT_EQ(keys, numbers(filter, BLOOM_OP_TEST, 0, keys));
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
 TEST(it_grows_only_past_its_capacity_and_within_bounds)
 {
-	struct bloom_contents *filter = growing(1000, 1e-3, BLOOM_HASH_NH);
+	struct bloom_storage *filter = growing(1000, 1e-3, BLOOM_HASH_NH);
 	u64 first_bits = bits_of(filter);
 
 	numbers(filter, BLOOM_OP_ADD, 0, 1000);
 	EXPECT_EQ(first_bits, bits_of(filter));
 	numbers(filter, BLOOM_OP_ADD, 0, 1000000);
 	EXPECT_LE(bits_of(filter), 3.5 * 1000000 * -log(1e-3) / M_LN2 / M_LN2);
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 TEST(the_levels_never_promise_more_than_was_asked)
@@ -100,29 +100,29 @@ TEST(batches_equal_single_keys)
 {
 	for (int mode = 0; mode < 12; mode++) {
 		double rate = ((double[]){ 0.01, 1e-5, 1e-9 })[mode / 4];
-		struct bloom_contents *one = growing(700, rate, BLOOM_HASH_NH);
-		struct bloom_contents *many = growing(700, rate, BLOOM_HASH_NH);
-		u64 keys[BLOOM_SLICE_KEYS], random = mode;
-		u8 results[BLOOM_SLICE_KEYS];
+		struct bloom_storage *one = growing(700, rate, BLOOM_HASH_NH);
+		struct bloom_storage *many = growing(700, rate, BLOOM_HASH_NH);
+		u64 keys[BLOOM_CHUNK_KEYS], random = mode;
+		u8 results[BLOOM_CHUNK_KEYS];
 
 		for (int round = 1; round < 600; round++) {
-			struct bloom_slice slice = {
+			struct bloom_chunk chunk = {
 				.data = (u8 *)keys, .width = sizeof(*keys), .sole = mode & 1,
 				.op = random_below(&random, 3), .results = results,
 			};
-			u32 count = 1 + random_below(&random, BLOOM_SLICE_KEYS);
+			u32 count = 1 + random_below(&random, BLOOM_CHUNK_KEYS);
 
 			for (u32 i = 0; i < count; i++)
 				keys[i] = random_below(&random, round * 300);
-			bloom_cut_slice(&slice, count);
-			native_slice(many, slice, mode & 2);
+			bloom_cut_chunk(&chunk, count);
+			native_chunk(many, chunk, mode & 2);
 			for (u32 i = 0; i < count; i++)
-				ASSERT_EQ(native_apply(one, slice.op, &keys[i], sizeof(*keys)), results[i]);
+				ASSERT_EQ(native_apply(one, chunk.op, &keys[i], sizeof(*keys)), results[i]);
 		}
 		ASSERT_EQ(BLOOM_LEVELS_STATE(5, 5), levels_of(many)->state.counter);
 		ASSERT_EQ(0, memcmp(levels_of(one)->keys, levels_of(many)->keys, sizeof(levels_of(one)->keys)));
-		bloom_contents_put(one);
-		bloom_contents_put(many);
+		bloom_storage_put(one);
+		bloom_storage_put(many);
 	}
 }
 
@@ -130,15 +130,15 @@ static bool stop;
 
 static void *repeat_one_key(void *filter)
 {
-	static const u64 keys[BLOOM_SLICE_KEYS];
-	u8 results[BLOOM_SLICE_KEYS];
+	static const u64 keys[BLOOM_CHUNK_KEYS];
+	u8 results[BLOOM_CHUNK_KEYS];
 
 	while (!READ_ONCE(stop)) {
-		struct bloom_slice slice = { .data = (u8 *)keys, .width = sizeof(*keys), .sole = true,
+		struct bloom_chunk chunk = { .data = (u8 *)keys, .width = sizeof(*keys), .sole = true,
 					     .op = BLOOM_OP_ADD, .results = results };
 
-		bloom_cut_slice(&slice, BLOOM_SLICE_KEYS);
-		native_slice(filter, slice, false);
+		bloom_cut_chunk(&chunk, BLOOM_CHUNK_KEYS);
+		native_chunk(filter, chunk, false);
 	}
 	return NULL;
 }
@@ -147,7 +147,7 @@ static void *repeat_one_key(void *filter)
 TEST(a_clear_during_a_batch_leaves_the_count_right)
 {
 	for (int round = 0; round < 20; round++) {
-		struct bloom_contents *filter = growing(1000, 1e-3, BLOOM_HASH_NH);
+		struct bloom_storage *filter = growing(1000, 1e-3, BLOOM_HASH_NH);
 		pthread_t thread;
 
 		stop = false;
@@ -158,7 +158,7 @@ TEST(a_clear_during_a_batch_leaves_the_count_right)
 		pthread_join(thread, NULL);
 		ASSERT_GE(levels_of(filter)->keys[0].counter, 0);
 		ASSERT_EQ(0, levels_of(filter)->booked.counter);
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
@@ -183,7 +183,7 @@ TEST(a_net_filter_errs_as_asked_after_sixteen_tries)
 {
 	for (u8 kind = BLOOM_KIND_BITS; kind <= BLOOM_KIND_GROWING; kind += 2) {
 		struct bloom_spec spec = { 8000, BLOOM_RATE_ONE / 100, .kind = kind, .key.type = BLOOM_KEY_NET };
-		struct bloom_contents *filter = native_create(spec, 1);
+		struct bloom_storage *filter = native_create(spec, 1);
 		u64 random = 1, wrong = 0, probes = PROBES / 16;
 		struct bloom_net_key key;
 		u8 address[16];
@@ -206,7 +206,7 @@ TEST(a_net_filter_errs_as_asked_after_sixteen_tries)
 		TH_LOG("%.3g", (double)wrong / probes);
 		EXPECT_LE(wrong, probes / 100);
 		EXPECT_GT(wrong, probes / 1000);
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 

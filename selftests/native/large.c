@@ -9,11 +9,11 @@
 
 #define BATCH 250
 
-static u64 apply_range(struct bloom_contents *filter, bool add, u64 first, u64 count)
+static u64 apply_range(struct bloom_storage *filter, bool add, u64 first, u64 count)
 {
 	u64 keys[BATCH], present = 0;
 	u8 results[BATCH];
-	struct bloom_slice all = {
+	struct bloom_chunk all = {
 		.data = (u8 *)keys, .end = (u8 *)(keys + BATCH), .width = sizeof(*keys), .count = BATCH,
 		.op = add ? BLOOM_OP_ADD : BLOOM_OP_TEST, .sole = true, .results = results,
 	};
@@ -21,7 +21,7 @@ static u64 apply_range(struct bloom_contents *filter, bool add, u64 first, u64 c
 	for (u64 at = first; at < first + count; at += BATCH) {
 		for (u32 i = 0; i < BATCH; i++)
 			keys[i] = at + i;
-		present += native_slice(filter, all, true);
+		present += native_chunk(filter, all, true);
 	}
 	return present;
 }
@@ -30,7 +30,7 @@ static void check_500_million(struct __test_metadata *_metadata, enum bloom_layo
 			      enum bloom_hash hash, double rate, u64 probes)
 {
 	struct bloom_spec spec = { 500000000, rate * BLOOM_RATE_ONE, .layout = layout, .hash = hash };
-	struct bloom_contents *filter = native_create(spec, 1);
+	struct bloom_storage *filter = native_create(spec, 1);
 	u64 got;
 
 	ASSERT_GT(filter->spec.bits, 1ULL << 32);
@@ -71,7 +71,7 @@ TEST_F_TIMEOUT(large, blocked_one_in_a_million, 1800)
 TEST_F_TIMEOUT(large, one_in_a_billion, 3600)
 {
 	const u64 probes = 20000000000ULL;
-	struct bloom_contents *filter = native_create((struct bloom_spec){ 100000, .hash = variant->hash }, 1);
+	struct bloom_storage *filter = native_create((struct bloom_spec){ 100000, .hash = variant->hash }, 1);
 	u64 got;
 
 	apply_range(filter, true, 0, 100000);
@@ -112,7 +112,7 @@ TEST_F_TIMEOUT(slots, under_one_add_in_ten_million_finds_no_room, 1800)
 TEST_F_TIMEOUT(slots, a_full_window_errs_under_once_in_a_billion, 3600)
 {
 	const u64 probes = 20000000000ULL;
-	struct bloom_contents *filter = slots_for(1000, WINDOW_NS, 0);
+	struct bloom_storage *filter = slots_for(1000, WINDOW_NS, 0);
 	struct key_source source = key_source(filter, COUNTERS);
 	u64 got;
 
@@ -137,7 +137,7 @@ TEST_F_TIMEOUT(slots, exactly_one_copy_is_new_in_a_window, 1800)
 #define RACE_KEYS	1000
 #define RACE_ROUNDS	50000
 
-static struct bloom_contents *raced;
+static struct bloom_storage *raced;
 static u32 arrivals;
 
 /* Each writer offers its own half of the keys, all distinct. */

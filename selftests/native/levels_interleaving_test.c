@@ -17,26 +17,26 @@
 #define LEVELS		3
 #define CAPACITY	100
 
-struct bloom_vector_space *bloom_host_vector_begin(void)
+struct bloom_vector_space *bloom_env_vector_begin(void)
 {
 	abort();
 }
 
-void bloom_host_vector_end(void)
+void bloom_env_vector_end(void)
 {
 }
 
-/* A slice here is one hash, which is less than the vector code takes. */
-void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words, struct bloom_slice *slice)
+/* A chunk here is one hash, which is less than the vector code takes. */
+void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words, struct bloom_chunk *chunk)
 {
 }
 
-u32 bloom_take_hashes(struct bloom_slice *slice, u64 hashes[BLOOM_GROUP])
+u32 bloom_take_hashes(struct bloom_chunk *chunk, u64 hashes[BLOOM_GROUP])
 {
-	u32 count = slice->count;
+	u32 count = chunk->count;
 
-	memmove(hashes, slice->data, count * sizeof(u64));
-	slice->count = 0;
+	memmove(hashes, chunk->data, count * sizeof(u64));
+	chunk->count = 0;
 	return count;
 }
 
@@ -90,7 +90,7 @@ static u32 run_caller(int i)
 	static struct bloom_vector_space space;
 	struct bloom_levels_caller caller = {};
 	u8 present;
-	struct bloom_slice slice = {
+	struct bloom_chunk chunk = {
 		.data = (const u8 *)&key, .count = 1, .op = scene.calls[i].op, .results = &present,
 		.vector = &space,
 	};
@@ -98,8 +98,8 @@ static u32 run_caller(int i)
 	if (scene.naive)
 		return older_then_last();
 	if (!scene.calls[i].batch)
-		return bloom_levels_apply(&world.levels, &caller, slice.op, key);
-	return bloom_levels_batch(&world.levels, &slice) ? BLOOM_LEVEL_NO_ROOM : present;
+		return bloom_levels_apply(&world.levels, &caller, chunk.op, key);
+	return bloom_levels_batch(&world.levels, &chunk) ? BLOOM_LEVEL_NO_ROOM : present;
 }
 
 static bool step_caller(int i)
@@ -245,7 +245,7 @@ TEST(a_booking_never_takes_the_last_room)
 	}
 }
 
-/* A slice that stalls goes on to put its keys into every level that was added meanwhile. */
+/* A chunk that stalls goes on to put its keys into every level that was added meanwhile. */
 TEST(a_booking_holds_room_in_later_levels)
 {
 	start_with_room(50, true);

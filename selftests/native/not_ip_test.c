@@ -5,7 +5,7 @@
 #include "keying.h"
 
 /* Each of these says that it has 28 bytes. */
-static const struct contents {
+static const struct storage {
 	u16 type;
 	u8 start[6];
 } sized[] = {
@@ -16,13 +16,13 @@ static const struct contents {
 	{ ETH_P_PPP_DISC, { 0x11, 9, 0, 0, 0, 22 } },
 }, lldp = { ETH_P_LLDP };
 
-static struct frame frame_of(struct contents contents, u32 len, u16 vlan)
+static struct frame frame_of(struct storage storage, u32 len, u16 vlan)
 {
 	struct frame frame = make_frame((struct recipe){ .vlans = { vlan } });
 
 	memset(frame.bytes + frame.network, 0, len);
-	put_be16(frame.bytes + frame.network - ETH_TLEN, contents.type);
-	memcpy(frame.bytes + frame.network, contents.start, sizeof(contents.start));
+	put_be16(frame.bytes + frame.network - ETH_TLEN, storage.type);
+	memcpy(frame.bytes + frame.network, storage.start, sizeof(storage.start));
 	frame.len = frame.network + len;
 	return frame;
 }
@@ -54,7 +54,7 @@ TEST(only_certain_padding_is_left_out)
 
 TEST(a_switch_tag_is_not_taken_for_a_length)
 {
-	struct frame frame = frame_of((struct contents){ 8, { 0, 1, 8, 6 } }, 46, 0);
+	struct frame frame = frame_of((struct storage){ 8, { 0, 1, 8, 6 } }, 46, 0);
 
 	for (u32 at = frame.network + 8; at < frame.len; at++)
 		ASSERT_EQ(0, ignored_bits(&frame, at, packet));

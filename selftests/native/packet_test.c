@@ -87,10 +87,10 @@ TEST(flows_have_the_bytes_of_the_header_file)
 
 TEST(a_biflow_has_no_direction)
 {
-	for (int same_host = 0; same_host < 2; same_host++) {
+	for (int same_env = 0; same_env < 2; same_env++) {
 		struct frame out = make_frame((struct recipe){ true, IPPROTO_UDP }), back;
 
-		out.bytes[out.network + 39] = 2 - same_host;
+		out.bytes[out.network + 39] = 2 - same_env;
 		back = out;
 		SWAP(back.bytes[back.network + 23], back.bytes[back.network + 39]);
 		put_be16(back.bytes + back.transport, 53);

@@ -13,7 +13,7 @@
 #define ROUNDS_PER_TIME_CHECK	1024
 
 struct race {
-	struct bloom_contents *filter;
+	struct bloom_storage *filter;
 	u64 rounds;
 	time_t end;
 	unsigned int arrivals;
@@ -85,7 +85,7 @@ static inline void expect_exactly_one_new(struct __test_metadata *_metadata, u64
 	EXPECT_EQ(0, race.new_twice);
 	EXPECT_EQ(0, race.not_one_slot);
 	EXPECT_TRUE(race.wins[0] && race.wins[1]);
-	bloom_contents_put(race.filter);
+	bloom_storage_put(race.filter);
 }
 
 #endif

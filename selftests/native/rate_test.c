@@ -36,14 +36,14 @@ static struct bloom_spec spec_for(const FIXTURE_VARIANT(rate) * variant, u64 cap
 static u64 trial(struct __test_metadata *_metadata, struct bloom_spec spec, u64 seed,
 		 enum family family, u64 probes)
 {
-	struct bloom_contents *filter = native_create(spec, seed);
+	struct bloom_storage *filter = native_create(spec, seed);
 	struct key_source adding = key_source(filter, family), testing = adding;
 	u64 false_positives;
 
 	apply_next(filter, &adding, BLOOM_OP_ADD, spec.capacity);
 	ASSERT_EQ(spec.capacity, apply_next(filter, &testing, BLOOM_OP_TEST, spec.capacity));
 	false_positives = apply_next(filter, &testing, BLOOM_OP_TEST, probes);
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 	return false_positives;
 }
 
@@ -115,7 +115,7 @@ TEST_F_TIMEOUT(rate, follows_the_model, 300)
 TEST_F_TIMEOUT(rate, for_two_fields_that_count, 300)
 {
 	for (u32 pair = 0; pair < 36; pair++) {
-		struct bloom_contents *filter = native_create(spec_for(variant, 1 << 15, 1e-2), pair);
+		struct bloom_storage *filter = native_create(spec_for(variant, 1 << 15, 1e-2), pair);
 		u32 key[6] = {}, got = 0;
 
 		for (u32 i = 0; pair / 6 < pair % 6 && i < 1 << 16; i++) {
@@ -127,7 +127,7 @@ TEST_F_TIMEOUT(rate, for_two_fields_that_count, 300)
 				got += native_apply(filter, BLOOM_OP_TEST, key, sizeof(key));
 		}
 		ASSERT_LE(got, 328 + chance_allows(328));
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
@@ -138,7 +138,7 @@ TEST_F_TIMEOUT(rate, for_a_counter_at_every_bit, 300)
 	u64 all = 0;
 
 	for (u32 round = 0; round < 2 * 176; round++) {
-		struct bloom_contents *filter = native_create(spec_for(variant, keys, 1e-2), round);
+		struct bloom_storage *filter = native_create(spec_for(variant, keys, 1e-2), round);
 		u32 bit = round / 2, got = 0;
 
 		for (u32 i = 0; i < 2 * keys; i++) {
@@ -151,7 +151,7 @@ TEST_F_TIMEOUT(rate, for_a_counter_at_every_bit, 300)
 		}
 		ASSERT_LE(got, 82 + chance_allows(82));
 		all += got;
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 	ASSERT_LE(all, 2 * 176 * keys / 100);
 }
@@ -162,21 +162,21 @@ TEST(counters_that_jhash_confuses_stay_apart)
 	const u64 pairs[][2] = {
 		{ 177207889, 460464052 }, { 17313416, 69345603 }, { 160504536, 77056525 },
 	};
-	struct bloom_contents *filter = native_create((struct bloom_spec){ 10, BLOOM_MIN_RATE }, 1);
+	struct bloom_storage *filter = native_create((struct bloom_spec){ 10, BLOOM_MIN_RATE }, 1);
 
 	for (u32 i = 0; i < 6; i++) {
 		__le64 key = htole64(pairs[i / 2][i % 2]);
 
 		EXPECT_FALSE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &key, sizeof(key)));
 	}
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 TEST(bits_past_four_billion_are_used_evenly)
 {
 	struct bloom_geometry classic = { .bits = BLOOM_MAX_BITS };
 	struct bloom_geometry blocked = bloom_make_geometry(BLOOM_LAYOUT_BLOCKED, BLOOM_MAX_BITS, 8);
-	struct bloom_contents *filter = native_create((struct bloom_spec){ .capacity = 1 }, 1);
+	struct bloom_storage *filter = native_create((struct bloom_spec){ .capacity = 1 }, 1);
 	struct key_source source = key_source(filter, COUNTERS);
 	const u64 words_per_part = (1ULL << 32) / BLOOM_WORD_BITS;
 	struct bloom_probe probe[2];
@@ -191,7 +191,7 @@ TEST(bits_past_four_billion_are_used_evenly)
 	}
 	for (int i = 0; i < 32; i++)
 		ASSERT_LE(abs(parts[i / 16][i % 16] - 10000), chance_allows(10000));
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 TEST_HARNESS_MAIN

@@ -32,20 +32,20 @@ static void start(struct bloom_filter *filter, enum bloom_kind kind)
 	memset(filter, 0, sizeof(*filter));
 	if (bloom_filter_init(filter, &spec, false))
 		abort();
-	bloom_host_set_time(filter->contents->host, 0);
-	native_advance(filter->contents, 0);
+	bloom_env_set_time(filter->storage->env, 0);
+	native_advance(filter->storage, 0);
 }
 
 static int number(struct bloom_filter *filter, enum bloom_op op, s64 key)
 {
-	return native_apply(filter->contents, op, &key, sizeof(key));
+	return native_apply(filter->storage, op, &key, sizeof(key));
 }
 
 /* The first word is the time of day at the export. Returns what the import does. */
 static int save_and_load(struct bloom_filter *from, struct bloom_filter *to, s64 on_disk)
 {
-	const struct bloom_contents *contents = from->contents;
-	u64 bytes = contents->spec.bits / 8 + bloom_extra_bytes(&contents->spec, &contents->plan);
+	const struct bloom_storage *storage = from->storage;
+	u64 bytes = storage->spec.bits / 8 + bloom_extra_bytes(&storage->spec, &storage->plan);
 	struct bloom_range range = { .flags = BLOOM_RANGE_F_EXTRA, .length = bytes };
 	__le64 *words = malloc(bytes);
 	int err;
@@ -65,7 +65,7 @@ static void watch_keys_go(struct __test_metadata *_metadata, struct bloom_filter
 			  s64 last_key, s64 loaded, s64 longest_life)
 {
 	for (s64 now = 0; now <= longest_life + GAP; now += GAP - MINUTE) {
-		native_advance(filter->contents, now);
+		native_advance(filter->storage, now);
 		for (s64 key = 0; key <= last_key; key += GAP) {
 			s64 age = loaded + now - key;
 
@@ -80,10 +80,10 @@ static void watch_keys_go(struct __test_metadata *_metadata, struct bloom_filter
 static void fill_until(struct bloom_filter *filter, s64 end)
 {
 	for (s64 key = 0; key <= end; key += GAP) {
-		native_advance(filter->contents, key);
+		native_advance(filter->storage, key);
 		number(filter, BLOOM_OP_ADD, key);
 	}
-	native_advance(filter->contents, end);
+	native_advance(filter->storage, end);
 }
 
 TEST_F(saved, time_on_disk_counts_and_a_clock_that_went_back_does_not)
@@ -117,12 +117,12 @@ TEST_F(saved, many_saves_neither_shorten_a_life_nor_lengthen_it)
 		struct bloom_filter *next = &filters[run & 1];
 
 		ASSERT_EQ(0, number(filter, BLOOM_OP_TEST_AND_ADD, now));
-		native_advance(filter->contents, MINUTE);
+		native_advance(filter->storage, MINUTE);
 		start(next, variant->kind);
 		ASSERT_EQ(0, save_and_load(filter, next, GAP - MINUTE));
 		bloom_filter_exit(filter);
 		filter = next;
-		native_advance(filter->contents, 0);
+		native_advance(filter->storage, 0);
 		for (s64 key = 0; key <= now; key += GAP) {
 			if (now + GAP - key <= WINDOW - MARGIN)
 				ASSERT_EQ(1, number(filter, BLOOM_OP_TEST, key));
@@ -162,10 +162,10 @@ TEST(a_loaded_window_of_bits_is_full_just_at_its_capacity)
 			number(&saved, BLOOM_OP_ADD, key++);
 		ASSERT_EQ(0, save_and_load(&saved, &loaded, 0));
 		number(&loaded, BLOOM_OP_ADD, key++);
-		ASSERT_EQ(0, native_info(loaded.contents).early_rotations);
+		ASSERT_EQ(0, native_info(loaded.storage).early_rotations);
 		while (key < 120)
 			number(&loaded, BLOOM_OP_ADD, key++);
-		ASSERT_EQ(1, native_info(loaded.contents).early_rotations);
+		ASSERT_EQ(1, native_info(loaded.storage).early_rotations);
 		bloom_filter_exit(&saved);
 		bloom_filter_exit(&loaded);
 	}

@@ -127,7 +127,7 @@ TEST(the_estimate_of_keys_follows_the_fill)
 {
 	for (enum bloom_layout layout = 1; layout <= 2; layout++) {
 		struct bloom_spec spec = { .capacity = 100000, .layout = layout };
-		struct bloom_contents *filter = native_create(spec, 1);
+		struct bloom_storage *filter = native_create(spec, 1);
 		u64 key = 0, set_bits, estimate;
 
 		ASSERT_EQ(0, bloom_estimate_keys(&filter->plan.geometry, 0));
@@ -141,7 +141,7 @@ TEST(the_estimate_of_keys_follows_the_fill)
 			ASSERT_LE(llabs((s64)(estimate - keys)), keys / 100);
 		}
 		ASSERT_LT(bloom_estimate_keys(&filter->plan.geometry, filter->spec.bits), 4000000);
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 

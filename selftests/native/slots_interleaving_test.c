@@ -67,7 +67,7 @@ static struct outcome {
 	u64 states, new_twice, never_new, unbalanced, false_negatives, ghosts, twins_left;
 } outcome;
 
-u64 bloom_host_now(const struct bloom_host *host)
+u64 bloom_env_now(const struct bloom_env *env)
 {
 	return SHARED(world.now) * TICK_NS;
 }

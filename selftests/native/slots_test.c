@@ -14,7 +14,7 @@
 #define TICK_NS		(WINDOW_NS / 8ULL)
 #define TICKS_ROUND	(1ULL << 30)
 
-static int number(struct bloom_contents *filter, enum bloom_op op, u64 key)
+static int number(struct bloom_storage *filter, enum bloom_op op, u64 key)
 {
 	return native_apply(filter, op, &key, sizeof(key));
 }
@@ -26,7 +26,7 @@ TEST(a_key_lives_its_window_and_at_most_an_eighth_more)
 	u64 random = 1;
 
 	for (u32 i = 0; i < ARRAY_SIZE(windows); i++) {
-		struct bloom_contents *filter = slots_for(10, windows[i], 0);
+		struct bloom_storage *filter = slots_for(10, windows[i], 0);
 		u64 window = windows[i], now = 0;
 
 		for (u64 key = 0; key < 200; key++) {
@@ -40,13 +40,13 @@ TEST(a_key_lives_its_window_and_at_most_an_eighth_more)
 			for (u64 old = 0; old <= key; old++)
 				ASSERT_EQ(0, number(filter, BLOOM_OP_TEST, old));
 		}
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
 static bool survives(u32 flags, enum bloom_op op)
 {
-	struct bloom_contents *filter = slots_for(10, WINDOW_NS, flags);
+	struct bloom_storage *filter = slots_for(10, WINDOW_NS, flags);
 
 	number(filter, BLOOM_OP_ADD, 1);
 	native_advance(filter, WINDOW_NS);
@@ -68,13 +68,13 @@ TEST(only_add_and_refresh_extend_a_life)
 
 static bool is_there_after(u64 ticks)
 {
-	struct bloom_contents *filter = slots_for(10, WINDOW_NS, 0);
+	struct bloom_storage *filter = slots_for(10, WINDOW_NS, 0);
 	bool present;
 
 	number(filter, BLOOM_OP_ADD, 1);
 	native_advance(filter, ticks * TICK_NS);
 	present = number(filter, BLOOM_OP_TEST_AND_ADD, 1);
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 	return present;
 }
 
@@ -94,7 +94,7 @@ TEST(no_idle_spell_brings_a_key_back_until_the_ticks_come_round)
 TEST(lives_and_room_are_the_same_as_the_ticks_wrap)
 {
 	for (u64 first = TICKS_ROUND - 12; first < TICKS_ROUND + 12; first++) {
-		struct bloom_contents *filter = slots_for(100, WINDOW_NS, 0);
+		struct bloom_storage *filter = slots_for(100, WINDOW_NS, 0);
 		u64 at_start = filter->kind->read_clock(filter).number;
 
 		for (u64 age = 0; age <= 9; age++) {
@@ -104,14 +104,14 @@ TEST(lives_and_room_are_the_same_as_the_ticks_wrap)
 			ASSERT_EQ(100, native_info(filter).estimated_keys);
 		}
 		ASSERT_EQ(0, native_info(filter).evictions);
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
 TEST(a_full_table_says_so_or_gives_up_its_oldest)
 {
 	struct bloom_spec spec = { 1, .bits = 512, .kind = BLOOM_KIND_SLOTS };
-	struct bloom_contents *ageless = native_create(spec, 1), *windowed;
+	struct bloom_storage *ageless = native_create(spec, 1), *windowed;
 
 	spec.window_ns = WINDOW_NS;
 	spec.bits = 1024;
@@ -147,7 +147,7 @@ TEST_F_TIMEOUT(load, within_capacity_there_is_room, 300)
 
 TEST(overload_evicts_and_keeps_the_newest_keys_and_the_rate)
 {
-	struct bloom_contents *filter = slots_for(1000, WINDOW_NS, 0);
+	struct bloom_storage *filter = slots_for(1000, WINDOW_NS, 0);
 	struct key_source source = key_source(filter, COUNTERS), newest;
 
 	ASSERT_EQ(0, apply_next(filter, &source, BLOOM_OP_TEST_AND_ADD, 100000));
@@ -178,7 +178,7 @@ TEST(errors_follow_the_model_in_every_part_of_the_fingerprint)
 
 	for (u32 round = 0; round < 6; round++) {
 		u32 timed = round / 3, bits = timed ? 34 : 32, shift = round % 3 * (bits - 12) / 2;
-		struct bloom_contents *filter = slots_for(2 * keys, timed * WINDOW_NS, 0);
+		struct bloom_storage *filter = slots_for(2 * keys, timed * WINDOW_NS, 0);
 		u64 left_buckets = filter->spec.bits / (timed ? 1024 : 512), got = 0;
 		double expected = (double)probes * keys / left_buckets / 0x1p12, reported;
 
@@ -189,7 +189,7 @@ TEST(errors_follow_the_model_in_every_part_of_the_fingerprint)
 		reported = ldexp(native_info(filter).estimated_fp_rate, bits - 12) / BLOOM_RATE_ONE;
 		ASSERT_LE((u64)fabs(got - expected), chance_allows(expected));
 		ASSERT_TRUE(fabs(reported * probes - expected) < expected / 100);
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
@@ -200,7 +200,7 @@ TEST(bits_a_key)
 	ASSERT_LE(slots_for(200000, 0, 0)->spec.bits, 60 * 200000);
 }
 
-static ssize_t import_all(struct bloom_contents *to, struct bloom_contents *from)
+static ssize_t import_all(struct bloom_storage *to, struct bloom_storage *from)
 {
 	__le64 *words = calloc(from->plan.words, sizeof(*words));
 	ssize_t count = from->kind->export(from, 0, words, from->plan.words);
@@ -212,7 +212,7 @@ static ssize_t import_all(struct bloom_contents *to, struct bloom_contents *from
 
 TEST(tables_merge_up_to_their_capacity)
 {
-	struct bloom_contents *ours = slots_for(100000, 0, 0), *theirs = slots_for(100000, 0, 0);
+	struct bloom_storage *ours = slots_for(100000, 0, 0), *theirs = slots_for(100000, 0, 0);
 
 	for (u64 key = 0; key < 60000; key++) {
 		number(ours, BLOOM_OP_ADD, key);
@@ -226,7 +226,7 @@ TEST(tables_merge_up_to_their_capacity)
 
 TEST(even_a_full_table_loads_whole)
 {
-	struct bloom_contents *full = slots_for(1000, 0, 0), *copy = slots_for(1000, 0, 0);
+	struct bloom_storage *full = slots_for(1000, 0, 0), *copy = slots_for(1000, 0, 0);
 
 	for (u64 key = 0; key < 20000; key++)
 		number(full, BLOOM_OP_ADD, key);
@@ -246,8 +246,8 @@ TEST(even_a_full_table_loads_whole)
 TEST(in_a_merge_of_windows_each_key_keeps_its_younger_age)
 {
 	for (u64 lead = 0; lead < 30 * TENTH_NS; lead += 3 * TENTH_NS) {
-		struct bloom_contents *ours = slots_for(1000, WINDOW_NS, 0);
-		struct bloom_contents *theirs = slots_for(1000, WINDOW_NS, 0);
+		struct bloom_storage *ours = slots_for(1000, WINDOW_NS, 0);
+		struct bloom_storage *theirs = slots_for(1000, WINDOW_NS, 0);
 		u64 merged = TENTHS + lead / TENTH_NS % 7;
 
 		for (u64 now = 1; now <= merged; now++) {
@@ -271,8 +271,8 @@ TEST(in_a_merge_of_windows_each_key_keeps_its_younger_age)
 					ASSERT_EQ(age <= 80, number(ours, BLOOM_OP_TEST, key));
 			}
 		}
-		bloom_contents_put(ours);
-		bloom_contents_put(theirs);
+		bloom_storage_put(ours);
+		bloom_storage_put(theirs);
 	}
 }
 

@@ -13,12 +13,12 @@
 #define WINDOW_NS	80000000
 #define SOURCES		4
 
-static int count(const struct bloom_contents *contents, u64 hash, u32 place)
+static int count(const struct bloom_storage *storage, u64 hash, u32 place)
 {
-	return bloom_count_repeat(&(struct bloom_repeat){ contents, NULL, hash, place });
+	return bloom_count_repeat(&(struct bloom_repeat){ storage, NULL, hash, place });
 }
 
-static struct bloom_contents *create(u8 kind, u32 flags, u64 capacity)
+static struct bloom_storage *create(u8 kind, u32 flags, u64 capacity)
 {
 	struct bloom_spec spec = { capacity, kind == BLOOM_KIND_BITS ? 1e-9 * BLOOM_RATE_ONE : 0,
 				   .window_ns = WINDOW_NS, .kind = kind, .flags = flags };
@@ -120,7 +120,7 @@ TEST(only_tcp_with_no_payload_is_bare)
 TEST(within_a_window_a_segment_passes_as_often_as_one_place_had_it)
 {
 	for (int variant = 0; variant < 4; variant++) {
-		struct bloom_contents *filter = create(variant & 1 ? BLOOM_KIND_BITS : BLOOM_KIND_SLOTS,
+		struct bloom_storage *filter = create(variant & 1 ? BLOOM_KIND_BITS : BLOOM_KIND_SLOTS,
 						       variant & 2 ? BLOOM_SPEC_F_REFRESH : 0, 100000);
 		u32 seen[1 << 13][SOURCES] = {}, passed[1 << 13] = {};
 		u64 random = 1;
@@ -135,12 +135,12 @@ TEST(within_a_window_a_segment_passes_as_often_as_one_place_had_it)
 			ASSERT_EQ(is_copy, count(filter, scramble(segment), 1 + place));
 			passed[segment] += !is_copy;
 		}
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
 /* One segment goes on for 1,000 windows. Its copy comes @lag_ns later, and some are missing. */
-static u32 passed_of_a_long_run(struct bloom_contents *filter, u32 packets, u32 lag_ns)
+static u32 passed_of_a_long_run(struct bloom_storage *filter, u32 packets, u32 lag_ns)
 {
 	u64 random = 1, now = 0;
 	u32 passed = 0;
@@ -152,7 +152,7 @@ static u32 passed_of_a_long_run(struct bloom_contents *filter, u32 packets, u32 
 		if (random_below(&random, 10))
 			passed += !count(filter, 7, 2);
 	}
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 	return passed;
 }
 
@@ -176,19 +176,19 @@ TEST(no_repeat_is_lost_as_the_window_moves)
 static const struct bloom_kind_ops *real_kind;
 static int adds_until_tick;
 
-static int apply_and_tick(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+static int apply_and_tick(const struct bloom_storage *storage, enum bloom_op op, u64 hash)
 {
-	int ret = real_kind->apply(contents, op, hash);
+	int ret = real_kind->apply(storage, op, hash);
 
 	if (op != BLOOM_OP_TEST && !--adds_until_tick)
-		native_advance((struct bloom_contents *)contents, WINDOW_NS / 8 + 1000);
+		native_advance((struct bloom_storage *)storage, WINDOW_NS / 8 + 1000);
 	return ret;
 }
 
 TEST(nor_if_the_clock_ticks_between_the_mark_and_the_ticket)
 {
 	for (u64 later = WINDOW_NS; later < 2 * WINDOW_NS; later += WINDOW_NS / 16) {
-		struct bloom_contents *filter = create(BLOOM_KIND_SLOTS, 0, 100);
+		struct bloom_storage *filter = create(BLOOM_KIND_SLOTS, 0, 100);
 		struct bloom_kind_ops ticking = *filter->kind;
 
 		real_kind = filter->kind;
@@ -199,26 +199,26 @@ TEST(nor_if_the_clock_ticks_between_the_mark_and_the_ticket)
 		filter->kind = real_kind;
 		native_advance(filter, later);
 		EXPECT_EQ(0, count(filter, 7, 1));
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 
 TEST(past_the_last_number_all_pass)
 {
-	struct bloom_contents *filter = create(BLOOM_KIND_SLOTS, 0, 4 * BLOOM_MAX_REPEATS);
+	struct bloom_storage *filter = create(BLOOM_KIND_SLOTS, 0, 4 * BLOOM_MAX_REPEATS);
 
 	for (u32 i = 0; i < 65536 + 10; i++) {
 		ASSERT_EQ(0, count(filter, 7, 1));
 		ASSERT_EQ(i < 65536, count(filter, 7, 2));
 	}
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 #define SEGMENTS	20000
 #define REPEATS		3
 
 struct side {
-	struct bloom_contents *filter;
+	struct bloom_storage *filter;
 	unsigned int *arrivals;
 	u32 cpu, source;
 	u8 passed[SEGMENTS];
@@ -242,7 +242,7 @@ static void *send_repeats(void *shared)
 TEST(two_cpus_pass_as_many_as_one_source_had)
 {
 	for (u32 second_source = 1; second_source <= 2; second_source++) {
-		struct bloom_contents *filter = create(BLOOM_KIND_SLOTS, 0, 20 * SEGMENTS);
+		struct bloom_storage *filter = create(BLOOM_KIND_SLOTS, 0, 20 * SEGMENTS);
 		unsigned int arrivals = 0;
 		struct side sides[2] = { { filter, &arrivals, 0, 1 }, { filter, &arrivals, 1, second_source } };
 		pthread_t other;
@@ -253,7 +253,7 @@ TEST(two_cpus_pass_as_many_as_one_source_had)
 		for (u32 i = 0; i < SEGMENTS; i++)
 			ASSERT_EQ(second_source == 1 ? 2 * REPEATS : REPEATS,
 				  sides[0].passed[i] + sides[1].passed[i]);
-		bloom_contents_put(filter);
+		bloom_storage_put(filter);
 	}
 }
 

@@ -9,7 +9,7 @@
 
 static u64 now;
 
-static struct bloom_contents *create(u32 flags)
+static struct bloom_storage *create(u32 flags)
 {
 	struct bloom_spec spec = { CAPACITY, RATE * BLOOM_RATE_ONE, .window_ns = BLOOM_MIN_WINDOW_NS,
 				   .flags = flags };
@@ -18,12 +18,12 @@ static struct bloom_contents *create(u32 flags)
 	return native_create(spec, 1);
 }
 
-static int state(struct bloom_contents *filter)
+static int state(struct bloom_storage *filter)
 {
 	return atomic_read(&generations_of(filter)->state);
 }
 
-static void rotate(struct bloom_contents *filter)
+static void rotate(struct bloom_storage *filter)
 {
 	native_advance(filter, now += BLOOM_MIN_WINDOW_NS);
 }
@@ -31,7 +31,7 @@ static void rotate(struct bloom_contents *filter)
 /* Whether a key is there two rotations after it was added, with @op in between. */
 static bool survives(u32 flags, enum bloom_op op)
 {
-	struct bloom_contents *filter = create(flags);
+	struct bloom_storage *filter = create(flags);
 	bool present;
 
 	native_apply(filter, BLOOM_OP_ADD, "key", 3);
@@ -44,7 +44,7 @@ static bool survives(u32 flags, enum bloom_op op)
 	rotate(filter);
 	if (native_apply(filter, BLOOM_OP_TEST, "key", 3))
 		abort();
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 	return present;
 }
 
@@ -61,7 +61,7 @@ TEST(only_add_and_refresh_extend_a_life)
 TEST(a_key_lives_from_one_window_to_two_after_it_was_last_added)
 {
 	const u64 step = BLOOM_MIN_WINDOW_NS / 10;
-	struct bloom_contents *filter = create(0);
+	struct bloom_storage *filter = create(0);
 
 	for (u64 key = 0; key < 100; key++) {
 		native_advance(filter, key * step);
@@ -75,12 +75,12 @@ TEST(a_key_lives_from_one_window_to_two_after_it_was_last_added)
 				ASSERT_EQ(age <= 10, native_apply(filter, op, &old, sizeof(old)));
 		}
 	}
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 TEST(twenty_full_windows_keep_the_rate_and_lose_nothing)
 {
-	struct bloom_contents *filter = create(0);
+	struct bloom_storage *filter = create(0);
 	struct key_source fresh = key_source(filter, PORT_SWEEPS);
 	struct key_source absent = key_source(filter, URLS);
 	u64 false_positives = 0;
@@ -97,13 +97,13 @@ TEST(twenty_full_windows_keep_the_rate_and_lose_nothing)
 	}
 	TH_LOG("asked %g, measured %.3g", RATE, false_positives / 1e6);
 	ASSERT_LE(false_positives, 1000 + chance_allows(1000));
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 /* The spare is wiped once a window, so it is often not ready. */
 TEST(ten_times_the_capacity_fails_open)
 {
-	struct bloom_contents *filter = create(0);
+	struct bloom_storage *filter = create(0);
 	struct key_source fresh = key_source(filter, COUNTERS);
 	double expected = 20 * 10 * CAPACITY * RATE;
 	u64 dropped = 0;
@@ -116,7 +116,7 @@ TEST(ten_times_the_capacity_fails_open)
 	TH_LOG("asked %g, measured %.3g", RATE, dropped / expected * RATE);
 	ASSERT_LE(dropped, (u64)expected + chance_allows(expected));
 	ASSERT_GT(native_info(filter).overloads, 20 * 8 * CAPACITY);
-	bloom_contents_put(filter);
+	bloom_storage_put(filter);
 }
 
 TEST_HARNESS_MAIN

@@ -5,14 +5,14 @@
 #include <time.h>
 
 #include "core/bits/vector.h"
-#include "host.h"
+#include "env.h"
 
 /* What a clock that the user sets reads at first, so that a replay always gives the same result. */
 #define FIRST_TIME	(1ULL << 56)
 
 /**
- * struct bloom_host - a process's state for one filter's contents
- * @contents: those
+ * struct bloom_env - a process's state for one filter's contents
+ * @storage: those
  * @offset: from the system's clock, or the one that the user sets, to the filter's
  * @fixed_time: unless 0, the filter's clock stands at this
  * @is_used: a key has been applied, or imported
@@ -24,8 +24,8 @@
  * @fd: the kernel's filter whose arrays these contents map
  * @next_array: the number of the next one to map, or 0 if the contents have their own
  */
-struct bloom_host {
-	struct bloom_contents *contents;
+struct bloom_env {
+	struct bloom_storage *storage;
 	u64 offset;
 	u64 fixed_time;
 	bool is_used;
@@ -46,39 +46,39 @@ static u64 read_clock(clockid_t clock)
 	return (u64)now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-struct bloom_host *bloom_host_create(struct bloom_contents *contents)
+struct bloom_env *bloom_env_create(struct bloom_storage *storage)
 {
-	struct bloom_host *host = calloc(1, sizeof(*host));
+	struct bloom_env *env = calloc(1, sizeof(*env));
 
-	if (!host)
+	if (!env)
 		return ERR_PTR(-ENOMEM);
-	host->contents = contents;
-	host->offset = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
-	pthread_rwlock_init(&host->users, NULL);
-	return host;
+	env->storage = storage;
+	env->offset = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
+	pthread_rwlock_init(&env->users, NULL);
+	return env;
 }
 
-struct bloom_host *bloom_host_create_mapped(int fd, u64 clock_offset)
+struct bloom_env *bloom_env_create_mapped(int fd, u64 clock_offset)
 {
-	struct bloom_host *host = bloom_host_create(NULL);
+	struct bloom_env *env = bloom_env_create(NULL);
 
-	if (IS_ERR(host))
+	if (IS_ERR(env))
 		return NULL;
-	host->offset = clock_offset;
-	host->fd = fd;
-	host->next_array = 1;
-	return host;
+	env->offset = clock_offset;
+	env->fd = fd;
+	env->next_array = 1;
+	return env;
 }
 
-void bloom_host_stop(struct bloom_host *host)
+void bloom_env_stop(struct bloom_env *env)
 {
 	/* Only callers tend, and they have all returned. */
 }
 
-void bloom_host_free(struct bloom_host *host)
+void bloom_env_free(struct bloom_env *env)
 {
-	pthread_rwlock_destroy(&host->users);
-	free(host);
+	pthread_rwlock_destroy(&env->users);
+	free(env);
 }
 
 void *bloom_map_array(int fd, u32 number, size_t bytes)
@@ -93,12 +93,12 @@ void *bloom_map_array(int fd, u32 number, size_t bytes)
 	return array;
 }
 
-atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count)
+atomic64_t *bloom_env_alloc_words(struct bloom_env *env, u64 count)
 {
 	void *words = MAP_FAILED;
 
-	if (host && host->next_array)
-		return bloom_map_array(host->fd, host->next_array++, count * sizeof(u64));
+	if (env && env->next_array)
+		return bloom_map_array(env->fd, env->next_array++, count * sizeof(u64));
 	if (count <= SIZE_MAX / sizeof(u64))
 		words = mmap(NULL, count * sizeof(u64), PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -109,131 +109,131 @@ atomic64_t *bloom_host_alloc_words(struct bloom_host *host, u64 count)
 	return words;
 }
 
-void bloom_host_free_words(struct bloom_host *host, atomic64_t *words, u64 count)
+void bloom_env_free_words(struct bloom_env *env, atomic64_t *words, u64 count)
 {
 	munmap(words, count * sizeof(u64));
 }
 
-atomic64_t *bloom_host_alloc_scratch(struct bloom_host *host, u64 count)
+atomic64_t *bloom_env_alloc_scratch(struct bloom_env *env, u64 count)
 {
-	return bloom_host_alloc_words(host, count);
+	return bloom_env_alloc_words(env, count);
 }
 
-void bloom_host_free_scratch(struct bloom_host *host, atomic64_t *words, u64 count)
+void bloom_env_free_scratch(struct bloom_env *env, atomic64_t *words, u64 count)
 {
-	bloom_host_free_words(host, words, count);
+	bloom_env_free_words(env, words, count);
 }
 
-atomic64_t *bloom_host_mapped_state(struct bloom_host *host)
+atomic64_t *bloom_env_mapped_state(struct bloom_env *env)
 {
-	return host->mapped_state;
+	return env->mapped_state;
 }
 
-void bloom_host_mark_swap(struct bloom_host *host)
+void bloom_env_mark_swap(struct bloom_env *env)
 {
 	/* Nobody maps a process's filter. */
 }
 
-int bloom_host_random(void *to, size_t len)
+int bloom_env_random(void *to, size_t len)
 {
 	return getentropy(to, len) ? -errno : 0;
 }
 
-u64 bloom_host_now(const struct bloom_host *host)
+u64 bloom_env_now(const struct bloom_env *env)
 {
-	return host->fixed_time ?: read_clock(CLOCK_MONOTONIC) + host->offset;
+	return env->fixed_time ?: read_clock(CLOCK_MONOTONIC) + env->offset;
 }
 
-u64 bloom_host_wall_time(void)
+u64 bloom_env_wall_time(void)
 {
 	return read_clock(CLOCK_REALTIME);
 }
 
-bool bloom_host_set_time(struct bloom_host *host, u64 ns)
+bool bloom_env_set_time(struct bloom_env *env, u64 ns)
 {
-	bool first = !host->fixed_time;
+	bool first = !env->fixed_time;
 
 	if (first)
-		host->offset = (host->is_used ? bloom_host_now(host) : FIRST_TIME) - ns;
-	if (first || (s64)(ns + host->offset - host->fixed_time) > 0)
-		host->fixed_time = ns + host->offset;
+		env->offset = (env->is_used ? bloom_env_now(env) : FIRST_TIME) - ns;
+	if (first || (s64)(ns + env->offset - env->fixed_time) > 0)
+		env->fixed_time = ns + env->offset;
 	return first;
 }
 
-void bloom_host_kick(struct bloom_host *host)
+void bloom_env_kick(struct bloom_env *env)
 {
-	WRITE_ONCE(host->kicked, true);
+	WRITE_ONCE(env->kicked, true);
 }
 
-static bool has_work(const struct bloom_host *host, u64 now)
+static bool has_work(const struct bloom_env *env, u64 now)
 {
-	return READ_ONCE(host->kicked) || (host->due && host->due <= now);
+	return READ_ONCE(env->kicked) || (env->due && env->due <= now);
 }
 
 /* Do each piece of work as if at the time when it was due, but not before the last use. */
-static void catch_up(struct bloom_host *host)
+static void catch_up(struct bloom_env *env)
 {
-	u64 now = bloom_host_now(host), fixed_time = host->fixed_time;
+	u64 now = bloom_env_now(env), fixed_time = env->fixed_time;
 
-	while (has_work(host, now)) {
-		host->fixed_time = max_t(u64, atomic64_read(&host->latest),
-					 host->kicked ? 0 : host->due);
-		host->kicked = false;
-		host->due = host->contents->kind->tend(host->contents);
+	while (has_work(env, now)) {
+		env->fixed_time = max_t(u64, atomic64_read(&env->latest),
+					 env->kicked ? 0 : env->due);
+		env->kicked = false;
+		env->due = env->storage->kind->tend(env->storage);
 	}
-	host->fixed_time = fixed_time;
+	env->fixed_time = fixed_time;
 }
 
-void bloom_host_enter(struct bloom_host *host)
+void bloom_env_enter(struct bloom_env *env)
 {
-	if (unlikely(!READ_ONCE(host->is_used)))
-		WRITE_ONCE(host->is_used, true);
-	if (!host->contents->kind->tend)
+	if (unlikely(!READ_ONCE(env->is_used)))
+		WRITE_ONCE(env->is_used, true);
+	if (!env->storage->kind->tend)
 		return;
-	if (host->contents->one_thread) {
-		catch_up(host);
+	if (env->storage->one_thread) {
+		catch_up(env);
 		return;
 	}
-	pthread_rwlock_rdlock(&host->users);
-	while (has_work(host, bloom_host_now(host))) {
-		pthread_rwlock_unlock(&host->users);
-		pthread_rwlock_wrlock(&host->users);
-		catch_up(host);
-		pthread_rwlock_unlock(&host->users);
-		pthread_rwlock_rdlock(&host->users);
+	pthread_rwlock_rdlock(&env->users);
+	while (has_work(env, bloom_env_now(env))) {
+		pthread_rwlock_unlock(&env->users);
+		pthread_rwlock_wrlock(&env->users);
+		catch_up(env);
+		pthread_rwlock_unlock(&env->users);
+		pthread_rwlock_rdlock(&env->users);
 	}
 }
 
-void bloom_host_leave(struct bloom_host *host)
+void bloom_env_leave(struct bloom_env *env)
 {
 	s64 now, latest;
 
-	if (!host->contents->kind->tend)
+	if (!env->storage->kind->tend)
 		return;
-	now = bloom_host_now(host);
+	now = bloom_env_now(env);
 	do {
-		latest = atomic64_read(&host->latest);
-	} while (latest < now && atomic64_cmpxchg(&host->latest, latest, now) != latest);
-	if (!host->contents->one_thread)
-		pthread_rwlock_unlock(&host->users);
+		latest = atomic64_read(&env->latest);
+	} while (latest < now && atomic64_cmpxchg(&env->latest, latest, now) != latest);
+	if (!env->storage->one_thread)
+		pthread_rwlock_unlock(&env->users);
 }
 
-void bloom_host_wait_for_readers(bool urgent)
+void bloom_env_wait_for_readers(bool urgent)
 {
 	/* There are none: tending locks them out, and a clear or a swap may not overlap with any. */
 }
 
-bool bloom_host_interrupted(void)
+bool bloom_env_interrupted(void)
 {
 	return false;
 }
 
-bool bloom_host_is_alone(const struct bloom_filter *filter)
+bool bloom_env_is_alone(const struct bloom_filter *filter)
 {
-	return filter->contents->one_thread;
+	return filter->storage->one_thread;
 }
 
-struct bloom_vector_space *bloom_host_vector_begin(void)
+struct bloom_vector_space *bloom_env_vector_begin(void)
 {
 #ifdef __x86_64__
 	static __thread struct bloom_vector_space space;
@@ -244,7 +244,7 @@ struct bloom_vector_space *bloom_host_vector_begin(void)
 	return NULL;
 }
 
-void bloom_host_vector_end(void)
+void bloom_env_vector_end(void)
 {
 	/* A process has its registers to itself. */
 }

@@ -53,7 +53,7 @@ int kbloom_hash_frame(struct kbloom *handle, const struct kbloom_frame *frame, u
 		return -EOPNOTSUPP;
 	if (!bloom_packet_flags_suit(filter->key_traits, frame->flags) || !is_valid(frame))
 		return -EINVAL;
-	unkeyed = bloom_frame_hash(&bytes, &filter->key, frame->flags, &filter->contents->hasher,
+	unkeyed = bloom_frame_hash(&bytes, &filter->key, frame->flags, &filter->storage->hasher,
 				   &result);
 	*hash = result;
 	return public_reason(unkeyed);

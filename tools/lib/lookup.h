@@ -6,16 +6,16 @@
 #include "core/kind.h"
 
 /* Returns 1 if the key is present, and 0 if not. It writes nothing, and takes no lock. */
-typedef int kbloom_lookup_fn(const struct bloom_contents *contents, const void *key, size_t len);
+typedef int kbloom_lookup_fn(const struct bloom_storage *storage, const void *key, size_t len);
 
 /*
- * The fastest lookup for @contents, which stays right as they grow or are cleared. NULL unless
+ * The fastest lookup for @storage, which stays right as they grow or are cleared. NULL unless
  * they are growing, or bits with no window. A growing filter's state must start with its
  * &struct bloom_levels.
  */
-kbloom_lookup_fn *kbloom_choose_lookup(const struct bloom_contents *contents);
+kbloom_lookup_fn *kbloom_choose_lookup(const struct bloom_storage *storage);
 
-/* For that function alone, on a CPU with AVX2. NULL if there is no such code for @contents. */
-kbloom_lookup_fn *kbloom_choose_avx2_lookup(const struct bloom_contents *contents);
+/* For that function alone, on a CPU with AVX2. NULL if there is no such code for @storage. */
+kbloom_lookup_fn *kbloom_choose_avx2_lookup(const struct bloom_storage *storage);
 
 #endif

@@ -40,14 +40,14 @@ static __always_inline bool array_holds(const struct bloom_geometry *geometry,
 	return false;
 }
 
-static __always_inline int probe_one_line(const struct bloom_contents *contents, u64 hash)
+static __always_inline int probe_one_line(const struct bloom_storage *storage, u64 hash)
 {
-	return line_holds(&contents->plan.geometry, contents->words, hash);
+	return line_holds(&storage->plan.geometry, storage->words, hash);
 }
 
-static __always_inline int probe_lines(const struct bloom_contents *contents, u64 hash)
+static __always_inline int probe_lines(const struct bloom_storage *storage, u64 hash)
 {
-	return array_holds(&contents->plan.geometry, contents->words, hash);
+	return array_holds(&storage->plan.geometry, storage->words, hash);
 }
 
 /* The later a level, the more keys it has. */
@@ -64,9 +64,9 @@ static noinline int probe_grown(const struct bloom_levels *levels, u32 used, u64
 	return false;
 }
 
-static __always_inline int probe_levels(const struct bloom_contents *contents, u64 hash)
+static __always_inline int probe_levels(const struct bloom_storage *storage, u64 hash)
 {
-	const struct bloom_levels *levels = contents->state;
+	const struct bloom_levels *levels = storage->state;
 	u32 used = BLOOM_LEVELS_USED(bloom_levels_state(levels));
 
 	if (used > 1)
@@ -76,32 +76,32 @@ static __always_inline int probe_levels(const struct bloom_contents *contents, u
 
 /* Other lengths and hashes are out of line, so that addresses need save no registers. */
 #define DEFINE_LOOKUP(name, probe)								\
-static noinline int name##_any(const struct bloom_contents *contents, const void *key,		\
+static noinline int name##_any(const struct bloom_storage *storage, const void *key,		\
 			       size_t len)							\
 {												\
-	return probe(contents, contents->hasher.kind == BLOOM_HASH_NH ?				\
-			       bloom_nh(&contents->hasher.nh, key, len, NULL) :			\
-			       bloom_hash(&contents->hasher, key, len));			\
+	return probe(storage, storage->hasher.kind == BLOOM_HASH_NH ?				\
+			       bloom_nh(&storage->hasher.nh, key, len, NULL) :			\
+			       bloom_hash(&storage->hasher, key, len));			\
 }												\
 												\
-static int name(const struct bloom_contents *contents, const void *key, size_t len)		\
+static int name(const struct bloom_storage *storage, const void *key, size_t len)		\
 {												\
-	if (len != 16 || contents->hasher.kind != BLOOM_HASH_NH)				\
-		return name##_any(contents, key, len);						\
-	return probe(contents, bloom_nh(&contents->hasher.nh, key, 16, NULL));			\
+	if (len != 16 || storage->hasher.kind != BLOOM_HASH_NH)				\
+		return name##_any(storage, key, len);						\
+	return probe(storage, bloom_nh(&storage->hasher.nh, key, 16, NULL));			\
 }
 
 DEFINE_LOOKUP(look_up_one_line, probe_one_line)
 DEFINE_LOOKUP(look_up_lines, probe_lines)
 DEFINE_LOOKUP(look_up_levels, probe_levels)
 
-kbloom_lookup_fn *kbloom_choose_avx2_lookup(const struct bloom_contents *contents)
+kbloom_lookup_fn *kbloom_choose_avx2_lookup(const struct bloom_storage *storage)
 {
-	const struct bloom_geometry *geometry = &contents->plan.geometry;
+	const struct bloom_geometry *geometry = &storage->plan.geometry;
 
-	if (contents->short_prefixes || !bloom_has_full_lines(geometry))
+	if (storage->short_prefixes || !bloom_has_full_lines(geometry))
 		return NULL;
-	if (contents->kind == &bloom_growing_ops)
+	if (storage->kind == &bloom_growing_ops)
 		return look_up_levels;
 	return geometry->visits == 1 ? look_up_one_line : look_up_lines;
 }

@@ -6,13 +6,13 @@
 
 #define TESTS_BETWEEN_TRIES	100000
 
-static int test_by_kind(const struct bloom_contents *contents, const void *key, size_t len)
+static int test_by_kind(const struct bloom_storage *storage, const void *key, size_t len)
 {
-	u64 hash = bloom_hash(&contents->hasher, key, len);
-	int present = contents->kind->test_mapped ? contents->kind->test_mapped(contents, hash) :
-						    contents->kind->apply(contents, BLOOM_OP_TEST, hash);
+	u64 hash = bloom_hash(&storage->hasher, key, len);
+	int present = storage->kind->test_mapped ? storage->kind->test_mapped(storage, hash) :
+						    storage->kind->apply(storage, BLOOM_OP_TEST, hash);
 
-	return bloom_check_prefix(contents, BLOOM_OP_TEST, key, len, present);
+	return bloom_check_prefix(storage, BLOOM_OP_TEST, key, len, present);
 }
 
 static const struct bloom_map_page *map_page(int fd)
@@ -27,19 +27,19 @@ static void unmap_page(const struct bloom_map_page *page)
 
 static void free_view(struct kbloom_view *view)
 {
-	if (!IS_ERR_OR_NULL(view->contents))
-		bloom_contents_put(view->contents);
+	if (!IS_ERR_OR_NULL(view->storage))
+		bloom_storage_put(view->storage);
 	unmap_page(view->page);
 	free(view);
 }
 
 /* The core starts contents as usual, but its host maps each array instead of allocating it. */
-static struct bloom_contents *map_contents(const struct bloom_map_page *page, int fd)
+static struct bloom_storage *map_storage(const struct bloom_map_page *page, int fd)
 {
 	struct bloom_spec spec = page->spec;
-	struct bloom_contents *contents;
+	struct bloom_storage *storage;
 	struct bloom_plan plan = {};
-	struct bloom_host *host;
+	struct bloom_env *env;
 	int err = bloom_make_plan(&spec, &plan);
 
 	if (err)
@@ -48,13 +48,13 @@ static struct bloom_contents *map_contents(const struct bloom_map_page *page, in
 	if (bloom_kind_of(&spec)->sized_by_rate)
 		spec.bits = BLOOM_WORD_BITS * (READ_ONCE(page->words) -
 			    (bloom_key_traits(spec.key.type)->prefixes ? BLOOM_SHORT_PREFIX_WORDS : 0));
-	host = bloom_host_create_mapped(fd, page->clock_offset);
-	if (!host)
+	env = bloom_env_create_mapped(fd, page->clock_offset);
+	if (!env)
 		return ERR_PTR(-ENOMEM);
-	contents = bloom_contents_create_on(host, &spec, false);
-	if (!IS_ERR(contents))
-		contents->mapped_state = (atomic64_t *)page->state;
-	return contents;
+	storage = bloom_storage_create_on(env, &spec, false);
+	if (!IS_ERR(storage))
+		storage->mapped_state = (atomic64_t *)page->state;
+	return storage;
 }
 
 /* Whether the view's contents have been the filter's, with the same arrays, all along. */
@@ -78,11 +78,11 @@ static int fill_view(struct kbloom_view *view, int fd)
 	view->sequence = __atomic_load_n(&view->page->sequence, __ATOMIC_ACQUIRE);
 	if (view->sequence & 1)
 		return -EAGAIN;
-	view->contents = map_contents(view->page, fd);
-	if (!IS_ERR(view->contents))
-		view->test = kbloom_choose_lookup(view->contents) ?: test_by_kind;
+	view->storage = map_storage(view->page, fd);
+	if (!IS_ERR(view->storage))
+		view->test = kbloom_choose_lookup(view->storage) ?: test_by_kind;
 	/* An error means nothing if the filter changed meanwhile. */
-	return check_view(view, fd) ?: PTR_ERR_OR_ZERO(view->contents);
+	return check_view(view, fd) ?: PTR_ERR_OR_ZERO(view->storage);
 }
 
 /* Fails with EAGAIN if the filter is changing. */

@@ -3,7 +3,7 @@
 #ifndef KBLOOM_MAPPING_H
 #define KBLOOM_MAPPING_H
 
-#include "host.h"
+#include "env.h"
 #include "lookup.h"
 #include "readers.h"
 
@@ -11,14 +11,14 @@
  * struct kbloom_view - a filter's arrays as they were at one time. It never changes.
  * @page: the kernel's
  * @sequence: what the page's was at that time
- * @contents: the core's, on those arrays
+ * @storage: the core's, on those arrays
  * @test: whether they hold a key
  * @older: the next in the list of views that are out of date
  */
 struct kbloom_view {
 	const struct bloom_map_page *page;
 	u64 sequence;
-	struct bloom_contents *contents;
+	struct bloom_storage *storage;
 	kbloom_lookup_fn *test;
 	struct kbloom_view *older;
 };
@@ -62,7 +62,7 @@ static __always_inline int kbloom_mapping_test(struct kbloom_mapping *mapping, c
 	kbloom_set_reading(reader, view);
 	/* Pairs with the release in renew_view(). */
 	if (likely(__atomic_load_n(&mapping->view, __ATOMIC_ACQUIRE) == view)) {
-		result = view->test(view->contents, key, len);
+		result = view->test(view->storage, key, len);
 		/* Pairs with the kernel's raise_sequence(). */
 		smp_rmb();
 		if (unlikely(READ_ONCE(view->page->sequence) != view->sequence))

@@ -22,19 +22,19 @@ static struct bloom_filter *core_of(struct kbloom *handle)
 
 static void choose_lookup(struct kbloom *handle)
 {
-	private_of(handle)->lookup = kbloom_choose_lookup(core_of(handle)->contents);
+	private_of(handle)->lookup = kbloom_choose_lookup(core_of(handle)->storage);
 }
 
 static __always_inline void enter(struct bloom_filter *filter)
 {
-	if (filter->contents->spec.window_ns)
-		bloom_host_enter(filter->contents->host);
+	if (filter->storage->spec.window_ns)
+		bloom_env_enter(filter->storage->env);
 }
 
 static __always_inline int leave(struct bloom_filter *filter, int result)
 {
-	if (filter->contents->spec.window_ns)
-		bloom_host_leave(filter->contents->host);
+	if (filter->storage->spec.window_ns)
+		bloom_env_leave(filter->storage->env);
 	return result;
 }
 
@@ -65,12 +65,12 @@ static int private_apply(struct kbloom *handle, enum bloom_op op, const void *ke
 	const struct private_filter *filter = private_of(handle);
 
 	if (likely(op == BLOOM_OP_TEST && filter->lookup))
-		return filter->lookup(filter->core.contents, key, len);
+		return filter->lookup(filter->core.storage, key, len);
 	return apply_any(handle, op, key, len);
 }
 
 /* How many of the first @count keys come before one that is too long. */
-static u32 count_short_keys(const struct bloom_slice *batch, u32 count)
+static u32 count_short_keys(const struct bloom_chunk *batch, u32 count)
 {
 	u32 all_bits = 0, i;
 
@@ -88,12 +88,12 @@ static u32 count_short_keys(const struct bloom_slice *batch, u32 count)
 static int private_batch(struct kbloom *handle, enum bloom_op op, struct kbloom_keys *keys)
 {
 	struct bloom_filter *filter = core_of(handle);
-	struct bloom_slice batch = {
+	struct bloom_chunk batch = {
 		.data = keys->data, .lengths = keys->lengths, .width = keys->width, .op = op,
 		.makes_room = true,
 	};
 	/* A window is tended only between the parts of a batch. */
-	size_t most = filter->contents->spec.window_ns ? BLOOM_SLICE_KEYS : keys->count;
+	size_t most = filter->storage->spec.window_ns ? BLOOM_CHUNK_KEYS : keys->count;
 
 	while (keys->done < keys->count) {
 		struct bloom_tally tally = {};
@@ -149,7 +149,7 @@ static int private_swap(struct kbloom *handle, struct kbloom *other)
 {
 	int err;
 
-	if (core_of(handle)->contents->one_thread != core_of(other)->contents->one_thread)
+	if (core_of(handle)->storage->one_thread != core_of(other)->storage->one_thread)
 		return -EXDEV;
 	err = bloom_filter_swap(core_of(handle), core_of(other));
 	choose_lookup(handle);
@@ -222,17 +222,17 @@ int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct
 int kbloom_set_time(struct kbloom *handle, uint64_t ns)
 {
 	struct bloom_filter *filter = kbloom_core_of(handle);
-	struct bloom_contents *contents;
+	struct bloom_storage *storage;
 
 	if (!filter)
 		return -EOPNOTSUPP;
-	contents = filter->contents;
+	storage = filter->storage;
 	/*
 	 * Start the window's ticks at the first time that is given, so that a replay repeats
 	 * exactly. A window that has had keys refuses, and goes on with the ticks that it has.
 	 */
-	if (bloom_host_set_time(contents->host, ns) && contents->spec.window_ns)
-		contents->kind->set_clock(contents, (struct bloom_clock){}, 0);
+	if (bloom_env_set_time(storage->env, ns) && storage->spec.window_ns)
+		storage->kind->set_clock(storage, (struct bloom_clock){}, 0);
 	return 0;
 }
 
@@ -247,7 +247,7 @@ int kbloom_apply_hash(struct kbloom *handle, enum bloom_op op, uint64_t hash)
 		return -EINVAL;
 	enter(filter);
 	do {
-		result = bloom_filter_apply_hash(filter, filter->contents, op, hash, true);
+		result = bloom_filter_apply_hash(filter, filter->storage, op, hash, true);
 	} while (made_room(filter, &result));
 	return leave(filter, result);
 }
@@ -256,6 +256,6 @@ int kbloom_apply_from_source(struct bloom_filter *filter, const struct bloom_fra
 			     u32 source)
 {
 	enter(filter);
-	return leave(filter, bloom_filter_apply_from_source(filter, filter->contents, frame, source,
+	return leave(filter, bloom_filter_apply_from_source(filter, filter->storage, frame, source,
 							    true));
 }

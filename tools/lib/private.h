@@ -5,7 +5,7 @@
 
 #include "core/packet/frame.h"
 #include "handle.h"
-#include "host.h"
+#include "env.h"
 
 /* NULL if the filter is the kernel's. */
 struct bloom_filter *kbloom_core_of(struct kbloom *handle);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A slice of hashes in one bit array: each is prefetched well before it is probed. */
-#include "core/host.h"
+/* A chunk of hashes in one bit array: each is prefetched well before it is probed. */
+#include "core/env.h"
 #include "batch.h"
 #include "vector.h"
 
@@ -13,24 +13,24 @@ struct array {
 	bool sole;
 };
 
-static bool vectors_pay(const struct bloom_geometry *geometry, const struct bloom_slice *slice)
+static bool vectors_pay(const struct bloom_geometry *geometry, const struct bloom_chunk *chunk)
 {
-	if (slice->count < BLOOM_GROUP)
+	if (chunk->count < BLOOM_GROUP)
 		return false;
-	return bloom_vector_hashes(slice) ||
+	return bloom_vector_hashes(chunk) ||
 	       (bloom_is_blocked(geometry) &&
-		slice->end - slice->data <= VECTOR_KEY_BYTES * slice->count);
+		chunk->end - chunk->data <= VECTOR_KEY_BYTES * chunk->count);
 }
 
-void bloom_borrow_vectors(const struct bloom_geometry *geometry, struct bloom_slice *slice)
+void bloom_borrow_vectors(const struct bloom_geometry *geometry, struct bloom_chunk *chunk)
 {
-	slice->vector = vectors_pay(geometry, slice) ? bloom_host_vector_begin() : NULL;
+	chunk->vector = vectors_pay(geometry, chunk) ? bloom_env_vector_begin() : NULL;
 }
 
-void bloom_return_vectors(struct bloom_slice *slice)
+void bloom_return_vectors(struct bloom_chunk *chunk)
 {
-	if (slice->vector)
-		bloom_host_vector_end();
+	if (chunk->vector)
+		bloom_env_vector_end();
 }
 
 static __always_inline void prefetch_one(const void *context, u64 hash)
@@ -50,11 +50,11 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 }
 
 void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
-		       struct bloom_slice *slice)
+		       struct bloom_chunk *chunk)
 {
-	const struct array array = { geometry, words, slice->sole };
+	const struct array array = { geometry, words, chunk->sole };
 
-	if (IS_ENABLED(CONFIG_X86_64) && slice->vector && bloom_is_blocked(geometry))
-		bloom_avx2_probe(geometry, words, slice);
-	bloom_pipeline_keys(slice, &array, prefetch_one, apply_one);
+	if (IS_ENABLED(CONFIG_X86_64) && chunk->vector && bloom_is_blocked(geometry))
+		bloom_avx2_probe(geometry, words, chunk);
+	bloom_pipeline_keys(chunk, &array, prefetch_one, apply_one);
 }

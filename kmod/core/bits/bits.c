@@ -24,44 +24,44 @@ static int bits_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 	return 0;
 }
 
-static int bits_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+static int bits_apply(const struct bloom_storage *storage, enum bloom_op op, u64 hash)
 {
-	return bloom_array_apply(&contents->plan.geometry, contents->words, op, hash);
+	return bloom_array_apply(&storage->plan.geometry, storage->words, op, hash);
 }
 
-static int bits_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+static int bits_apply_chunk(const struct bloom_storage *storage, struct bloom_chunk *chunk)
 {
-	bloom_borrow_vectors(&contents->plan.geometry, slice);
-	bloom_array_batch(&contents->plan.geometry, contents->words, slice);
-	bloom_return_vectors(slice);
+	bloom_borrow_vectors(&storage->plan.geometry, chunk);
+	bloom_array_batch(&storage->plan.geometry, storage->words, chunk);
+	bloom_return_vectors(chunk);
 	return 0;
 }
 
-static int bits_describe(struct bloom_contents *contents, struct bloom_info *info)
+static int bits_describe(struct bloom_storage *storage, struct bloom_info *info)
 {
-	return bloom_describe_array(&contents->plan.geometry, contents->words, info);
+	return bloom_describe_array(&storage->plan.geometry, storage->words, info);
 }
 
-static int bits_clear(struct bloom_contents *contents)
+static int bits_clear(struct bloom_storage *storage)
 {
-	return bloom_words_clear(contents->words, contents->plan.words);
+	return bloom_words_clear(storage->words, storage->plan.words);
 }
 
-static int bits_merge(struct bloom_contents *contents, const struct bloom_contents *other)
+static int bits_merge(struct bloom_storage *storage, const struct bloom_storage *other)
 {
-	return bloom_words_merge(contents->words, other->words, contents->plan.words);
+	return bloom_words_merge(storage->words, other->words, storage->plan.words);
 }
 
-static ssize_t bits_export(struct bloom_contents *contents, u64 first, __le64 *words, size_t count)
+static ssize_t bits_export(struct bloom_storage *storage, u64 first, __le64 *words, size_t count)
 {
-	bloom_words_export(contents->words + first, words, count);
+	bloom_words_export(storage->words + first, words, count);
 	return count;
 }
 
-static ssize_t bits_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+static ssize_t bits_import(struct bloom_storage *storage, u64 first, const __le64 *words,
 			   size_t count)
 {
-	bloom_words_import(contents->words + first, words, count);
+	bloom_words_import(storage->words + first, words, count);
 	return count;
 }
 
@@ -69,7 +69,7 @@ const struct bloom_kind_ops bloom_bits_ops = {
 	.has_sole_owner = true,
 	.plan = bits_plan,
 	.apply = bits_apply,
-	.apply_slice = bits_apply_slice,
+	.apply_chunk = bits_apply_chunk,
 	.describe = bits_describe,
 	.clear = bits_clear,
 	.merge = bits_merge,

@@ -206,11 +206,11 @@ static __always_inline void prefetch_four(struct job job, const struct bloom_vis
 }
 
 /* Each turn moves three different groups on, so that no step waits for another. */
-static __always_inline void run_groups(struct job job, struct bloom_slice *slice)
+static __always_inline void run_groups(struct job job, struct bloom_chunk *chunk)
 {
 	struct bloom_visits *ring = job.space->ring;
-	u32 groups = slice->count / BLOOM_GROUP, turn, key;
-	u8 *results = slice->results;
+	u32 groups = chunk->count / BLOOM_GROUP, turn, key;
+	u8 *results = chunk->results;
 
 	for (turn = 0; turn < groups + RING - 1; turn++) {
 		u32 prefetching = turn - 1, probing = turn - (RING - 1);
@@ -227,7 +227,7 @@ static __always_inline void run_groups(struct job job, struct bloom_slice *slice
 			if (prefetching < groups)
 				prefetch_four(job, ahead, key);
 			if (key == 4 && turn < groups)
-				bloom_take_hashes(slice, ring[turn % RING].hashes);
+				bloom_take_hashes(chunk, ring[turn % RING].hashes);
 			if (probing >= groups)
 				continue;
 			if (job.mode == TEST)
@@ -237,13 +237,13 @@ static __always_inline void run_groups(struct job job, struct bloom_slice *slice
 		}
 		results += probing < groups ? BLOOM_GROUP : 0;
 	}
-	slice->results = results;
+	chunk->results = results;
 }
 
 static __always_inline void run_mode(const struct bloom_geometry *geometry, atomic64_t *words,
-				     struct bloom_slice *slice, enum mode mode)
+				     struct bloom_chunk *chunk, enum mode mode)
 {
-	struct bloom_vector_space *space = slice->vector;
+	struct bloom_vector_space *space = chunk->vector;
 	const u32 *lines = &geometry->lines;
 	struct job general = {
 		words, space, lines, geometry->visits, geometry->bits_per_word, mode
@@ -251,27 +251,27 @@ static __always_inline void run_mode(const struct bloom_geometry *geometry, atom
 
 	switch ((enum bloom_path)geometry->path) {
 	case BLOOM_PATH_ONE_LINE:
-		run_groups((struct job){ words, space, lines, 1, 4, mode }, slice);
+		run_groups((struct job){ words, space, lines, 1, 4, mode }, chunk);
 		break;
 	case BLOOM_PATH_TWO_LINES:
-		run_groups((struct job){ words, space, lines, 2, 4, mode }, slice);
+		run_groups((struct job){ words, space, lines, 2, 4, mode }, chunk);
 		break;
 	case BLOOM_PATH_GENERAL:
 		if (geometry->visits == 3)
-			run_groups((struct job){ words, space, lines, 3, 4, mode }, slice);
+			run_groups((struct job){ words, space, lines, 3, 4, mode }, chunk);
 		else
-			run_groups(general, slice);
+			run_groups(general, chunk);
 		break;
 	}
 }
 
 void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words,
-		      struct bloom_slice *slice)
+		      struct bloom_chunk *chunk)
 {
-	if (!bloom_op_adds(slice->op))
-		run_mode(geometry, words, slice, TEST);
-	else if (slice->sole)
-		run_mode(geometry, words, slice, ADD_ALONE);
+	if (!bloom_op_adds(chunk->op))
+		run_mode(geometry, words, chunk, TEST);
+	else if (chunk->sole)
+		run_mode(geometry, words, chunk, ADD_ALONE);
 	else
-		run_mode(geometry, words, slice, ADD);
+		run_mode(geometry, words, chunk, ADD);
 }

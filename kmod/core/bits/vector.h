@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Probing with AVX2, on x86-64 alone. The compiler may use vector registers anywhere
- * in there, so call it only for a slice that has its vector space.
+ * in there, so call it only for a chunk that has its vector space.
  */
 #ifndef BLOOM_CORE_VECTOR_H
 #define BLOOM_CORE_VECTOR_H
 
 #include "array.h"
-#include "core/hash/slice.h"
+#include "core/hash/chunk.h"
 
 /* How many groups are under way at once; a power of two. */
 #define BLOOM_VECTOR_RING	4
@@ -23,27 +23,27 @@ struct bloom_visits {
  * @ring: the first visits of the groups under way, then their second visits, and so on
  * @masks: for each visit, the two masks of four keys in the order 0 2 1 3
  * @hashes: for a kind that probes several arrays, those of the keys that it has yet to find
- * @places: where each of those keys is in the slice
+ * @places: where each of those keys is in the chunk
  * @answers: what one array said of each
  * @candidates: those whose first line is in that array, by their places in @hashes
  * @later_hashes: the candidates' hashes for their second lines
  * @later_answers: whether the rest of their lines are there too
- * @few_present: a hint that lasts from one slice to the next, and changes only the speed
+ * @few_present: a hint that lasts from one chunk to the next, and changes only the speed
  */
 struct bloom_vector_space {
 	struct bloom_visits ring[BLOOM_MAX_LINE_VISITS * BLOOM_VECTOR_RING];
 	u64 masks[BLOOM_MAX_LINE_VISITS][2][2][2];
-	u64 hashes[BLOOM_SLICE_KEYS];
-	u16 places[BLOOM_SLICE_KEYS];
-	u8 answers[BLOOM_SLICE_KEYS];
-	u16 candidates[BLOOM_SLICE_KEYS];
-	u64 later_hashes[BLOOM_SLICE_KEYS];
-	u8 later_answers[BLOOM_SLICE_KEYS];
+	u64 hashes[BLOOM_CHUNK_KEYS];
+	u16 places[BLOOM_CHUNK_KEYS];
+	u8 answers[BLOOM_CHUNK_KEYS];
+	u16 candidates[BLOOM_CHUNK_KEYS];
+	u64 later_hashes[BLOOM_CHUNK_KEYS];
+	u8 later_answers[BLOOM_CHUNK_KEYS];
 	bool few_present;
 } __aligned(64);
 
 /* As bloom_array_batch() for a blocked array, but it leaves what is not a whole group. */
 void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words,
-		      struct bloom_slice *slice);
+		      struct bloom_chunk *chunk);
 
 #endif

@@ -36,7 +36,7 @@ enum request {
  * @asked: an &enum request
  * @next_try: no reserve is made before this time. Written under @lock.
  * @wait_ns: how long that was after the last try, or 0 if it succeeded; under @lock
- * @contents: those that this is the state of
+ * @storage: those that this is the state of
  * @lock: held to append a level or cut them back; inside the filter's lock
  * @imported_bits: how many set bits each level has been given, under the filter's lock
  */
@@ -47,7 +47,7 @@ struct growth {
 	atomic_t asked;
 	atomic64_t next_try;
 	u64 wait_ns;
-	const struct bloom_contents *contents;
+	const struct bloom_storage *storage;
 	struct mutex lock;	/* see above */
 	u64 imported_bits[BLOOM_MAX_LEVELS];
 };
@@ -99,9 +99,9 @@ static u32 levels_ready(const struct growth *growth)
 	return BLOOM_LEVELS_READY(bloom_levels_state(&growth->levels));
 }
 
-static u64 growing_words_in_use(const struct bloom_contents *contents)
+static u64 growing_words_in_use(const struct bloom_storage *storage)
 {
-	const struct growth *growth = contents->state;
+	const struct growth *growth = storage->state;
 	u32 used = levels_used(growth);
 	u64 words = 0;
 
@@ -120,9 +120,9 @@ static int add_level(struct growth *growth, bool use)
 {
 	struct bloom_level level;
 
-	if (bloom_plan_level(&growth->contents->spec, levels_ready(growth), &level))
+	if (bloom_plan_level(&growth->storage->spec, levels_ready(growth), &level))
 		return -ENOSPC;
-	level.words = bloom_host_alloc_words(growth->contents->host,
+	level.words = bloom_env_alloc_words(growth->storage->env,
 					     bloom_geometry_words(&level.geometry));
 	if (IS_ERR(level.words))
 		return PTR_ERR(level.words);
@@ -135,7 +135,7 @@ static void free_later_levels(struct growth *growth, u32 ready)
 	while (--ready) {
 		const struct bloom_level *level = &growth->levels.level[ready];
 
-		bloom_host_free_words(growth->contents->host, level->words,
+		bloom_env_free_words(growth->storage->env, level->words,
 				      bloom_geometry_words(&level->geometry));
 	}
 }
@@ -155,12 +155,12 @@ static void ask_for_room(struct growth *growth)
 {
 	if (atomic_read(&growth->asked) == NOT_ASKED && is_short_of_room(growth) &&
 	    atomic_cmpxchg(&growth->asked, NOT_ASKED, ASKED) == NOT_ASKED)
-		bloom_host_kick(growth->contents->host);
+		bloom_env_kick(growth->storage->env);
 }
 
 static bool is_waiting(const struct growth *growth)
 {
-	return bloom_host_now(growth->contents->host) < atomic64_read(&growth->next_try);
+	return bloom_env_now(growth->storage->env) < atomic64_read(&growth->next_try);
 }
 
 /* Add levels while @is_needed, with the lock held. Returns 0, or the time at which to try again. */
@@ -175,7 +175,7 @@ static u64 make_reserve(struct growth *growth, bool (*is_needed)(const struct gr
 		err = add_level(growth, false);
 	if (err) {
 		growth->wait_ns = clamp_t(u64, 2 * growth->wait_ns, FIRST_WAIT_NS, LAST_WAIT_NS);
-		next_try = bloom_host_now(growth->contents->host) + growth->wait_ns;
+		next_try = bloom_env_now(growth->storage->env) + growth->wait_ns;
 	} else {
 		growth->wait_ns = 0;
 	}
@@ -184,9 +184,9 @@ static u64 make_reserve(struct growth *growth, bool (*is_needed)(const struct gr
 }
 
 /* After a failure this runs once more, only to let the next packet ask again. */
-static u64 growing_tend(struct bloom_contents *contents)
+static u64 growing_tend(struct bloom_storage *storage)
 {
-	struct growth *growth = contents->state;
+	struct growth *growth = storage->state;
 	u64 next_try = 0;
 
 	if (atomic_read(&growth->asked) == ASKED) {
@@ -198,9 +198,9 @@ static u64 growing_tend(struct bloom_contents *contents)
 	return next_try;
 }
 
-static int growing_make_room(struct bloom_contents *contents)
+static int growing_make_room(struct bloom_storage *storage)
 {
-	struct growth *growth = contents->state;
+	struct growth *growth = storage->state;
 	int err;
 
 	if (mutex_lock_killable(&growth->lock))
@@ -215,14 +215,14 @@ static bool lacks_first_reserve(const struct growth *growth)
 	return bloom_levels_room(&growth->levels) < FIRST_RESERVE;
 }
 
-static bool growing_lacks_reserve(const struct bloom_contents *contents)
+static bool growing_lacks_reserve(const struct bloom_storage *storage)
 {
-	return lacks_first_reserve(contents->state) && !is_waiting(contents->state);
+	return lacks_first_reserve(storage->state) && !is_waiting(storage->state);
 }
 
-static void growing_keep_reserve(struct bloom_contents *contents)
+static void growing_keep_reserve(struct bloom_storage *storage)
 {
-	struct growth *growth = contents->state;
+	struct growth *growth = storage->state;
 
 	if (mutex_lock_killable(&growth->lock))
 		return;
@@ -248,40 +248,40 @@ static noinline int add_hash(struct growth *growth, enum bloom_op op, u64 hash)
 	return outcome & BLOOM_LEVEL_PRESENT;
 }
 
-int bloom_growing_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+int bloom_growing_apply_hash(const struct bloom_storage *storage, enum bloom_op op, u64 hash)
 {
-	struct growth *growth = contents->state;
+	struct growth *growth = storage->state;
 
 	if (bloom_op_adds(op))
 		return add_hash(growth, op, hash);
 	return bloom_levels_test(&growth->levels, hash);
 }
 
-static int growing_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+static int growing_apply_chunk(const struct bloom_storage *storage, struct bloom_chunk *chunk)
 {
-	struct growth *growth = contents->state;
+	struct growth *growth = storage->state;
 	int err;
 
-	bloom_borrow_vectors(&contents->plan.geometry, slice);
-	err = bloom_levels_batch(&growth->levels, slice);
-	bloom_return_vectors(slice);
-	if (bloom_op_adds(slice->op) && !slice->makes_room)
+	bloom_borrow_vectors(&storage->plan.geometry, chunk);
+	err = bloom_levels_batch(&growth->levels, chunk);
+	bloom_return_vectors(chunk);
+	if (bloom_op_adds(chunk->op) && !chunk->makes_room)
 		ask_for_room(growth);
 	return err;
 }
 
-static void growing_stop(struct bloom_contents *contents)
+static void growing_stop(struct bloom_storage *storage)
 {
-	struct growth *growth = contents->state;
+	struct growth *growth = storage->state;
 
 	free_later_levels(growth, levels_ready(growth));
 	free_percpu(growth->inserts);
 	kfree(growth);
 }
 
-static int growing_start(struct bloom_contents *contents)
+static int growing_start(struct bloom_storage *storage)
 {
-	struct bloom_level first = { .words = contents->words };
+	struct bloom_level first = { .words = storage->words };
 	struct growth *growth = kzalloc(sizeof(*growth), GFP_KERNEL_ACCOUNT);
 	int err = 0;
 
@@ -292,17 +292,17 @@ static int growing_start(struct bloom_contents *contents)
 		kfree(growth);
 		return -ENOMEM;
 	}
-	growth->contents = contents;
+	growth->storage = storage;
 	mutex_init(&growth->lock);
 	/* The plan has shown that this cannot fail. */
-	bloom_plan_level(&contents->spec, 0, &first);
+	bloom_plan_level(&storage->spec, 0, &first);
 	append(growth, &first, true);
-	contents->state = growth;
+	storage->state = growth;
 
-	while (!err && growing_words_in_use(contents) < contents->spec.bits / BLOOM_WORD_BITS)
+	while (!err && growing_words_in_use(storage) < storage->spec.bits / BLOOM_WORD_BITS)
 		err = add_level(growth, true);
 	if (err)
-		growing_stop(contents);
+		growing_stop(storage);
 	return err;
 }
 
@@ -310,9 +310,9 @@ static int growing_start(struct bloom_contents *contents)
  * The first level is wiped while the others still take keys. Until those are freed, a
  * grace period later, no level can be added, so packets have only the first one's room.
  */
-static int growing_clear(struct bloom_contents *contents)
+static int growing_clear(struct bloom_storage *storage)
 {
-	struct growth *growth = contents->state;
+	struct growth *growth = storage->state;
 	s64 keys;
 	u32 ready;
 	int err;
@@ -321,14 +321,14 @@ static int growing_clear(struct bloom_contents *contents)
 		return -EINTR;
 	/* Fully ordered: a key that outlasts the wipe is counted after this. */
 	keys = atomic64_xchg(&growth->levels.keys[0], 0);
-	err = bloom_words_clear(contents->words, contents->plan.words);
+	err = bloom_words_clear(storage->words, storage->plan.words);
 	if (err) {
 		atomic64_add(keys, &growth->levels.keys[0]);
 	} else {
 		memset(growth->imported_bits, 0, sizeof(growth->imported_bits));
 		ready = bloom_levels_cut_back(&growth->levels);
 		if (ready > 1)
-			bloom_host_wait_for_readers(false);
+			bloom_env_wait_for_readers(false);
 		free_later_levels(growth, ready);
 		atomic64_set(&growth->next_try, 0);
 	}
@@ -359,15 +359,15 @@ static s64 weigh_level(const struct growth *growth, u32 index, u32 words)
 		if (read_level(growth, index, &level))
 			weight += bloom_words_weight(level.words + at, min(words - at, stretch));
 		rcu_read_unlock();
-		if (bloom_host_interrupted())
+		if (bloom_env_interrupted())
 			return -EINTR;
 	}
 	return weight;
 }
 
-static int growing_describe(struct bloom_contents *contents, struct bloom_info *info)
+static int growing_describe(struct bloom_storage *storage, struct bloom_info *info)
 {
-	const struct growth *growth = contents->state;
+	const struct growth *growth = storage->state;
 	u32 tries = bloom_key_tries(&info->spec.key), used = levels_used(growth), i;
 
 	info->spec.bits = 0;
@@ -412,10 +412,10 @@ static u32 find_level(const struct growth *growth, u64 *at)
 	return i;
 }
 
-static ssize_t growing_export(struct bloom_contents *contents, u64 first, __le64 *words,
+static ssize_t growing_export(struct bloom_storage *storage, u64 first, __le64 *words,
 			      size_t count)
 {
-	const struct growth *growth = contents->state;
+	const struct growth *growth = storage->state;
 	const struct bloom_level *level = &growth->levels.level[find_level(growth, &first)];
 
 	count = min_t(u64, count, bloom_geometry_words(&level->geometry) - first);
@@ -424,10 +424,10 @@ static ssize_t growing_export(struct bloom_contents *contents, u64 first, __le64
 }
 
 /* A snapshot has no counts, so the keys that came with the bits are estimated from them. */
-static ssize_t growing_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+static ssize_t growing_import(struct bloom_storage *storage, u64 first, const __le64 *words,
 			      size_t count)
 {
-	struct growth *growth = contents->state;
+	struct growth *growth = storage->state;
 	u32 index = find_level(growth, &first);
 	const struct bloom_level *level = &growth->levels.level[index];
 	u64 before = growth->imported_bits[index], after;
@@ -500,7 +500,7 @@ static int count_merged_keys(struct bloom_levels *levels, const struct level_mer
 	for (i = 0; i < used; i++) {
 		s64 arriving;
 
-		/* Fully ordered: a slice that books room later will see these keys. */
+		/* Fully ordered: a chunk that books room later will see these keys. */
 		atomic64_add_return(merges[i].gain, &levels->keys[i]);
 		/* Pairs with end_booking(), as in bloom_level_room(). */
 		arriving = atomic64_read_acquire(&levels->booked);
@@ -530,10 +530,10 @@ static int prepare_merge(struct growth *growth, const struct bloom_levels *other
 }
 
 /* Keys cannot move between levels, so each level must have room for the keys of both. */
-static int growing_merge(struct bloom_contents *contents, const struct bloom_contents *other)
+static int growing_merge(struct bloom_storage *storage, const struct bloom_storage *other)
 {
 	const struct growth *theirs = other->state;
-	struct growth *growth = contents->state;
+	struct growth *growth = storage->state;
 	u32 used = levels_used(theirs), i;
 	int err;
 
@@ -558,7 +558,7 @@ const struct bloom_kind_ops bloom_growing_ops = {
 	.start = growing_start,
 	.stop = growing_stop,
 	.apply = bloom_growing_apply_hash,
-	.apply_slice = growing_apply_slice,
+	.apply_chunk = growing_apply_chunk,
 	.tend = growing_tend,
 	.make_room = growing_make_room,
 	.lacks_reserve = growing_lacks_reserve,

@@ -9,7 +9,7 @@
 
 #include "core/window/generations.h"
 
-struct bloom_slice;
+struct bloom_chunk;
 
 /* Enough levels to grow from a capacity of 1 to the largest array. */
 #define BLOOM_MAX_LEVELS	18
@@ -37,8 +37,8 @@ struct bloom_level {
  *	at a time may append a level, or cut them back.
  * @level: constant while they are ready
  * @keys: distinct keys in each level, within bloom_generation_slack()
- * @booked: room that slices under way may still use. It counts against every level,
- *	because a slice that stalls puts its keys into each level that came meanwhile.
+ * @booked: room that chunks under way may still use. It counts against every level,
+ *	because a chunk that stalls puts its keys into each level that came meanwhile.
  */
 struct bloom_levels {
 	atomic_t state;
@@ -78,7 +78,7 @@ static __always_inline s64 bloom_level_most_keys(const struct bloom_level *level
 
 static __always_inline u64 bloom_level_room(const struct bloom_levels *levels, u32 index)
 {
-	/* Pairs with end_booking(): a slice's keys are seen as booked, or as counted, or both. */
+	/* Pairs with end_booking(): a chunk's keys are seen as booked, or as counted, or both. */
 	s64 booked = atomic64_read_acquire(&levels->booked);
 	s64 room = bloom_level_most_keys(&levels->level[index]) - booked -
 		   atomic64_read(&levels->keys[index]);
@@ -130,9 +130,9 @@ void bloom_levels_use(struct bloom_levels *levels, u32 used);
 u32 bloom_levels_cut_back(struct bloom_levels *levels);
 
 /*
- * levels_batch.c: as bloom_levels_apply() on each key of the slice, counting what is
- * inserted. Returns 0, or -ENOSPC with slice->results left at the key that found no room.
+ * levels_batch.c: as bloom_levels_apply() on each key of the chunk, counting what is
+ * inserted. Returns 0, or -ENOSPC with chunk->results left at the key that found no room.
  */
-int bloom_levels_batch(struct bloom_levels *levels, struct bloom_slice *slice);
+int bloom_levels_batch(struct bloom_levels *levels, struct bloom_chunk *chunk);
 
 #endif

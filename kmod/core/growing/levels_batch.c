@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A slice in a growing filter: the steps of levels.c, each taken for many keys at once. */
+/* A chunk in a growing filter: the steps of levels.c, each taken for many keys at once. */
 #include "core/bits/vector.h"
 #include "core/bits/batch.h"
 #include "levels.h"
@@ -36,12 +36,12 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 }
 
 /* Test or add hashes that have been made, and return how many were present. */
-static u32 probe_hashes(const struct bloom_level *level, const struct bloom_slice *slice,
+static u32 probe_hashes(const struct bloom_level *level, const struct bloom_chunk *chunk,
 			enum bloom_op op, const u64 *hashes, u32 count, u8 *answers)
 {
-	struct bloom_slice hashed = {
+	struct bloom_chunk hashed = {
 		.data = (const u8 *)hashes, .count = count, .op = op,
-		.sole = slice->sole, .results = answers, .vector = slice->vector,
+		.sole = chunk->sole, .results = answers, .vector = chunk->vector,
 	};
 
 	bloom_array_batch(&level->geometry, level->words, &hashed);
@@ -62,13 +62,13 @@ static struct bloom_level with_visits(const struct bloom_level *level, u32 visit
  * Answer for the first @count hashes of the vector space, and return how many are present.
  * A key's first line rules out nearly every key that a level lacks.
  */
-static u32 test_level(const struct bloom_level *level, const struct bloom_slice *slice, u32 count)
+static u32 test_level(const struct bloom_level *level, const struct bloom_chunk *chunk, u32 count)
 {
-	struct bloom_vector_space *space = slice->vector;
+	struct bloom_vector_space *space = chunk->vector;
 	struct bloom_level part = with_visits(level, 1);
 	u32 passed, found, i, n;
 
-	passed = probe_hashes(&part, slice, BLOOM_OP_TEST, space->hashes, count, space->answers);
+	passed = probe_hashes(&part, chunk, BLOOM_OP_TEST, space->hashes, count, space->answers);
 	if (!passed || level->geometry.visits == 1)
 		return passed;
 
@@ -79,7 +79,7 @@ static u32 test_level(const struct bloom_level *level, const struct bloom_slice 
 	for (i = 0; i < passed; i++)
 		space->later_hashes[i] = bloom_remix(space->hashes[space->candidates[i]]);
 	part = with_visits(level, level->geometry.visits - 1);
-	found = probe_hashes(&part, slice, BLOOM_OP_TEST, space->later_hashes, passed,
+	found = probe_hashes(&part, chunk, BLOOM_OP_TEST, space->later_hashes, passed,
 			     space->later_answers);
 	for (i = 0; found < passed && i < passed; i++)
 		space->answers[space->candidates[i]] = space->later_answers[i];
@@ -100,43 +100,43 @@ static u32 keep_absent(struct bloom_vector_space *space, u32 count)
 }
 
 /*
- * Hash the slice, and set its results by the first @used levels. The later a level, the more
+ * Hash the chunk, and set its results by the first @used levels. The later a level, the more
  * keys it has, and a key that is found goes no further. Returns how many keys are absent, and
  * leaves them in the vector space in their order.
  */
-static u32 test_levels(const struct bloom_levels *levels, u32 used, struct bloom_slice *slice)
+static u32 test_levels(const struct bloom_levels *levels, u32 used, struct bloom_chunk *chunk)
 {
-	struct bloom_vector_space *space = slice->vector;
+	struct bloom_vector_space *space = chunk->vector;
 	u32 count = 0, absent, i;
-	u8 *results = slice->results;
+	u8 *results = chunk->results;
 
-	while (slice->count)
-		count += bloom_take_hashes(slice, space->hashes + count);
+	while (chunk->count)
+		count += bloom_take_hashes(chunk, space->hashes + count);
 	for (i = 0; i < count; i++)
 		space->places[i] = i;
 	for (absent = count; absent && used--;)
-		if (test_level(&levels->level[used], slice, absent))
+		if (test_level(&levels->level[used], chunk, absent))
 			absent = keep_absent(space, absent);
 
 	memset(results, 1, count);
 	for (i = 0; i < absent; i++)
 		results[space->places[i]] = 0;
-	slice->results += count;
+	chunk->results += count;
 	return absent;
 }
 
 /* Returns how many keys went into level @last. */
-static u32 add_to_last(struct bloom_levels *levels, u32 last, struct bloom_slice *slice)
+static u32 add_to_last(struct bloom_levels *levels, u32 last, struct bloom_chunk *chunk)
 {
-	u8 *results = slice->results, *answers = slice->vector->answers;
-	const u16 *places = slice->vector->places;
-	const u64 *hashes = slice->vector->hashes;
+	u8 *results = chunk->results, *answers = chunk->vector->answers;
+	const u16 *places = chunk->vector->places;
+	const u64 *hashes = chunk->vector->hashes;
 	u32 absent, inserted, i;
 
 	/* As in bloom_levels_apply(). */
 	smp_mb();
-	absent = test_levels(levels, last, slice);
-	inserted = absent - probe_hashes(&levels->level[last], slice, slice->op, hashes, absent,
+	absent = test_levels(levels, last, chunk);
+	inserted = absent - probe_hashes(&levels->level[last], chunk, chunk->op, hashes, absent,
 					 answers);
 
 	if (unlikely(BLOOM_LEVELS_USED(bloom_levels_state(levels)) > last + 1))
@@ -151,29 +151,29 @@ static u32 add_to_last(struct bloom_levels *levels, u32 last, struct bloom_slice
 
 /*
  * Keys that are present are found sooner with all their lines at once, and the others by their
- * first lines. The last slice tells which to expect.
+ * first lines. The last chunk tells which to expect.
  */
-static void test_only_level(const struct bloom_levels *levels, struct bloom_slice *slice)
+static void test_only_level(const struct bloom_levels *levels, struct bloom_chunk *chunk)
 {
 	const struct bloom_level *level = &levels->level[0];
-	struct bloom_vector_space *space = level->geometry.visits > 1 ? slice->vector : NULL;
-	const u8 *results = slice->results;
-	u32 count = slice->count;
+	struct bloom_vector_space *space = level->geometry.visits > 1 ? chunk->vector : NULL;
+	const u8 *results = chunk->results;
+	u32 count = chunk->count;
 
 	if (space && space->few_present)
-		test_levels(levels, 1, slice);
+		test_levels(levels, 1, chunk);
 	else
-		bloom_array_batch(&level->geometry, level->words, slice);
+		bloom_array_batch(&level->geometry, level->words, chunk);
 	if (space)
 		space->few_present = bloom_count_present(results, count) < count / 8;
 }
 
-static u32 add_to_only_level(struct bloom_levels *levels, struct bloom_slice *slice)
+static u32 add_to_only_level(struct bloom_levels *levels, struct bloom_chunk *chunk)
 {
-	const u8 *results = slice->results;
-	u32 count = slice->count;
+	const u8 *results = chunk->results;
+	u32 count = chunk->count;
 
-	bloom_array_batch(&levels->level[0].geometry, levels->level[0].words, slice);
+	bloom_array_batch(&levels->level[0].geometry, levels->level[0].words, chunk);
 	return count - bloom_count_present(results, count);
 }
 
@@ -185,9 +185,9 @@ static void end_booking(struct bloom_levels *levels, u32 index, u32 count, u32 i
 }
 
 /*
- * A slice counts its keys only at its end, so it books room for them first, or racing
- * slices would overfill the level. It may need none of that room, so it leaves at least as
- * much for others. Near the end of a level, slices therefore go key by key.
+ * A chunk counts its keys only at its end, so it books room for them first, or racing
+ * chunks would overfill the level. It may need none of that room, so it leaves at least as
+ * much for others. Near the end of a level, chunks therefore go key by key.
  */
 static bool book_room(struct bloom_levels *levels, u32 index, u32 count)
 {
@@ -200,7 +200,7 @@ static bool book_room(struct bloom_levels *levels, u32 index, u32 count)
 			return false;
 	} while (atomic64_cmpxchg(&levels->booked, booked, booked + count) != booked);
 
-	/* Whole slices may have come and gone before the cmpxchg, which is fully ordered. */
+	/* Whole chunks may have come and gone before the cmpxchg, which is fully ordered. */
 	if (atomic64_read(&levels->keys[index]) + booked + count <= most &&
 	    BLOOM_LEVELS_USED(bloom_levels_state(levels)) == index + 1)
 		return true;
@@ -208,22 +208,22 @@ static bool book_room(struct bloom_levels *levels, u32 index, u32 count)
 	return false;
 }
 
-int bloom_levels_batch(struct bloom_levels *levels, struct bloom_slice *slice)
+int bloom_levels_batch(struct bloom_levels *levels, struct bloom_chunk *chunk)
 {
-	u32 used = BLOOM_LEVELS_USED(bloom_levels_state(levels)), count = slice->count;
-	bool adds = bloom_op_adds(slice->op), plain = used == 1 && (slice->sole || !adds);
-	struct bloom_levels_caller caller = { .sole = slice->sole };
+	u32 used = BLOOM_LEVELS_USED(bloom_levels_state(levels)), count = chunk->count;
+	bool adds = bloom_op_adds(chunk->op), plain = used == 1 && (chunk->sole || !adds);
+	struct bloom_levels_caller caller = { .sole = chunk->sole };
 	const struct walk walk = { levels, &caller };
 
-	if ((!plain && !slice->vector) || (adds && !book_room(levels, used - 1, count)))
-		return bloom_pipeline_keys(slice, &walk, prefetch_one, apply_one);
+	if ((!plain && !chunk->vector) || (adds && !book_room(levels, used - 1, count)))
+		return bloom_pipeline_keys(chunk, &walk, prefetch_one, apply_one);
 
 	if (adds)
-		end_booking(levels, used - 1, count, plain ? add_to_only_level(levels, slice) :
-							    add_to_last(levels, used - 1, slice));
+		end_booking(levels, used - 1, count, plain ? add_to_only_level(levels, chunk) :
+							    add_to_last(levels, used - 1, chunk));
 	else if (plain)
-		test_only_level(levels, slice);
+		test_only_level(levels, chunk);
 	else
-		test_levels(levels, used, slice);
+		test_levels(levels, used, chunk);
 	return 0;
 }

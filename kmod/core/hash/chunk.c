@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Cutting a batch into slices, and hashing a slice's keys. */
+/* Cutting a batch into chunks, and hashing a chunk's keys. */
 #include "jhash_avx2.h"
-#include "slice.h"
+#include "chunk.h"
 
 static u64 sum_of_eight(const u32 *lengths)
 {
@@ -14,33 +14,33 @@ static u64 sum_of_eight(const u32 *lengths)
 	return bytes;
 }
 
-static size_t cut_by_lengths(struct bloom_slice *slice, u32 most)
+static size_t cut_by_lengths(struct bloom_chunk *chunk, u32 most)
 {
-	const u32 *lengths = slice->lengths;
+	const u32 *lengths = chunk->lengths;
 	u64 bytes = lengths[0];
 	u32 count = 1;
 
-	for (; count + 8 <= most && bytes + sum_of_eight(lengths + count) <= BLOOM_SLICE_BYTES;
+	for (; count + 8 <= most && bytes + sum_of_eight(lengths + count) <= BLOOM_CHUNK_BYTES;
 	     count += 8)
 		bytes += sum_of_eight(lengths + count);
-	for (; count < most && bytes + lengths[count] <= BLOOM_SLICE_BYTES; count++)
+	for (; count < most && bytes + lengths[count] <= BLOOM_CHUNK_BYTES; count++)
 		bytes += lengths[count];
-	slice->count = count;
+	chunk->count = count;
 	return bytes;
 }
 
-size_t bloom_cut_slice(struct bloom_slice *slice, u32 left)
+size_t bloom_cut_chunk(struct bloom_chunk *chunk, u32 left)
 {
-	u32 most = min_t(u32, left, BLOOM_SLICE_KEYS);
+	u32 most = min_t(u32, left, BLOOM_CHUNK_KEYS);
 	size_t bytes;
 
-	if (slice->lengths) {
-		bytes = cut_by_lengths(slice, most);
+	if (chunk->lengths) {
+		bytes = cut_by_lengths(chunk, most);
 	} else {
-		slice->count = min(BLOOM_SLICE_BYTES / (slice->width ?: 1) ?: 1, most);
-		bytes = (size_t)slice->count * slice->width;
+		chunk->count = min(BLOOM_CHUNK_BYTES / (chunk->width ?: 1) ?: 1, most);
+		bytes = (size_t)chunk->count * chunk->width;
 	}
-	slice->end = slice->data + bytes;
+	chunk->end = chunk->data + bytes;
 	return bytes;
 }
 
@@ -56,32 +56,32 @@ static __always_inline const u8 *nh_one_width(const struct bloom_nh *__restrict 
 	return key;
 }
 
-static __always_inline const u8 *nh_short_lines(const struct bloom_slice *slice, u32 blocks,
+static __always_inline const u8 *nh_short_lines(const struct bloom_chunk *chunk, u32 blocks,
 						u32 count, u64 *__restrict hashes)
 {
-	const struct bloom_nh *nh = &slice->hasher->nh;
+	const struct bloom_nh *nh = &chunk->hasher->nh;
 	struct bloom_pair surplus = bloom_pair_sub(nh->zeroes[0], nh->zeroes[blocks]);
-	const u8 *key = slice->data, *last_start = slice->end - blocks * BLOOM_NH_BLOCK;
-	const u32 *lengths = slice->lengths, *end = lengths + count;
+	const u8 *key = chunk->data, *last_start = chunk->end - blocks * BLOOM_NH_BLOCK;
+	const u32 *lengths = chunk->lengths, *end = lengths + count;
 
 	for (; lengths < end; key += *lengths++) {
 		if (likely(*lengths <= blocks * BLOOM_NH_BLOCK && key <= last_start))
 			*hashes++ = bloom_nh_padded(nh, key, *lengths, blocks, surplus);
 		else
-			*hashes++ = bloom_hash_any(slice->hasher, key, *lengths);
+			*hashes++ = bloom_hash_any(chunk->hasher, key, *lengths);
 	}
 	return key;
 }
 
-static noinline const u8 *one_by_one(const struct bloom_slice *slice, u32 count, u64 *hashes)
+static noinline const u8 *one_by_one(const struct bloom_chunk *chunk, u32 count, u64 *hashes)
 {
-	const u8 *key = slice->data;
+	const u8 *key = chunk->data;
 	u32 i;
 
 	for (i = 0; i < count; i++) {
-		u32 len = slice->lengths ? slice->lengths[i] : slice->width;
+		u32 len = chunk->lengths ? chunk->lengths[i] : chunk->width;
 
-		hashes[i] = bloom_hash(slice->hasher, key, len);
+		hashes[i] = bloom_hash(chunk->hasher, key, len);
 		key += len;
 	}
 	return key;
@@ -91,44 +91,44 @@ static noinline const u8 *one_by_one(const struct bloom_slice *slice, u32 count,
  * Pad to a number of blocks that nearly all keys are likely to fit, going by their mean
  * length: one block of 16 bytes for a mean up to 11, two up to 22, and four up to 56.
  */
-static noinline const u8 *nh_by_lengths(const struct bloom_slice *slice, u32 count, u64 *hashes)
+static noinline const u8 *nh_by_lengths(const struct bloom_chunk *chunk, u32 count, u64 *hashes)
 {
-	size_t bytes = slice->end - slice->data;
+	size_t bytes = chunk->end - chunk->data;
 
-	if (bytes < BLOOM_NH_PADDED_BLOCKS * BLOOM_NH_BLOCK || bytes > 56 * slice->count)
-		return one_by_one(slice, count, hashes);
-	if (bytes <= 11 * slice->count)
-		return nh_short_lines(slice, 1, count, hashes);
-	if (bytes <= 22 * slice->count)
-		return nh_short_lines(slice, 2, count, hashes);
-	return nh_short_lines(slice, 4, count, hashes);
+	if (bytes < BLOOM_NH_PADDED_BLOCKS * BLOOM_NH_BLOCK || bytes > 56 * chunk->count)
+		return one_by_one(chunk, count, hashes);
+	if (bytes <= 11 * chunk->count)
+		return nh_short_lines(chunk, 1, count, hashes);
+	if (bytes <= 22 * chunk->count)
+		return nh_short_lines(chunk, 2, count, hashes);
+	return nh_short_lines(chunk, 4, count, hashes);
 }
 
-static noinline const u8 *nh_by_width(const struct bloom_slice *slice, u32 count, u64 *hashes)
+static noinline const u8 *nh_by_width(const struct bloom_chunk *chunk, u32 count, u64 *hashes)
 {
-	const struct bloom_nh *nh = &slice->hasher->nh;
+	const struct bloom_nh *nh = &chunk->hasher->nh;
 
 	/* With 32-bit registers, the unrolled loops would spill 3 KiB to the stack. */
 	if (count < BLOOM_GROUP || sizeof(long) < sizeof(u64))
-		return one_by_one(slice, count, hashes);
+		return one_by_one(chunk, count, hashes);
 	/* Addresses, numbers and flows. */
-	switch (slice->width) {
+	switch (chunk->width) {
 	case 16:
-		return nh_one_width(nh, slice->data, 16, hashes);
+		return nh_one_width(nh, chunk->data, 16, hashes);
 	case 8:
-		return nh_one_width(nh, slice->data, 8, hashes);
+		return nh_one_width(nh, chunk->data, 8, hashes);
 	case 4:
-		return nh_one_width(nh, slice->data, 4, hashes);
+		return nh_one_width(nh, chunk->data, 4, hashes);
 	case 40:
-		return nh_one_width(nh, slice->data, 40, hashes);
+		return nh_one_width(nh, chunk->data, 40, hashes);
 	default:
-		return one_by_one(slice, count, hashes);
+		return one_by_one(chunk, count, hashes);
 	}
 }
 
-static const u8 *already_hashed(const struct bloom_slice *slice, u32 count, u64 *hashes)
+static const u8 *already_hashed(const struct bloom_chunk *chunk, u32 count, u64 *hashes)
 {
-	const u64 *from = (const u64 *)slice->data;
+	const u64 *from = (const u64 *)chunk->data;
 	u32 i;
 
 	for (i = 0; i < count; i++)
@@ -136,24 +136,24 @@ static const u8 *already_hashed(const struct bloom_slice *slice, u32 count, u64 
 	return (const u8 *)(from + count);
 }
 
-u32 bloom_take_hashes(struct bloom_slice *slice, u64 hashes[BLOOM_GROUP])
+u32 bloom_take_hashes(struct bloom_chunk *chunk, u64 hashes[BLOOM_GROUP])
 {
-	u32 count = min_t(u32, slice->count, BLOOM_GROUP);
+	u32 count = min_t(u32, chunk->count, BLOOM_GROUP);
 
-	if (!slice->hasher)
-		slice->data = already_hashed(slice, count, hashes);
-	else if (slice->hasher->kind == BLOOM_HASH_NH)
-		slice->data = slice->lengths ? nh_by_lengths(slice, count, hashes) :
-					       nh_by_width(slice, count, hashes);
-	else if (IS_ENABLED(CONFIG_X86_64) && slice->vector && bloom_vector_hashes(slice) &&
-		 bloom_avx2_jhash(&slice->hasher->jhash, slice->data, slice->width, slice->count,
+	if (!chunk->hasher)
+		chunk->data = already_hashed(chunk, count, hashes);
+	else if (chunk->hasher->kind == BLOOM_HASH_NH)
+		chunk->data = chunk->lengths ? nh_by_lengths(chunk, count, hashes) :
+					       nh_by_width(chunk, count, hashes);
+	else if (IS_ENABLED(CONFIG_X86_64) && chunk->vector && bloom_vector_hashes(chunk) &&
+		 bloom_avx2_jhash(&chunk->hasher->jhash, chunk->data, chunk->width, chunk->count,
 				  hashes))
-		slice->data += (size_t)count * slice->width;
+		chunk->data += (size_t)count * chunk->width;
 	else
-		slice->data = one_by_one(slice, count, hashes);
-	if (slice->lengths)
-		slice->lengths += count;
-	slice->count -= count;
+		chunk->data = one_by_one(chunk, count, hashes);
+	if (chunk->lengths)
+		chunk->lengths += count;
+	chunk->count -= count;
 	return count;
 }
 

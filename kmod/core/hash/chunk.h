@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A batch goes a slice at a time. A kind draws the hashes of a slice's keys from here. */
-#ifndef BLOOM_CORE_SLICE_H
-#define BLOOM_CORE_SLICE_H
+/* A batch goes a chunk at a time. A kind draws the hashes of a chunk's keys from here. */
+#ifndef BLOOM_CORE_CHUNK_H
+#define BLOOM_CORE_CHUNK_H
 
 #include "hash.h"
 
-/* A batch keeps preemption or grace periods waiting for one slice at most. */
-#define BLOOM_SLICE_KEYS	512
-#define BLOOM_SLICE_BYTES	28672U
+/* A batch keeps preemption or grace periods waiting for one chunk at most. */
+#define BLOOM_CHUNK_KEYS	512
+#define BLOOM_CHUNK_BYTES	28672U
 
 struct bloom_vector_space;
 
 /**
- * struct bloom_slice - as much of a batch as is done in one go
+ * struct bloom_chunk - as much of a batch as is done in one go
  * @data: the keys that remain, end to end
  * @end: where they end
  * @lengths: the length of each, or NULL to use @width
@@ -25,7 +25,7 @@ struct bloom_vector_space;
  * @hasher: the filter's; or NULL if @data holds hashes, not keys
  * @vector: unless NULL, the vector registers may be used, and this memory with them
  */
-struct bloom_slice {
+struct bloom_chunk {
 	const u8 *data;
 	const u8 *end;
 	const u32 *lengths;
@@ -40,46 +40,46 @@ struct bloom_slice {
 };
 
 /*
- * Set the slice's count and end: as many of the @left keys as a slice takes, or
+ * Set the chunk's count and end: as many of the @left keys as a chunk takes, or
  * else one that is longer. Returns their bytes.
  */
-size_t bloom_cut_slice(struct bloom_slice *slice, u32 left);
+size_t bloom_cut_chunk(struct bloom_chunk *chunk, u32 left);
 
-static inline size_t bloom_bytes_of_first(const struct bloom_slice *slice, u32 count)
+static inline size_t bloom_bytes_of_first(const struct bloom_chunk *chunk, u32 count)
 {
-	size_t bytes = slice->lengths ? 0 : (size_t)count * slice->width;
+	size_t bytes = chunk->lengths ? 0 : (size_t)count * chunk->width;
 
-	while (slice->lengths && count--)
-		bytes += slice->lengths[count];
+	while (chunk->lengths && count--)
+		bytes += chunk->lengths[count];
 	return bytes;
 }
 
 /* Hash the next BLOOM_GROUP keys, or all that remain, and return how many. */
-u32 bloom_take_hashes(struct bloom_slice *slice, u64 hashes[BLOOM_GROUP]);
+u32 bloom_take_hashes(struct bloom_chunk *chunk, u64 hashes[BLOOM_GROUP]);
 
 /* The sum of @count bytes of 0 or 1. */
 u32 bloom_count_present(const u8 *results, u32 count);
 
 /* Whether bloom_take_hashes() is faster with the vector registers. */
-static inline bool bloom_vector_hashes(const struct bloom_slice *slice)
+static inline bool bloom_vector_hashes(const struct bloom_chunk *chunk)
 {
-	return slice->hasher->kind == BLOOM_HASH_JHASH && !slice->lengths;
+	return chunk->hasher->kind == BLOOM_HASH_JHASH && !chunk->lengths;
 }
 
 /*
  * Call @apply on each hash in order, and @prefetch on it a group earlier. Returns 0,
- * or the first error of @apply, with slice->results left at that key.
+ * or the first error of @apply, with chunk->results left at that key.
  */
-static __always_inline int bloom_pipeline_keys(struct bloom_slice *slice, const void *context,
+static __always_inline int bloom_pipeline_keys(struct bloom_chunk *chunk, const void *context,
 					       void (*prefetch_one)(const void *, u64),
 					       int (*apply)(const void *, enum bloom_op, u64))
 {
 	u64 hashes[2][BLOOM_GROUP];
 	u32 waiting = 0, turn, i;
 
-	for (turn = 0; slice->count || waiting; turn++) {
+	for (turn = 0; chunk->count || waiting; turn++) {
 		u64 *ahead = hashes[turn % 2], *due = hashes[!(turn % 2)];
-		u32 fresh = bloom_take_hashes(slice, ahead);
+		u32 fresh = bloom_take_hashes(chunk, ahead);
 
 		for (i = 0; i < fresh || i < waiting; i++) {
 			int present;
@@ -88,10 +88,10 @@ static __always_inline int bloom_pipeline_keys(struct bloom_slice *slice, const 
 				prefetch_one(context, ahead[i]);
 			if (i >= waiting)
 				continue;
-			present = apply(context, slice->op, due[i]);
+			present = apply(context, chunk->op, due[i]);
 			if (unlikely(present < 0))
 				return present;
-			*slice->results++ = present;
+			*chunk->results++ = present;
 		}
 		waiting = fresh;
 	}

@@ -123,9 +123,9 @@ static __always_inline int answer(struct table *table, u32 outcome)
 	return outcome & BLOOM_SLOT_PRESENT;
 }
 
-int bloom_slots_apply_hash(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+int bloom_slots_apply_hash(const struct bloom_storage *storage, enum bloom_op op, u64 hash)
 {
-	struct table *table = contents->state;
+	struct table *table = storage->state;
 	struct bloom_place place = bloom_place_of(&table->slots, hash);
 
 	/* Let the two cache misses overlap, however far apart the reads are. */
@@ -137,8 +137,8 @@ int bloom_slots_apply_hash(const struct bloom_contents *contents, enum bloom_op 
 
 static __always_inline void prefetch_one(const void *context, u64 hash)
 {
-	const struct bloom_contents *contents = context;
-	const struct table *table = contents->state;
+	const struct bloom_storage *storage = context;
+	const struct table *table = storage->state;
 	struct bloom_place place = bloom_place_of(&table->slots, hash);
 
 	bloom_slots_prefetch(&table->slots, &place);
@@ -149,32 +149,32 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 	return bloom_slots_apply_hash(context, op, hash);
 }
 
-static int slots_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+static int slots_apply_chunk(const struct bloom_storage *storage, struct bloom_chunk *chunk)
 {
-	return bloom_pipeline_keys(slice, contents, prefetch_one, apply_one);
+	return bloom_pipeline_keys(chunk, storage, prefetch_one, apply_one);
 }
 
-static void copy_clock_for_readers(struct bloom_contents *contents)
+static void copy_clock_for_readers(struct bloom_storage *storage)
 {
-	const struct table *table = contents->state;
+	const struct table *table = storage->state;
 
-	atomic64_set(&contents->mapped_state[MAPPED_FIRST_TICK], table->slots.first_tick);
-	atomic64_set(&contents->mapped_state[MAPPED_EPOCH], atomic64_read(&table->slots.epoch));
+	atomic64_set(&storage->mapped_state[MAPPED_FIRST_TICK], table->slots.first_tick);
+	atomic64_set(&storage->mapped_state[MAPPED_EPOCH], atomic64_read(&table->slots.epoch));
 }
 
-static bool slots_test_mapped(const struct bloom_contents *contents, u64 hash)
+static bool slots_test_mapped(const struct bloom_storage *storage, u64 hash)
 {
-	const struct table *table = contents->state;
+	const struct table *table = storage->state;
 	struct bloom_slots slots = table->slots;
 	struct bloom_place place = bloom_place_of(&slots, hash);
 
 	bloom_slots_prefetch(&slots, &place);
-	slots.first_tick = atomic64_read(&contents->mapped_state[MAPPED_FIRST_TICK]);
-	atomic64_set(&slots.epoch, atomic64_read(&contents->mapped_state[MAPPED_EPOCH]));
+	slots.first_tick = atomic64_read(&storage->mapped_state[MAPPED_FIRST_TICK]);
+	atomic64_set(&slots.epoch, atomic64_read(&storage->mapped_state[MAPPED_EPOCH]));
 	return bloom_slots_apply(&slots, BLOOM_OP_TEST, &place);
 }
 
-static int slots_start(struct bloom_contents *contents)
+static int slots_start(struct bloom_storage *storage)
 {
 	struct table *table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
 
@@ -185,23 +185,23 @@ static int slots_start(struct bloom_contents *contents)
 		kfree(table);
 		return -ENOMEM;
 	}
-	bloom_slots_init(&table->slots, &contents->spec, contents->words, contents->host);
-	contents->state = table;
-	copy_clock_for_readers(contents);
+	bloom_slots_init(&table->slots, &storage->spec, storage->words, storage->env);
+	storage->state = table;
+	copy_clock_for_readers(storage);
 	return 0;
 }
 
-static void slots_stop(struct bloom_contents *contents)
+static void slots_stop(struct bloom_storage *storage)
 {
-	struct table *table = contents->state;
+	struct table *table = storage->state;
 
 	free_percpu(table->evictions);
 	kfree(table);
 }
 
-static int slots_clear(struct bloom_contents *contents)
+static int slots_clear(struct bloom_storage *storage)
 {
-	return bloom_words_clear(contents->words, contents->plan.words);
+	return bloom_words_clear(storage->words, storage->plan.words);
 }
 
 static u32 slots_per_word(const struct bloom_slots *slots)
@@ -237,9 +237,9 @@ static u64 read_live(struct pass *pass, size_t index)
 	return bloom_slot_is_live(word, pass->now, true) ? word : 0;
 }
 
-static struct pass start_pass(const struct bloom_contents *contents)
+static struct pass start_pass(const struct bloom_storage *storage)
 {
-	const struct table *table = contents->state;
+	const struct table *table = storage->state;
 
 	return (struct pass){ &table->slots, bloom_tick_now(&table->slots) };
 }
@@ -250,10 +250,10 @@ static u32 keys_in(const struct bloom_slots *slots, u64 live)
 }
 
 /* Of two equally full buckets a key takes the left, so a fair sample is of both sides. */
-static s64 count_keys(const struct bloom_contents *contents, u32 words_to_examine)
+static s64 count_keys(const struct bloom_storage *storage, u32 words_to_examine)
 {
-	u32 side = contents->plan.words / 2, counted = words_to_examine / 2, i;
-	struct pass pass = start_pass(contents);
+	u32 side = storage->plan.words / 2, counted = words_to_examine / 2, i;
+	struct pass pass = start_pass(storage);
 	u64 keys = 0;
 
 	for (i = 0; i < counted; i++) {
@@ -265,25 +265,25 @@ static s64 count_keys(const struct bloom_contents *contents, u32 words_to_examin
 	return div_u64(keys * side, counted);
 }
 
-static int slots_describe(struct bloom_contents *contents, struct bloom_info *info)
+static int slots_describe(struct bloom_storage *storage, struct bloom_info *info)
 {
-	s64 keys = count_keys(contents, bloom_words_to_examine(contents->plan.words, info));
-	struct table *table = contents->state;
+	s64 keys = count_keys(storage, bloom_words_to_examine(storage->plan.words, info));
+	struct table *table = storage->state;
 	int cpu;
 
 	if (keys < 0)
 		return keys;
 	info->estimated_keys = keys;
 	info->set_bits = keys * bloom_slot_bits(table->slots.timed);
-	info->estimated_fp_rate = rate_with(&contents->spec, keys);
+	info->estimated_fp_rate = rate_with(&storage->spec, keys);
 	for_each_possible_cpu(cpu)
 		info->evictions += READ_ONCE(*per_cpu_ptr(table->evictions, cpu));
 	return 0;
 }
 
-static struct bloom_clock slots_read_clock(const struct bloom_contents *contents)
+static struct bloom_clock slots_read_clock(const struct bloom_storage *storage)
 {
-	const struct table *table = contents->state;
+	const struct table *table = storage->state;
 	const struct bloom_slots *slots = &table->slots;
 	u64 time = bloom_slots_time(slots);
 
@@ -293,9 +293,9 @@ static struct bloom_clock slots_read_clock(const struct bloom_contents *contents
 }
 
 /* Going on with the other table's ticks, instead of rounding to ours, leaves every age exact. */
-static int slots_set_clock(struct bloom_contents *contents, struct bloom_clock clock, u64 elapsed)
+static int slots_set_clock(struct bloom_storage *storage, struct bloom_clock clock, u64 elapsed)
 {
-	struct table *table = contents->state;
+	struct table *table = storage->state;
 	struct bloom_slots *slots = &table->slots;
 
 	if (READ_ONCE(table->is_used))
@@ -304,9 +304,9 @@ static int slots_set_clock(struct bloom_contents *contents, struct bloom_clock c
 	if (div64_u64(elapsed, slots->tick_ns) > BLOOM_TICK_MASK / 4)
 		elapsed = slots->tick_ns * (BLOOM_TICK_MASK / 4);
 	WRITE_ONCE(slots->first_tick, clock.number & BLOOM_TICK_MASK);
-	atomic64_set(&slots->epoch, bloom_host_now(slots->host) - elapsed -
+	atomic64_set(&slots->epoch, bloom_env_now(slots->env) - elapsed -
 				    min(clock.age_ns, slots->tick_ns));
-	copy_clock_for_readers(contents);
+	copy_clock_for_readers(storage);
 	return 0;
 }
 
@@ -352,7 +352,7 @@ static int take_in_word(struct intake *intake, size_t index, u64 word)
 	return 0;
 }
 
-static int take_in_table(struct intake *intake, const struct bloom_contents *other)
+static int take_in_table(struct intake *intake, const struct bloom_storage *other)
 {
 	struct pass pass = start_pass(other);
 	int err = 0;
@@ -365,11 +365,11 @@ static int take_in_table(struct intake *intake, const struct bloom_contents *oth
 }
 
 /* Whether every key of @other will find a slot, and the table then keep its error rate. */
-static int rehearse_merge(const struct bloom_contents *contents, const struct bloom_contents *other)
+static int rehearse_merge(const struct bloom_storage *storage, const struct bloom_storage *other)
 {
-	struct intake intake = { .table = contents->state };
+	struct intake intake = { .table = storage->state };
 	u64 scratch = DIV_ROUND_UP(2 * intake.table->slots.buckets, sizeof(u64));
-	atomic64_t *taken = bloom_host_alloc_scratch(contents->host, scratch);
+	atomic64_t *taken = bloom_env_alloc_scratch(storage->env, scratch);
 	s64 keys;
 	int err;
 
@@ -377,14 +377,14 @@ static int rehearse_merge(const struct bloom_contents *contents, const struct bl
 		return PTR_ERR(taken);
 	intake.taken = (u8 *)taken;
 	err = take_in_table(&intake, other);
-	bloom_host_free_scratch(contents->host, taken, scratch);
+	bloom_env_free_scratch(storage->env, taken, scratch);
 	if (err || !intake.added)
 		return err;
-	keys = count_keys(contents, contents->plan.words);
+	keys = count_keys(storage, storage->plan.words);
 	if (keys < 0)
 		return keys;
 	keys += intake.added;
-	return rate_with(&contents->spec, keys) > contents->spec.fp_rate ? -ENOSPC : 0;
+	return rate_with(&storage->spec, keys) > storage->spec.fp_rate ? -ENOSPC : 0;
 }
 
 /*
@@ -392,32 +392,32 @@ static int rehearse_merge(const struct bloom_contents *contents, const struct bl
  * normally end together, but two clocks are never read at quite the same time. Without some
  * tolerance, tables that merge each other would renew their keys for ever.
  */
-static u32 ticks_to_ours(const struct bloom_contents *contents, const struct bloom_contents *other)
+static u32 ticks_to_ours(const struct bloom_storage *storage, const struct bloom_storage *other)
 {
-	struct bloom_clock theirs = slots_read_clock(other), ours = slots_read_clock(contents);
-	const struct table *table = contents->state;
+	struct bloom_clock theirs = slots_read_clock(other), ours = slots_read_clock(storage);
+	const struct table *table = storage->state;
 	s64 tick = table->slots.tick_ns;
 	s64 ends_later_by = ours.age_ns - theirs.age_ns - (tick >> TICK_TOLERANCE_SHIFT);
 
 	return ours.number - theirs.number + (ends_later_by > 0) - (ends_later_by <= -tick);
 }
 
-static int slots_merge(struct bloom_contents *contents, const struct bloom_contents *other)
+static int slots_merge(struct bloom_storage *storage, const struct bloom_storage *other)
 {
-	struct intake intake = { .table = contents->state };
-	int err = rehearse_merge(contents, other);
+	struct intake intake = { .table = storage->state };
+	int err = rehearse_merge(storage, other);
 
 	if (err)
 		return err;
 	note_use(intake.table);
-	if (contents->spec.window_ns)
-		intake.ticks = ticks_to_ours(contents, other);
+	if (storage->spec.window_ns)
+		intake.ticks = ticks_to_ours(storage, other);
 	return take_in_table(&intake, other);
 }
 
-static ssize_t slots_export(struct bloom_contents *contents, u64 first, __le64 *words, size_t count)
+static ssize_t slots_export(struct bloom_storage *storage, u64 first, __le64 *words, size_t count)
 {
-	struct pass pass = start_pass(contents);
+	struct pass pass = start_pass(storage);
 	size_t i;
 
 	for (i = 0; i < count; i++)
@@ -425,10 +425,10 @@ static ssize_t slots_export(struct bloom_contents *contents, u64 first, __le64 *
 	return count;
 }
 
-static ssize_t slots_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+static ssize_t slots_import(struct bloom_storage *storage, u64 first, const __le64 *words,
 			    size_t count)
 {
-	struct intake intake = { .table = contents->state, .in_place = true };
+	struct intake intake = { .table = storage->state, .in_place = true };
 	const struct bloom_slots *slots = &intake.table->slots;
 	u32 now = bloom_tick_now(slots);
 	int err = 0;
@@ -456,7 +456,7 @@ const struct bloom_kind_ops bloom_slots_ops = {
 	.start = slots_start,
 	.stop = slots_stop,
 	.apply = bloom_slots_apply_hash,
-	.apply_slice = slots_apply_slice,
+	.apply_chunk = slots_apply_chunk,
 	.test_mapped = slots_test_mapped,
 	.describe = slots_describe,
 	.clear = slots_clear,

@@ -301,14 +301,14 @@ u32 bloom_slots_apply(struct bloom_slots *slots, enum bloom_op op, const struct 
 }
 
 void bloom_slots_init(struct bloom_slots *slots, const struct bloom_spec *spec, atomic64_t *words,
-		      const struct bloom_host *host)
+		      const struct bloom_env *env)
 {
 	*slots = (struct bloom_slots){
 		.words = words,
 		.timed = spec->window_ns,
 		.refresh = spec->flags & BLOOM_SPEC_F_REFRESH,
 		.tick_ns = (spec->window_ns + BLOOM_TICKS_PER_WINDOW - 1) / BLOOM_TICKS_PER_WINDOW,
-		.host = host,
+		.env = env,
 	};
 	slots->buckets = div_u64(spec->bits, BLOOM_KEY_SLOTS * bloom_slot_bits(slots->timed));
 }

@@ -12,7 +12,7 @@
 #define BLOOM_CORE_SLOTS_H
 
 #include "core/bits/array.h"
-#include "core/host.h"
+#include "core/env.h"
 
 #define BLOOM_BUCKET_SLOTS	8
 /* In a key's two buckets together. */
@@ -37,7 +37,7 @@
  * @first_tick: the tick that began at @epoch
  * @epoch: by the host's clock. These two change only while the table is still empty.
  * @tick_ns: the length of a tick
- * @host: tells the time
+ * @env: tells the time
  */
 struct bloom_slots {
 	atomic64_t *words;
@@ -47,7 +47,7 @@ struct bloom_slots {
 	u32 first_tick;
 	atomic64_t epoch;
 	u64 tick_ns;
-	const struct bloom_host *host;
+	const struct bloom_env *env;
 };
 
 /**
@@ -115,7 +115,7 @@ static __always_inline void bloom_slots_prefetch(const struct bloom_slots *slots
 /* The time since the epoch, which is read after any slot that was read before this call. */
 static __always_inline u64 bloom_slots_time(const struct bloom_slots *slots)
 {
-	return bloom_host_now(slots->host) - atomic64_read(&slots->epoch);
+	return bloom_env_now(slots->env) - atomic64_read(&slots->epoch);
 }
 
 static __always_inline u32 bloom_tick_at(const struct bloom_slots *slots, u64 time)
@@ -153,7 +153,7 @@ static __always_inline bool bloom_slot_is_live(u64 value, u32 now, bool timed)
 }
 
 void bloom_slots_init(struct bloom_slots *slots, const struct bloom_spec *spec, atomic64_t *words,
-		      const struct bloom_host *host);
+		      const struct bloom_env *env);
 
 /* Returns BLOOM_SLOT_*. */
 u32 bloom_slots_apply(struct bloom_slots *slots, enum bloom_op op, const struct bloom_place *place);

@@ -53,7 +53,7 @@ struct generation {
  * @inserts_per_report: for bloom_count_insert()
  * @log_words: the length of each log
  * @cpu: per-CPU counters
- * @contents: those that this is the state of
+ * @storage: those that this is the state of
  * @delay: how late the current generation's window began; the worker's own
  * @lag: the greatest sum of the two delays in a generation's life
  * @rotations: counted by the maker of each
@@ -69,7 +69,7 @@ struct window {
 	u32 inserts_per_report;
 	u32 log_words;
 	struct window_cpu __percpu *cpu;
-	const struct bloom_contents *contents;
+	const struct bloom_storage *storage;
 	u64 delay;
 	atomic64_t lag;
 	atomic64_t rotations;
@@ -101,17 +101,17 @@ static int window_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 
 static u64 now_of(const struct window *window)
 {
-	return bloom_host_now(window->contents->host);
+	return bloom_env_now(window->storage->env);
 }
 
 static u64 length_of(const struct window *window)
 {
-	return window->contents->spec.window_ns;
+	return window->storage->spec.window_ns;
 }
 
 static bool refreshes_keys(const struct window *window)
 {
-	return window->contents->spec.flags & BLOOM_SPEC_F_REFRESH;
+	return window->storage->spec.flags & BLOOM_SPEC_F_REFRESH;
 }
 
 static u32 current_generation(const struct window *window)
@@ -151,7 +151,7 @@ static u64 opened_at(const struct window *window, u32 generation)
 static void raise_mapped_state(struct window *window)
 {
 	/* Fully ordered; pairs with both reads in window_test_mapped(). */
-	atomic64_add_return(1, window->contents->mapped_state);
+	atomic64_add_return(1, window->storage->mapped_state);
 }
 
 /* For whoever has just made a rotation. */
@@ -180,7 +180,7 @@ static void mark_used(struct window *window, u32 generation)
 	/* Pairs with the barrier in window_tend(), which then sees when the generation is due. */
 	smp_wmb();
 	WRITE_ONCE(window->generations[generation].used, true);
-	bloom_host_kick(window->contents->host);
+	bloom_env_kick(window->storage->env);
 }
 
 /* If the filter had no key at all, its window starts now. */
@@ -203,9 +203,9 @@ static void count_insert(struct window *window, u32 index, u64 hash)
 			   &window->set.keys[index]);
 }
 
-static int window_apply(const struct bloom_contents *contents, enum bloom_op op, u64 hash)
+static int window_apply(const struct bloom_storage *storage, enum bloom_op op, u64 hash)
 {
-	struct window *window = contents->state;
+	struct window *window = storage->state;
 	u32 outcome = bloom_generations_apply(&window->set, op, hash), generation;
 
 	for (generation = 0; generation < BLOOM_GENERATIONS; generation++) {
@@ -219,7 +219,7 @@ static int window_apply(const struct bloom_contents *contents, enum bloom_op op,
 	if (unlikely(outcome & BLOOM_GEN_ROTATED)) {
 		atomic64_add(1, &window->early_rotations);
 		note_rotation(window);
-		bloom_host_kick(contents->host);
+		bloom_env_kick(storage->env);
 	}
 	return outcome & BLOOM_GEN_PRESENT;
 }
@@ -241,27 +241,27 @@ static bool holds_mapped(const struct bloom_generations *set, u64 word, u64 hash
 }
 
 /* No wipe waits for a process, so it looks again if one may have begun during its test. */
-static bool window_test_mapped(const struct bloom_contents *contents, u64 hash)
+static bool window_test_mapped(const struct bloom_storage *storage, u64 hash)
 {
-	const struct window *window = contents->state;
+	const struct window *window = storage->state;
 
 	for (;;) {
 		/* Pairs with raise_mapped_state(): a spare is seen wiped. */
-		u64 word = atomic64_read_acquire(contents->mapped_state);
+		u64 word = atomic64_read_acquire(storage->mapped_state);
 
 		if (holds_mapped(&window->set, word, hash))
 			return true;
 		/* Pairs with raise_mapped_state(): if we saw a wipe, we see the word before it. */
 		smp_rmb();
-		if (atomic64_read(contents->mapped_state) == word)
+		if (atomic64_read(storage->mapped_state) == word)
 			return false;
 	}
 }
 
 static __always_inline void prefetch_one(const void *context, u64 hash)
 {
-	const struct bloom_contents *contents = context;
-	const struct window *window = contents->state;
+	const struct bloom_storage *storage = context;
+	const struct window *window = storage->state;
 
 	bloom_generations_prefetch(&window->set, hash);
 }
@@ -271,9 +271,9 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 	return window_apply(context, op, hash);
 }
 
-static int window_apply_slice(const struct bloom_contents *contents, struct bloom_slice *slice)
+static int window_apply_chunk(const struct bloom_storage *storage, struct bloom_chunk *chunk)
 {
-	return bloom_pipeline_keys(slice, contents, prefetch_one, apply_one);
+	return bloom_pipeline_keys(chunk, storage, prefetch_one, apply_one);
 }
 
 /* A sparse capture can span millions of windows, each with only a few keys to wipe. */
@@ -317,7 +317,7 @@ static int wipe(struct window *window, u32 index)
 static void wait_for_callers(const struct window *window)
 {
 	/* An ordinary grace period can outlast a short window several times. */
-	bloom_host_wait_for_readers(length_of(window) < NSEC_PER_SEC);
+	bloom_env_wait_for_readers(length_of(window) < NSEC_PER_SEC);
 }
 
 static u64 excess(u64 time, u64 due)
@@ -350,9 +350,9 @@ static void settle(struct window *window)
 	bloom_generations_next_phase(&window->set);
 }
 
-static u64 window_tend(struct bloom_contents *contents)
+static u64 window_tend(struct bloom_storage *storage)
 {
-	struct window *window = contents->state;
+	struct window *window = storage->state;
 	int state = atomic_read(&window->set.state);
 	u32 generation = BLOOM_GENERATION(state);
 	u64 due;
@@ -376,12 +376,12 @@ static u64 window_tend(struct bloom_contents *contents)
 	return due_at(window, generation);
 }
 
-static void window_stop(struct bloom_contents *contents)
+static void window_stop(struct bloom_storage *storage)
 {
-	struct window *window = contents->state;
+	struct window *window = storage->state;
 
 	if (window->generations[0].log)
-		bloom_host_free_words(contents->host, window->generations[0].log,
+		bloom_env_free_words(storage->env, window->generations[0].log,
 				      BLOOM_GENERATIONS * window->log_words);
 	free_percpu(window->cpu);
 	kfree(window);
@@ -394,7 +394,7 @@ static int start_logs(struct window *window)
 	u32 i;
 
 	window->log_words = bloom_geometry_words(geometry) / WORDS_PER_VISIT / geometry->visits + 1;
-	logs = bloom_host_alloc_words(window->contents->host,
+	logs = bloom_env_alloc_words(window->storage->env,
 				      BLOOM_GENERATIONS * window->log_words);
 	if (IS_ERR(logs))
 		return PTR_ERR(logs);
@@ -403,30 +403,30 @@ static int start_logs(struct window *window)
 	return 0;
 }
 
-static int window_start(struct bloom_contents *contents)
+static int window_start(struct bloom_storage *storage)
 {
 	struct window *window = kzalloc(sizeof(*window), GFP_KERNEL_ACCOUNT);
 	int err;
 
 	if (!window)
 		return -ENOMEM;
-	contents->state = window;
-	window->contents = contents;
-	bloom_generations_init(&window->set, &contents->spec, &contents->plan.geometry,
-			       contents->words);
-	window->inserts_per_report = bloom_inserts_per_report(contents->spec.capacity);
+	storage->state = window;
+	window->storage = storage;
+	bloom_generations_init(&window->set, &storage->spec, &storage->plan.geometry,
+			       storage->words);
+	window->inserts_per_report = bloom_inserts_per_report(storage->spec.capacity);
 	window->cpu = alloc_percpu_gfp(struct window_cpu, GFP_KERNEL_ACCOUNT);
 	err = window->cpu ? 0 : -ENOMEM;
-	if (!err && contents->one_thread)
+	if (!err && storage->one_thread)
 		err = start_logs(window);
 	if (err)
-		window_stop(contents);
+		window_stop(storage);
 	return err;
 }
 
-static int window_clear(struct bloom_contents *contents)
+static int window_clear(struct bloom_storage *storage)
 {
-	struct window *window = contents->state;
+	struct window *window = storage->state;
 	int err = 0;
 	u32 i;
 
@@ -441,9 +441,9 @@ static int window_clear(struct bloom_contents *contents)
 	return err;
 }
 
-static int window_describe(struct bloom_contents *contents, struct bloom_info *info)
+static int window_describe(struct bloom_storage *storage, struct bloom_info *info)
 {
-	struct window *window = contents->state;
+	struct window *window = storage->state;
 	const struct bloom_generations *set = &window->set;
 	u32 generation = current_generation(window);
 	int cpu;
@@ -460,9 +460,9 @@ static int window_describe(struct bloom_contents *contents, struct bloom_info *i
 	       bloom_describe_array(&set->geometry, set->words[generation], info);
 }
 
-static struct bloom_clock window_read_clock(const struct bloom_contents *contents)
+static struct bloom_clock window_read_clock(const struct bloom_storage *storage)
 {
-	const struct window *window = contents->state;
+	const struct window *window = storage->state;
 	/* Pairs with bloom_generations_next_phase(): when it is ready, its due time is final. */
 	int state = atomic_read_acquire(&window->set.state);
 	u64 length = length_of(window), left = length;
@@ -493,22 +493,22 @@ static u64 count_to_save(const struct window *window, u32 generation)
  * All three arrays are exported as they lie, so rotations meanwhile do no harm: whatever they
  * wipe has expired. Their counts of keys come last, and so cover all the bits before them.
  */
-static ssize_t window_export(struct bloom_contents *contents, u64 first, __le64 *words,
+static ssize_t window_export(struct bloom_storage *storage, u64 first, __le64 *words,
 			     size_t count)
 {
-	if (first >= contents->plan.words) {
-		*words = cpu_to_le64(count_to_save(contents->state, first - contents->plan.words));
+	if (first >= storage->plan.words) {
+		*words = cpu_to_le64(count_to_save(storage->state, first - storage->plan.words));
 		return 1;
 	}
-	count = min_t(u64, count, contents->plan.words - first);
-	bloom_words_export(contents->words + first, words, count);
+	count = min_t(u64, count, storage->plan.words - first);
+	bloom_words_export(storage->words + first, words, count);
 	return count;
 }
 
 /* The next rotation comes when the saved window's would have, so that no age is rounded. */
-static int window_set_clock(struct bloom_contents *contents, struct bloom_clock clock, u64 elapsed)
+static int window_set_clock(struct bloom_storage *storage, struct bloom_clock clock, u64 elapsed)
 {
-	struct window *window = contents->state;
+	struct window *window = storage->state;
 	u32 generation = current_generation(window);
 	u64 length = length_of(window), now = now_of(window), age;
 
@@ -563,24 +563,24 @@ static void import_bits(struct window *window, u32 source, u32 first, const __le
 
 static void import_count(struct window *window, u32 source, u64 keys)
 {
-	u64 most = bloom_generation_most_keys(window->contents->spec.capacity);
+	u64 most = bloom_generation_most_keys(window->storage->spec.capacity);
 	int target = import_target(window, source);
 
 	if (target >= 0 && is_used(window, target))
 		atomic64_add(min(keys, most), &window->set.keys[target]);
 }
 
-static ssize_t window_import(struct bloom_contents *contents, u64 first, const __le64 *words,
+static ssize_t window_import(struct bloom_storage *storage, u64 first, const __le64 *words,
 			     size_t count)
 {
-	struct window *window = contents->state;
+	struct window *window = storage->state;
 	u32 length = bloom_geometry_words(&window->set.geometry), at = first;
 
 	/* This keeps the generation from being wiped meanwhile, as it does for any caller. */
 	rcu_read_lock();
-	if (first >= contents->plan.words) {
+	if (first >= storage->plan.words) {
 		count = 1;
-		import_count(window, first - contents->plan.words, le64_to_cpu(*words));
+		import_count(window, first - storage->plan.words, le64_to_cpu(*words));
 	} else {
 		count = min_t(size_t, count, length - at % length);
 		import_bits(window, at / length, at % length, words, count);
@@ -594,7 +594,7 @@ const struct bloom_kind_ops bloom_window_ops = {
 	.start = window_start,
 	.stop = window_stop,
 	.apply = window_apply,
-	.apply_slice = window_apply_slice,
+	.apply_chunk = window_apply_chunk,
 	.test_mapped = window_test_mapped,
 	.tend = window_tend,
 	.describe = window_describe,
