@@ -48,13 +48,13 @@ modules:
 have = $(shell { $(1); } >/dev/null 2>&1 && echo y)
 TOOLS := build/bloomctl build/bloom-pcap
 TOOLS += $(if $(call have,pkg-config xtables),build/libxt_bloom.so)
-TOOLS += $(if $(call have,pkg-config libbpf && command -v $(CLANG) && command -v "$(BPFTOOL)"),\
+TOOLS += $(if $(call have,pkg-config libbpf libmnl && command -v $(CLANG) && command -v "$(BPFTOOL)"),\
 	build/bloom-firewall $(if $(call have,pkg-config libxdp),build/bloom-xdp))
 
 tools: $(TOOLS) build/$(SHARED_LIB) ## the tools and the library, which need no kernel headers
 	@$(if $(filter %.so,$^),:,echo "Skipping libxt_bloom.so: it needs pkgconf and libxtables-dev")
-	@$(if $(filter %-firewall,$^),:,echo "Skipping bloom-firewall: it needs pkgconf, libbpf-dev, clang and bpftool")
-	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev, libxdp-dev, clang and bpftool")
+	@$(if $(filter %-firewall,$^),:,echo "Skipping bloom-firewall: it needs pkgconf, libbpf-dev, libmnl-dev, clang and bpftool")
+	@$(if $(filter %-xdp,$^),:,echo "Skipping bloom-xdp: it needs pkgconf, libbpf-dev, libxdp-dev, libmnl-dev, clang and bpftool")
 
 $(TOOL_OBJECTS): build/%.o: %.c dkms.conf
 	@mkdir -p $(@D)

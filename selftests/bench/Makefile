@@ -11,7 +11,7 @@ BENCH_OBJECTS := $(addprefix $(N)/obj/selftests/bench/,bpf_map.o ioctl.o)
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
 	@tools/need gcc g++ libc6-dev libbloom-dev tcpdump wireshark-common time \
-		zlib1g-dev python3-dev mawk golang-github-dcso-bloom-cli
+		zlib1g-dev libjson-c-dev python3-dev mawk golang-github-dcso-bloom-cli
 	@$(MAKE) -s python build/bench/native build/bench/mapped build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
 	@build/bench/native >build/bench.tsv
 	@selftests/bench/report build/bench.tsv
@@ -21,13 +21,13 @@ bench: ## measure the core beside its peers, and write build/bench.tsv
 	@selftests/bench/commands
 
 bench-targets: ## only the ratios of lookups that have a target, in a few minutes
-	@tools/need gcc g++ libc6-dev libbloom-dev zlib1g-dev
+	@tools/need gcc g++ libc6-dev libbloom-dev zlib1g-dev libjson-c-dev
 	@$(MAKE) -s build/bench/native BOOST='$(BOOST)'
 	@build/bench/native targets >build/bench-targets.tsv
 	@selftests/bench/report -v only_targets=1 build/bench-targets.tsv
 
 bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a real machine
-	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev libxdp-dev zlib1g-dev bpftool
+	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev libxdp-dev zlib1g-dev libjson-c-dev libmnl-dev bpftool
 	@$(MAKE) -s build/bench/syscalls build/bench/xdp build/bench/xdp_broker
 	@tools/vm/run --memory 4G selftests/bench/end-to-end
 

@@ -25,7 +25,7 @@ make_root() {
 	DEBIAN_FRONTEND=noninteractive chroot root apt-get -qq install --no-install-recommends \
 		systemd-sysv udev initramfs-tools linux-{image,headers}-6.12-amd64 pahole git make \
 		gcc libc6-dev pkgconf clang libbpf-dev libxdp-dev libxtables-dev iptables-persistent iproute2 \
-		iputils-ping nftables jq zlib1g-dev bpftool python3 >/dev/null
+		iputils-ping nftables jq zlib1g-dev libjson-c-dev libmnl-dev bpftool python3 >/dev/null
 	chroot root apt-get clean
 	# These are left for our packages to pull in. Only the last release's need libpcap.
 	chroot root apt-get -qq install --no-install-recommends --download-only dkms libpcap0.8

@@ -92,7 +92,7 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 
 deb: ## bloom-dkms, bloom-tools, libkbloom0, libkbloom-dev and python3-kbloom, as build/*.deb
 	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxdp-dev libxtables-dev \
-		zlib1g-dev bpftool python3-dev dh-python
+		zlib1g-dev libjson-c-dev libmnl-dev bpftool python3-dev dh-python
 	rm -rf build/deb
 	mkdir -p build/deb/source
 	cp -r COPYING Kbuild Makefile README.md dkms.conf docs kmod tools uapi tools/package/debian \
