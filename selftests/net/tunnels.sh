@@ -128,6 +128,26 @@ test_and_on_tun() {
 	eventually sent_and_seen flows
 }
 
+# dropped_from_tun HEX: how many packets t0 has dropped, once it has had this one.
+dropped_from_tun() {
+	basenc -d --base16 <<<"${1^^}" | socat -u - TUN,tun-name=t0,iff-no-pi
+	bloom-xdp status --json | jq '.[0].copies'
+}
+
+# Where an Ethernet frame has its type, these packets have 0x8864, which is PPPoE's. What
+# follows that in the second looks like DHCP from a neighbour, as the first really is.
+test_a_list_on_tun_spares_only_what_the_link_needs() {
+	local addresses=886401010a000002
+
+	own_namespace_names
+	modprobe tun
+	printf '%s\n' 'tuntap add t0 mode tun' 'link set t0 up' | ip -batch -
+	bloomctl replace bad --key net - <<<136.100.0.0/16
+	bloom-xdp attach bad t0 --test --src --generic
+	same 0 "$(dropped_from_tun "4500003200010000ff110000${addresses}00430044001e0000$(printf %044d 0)")"
+	same 1 "$(dropped_from_tun "450000320001000032110000${addresses}04d24500001e00000000ff11$(printf %020d 0)0043004400000000")"
+}
+
 test_and_on_wireguard() {
 	build_topology
 	bloomctl create flows --kind slots --key flow -n 1k

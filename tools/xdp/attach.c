@@ -53,7 +53,7 @@ static struct dedup_settings settings_for(const struct request *request, const s
 	struct dedup_settings settings = {
 		.filter_id = filter->id,
 		.verdict_if_present = request->count_only ? XDP_PASS : XDP_DROP,
-		.only_test = request->test,
+		.only_test = request->test ? TEST_ETHERNET : NO_TEST,
 		.packet_flags = (request->src ? BLOOM_PACKET_F_SRC : 0) | (request->dst ? BLOOM_PACKET_F_DST : 0),
 		.namespace = this_namespace(),
 		/* A list guards a port of the host's own, which has no use for other hosts' frames. */
@@ -102,6 +102,8 @@ static void plan_input(struct port *port, const struct dedup_settings *settings,
 	port->next.ifindex = device->ifindex;
 	if (!device->ethernet)
 		port->next.changes = 0;
+	if (!device->ethernet && settings->only_test)
+		port->next.only_test = TEST_BARE_IP;
 	if (port->program.settings.filter_id == settings->filter_id && !settings->only_test)
 		port->next.source = port->program.settings.source;
 }

@@ -40,7 +40,7 @@ static __always_inline long read_frame(void *ctx, __u32 offset, void *to, __u32 
 }
 
 /* The port's links are its own, and those of its VLANs and PPPoE sessions. */
-static __always_inline bool link_needs(struct xdp_md *ctx)
+static __always_inline bool ethernet_link_needs(struct xdp_md *ctx)
 {
 	__u32 at = ETH_HLEN;
 	__be16 type;
@@ -56,6 +56,19 @@ static __always_inline bool link_needs(struct xdp_md *ctx)
 	else if (type != bpf_htons(ETH_P_IP) && type != bpf_htons(ETH_P_IPV6))
 		return false;
 	return is_link_traffic(read_frame, ctx, at, false);
+}
+
+/* An IPsec device hands on the outer Ethernet header, which must not be taken for an IP header. */
+static __always_inline bool bare_link_needs(struct xdp_md *ctx)
+{
+	__be16 words[3];
+	__u32 ip_length;
+
+	if (read_frame(ctx, 0, words, sizeof(words)))
+		return false;
+	ip_length = bpf_ntohs(words[0]) >> 12 == 6 ? sizeof(struct ipv6hdr) + bpf_ntohs(words[2]) :
+						     bpf_ntohs(words[1]);
+	return ip_length == bpf_xdp_get_buff_len(ctx) && is_link_traffic(read_frame, ctx, 0, false);
 }
 
 SEC("xdp.frags")
@@ -75,7 +88,8 @@ int bloom_dedup(struct xdp_md *ctx)
 	/* The port is being set up, or has left for a namespace where the targets mean nothing. */
 	if (ret == -ENOENT)
 		return XDP_PASS;
-	if (ret == 1 && settings->only_test && link_needs(ctx))
+	if (ret == 1 && settings->only_test &&
+	    (settings->only_test == TEST_BARE_IP ? bare_link_needs(ctx) : ethernet_link_needs(ctx)))
 		ret = 0;
 
 	counters->count[ret == 0 ? NEW : ret == 1 ? COPY : ret == -ENOKEY ? UNKEYED : UNCHECKED]++;

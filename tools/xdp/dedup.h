@@ -14,11 +14,14 @@ enum outlet { FIRSTS, COPIES, OUTLETS };
 #define MADE_PROMISCUOUS	(1U << 0)
 #define KEPT_VLAN_TAGS		(1U << 1)
 
+/* A port that only tests must know where the IP header is, to spare what its link needs. */
+enum test_mode { NO_TEST, TEST_ETHERNET, TEST_BARE_IP };
+
 /**
  * struct dedup_settings - the job of one port
  * @filter_id: 0 for none, and then every packet passes
  * @verdict_if_present: XDP_DROP, or XDP_PASS to treat a copy like the first
- * @only_test: add nothing
+ * @only_test: an &enum test_mode; unless it is 0, the port adds nothing
  * @packet_flags: BLOOM_PACKET_F_*
  * @source: for BLOOM_PACKET_SOURCE(), or 0 while no other port adds to the filter
  * @anchor_id: of the anchor's program, which is unique on the host
