@@ -8,7 +8,7 @@ N := build/$(NATIVE)
 
 NATIVE_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) $(CORE_FLAGS) $(SANITIZE)
 NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) $(LIB_LIBS)
-NATIVE_DEPS := $(filter %.h,$(KMOD)) $(wildcard tools/lib/*.h selftests/*.h selftests/native/*.h)
+NATIVE_DEPS := $(filter %.h,$(KMOD)) $(wildcard tools/lib/*.h tools/lib/*/*.h selftests/*.h selftests/native/*.h)
 NATIVE_CORE := $(CORE:.c=) tools/lib/env selftests/native/filter
 
 # The code generation of Debian's 6.12, less what the kernel patches out at boot.

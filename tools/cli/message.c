@@ -12,8 +12,6 @@
 
 #include "message.h"
 
-#define QUOTED_BYTES	200
-
 static bool progress_shown;
 static long long next_progress_ms;
 
@@ -58,17 +56,6 @@ void progress_end(void)
 	errno = error;
 }
 
-const char *problem(const char *format, ...)
-{
-	static char text[4096];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	return text;
-}
-
 void fail_on(const char *problem_or_null)
 {
 	if (problem_or_null)
@@ -110,29 +97,6 @@ void notice(const char *format, ...)
 	va_start(args, format);
 	vwarnx(format, args);
 	va_end(args);
-}
-
-const char *quote_bytes(const char *text, size_t len)
-{
-	static char buffers[2][4 * QUOTED_BYTES + sizeof("''...")];
-	static int turn;
-	char *start = buffers[turn ^= 1], *to = start;
-	size_t i;
-
-	*to++ = '\'';
-	for (i = 0; i < len && i < QUOTED_BYTES; i++) {
-		unsigned char c = text[i];
-
-		/* Escaping all but ASCII also shows up look-alike blanks and digits. */
-		to += sprintf(to, c >= ' ' && c <= '~' ? "%c" : "\\x%02x", c);
-	}
-	sprintf(to, "'%s", i < len ? "..." : "");
-	return start;
-}
-
-const char *quote(const char *text)
-{
-	return quote_bytes(text, strlen(text));
 }
 
 void reserve_standard_descriptors(void)

@@ -3,15 +3,10 @@
 #ifndef BLOOM_COMMON_MESSAGE_H
 #define BLOOM_COMMON_MESSAGE_H
 
+#include "lib/text/problem.h"
+
 /* As in grep, status 1 means "no match" and 2 an error. */
 #define EXIT_TROUBLE 2
-
-#ifndef __printf
-#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
-#endif
-
-/* Format a message for a function to return. It lasts until the next call. */
-__printf(1, 2) const char *problem(const char *format, ...);
 
 /* These four may exit, so code in this directory does not call them. The first is calloc(). */
 void *allocate(size_t count, size_t size);
@@ -20,10 +15,6 @@ _Noreturn __printf(1, 2) void fail(const char *format, ...);
 /* As fail(), with errno's text appended. */
 _Noreturn __printf(1, 2) void fail_errno(const char *format, ...);
 __printf(1, 2) void notice(const char *format, ...);
-
-/* Users' text, safe to show: escaped, and cut if long. Lasts for two calls. */
-const char *quote_bytes(const char *text, size_t len);
-const char *quote(const char *text);
 
 /* A line that replaces itself, on a terminal only, once the job proves slow. */
 __printf(1, 2) void progress(const char *format, ...);

@@ -3,7 +3,7 @@
 # libkbloom: the module's core, compiled unchanged, under one API. The top Makefile includes this.
 
 CORE := $(sort $(wildcard kmod/core/*.c kmod/core/*/*.c))
-API := $(sort $(wildcard tools/lib/*.c))
+API := $(sort $(wildcard tools/lib/*.c tools/lib/*/*.c))
 ifeq ($(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 CORE := $(filter-out %_avx2.c,$(CORE))
 API := $(filter-out %_avx2.c,$(API))
