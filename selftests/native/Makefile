@@ -43,7 +43,7 @@ $(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
 
 $(N)/batch_test: $(API_OBJECTS)
 $(N)/golden_test: $(API_OBJECTS) selftests/golden/decode.h
-$(N)/addresses_test: tools/bloomctl/input/addresses.c tools/bloomctl/input/columns.c tools/bloomctl/input/exceptions.c
+$(N)/addresses_test: tools/lib/keys/addresses.c tools/lib/keys/columns.c tools/bloomctl/input/exceptions.c
 
 # These include the code that they check, to come between its accesses.
 $(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: selftests/native/%.c $(CORE) \
@@ -60,8 +60,8 @@ fuzzers: $(addprefix $(N)/,capture_fuzz keys_fuzz packet_fuzz snapshot_fuzz)
 $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL) $(CORE_OBJECTS) $(API_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
-		$(addprefix tools/bloomctl/input/,addresses.c blocklists.c columns.c flows.c keys.c lines.c records.c table.c) \
-		tools/cli/message.c tools/cli/spelling.c $(filter %.o,$^) $(LIB_LIBS)
+		$(addprefix tools/bloomctl/input/,lines.c records.c table.c) \
+		tools/cli/message.c $(filter %.o,$^) $(LIB_LIBS)
 
 $(N)/capture_fuzz: selftests/fuzz/capture_fuzz.c $(wildcard tools/pcap/*) \
 		$(CORE_OBJECTS) $(API_OBJECTS)

@@ -6,8 +6,8 @@
 #include <sys/param.h>
 
 #include "cli/message.h"
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "capacity.h"
 #include "filter.h"
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/message.h"
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "compare.h"
 #include "filter.h"
 

@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
 #include "filter.h"
-#include "input/words.h"
+#include "lib/keys/words.h"
 #include "names.h"
 
 /* nftables lets go of a deleted rule's filter only after a grace period. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/message.h"
-#include "cli/units.h"
+#include "lib/text/units.h"
 #include "options.h"
 
 #define SHORTEST_INTERVAL_NS	10000000

@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_OUTPUT_H
 #define BLOOMCTL_OUTPUT_H
 
-#include "input/span.h"
+#include "lib/keys/span.h"
 
 /*
  * Returns how many were written whole. If that is fewer than @count, errno says why.

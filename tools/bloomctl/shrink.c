@@ -8,7 +8,7 @@
 
 #include "cli/message.h"
 #include "filter.h"
-#include "input/keys.h"
+#include "lib/keys/keys.h"
 #include "shrink.h"
 
 /* A list with less than one part in this many of the old one's lines is likely cut off. */

@@ -4,7 +4,7 @@
 #define BLOOMCTL_SHRINK_H
 
 #include <kbloom.h>
-#include "input/addresses.h"
+#include "lib/keys/addresses.h"
 
 /* @old has the list's key type. Until this is called, the functions that note things do nothing. */
 void shrink_begin(const char *name, struct kbloom *old);

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
-#include "cli/units.h"
+#include "lib/text/units.h"
 #include "filter.h"
 #include "input/magic.h"
 #include "names.h"

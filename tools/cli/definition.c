@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The options that define a filter. */
 #include "definition.h"
-#include "explain.h"
+#include "lib/text/explain.h"
 #include "message.h"
-#include "spelling.h"
-#include "units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 
 #define MAX_BITS_PER_KEY	1000000
 

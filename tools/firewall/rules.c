@@ -10,9 +10,9 @@
 
 #include "cli/bpf/device_list.h"
 #include "cli/definition.h"
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
+#include "lib/text/spelling.h"
 #include "rules.h"
 
 #define MAX_FILE_BYTES	65536

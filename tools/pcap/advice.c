@@ -2,8 +2,8 @@
 /* The live filter that a study recommends. */
 #include <sys/param.h>
 
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "advice.h"
 #include "replay.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The types of key that a study tries: the one that was asked for, and looser ones. */
-#include "cli/spelling.h"
+#include "lib/text/spelling.h"
 #include "candidates.h"
 #include "replay.h"
 

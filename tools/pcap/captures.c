@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "cli/spelling.h"
+#include "lib/text/spelling.h"
 #include "captures.h"
 #include "links.h"
 

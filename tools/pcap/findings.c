@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a study finds. */
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "findings.h"
 
 bool looks_for_copies(const struct study *study)

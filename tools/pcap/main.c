@@ -7,8 +7,8 @@
 
 #include "cli/definition.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "commands.h"
 
 #define DEFAULT_CAPACITY	1000000

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "cli/units.h"
+#include "lib/text/units.h"
 #include "plot.h"
 
 /* More than this many labels would overprint. */

@@ -5,9 +5,9 @@
 #include <sys/param.h>
 
 #include "cli/definition.h"
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
-#include "cli/units.h"
+#include "lib/text/units.h"
 #include "replay.h"
 
 /* After a gap of this many windows, a filter of any kind is empty. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A study as text, JSON or CSV. None of it comes from the user, so nothing needs escaping. */
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "advice.h"
 #include "report.h"
 

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "cli/message.h"
-#include "cli/spelling.h"
+#include "lib/text/spelling.h"
 #include "candidates.h"
 #include "commands.h"
 #include "plot.h"

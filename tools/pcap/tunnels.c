@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Telling the user of tunnels that hide copies. */
 #include "cli/message.h"
-#include "cli/spelling.h"
+#include "lib/text/spelling.h"
 #include "tunnels.h"
 
 void warn_of_tunnels(const struct tunnel_counts *counts, __u64 packets, const struct bloom_key_spec *key)

@@ -10,9 +10,7 @@ PYTHONDIR ?= $(PREFIX)/lib/python$(if $(filter /usr,$(PREFIX)),3,$(PYTHON_VERSIO
 
 # bloomctl's own code reads keys and options and finds a filter full, so the two always agree.
 PYTHON_SOURCES := $(wildcard tools/python/*.c) \
-	$(patsubst %,tools/bloomctl/input/%.c,addresses blocklists columns flows keys) \
-	tools/bloomctl/capacity.c tools/bloomctl/headroom.c \
-	$(patsubst %,tools/cli/%.c,explain spelling units)
+	tools/bloomctl/capacity.c tools/bloomctl/headroom.c
 PYTHON_OBJECTS := $(PYTHON_SOURCES:%.c=build/python-objects/%.o)
 PYTHON_COPIES := $(patsubst tools/%,build/%,$(wildcard tools/python/kbloom/*.py* tools/python/kbloom/py.typed))
 PYTHON_PACKAGE := build/python/kbloom/_core.abi3.so $(PYTHON_COPIES)

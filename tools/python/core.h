@@ -10,7 +10,7 @@
 #include <errno.h>
 
 #include "bloomctl/headroom.h"
-#include "bloomctl/input/keys.h"
+#include "lib/keys/keys.h"
 #include "kbloom.h"
 
 /* Evaluate @call, which gives an int, while other threads run Python. */

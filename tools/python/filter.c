@@ -6,9 +6,9 @@
 
 #include "bloomctl/filter.h"
 #include "cli/definition.h"
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
+#include "lib/text/spelling.h"
 
 static unsigned long forks;
 

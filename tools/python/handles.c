@@ -7,9 +7,9 @@
 
 #include <fcntl.h>
 
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
+#include "lib/text/spelling.h"
 
 #define CAPSULE_NAME "kbloom.handle"
 

@@ -7,9 +7,9 @@
 
 #include "cli/bpf/module.h"
 #include "cli/definition.h"
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
+#include "lib/text/spelling.h"
 #include "change.h"
 #include "commands.h"
 #include "loader.h"

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
 #include "commands.h"
 #include "loader.h"

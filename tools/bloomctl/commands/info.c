@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "cli/message.h"
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "bloomctl/capacity.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/names.h"

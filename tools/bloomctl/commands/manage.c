@@ -2,14 +2,14 @@
 /* Commands that make, change, store or remove a whole filter. */
 #include <errno.h>
 
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
 #include "bloomctl/capacity.h"
 #include "bloomctl/compare.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/names.h"
 #include "bloomctl/snapshots.h"
-#include "bloomctl/takeover.h"
+#include "bloomctl/swap.h"
 #include "bloomctl/turns.h"
 #include "commands.h"
 

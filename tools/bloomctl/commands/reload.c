@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/names.h"
 #include "bloomctl/reload/programs.h"

@@ -7,17 +7,17 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/input/reader.h"
 #include "bloomctl/input/spool.h"
 #include "bloomctl/names.h"
 #include "bloomctl/shrink.h"
-#include "bloomctl/successor.h"
-#include "bloomctl/takeover.h"
+#include "bloomctl/inherit.h"
+#include "bloomctl/swap.h"
 #include "bloomctl/turns.h"
 #include "commands.h"
 

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
+#include "lib/text/spelling.h"
 #include "bloomctl/capacity.h"
 #include "bloomctl/compare.h"
 #include "bloomctl/filter.h"

@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_EXCEPTIONS_H
 #define BLOOMCTL_EXCEPTIONS_H
 
-#include "addresses.h"
+#include "lib/keys/addresses.h"
 
 struct range_set {
 	struct address_range *ranges;

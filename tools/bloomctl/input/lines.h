@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "span.h"
+#include "lib/keys/span.h"
 
 /* Room for the longest key in hex, with other columns beside it. */
 #define MAX_LINE_BYTES	(256 * 1024)

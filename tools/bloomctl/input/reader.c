@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "cli/spelling.h"
-#include "columns.h"
+#include "lib/text/spelling.h"
+#include "lib/keys/columns.h"
 #include "reader.h"
 #include "records.h"
 

@@ -4,7 +4,7 @@
 #define BLOOMCTL_READER_H
 
 #include "bloomctl/options.h"
-#include "columns.h"
+#include "lib/keys/columns.h"
 #include "exceptions.h"
 #include "table.h"
 

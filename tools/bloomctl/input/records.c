@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Joining lines into records, where a quoted cell holds line breaks. */
-#include "columns.h"
+#include "lib/keys/columns.h"
 #include "records.h"
 
 /* So that a cell is the same key, whichever ending the file's lines have. */

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "cli/message.h"
-#include "columns.h"
+#include "lib/keys/columns.h"
 #include "table.h"
-#include "words.h"
+#include "lib/keys/words.h"
 
 #define MAX_COLUMN	1000
 #define SEPARATORS	4

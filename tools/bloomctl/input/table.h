@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_TABLE_H
 #define BLOOMCTL_TABLE_H
 
-#include "keys.h"
+#include "lib/keys/keys.h"
 
 struct table {
 	struct key_format format;

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/explain.h"
+#include "lib/text/explain.h"
 #include "cli/message.h"
 #include "module.h"
 

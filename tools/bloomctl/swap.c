@@ -4,13 +4,13 @@
 
 #include "cli/definition.h"
 #include "cli/message.h"
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "capacity.h"
 #include "compare.h"
 #include "filter.h"
 #include "names.h"
-#include "takeover.h"
+#include "swap.h"
 
 #define TRIES 100
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "message.h"
+#include "problem.h"
 #include "units.h"
 
 struct unit {

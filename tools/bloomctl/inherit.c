@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "cli/message.h"
-#include "cli/spelling.h"
-#include "cli/units.h"
+#include "lib/text/spelling.h"
+#include "lib/text/units.h"
 #include "filter.h"
-#include "successor.h"
+#include "inherit.h"
 
 /* Plain bits are not kept, since later adds could fill them until they match every key. */
 static void inherit_kind(struct kbloom_definition *wanted, const struct bloom_spec *old)

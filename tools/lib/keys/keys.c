@@ -3,8 +3,8 @@
 #include <endian.h>
 #include <stdint.h>
 
-#include "cli/message.h"
-#include "cli/spelling.h"
+#include "lib/text/problem.h"
+#include "lib/text/spelling.h"
 #include "blocklists.h"
 #include "columns.h"
 #include "flows.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "message.h"
+#include "problem.h"
 #include "spelling.h"
 
 static const char * const layouts[] = {

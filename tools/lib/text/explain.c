@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "explain.h"
-#include "message.h"
+#include "problem.h"
 #include "units.h"
 
 const char *loaded_version(void)
