@@ -21,11 +21,6 @@ pass_hours() {
 	pass_minutes "$1" $(($2 * 60))
 }
 
-# held FILTER KEY...: those that it has, on one line.
-held() {
-	{ bloomctl test "$@" || (($? == 1)); } | xargs
-}
-
 # expect_ages_to_survive RELOAD: "RELOAD FILE" loads the file and saves it again.
 # The steps fall between ticks, so any rounding would add up.
 expect_ages_to_survive() {

@@ -3,10 +3,6 @@
 #
 # What the tests of filters in files, in cli/, share with those of named filters, in named/.
 
-held() {
-	bloomctl test "$@" | xargs || true
-}
-
 # filled NAME FIRST LAST [OPTION...]
 filled() {
 	bloomctl create "$1" --kind bits -n 5k -p 1e-9 --seed 1 "${@:4}"
@@ -14,7 +10,7 @@ filled() {
 }
 
 count() {
-	seq 3000 | bloomctl test -c "$1" || true
+	seq 3000 | found_or_not bloomctl test -c "$1"
 }
 
 # altered OFFSET BYTES: the file "good" with these bytes, on standard output.

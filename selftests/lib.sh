@@ -57,14 +57,31 @@ eventually() {
 	done
 }
 
-# field FILTER NAME: from "bloomctl info".
+# found_or_not COMMAND...: for one that, like grep, exits with 1 if it finds nothing.
+found_or_not() {
+	"$@" || (($? == 1)) || fail "line ${BASH_LINENO[0]}: '$*' failed"
+}
+
+# held FILTER KEY...: those that it has, on one line.
+held() {
+	found_or_not bloomctl test "$@" | xargs
+}
+
+# field FILTER NAME...: from "bloomctl info". jq 1.6 would round 64-bit numbers, and takes
+# twenty times as long to start as bloomctl, which shows under emulation.
 field() {
-	[[ $(bloomctl info "$1" --json) =~ \"$2\":\ \"?([^\",\}]*) ]] || fail "no $2 of filter $1"
-	echo "${BASH_REMATCH[1]}"
+	local json name values=()
+
+	json=$(bloomctl info "$1" --json) || fail "no info on filter $1"
+	for name in "${@:2}"; do
+		[[ $json =~ \"$name\":[[:space:]]*(\"([^\"]*)\"|([^,\}[:space:]]+)) ]] || fail "no $name of filter $1"
+		values+=("${BASH_REMATCH[2]}${BASH_REMATCH[3]}")
+	done
+	echo "${values[*]}"
 }
 
 run_tests() {
-	local tests test output
+	local tests test output scratch
 
 	if (($#)); then
 		set -Eeuo pipefail
@@ -73,7 +90,7 @@ run_tests() {
 		cd "$(mktemp -d)"
 		failure_mark=$PWD.failed
 		"$1"
-		[[ ! -e $failure_mark ]]
+		[[ ! -e $failure_mark ]] || exit 1
 		return
 	fi
 
@@ -82,13 +99,17 @@ run_tests() {
 	mapfile -t tests < <(compgen -A function test_)
 	ktap_print_header
 	ktap_set_plan ${#tests[@]}
+	scratch=$(mktemp -d) || exit
+	# Some tests act as another user.
+	chmod 755 "$scratch"
 	for test in "${tests[@]}"; do
-		if output=$("${isolation[@]}" "$0" "$test" 2>&1 </dev/null); then
+		if output=$(TMPDIR=$scratch "${isolation[@]}" "$0" "$test" 2>&1 </dev/null); then
 			ktap_test_pass "${test#test_}"
 		else
 			echo "# ${output//$'\n'/$'\n# '}"
 			ktap_test_fail "${test#test_}"
 		fi
 	done
+	rm -rf "$scratch"
 	ktap_finished
 }

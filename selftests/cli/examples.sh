@@ -11,7 +11,7 @@ without_guest
 # verdict COMMENT LINE...: on a page with one block.
 verdict() {
 	printf '%s\n' "$1" '```console' "${@:2}" '```' >page.md
-	{ "$top/selftests/examples" page.md || true; } | sed -nE 's/^(ok|not ok) 1 page.md:[0-9]+/\1/p'
+	found_or_not "$top/selftests/examples" page.md | sed -nE 's/^(ok|not ok) 1 page.md:[0-9]+/\1/p'
 }
 
 test_true_examples_pass() {

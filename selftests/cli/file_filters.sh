@@ -8,7 +8,7 @@
 without_guest
 
 count() {
-	seq "$2" | bloomctl test -c "$1" || true
+	seq "$2" | found_or_not bloomctl test -c "$1"
 }
 
 files() {
@@ -42,7 +42,7 @@ forged() {
 
 test_uniq_and_plan_need_no_filter() {
 	same $'b\na' "$(printf 'b\na\nb\n' | bloomctl uniq)"
-	[[ $(bloomctl plan -n 1k --kind bits --json) == *'"capacity": 1000,'* ]]
+	same 1000 "$(bloomctl plan -n 1k --kind bits --json | jq .capacity)"
 	refused '--refresh needs --window' bloomctl plan -n 1 --refresh
 }
 
@@ -193,11 +193,17 @@ test_keys_before_a_bad_line_are_saved() {
 	same 2 "$(count ./f 3)"
 }
 
+# The writers wait for each other, so that they race for the lines that follow.
+meet() {
+	touch "waiting.$1"
+	eventually ls waiting.{1..6} &>/dev/null
+}
+
 test_racing_writers_lose_no_key_and_print_no_line_twice() {
 	local writer pids=()
 
 	for writer in 1 2 3 4 5 6; do
-		{ seq "$writer" 2 60000; sleep 0.3; seq 60000 90000; } | bloomctl uniq ./f >"printed.$writer" &
+		{ seq "$writer" 2 60000; meet "$writer"; seq 60000 90000; } | bloomctl uniq ./f >"printed.$writer" &
 		pids+=($!)
 		seq $((writer * 1000 - 999)) $((writer * 1000)) | bloomctl add ./g &
 		pids+=($!)

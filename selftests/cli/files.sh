@@ -88,6 +88,11 @@ test_headings_and_several_fields() {
 	bloomctl test -q ./flows 'udp 192.0.2.1 1 192.0.2.2 2'
 }
 
+# The pipe that is our standard output is empty.
+was_read() {
+	! read -rt 0 </dev/stdout
+}
+
 test_quoted_cells() {
 	uniq_gives '1,"a\n\nb, ""c""\n"\n2,"d\ne"\n' '1,"a\n\nb, ""c""\n"\n2,"d\ne"\n1,f\n' --field 1
 	uniq_gives '"a\nb",1\n"a\nc",2\n' '"a\r\nb",1\r\n"a\nc",2\n"a\nb",3\n' --field 1
@@ -95,7 +100,7 @@ test_quoted_cells() {
 	keeps_all '1\t"a\n2\t"b" c\n3\t"d\n' --field 1
 	refused 'line 2*no quote ends*1 key was' bloomctl uniq --field 1 <<<$'1,a\n2,"b\n3,c' >/dev/null
 	refused 'line 1*no quote ends' bloomctl uniq --field 1 < <(echo '1,"a'; yes b,c)
-	same $'1,"a\nb"' "$({ echo '1,"a'; sleep 0.5; printf 'b"\n1,c\n'; } | bloomctl uniq --field 1)"
+	same $'1,"a\nb"' "$({ echo '1,"a'; eventually was_read; printf 'b"\n1,c\n'; } | bloomctl uniq --field 1)"
 }
 
 test_a_heading_keeps_whole_records_together() {

@@ -241,8 +241,9 @@ test_memory_does_not_grow_with_the_input() {
 
 test_progress_shows_on_a_terminal() {
 	bloomctl create ./f --kind bits -n 1k
-	[[ $(script -qec '{ for i in 1 2 3 4 5 6; do echo a; sleep 0.5; done; } | bloomctl add ./f' \
-		/dev/null) == *' keys'* ]]
+	script -qfec 'timeout 120 sh -c "until grep -q keys shown; do echo a; done" | bloomctl add ./f' \
+		/dev/null >shown
+	grep '[0-9] keys' shown
 }
 
 run_tests "$@"

@@ -9,9 +9,9 @@ without_guest
 
 test_sizes() {
 	[[ $(bloomctl plan -n 10M) == "$(bloomctl plan -n 1e7 -p 1e-9)" ]]
-	[[ $(bloomctl plan -n 1.1k --json) == *'"capacity": 1100,'* ]]
-	[[ $(bloomctl plan -n 1024 --bits-per-key 9.5 --hashes 7 --json) == *'"hashes": 7, "bits": 9728,'* ]]
-	[[ $(bloomctl plan --bits 1000 --hashes 3 --json) == *'"classic"'*'"bits": 1024,'* ]]
+	same 1100 "$(bloomctl plan -n 1.1k --json | jq .capacity)"
+	same '[7,9728]' "$(bloomctl plan -n 1024 --bits-per-key 9.5 --hashes 7 --json | jq -c '[.hashes, .bits]')"
+	same '["classic",1024]' "$(bloomctl plan --bits 1000 --hashes 3 --json | jq -c '[.layout, .bits]')"
 	same true "$(bloomctl plan --kind bits -n 1M --window 1s --json | jq '.bytes == .bits * 3 / 8')"
 	same true "$(bloomctl plan --kind bits -n 2G -p 1% --json | jq '.bits > 2e10')"
 }

@@ -23,9 +23,10 @@ build_ports() {
 
 # has_judged COUNT: and if so, leaves the number of copies in $seen.
 has_judged() {
-	[[ $(bloomctl info pkts --json) =~ \"new\":\ ([0-9]+),\ \"seen\":\ ([0-9]+) ]]
-	seen=${BASH_REMATCH[2]}
-	((BASH_REMATCH[1] + seen == $1))
+	local new
+
+	read -r new seen <<<"$(field pkts new seen)"
+	((new + seen == $1))
 }
 
 # Of the lines on standard input.

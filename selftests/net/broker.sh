@@ -301,7 +301,7 @@ test_any_name_stays_text_in_json_and_for_prometheus() {
 	grep -qxF 'bloom_xdp_copies_total{filter="pkts",port="span0"} 5' text
 	grep -qxF 'bloom_xdp_target_up{filter="pkts",port="span0",role="to",target="ids0"} 1' text
 	same 'span0 10 5 5 0 0 0' "$(bloom-xdp status span0 | tail -n 1 | xargs)"
-	same '[]' "$(exits 1 bloom-xdp status span1 --json 2>/dev/null)"
+	same '[]' "$(exits 1 bloom-xdp status span1 --json 2>/dev/null | jq -c .)"
 }
 
 attachments() {

@@ -40,13 +40,13 @@ test_a_blocklist_drops_counts_and_follows_its_replacement() {
 	same '2 0' "$(let_in)"
 	same '[{"filter":"bad","address":"src","direction":"in","device":null,"action":"drop","mark":0,"packets":8,"matched":4}]' \
 		"$(bloom-firewall status --json | jq -c .)"
-	same '' "$(cat /proc/net/ip{,6}_tables_names 2>/dev/null || true)"
+	same '' "$(find /proc/net/ -name 'ip*_tables_names' -exec cat {} +)"
 
 	refused "'bad' is in use by a rule of bloom-firewall; detach" bloomctl destroy bad
 	same '' "$(unshare --net cat /proc/net/bloom_holds)"
-	same '[]' "$(far bloom-firewall status --json)"
+	same '[]' "$(far bloom-firewall status --json | jq -c .)"
 	bloom-firewall detach bad
-	same '' "$(cat /proc/net/bloom_holds; compgen -G '/sys/fs/bpf/bloom*' || true)"
+	same '' "$(cat /proc/net/bloom_holds; find /sys/fs/bpf -name 'bloom*')"
 	same '2 2' "$(let_in)"
 	bloomctl destroy bad
 }
@@ -282,7 +282,7 @@ test_bad_input() {
 	refused 'line 1: bad --mark*line 2: bad --mark*line 3: bad --mark*line 4: bad --mark' \
 		bloom-firewall restore list
 	bloom-firewall restore /dev/null
-	same '[]' "$(bloom-firewall status --json)"
+	same '[]' "$(bloom-firewall status --json | jq -c .)"
 }
 
 run_tests "$@"

@@ -25,9 +25,10 @@ build_link() {
 
 # has_judged COUNT: and if so, leaves the number of copies in $seen.
 has_judged() {
-	[[ $(bloomctl info pkts --json) =~ \"new\":\ ([0-9]+),\ \"seen\":\ ([0-9]+).*\"unkeyed\":\ ([0-9]+) ]]
-	seen=${BASH_REMATCH[2]}
-	((BASH_REMATCH[1] + seen + BASH_REMATCH[3] == $1))
+	local new unkeyed
+
+	read -r new seen unkeyed <<<"$(field pkts new seen unkeyed)"
+	((new + seen + unkeyed == $1))
 }
 
 expect_the_verdicts_of_bloom_pcap() {
