@@ -105,4 +105,4 @@ help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
 include tools/python/Makefile
--include selftests/Makefile selftests/library/Makefile tools/package/Makefile
+-include selftests/build.mk selftests/library/Makefile tools/package/Makefile
