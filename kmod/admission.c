@@ -13,7 +13,7 @@
 #include <linux/sizes.h>
 #include <linux/wait.h>
 
-#include "headroom.h"
+#include "memory.h"
 
 static DEFINE_MUTEX(claims_lock);
 static LIST_HEAD(claims);

@@ -2,7 +2,7 @@
 /* The exported calls that pass straight on to the core. <linux/bloom.h> describes them. */
 #include <linux/export.h>
 
-#include "names.h"
+#include "internal.h"
 
 int bloom_apply(struct bloom_filter *filter, enum bloom_op op, const void *key, size_t len)
 {

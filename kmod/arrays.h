@@ -5,7 +5,7 @@
 
 #include <linux/spinlock.h>
 
-#include "core/base.h"
+#include "core/base/base.h"
 #include "memory.h"
 
 /**

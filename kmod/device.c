@@ -8,11 +8,12 @@
 #include <linux/module.h>
 #include <linux/nospec.h>
 #include <linux/nsproxy.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <net/net_namespace.h>
 
-#include "names.h"
-#include "device.h"
+#include "internal.h"
 
 union bloom_argument {
 	struct {
@@ -218,14 +219,45 @@ static int run_publish(const struct bloom_handle *handle, union bloom_argument *
 	return bloom_publish(handle->filter, caller_net(), arg->name.name);
 }
 
+/* A page at a time goes through a buffer, so that no fault is taken with the filter locked. */
+static int transfer(struct bloom_filter *filter, const struct bloom_range *range, bool import)
+{
+	u8 __user *user = u64_to_user_ptr(range->data);
+	__le64 *buffer;
+	u64 at = 0;
+	int err;
+
+	if (!IS_ALIGNED(range->offset | range->length, sizeof(*buffer)))
+		return -EINVAL;
+	buffer = kmalloc(PAGE_SIZE, GFP_KERNEL_ACCOUNT);
+	if (!buffer)
+		return -ENOMEM;
+	do {
+		size_t bytes = min_t(u64, range->length - at, PAGE_SIZE);
+
+		if (import && copy_from_user(buffer, user + at, bytes))
+			err = -EFAULT;
+		else
+			err = bloom_filter_transfer(filter, range, at, buffer, bytes, import);
+		if (!err && !import && copy_to_user(user + at, buffer, bytes))
+			err = -EFAULT;
+		if (fatal_signal_pending(current))
+			err = -EINTR;
+		cond_resched();
+		at += bytes;
+	} while (!err && at < range->length);
+	kfree(buffer);
+	return err;
+}
+
 static int run_export(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_user_export(handle->filter, &arg->range);
+	return transfer(handle->filter, &arg->range, false);
 }
 
 static int run_import(const struct bloom_handle *handle, union bloom_argument *arg)
 {
-	return bloom_user_import(handle->filter, &arg->range);
+	return transfer(handle->filter, &arg->range, true);
 }
 
 static int with_other(struct bloom_filter *filter, const struct bloom_other *other,

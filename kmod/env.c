@@ -10,8 +10,8 @@
 #include <linux/workqueue.h>
 
 #include "compat/compat.h"
-#include "core/kind.h"
-#include "env.h"
+#include "arrays.h"
+#include "internal.h"
 
 /**
  * struct bloom_env - the kernel's state for one filter's contents

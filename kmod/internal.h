@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's part of a filter: its references, its name and its sole owner. */
-#ifndef BLOOM_LIFETIME_H
-#define BLOOM_LIFETIME_H
+/* What the files of bloom.ko share with each other. */
+#ifndef BLOOM_INTERNAL_H
+#define BLOOM_INTERNAL_H
 
 #include <linux/bloom.h>
 #include <linux/rbtree.h>
@@ -40,6 +40,7 @@ static inline struct bloom_entry *bloom_entry_of(const struct bloom_filter *filt
 	return container_of((struct bloom_filter *)filter, struct bloom_entry, filter);
 }
 
+/* lifetime.c */
 int bloom_filters_init(void);
 void bloom_filters_exit(void);
 
@@ -53,6 +54,8 @@ static inline void bloom_filter_get(struct bloom_filter *filter)
 }
 
 /*
+ * owner.c
+ *
  * An anonymous filter that only its maker uses needs no locked writes. Claim one before
  * anybody else can reach it. From then on each task must enter it before every use, and
  * share it before it becomes reachable in any other way. Both may sleep.
@@ -60,5 +63,36 @@ static inline void bloom_filter_get(struct bloom_filter *filter)
 void bloom_filter_claim(struct bloom_filter *filter);
 void bloom_filter_enter(struct bloom_filter *filter);
 void bloom_filter_share(struct bloom_filter *filter);
+
+/* names.c */
+int bloom_names_init(void);
+void bloom_names_exit(void);
+
+/* Take a reference, and if @user also keep the filter from being destroyed. */
+struct bloom_filter *bloom_lookup(struct net *net, const char *name, bool user);
+
+/* Copy out the name and return the id. An anonymous filter has "" and 0. */
+u64 bloom_read_name(const struct bloom_filter *filter, char name[BLOOM_NAME_SIZE]);
+
+/* device.c */
+int bloom_device_init(void);
+void bloom_device_exit(void);
+
+/* ioctl_batch.c */
+int bloom_user_batch_init(void);
+void bloom_user_batch_exit(void);
+/* Sets batch->done and batch->present, after an error too. */
+int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom_batch *batch);
+
+/* mmap.c */
+struct vm_area_struct;
+int bloom_user_map(struct bloom_filter *filter, struct vm_area_struct *vma);
+
+/* env.c and vector.c, which also define the functions of core/base/env.h */
+int bloom_hosts_init(void);
+void bloom_hosts_exit(void);
+struct bloom_arrays *bloom_env_arrays(struct bloom_env *env);
+int bloom_vector_init(void);
+void bloom_vector_exit(void);
 
 #endif

@@ -10,7 +10,7 @@
 #include <linux/uaccess.h>
 
 #include "core/hash/pieces.h"
-#include "device.h"
+#include "internal.h"
 
 /*
  * A wrong memory tag or a poisoned line shows in a copy but not in faulting a page in, so

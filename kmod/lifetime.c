@@ -3,7 +3,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "lifetime.h"
+#include "internal.h"
 
 static struct workqueue_struct *free_queue;
 

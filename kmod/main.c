@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "env.h"
+#include "internal.h"
 #include "memory.h"
-#include "names.h"
-#include "vector.h"
-#include "device.h"
 
 #ifdef NO_KFUNCS
 static char no_kfuncs[] = NO_KFUNCS;

@@ -2,12 +2,11 @@
 /* Allocating arrays, within the cap on all filters' memory. */
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "core/words.h"
-#include "headroom.h"
 #include "memory.h"
 
 /* Fail rather than start the OOM killer. headroom.c tells why that is not enough. */
@@ -118,6 +117,19 @@ static void free_charged(atomic64_t *words, u64 count)
 	uncharge(charged_bytes(count));
 }
 
+/* With __GFP_ZERO, vmalloc() may go on zeroing gigabytes for a task that has been killed. */
+static bool zero_killable(void *start, size_t bytes)
+{
+	for (; bytes > SZ_128K; start += SZ_128K, bytes -= SZ_128K) {
+		memset(start, 0, SZ_128K);
+		cond_resched();
+		if (fatal_signal_pending(current))
+			return false;
+	}
+	memset(start, 0, bytes);
+	return true;
+}
+
 struct bloom_memory *bloom_memory_alloc(u64 count)
 {
 	atomic64_t *words = allocate_charged(count);
@@ -134,8 +146,7 @@ struct bloom_memory *bloom_memory_alloc(u64 count)
 	memory->count = count;
 	refcount_set(&memory->refs, 1);
 
-	/* With __GFP_ZERO, vmalloc() may go on zeroing gigabytes for a killed task. */
-	if (bloom_words_clear(words, bloom_memory_pages(memory) * (PAGE_SIZE / sizeof(*words)))) {
+	if (!zero_killable(words, bloom_memory_pages(memory) * PAGE_SIZE)) {
 		bloom_memory_put(memory);
 		return ERR_PTR(-EINTR);
 	}

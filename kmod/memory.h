@@ -30,4 +30,22 @@ void bloom_memory_put(struct bloom_memory *memory);
 unsigned long bloom_memory_pages(const struct bloom_memory *memory);
 unsigned long bloom_memory_pfn(const struct bloom_memory *memory, unsigned long page);
 
+/* admission.c */
+
+struct mem_cgroup;
+
+/* An allocation that has been allowed, and that the cgroups may not have counted yet. */
+struct bloom_claim {
+	struct list_head node;
+	struct mem_cgroup *memcg;
+	unsigned long pages;
+};
+
+/*
+ * Returns 0 if the machine, and every cgroup that will be charged, can spare @pages. Then
+ * allocate them and end the claim. Otherwise returns -ENOMEM or -EINTR. This may sleep.
+ */
+int bloom_claim_headroom(struct bloom_claim *claim, unsigned long pages);
+void bloom_end_claim(struct bloom_claim *claim);
+
 #endif

@@ -11,8 +11,8 @@
 #include <asm/shmparam.h>
 
 #include "compat/compat.h"
-#include "env.h"
-#include "device.h"
+#include "arrays.h"
+#include "internal.h"
 
 #define PAGES_PER_ARRAY		BIT(BLOOM_MAP_SHIFT - PAGE_SHIFT)
 

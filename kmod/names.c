@@ -9,7 +9,7 @@
 #include <net/net_namespace.h>
 #include <net/netns/generic.h>
 
-#include "names.h"
+#include "internal.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
 

@@ -6,7 +6,7 @@
  */
 #include <linux/sched.h>
 
-#include "lifetime.h"
+#include "internal.h"
 
 void bloom_filter_claim(struct bloom_filter *filter)
 {

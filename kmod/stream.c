@@ -3,7 +3,7 @@
 #include <linux/export.h>
 
 #include "core/hash/pieces.h"
-#include "lifetime.h"
+#include "internal.h"
 
 /*
  * What a &struct bloom_stream hides. A net filter needs the bytes of a prefix besides its

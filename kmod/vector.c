@@ -4,9 +4,9 @@
 #include <linux/moduleparam.h>
 #include <linux/percpu.h>
 
-#include "core/bits/vector.h"
-#include "core/env.h"
-#include "vector.h"
+#include "core/base/env.h"
+#include "core/bits/batch.h"
+#include "internal.h"
 
 #ifdef CONFIG_X86_64
 #include <linux/cpufeature.h>

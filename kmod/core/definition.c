@@ -1,6 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checking a definition, and comparing two. */
+/* The table of kinds, and the checking and comparing of definitions. */
 #include "definition.h"
+
+static const struct bloom_kind_row kinds[] = {
+	[BLOOM_KIND_BITS] = { "bits", BLOOM_HASH_JHASH, &bloom_bits_ops, &bloom_window_ops },
+	[BLOOM_KIND_SLOTS] = { "slots", BLOOM_HASH_NH, &bloom_slots_ops, &bloom_slots_ops },
+	[BLOOM_KIND_GROWING] = { "growing", BLOOM_HASH_NH, &bloom_growing_ops, &bloom_growing_ops },
+};
+
+const struct bloom_kind_row *bloom_kind_row(unsigned int kind)
+{
+	return kind < ARRAY_SIZE(kinds) ? &kinds[kind] : NULL;
+}
 
 /* What is wrong with the fields that mean the same to every kind, or NULL. */
 static const char *common_flaw(const struct bloom_spec *spec)

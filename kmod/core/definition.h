@@ -1,9 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Checking a definition, and comparing two. */
-#ifndef BLOOM_CORE_DEFINITION_H
-#define BLOOM_CORE_DEFINITION_H
+#ifndef BLOOM_DEFINITION_H
+#define BLOOM_DEFINITION_H
 
-#include "kind.h"
+#include "core/kind/kind.h"
+
+/**
+ * struct bloom_kind_row - one &enum bloom_kind
+ * @name: as bloomctl's --kind takes it
+ * @usual_hash: an &enum bloom_hash, for when the library is left to choose
+ * @ops: its operations
+ * @window_ops: those that it has with a window
+ */
+struct bloom_kind_row {
+	const char *name;
+	u8 usual_hash;
+	const struct bloom_kind_ops *ops;
+	const struct bloom_kind_ops *window_ops;
+};
+
+/* NULL if there is no such kind. */
+const struct bloom_kind_row *bloom_kind_row(unsigned int kind);
 
 /* Check @spec and complete it, all but the seed. Fails as BLOOM_IOC_PLAN does. */
 int bloom_make_plan(struct bloom_spec *spec, struct bloom_plan *plan);

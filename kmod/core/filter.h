@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A filter and all that can be done to it, the same in the module and in the library. */
-#ifndef BLOOM_CORE_FILTER_H
-#define BLOOM_CORE_FILTER_H
+#ifndef BLOOM_FILTER_H
+#define BLOOM_FILTER_H
 
 #include "storage.h"
 
@@ -100,11 +100,6 @@ int bloom_filter_apply_batch(struct bloom_filter *filter, struct bloom_chunk bat
 static inline struct bloom_storage *bloom_locked_storage(struct bloom_filter *filter)
 {
 	return rcu_dereference_protected(filter->storage, lockdep_is_held(&filter->lock));
-}
-
-static inline bool bloom_op_is_valid(enum bloom_op op)
-{
-	return op == BLOOM_OP_TEST || bloom_op_adds(op) || op == BLOOM_OP_REMOVE;
 }
 
 static __always_inline void bloom_filter_count(struct bloom_filter *filter, enum bloom_op op,

@@ -4,10 +4,10 @@
  * has a bit for each such prefix, and finds it only if that bit is set. The bits are for
  * IPv6 /8, IPv4 /8, IPv6 /16 and IPv4 /16, in that order. Snapshots hold them.
  */
-#ifndef BLOOM_CORE_PREFIXES_H
-#define BLOOM_CORE_PREFIXES_H
+#ifndef BLOOM_PREFIXES_H
+#define BLOOM_PREFIXES_H
 
-#include "kind.h"
+#include "core/kind/kind.h"
 
 #define BLOOM_SHORT_PREFIX_WORDS	((2 * 256 + 2 * 65536) / BLOOM_WORD_BITS)
 

@@ -15,7 +15,7 @@
  * A mark must last as long as its ticket. Otherwise the place would take the number again,
  * find the old ticket, and lose a packet.
  */
-#include "key_types.h"
+#include "core/base/key_types.h"
 #include "core/packet/packet.h"
 #include "sources.h"
 

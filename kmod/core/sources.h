@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Telling a packet that its sender repeated from a mirror's copy, by where it came from. */
-#ifndef BLOOM_CORE_SOURCES_H
-#define BLOOM_CORE_SOURCES_H
+#ifndef BLOOM_SOURCES_H
+#define BLOOM_SOURCES_H
 
 #include "core/packet/frame.h"
 #include "filter.h"

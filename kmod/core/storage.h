@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Making, using and freeing a filter's contents. */
-#ifndef BLOOM_CORE_STORAGE_H
-#define BLOOM_CORE_STORAGE_H
+#ifndef BLOOM_STORAGE_H
+#define BLOOM_STORAGE_H
 
+#include "core/bits/array.h"
 #include "definition.h"
 #include "prefixes.h"
 

@@ -8,9 +8,9 @@
 #include <net/netdev_rx_queue.h>
 #include <net/xdp.h>
 
-#include "core/sources.h"
 #include "core/packet/packet.h"
-#include "lifetime.h"
+#include "core/sources.h"
+#include "internal.h"
 
 static u32 source_of(u32 flags)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Holds: how a BPF program keeps a filter from being destroyed. */
-#ifndef BLOOM_HOLDS_H
-#define BLOOM_HOLDS_H
+#ifndef BLOOM_NET_HOLDS_H
+#define BLOOM_NET_HOLDS_H
 
 #include <linux/bloom.h>
 #include <linux/bpf.h>

@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 #include <sys/mman.h>
 
-#include "kmod/core/bits/vector.h"
+#include "kmod/core/bits/batch.h"
 #include "kmod/core/hash/pieces.h"
 #include <kbloom.h>
 #include "tools/lib/lookup.h"

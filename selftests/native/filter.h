@@ -4,7 +4,7 @@
 #define BLOOM_NATIVE_FILTER_H
 
 #include "kmod/core/bits/batch.h"
-#include "kmod/core/growing/level_sizing.h"
+#include "kmod/core/growing/levels.h"
 #include "kmod/core/slots/table.h"
 #include "tools/lib/env.h"
 

@@ -4,7 +4,7 @@
 #include <sys/random.h>
 #include <time.h>
 
-#include "core/bits/vector.h"
+#include "core/bits/batch.h"
 #include "env.h"
 
 /* What a clock that the user sets reads at first, so that a replay always gives the same result. */

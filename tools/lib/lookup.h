@@ -3,7 +3,7 @@
 #ifndef KBLOOM_LOOKUP_H
 #define KBLOOM_LOOKUP_H
 
-#include "core/kind.h"
+#include "core/kind/kind.h"
 
 /* Returns 1 if the key is present, and 0 if not. It writes nothing, and takes no lock. */
 typedef int kbloom_lookup_fn(const struct bloom_storage *storage, const void *key, size_t len);

@@ -5,7 +5,7 @@
  * are made in vector registers, which have queues of their own.
  */
 #include "core/growing/levels.h"
-#include "core/ymm.h"
+#include "core/base/avx2.h"
 #include "lookup.h"
 
 /* Each of the eight lanes has one quarter of a word, and the nibble that picks its bit. */

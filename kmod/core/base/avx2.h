@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* 256-bit vectors, without the compiler's intrinsics headers, which the kernel cannot use. */
-#ifndef BLOOM_CORE_YMM_H
-#define BLOOM_CORE_YMM_H
+#ifndef BLOOM_BASE_AVX2_H
+#define BLOOM_BASE_AVX2_H
 
 #include "base.h"
 

@@ -3,8 +3,8 @@
  * What the core takes from the kernel. In userspace, tools/lib/shim.h stands in for all of it,
  * so core files include no other kernel header, but for the ABI's.
  */
-#ifndef BLOOM_CORE_BASE_H
-#define BLOOM_CORE_BASE_H
+#ifndef BLOOM_BASE_BASE_H
+#define BLOOM_BASE_BASE_H
 
 #ifdef __KERNEL__
 #include <linux/atomic.h>
@@ -33,6 +33,25 @@
 
 #include <uapi/linux/bloom.h>
 #include <uapi/linux/bloom_map.h>
+
+#define BLOOM_WORD_BITS	64
+
+static inline bool bloom_op_adds(enum bloom_op op)
+{
+	return op == BLOOM_OP_ADD || op == BLOOM_OP_TEST_AND_ADD;
+}
+
+static inline bool bloom_op_is_valid(enum bloom_op op)
+{
+	return op == BLOOM_OP_TEST || bloom_op_adds(op) || op == BLOOM_OP_REMOVE;
+}
+
+static __always_inline void bloom_prefetch(const atomic64_t *word)
+{
+	prefetch(word);
+	/* GCC deletes a function that does nothing but prefetch. */
+	barrier();
+}
 
 /* Return @err from a planner, and leave the reason, with `options` in backquotes, in *@flaw. */
 static inline int bloom_refuse(const char **flaw, int err, const char *reason)

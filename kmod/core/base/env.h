@@ -3,8 +3,8 @@
  * What the core needs of whoever runs it. The module defines these functions in
  * kmod/filter/, and the library in tools/lib/env.c.
  */
-#ifndef BLOOM_CORE_ENV_H
-#define BLOOM_CORE_ENV_H
+#ifndef BLOOM_BASE_ENV_H
+#define BLOOM_BASE_ENV_H
 
 #include "base.h"
 

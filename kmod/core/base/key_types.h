@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What each key type is like. */
-#ifndef BLOOM_CORE_KEY_TYPES_H
-#define BLOOM_CORE_KEY_TYPES_H
+#ifndef BLOOM_BASE_KEY_TYPES_H
+#define BLOOM_BASE_KEY_TYPES_H
 
 #include "base.h"
 

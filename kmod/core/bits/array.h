@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Testing and adding one hash in one bit array, with no lock. */
-#ifndef BLOOM_CORE_ARRAY_H
-#define BLOOM_CORE_ARRAY_H
+#ifndef BLOOM_BITS_ARRAY_H
+#define BLOOM_BITS_ARRAY_H
 
 #include "layout.h"
-
-static inline bool bloom_op_adds(enum bloom_op op)
-{
-	return op == BLOOM_OP_ADD || op == BLOOM_OP_TEST_AND_ADD;
-}
 
 /* Whether the key is present. */
 bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *words, u64 hash);
@@ -112,13 +107,6 @@ static __always_inline bool bloom_write_last(atomic64_t *words, struct bloom_pro
 	 * pairs with the same operation in a racing caller.
 	 */
 	return !held.mask || !(held.mask & ~atomic64_fetch_or(held.mask, &words[held.word]));
-}
-
-static __always_inline void bloom_prefetch(const atomic64_t *word)
-{
-	prefetch(word);
-	/* GCC deletes a function that does nothing but prefetch. */
-	barrier();
 }
 
 static __always_inline void bloom_array_prefetch(const struct bloom_geometry *geometry,

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A chunk of hashes in one bit array: each is prefetched well before it is probed. */
-#include "core/env.h"
+#include "core/base/env.h"
 #include "batch.h"
-#include "vector.h"
 
 /* For longer keys than this, hashing is so much of the time that probing does not show. */
 #define VECTOR_KEY_BYTES	256

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A chunk of hashes in one bit array. */
-#ifndef BLOOM_CORE_BATCH_H
-#define BLOOM_CORE_BATCH_H
+#ifndef BLOOM_BITS_BATCH_H
+#define BLOOM_BITS_BATCH_H
 
+#include "core/kind/chunk.h"
 #include "array.h"
-#include "core/hash/chunk.h"
 
 /* Set chunk->vector if the registers gain more than it costs to borrow them, and give them back. */
 void bloom_borrow_vectors(const struct bloom_geometry *geometry, struct bloom_chunk *chunk);
@@ -13,5 +13,45 @@ void bloom_return_vectors(struct bloom_chunk *chunk);
 /* Test or add all of the chunk, with the outcome of doing so one by one. */
 void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 		       struct bloom_chunk *chunk);
+
+/* How many groups are under way at once; a power of two. */
+#define BLOOM_VECTOR_RING	4
+
+/* One visit of each key of a group: its hash, and the indexes of its two words. */
+struct bloom_visits {
+	u64 hashes[BLOOM_GROUP];
+	u32 words[2][BLOOM_GROUP];
+};
+
+/**
+ * struct bloom_vector_space - working memory, too large for a stack
+ * @ring: the first visits of the groups under way, then their second visits, and so on
+ * @masks: for each visit, the two masks of four keys in the order 0 2 1 3
+ * @hashes: for a kind that probes several arrays, those of the keys that it has yet to find
+ * @places: where each of those keys is in the chunk
+ * @answers: what one array said of each
+ * @candidates: those whose first line is in that array, by their places in @hashes
+ * @later_hashes: the candidates' hashes for their second lines
+ * @later_answers: whether the rest of their lines are there too
+ * @few_present: a hint that lasts from one chunk to the next, and changes only the speed
+ */
+struct bloom_vector_space {
+	struct bloom_visits ring[BLOOM_MAX_LINE_VISITS * BLOOM_VECTOR_RING];
+	u64 masks[BLOOM_MAX_LINE_VISITS][2][2][2];
+	u64 hashes[BLOOM_CHUNK_KEYS];
+	u16 places[BLOOM_CHUNK_KEYS];
+	u8 answers[BLOOM_CHUNK_KEYS];
+	u16 candidates[BLOOM_CHUNK_KEYS];
+	u64 later_hashes[BLOOM_CHUNK_KEYS];
+	u8 later_answers[BLOOM_CHUNK_KEYS];
+	bool few_present;
+} __aligned(64);
+
+/*
+ * Do what bloom_array_batch() does to a blocked array, but only for whole groups of keys. The
+ * compiler may use AVX2 anywhere in this function, so chunk->vector must be set.
+ */
+void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words,
+		      struct bloom_chunk *chunk);
 
 #endif

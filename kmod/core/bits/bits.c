@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Bits with no window: one bit array. */
+#include "core/kind/kind.h"
 #include "batch.h"
 #include "fill.h"
-#include "core/kind.h"
 
 /* Memory beyond the classic optimum to spend on fewer cache lines a key. */
 #define SPARE_PERCENT	20

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Telling how full a bit array is. */
-#ifndef BLOOM_CORE_FILL_H
-#define BLOOM_CORE_FILL_H
+#ifndef BLOOM_BITS_FILL_H
+#define BLOOM_BITS_FILL_H
 
-#include "core/words.h"
+#include "core/kind/words.h"
 #include "geometry.h"
 
 /* Add an array's fill to @info, from the @weight of its first @examined words. */

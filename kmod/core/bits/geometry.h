@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The shape of a bit array: choosing one, and what to expect of it. */
-#ifndef BLOOM_CORE_GEOMETRY_H
-#define BLOOM_CORE_GEOMETRY_H
+#ifndef BLOOM_BITS_GEOMETRY_H
+#define BLOOM_BITS_GEOMETRY_H
 
-#include "core/base.h"
+#include "core/kind/kind.h"
 
-#define BLOOM_WORD_BITS		64
 #define BLOOM_LINE_WORDS	8
 #define BLOOM_LINE_BITS		(BLOOM_LINE_WORDS * BLOOM_WORD_BITS)
 #define BLOOM_MAX_LINE_VISITS	(BLOOM_MAX_HASHES / 8)
@@ -17,24 +16,6 @@ enum bloom_path {
 	BLOOM_PATH_GENERAL,
 	BLOOM_PATH_ONE_LINE,	/* blocked with 8 hashes, as for an error rate of 0.001 */
 	BLOOM_PATH_TWO_LINES,	/* blocked with 16, as for 1e-6 */
-};
-
-/**
- * struct bloom_geometry - where a key's bits lie
- * @bits: size of the array
- * @lines: blocked: the same in cache lines
- * @layout: an &enum bloom_layout
- * @path: an &enum bloom_path
- * @visits: per key, lines of a blocked array or bits of a classic one
- * @bits_per_word: blocked: bits in each of a visit's two words: 1, 2 or 4
- */
-struct bloom_geometry {
-	u64 bits;
-	u32 lines;
-	u8 layout;
-	u8 path;
-	u8 visits;
-	u8 bits_per_word;
 };
 
 /**

@@ -3,8 +3,8 @@
  * From a hash to bits. Snapshots depend on every bit of this: see
  * docs/format.md. probe_avx2.c repeats the blocked layout with vectors.
  */
-#ifndef BLOOM_CORE_LAYOUT_H
-#define BLOOM_CORE_LAYOUT_H
+#ifndef BLOOM_BITS_LAYOUT_H
+#define BLOOM_BITS_LAYOUT_H
 
 #include "geometry.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Probing a blocked array a group at a time, to the same bits as layout.h. */
-#include "core/ymm.h"
-#include "vector.h"
+#include "core/base/avx2.h"
+#include "batch.h"
 
 #define RING	BLOOM_VECTOR_RING
 

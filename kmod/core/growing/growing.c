@@ -5,9 +5,7 @@
  */
 #include "core/bits/batch.h"
 #include "core/bits/fill.h"
-#include "level_sizing.h"
-#include "core/bits/inserts.h"
-#include "core/kind.h"
+#include "levels.h"
 
 /* Room for some milliseconds of packets, however small the levels still are. */
 #define LEAST_RESERVE	SZ_64K

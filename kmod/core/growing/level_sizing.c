@@ -3,8 +3,8 @@
  * The geometry of each level of a growing filter. Snapshots are read through this and
  * bloom_smallest_blocked(), so no result may ever change: see docs/format.md.
  */
-#include "core/key_types.h"
-#include "level_sizing.h"
+#include "core/base/key_types.h"
+#include "levels.h"
 
 /*
  * Memory beyond the optimum to spend on fewer cache lines a key: enough that a first

@@ -4,12 +4,11 @@
  * the one before. Keys go into the last level, and are looked for in all.
  * docs/design.md has the protocol.
  */
-#ifndef BLOOM_CORE_LEVELS_H
-#define BLOOM_CORE_LEVELS_H
+#ifndef BLOOM_GROWING_LEVELS_H
+#define BLOOM_GROWING_LEVELS_H
 
-#include "core/window/generations.h"
-
-struct bloom_chunk;
+#include "core/bits/array.h"
+#include "core/kind/key_count.h"
 
 /* Enough levels to grow from a capacity of 1 to the largest array. */
 #define BLOOM_MAX_LEVELS	18
@@ -134,5 +133,11 @@ u32 bloom_levels_cut_back(struct bloom_levels *levels);
  * inserted. Returns 0, or -ENOSPC with chunk->results left at the key that found no room.
  */
 int bloom_levels_batch(struct bloom_levels *levels, struct bloom_chunk *chunk);
+
+/* level_sizing.c: fill in all of @level but its words. Returns 0 or -EFBIG. */
+int bloom_plan_level(const struct bloom_spec *spec, u32 index, struct bloom_level *level);
+
+/* What a full level adds to the error rate of one try. */
+u64 bloom_level_rate(const struct bloom_level *level);
 
 #endif

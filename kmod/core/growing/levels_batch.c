@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A chunk in a growing filter: the steps of levels.c, each taken for many keys at once. */
-#include "core/bits/vector.h"
 #include "core/bits/batch.h"
 #include "levels.h"
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Reading a key as little-endian words, never past its end. */
-#ifndef BLOOM_CORE_BYTES_H
-#define BLOOM_CORE_BYTES_H
+#ifndef BLOOM_HASH_BYTES_H
+#define BLOOM_HASH_BYTES_H
 
-#include "core/base.h"
+#include "core/base/base.h"
 
 /*
  * A hash can be told to read some of a key's first bytes as zero, so that a packet

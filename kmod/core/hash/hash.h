@@ -3,8 +3,8 @@
  * Keys to 64-bit hashes. Snapshots depend on every bit of this: see
  * docs/format.md.
  */
-#ifndef BLOOM_CORE_HASH_H
-#define BLOOM_CORE_HASH_H
+#ifndef BLOOM_HASH_HASH_H
+#define BLOOM_HASH_HASH_H
 
 #include "jhash64.h"
 #include "nh.h"
@@ -51,5 +51,13 @@ static __always_inline u64 bloom_hash(const struct bloom_hasher *hasher, const v
 	}
 	return bloom_hash_any(hasher, key, len);
 }
+
+/*
+ * Hash the first BLOOM_GROUP of @count keys of one width. Returns false, having done nothing,
+ * if there are too few to load them without reading past the last. The caller must
+ * have borrowed the vector registers.
+ */
+bool bloom_avx2_jhash(const struct bloom_jhash *seed, const u8 *keys, u32 width, u32 count,
+		      u64 hashes[BLOOM_GROUP]);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A 64-bit hash made of the kernel's jhash rounds. docs/format.md defines it. */
-#ifndef BLOOM_CORE_JHASH64_H
-#define BLOOM_CORE_JHASH64_H
+#ifndef BLOOM_HASH_JHASH64_H
+#define BLOOM_HASH_JHASH64_H
 
 #include "bytes.h"
 

@@ -3,8 +3,8 @@
  * jhash64.h for a group of keys. jhash is one long chain of steps, so two vectors of
  * keys go through it side by side.
  */
-#include "core/ymm.h"
-#include "jhash_avx2.h"
+#include "core/base/avx2.h"
+#include "hash.h"
 
 /* AVX2 cannot rotate, but one shuffle does it for whole bytes. */
 static __always_inline u32 __ymm rotate(u32 __ymm v, u32 bits)

@@ -3,8 +3,8 @@
  * NH, the universal hash inside UMAC and VMAC: one multiplication for 16 bytes, and
  * no block waits for another. docs/format.md defines it.
  */
-#ifndef BLOOM_CORE_NH_H
-#define BLOOM_CORE_NH_H
+#ifndef BLOOM_HASH_NH_H
+#define BLOOM_HASH_NH_H
 
 #include "bytes.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Hashing a key that comes in pieces. The result does not depend on where it is cut. */
-#ifndef BLOOM_CORE_PIECES_H
-#define BLOOM_CORE_PIECES_H
+#ifndef BLOOM_HASH_PIECES_H
+#define BLOOM_HASH_PIECES_H
 
 #include "hash.h"
 #include "sip.h"

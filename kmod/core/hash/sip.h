@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* SipHash-2-4 a block at a time. The kernel's siphash() takes neither pieces nor blanks. */
-#ifndef BLOOM_CORE_SIP_H
-#define BLOOM_CORE_SIP_H
+#ifndef BLOOM_HASH_SIP_H
+#define BLOOM_HASH_SIP_H
 
 #include "bytes.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cutting a batch into chunks, and hashing a chunk's keys. */
-#include "jhash_avx2.h"
+#include "core/hash/hash.h"
 #include "chunk.h"
 
 static u64 sum_of_eight(const u32 *lengths)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A batch goes a chunk at a time. A kind draws the hashes of a chunk's keys from here. */
-#ifndef BLOOM_CORE_CHUNK_H
-#define BLOOM_CORE_CHUNK_H
+#ifndef BLOOM_KIND_CHUNK_H
+#define BLOOM_KIND_CHUNK_H
 
-#include "hash.h"
+#include "core/hash/hash.h"
 
 /* A batch keeps preemption or grace periods waiting for one chunk at most. */
 #define BLOOM_CHUNK_KEYS	512

@@ -1,9 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Counting an array's keys, without every CPU writing one cache line for each. */
-#ifndef BLOOM_INSERTS_H
-#define BLOOM_INSERTS_H
+#ifndef BLOOM_KIND_KEY_COUNT_H
+#define BLOOM_KIND_KEY_COUNT_H
 
-#include "core/window/generations.h"
+#include "core/base/base.h"
+
+/* Each CPU reports its inserts only now and then, so a count may be this far out either way. */
+static inline u64 bloom_generation_slack(u64 capacity)
+{
+	return capacity / 128;
+}
+
+static inline u64 bloom_generation_most_keys(u64 capacity)
+{
+	return capacity + 2 * bloom_generation_slack(capacity) + 2;
+}
 
 /* A power of two that keeps the count within bloom_generation_slack(). */
 static inline u32 bloom_inserts_per_report(u64 capacity)

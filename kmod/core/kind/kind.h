@@ -1,12 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A kind turns hashes into answers. Each is one file here, and one row in table.c. */
-#ifndef BLOOM_CORE_KIND_H
-#define BLOOM_CORE_KIND_H
+#ifndef BLOOM_KIND_KIND_H
+#define BLOOM_KIND_KIND_H
 
-#include "core/bits/array.h"
-#include "core/hash/chunk.h"
-#include "key_types.h"
+#include "core/base/key_types.h"
+#include "chunk.h"
 #include "words.h"
+
+/**
+ * struct bloom_geometry - where a key's bits lie
+ * @bits: size of the array
+ * @lines: blocked: the same in cache lines
+ * @layout: an &enum bloom_layout
+ * @path: an &enum bloom_path
+ * @visits: per key, lines of a blocked array or bits of a classic one
+ * @bits_per_word: blocked: bits in each of a visit's two words: 1, 2 or 4
+ */
+struct bloom_geometry {
+	u64 bits;
+	u32 lines;
+	u8 layout;
+	u8 path;
+	u8 visits;
+	u8 bits_per_word;
+};
 
 /**
  * struct bloom_plan - all that follows from a definition
@@ -130,23 +147,6 @@ struct bloom_kind_ops {
 	struct bloom_clock (*read_clock)(const struct bloom_storage *storage);
 	int (*set_clock)(struct bloom_storage *storage, struct bloom_clock clock, u64 elapsed);
 };
-
-/**
- * struct bloom_kind_row - one &enum bloom_kind
- * @name: as bloomctl's --kind takes it
- * @usual_hash: an &enum bloom_hash, for when the library is left to choose
- * @ops: its operations
- * @window_ops: those that it has with a window
- */
-struct bloom_kind_row {
-	const char *name;
-	u8 usual_hash;
-	const struct bloom_kind_ops *ops;
-	const struct bloom_kind_ops *window_ops;
-};
-
-/* NULL if there is no such kind. */
-const struct bloom_kind_row *bloom_kind_row(unsigned int kind);
 
 extern const struct bloom_kind_ops bloom_bits_ops, bloom_window_ops, bloom_slots_ops;
 extern const struct bloom_kind_ops bloom_growing_ops;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Passes over a whole array, which may be gigabytes. */
-#ifndef BLOOM_CORE_WORDS_H
-#define BLOOM_CORE_WORDS_H
+#ifndef BLOOM_KIND_WORDS_H
+#define BLOOM_KIND_WORDS_H
 
-#include "env.h"
+#include "core/base/env.h"
 
 #define BLOOM_WORDS_PER_BREAK	SZ_16K
 

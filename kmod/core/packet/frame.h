@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A packet's bytes, whatever holds them. */
-#ifndef BLOOM_CORE_FRAME_H
-#define BLOOM_CORE_FRAME_H
+#ifndef BLOOM_PACKET_FRAME_H
+#define BLOOM_PACKET_FRAME_H
 
 #include <linux/if_ether.h>
 
-#include "core/base.h"
+#include "core/base/base.h"
 
 /* Link types have the numbers that capture files use. */
 #define BLOOM_LINK_ETHERNET	1
@@ -80,6 +80,63 @@ static inline u32 bloom_ip_length(const u8 *ip)
 	if (bloom_ethertype_of_ip(*ip) == ETH_P_IPV6)
 		return 40 + get_unaligned_be16(ip + 4);
 	return bloom_ethertype_of_ip(*ip) ? get_unaligned_be16(ip + 2) : 0;
+}
+
+/* The IP headers and the transport's checksum must lie within this many bytes. */
+#define BLOOM_HEADER_BYTES	256
+
+/**
+ * struct bloom_packet - an IP packet in a frame
+ * @frame: where it is
+ * @start: its offset there; other offsets are from here
+ * @len: the bytes of it that the frame has; until it is parsed, with any link padding
+ * @trailing: bytes after it, once it is parsed
+ * @header: its first bytes, in the frame or in @buffer
+ * @header_len: how many
+ * @vlans: the ids of its tags, the innermost lowest
+ * @ipv6: else IPv4
+ * @guessed: only its first byte says that it is IP
+ * @truncated: its length field says that it has more bytes
+ * @merged: it stands for several packets
+ * @protocol: the transport
+ * @transport: offset of the transport's header
+ * @fragment: it is part of a datagram
+ * @later_fragment: and not the first, so it has no transport header
+ * @buffer: for bytes that are not contiguous, or that have to be changed
+ */
+struct bloom_packet {
+	const struct bloom_frame *frame;
+	u32 start;
+	u32 len;
+	u32 trailing;
+	const u8 *header;
+	u32 header_len;
+	u64 vlans;
+	bool ipv6;
+	bool guessed;
+	bool truncated;
+	bool merged;
+	u8 protocol;
+	u32 transport;
+	bool fragment;
+	bool later_fragment;
+	u8 buffer[BLOOM_HEADER_BYTES];
+};
+
+/*
+ * Up to BLOOM_HEADER_BYTES of the packet, or NULL if it ends sooner or they cannot be
+ * read. This may overwrite the buffer, and so the header.
+ */
+static inline const u8 *bloom_peek(struct bloom_packet *packet, u32 offset, u32 len)
+{
+	const struct bloom_frame *frame = packet->frame;
+
+	if (offset > packet->len || len > packet->len - offset)
+		return NULL;
+	offset += packet->start;
+	if (offset + len <= frame->head_len)
+		return frame->head + offset;
+	return frame->copy(frame, offset, packet->buffer, len) ? NULL : packet->buffer;
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Finding the IP packet in a frame, and the parts of its headers. */
-#ifndef BLOOM_CORE_HEADERS_H
-#define BLOOM_CORE_HEADERS_H
+#ifndef BLOOM_PACKET_HEADERS_H
+#define BLOOM_PACKET_HEADERS_H
 
 #include <linux/in.h>
 #include <linux/in6.h>
@@ -10,8 +10,6 @@
 
 #include "frame.h"
 
-/* The IP headers and the transport's checksum must lie within this many bytes. */
-#define BLOOM_HEADER_BYTES	256
 /* Room for Ethernet's padding, a checksum and a switch's timestamp after a packet. */
 #define BLOOM_MOST_TRAILING	46
 
@@ -32,60 +30,6 @@ struct bloom_extent {
 	u16 ethertype;
 };
 
-/**
- * struct bloom_packet - an IP packet in a frame
- * @frame: where it is
- * @start: its offset there; other offsets are from here
- * @len: the bytes of it that the frame has; until it is parsed, with any link padding
- * @trailing: bytes after it, once it is parsed
- * @header: its first bytes, in the frame or in @buffer
- * @header_len: how many
- * @vlans: the ids of its tags, the innermost lowest
- * @ipv6: else IPv4
- * @guessed: only its first byte says that it is IP
- * @truncated: its length field says that it has more bytes
- * @merged: it stands for several packets
- * @protocol: the transport
- * @transport: offset of the transport's header
- * @fragment: it is part of a datagram
- * @later_fragment: and not the first, so it has no transport header
- * @buffer: for bytes that are not contiguous, or that have to be changed
- */
-struct bloom_packet {
-	const struct bloom_frame *frame;
-	u32 start;
-	u32 len;
-	u32 trailing;
-	const u8 *header;
-	u32 header_len;
-	u64 vlans;
-	bool ipv6;
-	bool guessed;
-	bool truncated;
-	bool merged;
-	u8 protocol;
-	u32 transport;
-	bool fragment;
-	bool later_fragment;
-	u8 buffer[BLOOM_HEADER_BYTES];
-};
-
-/*
- * Up to BLOOM_HEADER_BYTES of the packet, or NULL if it ends sooner or they cannot be
- * read. This may overwrite the buffer, and so the header.
- */
-static inline const u8 *bloom_peek(struct bloom_packet *packet, u32 offset, u32 len)
-{
-	const struct bloom_frame *frame = packet->frame;
-
-	if (offset > packet->len || len > packet->len - offset)
-		return NULL;
-	offset += packet->start;
-	if (offset + len <= frame->head_len)
-		return frame->head + offset;
-	return frame->copy(frame, offset, packet->buffer, len) ? NULL : packet->buffer;
-}
-
 static inline u32 bloom_extension_bytes(const u8 *extension)
 {
 	return (extension[1] + 1) * 8;
@@ -100,5 +44,12 @@ static inline bool bloom_has_ports(u8 protocol)
 /* Skip link headers as far as the fixed part of an IP header; then parse the rest. */
 enum bloom_unkeyed bloom_find_ip(struct bloom_packet *packet, struct bloom_extent extent);
 bool bloom_parse_ip(struct bloom_packet *packet);
+
+/*
+ * mask.c: copy the parsed packet's headers to its buffer, and zero what any hop may change and
+ * the BLOOM_IGNORE_* fields in @ignore. The key is the first header_len bytes of the buffer,
+ * and then the packet from @rest on. Returns false if a field is missing.
+ */
+bool bloom_blank_headers(struct bloom_packet *packet, u16 ignore, u32 *rest);
 
 #endif

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The headers that come between a frame's link addresses and its contents. */
-#ifndef BLOOM_CORE_LINKS_H
-#define BLOOM_CORE_LINKS_H
+#ifndef BLOOM_PACKET_LINKS_H
+#define BLOOM_PACKET_LINKS_H
 
-#include "headers.h"
+#include "frame.h"
 
 /* Step over them, starting with one of this EtherType. Returns that of what follows, or 0. */
 u16 bloom_take_link_headers(struct bloom_packet *packet, u16 type);

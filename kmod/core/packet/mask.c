@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Leaving fields out of a packet key. */
-#include "blanks.h"
+#include "headers.h"
 
 #define IPV6_OPTION_MUTABLE	0x20
 

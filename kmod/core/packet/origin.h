@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What a packet's headers say of whether a repeat comes from its sender or from a mirror. */
-#ifndef BLOOM_CORE_ORIGIN_H
-#define BLOOM_CORE_ORIGIN_H
+#ifndef BLOOM_PACKET_ORIGIN_H
+#define BLOOM_PACKET_ORIGIN_H
 
 #include "headers.h"
 

@@ -2,9 +2,9 @@
 /* From a packet to the hash of its key. docs/packets.md defines the keys. */
 #include <uapi/linux/bloom_flow.h>
 
+#include "core/base/key_types.h"
 #include "core/hash/pieces.h"
-#include "core/key_types.h"
-#include "blanks.h"
+#include "headers.h"
 #include "links.h"
 #include "packet.h"
 #include "plain.h"

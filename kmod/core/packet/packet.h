@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* From a packet to the hash of its key, whatever holds the packet. */
-#ifndef BLOOM_CORE_PACKET_H
-#define BLOOM_CORE_PACKET_H
+#ifndef BLOOM_PACKET_PACKET_H
+#define BLOOM_PACKET_PACKET_H
 
 #include "core/hash/hash.h"
 #include "origin.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The packets that can be hashed where they lie, to the key that packet.c's copy would get. */
-#ifndef BLOOM_CORE_PLAIN_H
-#define BLOOM_CORE_PLAIN_H
+#ifndef BLOOM_PACKET_PLAIN_H
+#define BLOOM_PACKET_PLAIN_H
 
 #include "core/hash/bytes.h"
 #include "origin.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Taking tunnels off a packet. */
-#ifndef BLOOM_CORE_TUNNELS_H
-#define BLOOM_CORE_TUNNELS_H
+#ifndef BLOOM_PACKET_TUNNELS_H
+#define BLOOM_PACKET_TUNNELS_H
 
 #include "headers.h"
 

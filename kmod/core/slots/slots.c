@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The slots kind: the table of slots/slots.c, with its sizing, its counters and its copies. */
+#include "core/bits/geometry.h"
 #include "table.h"
-#include "core/kind.h"
 
 /*
  * At these loads, two choices among buckets of eight leave out under one key in 10^7. A window

@@ -8,11 +8,10 @@
  * whole word: the tick at which the key came, above its fingerprint. A slot that is too old
  * is simply free, so nothing has to be done as time passes.
  */
-#ifndef BLOOM_CORE_SLOTS_H
-#define BLOOM_CORE_SLOTS_H
+#ifndef BLOOM_SLOTS_TABLE_H
+#define BLOOM_SLOTS_TABLE_H
 
-#include "core/bits/array.h"
-#include "core/env.h"
+#include "core/base/env.h"
 
 #define BLOOM_BUCKET_SLOTS	8
 /* In a key's two buckets together. */

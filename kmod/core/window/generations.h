@@ -3,10 +3,11 @@
  * Bits that forget: three arrays take turns as the current generation, the old
  * one, and a wiped spare. docs/design.md states the protocol.
  */
-#ifndef BLOOM_CORE_GENERATIONS_H
-#define BLOOM_CORE_GENERATIONS_H
+#ifndef BLOOM_WINDOW_GENERATIONS_H
+#define BLOOM_WINDOW_GENERATIONS_H
 
 #include "core/bits/array.h"
+#include "core/kind/key_count.h"
 
 #define BLOOM_GENERATIONS	3
 
@@ -57,17 +58,6 @@ static inline u32 bloom_generation_after(u32 generation)
 static inline u32 bloom_generation_before(u32 generation)
 {
 	return generation ? generation - 1 : BLOOM_GENERATIONS - 1;
-}
-
-/* Each CPU reports its inserts only now and then, so a count may be this far out either way. */
-static inline u64 bloom_generation_slack(u64 capacity)
-{
-	return capacity / 128;
-}
-
-static inline u64 bloom_generation_most_keys(u64 capacity)
-{
-	return capacity + 2 * bloom_generation_slack(capacity) + 2;
 }
 
 void bloom_generations_init(struct bloom_generations *set, const struct bloom_spec *spec,

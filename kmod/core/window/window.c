@@ -6,8 +6,7 @@
  * A window with no keys needs no worker until the next key comes.
  */
 #include "core/bits/fill.h"
-#include "core/bits/inserts.h"
-#include "core/kind.h"
+#include "generations.h"
 
 /* Cache misses are most of a packet's time, so a line fewer is worth this much more memory. */
 #define SPARE_PERCENT	35
