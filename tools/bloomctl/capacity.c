@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Telling that a filter has passed its capacity. Counting new keys is
- * exact while we are the only writer; the filter's fill also tells of others'.
+ * Warning the user that a filter has passed its capacity. We count the new keys that we add, and
+ * examine the filter now and then to learn of those that other programs add.
  */
 #include <sys/param.h>
 
@@ -10,33 +10,6 @@
 #include "lib/text/units.h"
 #include "capacity.h"
 #include "filter.h"
-
-#define SATURATED	(BLOOM_RATE_ONE / 10 * 9)
-
-__u64 surely_held(const struct bloom_info *info)
-{
-	__u64 keys = info->estimated_keys, root = 1, doubt;
-
-	while (root * root < keys)
-		root *= 2;
-	doubt = 3 * root + keys / 200;
-	return keys > doubt ? keys - doubt : 0;
-}
-
-bool is_full(const struct bloom_info *info)
-{
-	const struct bloom_spec *spec = &info->spec;
-
-	if (spec->kind == BLOOM_KIND_GROWING)
-		return info->overloads && info->estimated_keys >= info->capacity_now - info->capacity_now / 16;
-	/* A window of slots has room for an eighth more, and one of bits has two generations. */
-	if (spec->kind == BLOOM_KIND_SLOTS)
-		return surely_held(info) > spec->capacity + (spec->window_ns ? spec->capacity / 8 : 0) ||
-		       info->set_bits == spec->bits;
-	if (spec->window_ns)
-		return surely_held(info) > 2 * spec->capacity;
-	return surely_held(info) > spec->capacity || info->set_bits == spec->bits;
-}
 
 const char *full_trouble(const struct bloom_info *info)
 {
@@ -48,13 +21,6 @@ const char *full_trouble(const struct bloom_info *info)
 		return NULL;
 	return problem("the filter is full, and takes %s of new keys for seen; make a larger one",
 		       format_rate(info->estimated_fp_rate));
-}
-
-bool errs_far_too_often(const struct bloom_info *info)
-{
-	__u64 rate = info->estimated_fp_rate, asked = info->spec.fp_rate;
-
-	return rate / 100 > asked || (rate > SATURATED && asked <= BLOOM_MAX_RATE);
 }
 
 const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now)

@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Telling that a filter has passed its capacity, and what that costs. */
+/* Warning the user that a filter has passed its capacity, and of what that costs. */
 #ifndef BLOOMCTL_CAPACITY_H
 #define BLOOMCTL_CAPACITY_H
 
-#include <kbloom.h>
-
-/* Bounds the cost of examining a large filter to a few bytes a key. */
-#define MAX_UNCHECKED	(1 << 20)
+#include "lib/fullness.h"
 
 struct capacity_watch {
 	struct kbloom *filter;
@@ -19,24 +16,16 @@ struct capacity_watch {
 	bool guards_lines;	/* the caller stops at a full filter, so that needs no warning */
 };
 
-/* A lower bound on its keys: the estimate, less a margin for that estimate's error. */
-__u64 surely_held(const struct bloom_info *info);
-
-/* Whether it surely holds more keys than it was made for. */
-bool is_full(const struct bloom_info *info);
 /* The harm that a full filter with no window does, or NULL if none. */
 const char *full_trouble(const struct bloom_info *info);
 
-/* Whether its error rate is now a hundred times what was asked for, or nearly 1. */
-bool errs_far_too_often(const struct bloom_info *info);
-
-/* Why a window has missed keys between the two, or NULL if it has not. */
+/* Why a window missed keys between two readings, or NULL if it missed none. */
 const char *window_trouble(const struct bloom_info *before, const struct bloom_info *now);
 
 void capacity_begin(struct capacity_watch *watch, struct kbloom *filter, const struct bloom_info *info);
 /* @offered keys went to the filter, and @new_keys of them were new. */
 void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys);
-/* For a window whose counters may not last until the next look, as in a file that is loaded again. */
+/* Examine a window now. A filter in a file loses its counters when the file is loaded again. */
 void capacity_check_window(struct capacity_watch *watch);
 /* Returns the exit status. */
 int capacity_end(struct capacity_watch *watch);

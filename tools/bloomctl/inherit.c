@@ -8,7 +8,7 @@
 #include "filter.h"
 #include "inherit.h"
 
-/* Plain bits are not kept, since later adds could fill them until they match every key. */
+/* Plain bits give way to the default kind, since later adds could fill them until every key matches. */
 static void inherit_kind(struct kbloom_definition *wanted, const struct bloom_spec *old)
 {
 	if (wanted->kind)
@@ -55,8 +55,8 @@ static void inherit_hash(struct kbloom_definition *wanted, const struct bloom_sp
 		wanted->hash = KBLOOM_JHASH + old->hash;
 }
 
-const char *define_successor(struct definition definition, const struct bloom_spec *old,
-			     bool may_drop_window, struct kbloom_definition *finished)
+const char *inherit_definition(struct definition definition, const struct bloom_spec *old,
+			       bool may_drop_window, struct kbloom_definition *finished)
 {
 	struct kbloom_definition *wanted = &definition.wanted;
 	const char *error;

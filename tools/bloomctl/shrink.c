@@ -91,33 +91,22 @@ void shrink_note_end_of_file(const char *path)
 	memset(&file, 0, sizeof(file));
 }
 
-static __u8 shortest_key(const struct address_range *range)
-{
-	return guard.type == BLOOM_KEY_NET ? bloom_shortest_prefix(range->ipv6) : BLOOM_ADDRESS_BYTES;
-}
-
 /* Returns how many keys the range makes, and counts in @held those that the old filter has. */
 static __u64 look_up_range(struct address_range range, __u64 *held)
 {
 	struct bloom_net_key prefixes[256];
 	struct kbloom_keys batch = { .data = prefixes, .width = key_width(guard.type) };
-	__u8 shortest = shortest_key(&range);
-	__u64 keys = 0;
-	bool more;
+	struct range_keys keys = keys_of_range(guard.type, range, false);
+	__u64 count;
 
-	do {
-		struct bloom_net_key prefix;
-
-		more = take_prefix(&range, shortest, &prefix);
-		/* An ip key is a net key less its last byte. */
-		memcpy((__u8 *)prefixes + batch.count++ * batch.width, &prefix, batch.width);
-		keys++;
-		if (!more || batch.count == ARRAY_SIZE(prefixes)) {
+	for (count = 0; next_range_key(&keys); count++) {
+		memcpy((__u8 *)prefixes + batch.count++ * batch.width, &keys.key, batch.width);
+		if (!keys.has_rest || batch.count == ARRAY_SIZE(prefixes)) {
 			*held += count_held(batch);
 			batch.count = 0;
 		}
-	} while (more);
-	return keys;
+	}
+	return count;
 }
 
 void shrink_note_excepted(const struct address_range *range, __u64 keys_left)
@@ -138,22 +127,20 @@ void shrink_note_excepted(const struct address_range *range, __u64 keys_left)
 
 void shrink_note_covered(struct address_range range)
 {
-	struct bloom_net_key prefix, within[256];
-	struct kbloom_keys batch = { .data = within, .width = sizeof(prefix), .count = ARRAY_SIZE(within) };
-	__u8 shortest = shortest_key(&range);
-	bool more;
+	struct bloom_net_key within[256];
+	struct kbloom_keys batch = { .data = within, .width = sizeof(*within), .count = ARRAY_SIZE(within) };
+	struct range_keys keys = keys_of_range(guard.type, range, false);
 	__u32 i;
 
-	do {
-		more = take_prefix(&range, shortest, &prefix);
-		if (prefix.bytes == BLOOM_ADDRESS_BYTES)
+	while (next_range_key(&keys)) {
+		if (keys.key.bytes == BLOOM_ADDRESS_BYTES)
 			continue;
 		for (i = 0; i < batch.count; i++) {
-			within[i] = prefix;
+			within[i] = keys.key;
 			within[i].address[within[i].bytes++] = i;
 		}
 		guard.keys_covered += count_held(batch);
-	} while (more);
+	}
 }
 
 bool shrink_seems_cut(__u64 lines, __u64 keys)

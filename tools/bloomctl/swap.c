@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Giving a named filter other contents, under whatever uses it. */
+/* Giving a named filter a new definition and keys, while rules and programs use it. */
 #include <string.h>
 
 #include "cli/definition.h"
@@ -54,7 +54,7 @@ static bool swap_in(const char *name, struct kbloom *old, struct kbloom *filter,
 	return true;
 }
 
-void take_over(const char *name, struct kbloom *filter, bool force)
+void swap_or_publish(const char *name, struct kbloom *filter, bool force)
 {
 	int tries;
 
@@ -68,10 +68,10 @@ void take_over(const char *name, struct kbloom *filter, bool force)
 	fail("%s keeps being created and destroyed by someone else; nothing was changed", quote(name));
 }
 
-void take_name(const char *name, struct kbloom *filter)
+void destroy_and_publish(const char *name, struct kbloom *filter)
 {
 	name_destroy(name);
-	take_over(name, filter, false);
+	swap_or_publish(name, filter, false);
 	notice("warning: with another key type %s is a new filter, so attach any XDP or tc program to it again",
 	       quote(name));
 }

@@ -3,7 +3,7 @@
 #ifndef BLOOM_COMMON_DEFINITION_H
 #define BLOOM_COMMON_DEFINITION_H
 
-#include <kbloom.h>
+#include "lib/fullness.h"
 #include "options.h"
 
 enum definition_option {
@@ -39,11 +39,5 @@ extern const struct option_entry definition_options[];
 const char *take_definition_option(int code, const char *value, struct definition *definition);
 /* Make what kbloom_create() takes, if the options are complete and make sense together. */
 const char *finish_definition(const struct definition *definition, struct kbloom_definition *finished);
-
-/* Whether endless test-and-add would fill it, until it takes every key for seen. */
-static inline bool fills_up_for_good(const struct bloom_spec *spec)
-{
-	return spec->kind == BLOOM_KIND_BITS && !spec->window_ns;
-}
 
 #endif

@@ -30,6 +30,9 @@ int kbloom_create_exact(const struct bloom_spec *spec, unsigned int flags, struc
 /* As BLOOM_IOC_PLAN, with no module. */
 int kbloom_plan_spec(const struct bloom_spec *spec, struct bloom_info *plan);
 
+/* Move the pointers of @keys past its first @count keys. Its own count stays. */
+void kbloom_skip_keys(struct kbloom_keys *keys, size_t count);
+
 /* private.c and kernel.c */
 int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct kbloom **filter);
 int kbloom_create_in_kernel(const struct bloom_spec *spec, struct kbloom **filter);

@@ -28,15 +28,15 @@ int kbloom_apply(struct kbloom *filter, enum bloom_op op, const void *key, size_
 	return filter->back_end->apply(filter, op, key, len);
 }
 
-static void skip_done(struct kbloom_keys *keys)
+void kbloom_skip_keys(struct kbloom_keys *keys, size_t count)
 {
-	size_t bytes = keys->lengths ? 0 : keys->done * keys->width, i;
+	size_t bytes = keys->lengths ? 0 : count * keys->width, i;
 
-	for (i = 0; keys->lengths && i < keys->done; i++)
+	for (i = 0; keys->lengths && i < count; i++)
 		bytes += keys->lengths[i];
 	keys->data = (const uint8_t *)keys->data + bytes;
-	keys->lengths = keys->lengths ? keys->lengths + keys->done : NULL;
-	keys->results = keys->results ? keys->results + keys->done : NULL;
+	keys->lengths = keys->lengths ? keys->lengths + count : NULL;
+	keys->results = keys->results ? keys->results + count : NULL;
 }
 
 int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys)
@@ -61,7 +61,7 @@ int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *ke
 		/* Being stopped and continued interrupts a batch, even with no signal handler. */
 		if (err ? err != -EINTR : keys->done == keys->count)
 			return err;
-		skip_done(&part);
+		kbloom_skip_keys(&part, part.done);
 	}
 }
 

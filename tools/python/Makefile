@@ -8,9 +8,7 @@ PYTHON_INCLUDE := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_pa
 # Debian's Python looks in a directory with its version only outside /usr.
 PYTHONDIR ?= $(PREFIX)/lib/python$(if $(filter /usr,$(PREFIX)),3,$(PYTHON_VERSION))/dist-packages
 
-# bloomctl's own code reads keys and options and finds a filter full, so the two always agree.
-PYTHON_SOURCES := $(wildcard tools/python/*.c) \
-	tools/bloomctl/capacity.c tools/bloomctl/headroom.c
+PYTHON_SOURCES := $(wildcard tools/python/*.c)
 PYTHON_OBJECTS := $(PYTHON_SOURCES:%.c=build/python-objects/%.o)
 PYTHON_COPIES := $(patsubst tools/%,build/%,$(wildcard tools/python/kbloom/*.py* tools/python/kbloom/py.typed))
 PYTHON_PACKAGE := build/python/kbloom/_core.abi3.so $(PYTHON_COPIES)
@@ -23,15 +21,13 @@ python: $(if $(HAVE_PYTHON),$(PYTHON_PACKAGE))
 
 $(PYTHON_OBJECTS): build/python-objects/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(USER_FLAGS) -I$(PYTHON_INCLUDE) -fPIC -fno-plt -fvisibility=hidden -ffunction-sections \
-		-MMD -MP -c -o $@ $<
+	$(CC) $(USER_FLAGS) -I$(PYTHON_INCLUDE) -fPIC -fno-plt -fvisibility=hidden -MMD -MP -c -o $@ $<
 
 -include $(PYTHON_OBJECTS:.o=.d)
 
-# The linker drops the unused parts of the tools' code, which would print and exit.
 build/python/kbloom/_core.abi3.so: $(PYTHON_OBJECTS) build/libkbloom.a
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,--exclude-libs,ALL,--gc-sections
+	$(LINK) -shared -Wl,--exclude-libs,ALL
 
 $(PYTHON_COPIES): build/%: tools/%
 	$(COPY) $< $@

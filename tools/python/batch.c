@@ -83,15 +83,15 @@ static void attach_to_exception(PyObject *answers)
 /* The caller holds a reference to the filter's handle. */
 static int apply_without_gil(struct filter *filter, enum bloom_op op, struct kbloom_keys *keys)
 {
-	struct headroom headroom = filter->headroom;
+	struct fill_guard guard = filter->guard;
 	struct kbloom *kbloom = filter->kbloom;
 	int err;
 
-	if (!needs_headroom(filter, op))
+	if (!needs_guard(filter, op))
 		return WITHOUT_GIL(kbloom_batch(kbloom, op, keys));
-	err = WITHOUT_GIL(test_and_add_within_rate(&headroom, kbloom, keys));
+	err = WITHOUT_GIL(test_and_add_within_rate(&guard, kbloom, keys));
 	if (filter->kbloom == kbloom)
-		filter->headroom = headroom;
+		filter->guard = guard;
 	return err;
 }
 
@@ -142,7 +142,7 @@ static void flush_despite_exception(struct filter *filter, struct batch *batch, 
 static int apply_in_parts(struct filter *filter, enum bloom_op op, PyObject *iterator,
 			  struct batch *batch, PyObject *answers)
 {
-	/* A change with answers waits for its last key, so that a bad key cannot cost the answers. */
+	/* If a change has answers, parse every key first. A bad key then raises before any is applied. */
 	bool streams = op == BLOOM_OP_TEST || op == BLOOM_OP_ADD;
 	PyObject *object;
 

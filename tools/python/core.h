@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the C files of kbloom._core share. A function that fails has set an exception. */
+/*
+ * What the C files of kbloom._core share. Each file calls only those that come before it here.
+ * A function that fails has set an exception.
+ */
 #ifndef KBLOOM_PYTHON_CORE_H
 #define KBLOOM_PYTHON_CORE_H
 
@@ -9,9 +12,9 @@
 #include <Python.h>
 #include <errno.h>
 
-#include "bloomctl/headroom.h"
+#include "lib/fullness.h"
 #include "lib/keys/keys.h"
-#include "kbloom.h"
+#include "lib/text/problem.h"
 
 /* Evaluate @call, which gives an int, while other threads run Python. */
 #define WITHOUT_GIL(call) ({					\
@@ -29,11 +32,11 @@
  *	the GIL holds a reference to it, so another thread can close or replace it at any time.
  * @kbloom: what is in @handle
  * @key: what the keys are
- * @key_base: the type that they are written like
+ * @key_base: the type whose syntax they have
  * @is_shared: it is the kernel's, so a forked child has the same filter and not a copy
  * @forks: how many forks had led to the process that attached @handle
  * @fills_up: it is bits with no window, which past their capacity would take new keys for seen
- * @headroom: how many more new keys those can take
+ * @guard: how many more new keys those can take
  */
 struct filter {
 	PyObject object;
@@ -44,8 +47,22 @@ struct filter {
 	bool is_shared;
 	unsigned long forks;
 	bool fills_up;
-	struct headroom headroom;
+	struct fill_guard guard;
 };
+
+/* errors.c */
+
+/* How many forks have led to this process since the module was imported. */
+extern unsigned long forks;
+
+/* Raise the OSError for the negative errno @err. Returns NULL. */
+PyObject *raise_errno(int err, const char *message);
+
+/* Whether @op may be applied now. Check again after anything that can run Python code. */
+bool filter_allows(const struct filter *filter, enum bloom_op op);
+
+/* Raise the exception for an error from applying a key. Returns NULL. */
+PyObject *raise_refusal(struct kbloom *kbloom, enum bloom_op op, int err);
 
 /* handles.c */
 
@@ -54,21 +71,8 @@ extern PyMethodDef handle_functions[];
 /* A converter for "O&", from a capsule to a struct kbloom *. */
 int unwrap_handle(PyObject *handle, void *kbloom);
 
-/* Raise the OSError for the negative errno @err. Returns NULL. */
-PyObject *raise_errno(int err, const char *message);
-
-/* filter.c */
-
-PyObject *make_base_type(void);
-
-/* Whether @op may be applied now. Check again after anything that can run Python code. */
-bool filter_allows(const struct filter *filter, enum bloom_op op);
-
-/* Raise the exception for an error from applying a key. Returns NULL. */
-PyObject *raise_refusal(struct kbloom *kbloom, enum bloom_op op, int err);
-
 /* Whether @op has to go through test_and_add_within_rate(). */
-static inline bool needs_headroom(const struct filter *filter, enum bloom_op op)
+static inline bool needs_guard(const struct filter *filter, enum bloom_op op)
 {
 	return op == BLOOM_OP_TEST_AND_ADD && filter->fills_up;
 }
@@ -96,5 +100,8 @@ int visit_keys(const struct filter *filter, enum bloom_op op, PyObject *object, 
 
 /* batch.c. Returns a list with an answer for each of @keys; for BLOOM_OP_ADD an empty one. */
 PyObject *apply_to_many(struct filter *filter, enum bloom_op op, PyObject *keys);
+
+/* filter.c */
+PyObject *make_base_type(void);
 
 #endif

@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a Python object to the library's keys: spell it as text, and let bloomctl's parser read that. */
+/* From a Python object to the library's keys: spell it as text, and let the library parse that. */
 #include "core.h"
 
 #include <endian.h>
 
-#include "cli/message.h"
-
 static int refuse(struct span text, const char *error)
 {
-	const char *remedy = strchr(error, ';');
-
-	/* Leave out advice to give an option that only bloomctl has. */
-	if (remedy && (strstr(remedy, "--field") || strstr(remedy, "--force")))
-		error = strndupa(error, remedy - error);
 	PyErr_Format(PyExc_ValueError, "%s %s", quote_bytes(text.start, text.len), error);
 	return -1;
 }
@@ -20,20 +13,11 @@ static int refuse(struct span text, const char *error)
 static int visit_range(enum bloom_key_type type, enum bloom_op op, struct address_range range,
 		       key_visitor visit, void *context)
 {
-	__u8 shortest = type == BLOOM_KEY_NET ? bloom_shortest_prefix(range.ipv6) : BLOOM_ADDRESS_BYTES;
-	struct bloom_net_key prefix;
-	bool more;
-	int stop;
+	struct range_keys keys = keys_of_range(type, range, op == BLOOM_OP_TEST);
+	int stop = 0;
 
-	/* An ip key is a net key less its last byte. */
-	do {
-		more = take_prefix(&range, shortest, &prefix);
-		stop = visit(context, &prefix, key_width(type));
-		while (!stop && op == BLOOM_OP_TEST && prefix.bytes > shortest) {
-			prefix = bloom_prefix_of(prefix.address, prefix.bytes - 1);
-			stop = visit(context, &prefix, sizeof(prefix));
-		}
-	} while (more && !stop);
+	while (!stop && next_range_key(&keys))
+		stop = visit(context, &keys.key, key_width(type));
 	return stop;
 }
 
@@ -58,7 +42,9 @@ static int visit_text(const struct filter *filter, enum bloom_op op, struct span
 
 	if (filter->key_base == BLOOM_KEY_TEXT)
 		return visit_raw(filter, text, visit, context);
-	format = (struct key_format){ filter->key_base, filter->key.length, .ranges = op != BLOOM_OP_TEST };
+	format = (struct key_format){
+		filter->key_base, filter->key.length, .ranges = op != BLOOM_OP_TEST, .lacks_options = true
+	};
 	key.bytes = bytes;
 	/* Iterating over a file gives each line with its ending, which bloomctl's reader cuts off. */
 	while (text.len && (span_end(text)[-1] == '\n' || span_end(text)[-1] == '\r'))

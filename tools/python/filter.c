@@ -4,57 +4,9 @@
 
 #include <pthread.h>
 
-#include "bloomctl/filter.h"
-#include "cli/definition.h"
-#include "lib/text/explain.h"
-#include "cli/message.h"
 #include "lib/text/spelling.h"
 
-static unsigned long forks;
-
-static void count_fork(void)
-{
-	forks++;
-}
-
-bool filter_allows(const struct filter *filter, enum bloom_op op)
-{
-	if (!filter->handle) {
-		PyErr_SetString(PyExc_ValueError, "the filter is closed");
-		return false;
-	}
-	if (op != BLOOM_OP_TEST && !filter->is_shared && filter->forks != forks) {
-		PyErr_SetString(PyExc_RuntimeError,
-				"this private filter came through fork(), so no other process would see the change; share one from kbloom.create(), or change a copy()");
-		return false;
-	}
-	return true;
-}
-
-/* headroom.c calls this. bloomctl's own would exit on an error; here the next add reports it. */
-struct bloom_info filter_info(struct kbloom *kbloom, __u32 flags)
-{
-	struct bloom_info info = { .size = sizeof(info), .flags = flags };
-
-	kbloom_info(kbloom, &info);
-	return info;
-}
-
-PyObject *raise_refusal(struct kbloom *kbloom, enum bloom_op op, int err)
-{
-	if (err == -EOVERFLOW)
-		return raise_errno(-ENOSPC, "the filter is full, and would take new keys for seen above its error rate; use a larger capacity, or kind \"growing\"");
-	if (err == -EOPNOTSUPP && op == BLOOM_OP_REMOVE)
-		return raise_errno(err, "only a filter of kind \"slots\" can remove keys");
-	if (err == -EACCES)
-		return raise_errno(err, "the filter was lent without the right to do this");
-	if (err == -ENOSPC && filter_info(kbloom, BLOOM_INFO_F_SAMPLE).spec.kind == BLOOM_KIND_SLOTS)
-		return raise_errno(err, "the filter is full; remove keys, or make one with a larger capacity");
-	return raise_errno(err, problem("the filter cannot take the key: %s",
-					explain_no_room(err, BLOOM_KIND_GROWING)));
-}
-
-/* One object's way through the filter. */
+/* The operation on one Python object, and its answer so far. */
 struct single {
 	struct filter *filter;
 	enum bloom_op op;
@@ -66,14 +18,14 @@ static int add_within_rate(struct filter *filter, const void *key, size_t len)
 	uint8_t present;
 	struct kbloom_keys keys = { .data = key, .width = len, .count = 1, .results = &present };
 
-	return test_and_add_within_rate(&filter->headroom, filter->kbloom, &keys) ?: present;
+	return test_and_add_within_rate(&filter->guard, filter->kbloom, &keys) ?: present;
 }
 
 static int apply_key(void *context, const void *key, size_t len)
 {
 	struct single *single = context;
 	struct filter *filter = single->filter;
-	int present = needs_headroom(filter, single->op) ? add_within_rate(filter, key, len) :
+	int present = needs_guard(filter, single->op) ? add_within_rate(filter, key, len) :
 		      kbloom_apply(filter->kbloom, single->op, key, len);
 
 	if (present < 0) {
@@ -95,7 +47,7 @@ static int apply_to_one(struct filter *filter, enum bloom_op op, PyObject *key)
 
 static int filter_contains(struct filter *filter, PyObject *key)
 {
-	/* The common case goes straight to the library. Whatever fails here fails again below, with a cause. */
+	/* The common case goes straight to the library. If it fails, apply_to_one() finds the cause. */
 	if (PyUnicode_CheckExact(key) && filter->key_base == BLOOM_KEY_TEXT && filter->kbloom) {
 		Py_ssize_t len;
 		const char *text = PyUnicode_AsUTF8AndSize(key, &len);
@@ -153,7 +105,7 @@ static PyObject *filter_attach(PyObject *self, PyObject *args)
 	filter->is_shared = is_shared;
 	filter->forks = forks;
 	filter->fills_up = fills_up_for_good(&info.spec);
-	filter->headroom = (struct headroom){};
+	filter->guard = (struct fill_guard){};
 	Py_XDECREF(old);
 	Py_RETURN_NONE;
 }
@@ -196,6 +148,11 @@ static PyMethodDef methods[] = {
 	{ "_handle", filter_handle, METH_VARARGS },
 	{}
 };
+
+static void count_fork(void)
+{
+	forks++;
+}
 
 PyObject *make_base_type(void)
 {

@@ -8,21 +8,9 @@
 #include <fcntl.h>
 
 #include "lib/text/explain.h"
-#include "cli/message.h"
 #include "lib/text/spelling.h"
 
 #define CAPSULE_NAME "kbloom.handle"
-
-PyObject *raise_errno(int err, const char *message)
-{
-	/* Given an errno, OSError makes the subclass for it, such as FileNotFoundError. */
-	PyObject *error = PyObject_CallFunction(PyExc_OSError, "is", -err, message);
-
-	if (error)
-		PyErr_SetObject((PyObject *)Py_TYPE(error), error);
-	Py_XDECREF(error);
-	return NULL;
-}
 
 static PyObject *raise_cannot(int err, const char *action)
 {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lib/fullness.h"
 #include "lib/text/explain.h"
 #include "cli/message.h"
 #include "commands.h"
@@ -81,8 +82,7 @@ static bool is_overloaded(const char *name)
 	if (err)
 		fail_on(explain_name(err, "examine", name));
 	kbloom_close(filter);
-	return info.evictions || info.full_early || info.overloads ||
-	       (!info.spec.window_ns && info.estimated_fp_rate / 2 > info.spec.fp_rate);
+	return filter_is_overloaded(&info);
 }
 
 /* virtio lets the MTU rise past what its XDP programs can be given. Before Linux 6.3, few but veth could. */

@@ -22,9 +22,9 @@ static void replace_named(const char *name, struct kbloom *filter)
 	before = old ? filter_info(old, BLOOM_INFO_F_SAMPLE) : after;
 	kbloom_close(old);
 	if (!(kbloom_differences(&before.spec, &after.spec) & KBLOOM_DIFFERS_IN_KEY))
-		take_over(name, filter, false);
+		swap_or_publish(name, filter, false);
 	else if (!before.users)
-		take_name(name, filter);
+		destroy_and_publish(name, filter);
 	else
 		fail("the new definition of %s differs in %s, and rules and ports cannot follow a filter to other keys; detach them, run this again, and attach them again",
 		     quote(name), key_differences(&before.spec.key, &after.spec.key));
@@ -140,7 +140,7 @@ int run_load(const struct options *options)
 		     quote(name));
 	loaded = load_snapshot(options->args[1], KBLOOM_KERNEL);
 	if (options->replace)
-		take_over(name, loaded, options->force);
+		swap_or_publish(name, loaded, options->force);
 	else
 		name_publish(loaded, name);
 	return 0;

@@ -164,7 +164,7 @@ int run_replace(const struct options *options)
 	old = in_file ? file_find(name) : name_find(name);
 	if (old) {
 		before = filter_info(old, BLOOM_INFO_F_SAMPLE);
-		fail_on(define_successor(definition, &before.spec, options->force, &wanted));
+		fail_on(inherit_definition(definition, &before.spec, options->force, &wanted));
 	} else {
 		fail_on(finish_definition(&definition, &wanted));
 	}
@@ -194,9 +194,9 @@ int run_replace(const struct options *options)
 	if (in_file)
 		file_replace(name, list.filter);
 	else if (other_keys)
-		take_name(name, list.filter);
+		destroy_and_publish(name, list.filter);
 	else
-		take_over(name, list.filter, options->force);
+		swap_or_publish(name, list.filter, options->force);
 	if (before.spec.window_ns && !plan.spec.window_ns)
 		notice("%s no longer has a window, and keeps its keys for good", quote(name));
 	if (!old && !definition.key_given)

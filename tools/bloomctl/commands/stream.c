@@ -13,7 +13,6 @@
 #include "bloomctl/capacity.h"
 #include "bloomctl/compare.h"
 #include "bloomctl/filter.h"
-#include "bloomctl/headroom.h"
 #include "bloomctl/input/reader.h"
 #include "bloomctl/journal.h"
 #include "bloomctl/names.h"
@@ -101,7 +100,7 @@ static bool changed_filter(const struct kbloom_keys *batch)
 static bool send_batch(struct key_batch *keys)
 {
 	static __u8 results[MOST_BATCH_KEYS];
-	static struct headroom headroom;
+	static struct fill_guard guard;
 	struct kbloom_keys batch = {
 		.data = keys->keys,
 		.lengths = stream.width ? NULL : keys->lengths,
@@ -113,10 +112,10 @@ static bool send_batch(struct key_batch *keys)
 	int err;
 
 	if (begin_turn())
-		headroom = (struct headroom){};
+		guard = (struct fill_guard){};
 	defer_signals();
 	if (stream.capacity.guards_lines)
-		err = test_and_add_within_rate(&headroom, stream.filter, &batch);
+		err = test_and_add_within_rate(&guard, stream.filter, &batch);
 	else
 		err = kbloom_batch(stream.filter, stream.op, &batch);
 	if (changed_filter(&batch))
@@ -136,7 +135,7 @@ static bool send_batch(struct key_batch *keys)
 		fail(CANNOT_REMOVE);
 	if (err == -EOVERFLOW)
 		fail("the filter is full: made for %llu keys, it would lose lines above its error rate from %s on (%llu lines were taken before it, and none after); use a larger -n, or --kind growing",
-		     headroom.info.spec.capacity,
+		     guard.info.spec.capacity,
 		     quote_bytes(keys->shown[batch.done].start, keys->shown[batch.done].len), stream.done);
 	if (err)
 		fail("the filter %s for %s (%llu keys were taken before it, and none after); %s",

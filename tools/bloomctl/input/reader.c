@@ -72,32 +72,19 @@ static void end_key(struct reader *reader)
 		reader_flush(reader);
 }
 
-static __u8 shortest_key(const struct reader *reader, const struct address_range *range)
-{
-	return reader->blank.format.type == BLOOM_KEY_NET ? bloom_shortest_prefix(range->ipv6) :
-							    BLOOM_ADDRESS_BYTES;
-}
-
 void reader_expand(struct reader *reader, struct address_range range)
 {
 	enum bloom_key_type type = reader->blank.format.type;
-	__u8 shortest = shortest_key(reader, &range);
+	struct range_keys keys = keys_of_range(type, range, reader->use == KEYS_TO_LOOK_UP);
 	struct key_batch *batch = &reader->batch;
-	struct bloom_net_key prefix;
-	bool more;
+	__u32 width = key_width(type);
 
-	/* An ip key is a net key less its last byte. */
-	do {
-		more = take_prefix(&range, shortest, &prefix);
-		memcpy(batch->keys + batch->bytes, &prefix, sizeof(prefix));
-		append(reader, reader->shown, key_width(type));
-		while (reader->use == KEYS_TO_LOOK_UP && prefix.bytes > shortest) {
-			prefix = bloom_prefix_of(prefix.address, prefix.bytes - 1);
-			memcpy(batch->keys + batch->bytes, &prefix, sizeof(prefix));
-			append(reader, (struct span){}, sizeof(prefix));
-		}
-		end_key(reader);
-	} while (more);
+	while (next_range_key(&keys)) {
+		memcpy(batch->keys + batch->bytes, &keys.key, sizeof(keys.key));
+		append(reader, keys.is_wider ? (struct span){} : reader->shown, width);
+		if (!wider_key_follows(&keys))
+			end_key(reader);
+	}
 }
 
 static void take_range(const struct address_range *range, void *context)
@@ -108,7 +95,7 @@ static void take_range(const struct address_range *range, void *context)
 		reader_expand(reader, *range);
 		return;
 	}
-	reader->keys += prefixes_in(*range, shortest_key(reader, range));
+	reader->keys += prefixes_in(*range, shortest_key(reader->blank.format.type, range));
 	reader->consume_range(range, reader->context);
 }
 

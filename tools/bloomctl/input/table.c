@@ -6,7 +6,6 @@
 #include "cli/message.h"
 #include "lib/keys/columns.h"
 #include "table.h"
-#include "lib/keys/words.h"
 
 #define MAX_COLUMN	1000
 #define SEPARATORS	4

@@ -4,7 +4,6 @@
 
 #include "addresses.h"
 #include "columns.h"
-#include "words.h"
 
 #define QUARTER_OF_IPV4	(1U << 30)
 
@@ -151,7 +150,7 @@ bool range_exceeds(const struct address_range *range, __u32 addresses)
 	__s64 difference = 0;
 	int i;
 
-	/* The first bytes that differ make it positive, and no later ones can make it less. */
+	/* The first byte that differs makes the difference positive, and later ones never reduce it. */
 	for (i = 0; i < BLOOM_ADDRESS_BYTES && difference < addresses; i++)
 		difference = 256 * difference + range->last[i] - range->first[i];
 	return difference >= addresses;
@@ -186,6 +185,28 @@ bool take_prefix(struct address_range *range, __u8 shortest, struct bloom_net_ke
 		return false;
 	while (!++range->first[--bytes])
 		;
+	return true;
+}
+
+struct range_keys keys_of_range(enum bloom_key_type type, struct address_range range, bool for_lookup)
+{
+	return (struct range_keys){
+		.for_lookup = for_lookup,
+		.has_rest = true,
+		.shortest = shortest_key(type, &range),
+		.rest = range,
+	};
+}
+
+bool next_range_key(struct range_keys *keys)
+{
+	keys->is_wider = wider_key_follows(keys);
+	if (keys->is_wider)
+		keys->key = bloom_prefix_of(keys->key.address, keys->key.bytes - 1);
+	else if (keys->has_rest)
+		keys->has_rest = take_prefix(&keys->rest, keys->shortest, &keys->key);
+	else
+		return false;
 	return true;
 }
 

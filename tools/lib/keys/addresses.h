@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* IP addresses, prefixes and ranges, as people write them. */
-#ifndef BLOOMCTL_ADDRESSES_H
-#define BLOOMCTL_ADDRESSES_H
+#ifndef KBLOOM_ADDRESSES_H
+#define KBLOOM_ADDRESSES_H
 
 #include <linux/bloom_net.h>
 
@@ -28,7 +28,7 @@ struct span leading_range(struct span text);
 
 bool range_exceeds(const struct address_range *range, __u32 addresses);
 
-/* Whether it matches IPv4 addresses. IPv6 that takes in the whole of their block does not. */
+/* Whether the range matches IPv4 addresses. An IPv6 range around all of their block, as ::/0, does not. */
 bool holds_ipv4(const struct address_range *range);
 
 /* Returns NULL, or why no list is likely to mean this entry. */
@@ -37,7 +37,40 @@ const char *check_width(const struct address_range *range);
 /* Take the widest prefix of @shortest bytes or more off the range. Returns whether any is left. */
 bool take_prefix(struct address_range *range, __u8 shortest, struct bloom_net_key *prefix);
 
-/* How many prefixes take_prefix() would give. Single addresses must be fewer than 2^32. */
+/* How many prefixes take_prefix() would give. If they are single addresses, the range must have under 2^32. */
 __u32 prefixes_in(struct address_range range, __u8 shortest);
+
+/* How many bytes the widest key of @range has in an ip or a net filter. */
+static inline __u8 shortest_key(enum bloom_key_type type, const struct address_range *range)
+{
+	return type == BLOOM_KEY_NET ? bloom_shortest_prefix(range->ipv6) : BLOOM_ADDRESS_BYTES;
+}
+
+/**
+ * struct range_keys - an iterator over the keys that a range stands for
+ * @key: the current key. An ip filter takes it less its last byte.
+ * @is_wider: @key is a wider prefix that holds the key before it
+ * @for_lookup: follow each key with all of its wider prefixes, since any of them is a match
+ * @has_rest: @rest is not empty
+ * @shortest: as shortest_key()
+ * @rest: the addresses that are still to come
+ */
+struct range_keys {
+	struct bloom_net_key key;
+	bool is_wider;
+	bool for_lookup;
+	bool has_rest;
+	__u8 shortest;
+	struct address_range rest;
+};
+
+struct range_keys keys_of_range(enum bloom_key_type type, struct address_range range, bool for_lookup);
+/* Step to the first key, or the next. Returns false after the last. */
+bool next_range_key(struct range_keys *keys);
+
+static inline bool wider_key_follows(const struct range_keys *keys)
+{
+	return keys->for_lookup && keys->key.bytes > keys->shortest;
+}
 
 #endif

@@ -2,7 +2,6 @@
 /* The two formats in which file-sharing programs keep their lists of IPv4 ranges. */
 #include "blocklists.h"
 #include "columns.h"
-#include "words.h"
 
 #define HIGHEST_BLOCKING_LEVEL	127
 

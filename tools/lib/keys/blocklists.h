@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The two formats in which file-sharing programs keep their lists of IPv4 ranges. */
-#ifndef BLOOMCTL_BLOCKLISTS_H
-#define BLOOMCTL_BLOCKLISTS_H
+#ifndef KBLOOM_BLOCKLISTS_H
+#define KBLOOM_BLOCKLISTS_H
 
 #include "addresses.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Cutting a line into columns. Double quotes protect what is between them. */
-#ifndef BLOOMCTL_COLUMNS_H
-#define BLOOMCTL_COLUMNS_H
+#ifndef KBLOOM_COLUMNS_H
+#define KBLOOM_COLUMNS_H
 
 #include "span.h"
 

@@ -6,7 +6,6 @@
 
 #include "addresses.h"
 #include "flows.h"
-#include "words.h"
 
 static const struct {
 	const char *name;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A flow as people write it: PROTOCOL ADDRESS PORT ADDRESS PORT. */
-#ifndef BLOOMCTL_FLOWS_H
-#define BLOOMCTL_FLOWS_H
+#ifndef KBLOOM_FLOWS_H
+#define KBLOOM_FLOWS_H
 
 #include <linux/bloom.h>
 

@@ -9,12 +9,13 @@
 #include "columns.h"
 #include "flows.h"
 #include "keys.h"
-#include "words.h"
 
 #define MOST_IP_ADDRESSES	65536
 
 #define TOO_LONG	"is too long; a key has at most 65536 bytes"
 #define NOT_A_FLOW	"is not a flow; write PROTOCOL ADDRESS PORT ADDRESS PORT"
+
+#define WITH_ADVICE(format, fault, advice) ((format)->lacks_options ? fault : fault advice)
 
 struct cells {
 	unsigned int count;
@@ -39,7 +40,7 @@ static int hex_digit(unsigned char c)
 	return isdigit(c) ? c - '0' : tolower(c) - 'a' + 10;
 }
 
-static const char *parse_hex(__u32 length, struct key *key)
+static const char *parse_hex(const struct key_format *format, struct key *key)
 {
 	const char *at = key->text.start, *end = span_end(key->text);
 	bool colons;
@@ -49,7 +50,8 @@ static const char *parse_hex(__u32 length, struct key *key)
 	colons = end - at > 2 && at[2] == ':';
 	for (; at < end; at += 2) {
 		if (key->len && colons != (*at == ':') && (!colons || isxdigit((unsigned char)*at)))
-			return "has colons between only some of its bytes; if a count follows the key, give -t : --field 1";
+			return WITH_ADVICE(format, "has colons between only some of its bytes",
+					   "; if a count follows the key, give -t : --field 1");
 		at += key->len && *at == ':';
 		if (end - at < 2 || !isxdigit((unsigned char)at[0]) ||
 		    !isxdigit((unsigned char)at[1]))
@@ -58,8 +60,8 @@ static const char *parse_hex(__u32 length, struct key *key)
 			return TOO_LONG;
 		key->bytes[key->len++] = hex_digit(at[0]) << 4 | hex_digit(at[1]);
 	}
-	if (length && key->len != length)
-		return problem("has %u bytes, but this filter's keys have %u", key->len, length);
+	if (format->length && key->len != format->length)
+		return problem("has %u bytes, but this filter's keys have %u", key->len, format->length);
 	return NULL;
 }
 
@@ -79,10 +81,10 @@ static const char *check_range(const struct key_format *format, struct key *key)
 	if (!error)
 		return NULL;
 	key->found = FOUND_TOO_WIDE;
-	return problem("%s; if that is meant, give --force", error);
+	return format->lacks_options ? error : problem("%s; if that is meant, give --force", error);
 }
 
-/* Returns @error, which the line got as a plain address, unless it is of one of these formats. */
+/* Try the eMule and P2P formats. If the line is neither, return the @error that it got as an address. */
 static const char *parse_blocklist_line(const struct key_format *format, struct span line,
 					struct key *key, const char *error)
 {
@@ -136,11 +138,11 @@ struct span data_of(const struct key_format *format, struct span line)
 	if (format->type == BLOOM_KEY_TEXT)
 		return before_any(line, "#");
 	line = before_any(line, format->separator == ';' ? "#" : "#;");
-	/* A column before the key's may hold a URL, so pick_cells() cuts the key's own instead. */
+	/* An earlier column may hold a URL, so with --field only the key's cell is cut at "//". */
 	return format->field_count && !starts_with(trim(line), "//") ? line : before_slashes(line);
 }
 
-/* With no field to pick, the line is all key, so any way to cut it that gives one is right. */
+/* Without --field the whole line is the key, so split it at whichever separator it has. */
 static struct columns columns_of_key(struct span line, char separator)
 {
 	while (line.len && (isspace((unsigned char)span_end(line)[-1]) || span_end(line)[-1] == ','))
@@ -151,7 +153,7 @@ static struct columns columns_of_key(struct span line, char separator)
 	return columns_of(line, separator ?: BLANKS);
 }
 
-/* The column of the key's cell number @i. A flow's five may be given by the first alone. */
+/* The column of the key's cell number @i. For a flow, --field may name only the first of the five. */
 static unsigned int field_of(const struct key_format *format, unsigned int i)
 {
 	if (format->field_count > 1)
@@ -216,9 +218,9 @@ static const char *parse_cells(const struct key_format *format, const struct cel
 		return error;
 	case BLOOM_KEY_HEX:
 	case BLOOM_KEY_PAYLOAD:
-		return parse_hex(format->length, key);
+		return parse_hex(format, key);
 	default:
-		return "is of a type that this bloomctl does not know";
+		return "is of a type that this program does not know";
 	}
 }
 
@@ -247,8 +249,9 @@ static const char *parse_columns(const struct key_format *format, struct columns
 	    (format->ranges || !format->field_count))
 		widen_to_range(&line, cells.text);
 	if (!format->field_count && line.at)
-		return is_flow(format->type) ? NOT_A_FLOW ", or pick the columns with --field" :
-					       "has extra columns; pick the key's with --field N";
+		return is_flow(format->type) ?
+		       WITH_ADVICE(format, NOT_A_FLOW, ", or pick the columns with --field") :
+		       WITH_ADVICE(format, "has extra columns", "; pick the key's with --field N");
 	if (cells.count == 1)
 		key->text = cells.text[0];
 	if (format->type != BLOOM_KEY_TEXT && all_are_empty(&cells)) {

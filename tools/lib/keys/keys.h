@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* From a line of text to the bytes of its key. */
-#ifndef BLOOMCTL_KEYS_H
-#define BLOOMCTL_KEYS_H
+#ifndef KBLOOM_KEYS_H
+#define KBLOOM_KEYS_H
 
 #include "addresses.h"
 
 #define MAX_FIELDS 16
 
 struct key_format {
-	enum bloom_key_type type;	/* one that is its own base */
+	enum bloom_key_type type;	/* a base type: see &struct kbloom_key_traits */
 	__u32 length;			/* of every payload key, or 0 */
 	bool ranges;			/* a prefix or a range stands for all its addresses */
-	bool comments;			/* text has them too */
+	bool comments;			/* text keys may have comments, as typed keys always may */
 	char separator;			/* 0 if no field is picked and each line may have its own */
 	unsigned int field_count;	/* 0 if the key is the whole line */
 	unsigned int fields[MAX_FIELDS];
 	bool any_width;			/* a prefix may cover most of the Internet */
+	bool lacks_options;		/* the user has no --field or --force, so errors suggest neither */
 };
 
 enum key_found {
@@ -23,8 +24,8 @@ enum key_found {
 	FOUND_NO_DATA,		/* only blanks and comments */
 	FOUND_EMPTY_CELL,	/* where a typed key should be */
 	FOUND_ALLOWED_RANGE,	/* a row of an eMule list that blocks nothing */
-	FOUND_NO_COLUMN,	/* this one is an error */
-	FOUND_TOO_WIDE,		/* and so is this, though the line is well formed */
+	FOUND_NO_COLUMN,	/* an error: the line has too few columns */
+	FOUND_TOO_WIDE,		/* an error: the range is well formed, but too wide */
 };
 
 struct key {

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef BLOOMCTL_SPAN_H
-#define BLOOMCTL_SPAN_H
+/* Pieces of a line of text. */
+#ifndef KBLOOM_SPAN_H
+#define KBLOOM_SPAN_H
 
-#include <stddef.h>
+#include <ctype.h>
+#include <errno.h>
+#include <linux/types.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Text in somebody else's buffer, with no terminator. */
@@ -34,6 +38,28 @@ static inline bool spans_equal(struct span a, struct span b)
 static inline bool starts_with(struct span text, const char *prefix)
 {
 	return text.len >= strlen(prefix) && !memcmp(text.start, prefix, strlen(prefix));
+}
+
+#define WORD_SIZE 64
+
+/* Copy @text for libc's parsers. Text that is too long, or holds a NUL, comes out empty. */
+static inline char *terminate(struct span text, char word[WORD_SIZE])
+{
+	if (text.len >= WORD_SIZE || memchr(text.start, 0, text.len))
+		text.len = 0;
+	memcpy(word, text.start, text.len);
+	word[text.len] = 0;
+	return word;
+}
+
+static inline bool parse_number(struct span text, __u64 most, __u64 *number)
+{
+	char word[WORD_SIZE], *end;
+
+	terminate(text, word);
+	errno = 0;
+	*number = strtoull(word, &end, strncasecmp(word, "0x", 2) ? 10 : 16);
+	return isdigit((unsigned char)*word) && !*end && !errno && *number <= most;
 }
 
 #endif

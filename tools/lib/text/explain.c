@@ -12,7 +12,7 @@
 const char *loaded_version(void)
 {
 	FILE *file = fopen(MODULE_DIRECTORY "/version", "re");
-	static char version[32];
+	static __thread char version[32];
 
 	if (!file || fscanf(file, "%31s", version) != 1)
 		version[0] = 0;
@@ -24,7 +24,7 @@ const char *loaded_version(void)
 const char *old_modules(void)
 {
 	const char *version = loaded_version();
-	static char text[256];
+	static __thread char text[256];
 
 	if (access(MODULE_DIRECTORY, F_OK) || strverscmp(version, VERSION) >= 0)
 		return NULL;
@@ -62,7 +62,7 @@ static void put_option(FILE *to, char *option, bool ends_sentence)
 const char *explain_definition(const struct kbloom_definition *definition)
 {
 	const char *flaw = kbloom_flaw(definition);
-	static char text[512];
+	static __thread char text[512];
 	char *rest, *option;
 	FILE *to;
 

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The cause and the remedy of an error from libkbloom. @err is a negative errno. */
-#ifndef BLOOM_COMMON_EXPLAIN_H
-#define BLOOM_COMMON_EXPLAIN_H
+#ifndef KBLOOM_EXPLAIN_H
+#define KBLOOM_EXPLAIN_H
 
 #include <kbloom.h>
 
 #define MODULE_DIRECTORY	"/sys/module/bloom"
 #define RELOAD_COMMAND		"bloomctl reload-modules"
 
-/* The version of the loaded bloom.ko. It is empty if there is none, as up to 0.3.0. */
+/* The version of the loaded bloom.ko. It is empty if no module is loaded, or it states none. */
 const char *loaded_version(void);
 
-/* That the loaded modules are older than this program, and the cure; or NULL if they are not. */
+/* If the loaded modules are older than this program, a message that says what to do; else NULL. */
 const char *old_modules(void);
 
 /* As strerror(), but if old modules may not have understood the request, it says that. */

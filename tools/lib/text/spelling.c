@@ -20,7 +20,7 @@ static const char * const hashes[] = {
 	[BLOOM_HASH_NH] = "nh",
 };
 
-/* Wireshark's names. Fields are printed by the first names that fit. */
+/* These are Wireshark's names. A name for two fields comes first, so that printing prefers it. */
 static const struct {
 	const char *name;
 	__u16 fields;
@@ -49,23 +49,18 @@ static const struct {
 
 #define NAME(names, value) ((value) < ARRAY_SIZE(names) ? (names)[value] : NULL)
 
-static const char *kind_word(__u8 kind)
-{
-	return kbloom_kind_name(kind);
-}
-
-static const char *layout_word(__u8 layout)
+static const char *layout_word(unsigned int layout)
 {
 	return NAME(layouts, layout);
 }
 
-static const char *hash_word(__u8 hash)
+static const char *hash_word(unsigned int hash)
 {
 	return NAME(hashes, hash);
 }
 
-/* A type that takes other options besides --key has an empty word. */
-static const char *key_type_word(__u8 type)
+/* A type that also needs --inner or --across-nat has no word of its own, so it gets an empty one. */
+static const char *key_type_word(unsigned int type)
 {
 	struct kbloom_key_traits traits;
 
@@ -75,7 +70,7 @@ static const char *key_type_word(__u8 type)
 }
 
 /* @word_of gives the word for each value from 0 up, and NULL past the last. */
-static const char *choose(const char *option, const char *text, const char *(*word_of)(__u8),
+static const char *choose(const char *option, const char *text, const char *(*word_of)(unsigned int),
 			  __u8 *value)
 {
 	char choices[128], *end = choices;
@@ -95,7 +90,7 @@ static const char *choose(const char *option, const char *text, const char *(*wo
 
 const char *parse_kind(const char *text, __u8 *kind)
 {
-	return choose("--kind", text, kind_word, kind);
+	return choose("--kind", text, kbloom_kind_name, kind);
 }
 
 const char *parse_layout(const char *text, __u8 *layout)
@@ -172,7 +167,7 @@ const char *parse_seed(const char *text, __u8 seed[BLOOM_SEED_SIZE])
 
 const char *kind_name(__u8 kind)
 {
-	return kind_word(kind) ?: "unknown";
+	return kbloom_kind_name(kind) ?: "unknown";
 }
 
 const char *layout_name(__u8 layout)
@@ -187,7 +182,7 @@ const char *hash_name(__u8 hash)
 
 const struct kbloom_key_traits *key_traits(const struct bloom_key_spec *key)
 {
-	static struct kbloom_key_traits known[UINT8_MAX + 1];
+	static __thread struct kbloom_key_traits known[UINT8_MAX + 1];
 	struct kbloom_key_traits *traits = &known[key->type];
 
 	if (!traits->name && kbloom_key_traits(key->type, traits))
@@ -197,21 +192,21 @@ const struct kbloom_key_traits *key_traits(const struct bloom_key_spec *key)
 
 const char *key_name(const struct bloom_key_spec *key)
 {
-	static char buffers[2][sizeof("payload:65535:65535")];
-	static int turn;
+	static __thread char buffers[2][sizeof("payload:65535:65535")];
+	static __thread int next;
 
 	if (!key->offset && !key->length)
 		return key_traits(key)->name;
-	turn ^= 1;
-	sprintf(buffers[turn], "payload:%u:%u", key->offset, key->length);
-	return buffers[turn];
+	next ^= 1;
+	sprintf(buffers[next], "payload:%u:%u", key->offset, key->length);
+	return buffers[next];
 }
 
 const char *ignored_names(__u16 fields, const char *separator)
 {
-	static char buffers[2][ARRAY_SIZE(ignorable) * sizeof("\", \"tcp.srcport")];
-	static int turn;
-	char *names = buffers[turn ^= 1], *end = names;
+	static __thread char buffers[2][ARRAY_SIZE(ignorable) * sizeof("\", \"tcp.srcport")];
+	static __thread int next;
+	char *names = buffers[next ^= 1], *end = names;
 	size_t i;
 
 	*end = 0;

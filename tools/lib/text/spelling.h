@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The words for the parts of a filter's definition. */
-#ifndef BLOOM_COMMON_SPELLING_H
-#define BLOOM_COMMON_SPELLING_H
+#ifndef KBLOOM_SPELLING_H
+#define KBLOOM_SPELLING_H
 
 #include <kbloom.h>
 

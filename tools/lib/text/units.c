@@ -104,9 +104,9 @@ const char *parse_duration(const char *option, const char *text, __u64 *ns)
 
 static const char *format_number(double number, int digits, const char *suffix)
 {
-	static char buffers[4][32];
-	static unsigned int turn;
-	char *text = buffers[turn++ % ARRAY_SIZE(buffers)];
+	static __thread char buffers[4][32];
+	static __thread unsigned int next;
+	char *text = buffers[next++ % ARRAY_SIZE(buffers)];
 
 	snprintf(text, sizeof(buffers[0]), "%.*g%s", digits, number, suffix);
 	return text;

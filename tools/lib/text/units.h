@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Quantities as people type and read them. */
-#ifndef BLOOM_COMMON_UNITS_H
-#define BLOOM_COMMON_UNITS_H
+#ifndef KBLOOM_UNITS_H
+#define KBLOOM_UNITS_H
 
 #include <linux/types.h>
 
