@@ -266,6 +266,7 @@ test_a_failed_write_leaves_the_old_file() {
 	same 'before f' "$(files)"
 	exits 137 strace -o /dev/null -e inject=write:signal=KILL:when=3 bloomctl add ./f b
 	cmp f before
+	same 'before f' "$(files)"
 	bloomctl add ./f b
 }
 

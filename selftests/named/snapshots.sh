@@ -99,7 +99,7 @@ test_a_failed_save_leaves_the_old_file() {
 	exits 143 signalled_midway TERM bloomctl save big disk/file
 	same file "$(ls -A disk)"
 	exits 137 signalled_midway KILL bloomctl save big disk/file
-	test -s disk/.bloomctl.*
+	same file "$(ls -A disk)"
 	bloomctl save small - | cmp - disk/file
 }
 

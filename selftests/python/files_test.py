@@ -10,6 +10,7 @@ import os
 import pathlib
 import resource
 import signal
+import struct
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
@@ -71,6 +72,22 @@ class Files(TestCase):
             self.assertFalse(is_locked("seen"))
         self.seen.clear()
         self.assert_saved("abcd", False)
+
+    def test_a_change_keeps_the_acl_or_its_absence(self):
+        # Version 2; then the owner may read and write, user 12345 may read, and nobody else may.
+        entries = [(0x01, 6, -1), (0x02, 4, 12345), (0x04, 0, -1), (0x10, 4, -1), (0x20, 0, -1)]
+        acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+        try:
+            os.setxattr("seen", "system.posix_acl_access", acl)
+        except OSError as error:
+            self.skipTest(f"no ACLs here: {error}")
+        self.seen.add("a")
+        self.assertEqual(os.getxattr("seen", "system.posix_acl_access"), acl)
+
+        os.removexattr("seen", "system.posix_acl_access")
+        os.setxattr(".", "system.posix_acl_default", acl)
+        self.seen.add("b")
+        self.assertNotIn("system.posix_acl_access", os.listxattr("seen"))
 
     def test_removal_is_saved(self):
         slots = kbloom.create(pathlib.Path("slots"), 100, kind="slots", seed="1")

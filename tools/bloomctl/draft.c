@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Replacing a text file so that its readers never see half of it. */
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "lib/atomic_file.h"
 #include "draft.h"
 #include "signals.h"
 
-static char *temporary;
+static struct atomic_file file = { .fd = -1 };
 
-static void __attribute__((destructor)) remove_temporary(void)
+static void __attribute__((destructor)) discard_file(void)
 {
-	if (temporary)
-		unlink(temporary);
+	atomic_file_close(&file);
 }
 
 static void check(const struct draft *draft, bool worked)
@@ -24,31 +23,21 @@ static void check(const struct draft *draft, bool worked)
 
 void draft_begin(struct draft *draft, const char *path)
 {
-	mode_t mask = umask(0);
 	struct stat old;
-	bool exists = !lstat(path, &old);
-	char *name;
-	int fd;
 
-	umask(mask);
-	if (exists && !S_ISREG(old.st_mode))
+	if (!lstat(path, &old) && !S_ISREG(old.st_mode))
 		fail("%s is not a regular file, so it cannot be replaced", quote(path));
 	draft->path = path;
 	catch_signals();
 	defer_signals();
-	check(draft, asprintf(&name, "%s.XXXXXX", path) >= 0);
-	fd = mkstemp(name);
-	check(draft, fd >= 0);
-	temporary = name;
-	check(draft, !fchmod(fd, exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE & ~mask));
-	draft->stream = fdopen(fd, "w");
+	check(draft, !atomic_file_open(&file, path, NULL, DEFFILEMODE) && !atomic_file_inherit(&file, true));
+	draft->stream = fdopen(dup(file.fd), "w");
 	check(draft, draft->stream);
 }
 
 void draft_publish(struct draft *draft)
 {
-	check(draft, !ferror(draft->stream) && !fclose(draft->stream) && !rename(temporary, draft->path));
-	free(temporary);
-	temporary = NULL;
+	check(draft, !ferror(draft->stream) && !fclose(draft->stream) && !atomic_file_commit(&file, true));
+	atomic_file_close(&file);
 	allow_signals();
 }

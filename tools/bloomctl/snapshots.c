@@ -144,7 +144,7 @@ void save_snapshot(struct kbloom *filter, const char *path)
 	if (!strcmp(path, "-")) {
 		err = kbloom_save(filter, STDOUT_FILENO, &report);
 	} else {
-		/* A signal waits until the library has removed its temporary file. */
+		/* A signal waits until the library has removed any temporary file. */
 		catch_signals();
 		defer_signals();
 		err = kbloom_save_file(filter, path, &report);

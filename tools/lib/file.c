@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Snapshots in files: taking turns to change one, and replacing it whole or not at all. */
+/* Snapshots in files: locking one to change it, and replacing it whole or not at all. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -13,6 +13,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "atomic_file.h"
 #include "snapshot.h"
 
 #define SAVE_TRIES		10
@@ -124,32 +125,6 @@ int kbloom_lock_file(const char *path, struct kbloom_report *report)
 	return lock_target(&target, report);
 }
 
-/* Give @fd the owner and group of the file that it will replace, and perhaps its mode. */
-static int inherit(int fd, const struct target *target, bool keep_mode, struct kbloom_report *report)
-{
-	struct stat old;
-	int old_fd;
-
-	if (access(target->path, F_OK))
-		return 0;
-	/* With O_CREAT the kernel refuses a file that a stranger put in /tmp to get the seed. */
-	old_fd = open(target->path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-	if (old_fd < 0 || fstat(old_fd, &old)) {
-		report->owner_errno = errno;
-		keep_mode = false;
-	} else if (fchown(fd, old.st_uid, old.st_gid)) {
-		report->owner_errno = errno;
-		/* If the group changes too, its members get only what everyone had. */
-		if (keep_mode && fchown(fd, -1, old.st_gid))
-			old.st_mode = (old.st_mode & ~0070) | (old.st_mode & 0007) << 3;
-	}
-	if (old_fd >= 0)
-		close(old_fd);
-	if (keep_mode && fchmod(fd, old.st_mode & ACCESSPERMS))
-		return kbloom_report_step(report, "keep the mode of");
-	return 0;
-}
-
 /* Start again if the filter is cleared or swapped meanwhile. */
 static int save_whole(struct kbloom *filter, int fd, struct kbloom_report *report)
 {
@@ -161,16 +136,6 @@ static int save_whole(struct kbloom *filter, int fd, struct kbloom_report *repor
 	return err;
 }
 
-static int rename_if_absent(const char *from, const char *to)
-{
-	int err = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
-
-	/* NFS lacks that flag, as FAT lacks links. */
-	if (err && errno == EINVAL)
-		return link(from, to) ?: unlink(from);
-	return err;
-}
-
 enum placing {
 	PLACE_NEW,	/* only if there is no such file */
 	PLACE_PRIVATE,	/* with mode 0600 */
@@ -178,41 +143,39 @@ enum placing {
 };
 
 /*
- * The new file is locked before it gets its name. If it does get it, @lock is closed and becomes
- * a descriptor of the new file, even though an error may follow.
+ * The new file is locked before it gets its name. Once it has the name, *@lock is closed and set
+ * to the new file's descriptor, even if syncing the directory then fails.
  */
 static int place(struct kbloom *filter, const struct target *target, enum placing how, int *lock,
 		 struct kbloom_report *report)
 {
-	char temporary[PATH_MAX + sizeof("/.bloomctl.XXXXXX")];
-	int parent, fd, err;
+	struct atomic_file file;
+	int parent, err;
 
 	parent = open(target->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (parent < 0)
 		return kbloom_report_step(report, "open the directory of");
-	/* mkostemp() gives mode 0600, which keeps the seed private. */
-	sprintf(temporary, "%s/.bloomctl.XXXXXX", target->directory);
-	fd = mkostemp(temporary, O_CLOEXEC);
-	if (fd < 0) {
+	/* Only the owner may read a new file, since it holds the seed. */
+	if (atomic_file_open(&file, target->path, NULL, 0600)) {
 		err = kbloom_report_step(report, "create a file beside");
 		goto close_parent;
 	}
 
-	err = save_whole(filter, fd, report);
-	if (!err && how != PLACE_PRIVATE && flock(fd, LOCK_EX))
+	err = save_whole(filter, file.fd, report);
+	if (!err && how != PLACE_PRIVATE && flock(file.fd, LOCK_EX))
 		err = kbloom_report_step(report, "lock");
-	if (!err && how != PLACE_NEW)
-		err = inherit(fd, target, how == PLACE_AS_OLD, report);
-	if (!err && (fsync(fd) || (how == PLACE_NEW ? rename_if_absent : rename)(temporary, target->path)))
+	if (!err && how != PLACE_NEW && atomic_file_inherit(&file, how == PLACE_AS_OLD))
+		err = kbloom_report_step(report, "keep the mode of");
+	report->owner_errno = file.owner_errno;
+	if (!err && (fsync(file.fd) || atomic_file_commit(&file, how != PLACE_NEW)))
 		err = kbloom_report_step(report, "write");
 	if (err) {
-		unlink(temporary);
-		close(fd);
+		atomic_file_close(&file);
 		goto close_parent;
 	}
 	if (*lock >= 0)
 		close(*lock);
-	*lock = fd;
+	*lock = file.fd;
 	if (fsync(parent))
 		err = kbloom_report_flaw(report, -errno, "is written, but may not survive a crash");
 close_parent:
@@ -265,7 +228,7 @@ int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_repo
 		return err;
 	}
 
-	/* Wait for a writer, who would undo our work. A missing or read-only file has none. */
+	/* Wait for any writer, who would save over our file. A missing or read-only file has none. */
 	lock = lock_target(&target, report);
 	if (lock == -EINTR)
 		return lock;

@@ -232,8 +232,8 @@ int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_repo
 int kbloom_lock_file(const char *path, struct kbloom_report *report);
 
 /*
- * Replace the locked file, whole or not at all, keeping its owner and mode. On success *@lock
- * is the new file's descriptor, still locked. If it is negative, create the file: EEXIST if
+ * Replace the locked file, whole or not at all, keeping its owner, mode and ACL. On success
+ * *@lock is the new file's descriptor, still locked. If it is negative, create the file: EEXIST if
  * there is one.
  */
 int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struct kbloom_report *report);

@@ -19,18 +19,18 @@
 
 static struct output *outputs;
 
-static void remove_temporaries(void)
+static void discard_pending(void)
 {
 	struct output *output;
 
 	for (output = outputs; output; output = output->next)
-		if (output->temporary)
-			unlink(output->temporary);
+		if (output->pending)
+			atomic_file_close(&output->file);
 }
 
 static void die_tidily(int number)
 {
-	remove_temporaries();
+	discard_pending();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -54,13 +54,11 @@ static char *resolve(const char *path)
 	return resolved;
 }
 
-static void open_temporary(struct output *output)
+static void open_pending(struct output *output)
 {
-	mode_t mask = umask(0);
 	int kept;
 	char *name;
 
-	umask(mask);
 	output->target = resolve(output->path);
 	if (!output->target || (output->existed && access(output->target, W_OK)))
 		cannot_write(output);
@@ -68,16 +66,14 @@ static void open_temporary(struct output *output)
 	kept = strrchr(output->target, '/') - output->target + NAME_MAX - strlen(TEMPORARY_SUFFIX);
 	if (asprintf(&name, "%.*s" TEMPORARY_SUFFIX, kept, output->target) < 0)
 		cannot_write(output);
-	output->fd = mkostemp(name, O_CLOEXEC);
-	if (output->fd < 0)
+	if (atomic_file_open(&output->file, output->target, name, DEFFILEMODE))
 		fail_errno("cannot make a file in the directory of %s", quote(output->path));
-	output->temporary = name;
-	/* If the file cannot keep its owner and group, it stays private, as it was made. */
-	if (!output->existed)
-		fchmod(output->fd, 0666 & ~mask);
-	else if (!fchown(output->fd, output->status.st_uid, output->status.st_gid) ||
-		 !fchown(output->fd, -1, output->status.st_gid))
-		fchmod(output->fd, output->status.st_mode & 0777);
+	free(name);
+	output->pending = true;
+	if (atomic_file_inherit(&output->file, true))
+		notice("warning: cannot keep the mode of %s: %m", quote(output->path));
+	/* Closing reports late write errors, but the file has to stay open until it has a name. */
+	output->fd = dup(output->file.fd);
 }
 
 static bool is_same_inode(const struct stat *a, const struct stat *b)
@@ -92,7 +88,7 @@ struct output *open_output(const char *path)
 	struct stat standard, link;
 
 	if (!outputs) {
-		atexit(remove_temporaries);
+		atexit(discard_pending);
 		if (signal(SIGPIPE, die_tidily) == SIG_IGN)
 			signal(SIGPIPE, SIG_IGN);
 		signal(SIGXFSZ, SIG_IGN);
@@ -105,7 +101,7 @@ struct output *open_output(const char *path)
 			  is_same_inode(&standard, &output->status)))
 		output->fd = dup(STDOUT_FILENO);
 	else if (output->existed ? S_ISREG(output->status.st_mode) : lstat(path, &link))
-		open_temporary(output);
+		open_pending(output);
 	else /* A pipe, a device, or a link to a file that is yet to be. */
 		output->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 	if (output->fd < 0 || (!output->target && fstat(output->fd, &output->status)))
@@ -166,8 +162,8 @@ void reveal_output(struct output *output)
 void close_output(struct output *output)
 {
 	drain_output(output);
-	/* Or a crash just after the rename could leave neither the old contents nor the new. */
-	if (output->temporary && output->existed && fsync(output->fd))
+	/* Without this, a crash just after the rename could leave neither the old file nor the new. */
+	if (output->pending && output->existed && fsync(output->fd))
 		cannot_write(output);
 	if (close(output->fd))
 		cannot_write(output);
@@ -175,12 +171,15 @@ void close_output(struct output *output)
 
 void install_output(struct output *output, bool complete)
 {
-	if (!output->temporary)
+	bool replaces = complete || !output->existed;
+
+	if (!output->pending)
 		return;
-	if (output->existed && !complete)
-		notice("%s is left as it was; the incomplete result is in %s", quote(output->path),
-		       quote(output->temporary));
-	else if (rename(output->temporary, output->target))
+	if (replaces ? atomic_file_commit(&output->file, true) : atomic_file_keep(&output->file))
 		cannot_write(output);
-	output->temporary = NULL;
+	if (!replaces)
+		notice("%s is left as it was; the incomplete result is in %s", quote(output->path),
+		       quote(output->file.temporary));
+	atomic_file_close(&output->file);
+	output->pending = false;
 }

@@ -6,10 +6,13 @@
 #include <linux/types.h>
 #include <sys/stat.h>
 
+#include "lib/atomic_file.h"
+
 struct output {
 	const char *path;	/* as it was given; "-" is standard output */
 	char *target;		/* a regular file's path, with links followed; else NULL */
-	char *temporary;	/* where that file is until it is put in place */
+	struct atomic_file file;	/* what will go to @target */
+	bool pending;		/* @file is open, and not there yet */
 	bool existed;
 	struct stat status;	/* of what existed */
 	int fd;
@@ -19,7 +22,7 @@ struct output {
 	struct output *next;
 };
 
-/* All of these exit on an error, and exiting removes the temporary files. */
+/* All of these exit on an error, and exiting discards the outputs that are not yet in place. */
 struct output *open_output(const char *path);
 bool are_one_file(const struct output *a, const struct output *b);
 
