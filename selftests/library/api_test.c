@@ -449,16 +449,18 @@ TEST(a_duplicate_ack_is_kept_only_with_a_source_and_a_packet_key)
 	const uint8_t ack[40] = { 0x45, 0, 0, 40, [8] = 64, 6, [32] = 0x50, 0x10 };
 	struct kbloom_definition definition = { 1000, .key.type = BLOOM_KEY_PACKET };
 	struct kbloom_frame frame = { ack, sizeof(ack) };
-	struct kbloom *packets, *flows, *addresses;
+	struct kbloom *packets, *flows, *addresses, *prefixes;
 	struct kbloom_packet packet;
 
 	ASSERT_EQ(0, kbloom_find_packet(&frame, false, &packet));
-	EXPECT_TRUE(packet.bare && packet.may_repeat);
+	EXPECT_TRUE(packet.no_payload && packet.may_repeat);
 	ASSERT_EQ(0, kbloom_create(&definition, 0, &packets));
 	definition.key.type = BLOOM_KEY_FLOW;
 	ASSERT_EQ(0, kbloom_create(&definition, 0, &flows));
 	definition.key.type = BLOOM_KEY_IP;
 	ASSERT_EQ(0, kbloom_create(&definition, 0, &addresses));
+	definition.key.type = BLOOM_KEY_NET;
+	ASSERT_EQ(0, kbloom_create(&definition, 0, &prefixes));
 
 	EXPECT_EQ(0, kbloom_dedup_frame(packets, &frame, 1));
 	EXPECT_EQ(1, kbloom_dedup_frame(packets, &frame, 0));
@@ -467,6 +469,8 @@ TEST(a_duplicate_ack_is_kept_only_with_a_source_and_a_packet_key)
 	EXPECT_EQ(0, kbloom_dedup_frame(flows, &frame, 1));
 	EXPECT_EQ(1, kbloom_dedup_frame(flows, &frame, 1));
 	EXPECT_EQ(-EINVAL, kbloom_dedup_frame(addresses, &frame, 1));
+	EXPECT_EQ(-EINVAL, kbloom_dedup_frame(prefixes, &frame, 1));
+	kbloom_close(prefixes);
 	frame.len = 10;
 	EXPECT_EQ(-ENOKEY, kbloom_dedup_frame(packets, &frame, 1));
 	kbloom_close(packets);

@@ -64,7 +64,7 @@ int kbloom_dedup_frame(struct kbloom *handle, const struct kbloom_frame *frame, 
 	struct bloom_filter *filter = kbloom_core_of(handle);
 	const struct bloom_frame bytes = core_frame(frame);
 
-	if (!filter || filter->key_traits->prefixes)
+	if (!filter)
 		return -EOPNOTSUPP;
 	if (frame->flags || !bloom_packet_flags_suit(filter->key_traits, 0) || !is_valid(frame))
 		return -EINVAL;
@@ -106,7 +106,7 @@ int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kblo
 		.ipv6 = packet.ipv6,
 		.fragment = packet.fragment,
 		.later_fragment = packet.later_fragment,
-		.bare = origin.bare,
+		.no_payload = origin.bare,
 		.may_repeat = bloom_sender_may_repeat(&origin),
 		.place = origin.place,
 	};

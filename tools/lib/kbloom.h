@@ -323,9 +323,15 @@ int kbloom_hash_frame(struct kbloom *filter, const struct kbloom_frame *frame, u
 int kbloom_apply_hash(struct kbloom *filter, enum bloom_op op, uint64_t hash);
 
 /*
- * Test-and-add a packet as bloom-xdp does. @source numbers the mirror port that it came from, or
- * is 0 if there is only one; it counts only with a packet key. Returns 1 for a copy, 0 for a
- * packet to keep, which may be a duplicate ACK, or ENOKEY.
+ * Test-and-add a packet as bloom-xdp does. Returns 1 for a copy, or 0 for a packet to keep, which
+ * may be a duplicate ACK. Drop the packet only on 1: an error is not zero either.
+ * @source numbers the mirror port that it came from, from 1 to UINT32_MAX, or is 0 if there is
+ * only one. It counts only with a packet key.
+ *  ENOKEY      the packet has no key
+ *  ENOSPC      the filter has no room for it; a growing one may give ENOMEM too
+ *  EOPNOTSUPP  the filter is the kernel's
+ *  EINVAL      the frame has flags or a reserved field set, or the filter's keys are not made
+ *              from whole packets, as those of ip, net and text filters are not
  */
 int kbloom_dedup_frame(struct kbloom *filter, const struct kbloom_frame *frame, uint32_t source);
 
@@ -346,10 +352,14 @@ int kbloom_dedup_frame(struct kbloom *filter, const struct kbloom_frame *frame, 
  * @fragment: it is part of a datagram
  * @later_fragment: and not the first, so it has no transport header
  * @fragmented_tunnel: it is the first fragment of a tunnel packet, which no key opens
- * @bare: it is a TCP segment with no payload
- * @may_repeat: and has no non-zero IPv4 id, so its sender may send the same bytes again
- * @place: a hash of its TTL, VLAN ids and tunnels. A sender's own repeats have the same.
+ * @no_payload: it is a TCP segment with no payload
+ * @may_repeat: it has @no_payload and no non-zero IPv4 id, so its sender may repeat its bytes
+ * @padding: set to zero
+ * @place: a hash of its TTL, VLAN ids and tunnels. A sender's own repeats have the same. It leaves
+ *	out the mirror port, so compare that too. Compare places only within one run of a program.
  * @reserved: set to zero
+ *
+ * @no_payload, @may_repeat and @place are filled from release 0.4.0. Earlier ones set them to zero.
  */
 struct kbloom_packet {
 	const uint8_t *data;
@@ -364,8 +374,9 @@ struct kbloom_packet {
 	bool fragment;
 	bool later_fragment;
 	bool fragmented_tunnel;
-	bool bare;
+	bool no_payload;
 	bool may_repeat;
+	uint8_t padding;
 	uint32_t place;
 	uint8_t reserved[20];
 };

@@ -105,7 +105,7 @@ static void describe(const struct kbloom_packet *packet, __u32 port, struct sigh
 							       read_be16(packet->data + 2) << 4) : 0,
 		.protocol = packet->protocol,
 		.ipv6 = packet->ipv6,
-		.numbered = packet->bare && !packet->may_repeat,
+		.numbered = packet->no_payload && !packet->may_repeat,
 	};
 	describe_transport(packet, sighting);
 }
