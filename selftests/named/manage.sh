@@ -186,11 +186,16 @@ test_create_replaces_a_filter_under_its_rules() {
 	echo >/dev/udp/127.0.0.1/9
 	same 1 "$(field f estimated_keys)"
 
+	refused 'window of 2h*--force' bloomctl create --replace f --key flow -n 1k
 	refused 'differs in --inner*detach' bloomctl create --replace f --key flow --inner -n 1k --window 1h
 	same '5000 1' "$(field f capacity) $(field f estimated_keys)"
+	bloomctl create --replace f --key flow -n 1k --force
+	same "$id 0" "$(field f id) $(field f window_ns)"
 	iptables-legacy -F
 	bloomctl create --replace f --key flow --inner -n 1k --window 1h
 	same true "$(field f inner)"
+	bloomctl create --replace f --key flow --inner -n 1k
+	same 0 "$(field f window_ns)"
 }
 
 test_a_32_bit_bloomctl() {

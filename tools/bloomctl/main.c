@@ -18,13 +18,14 @@ struct command {
 #define READING "field separator header comments skip-bad zero"
 
 static const struct command commands[] = {
-	{ "create", run_create, 1, 1, { true, "like replace" }, "NAME [-n CAPACITY] [-p RATE]",
+	{ "create", run_create, 1, 1, { true, "like replace force" }, "NAME [-n CAPACITY] [-p RATE]",
 	  "make a filter",
 	  "The error rate is 1e-9 unless given. The filter grows, so -n is only a hint.\n"
 	  "With --window it is slots, or bits for --key net, and needs -n.\n"
 	  "--kind bits, --layout, --bits-per-key or --bits makes a fixed filter.\n\n"
 	  "With --replace the new, empty filter takes NAME's place, even under a rule, and\n"
-	  "the old keys are gone. Only the options given here count.\n" },
+	  "the old keys are gone. Only the options given here count. Dropping a window from\n"
+	  "under a rule or a port takes --force.\n" },
 	{ "add", run_add, 1, INT_MAX, { .names = "input except force " READING }, "NAME [KEY...]",
 	  "add keys, or else lines of standard input",
 	  "A NAME that is a missing file is created, for text keys.\n\n"

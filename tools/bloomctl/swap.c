@@ -29,6 +29,13 @@ void require_harmless(const struct bloom_info *named, const struct bloom_info *i
 		     format_rate(incoming->spec.fp_rate));
 }
 
+void require_window_kept(const struct bloom_info *named, const struct bloom_spec *incoming, bool force)
+{
+	if (!force && is_live(named) && named->spec.window_ns && !incoming->window_ns)
+		fail("%s is under a rule or a program, and has a window of %s, but its replacement would keep keys for good; give --window, or --force to drop the window",
+		     quote(named->name), format_duration(named->spec.window_ns));
+}
+
 /* This warns even if the filter seems unused, since an attached program may have seen no packet yet. */
 void warn_if_ageless(const char *name, const struct bloom_spec *before, const struct bloom_spec *after)
 {

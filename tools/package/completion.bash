@@ -61,7 +61,7 @@ _bloomctl() {
 }
 
 _bloom_pcap() {
-	_bloom_offer_from_help "$@" "$(_bloom_options bloomctl create | grep -vxe --like -e --replace -e --help)" || true
+	_bloom_offer_from_help "$@" "$(_bloom_options bloomctl create | grep -vxe --like -e --replace -e --force -e --help)" || true
 }
 
 _bloom_xdp() {

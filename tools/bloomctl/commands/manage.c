@@ -14,20 +14,22 @@
 #include "commands.h"
 
 /* A rule is bound to its filter's key type, so only an unused filter can change that. */
-static void replace_named(const char *name, struct kbloom *filter)
+static void replace_named(const char *name, struct kbloom *filter, bool force)
 {
 	struct bloom_info before, after = filter_info(filter, BLOOM_INFO_F_SAMPLE);
 	struct kbloom *old = name_find(name);
 
 	before = old ? filter_info(old, BLOOM_INFO_F_SAMPLE) : after;
 	kbloom_close(old);
-	if (!(kbloom_differences(&before.spec, &after.spec) & KBLOOM_DIFFERS_IN_KEY))
-		swap_or_publish(name, filter, false);
-	else if (!before.users)
+	if (!(kbloom_differences(&before.spec, &after.spec) & KBLOOM_DIFFERS_IN_KEY)) {
+		require_window_kept(&before, &after.spec, force);
+		swap_or_publish(name, filter, force);
+	} else if (!before.users) {
 		destroy_and_publish(name, filter);
-	else
+	} else {
 		fail("the new definition of %s differs in %s, and rules and ports cannot follow a filter to other keys; detach them, run this again, and attach them again",
 		     quote(name), key_differences(&before.spec.key, &after.spec.key));
+	}
 }
 
 int run_create(const struct options *options)
@@ -49,7 +51,7 @@ int run_create(const struct options *options)
 	filter = options->like ? filter_create_like(open_to_read(options->like), where) :
 				 filter_create(&definition, where);
 	if (where == KBLOOM_KERNEL && options->replace)
-		replace_named(name, filter);
+		replace_named(name, filter, options->force);
 	else if (where == KBLOOM_KERNEL)
 		name_publish(filter, name);
 	else if (options->replace)
