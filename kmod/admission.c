@@ -15,14 +15,14 @@
 
 #include "memory.h"
 
-static DEFINE_MUTEX(claims_lock);
-static LIST_HEAD(claims);
+static DEFINE_MUTEX(admissions_lock);
+static LIST_HEAD(admissions);
 
-/* Counts the claims that have ended. Written under claims_lock. */
+/* How many admissions have ended. Written under admissions_lock. */
 static unsigned long ended;
-static DECLARE_WAIT_QUEUE_HEAD(claim_ended);
+static DECLARE_WAIT_QUEUE_HEAD(admission_ended);
 
-/* What is left for the neighbours: a sixteenth, within 16 to 256 MiB, but a quarter at most. */
+/* Leave other tasks a sixteenth of @limit, within 16 to 256 MiB, and never over a quarter. */
 static unsigned long margin_of(unsigned long limit)
 {
 	return min(limit / 4, clamp_t(unsigned long, limit / 16, SZ_16M >> PAGE_SHIFT,
@@ -36,15 +36,15 @@ static bool is_within(struct mem_cgroup *inner, const struct mem_cgroup *outer)
 	return inner == outer;
 }
 
-/* The pages claimed within @memcg, or on the whole machine if that is NULL. */
-static unsigned long claimed_within(struct mem_cgroup *memcg)
+/* The pages admitted within @memcg, or on the whole machine if @memcg is NULL. */
+static unsigned long admitted_within(struct mem_cgroup *memcg)
 {
-	const struct bloom_claim *claim;
+	const struct bloom_admission *admission;
 	unsigned long pages = 0;
 
-	list_for_each_entry(claim, &claims, node)
-		if (is_within(claim->memcg, memcg))
-			pages += claim->pages;
+	list_for_each_entry(admission, &admissions, node)
+		if (is_within(admission->memcg, memcg))
+			pages += admission->pages;
 	return pages;
 }
 
@@ -93,16 +93,16 @@ static long page_cache_within(struct mem_cgroup *top)
 	return pages;
 }
 
-static bool fits_cgroups(const struct bloom_claim *claim, bool with_claims)
+static bool fits_cgroups(const struct bloom_admission *admission, bool with_others)
 {
 	struct mem_cgroup *memcg;
 
-	for (memcg = claim->memcg; memcg; memcg = parent_mem_cgroup(memcg)) {
+	for (memcg = admission->memcg; memcg; memcg = parent_mem_cgroup(memcg)) {
 		/* Past memory.high the neighbours would be throttled for as long as we stay. */
 		unsigned long high = READ_ONCE(memcg->memory.high);
 		unsigned long limit = min(READ_ONCE(memcg->memory.max), high);
-		s64 excess = (s64)page_counter_read(&memcg->memory) + claim->pages +
-			     (with_claims ? claimed_within(memcg) : 0) + margin_of(limit) - limit;
+		s64 excess = (s64)page_counter_read(&memcg->memory) + admission->pages +
+			     (with_others ? admitted_within(memcg) : 0) + margin_of(limit) - limit;
 
 		if (excess > 0 && excess > page_cache_within(memcg))
 			return false;
@@ -110,55 +110,58 @@ static bool fits_cgroups(const struct bloom_claim *claim, bool with_claims)
 	return true;
 }
 #else
-static bool fits_cgroups(const struct bloom_claim *claim, bool with_claims)
+static bool fits_cgroups(const struct bloom_admission *admission, bool with_others)
 {
 	return true;
 }
 #endif
 
-static bool fits(const struct bloom_claim *claim, bool with_claims)
+static bool fits(const struct bloom_admission *admission, bool with_others)
 {
-	u64 needed = (u64)claim->pages + (with_claims ? claimed_within(NULL) : 0) +
+	u64 needed = (u64)admission->pages + (with_others ? admitted_within(NULL) : 0) +
 		     margin_of(totalram_pages());
 
-	return needed <= si_mem_available() && fits_cgroups(claim, with_claims);
+	return needed <= si_mem_available() && fits_cgroups(admission, with_others);
 }
 
-int bloom_claim_headroom(struct bloom_claim *claim, unsigned long pages)
+int bloom_admit_pages(struct bloom_admission *admission, unsigned long pages)
 {
 	unsigned long seen;
 	int err;
 
-	claim->pages = pages;
-	claim->memcg = get_mem_cgroup_from_mm(NULL);
+	admission->pages = pages;
+	admission->memcg = get_mem_cgroup_from_mm(NULL);
 	do {
-		mutex_lock(&claims_lock);
+		mutex_lock(&admissions_lock);
 		seen = ended;
 		/*
-		 * Other claims are partly counted as used already. If only they stand in the
-		 * way, wait until one has ended and its true cost is known.
+		 * Some pages of the other admissions are already counted as used. If this request
+		 * would fit without them, wait until one has ended and its true cost is known.
 		 */
-		if (fits(claim, true))
+		if (fits(admission, true))
 			err = 0;
+		else if (!list_empty(&admissions) && fits(admission, false))
+			err = -EAGAIN;
 		else
-			err = !list_empty(&claims) && fits(claim, false) ? -EAGAIN : -ENOMEM;
+			err = -ENOMEM;
 		if (!err)
-			list_add(&claim->node, &claims);
-		mutex_unlock(&claims_lock);
-		if (err == -EAGAIN && wait_event_killable(claim_ended, READ_ONCE(ended) != seen))
+			list_add(&admission->node, &admissions);
+		mutex_unlock(&admissions_lock);
+		if (err == -EAGAIN &&
+		    wait_event_killable(admission_ended, READ_ONCE(ended) != seen))
 			err = -EINTR;
 	} while (err == -EAGAIN);
 	if (err)
-		mem_cgroup_put(claim->memcg);
+		mem_cgroup_put(admission->memcg);
 	return err;
 }
 
-void bloom_end_claim(struct bloom_claim *claim)
+void bloom_end_admission(struct bloom_admission *admission)
 {
-	mutex_lock(&claims_lock);
-	list_del(&claim->node);
+	mutex_lock(&admissions_lock);
+	list_del(&admission->node);
 	WRITE_ONCE(ended, ended + 1);
-	mutex_unlock(&claims_lock);
-	wake_up_all(&claim_ended);
-	mem_cgroup_put(claim->memcg);
+	mutex_unlock(&admissions_lock);
+	wake_up_all(&admission_ended);
+	mem_cgroup_put(admission->memcg);
 }

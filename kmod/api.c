@@ -13,12 +13,12 @@ EXPORT_SYMBOL_GPL(bloom_apply);
 s64 bloom_try_batch(struct bloom_filter *filter, enum bloom_op op, const struct bloom_keys *keys,
 		    u8 *results, u32 *done)
 {
-	const struct bloom_chunk batch = {
+	struct bloom_chunk batch = {
 		.data = keys->data, .lengths = keys->lengths, .width = keys->width,
 		.count = keys->count, .op = op, .results = results,
 	};
 	struct bloom_tally tally = {};
-	int err = bloom_filter_apply_batch(filter, batch, &tally);
+	int err = bloom_filter_apply_batch(filter, &batch, &tally);
 
 	*done = tally.done;
 	return err ?: (s64)tally.present;
@@ -40,7 +40,7 @@ int bloom_plan(struct bloom_info *info)
 	int err = bloom_info_is_valid(info) ? bloom_describe_spec(&info->spec, &whole) : -EINVAL;
 
 	if (!err)
-		bloom_hand_over_info(info, &whole);
+		bloom_copy_info(info, &whole);
 	return err;
 }
 EXPORT_SYMBOL_GPL(bloom_plan);
@@ -56,7 +56,7 @@ int bloom_get_info(struct bloom_filter *filter, struct bloom_info *info)
 	whole.users = atomic_read(&entry->users);
 	whole.state = READ_ONCE(entry->found_by_id) ? BLOOM_STATE_F_FOUND_BY_ID : 0;
 	whole.id = bloom_read_name(filter, whole.name);
-	bloom_hand_over_info(info, &whole);
+	bloom_copy_info(info, &whole);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(bloom_get_info);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The arrays of one filter's contents, and the page that tells processes when they change. */
+/* The arrays of a filter's storage, and the page that tells processes when they change. */
 #include "arrays.h"
 
 static atomic64_t last_id;
@@ -23,7 +23,7 @@ int bloom_arrays_init(struct bloom_arrays *arrays, const struct bloom_spec *spec
 
 void bloom_arrays_exit(struct bloom_arrays *arrays)
 {
-	/* The page may outlive the contents in a mapping, but the seed need not. */
+	/* A mapping can keep the page after the storage has gone, so wipe the seed from it. */
 	memzero_explicit(arrays->page->spec.seed, sizeof(arrays->page->spec.seed));
 	bloom_memory_put(list_first_entry(&arrays->list, struct bloom_memory, link));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The arrays of one filter's contents, and the page that tells processes when they change. */
+/* The arrays of a filter's storage, and the page that tells processes when they change. */
 #ifndef BLOOM_ARRAYS_H
 #define BLOOM_ARRAYS_H
 
@@ -9,10 +9,10 @@
 #include "memory.h"
 
 /**
- * struct bloom_arrays - all the memory of some contents that can be mapped
+ * struct bloom_arrays - all the memory of one storage that can be mapped
  * @lock: held to use @list, and to change the page's sequence or words
  * @list: of &struct bloom_memory, oldest first, which is the order of <linux/bloom_map.h>
- * @page: the words of the first
+ * @page: the first array, which describes the others
  */
 struct bloom_arrays {
 	spinlock_t lock;	/* see above */
@@ -26,7 +26,7 @@ void bloom_arrays_exit(struct bloom_arrays *arrays);
 atomic64_t *bloom_arrays_add(struct bloom_arrays *arrays, u64 count);
 void bloom_arrays_remove(struct bloom_arrays *arrays, const atomic64_t *words);
 
-/* As bloom_env_mark_swap(). */
+/* This implements bloom_env_mark_swap(). */
 void bloom_arrays_mark_swap(struct bloom_arrays *arrays);
 
 /* Returns array number @number with a new reference, or NULL. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/bloom and filter descriptors: two tables of ioctls with one copy in and out. */
+/* /dev/bloom and filter descriptors. Each has a table of ioctls, which dispatch() runs. */
 #include <linux/anon_inodes.h>
 #include <linux/capability.h>
 #include <linux/file.h>
@@ -130,7 +130,7 @@ static int run_create(const struct bloom_handle *none, union bloom_argument *arg
 
 		if (!may_use_names())
 			return -EPERM;
-		/* Publishing decides, but this spares allocating in vain. */
+		/* bloom_publish() checks again, but failing now saves a large allocation. */
 		rival = bloom_lookup(caller_net(), name, false);
 		if (!IS_ERR(rival)) {
 			bloom_filter_put(rival);
@@ -189,7 +189,7 @@ static int run_info(const struct bloom_handle *handle, union bloom_argument *arg
 		return bloom_get_info(handle->filter, info);
 	if (info->flags & BLOOM_INFO_F_ZERO)
 		return -EACCES;
-	/* Going over a whole filter would let a worker hold its memory past a swap. */
+	/* A full scan would let a restricted caller keep the memory past a swap. */
 	info->flags |= BLOOM_INFO_F_SAMPLE;
 	err = bloom_get_info(handle->filter, info);
 	info->spec.flags &= ~BLOOM_SPEC_F_SEED;
@@ -351,10 +351,10 @@ static long dispatch(const struct bloom_command *commands, unsigned int count, u
 	ret = copy_struct_from_user(&arg, command->size, user, size);
 	if (ret)
 		return ret;
-	/* A reply is as long as both sides know the struct. */
+	/* The reply has only the fields that both the caller and the kernel know. */
 	size = min(size, command->size);
 
-	/* Only batches always reply. One that could not tell its progress must make none. */
+	/* Only batches always reply. A batch must not start if it cannot report its progress. */
 	if (command->reply == REPLY_ALWAYS) {
 		arg.batch.done = 0;
 		arg.batch.present = 0;
@@ -402,7 +402,7 @@ static const struct file_operations filter_fops = {
 	.release = filter_release,
 };
 
-/* A mapping would show the seed. */
+/* A restricted descriptor has no mmap(), because a mapping would show the seed. */
 static const struct file_operations restricted_fops = {
 	.owner = THIS_MODULE,
 	.unlocked_ioctl = filter_ioctl,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel as the core's host: time, waiting, and work off the packet path. */
+/* The core's environment in the kernel: time, waiting, and work off the packet path. */
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/memcontrol.h>
@@ -14,16 +14,16 @@
 #include "internal.h"
 
 /**
- * struct bloom_env - the kernel's state for one filter's contents
- * @storage: those
- * @arrays: their memory
- * @scratch: their working memory, while they have some
- * @clock_offset: from the monotonic clock to the filter's
- * @memcg: their creator's, which pays for all their memory
+ * struct bloom_env - the kernel's state for one storage
+ * @storage: the storage that it serves
+ * @arrays: the storage's memory
+ * @scratch: the storage's working memory, while it has any
+ * @clock_offset: what to add to the monotonic clock to get the filter's time
+ * @memcg: the cgroup of the storage's creator, which pays for all its memory
  * @timer: queues @work at the time that the kind asked for
  * @kick: queues @work, which a caller on the packet path cannot do lock-free
- * @work: runs the kind's tend()
- * @counted: as one of max_windows
+ * @work: runs the kind's maintain()
+ * @counted: the storage counts against max_windows
  * @stopping: the timer and the work must not start each other again
  * @rcu: for freeing
  */
@@ -77,10 +77,10 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void tend(struct work_struct *work)
+static void maintain(struct work_struct *work)
 {
 	struct bloom_env *env = container_of(work, struct bloom_env, work);
-	u64 next = env->storage->kind->tend(env->storage);
+	u64 next = env->storage->kind->maintain(env->storage);
 
 	if (next && !READ_ONCE(env->stopping))
 		hrtimer_start(&env->timer, ns_to_ktime(next - env->clock_offset),
@@ -109,9 +109,9 @@ struct bloom_env *bloom_env_create(struct bloom_storage *storage)
 	 * and kfree_rcu() waits out the tick.
 	 */
 	env->kick = IRQ_WORK_INIT_HARD(kicked);
-	INIT_WORK(&env->work, tend);
+	INIT_WORK(&env->work, maintain);
 
-	env->counted = storage->spec.window_ns && storage->kind->tend;
+	env->counted = storage->spec.window_ns && storage->kind->maintain;
 	if (env->counted && atomic_inc_return(&windows) > READ_ONCE(max_windows)) {
 		bloom_env_free(env);
 		return ERR_PTR(-EUSERS);
@@ -213,7 +213,7 @@ bool bloom_env_interrupted(void)
 	return fatal_signal_pending(current);
 }
 
-int __init bloom_hosts_init(void)
+int __init bloom_env_init(void)
 {
 	window_queue = alloc_workqueue("bloom_window", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!window_queue)
@@ -225,7 +225,7 @@ int __init bloom_hosts_init(void)
 	return -ENOMEM;
 }
 
-void bloom_hosts_exit(void)
+void bloom_env_exit(void)
 {
 	destroy_workqueue(growth_queue);
 	destroy_workqueue(window_queue);

@@ -18,8 +18,8 @@
  * @refs: descriptors, users and the name
  * @users: rules and modules; raised from zero only under the names lock
  * @id: 0 if anonymous; under the names lock
- * @name: likewise
- * @by_name: likewise; its place among its namespace's names
+ * @name: empty if anonymous; under the names lock
+ * @by_name: its node in the namespace's tree of names; under the names lock
  * @free: frees the filter a grace period after the last reference went
  */
 struct bloom_entry {
@@ -89,8 +89,8 @@ struct vm_area_struct;
 int bloom_user_map(struct bloom_filter *filter, struct vm_area_struct *vma);
 
 /* env.c and vector.c, which also define the functions of core/base/env.h */
-int bloom_hosts_init(void);
-void bloom_hosts_exit(void);
+int bloom_env_init(void);
+void bloom_env_exit(void);
 struct bloom_arrays *bloom_env_arrays(struct bloom_env *env);
 int bloom_vector_init(void);
 void bloom_vector_exit(void);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Batches from userspace, with no lock and no allocation unless the filter has to grow.
- * Each chunk is copied to a buffer of the CPU's own, with preemption and page faults
- * off. If a page is missing, it is faulted in and the chunk starts again.
+ * Batches from userspace. They take no lock, and allocate nothing unless the filter has to grow.
+ * Each chunk is copied to a per-CPU bounce buffer, with preemption and page faults off. If a page
+ * is missing, we fault it in and start the chunk again.
  */
 #include <linux/pagemap.h>
 #include <linux/percpu.h>
@@ -13,29 +13,29 @@
 #include "internal.h"
 
 /*
- * A wrong memory tag or a poisoned line shows in a copy but not in faulting a page in, so
- * the tries must end. x86 panics at the eleventh machine check in a row.
+ * A wrong memory tag or poisoned memory fails the copy although the page can be faulted in, so we
+ * must give up at some point. x86 panics at the eleventh machine check in a row.
  */
 #define MAX_TRIES	8
 
-struct stage {
+struct bounce_buffer {
 	u8 data[BLOOM_CHUNK_BYTES] ____cacheline_aligned;
 	u32 lengths[BLOOM_CHUNK_KEYS];
 };
 
-static struct stage __percpu *stages __read_mostly;
+static struct bounce_buffer __percpu *buffers __read_mostly;
 
 /**
- * struct turn - one chunk of a batch
- * @chunk: as it lies in the stage
- * @data: where its keys start
- * @lengths: and their lengths, or NULL
- * @bytes: in its keys; in the end, in those that were handled
- * @tally: what became of them
- * @missing: what could not be copied without a page fault
- * @missing_bytes: the size of that
+ * struct cursor - how far a batch has got in user memory
+ * @chunk: the current chunk, whose keys are in the bounce buffer
+ * @data: the next key in user memory
+ * @lengths: the next length in user memory, or NULL
+ * @bytes: the total length of the chunk's keys
+ * @tally: how many of the chunk's keys were done, and how many were present
+ * @missing: the user memory that could not be copied without a page fault
+ * @missing_bytes: the size of @missing
  */
-struct turn {
+struct cursor {
 	struct bloom_chunk chunk;
 	const u8 __user *data;
 	const u32 __user *lengths;
@@ -45,16 +45,16 @@ struct turn {
 	size_t missing_bytes;
 };
 
-static int copy_in(struct turn *turn, void *to, const void __user *from, size_t bytes)
+static int copy_in(struct cursor *cursor, void *to, const void __user *from, size_t bytes)
 {
-	turn->missing = from;
-	turn->missing_bytes = bytes;
+	cursor->missing = from;
+	cursor->missing_bytes = bytes;
 	return copy_from_user(to, from, bytes) ? -EAGAIN : 0;
 }
 
-/* A key that is longer than the stage goes through it in pieces. */
-static noinline int apply_long_key(struct bloom_filter *filter, struct turn *turn,
-				   struct stage *stage)
+/* A key that is longer than the bounce buffer goes through it in pieces. */
+static noinline int apply_long_key(struct bloom_filter *filter, struct cursor *cursor,
+				   struct bounce_buffer *buffer)
 {
 	const struct bloom_storage *storage;
 	struct bloom_pieces pieces;
@@ -64,65 +64,66 @@ static noinline int apply_long_key(struct bloom_filter *filter, struct turn *tur
 	rcu_read_lock();
 	storage = rcu_dereference(filter->storage);
 	bloom_pieces_init(&pieces, &storage->hasher);
-	for (at = 0; at < turn->bytes && !ret; at += piece) {
-		piece = min(turn->bytes - at, sizeof(stage->data));
-		ret = copy_in(turn, stage->data, turn->data + at, piece);
-		bloom_pieces_update(&pieces, stage->data, piece);
+	for (at = 0; at < cursor->bytes && !ret; at += piece) {
+		piece = min(cursor->bytes - at, sizeof(buffer->data));
+		ret = copy_in(cursor, buffer->data, cursor->data + at, piece);
+		bloom_pieces_update(&pieces, buffer->data, piece);
 	}
 	if (!ret)
-		ret = bloom_filter_apply_hash(filter, storage, turn->chunk.op,
+		ret = bloom_filter_apply_hash(filter, storage, cursor->chunk.op,
 					      bloom_pieces_final(&pieces), true);
 	rcu_read_unlock();
 	/* If one page was missing, the next may be too. */
-	turn->missing = turn->data;
-	turn->missing_bytes = turn->bytes;
+	cursor->missing = cursor->data;
+	cursor->missing_bytes = cursor->bytes;
 	if (ret < 0)
 		return ret;
-	turn->chunk.results[0] = ret;
-	turn->tally = (struct bloom_tally){ 1, ret };
+	cursor->chunk.results[0] = ret;
+	cursor->tally = (struct bloom_tally){ 1, ret };
 	return 0;
 }
 
-/* Returns -EAGAIN, with nothing done, for a missing page. */
-static int apply_staged(struct bloom_filter *filter, struct turn *turn, u32 most,
-			struct stage *stage)
+/* If a page is missing, this does nothing and returns -EAGAIN. */
+static int copy_and_apply(struct bloom_filter *filter, struct cursor *cursor, u32 most,
+			  struct bounce_buffer *buffer)
 {
-	struct bloom_chunk *chunk = &turn->chunk;
+	struct bloom_chunk *chunk = &cursor->chunk;
 	int err;
 
-	chunk->data = stage->data;
-	if (turn->lengths) {
-		if (copy_in(turn, stage->lengths, turn->lengths, most * sizeof(u32)))
+	chunk->data = buffer->data;
+	if (cursor->lengths) {
+		if (copy_in(cursor, buffer->lengths, cursor->lengths, most * sizeof(u32)))
 			return -EAGAIN;
-		if (stage->lengths[0] > BLOOM_MAX_KEY_BYTES)
+		if (buffer->lengths[0] > BLOOM_MAX_KEY_BYTES)
 			return -EMSGSIZE;
-		chunk->lengths = stage->lengths;
+		chunk->lengths = buffer->lengths;
 	}
-	turn->bytes = bloom_cut_chunk(chunk, most);
-	if (turn->bytes > sizeof(stage->data))
-		err = apply_long_key(filter, turn, stage);
+	cursor->bytes = bloom_cut_chunk(chunk, most);
+	if (cursor->bytes > sizeof(buffer->data))
+		err = apply_long_key(filter, cursor, buffer);
 	else
-		err = copy_in(turn, stage->data, turn->data, turn->bytes) ?:
-		      bloom_filter_apply_chunk(filter, *chunk, &turn->tally);
-	if (unlikely(err))
-		turn->bytes = bloom_bytes_of_first(chunk, turn->tally.done);
+		err = copy_in(cursor, buffer->data, cursor->data, cursor->bytes) ?:
+		      bloom_filter_apply_chunk(filter, *chunk, &cursor->tally);
+	cursor->data += bloom_skip_keys(chunk, cursor->tally.done);
+	if (cursor->lengths)
+		cursor->lengths += cursor->tally.done;
 	return err;
 }
 
-static int take_turn(struct bloom_filter *filter, struct turn *turn, u32 most)
+static int apply_next_chunk(struct bloom_filter *filter, struct cursor *cursor, u32 most)
 {
 	int tries = MAX_TRIES, ret;
 
 	do {
-		struct stage *stage = get_cpu_ptr(stages);
+		struct bounce_buffer *buffer = get_cpu_ptr(buffers);
 
 		pagefault_disable();
-		ret = apply_staged(filter, turn, most, stage);
+		ret = copy_and_apply(filter, cursor, most, buffer);
 		pagefault_enable();
-		put_cpu_ptr(stages);
+		put_cpu_ptr(buffers);
 		if (likely(ret != -EAGAIN))
 			return ret;
-	} while (--tries && !fault_in_readable(turn->missing, turn->missing_bytes));
+	} while (--tries && !fault_in_readable(cursor->missing, cursor->missing_bytes));
 	return -EFAULT;
 }
 
@@ -130,7 +131,7 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 {
 	u8 __user *results = u64_to_user_ptr(batch->results);
 	u8 answers[BLOOM_CHUNK_KEYS] __uninitialized;
-	struct turn turn = {
+	struct cursor cursor = {
 		.chunk = { .width = batch->width, .op = op, .makes_room = true,
 			   .results = answers },
 		.data = u64_to_user_ptr(batch->keys),
@@ -143,7 +144,7 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 	if (batch->width > BLOOM_MAX_KEY_BYTES)
 		return -EMSGSIZE;
 	/* A 32-bit kernel cuts an address short, perhaps to NULL. */
-	if (batch->lengths && !turn.lengths)
+	if (batch->lengths && !cursor.lengths)
 		return -EFAULT;
 
 	while (batch->done < batch->count) {
@@ -153,18 +154,18 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 
 		if (batch->done && signal_pending(current))
 			return -EINTR;
-		/* Add no key whose result could not be told. */
+		/* A key must not be added if its result cannot be stored. */
 		if (results && writes && fault_in_subpage_writeable(results + batch->done, count))
 			return -EFAULT;
-		turn.tally = (struct bloom_tally){};
-		err = take_turn(filter, &turn, count);
+		cursor.tally = (struct bloom_tally){};
+		err = apply_next_chunk(filter, &cursor, count);
 
-		count = turn.tally.done;
+		count = cursor.tally.done;
 		copy_failed = results && copy_to_user(results + batch->done, answers, count);
 		/* If the results were unmapped meanwhile, what was added still counts. */
 		if (!copy_failed || writes) {
 			batch->done += count;
-			batch->present += turn.tally.present;
+			batch->present += cursor.tally.present;
 		}
 		if (copy_failed)
 			return -EFAULT;
@@ -172,9 +173,6 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 			err = bloom_count_refusal(filter, bloom_make_room(filter));
 		if (err)
 			return err;
-		turn.data += turn.bytes;
-		if (turn.lengths)
-			turn.lengths += count;
 		if (bloom_op_adds(op))
 			bloom_filter_keep_reserve(filter);
 		cond_resched();
@@ -184,11 +182,11 @@ int bloom_user_batch(struct bloom_filter *filter, enum bloom_op op, struct bloom
 
 int __init bloom_user_batch_init(void)
 {
-	stages = alloc_percpu(struct stage);
-	return stages ? 0 : -ENOMEM;
+	buffers = alloc_percpu(struct bounce_buffer);
+	return buffers ? 0 : -ENOMEM;
 }
 
 void bloom_user_batch_exit(void)
 {
-	free_percpu(stages);
+	free_percpu(buffers);
 }

@@ -26,7 +26,7 @@ static bool some_are_dying(void)
 	return atomic_read_acquire(&dying);
 }
 
-/* Destroying a filter must make room for the next at once, as its owner sees it. */
+/* Users expect a destroyed filter's memory to be free at once, so wait for it and retry. */
 static bool is_worth_a_retry(int err, bool some_were_dying)
 {
 	if (!some_were_dying || (err != -EDQUOT && err != -EUSERS && err != -ENOMEM))

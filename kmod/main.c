@@ -19,12 +19,12 @@ static int __init bloom_init(void)
 	err = bloom_vector_init();
 	if (err)
 		return err;
-	err = bloom_hosts_init();
+	err = bloom_env_init();
 	if (err)
 		goto exit_vector;
 	err = bloom_filters_init();
 	if (err)
-		goto exit_hosts;
+		goto exit_env;
 	err = bloom_names_init();
 	if (err)
 		goto exit_filters;
@@ -37,8 +37,8 @@ exit_names:
 	bloom_names_exit();
 exit_filters:
 	bloom_filters_exit();
-exit_hosts:
-	bloom_hosts_exit();
+exit_env:
+	bloom_env_exit();
 exit_vector:
 	bloom_vector_exit();
 	return err;
@@ -49,7 +49,7 @@ static void __exit bloom_exit(void)
 	bloom_device_exit();
 	bloom_names_exit();
 	bloom_filters_exit();
-	bloom_hosts_exit();
+	bloom_env_exit();
 	bloom_vector_exit();
 }
 

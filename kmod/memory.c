@@ -9,7 +9,7 @@
 
 #include "memory.h"
 
-/* Fail rather than start the OOM killer. headroom.c tells why that is not enough. */
+/* Fail rather than start the OOM killer. admission.c tells why that is not enough. */
 #define BLOOM_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_NORETRY)
 
 /*
@@ -52,7 +52,7 @@ static u64 allocated_bytes(u64 count)
 	return ALIGN(bytes, bytes < HUGE_BYTES ? PAGE_SIZE : PMD_SIZE);
 }
 
-/* A filter has two arrays or more, and each is charged half of its other structures. */
+/* A filter has at least two arrays, so each is charged for half of its small structures. */
 static u64 charged_bytes(u64 count)
 {
 	return allocated_bytes(count) + 3 * SZ_1K + 32 * num_possible_cpus();
@@ -80,9 +80,9 @@ static void uncharge(u64 bytes)
 static atomic64_t *allocate(u64 count)
 {
 	u64 bytes = allocated_bytes(count);
-	struct bloom_claim claim;
+	struct bloom_admission admission;
 	atomic64_t *words;
-	int err = bloom_claim_headroom(&claim, DIV_ROUND_UP_ULL(charged_bytes(count), PAGE_SIZE));
+	int err = bloom_admit_pages(&admission, DIV_ROUND_UP_ULL(charged_bytes(count), PAGE_SIZE));
 
 	if (err)
 		return ERR_PTR(err);
@@ -92,7 +92,7 @@ static atomic64_t *allocate(u64 count)
 		words = __vmalloc(bytes, BLOOM_GFP);
 	else
 		words = vmalloc_huge(bytes, BLOOM_GFP);
-	bloom_end_claim(&claim);
+	bloom_end_admission(&admission);
 	return words ?: ERR_PTR(-ENOMEM);
 }
 

@@ -11,8 +11,8 @@
  * struct bloom_memory - one array, counted against the cap until its last user has gone
  * @words: zeroed, in whole pages that hold nothing else, so that processes can map them
  * @count: how many words were asked for
- * @refs: its contents, and each mapping
- * @link: among the arrays of its contents
+ * @refs: one for the storage that it belongs to, and one for each mapping
+ * @link: its entry in the storage's &struct bloom_arrays
  */
 struct bloom_memory {
 	atomic64_t *words;
@@ -35,17 +35,18 @@ unsigned long bloom_memory_pfn(const struct bloom_memory *memory, unsigned long 
 struct mem_cgroup;
 
 /* An allocation that has been allowed, and that the cgroups may not have counted yet. */
-struct bloom_claim {
+struct bloom_admission {
 	struct list_head node;
 	struct mem_cgroup *memcg;
 	unsigned long pages;
 };
 
 /*
- * Returns 0 if the machine, and every cgroup that will be charged, can spare @pages. Then
- * allocate them and end the claim. Otherwise returns -ENOMEM or -EINTR. This may sleep.
+ * Returns 0 if the machine, and every cgroup that will be charged, can spare @pages. The caller
+ * then allocates them and calls bloom_end_admission(). Otherwise this returns -ENOMEM or -EINTR.
+ * It may sleep.
  */
-int bloom_claim_headroom(struct bloom_claim *claim, unsigned long pages);
-void bloom_end_claim(struct bloom_claim *claim);
+int bloom_admit_pages(struct bloom_admission *admission, unsigned long pages);
+void bloom_end_admission(struct bloom_admission *admission);
 
 #endif

@@ -85,7 +85,7 @@ int bloom_user_map(struct bloom_filter *filter, struct vm_area_struct *vma)
 {
 	struct bloom_memory *memory;
 
-	/* With such caches, a reader's address would not show what the kernel wrote at its own. */
+	/* With aliasing caches, a reader could miss what the kernel wrote at another address. */
 	if (!IS_ENABLED(CONFIG_64BIT) || SHMLBA > PAGE_SIZE)
 		return -ENODEV;
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))

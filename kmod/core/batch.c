@@ -24,7 +24,7 @@ int bloom_filter_apply_chunk(struct bloom_filter *filter, struct bloom_chunk chu
 	storage = rcu_dereference(filter->storage);
 	chunk.hasher = &storage->hasher;
 	chunk.sole = bloom_env_is_alone(filter);
-	if (bloom_storage_take(storage, chunk.op))
+	if (bloom_storage_supports(storage, chunk.op))
 		err = storage->kind->apply_chunk(storage, &chunk);
 	done = chunk.results - whole.results;
 	if (storage->short_prefixes)
@@ -40,26 +40,24 @@ int bloom_filter_apply_chunk(struct bloom_filter *filter, struct bloom_chunk chu
 	return err;
 }
 
-int bloom_filter_apply_batch(struct bloom_filter *filter, struct bloom_chunk batch,
+int bloom_filter_apply_batch(struct bloom_filter *filter, struct bloom_chunk *batch,
 			     struct bloom_tally *tally)
 {
 	u8 unwanted[BLOOM_CHUNK_KEYS] __uninitialized;
-	int err = bloom_op_is_valid(batch.op) ? 0 : -EINVAL;
-	struct bloom_chunk chunk = batch;
+	int err = bloom_op_is_valid(batch->op) ? 0 : -EINVAL;
+	struct bloom_chunk chunk = *batch;
 
-	while (!err && tally->done < batch.count) {
+	while (!err && tally->done < batch->count) {
 		u32 before = tally->done, most = bloom_filter_chunk_keys(filter);
-		size_t bytes = bloom_cut_chunk(&chunk, min(batch.count - before, most));
 
-		chunk.results = batch.results ? batch.results + before : unwanted;
+		bloom_cut_chunk(&chunk, min(batch->count - before, most));
+		chunk.results = batch->results ? batch->results + before : unwanted;
 		err = bloom_filter_apply_chunk(filter, chunk, tally);
-		if (err == -ENOSPC && batch.makes_room) {
-			bytes = bloom_bytes_of_first(&chunk, tally->done - before);
+		bloom_skip_keys(&chunk, tally->done - before);
+		if (err == -ENOSPC && batch->makes_room)
 			err = bloom_count_refusal(filter, bloom_filter_make_room(filter));
-		}
-		chunk.data += bytes;
-		if (chunk.lengths)
-			chunk.lengths += tally->done - before;
 	}
+	batch->data = chunk.data;
+	batch->lengths = chunk.lengths;
 	return err;
 }

@@ -10,7 +10,7 @@
  * @name: as bloomctl's --kind takes it
  * @usual_hash: an &enum bloom_hash, for when the library is left to choose
  * @ops: its operations
- * @window_ops: those that it has with a window
+ * @window_ops: its operations if the filter has a window
  */
 struct bloom_kind_row {
 	const char *name;
@@ -25,7 +25,7 @@ const struct bloom_kind_row *bloom_kind_row(unsigned int kind);
 /* Check @spec and complete it, all but the seed. Fails as BLOOM_IOC_PLAN does. */
 int bloom_make_plan(struct bloom_spec *spec, struct bloom_plan *plan);
 
-/* @spec names a kind that there is. */
+/* @spec must name a known kind. */
 static inline const struct bloom_kind_ops *bloom_kind_of(const struct bloom_spec *spec)
 {
 	const struct bloom_kind_row *row = bloom_kind_row(spec->kind);

@@ -38,7 +38,7 @@ int bloom_filter_make_room(struct bloom_filter *filter)
 	if (storage->kind->make_room)
 		err = storage->kind->make_room(storage);
 	else if (full && full != storage)
-		err = 0;	/* A swap has taken away the contents that were full. */
+		err = 0;	/* A swap has taken away the storage that was full. */
 	else
 		err = -ENOSPC;
 	mutex_unlock(&filter->lock);
@@ -93,7 +93,7 @@ int bloom_filter_clear(struct bloom_filter *filter)
 	return err;
 }
 
-/* Run @action with two filters locked. With one filter twice there is nothing to do. */
+/* Run @action with both filters locked. If they are the same filter, there is nothing to do. */
 static int with_pair(struct bloom_filter *filter, struct bloom_filter *other,
 		     int (*action)(struct bloom_filter *, struct bloom_filter *))
 {
@@ -179,8 +179,8 @@ static int swap_locked(struct bloom_filter *filter, struct bloom_filter *other)
 	raise_stamp(other);
 
 	/*
-	 * The caller's next step may be to clear the other filter, which must not
-	 * happen under a reader that still takes its contents for this one's.
+	 * The caller may clear the other filter next, so wait for the readers that found its
+	 * storage through this filter.
 	 */
 	bloom_env_wait_for_readers(false);
 	return 0;

@@ -16,17 +16,17 @@ struct bloom_counters {
 };
 
 /**
- * struct bloom_filter - what stays the same through a swap. Each host embeds it in its own.
+ * struct bloom_filter - what stays the same through a swap. The module and the library embed it.
  * @storage: replaced under @lock
  * @counters: per CPU
- * @key: the key spec, which all its contents share
- * @key_traits: of its type
- * @keeps_reserve: packets can come at any time, and cannot wait for it to grow
- * @had_no_room: the contents that last refused a key. Compared, never followed.
- * @lock: held to change the contents as a whole; for an add only to make room
+ * @key: the key spec, which no swap can change
+ * @key_traits: the traits of the key's type
+ * @keeps_reserve: the filter must grow ahead of need, because packets cannot wait for that
+ * @had_no_room: the storage that last refused a key. It is only compared, never dereferenced.
+ * @lock: held to change the storage as a whole. An add takes it only to make room.
  * @stamp: raised at the end of each clear and swap
  * @zero: what the sums of @counters were when they were last zeroed
- * @removers: users that need a kind that can remove; raised only under @lock
+ * @removers: how many users need a kind that can remove keys; raised only under @lock
  */
 struct bloom_filter {
 	struct bloom_storage __rcu *storage;
@@ -41,7 +41,7 @@ struct bloom_filter {
 	atomic_t removers;
 };
 
-/* manage.c. These may sleep, and fail as the ioctls of the same names do. */
+/* filter.c. These may sleep, and fail as the ioctls of the same names do. */
 
 /* @filter is zeroed. Fails as BLOOM_IOC_CREATE does. */
 int bloom_filter_init(struct bloom_filter *filter, const struct bloom_spec *spec, bool one_thread);
@@ -50,17 +50,17 @@ void bloom_filter_exit(struct bloom_filter *filter);
 int bloom_filter_clear(struct bloom_filter *filter);
 int bloom_filter_merge(struct bloom_filter *filter, struct bloom_filter *other);
 int bloom_filter_swap(struct bloom_filter *filter, struct bloom_filter *other);
-/* As bloom_hold_removal() and bloom_make_room(). */
+/* These implement bloom_hold_removal() and bloom_make_room(). */
 int bloom_filter_hold_removal(struct bloom_filter *filter);
 int bloom_filter_make_room(struct bloom_filter *filter);
 /* Call this after anything that may have used the filter's room up. */
 void bloom_filter_keep_reserve(struct bloom_filter *filter);
-/* The same with the filter locked, for @storage that it has or is about to get. */
+/* Keep the reserve of a locked filter in @storage, which the filter has or is about to get. */
 void bloom_keep_reserve_in(const struct bloom_filter *filter, struct bloom_storage *storage);
 
 /* transfer.c */
 
-/* What an export with BLOOM_RANGE_F_EXTRA has besides the spec's bits. */
+/* How many bytes an export with BLOOM_RANGE_F_EXTRA has besides the spec's bits. */
 u64 bloom_extra_bytes(const struct bloom_spec *spec, const struct bloom_plan *plan);
 /* Export or import @bytes, from @at within @range. All are multiples of eight. */
 int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
@@ -73,10 +73,10 @@ int bloom_describe_spec(const struct bloom_spec *spec, struct bloom_info *info);
 int bloom_filter_describe(struct bloom_filter *filter, struct bloom_info *info);
 /* Whether a caller's struct is long enough for its flags, and has no unknown one. */
 bool bloom_info_is_valid(const struct bloom_info *info);
-/* Copy as much as the size in @to has room for. */
-void bloom_hand_over_info(struct bloom_info *to, struct bloom_info *whole);
+/* Copy as much of @whole as to->size has room for. */
+void bloom_copy_info(struct bloom_info *to, struct bloom_info *whole);
 
-/* apply.c */
+/* batch.c */
 
 struct bloom_tally {
 	u32 done;
@@ -86,15 +86,15 @@ struct bloom_tally {
 /* The most keys that a chunk should have: fewer where each costs many cache misses. */
 u32 bloom_filter_chunk_keys(struct bloom_filter *filter);
 
-/* This sets the chunk's hasher and sole. It adds to @tally, after an error too. */
+/* Apply one chunk, and add the keys that were done to @tally, even after an error. */
 int bloom_filter_apply_chunk(struct bloom_filter *filter, struct bloom_chunk chunk,
 			     struct bloom_tally *tally);
 
 /*
- * The same for any number of keys, which @batch gives as a chunk does. Its results may be
- * NULL. If it makes room, this may sleep.
+ * Apply any number of keys, and move the data and lengths of @batch past those that were done.
+ * @tally starts at zero, and batch->results may be NULL. If batch->makes_room, this may sleep.
  */
-int bloom_filter_apply_batch(struct bloom_filter *filter, struct bloom_chunk batch,
+int bloom_filter_apply_batch(struct bloom_filter *filter, struct bloom_chunk *batch,
 			     struct bloom_tally *tally);
 
 static inline struct bloom_storage *bloom_locked_storage(struct bloom_filter *filter)
@@ -125,7 +125,7 @@ static inline void bloom_note_no_room(struct bloom_filter *filter,
 		WRITE_ONCE(filter->had_no_room, storage);
 }
 
-/* Count the key that is left out if making room for it gave the error @err, and return that. */
+/* @err is the result of making room for a key. Count the key as left out if that failed. */
 static inline int bloom_count_refusal(struct bloom_filter *filter, int err)
 {
 	if (err && err != -EINTR)
@@ -133,7 +133,7 @@ static inline int bloom_count_refusal(struct bloom_filter *filter, int err)
 	return err;
 }
 
-/* @storage are the filter's, under the rcu_read_lock() that found them. */
+/* The caller found @storage in @filter, and still holds rcu_read_lock(). */
 static __always_inline int bloom_filter_apply_hash(struct bloom_filter *filter,
 						   const struct bloom_storage *storage,
 						   enum bloom_op op, u64 hash, bool makes_room)

@@ -2,19 +2,19 @@
 /* Filling in a &struct bloom_info, for a definition or for a filter. */
 #include "filter.h"
 
-/* Protects every filter's and every contents' zero. */
+/* Protects the zero fields of every filter and every storage. */
 static DEFINE_SPINLOCK(zero_lock);
 
 bool bloom_info_is_valid(const struct bloom_info *info)
 {
-	/* No counter may be zeroed that the caller does not get. */
+	/* A caller may zero the counters only if its struct is long enough to receive them. */
 	size_t least = info->flags & BLOOM_INFO_F_ZERO ? offsetofend(struct bloom_info, missed) :
 							 BLOOM_INFO_SIZE_VER0;
 
 	return info->size >= least && !(info->flags & ~(BLOOM_INFO_F_SAMPLE | BLOOM_INFO_F_ZERO));
 }
 
-void bloom_hand_over_info(struct bloom_info *to, struct bloom_info *whole)
+void bloom_copy_info(struct bloom_info *to, struct bloom_info *whole)
 {
 	whole->size = min_t(u32, to->size, sizeof(*whole));
 	memcpy(to, whole, whole->size);
@@ -42,8 +42,8 @@ int bloom_describe_spec(const struct bloom_spec *wanted, struct bloom_info *info
 }
 
 /*
- * Counters only ever go up, since they are written with no lock. Zeroing one moves its origin.
- * Somebody else may have moved that past @value since it was read.
+ * Counters are written with no lock, so they are never reset. Instead we store their value in
+ * @zero and subtract that. Another caller may have raised @zero above @value since we read it.
  */
 static void count_from(u64 *value, u64 *zero, const struct bloom_info *info)
 {
@@ -92,10 +92,10 @@ int bloom_filter_describe(struct bloom_filter *filter, struct bloom_info *info)
 	struct bloom_storage *storage;
 	int err;
 
-	/* Pairs with raise_stamp(). If the contents change from here on, the stamp is stale. */
+	/* Pairs with raise_stamp(). If the storage changes from here on, the stamp is stale. */
 	info->stamp = atomic64_read_acquire(&filter->stamp);
 
-	/* A swap waits for this reader before another filter can free them. */
+	/* A swap waits for RCU readers, so the other filter cannot free the storage here. */
 	rcu_read_lock();
 	storage = rcu_dereference(filter->storage);
 	refcount_inc(&storage->refs);

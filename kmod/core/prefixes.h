@@ -24,11 +24,11 @@ static __always_inline int bloom_check_prefix(const struct bloom_storage *storag
 	return __bloom_check_prefix(storage, op, key, answer);
 }
 
-/* The same for the first @done keys of a chunk, given as it was before the kind took it. */
+/* Check the first @done keys of a chunk. @chunk is a copy from before the kind consumed it. */
 void bloom_check_prefixes(const struct bloom_storage *storage, const struct bloom_chunk *chunk,
 			  u32 done);
 
-/* For bits that come without their table, and so may hold any short prefix. */
+/* Call this when bits are imported without their table: they may hold any short prefix. */
 void bloom_allow_every_prefix(struct bloom_storage *storage);
 
 #endif

@@ -5,21 +5,21 @@
  * is let through as often as the place that had it most. Two sorts of derived keys do the
  * counting, in the filter itself:
  *
- *   a mark    (hash, number, place)  this place has had a repeat with this number
- *   a ticket  (hash, number)         some place has let that repeat through
+ *   a local key   (hash, number, place)  this place has had a repeat with this number
+ *   a global key  (hash, number)         some place has let that repeat through
  *
- * A packet takes a number by adding a mark, and is new if it then adds that number's ticket.
- * Both steps are a test-and-add, so packets that race in one place get different numbers, and
- * of those that race in different places with one number, one gets the ticket.
+ * A packet takes a number by adding a local key, and is new if it then adds that number's global
+ * key. Both steps are a test-and-add, so packets that race in one place get different numbers,
+ * and of those that race in different places with one number, only one is new.
  *
- * A mark must last as long as its ticket. Otherwise the place would take the number again,
- * find the old ticket, and lose a packet.
+ * A local key must last as long as its global key. Otherwise the place would take the number
+ * again, find the old global key, and lose a packet.
  */
 #include "core/base/key_types.h"
 #include "core/packet/packet.h"
 #include "sources.h"
 
-#define TICKET		0
+#define ANY_PLACE	0
 /* A try fails only if another CPU has just taken the number for the same place. */
 #define MAX_TRIES	16
 /* An IPv4 id plus this is above the number of every repeat. */
@@ -32,12 +32,12 @@ static u64 derive(const struct bloom_repeat *repeat, u32 number, u32 place)
 	return bloom_hash_any(&repeat->storage->hasher, key, sizeof(key));
 }
 
-static u64 mark_of(const struct bloom_repeat *repeat, u32 number)
+static u64 local_key(const struct bloom_repeat *repeat, u32 number)
 {
 	return derive(repeat, number, repeat->place);
 }
 
-/* Room is made for each step, since a packet that started again would find its own mark. */
+/* Each step makes its own room, because a packet that started again would find its local key. */
 static noinline int apply(const struct bloom_repeat *repeat, enum bloom_op op, u64 hash)
 {
 	for (;;) {
@@ -51,7 +51,7 @@ static noinline int apply(const struct bloom_repeat *repeat, enum bloom_op op, u
 	}
 }
 
-/* A refresh would make a ticket outlast the marks of the other places, so this avoids one. */
+/* This avoids a refresh, which would make a global key outlast the other places' local keys. */
 static int add_if_absent(const struct bloom_repeat *repeat, u64 hash)
 {
 	if (repeat->storage->spec.flags & BLOOM_SPEC_F_REFRESH &&
@@ -62,12 +62,12 @@ static int add_if_absent(const struct bloom_repeat *repeat, u64 hash)
 
 static bool is_taken(const struct bloom_repeat *repeat, u32 number)
 {
-	return apply(repeat, BLOOM_OP_TEST, mark_of(repeat, number)) == 1;
+	return apply(repeat, BLOOM_OP_TEST, local_key(repeat, number)) == 1;
 }
 
 /*
  * The number after the last that is taken, given that 1 is, or 0 if there is none. Doubling and
- * then halving keeps a flood of one segment to 32 lookups a packet. Once marks begin to expire,
+ * then halving keeps a flood of one segment to 32 lookups a packet. Once local keys expire,
  * this finds one of the gaps that they leave, which serves as well.
  */
 static u32 find_free_number(const struct bloom_repeat *repeat)
@@ -91,10 +91,11 @@ static u32 find_free_number(const struct bloom_repeat *repeat)
 	return free;
 }
 
-static int take_ticket(const struct bloom_repeat *repeat, u32 number)
+static int add_global_key(const struct bloom_repeat *repeat, u32 number)
 {
-	/* The first is the key itself, so that callers who give no source agree with us. */
-	return add_if_absent(repeat, number == 1 ? repeat->hash : derive(repeat, number, TICKET));
+	/* The first global key is the packet's own, so callers that give no source agree. */
+	return add_if_absent(repeat,
+			     number == 1 ? repeat->hash : derive(repeat, number, ANY_PLACE));
 }
 
 int bloom_count_repeat(const struct bloom_repeat *repeat)
@@ -103,20 +104,23 @@ int bloom_count_repeat(const struct bloom_repeat *repeat)
 	u32 number = 1, tries;
 
 	for (tries = 0; number && tries < MAX_TRIES; tries++) {
-		u64 mark = mark_of(repeat, number);
-		int ret = add_if_absent(repeat, mark);
+		u64 local = local_key(repeat, number);
+		int ret = add_if_absent(repeat, local);
 
 		if (ret < 0)
 			return ret;
 		if (!ret) {
-			ret = take_ticket(repeat, number);
-			/* The window may have moved on since the mark, so restart its life. */
-			apply(repeat, BLOOM_OP_ADD, mark);
+			ret = add_global_key(repeat, number);
+			/*
+			 * The window may have moved on since we added the local key, so renew
+			 * that.
+			 */
+			apply(repeat, BLOOM_OP_ADD, local);
 			return ret;
 		}
 		number = find_free_number(repeat);
 	}
-	/* With no number we cannot tell, and a copy that passes does less harm than a loss. */
+	/* No number is free. Let the packet pass, since a copy harms less than a loss. */
 	return 0;
 }
 
@@ -129,7 +133,7 @@ static int apply_segment(const struct bloom_filter *filter, struct bloom_repeat 
 	if (!(bloom_ignored_fields(filter->key_traits, &filter->key) & BLOOM_IGNORE_IP_ID))
 		return apply(repeat, BLOOM_OP_TEST_AND_ADD, repeat->hash);
 	/* Duplicate ACKs share a key that leaves the id out, so count those with a new id. */
-	return add_if_absent(repeat, mark_of(repeat, FIRST_ID + origin->id)) ?:
+	return add_if_absent(repeat, local_key(repeat, FIRST_ID + origin->id)) ?:
 	       bloom_count_repeat(repeat);
 }
 

@@ -6,14 +6,14 @@
 #include "core/packet/frame.h"
 #include "filter.h"
 
-/* Within one window. A power of two. */
+/* The most repeats of one segment that are counted in one window; a power of two. */
 #define BLOOM_MAX_REPEATS	65536
 
 /**
  * struct bloom_repeat - a packet that its sender may have sent before
  * @storage: where it is counted
- * @grows: their filter if the caller may sleep to make room in it, or else NULL
- * @hash: of its key
+ * @grows: the filter, if the caller may sleep to make room in it; or else NULL
+ * @hash: the hash of the packet's key
  * @place: a hash of the port, TTL, VLAN and tunnel that it came with; never 0
  */
 struct bloom_repeat {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making and freeing a filter's contents. */
+/* Making and freeing a filter's storage. */
 #include "storage.h"
 
 static int allocate(struct bloom_storage *storage, atomic64_t **array, u64 count)
@@ -12,12 +12,12 @@ static int allocate(struct bloom_storage *storage, atomic64_t **array, u64 count
 	return 0;
 }
 
-/* All that the kind does not own, whether or not it was all made. */
+/* Free everything but the kind's own state. The storage may be only partly made. */
 static void free_common_parts(struct bloom_storage *storage)
 {
 	if (storage->short_prefixes)
 		bloom_env_free_words(storage->env, storage->short_prefixes,
-				      BLOOM_SHORT_PREFIX_WORDS);
+				     BLOOM_SHORT_PREFIX_WORDS);
 	if (storage->words)
 		bloom_env_free_words(storage->env, storage->words, storage->plan.words);
 	if (!IS_ERR_OR_NULL(storage->env))
@@ -53,7 +53,7 @@ static int start(struct bloom_storage *storage)
 }
 
 struct bloom_storage *bloom_storage_create_on(struct bloom_env *env,
-						const struct bloom_spec *spec, bool one_thread)
+					      const struct bloom_spec *spec, bool one_thread)
 {
 	struct bloom_storage *storage = kzalloc(sizeof(*storage), GFP_KERNEL_ACCOUNT);
 	int err;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Copying a filter's keys out and in, as words. With BLOOM_RANGE_F_EXTRA they are a window's
- * clock, then a net filter's short prefixes, and then the kind's own words. Without that flag
- * they are the kind's own alone.
+ * Exporting and importing a filter's keys as 64-bit words. With BLOOM_RANGE_F_EXTRA, a window's
+ * clock and a net filter's short prefixes come first, and then the kind's own words. Without that
+ * flag, only the kind's words are copied.
  */
 #include "filter.h"
 
@@ -56,7 +56,7 @@ static int check_range(struct bloom_filter *filter, const struct bloom_range *ra
 	return range->offset > bytes || range->length > bytes - range->offset ? -ERANGE : 0;
 }
 
-/* The two clocks are read in the order that errs towards younger keys, here and on import. */
+/* Export and import both read the two clocks in the order that makes keys seem younger. */
 static void export_clock(struct bloom_storage *storage, __le64 words[CLOCK_WORDS])
 {
 	struct bloom_clock clock = storage->kind->read_clock(storage);

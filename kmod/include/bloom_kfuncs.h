@@ -43,7 +43,7 @@ __bloom_kfunc void bpf_nf_bloom_mark(struct bpf_nf_ctx *ctx, __u32 clear, __u32 
 
 /*
  * A hold keeps a filter from being destroyed: BLOOM_IOC_DESTROY fails with EBUSY, and
- * /proc/net/bloom_holds has a line with the filter's name, a blank and the hold's label.
+ * /proc/net/bloom_holds has a line with the filter's name, a space and the hold's label.
  *
  * Only a SEC("syscall") program can take or release one. It stores the hold in a map, as a
  * kptr, with bpf_kptr_xchg(). The loader then gives that map to the program that uses the

@@ -51,7 +51,7 @@ static noinline int apply_address(struct bloom_filter *filter,
 
 	if (bloom_frame_address(frame, flags, address, &ipv6))
 		return -ENOKEY;
-	if (!bloom_storage_take(storage, op))
+	if (!bloom_storage_supports(storage, op))
 		return -EOPNOTSUPP;
 	for (bytes = bloom_shortest_prefix(ipv6); bytes < sizeof(address); bytes++) {
 		if (holds_prefix(storage, address, bytes)) {
@@ -138,7 +138,7 @@ int bloom_apply_skb(struct bloom_filter *filter, enum bloom_op op, const struct 
 	if (eth_type_vlan(skb->protocol) && skb_mac_header_was_set(skb))
 		start = skb_mac_header(skb) + ETH_HLEN;
 
-	/* Otherwise the frame stays empty, and has no key. */
+	/* If the header lies past the linear data, the frame stays empty and has no key. */
 	if (start <= skb_tail_pointer(skb)) {
 		frame->head = start;
 		frame->head_len = skb_tail_pointer(skb) - start;
@@ -160,7 +160,7 @@ struct xdp_frame_source {
 	struct xdp_buff *xdp;
 };
 
-/* Copy what the part holds of the range, and make the range relative to the next part. */
+/* Copy the bytes of the range that lie in @part, and leave the rest of the range for the next. */
 static void copy_part(const u8 *part, u32 part_len, u32 *offset, u8 **to, u32 *len)
 {
 	u32 skipped = min(*offset, part_len), taken = min(*len, part_len - skipped);
@@ -191,8 +191,8 @@ static int copy_xdp(const struct bloom_frame *frame, u32 offset, void *buffer, u
 }
 
 /*
- * Generic XDP is handed a local sender's merged packets whole. Drivers have queues of their
- * own, so the device's means generic XDP or a test run. Only there is gso_size initialised.
+ * Generic XDP gets a local sender's GSO packets unsegmented. A driver passes a queue of its own,
+ * so the device's queue means generic XDP or a test run. Only those initialise gso_size.
  */
 static bool is_merged(struct xdp_buff *xdp, const struct net_device *dev)
 {

@@ -108,7 +108,7 @@ static int __maybe_unused show_holds(struct seq_file *file, void *unused)
 	struct net *net = seq_file_single_net(file);
 	struct bloom_hold *hold;
 
-	/* The same right as for listing the names. */
+	/* Listing holds needs the same capability as listing names. */
 	if (!file_ns_capable(file->file, net->user_ns, CAP_NET_ADMIN))
 		return -EPERM;
 	mutex_lock(&holds_lock);

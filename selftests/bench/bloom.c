@@ -83,8 +83,7 @@ static u32 in_chunks(struct bloom_storage *filter, enum bloom_op op, const struc
 		bloom_cut_chunk(&chunk, keys->count - done);
 		bloom_borrow_vectors(&filter->plan.geometry, &chunk);
 		present += native_chunk(filter, chunk, chunk.vector);
-		chunk.data = chunk.end;
-		chunk.lengths += chunk.lengths ? chunk.count : 0;
+		bloom_skip_keys(&chunk, chunk.count);
 	}
 	return present;
 }

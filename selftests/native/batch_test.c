@@ -46,7 +46,7 @@ static u8 *guarded_arena(void)
 
 TEST(pieces_give_the_one_shot_hash)
 {
-	static u8 key[3 * BLOOM_NH_CHUNK + 100];
+	static u8 key[3 * BLOOM_NH_SEGMENT + 100];
 	struct bloom_hasher hasher;
 	struct bloom_pieces digest;
 	u8 seed[BLOOM_SEED_SIZE];
@@ -55,7 +55,7 @@ TEST(pieces_give_the_one_shot_hash)
 	for (u32 round = 0; round < 12 * 800; round++) {
 		/* Every short length, and those around each end of a chunk. */
 		u32 step = round / 12, piece;
-		u32 len = step < 600 ? step : (1 + step % 3) * BLOOM_NH_CHUNK + (step - 600) / 3 - 33;
+		u32 len = step < 600 ? step : (1 + step % 3) * BLOOM_NH_SEGMENT + (step - 600) / 3 - 33;
 
 		random_fill(&random, key, len);
 		random_fill(&random, seed, sizeof(seed));
@@ -94,7 +94,7 @@ TEST(every_bit_of_a_key_counts_and_none_beside_it)
 
 	for (u32 round = 0; round < 66 * HASHES; round++) {
 		struct bloom_storage *filter = create(0, round % HASHES, 1);
-		u32 len = round / HASHES == 65 ? BLOOM_NH_CHUNK + 20 : round / HASHES;
+		u32 len = round / HASHES == 65 ? BLOOM_NH_SEGMENT + 20 : round / HASHES;
 		u8 *key = arena + ARENA_BYTES - len;
 		u64 hash = bloom_hash(&filter->hasher, key, len);
 
@@ -108,23 +108,23 @@ TEST(every_bit_of_a_key_counts_and_none_beside_it)
 	}
 }
 
-TEST(blanking_equals_zeroing_a_copy)
+TEST(masking_equals_zeroing_a_copy)
 {
-	static u8 copy[2 * BLOOM_NH_CHUNK + 150];
-	u8 *arena = guarded_arena(), blank[BLOOM_BLANK_BYTES];
+	static u8 copy[2 * BLOOM_NH_SEGMENT + 150];
+	u8 *arena = guarded_arena(), mask[BLOOM_MASK_BYTES];
 	u64 random = 5;
 
 	for (u32 round = 0; round < 300 * HASHES; round++) {
 		struct bloom_storage *filter = create(0, round % HASHES, round);
-		u32 len = round / HASHES % 150 + (round < 150 * HASHES ? 0 : 2 * BLOOM_NH_CHUNK);
+		u32 len = round / HASHES % 150 + (round < 150 * HASHES ? 0 : 2 * BLOOM_NH_SEGMENT);
 		u8 *key = arena + ARENA_BYTES - len;
 
 		random_fill(&random, key, len);
-		random_fill(&random, blank, sizeof(blank));
+		random_fill(&random, mask, sizeof(mask));
 		for (u32 i = 0; i < len; i++)
-			copy[i] = i < sizeof(blank) ? key[i] & ~blank[i] : key[i];
+			copy[i] = i < sizeof(mask) ? key[i] & ~mask[i] : key[i];
 		ASSERT_EQ(bloom_hash(&filter->hasher, copy, len),
-			  bloom_hash_blanked(&filter->hasher, key, len, blank));
+			  bloom_hash_masked(&filter->hasher, key, len, mask));
 		bloom_storage_put(filter);
 	}
 }

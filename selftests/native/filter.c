@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The core's contents in this process, as tests want them. */
+/* The core's storage in this process, as tests want them. */
 #include "filter.h"
 
 static void do_due_work(struct bloom_storage *filter)
@@ -25,7 +25,7 @@ struct bloom_storage *native_create(struct bloom_spec spec, u64 seed)
 
 void native_advance(struct bloom_storage *filter, u64 ns)
 {
-	/* Tests apply keys without entering the host, so it has yet to learn when they came. */
+	/* Tests apply keys without bloom_env_enter(), so the environment has yet to learn when they came. */
 	do_due_work(filter);
 	bloom_env_set_time(filter->env, ns);
 	do_due_work(filter);
@@ -61,9 +61,10 @@ static void grow_through(struct bloom_storage *filter, struct bloom_chunk chunk)
 
 		if (filter->kind->make_room(filter))
 			abort();
-		rest.data = chunk.data + bloom_bytes_of_first(&chunk, done);
-		rest.lengths = chunk.lengths ? chunk.lengths + done : NULL;
-		rest.count = chunk.count - done;
+		bloom_skip_keys(&chunk, done);
+		chunk.count -= done;
+		chunk.results += done;
+		rest = chunk;
 	}
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The core's contents in this process, as tests want them. */
+/* The core's storage in this process, as tests want them. */
 #ifndef BLOOM_NATIVE_FILTER_H
 #define BLOOM_NATIVE_FILTER_H
 

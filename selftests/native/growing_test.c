@@ -157,7 +157,7 @@ TEST(a_clear_during_a_batch_leaves_the_count_right)
 		WRITE_ONCE(stop, true);
 		pthread_join(thread, NULL);
 		ASSERT_GE(levels_of(filter)->keys[0].counter, 0);
-		ASSERT_EQ(0, levels_of(filter)->booked.counter);
+		ASSERT_EQ(0, levels_of(filter)->precharged.counter);
 		bloom_storage_put(filter);
 	}
 }

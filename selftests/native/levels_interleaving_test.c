@@ -224,40 +224,40 @@ static void start_with_room(u64 left, bool more)
 	world.levels.keys[0].counter = bloom_level_most_keys(world.levels.level) - left;
 }
 
-static u32 book_ten(int who)
+static u32 precharge_ten(int who)
 {
-	return book_room(&world.levels, 0, 10);
+	return precharge(&world.levels, 0, 10);
 }
 
-TEST(a_booking_never_takes_the_last_room)
+TEST(a_precharge_never_takes_the_last_room)
 {
 	for (u64 left = 1; left < 30; left++) {
 		struct call call = {};
 		bool ended = false;
-		u32 booked;
+		u32 precharged;
 
 		start_with_room(left, false);
 		while (!ended) {
-			ended = step_call(&call, 0, book_ten, &booked);
+			ended = step_call(&call, 0, precharge_ten, &precharged);
 			ASSERT_GT(bloom_levels_room(&world.levels), 0);
 		}
-		EXPECT_EQ(left >= 20, booked);
+		EXPECT_EQ(left >= 20, precharged);
 	}
 }
 
 /* A chunk that stalls goes on to put its keys into every level that was added meanwhile. */
-TEST(a_booking_holds_room_in_later_levels)
+TEST(a_precharge_holds_room_in_later_levels)
 {
 	start_with_room(50, true);
-	ASSERT_TRUE(book_ten(0));
+	ASSERT_TRUE(precharge_ten(0));
 	EXPECT_EQ(CAPACITY + 1 - 10, bloom_level_room(&world.levels, 1));
 }
 
-TEST(a_level_that_is_no_longer_the_last_cannot_be_booked)
+TEST(a_level_that_is_no_longer_the_last_cannot_be_precharged)
 {
 	start_with_room(50, true);
 	world.levels.state.counter = BLOOM_LEVELS_STATE(2, 2);
-	EXPECT_FALSE(book_ten(0));
+	EXPECT_FALSE(precharge_ten(0));
 }
 
 /* The check must be able to fail. */

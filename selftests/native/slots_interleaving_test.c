@@ -79,10 +79,10 @@ static bool stays_empty(const void *word)
 
 static u32 run_caller(int who)
 {
-	struct bloom_arrival saved = { places[scene->calls[who].key], table.first_tick, 5 };
+	struct bloom_slot_key saved = { places[scene->calls[who].key], table.first_tick, 5 };
 
 	if (scene->calls[who].imports)
-		return bloom_slots_admit(&table, &saved, true);
+		return bloom_slots_import_key(&table, &saved, true);
 	return bloom_slots_apply(&table, scene->calls[who].op, &places[scene->calls[who].key]);
 }
 

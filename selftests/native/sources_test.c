@@ -121,7 +121,7 @@ TEST(within_a_window_a_segment_passes_as_often_as_one_place_had_it)
 {
 	for (int variant = 0; variant < 4; variant++) {
 		struct bloom_storage *filter = create(variant & 1 ? BLOOM_KIND_BITS : BLOOM_KIND_SLOTS,
-						       variant & 2 ? BLOOM_SPEC_F_REFRESH : 0, 100000);
+						      variant & 2 ? BLOOM_SPEC_F_REFRESH : 0, 100000);
 		u32 seen[1 << 13][SOURCES] = {}, passed[1 << 13] = {};
 		u64 random = 1;
 
@@ -185,7 +185,7 @@ static int apply_and_tick(const struct bloom_storage *storage, enum bloom_op op,
 	return ret;
 }
 
-TEST(nor_if_the_clock_ticks_between_the_mark_and_the_ticket)
+TEST(nor_if_the_clock_ticks_between_the_local_and_the_global_key)
 {
 	for (u64 later = WINDOW_NS; later < 2 * WINDOW_NS; later += WINDOW_NS / 16) {
 		struct bloom_storage *filter = create(BLOOM_KIND_SLOTS, 0, 100);

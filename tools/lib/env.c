@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A process as the core's host: memory, time, and the work that the kernel leaves to a worker. */
+/* The core's environment in a process: memory, time, and the work of the kernel's worker. */
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <time.h>
@@ -7,22 +7,22 @@
 #include "core/bits/batch.h"
 #include "env.h"
 
-/* What a clock that the user sets reads at first, so that a replay always gives the same result. */
+/* A clock that the user sets starts at this time, so that every replay gives the same result. */
 #define FIRST_TIME	(1ULL << 56)
 
 /**
- * struct bloom_env - a process's state for one filter's contents
- * @storage: those
- * @offset: from the system's clock, or the one that the user sets, to the filter's
+ * struct bloom_env - a process's state for one storage
+ * @storage: the storage that it serves
+ * @offset: what to add to the system's clock, or the user's, to get the filter's time
  * @fixed_time: unless 0, the filter's clock stands at this
  * @is_used: a key has been applied, or imported
- * @users: held shared to use a window, and exclusively to tend it
- * @kicked: tend() should run at once
- * @due: or at this time, unless it is 0
+ * @users: held shared to use a window, and exclusively to maintain it
+ * @kicked: maintain() should run at once
+ * @due: when maintain() should next run, or 0
  * @latest: the time at which the window was last used
  * @mapped_state: nobody maps a process's filter, so this is never read
- * @fd: the kernel's filter whose arrays these contents map
- * @next_array: the number of the next one to map, or 0 if the contents have their own
+ * @fd: the descriptor of the kernel filter whose arrays the storage maps
+ * @next_array: the number of the next array to map, or 0 if the storage has its own memory
  */
 struct bloom_env {
 	struct bloom_storage *storage;
@@ -72,7 +72,7 @@ struct bloom_env *bloom_env_create_mapped(int fd, u64 clock_offset)
 
 void bloom_env_stop(struct bloom_env *env)
 {
-	/* Only callers tend, and they have all returned. */
+	/* There is no worker to stop, and all callers have returned. */
 }
 
 void bloom_env_free(struct bloom_env *env)
@@ -177,9 +177,9 @@ static void catch_up(struct bloom_env *env)
 
 	while (has_work(env, now)) {
 		env->fixed_time = max_t(u64, atomic64_read(&env->latest),
-					 env->kicked ? 0 : env->due);
+					env->kicked ? 0 : env->due);
 		env->kicked = false;
-		env->due = env->storage->kind->tend(env->storage);
+		env->due = env->storage->kind->maintain(env->storage);
 	}
 	env->fixed_time = fixed_time;
 }
@@ -188,7 +188,7 @@ void bloom_env_enter(struct bloom_env *env)
 {
 	if (unlikely(!READ_ONCE(env->is_used)))
 		WRITE_ONCE(env->is_used, true);
-	if (!env->storage->kind->tend)
+	if (!env->storage->kind->maintain)
 		return;
 	if (env->storage->one_thread) {
 		catch_up(env);
@@ -208,7 +208,7 @@ void bloom_env_leave(struct bloom_env *env)
 {
 	s64 now, latest;
 
-	if (!env->storage->kind->tend)
+	if (!env->storage->kind->maintain)
 		return;
 	now = bloom_env_now(env);
 	do {
@@ -220,7 +220,10 @@ void bloom_env_leave(struct bloom_env *env)
 
 void bloom_env_wait_for_readers(bool urgent)
 {
-	/* There are none: tending locks them out, and a clear or a swap may not overlap with any. */
+	/*
+	 * No reader can be running: maintenance locks them out, and callers of clear or swap
+	 * must.
+	 */
 }
 
 bool bloom_env_interrupted(void)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A process as the core's host. kmod/core/env.h declares the rest. */
+/* The core's environment in a process. kmod/core/base/env.h declares the rest. */
 #ifndef KBLOOM_ENV_H
 #define KBLOOM_ENV_H
 
@@ -7,14 +7,14 @@
 
 /*
  * A process has no timer or worker, so whoever uses a window first does the work that has come
- * due. Put these around each short use of contents that have a window.
+ * due. Put these around each short use of a storage that has a window.
  */
 void bloom_env_enter(struct bloom_env *env);
 void bloom_env_leave(struct bloom_env *env);
 
 /*
- * A host whose arrays are read-only mappings of those behind the kernel's descriptor @fd, and
- * whose clock is the kernel's. NULL if there is no memory.
+ * Returns an environment that maps the arrays of the kernel filter @fd read-only, and uses that
+ * filter's clock; or NULL if there is no memory.
  */
 struct bloom_env *bloom_env_create_mapped(int fd, u64 clock_offset);
 

@@ -9,13 +9,13 @@
 typedef int kbloom_lookup_fn(const struct bloom_storage *storage, const void *key, size_t len);
 
 /*
- * The fastest lookup for @storage, which stays right as they grow or are cleared. NULL unless
- * they are growing, or bits with no window. A growing filter's state must start with its
- * &struct bloom_levels.
+ * Returns the fastest lookup for @storage. It stays valid as the filter grows or is cleared.
+ * Returns NULL for slots and for windows. A growing filter's state must start with its &struct
+ * bloom_levels.
  */
 kbloom_lookup_fn *kbloom_choose_lookup(const struct bloom_storage *storage);
 
-/* For that function alone, on a CPU with AVX2. NULL if there is no such code for @storage. */
+/* Only kbloom_choose_lookup() calls this, on a CPU with AVX2. It may return NULL. */
 kbloom_lookup_fn *kbloom_choose_avx2_lookup(const struct bloom_storage *storage);
 
 #endif

@@ -33,7 +33,7 @@ static void free_view(struct kbloom_view *view)
 	free(view);
 }
 
-/* The core starts contents as usual, but its host maps each array instead of allocating it. */
+/* The core makes a storage as usual, but the environment maps each array and allocates none. */
 static struct bloom_storage *map_storage(const struct bloom_map_page *page, int fd)
 {
 	struct bloom_spec spec = page->spec;
@@ -57,7 +57,7 @@ static struct bloom_storage *map_storage(const struct bloom_map_page *page, int 
 	return storage;
 }
 
-/* Whether the view's contents have been the filter's, with the same arrays, all along. */
+/* Check that the filter has had the view's storage, with the same arrays, all along. */
 static int check_view(const struct kbloom_view *view, int fd)
 {
 	const struct bloom_map_page *latest = map_page(fd);

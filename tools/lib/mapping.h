@@ -9,10 +9,10 @@
 
 /**
  * struct kbloom_view - a filter's arrays as they were at one time. It never changes.
- * @page: the kernel's
- * @sequence: what the page's was at that time
- * @storage: the core's, on those arrays
- * @test: whether they hold a key
+ * @page: the kernel's page that describes the arrays
+ * @sequence: the page's sequence at that time
+ * @storage: a storage of the core that uses the mapped arrays
+ * @test: the function that tests a key in @storage
  * @older: the next in the list of views that are out of date
  */
 struct kbloom_view {

@@ -99,7 +99,7 @@ int kbloom_plan(const struct kbloom_definition *definition, struct bloom_info *p
 		return -EINVAL;
 	err = complete(definition, &spec, &flaw) ?: kbloom_plan_spec(&spec, &whole);
 	if (!err)
-		bloom_hand_over_info(plan, &whole);
+		bloom_copy_info(plan, &whole);
 	return err;
 }
 

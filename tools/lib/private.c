@@ -6,7 +6,7 @@
 
 struct private_filter {
 	struct kbloom handle;
-	kbloom_lookup_fn *lookup;	/* for the core's present contents, or NULL */
+	kbloom_lookup_fn *lookup;	/* for the current storage, or NULL */
 	struct bloom_filter core;
 };
 
@@ -38,7 +38,7 @@ static __always_inline int leave(struct bloom_filter *filter, int result)
 	return result;
 }
 
-/* Whether to try again after @result, which is then updated to the error to return if not. */
+/* Make room if *@result is -ENOSPC. Returns true to try again, or leaves an error in *@result. */
 static __always_inline bool made_room(struct bloom_filter *filter, int *result)
 {
 	if (likely(*result != -ENOSPC))
@@ -92,7 +92,7 @@ static int private_batch(struct kbloom *handle, enum bloom_op op, struct kbloom_
 		.data = keys->data, .lengths = keys->lengths, .width = keys->width, .op = op,
 		.makes_room = true,
 	};
-	/* A window is tended only between the parts of a batch. */
+	/* A window is maintained only between the parts of a batch. */
 	size_t most = filter->storage->spec.window_ns ? BLOOM_CHUNK_KEYS : keys->count;
 
 	while (keys->done < keys->count) {
@@ -104,14 +104,11 @@ static int private_batch(struct kbloom *handle, enum bloom_op op, struct kbloom_
 			return -EMSGSIZE;
 		batch.results = keys->results ? keys->results + keys->done : NULL;
 		enter(filter);
-		err = leave(filter, bloom_filter_apply_batch(filter, batch, &tally));
+		err = leave(filter, bloom_filter_apply_batch(filter, &batch, &tally));
 		keys->done += tally.done;
 		keys->present += tally.present;
-		if (err || keys->done == keys->count)
+		if (err)
 			return err;
-		batch.data += bloom_bytes_of_first(&batch, batch.count);
-		if (batch.lengths)
-			batch.lengths += batch.count;
 	}
 	return 0;
 }
@@ -127,7 +124,7 @@ static int private_info(struct kbloom *handle, struct bloom_info *info)
 	enter(filter);
 	err = leave(filter, bloom_filter_describe(filter, &whole));
 	if (!err)
-		bloom_hand_over_info(info, &whole);
+		bloom_copy_info(info, &whole);
 	return err;
 }
 
@@ -140,7 +137,7 @@ static int private_merge(struct kbloom *handle, struct kbloom *other)
 {
 	struct bloom_filter *filter = core_of(handle);
 
-	/* Windows of bits are not merged, so there is no need to tend the other. */
+	/* Windows of bits are not merged, so there is no need to maintain the other. */
 	enter(filter);
 	return leave(filter, bloom_filter_merge(filter, core_of(other)));
 }

@@ -10,7 +10,7 @@
 /* NULL if the filter is the kernel's. */
 struct bloom_filter *kbloom_core_of(struct kbloom *handle);
 
-/* As bloom_filter_apply_from_source(), with the filter's window tended and room made. */
+/* As bloom_filter_apply_from_source(), with the filter's window maintained and room made. */
 int kbloom_apply_from_source(struct bloom_filter *filter, const struct bloom_frame *frame,
 			     u32 source);
 

@@ -33,7 +33,10 @@ static __always_inline void kbloom_set_reading(struct kbloom_reader *reader, con
 	barrier();
 }
 
-/* Once objects can no longer be found, call the first. If it succeeds, ask the second of each. */
+/*
+ * First make the objects unreachable, and call kbloom_order_readers(). If that succeeds, an
+ * object can be freed unless kbloom_is_being_read().
+ */
 bool kbloom_order_readers(void);
 bool kbloom_is_being_read(const void *object);
 

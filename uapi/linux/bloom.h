@@ -378,7 +378,7 @@ struct bloom_clear {
  * struct bloom_range - part of the bit array, as little-endian 64-bit words
  * @size: sizeof(struct bloom_range)
  * @flags: BLOOM_RANGE_F_*
- * @stamp: from &struct bloom_info, so that all parts are of the same contents
+ * @stamp: from &struct bloom_info, so that no clear or swap comes between two parts
  * @offset: in bytes; a multiple of 8
  * @length: in bytes; a multiple of 8
  * @data: address of the caller's buffer

@@ -3,7 +3,7 @@
  * Mapping a filter's descriptor, to test keys with no system call. libkbloom does this by
  * itself, and docs/design.md has the protocol.
  *
- * A filter's contents are a few arrays, and each is mapped by an mmap() of its own:
+ * A filter's storage is a few arrays, and each is mapped by an mmap() of its own:
  *  0       a page that starts with a &struct bloom_map_page
  *  1       the keys; if the filter grows, its first level
  *  2       in a net filter, the table of short prefixes
@@ -40,16 +40,16 @@
 #define BLOOM_MAP_STATE_WORDS	8
 
 /**
- * struct bloom_map_page - what a reader must know of the contents. All is in host byte order.
+ * struct bloom_map_page - what a reader must know of the storage. All is in host byte order.
  * @version: BLOOM_MAP_VERSION
  * @reserved: zero
- * @id: differs from that of all other contents
- * @sequence: odd during a swap. It rises when these contents change filters, and when they
- *	gain or lose an array.
+ * @id: differs from that of every other storage
+ * @sequence: odd during a swap. It rises when the storage changes filters, and when it
+ *	gains or loses an array.
  * @words: 64-bit words in all arrays but this page
  * @clock_offset: from CLOCK_MONOTONIC to the filter's time, in nanoseconds
  * @state: for libkbloom alone; its meaning may change with @version
- * @spec: the definition, as it was when the contents were made
+ * @spec: the definition, as it was when the storage was made
  */
 struct bloom_map_page {
 	__u32 version;

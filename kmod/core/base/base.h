@@ -53,7 +53,9 @@ static __always_inline void bloom_prefetch(const atomic64_t *word)
 	barrier();
 }
 
-/* Return @err from a planner, and leave the reason, with `options` in backquotes, in *@flaw. */
+/*
+ * Refuse a definition: set *@flaw to @reason, which has `options` in backquotes, and return @err.
+ */
 static inline int bloom_refuse(const char **flaw, int err, const char *reason)
 {
 	*flaw = reason;

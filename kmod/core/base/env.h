@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the core needs of whoever runs it. The module defines these functions in
- * kmod/filter/, and the library in tools/lib/env.c.
+ * The core's environment: it gets memory, time and waiting through these functions. The module
+ * defines them in kmod/, and the library in tools/lib/env.c.
  */
 #ifndef BLOOM_BASE_ENV_H
 #define BLOOM_BASE_ENV_H
@@ -12,27 +12,30 @@ struct bloom_storage;
 struct bloom_filter;
 struct bloom_vector_space;
 
-/* The host's own state for one filter's contents. */
+/* The environment's private state for one &struct bloom_storage. */
 struct bloom_env;
 
-/* Returns an ERR_PTR() on failure. The contents have their kind and their spec by now. */
+/* @storage has its kind and its spec. Returns an ERR_PTR() on failure. */
 struct bloom_env *bloom_env_create(struct bloom_storage *storage);
-/* Once this returns, the kind's tend() is not running and never runs again. */
+/* Once this returns, the kind's maintain() is not running and never runs again. */
 void bloom_env_stop(struct bloom_env *env);
 void bloom_env_free(struct bloom_env *env);
 
-/* Zeroed words that start a cache line, or an ERR_PTR(). Free the newest first. Both may sleep. */
+/*
+ * Allocate zeroed words, aligned to a cache line, or return an ERR_PTR(). Arrays must be freed
+ * newest first. Both functions may sleep.
+ */
 atomic64_t *bloom_env_alloc_words(struct bloom_env *env, u64 count);
 void bloom_env_free_words(struct bloom_env *env, atomic64_t *words, u64 count);
 
-/* The same for working memory, which cannot be mapped. One at a time, with the filter locked. */
+/* Allocate working memory, which cannot be mapped. The filter is locked, and has one at most. */
 atomic64_t *bloom_env_alloc_scratch(struct bloom_env *env, u64 count);
 void bloom_env_free_scratch(struct bloom_env *env, atomic64_t *words, u64 count);
 
-/* BLOOM_MAP_STATE_WORDS zeroed words that processes which have mapped the contents can read. */
+/* Returns BLOOM_MAP_STATE_WORDS words, zero at first, that a process can read through mmap(). */
 atomic64_t *bloom_env_mapped_state(struct bloom_env *env);
 
-/* Tell those processes of a swap: call this before the contents change filters, and after. */
+/* Tell processes with a mapping about a swap. Call this before the swap, and again after it. */
 void bloom_env_mark_swap(struct bloom_env *env);
 
 int bloom_env_random(void *to, size_t len);
@@ -46,7 +49,7 @@ u64 bloom_env_now(const struct bloom_env *env);
 /* Nanoseconds since 1970, which may go back. */
 u64 bloom_env_wall_time(void);
 
-/* Have the kind's tend() run soon. Any context but NMI. */
+/* Have the kind's maintain() run soon. Any context but NMI. */
 void bloom_env_kick(struct bloom_env *env);
 
 /* Wait until every call that is applying keys now has returned. */
@@ -55,7 +58,7 @@ void bloom_env_wait_for_readers(bool urgent);
 /* Let others run during a long job. Returns whether the job should stop. */
 bool bloom_env_interrupted(void);
 
-/* Under RCU: whether nobody but the caller can add keys, so that plain stores will do. */
+/* Whether only the caller can add keys, so that plain stores are safe. Call this under RCU. */
 bool bloom_env_is_alone(const struct bloom_filter *filter);
 
 /* Borrow the vector registers, with memory to work in. NULL if they cannot be had now. */

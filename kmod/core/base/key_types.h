@@ -15,9 +15,9 @@ enum bloom_key_source {
 /**
  * struct bloom_key_traits - the properties of a key type
  * @name: as bloomctl's --key takes it
- * @base: the type that it is made like: itself, but for the next two
- * @inner: it is made from the innermost packet of any tunnels
- * @across_nat: it leaves out what a NAT changes
+ * @base: the type that this is a variant of, if @inner or @across_nat is set; else itself
+ * @inner: the key is made from the innermost packet of any tunnels
+ * @across_nat: the key leaves out the fields that a NAT changes
  * @width: bytes in every key, or 0 if that varies
  * @source: an &enum bloom_key_source
  * @known_flags: the BLOOM_KEY_F_* that it takes

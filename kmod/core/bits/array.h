@@ -14,7 +14,7 @@ bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *w
  */
 bool bloom_array_add(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash);
 
-/* The same with plain stores, for when nobody else can write to the array. */
+/* Add the key with plain stores. Nobody else may be writing to the array. */
 bool bloom_array_add_alone(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash);
 
 /* Zero every word that the key has a bit in, and so perhaps parts of other keys too. */
@@ -43,7 +43,7 @@ static __always_inline bool bloom_line_test(const struct bloom_geometry *geometr
 	return !(bloom_missing(words, probe[0]) | bloom_missing(words, probe[1]));
 }
 
-/* A copy of a geometry that has full lines, from which the compiler can tell that it has. */
+/* Copy a geometry that has full lines, with constants that let the compiler drop branches. */
 static __always_inline struct bloom_geometry bloom_full_lines(const struct bloom_geometry *geometry)
 {
 	return (struct bloom_geometry){
@@ -66,7 +66,7 @@ static __always_inline bool bloom_array_test_fast(const struct bloom_geometry *g
 	return bloom_array_test(geometry, words, hash);
 }
 
-/* Whether the key was present. An op that bits lack never gets this far, and only tests. */
+/* Returns whether the key was present. Callers have already refused BLOOM_OP_REMOVE. */
 static __always_inline bool bloom_array_apply(const struct bloom_geometry *geometry,
 					      atomic64_t *words, enum bloom_op op, u64 hash)
 {

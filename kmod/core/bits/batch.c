@@ -3,7 +3,7 @@
 #include "core/base/env.h"
 #include "batch.h"
 
-/* For longer keys than this, hashing is so much of the time that probing does not show. */
+/* Above this length, hashing takes so long that faster probing gains nothing. */
 #define VECTOR_KEY_BYTES	256
 
 struct array {

@@ -6,7 +6,7 @@
 #include "core/kind/chunk.h"
 #include "array.h"
 
-/* Set chunk->vector if the registers gain more than it costs to borrow them, and give them back. */
+/* Borrow the vector registers and set chunk->vector, if that makes this chunk faster. */
 void bloom_borrow_vectors(const struct bloom_geometry *geometry, struct bloom_chunk *chunk);
 void bloom_return_vectors(struct bloom_chunk *chunk);
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Bits with no window: one bit array. */
+/* The plain Bloom filter: one bit array, whose keys stay until it is cleared. */
 #include "core/kind/kind.h"
 #include "batch.h"
 #include "fill.h"
 
-/* Memory beyond the classic optimum to spend on fewer cache lines a key. */
+/* Spend up to this much more memory than the classic optimum, to visit fewer cache lines. */
 #define SPARE_PERCENT	20
 
 static u64 just_the_capacity(u64 capacity)
@@ -14,13 +14,15 @@ static u64 just_the_capacity(u64 capacity)
 
 static int bits_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 {
-	struct bloom_duty duty = { just_the_capacity, bloom_key_tries(&spec->key), SPARE_PERCENT };
-	int err = bloom_size(spec, &duty, &plan->geometry, &plan->flaw);
+	struct bloom_usage usage = {
+		just_the_capacity, bloom_key_tries(&spec->key), SPARE_PERCENT
+	};
+	int err = bloom_size(spec, &usage, &plan->geometry, &plan->flaw);
 
 	if (err)
 		return err;
 	plan->words = bloom_geometry_words(&plan->geometry);
-	plan->predicted_rate = bloom_rate_at_capacity(&plan->geometry, &duty, spec->capacity);
+	plan->predicted_rate = bloom_rate_at_capacity(&plan->geometry, &usage, spec->capacity);
 	return 0;
 }
 

@@ -19,12 +19,12 @@ enum bloom_path {
 };
 
 /**
- * struct bloom_duty - how a kind uses its bit arrays, as far as sizing must know
+ * struct bloom_usage - how a kind uses its bit arrays, as far as sizing must know
  * @most_keys: the most keys that one array gets within a capacity
  * @arrays_read: how often a lookup consults an array, each time with a chance to err
  * @spare_percent: memory beyond the classic optimum to spend on fewer visits
  */
-struct bloom_duty {
+struct bloom_usage {
 	u64 (*most_keys)(u64 capacity);
 	u32 arrays_read;
 	u32 spare_percent;
@@ -56,7 +56,7 @@ static inline u32 bloom_hashes(const struct bloom_geometry *geometry)
 	return geometry->visits * bloom_bits_per_visit(geometry);
 }
 
-/* The error rate of this many tries, each of which errs at @rate; or a little more. */
+/* An upper bound on the error rate of @tries lookups that each err at @rate. */
 static inline u64 bloom_rate_of_tries(u64 rate, u32 tries)
 {
 	return rate > div_u64(BLOOM_RATE_ONE, tries) ? BLOOM_RATE_ONE : rate * tries;
@@ -68,13 +68,16 @@ u64 bloom_estimate_keys(const struct bloom_geometry *geometry, u64 set_bits);
 
 /* sizing.c */
 struct bloom_geometry bloom_make_geometry(enum bloom_layout layout, u64 bits, u32 hashes);
-/* The fastest within @spare_percent of the classic optimum, or the smallest; may be too large. */
+/*
+ * Returns the fastest geometry within @spare_percent of the classic optimum, or else the
+ * smallest. The result may have more than BLOOM_MAX_BITS.
+ */
 struct bloom_geometry bloom_smallest_blocked(u64 keys, u64 rate, u32 spare_percent);
-int bloom_size(struct bloom_spec *spec, const struct bloom_duty *duty,
+int bloom_size(struct bloom_spec *spec, const struct bloom_usage *usage,
 	       struct bloom_geometry *geometry, const char **flaw);
 /* Fill in the default rate. Returns -ERANGE for one that no filter can be sized for. */
 int bloom_complete_rate(struct bloom_spec *spec, const char **flaw);
-u64 bloom_rate_at_capacity(const struct bloom_geometry *geometry, const struct bloom_duty *duty,
+u64 bloom_rate_at_capacity(const struct bloom_geometry *geometry, const struct bloom_usage *usage,
 			   u64 capacity);
 
 #endif

@@ -40,7 +40,7 @@ static __always_inline size_t bloom_line(const struct bloom_geometry *geometry, 
 	return ((hash >> 32) * geometry->lines >> 32) * BLOOM_LINE_WORDS;
 }
 
-/* From each nibble of the index, a bit in one quarter of a word: the low two, or the high. */
+/* Each nibble of the index picks a bit in a quarter of a word. Row 0 fills the low two quarters. */
 extern const u64 bloom_half_masks[2][256];
 
 /*

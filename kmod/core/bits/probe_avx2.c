@@ -205,15 +205,15 @@ static __always_inline void prefetch_four(struct job job, const struct bloom_vis
 	}
 }
 
-/* Each turn moves three different groups on, so that no step waits for another. */
+/* Each round works on three different groups, so that no step waits for another. */
 static __always_inline void run_groups(struct job job, struct bloom_chunk *chunk)
 {
 	struct bloom_visits *ring = job.space->ring;
-	u32 groups = chunk->count / BLOOM_GROUP, turn, key;
+	u32 groups = chunk->count / BLOOM_GROUP, round, key;
 	u8 *results = chunk->results;
 
-	for (turn = 0; turn < groups + RING - 1; turn++) {
-		u32 prefetching = turn - 1, probing = turn - (RING - 1);
+	for (round = 0; round < groups + RING - 1; round++) {
+		u32 prefetching = round - 1, probing = round - (RING - 1);
 		struct bloom_visits *ahead = &ring[prefetching % RING];
 		struct bloom_visits *due = &ring[probing % RING];
 
@@ -226,8 +226,8 @@ static __always_inline void run_groups(struct job job, struct bloom_chunk *chunk
 		for (key = 0; key < BLOOM_GROUP; key += 4) {
 			if (prefetching < groups)
 				prefetch_four(job, ahead, key);
-			if (key == 4 && turn < groups)
-				bloom_take_hashes(chunk, ring[turn % RING].hashes);
+			if (key == 4 && round < groups)
+				bloom_take_hashes(chunk, ring[round % RING].hashes);
 			if (probing >= groups)
 				continue;
 			if (job.mode == TEST)

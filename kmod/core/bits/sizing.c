@@ -39,12 +39,12 @@ struct bloom_geometry bloom_make_geometry(enum bloom_layout layout, u64 bits, u3
 	return geometry;
 }
 
-u64 bloom_rate_at_capacity(const struct bloom_geometry *geometry, const struct bloom_duty *duty,
+u64 bloom_rate_at_capacity(const struct bloom_geometry *geometry, const struct bloom_usage *usage,
 			   u64 capacity)
 {
-	u64 rate = bloom_error_rate(geometry, duty->most_keys(capacity));
+	u64 rate = bloom_error_rate(geometry, usage->most_keys(capacity));
 
-	return bloom_rate_of_tries(rate, duty->arrays_read);
+	return bloom_rate_of_tries(rate, usage->arrays_read);
 }
 
 /* log2(1 / rate) << LOG_SHIFT: squaring a number doubles its logarithm. */
@@ -116,10 +116,10 @@ int bloom_complete_rate(struct bloom_spec *spec, const char **flaw)
 	return 0;
 }
 
-static int size_by_rate(struct bloom_spec *spec, const struct bloom_duty *duty,
+static int size_by_rate(struct bloom_spec *spec, const struct bloom_usage *usage,
 			struct bloom_geometry *geometry, const char **flaw)
 {
-	u64 keys = duty->most_keys(spec->capacity), rate;
+	u64 keys = usage->most_keys(spec->capacity), rate;
 	u32 hashes;
 
 	if (spec->hashes)
@@ -129,13 +129,13 @@ static int size_by_rate(struct bloom_spec *spec, const struct bloom_duty *duty,
 		return bloom_refuse(flaw, -EINVAL, BLOOM_NEEDS_CAPACITY);
 	if (bloom_complete_rate(spec, flaw))
 		return -ERANGE;
-	rate = div_u64(spec->fp_rate, duty->arrays_read);
+	rate = div_u64(spec->fp_rate, usage->arrays_read);
 
 	if (spec->layout == BLOOM_LAYOUT_CLASSIC) {
 		hashes = (log2_inverse(rate) + (1 << LOG_SHIFT) / 2) >> LOG_SHIFT;
 		*geometry = smallest(BLOOM_LAYOUT_CLASSIC, hashes, keys, rate);
 	} else {
-		*geometry = bloom_smallest_blocked(keys, rate, duty->spare_percent);
+		*geometry = bloom_smallest_blocked(keys, rate, usage->spare_percent);
 	}
 	return 0;
 }
@@ -201,13 +201,13 @@ static int size_by_bits(struct bloom_spec *spec, struct bloom_geometry *geometry
 /**
  * bloom_size() - choose a geometry
  * @spec: what is asked for; on success, rewritten to name the result exactly
- * @duty: how the kind will use the array
+ * @usage: how the kind will use the array
  * @geometry: the result
  * @flaw: set to the reason for an error other than -EFBIG
  *
  * Return: 0, or an error as for BLOOM_IOC_PLAN.
  */
-int bloom_size(struct bloom_spec *spec, const struct bloom_duty *duty,
+int bloom_size(struct bloom_spec *spec, const struct bloom_usage *usage,
 	       struct bloom_geometry *geometry, const char **flaw)
 {
 	int err;
@@ -228,7 +228,7 @@ int bloom_size(struct bloom_spec *spec, const struct bloom_duty *duty,
 	else if (spec->bits)
 		err = size_by_bits(spec, geometry, flaw);
 	else
-		err = size_by_rate(spec, duty, geometry, flaw);
+		err = size_by_rate(spec, usage, geometry, flaw);
 	if (err)
 		return err;
 	if (geometry->bits > BLOOM_MAX_BITS)
@@ -238,6 +238,6 @@ int bloom_size(struct bloom_spec *spec, const struct bloom_duty *duty,
 	spec->bits = geometry->bits;
 	spec->hashes = bloom_hashes(geometry);
 	spec->millibits_per_key = 0;
-	spec->fp_rate = spec->fp_rate ?: bloom_rate_at_capacity(geometry, duty, spec->capacity);
+	spec->fp_rate = spec->fp_rate ?: bloom_rate_at_capacity(geometry, usage, spec->capacity);
 	return 0;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The growing kind: the levels of bits/levels.c, and their memory. A caller that may sleep
- * makes the next level when it needs it. For the others, a worker keeps one ready.
+ * The growing kind, which allocates and frees the levels of levels.c. A caller that may sleep
+ * makes the next level when it needs it. For other callers, a worker keeps one ready.
  */
 #include "core/bits/batch.h"
 #include "core/bits/fill.h"
@@ -28,13 +28,13 @@ enum request {
 
 /**
  * struct growth - the state of a growing filter
- * @levels: the first one's words are the contents'
+ * @levels: the levels. The first one uses the storage's words.
  * @inserts: per CPU, for bloom_count_insert()
- * @per_report: for the same, of each level
+ * @per_report: bloom_inserts_per_report() for each level
  * @asked: an &enum request
  * @next_try: no reserve is made before this time. Written under @lock.
- * @wait_ns: how long that was after the last try, or 0 if it succeeded; under @lock
- * @storage: those that this is the state of
+ * @wait_ns: the wait after the last try to make a reserve, or 0 if that worked; under @lock
+ * @storage: the storage that owns this state
  * @lock: held to append a level or cut them back; inside the filter's lock
  * @imported_bits: how many set bits each level has been given, under the filter's lock
  */
@@ -50,7 +50,7 @@ struct growth {
 	u64 imported_bits[BLOOM_MAX_LEVELS];
 };
 
-/* With the bits of a filter that has grown, the plan starts with as many levels. */
+/* If @spec has the bits of a filter that has grown, the plan starts with all its levels. */
 static int growing_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 {
 	struct bloom_level level;
@@ -121,7 +121,7 @@ static int add_level(struct growth *growth, bool use)
 	if (bloom_plan_level(&growth->storage->spec, levels_ready(growth), &level))
 		return -ENOSPC;
 	level.words = bloom_env_alloc_words(growth->storage->env,
-					     bloom_geometry_words(&level.geometry));
+					    bloom_geometry_words(&level.geometry));
 	if (IS_ERR(level.words))
 		return PTR_ERR(level.words);
 	append(growth, &level, use);
@@ -134,7 +134,7 @@ static void free_later_levels(struct growth *growth, u32 ready)
 		const struct bloom_level *level = &growth->levels.level[ready];
 
 		bloom_env_free_words(growth->storage->env, level->words,
-				      bloom_geometry_words(&level->geometry));
+				     bloom_geometry_words(&level->geometry));
 	}
 }
 
@@ -182,7 +182,7 @@ static u64 make_reserve(struct growth *growth, bool (*is_needed)(const struct gr
 }
 
 /* After a failure this runs once more, only to let the next packet ask again. */
-static u64 growing_tend(struct bloom_storage *storage)
+static u64 growing_maintain(struct bloom_storage *storage)
 {
 	struct growth *growth = storage->state;
 	u64 next_try = 0;
@@ -346,7 +346,7 @@ static bool read_level(const struct growth *growth, u32 index, struct bloom_leve
 /* A clear may free the level at any time, so it is found anew for each stretch. */
 static s64 weigh_level(const struct growth *growth, u32 index, u32 words)
 {
-	/* So short a pass takes no break. */
+	/* bloom_words_weight() does not sleep in a pass this short. */
 	const u32 stretch = BLOOM_WORDS_PER_BREAK / 2;
 	struct bloom_level level;
 	s64 weight = 0;
@@ -441,9 +441,9 @@ static ssize_t growing_import(struct bloom_storage *storage, u64 first, const __
 
 /**
  * struct level_merge - what a merge will do to one level
- * @counted: its count of keys before its bits were examined
- * @keys: those in the bits of both filters together
- * @gain: how many of them are new to this filter
+ * @counted: the level's count of keys before its bits were examined
+ * @keys: how many keys the union of both filters' bits holds
+ * @gain: how many of @keys are new to this filter
  * @is_larger: the union has more bits than either filter, so its error rate is higher
  */
 struct level_merge {
@@ -498,10 +498,10 @@ static int count_merged_keys(struct bloom_levels *levels, const struct level_mer
 	for (i = 0; i < used; i++) {
 		s64 arriving;
 
-		/* Fully ordered: a chunk that books room later will see these keys. */
+		/* Fully ordered: a chunk that precharges later will see these keys. */
 		atomic64_add_return(merges[i].gain, &levels->keys[i]);
-		/* Pairs with end_booking(), as in bloom_level_room(). */
-		arriving = atomic64_read_acquire(&levels->booked);
+		/* Pairs with commit_precharge(), as in bloom_level_room(). */
+		arriving = atomic64_read_acquire(&levels->precharged);
 		arriving += atomic64_read(&levels->keys[i]) - merges[i].gain - merges[i].counted;
 		fits &= merge_fits(&levels->level[i], &merges[i], arriving);
 	}
@@ -557,7 +557,7 @@ const struct bloom_kind_ops bloom_growing_ops = {
 	.stop = growing_stop,
 	.apply = bloom_growing_apply_hash,
 	.apply_chunk = growing_apply_chunk,
-	.tend = growing_tend,
+	.maintain = growing_maintain,
 	.make_room = growing_make_room,
 	.lacks_reserve = growing_lacks_reserve,
 	.keep_reserve = growing_keep_reserve,

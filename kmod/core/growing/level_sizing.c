@@ -7,8 +7,8 @@
 #include "levels.h"
 
 /*
- * Memory beyond the optimum to spend on fewer cache lines a key: enough that a first
- * level visits no more than plain bits do at the usual rates.
+ * Spend up to this much more memory than the optimum, to visit fewer cache lines. At the usual
+ * rates, a first level then visits no more lines than plain bits do.
  */
 #define SPARE_PERCENT	35
 
@@ -24,12 +24,12 @@ int bloom_plan_level(const struct bloom_spec *spec, u32 index, struct bloom_leve
 		rate = rate / 4 * 3;
 	level->capacity = bloom_level_capacity(spec, index);
 	level->rate = rate;
-	level->geometry = bloom_smallest_blocked(bloom_generation_most_keys(level->capacity), rate,
+	level->geometry = bloom_smallest_blocked(bloom_most_keys(level->capacity), rate,
 						 SPARE_PERCENT);
 	return level->geometry.bits > BLOOM_MAX_BITS ? -EFBIG : 0;
 }
 
 u64 bloom_level_rate(const struct bloom_level *level)
 {
-	return bloom_error_rate(&level->geometry, bloom_generation_most_keys(level->capacity));
+	return bloom_error_rate(&level->geometry, bloom_most_keys(level->capacity));
 }

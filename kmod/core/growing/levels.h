@@ -34,17 +34,17 @@ struct bloom_level {
  * struct bloom_levels - the levels
  * @state: see BLOOM_LEVELS_STATE(). Anyone may take a ready level into use. Only one
  *	at a time may append a level, or cut them back.
- * @level: constant while they are ready
- * @keys: distinct keys in each level, within bloom_generation_slack()
- * @booked: room that chunks under way may still use. It counts against every level,
- *	because a chunk that stalls puts its keys into each level that came meanwhile.
+ * @level: each is constant while it is ready
+ * @keys: distinct keys in each level, within bloom_count_slack()
+ * @precharged: room that is set aside for chunks in progress. It counts against every level,
+ *	because a chunk that stalls puts its keys into each level that was added meanwhile.
  */
 struct bloom_levels {
 	atomic_t state;
 	struct bloom_level level[BLOOM_MAX_LEVELS];
 
 	atomic64_t keys[BLOOM_MAX_LEVELS] ____cacheline_aligned;
-	atomic64_t booked;
+	atomic64_t precharged;
 };
 
 /**
@@ -72,20 +72,20 @@ static __always_inline int bloom_levels_state(const struct bloom_levels *levels)
 
 static __always_inline s64 bloom_level_most_keys(const struct bloom_level *level)
 {
-	return level->capacity + bloom_generation_slack(level->capacity) + 1;
+	return level->capacity + bloom_count_slack(level->capacity) + 1;
 }
 
 static __always_inline u64 bloom_level_room(const struct bloom_levels *levels, u32 index)
 {
-	/* Pairs with end_booking(): a chunk's keys are seen as booked, or as counted, or both. */
-	s64 booked = atomic64_read_acquire(&levels->booked);
-	s64 room = bloom_level_most_keys(&levels->level[index]) - booked -
+	/* Pairs with commit_precharge(): we see a chunk's keys in one count, or in both. */
+	s64 precharged = atomic64_read_acquire(&levels->precharged);
+	s64 room = bloom_level_most_keys(&levels->level[index]) - precharged -
 		   atomic64_read(&levels->keys[index]);
 
 	return room > 0 ? room : 0;
 }
 
-/* Ask for the lines of the first @used levels that adding the key is likely to need. */
+/* Prefetch the lines of the first @used levels that adding the key is likely to need. */
 static __always_inline void bloom_levels_prefetch(const struct bloom_levels *levels, u32 used,
 						  u64 hash)
 {

@@ -47,7 +47,7 @@ static u32 probe_hashes(const struct bloom_level *level, const struct bloom_chun
 	return bloom_count_present(answers, count);
 }
 
-/* The same array, for a caller that wants only @visits of a key's lines. */
+/* Returns a view of @level in which each key has only @visits lines. */
 static struct bloom_level with_visits(const struct bloom_level *level, u32 visits)
 {
 	return (struct bloom_level){
@@ -149,8 +149,8 @@ static u32 add_to_last(struct bloom_levels *levels, u32 last, struct bloom_chunk
 }
 
 /*
- * Keys that are present are found sooner with all their lines at once, and the others by their
- * first lines. The last chunk tells which to expect.
+ * Probing all of a key's lines at once is faster if most keys are present, and probing the first
+ * line first is faster if few are. We expect this chunk to be like the last one.
  */
 static void test_only_level(const struct bloom_levels *levels, struct bloom_chunk *chunk)
 {
@@ -176,34 +176,34 @@ static u32 add_to_only_level(struct bloom_levels *levels, struct bloom_chunk *ch
 	return count - bloom_count_present(results, count);
 }
 
-static void end_booking(struct bloom_levels *levels, u32 index, u32 count, u32 inserted)
+static void commit_precharge(struct bloom_levels *levels, u32 index, u32 count, u32 inserted)
 {
 	atomic64_add(inserted, &levels->keys[index]);
 	/* Fully ordered; pairs with the acquire in bloom_level_room(). */
-	atomic64_add_return(-(s64)count, &levels->booked);
+	atomic64_add_return(-(s64)count, &levels->precharged);
 }
 
 /*
- * A chunk counts its keys only at its end, so it books room for them first, or racing
- * chunks would overfill the level. It may need none of that room, so it leaves at least as
- * much for others. Near the end of a level, chunks therefore go key by key.
+ * A chunk counts its keys only at its end, so it sets room aside first, or racing chunks would
+ * overfill the level. The chunk may need none of that room, so it must leave at least as much for
+ * others. Near the end of a level, chunks therefore go key by key.
  */
-static bool book_room(struct bloom_levels *levels, u32 index, u32 count)
+static bool precharge(struct bloom_levels *levels, u32 index, u32 count)
 {
-	s64 most = bloom_level_most_keys(&levels->level[index]), booked;
+	s64 most = bloom_level_most_keys(&levels->level[index]), others;
 
 	do {
-		/* Pairs with end_booking(), as in bloom_level_room(). */
-		booked = atomic64_read_acquire(&levels->booked);
-		if (atomic64_read(&levels->keys[index]) + booked + 2 * count > most)
+		/* Pairs with commit_precharge(), as in bloom_level_room(). */
+		others = atomic64_read_acquire(&levels->precharged);
+		if (atomic64_read(&levels->keys[index]) + others + 2 * count > most)
 			return false;
-	} while (atomic64_cmpxchg(&levels->booked, booked, booked + count) != booked);
+	} while (atomic64_cmpxchg(&levels->precharged, others, others + count) != others);
 
 	/* Whole chunks may have come and gone before the cmpxchg, which is fully ordered. */
-	if (atomic64_read(&levels->keys[index]) + booked + count <= most &&
+	if (atomic64_read(&levels->keys[index]) + others + count <= most &&
 	    BLOOM_LEVELS_USED(bloom_levels_state(levels)) == index + 1)
 		return true;
-	end_booking(levels, index, count, 0);
+	commit_precharge(levels, index, count, 0);
 	return false;
 }
 
@@ -214,11 +214,11 @@ int bloom_levels_batch(struct bloom_levels *levels, struct bloom_chunk *chunk)
 	struct bloom_levels_caller caller = { .sole = chunk->sole };
 	const struct walk walk = { levels, &caller };
 
-	if ((!plain && !chunk->vector) || (adds && !book_room(levels, used - 1, count)))
+	if ((!plain && !chunk->vector) || (adds && !precharge(levels, used - 1, count)))
 		return bloom_pipeline_keys(chunk, &walk, prefetch_one, apply_one);
 
 	if (adds)
-		end_booking(levels, used - 1, count, plain ? add_to_only_level(levels, chunk) :
+		commit_precharge(levels, used - 1, count, plain ? add_to_only_level(levels, chunk) :
 							    add_to_last(levels, used - 1, chunk));
 	else if (plain)
 		test_only_level(levels, chunk);

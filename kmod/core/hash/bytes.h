@@ -10,7 +10,7 @@
  * needs no copy. The bits to zero are given as this many bytes, which is a whole
  * number of every hash's blocks.
  */
-#define BLOOM_BLANK_BYTES	96
+#define BLOOM_MASK_BYTES	96
 
 struct bloom_pair {
 	u64 low, high;
@@ -27,18 +27,18 @@ static __always_inline u64 bloom_load_short(const u8 *p, u32 len)
 	return 0;
 }
 
-/* 0 to 16 bytes, padded with zeroes, and less the bits in @blank unless that is NULL. */
-static __always_inline struct bloom_pair bloom_load_pair(const u8 *p, u32 len, const u8 *blank)
+/* 0 to 16 bytes, padded with zeroes, and less the bits in @mask unless that is NULL. */
+static __always_inline struct bloom_pair bloom_load_pair(const u8 *p, u32 len, const u8 *mask)
 {
 	struct bloom_pair pair = {};
 
 	pair.low = len >= 8 ? get_unaligned_le64(p) : bloom_load_short(p, len);
 	if (len > 8)
 		pair.high = get_unaligned_le64(p + len - 8) >> 8 * (16 - len);
-	if (blank) {
-		pair.low &= ~get_unaligned_le64(blank);
+	if (mask) {
+		pair.low &= ~get_unaligned_le64(mask);
 		if (len > 8)
-			pair.high &= ~(get_unaligned_le64(blank + len - 8) >> 8 * (16 - len));
+			pair.high &= ~(get_unaligned_le64(mask + len - 8) >> 8 * (16 - len));
 	}
 	return pair;
 }
@@ -58,10 +58,10 @@ static __always_inline struct bloom_pair bloom_load_last(const u8 *key, size_t l
 	};
 }
 
-/* The part of @blank, which may be NULL, that covers a block at offset @at. */
-static __always_inline const u8 *bloom_blank_at(const u8 *blank, size_t at)
+/* The part of @mask, which may be NULL, that covers a block at offset @at. */
+static __always_inline const u8 *bloom_mask_at(const u8 *mask, size_t at)
 {
-	return blank && at < BLOOM_BLANK_BYTES ? blank + at : NULL;
+	return mask && at < BLOOM_MASK_BYTES ? mask + at : NULL;
 }
 
 #endif

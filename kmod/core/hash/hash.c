@@ -38,19 +38,19 @@ u64 bloom_hash_any(const struct bloom_hasher *hasher, const void *key, size_t le
 	return 0;
 }
 
-u64 bloom_hash_blanked(const struct bloom_hasher *hasher, const u8 *key, size_t len,
-		       const u8 blank[BLOOM_BLANK_BYTES])
+u64 bloom_hash_masked(const struct bloom_hasher *hasher, const u8 *key, size_t len,
+		      const u8 mask[BLOOM_MASK_BYTES])
 {
 	/* This also lets the compiler drop the same test from every block. */
-	if (!blank)
+	if (!mask)
 		return bloom_hash_any(hasher, key, len);
 	switch (hasher->kind) {
 	case BLOOM_HASH_JHASH:
-		return bloom_jhash(hasher->jhash, key, len, blank);
+		return bloom_jhash(hasher->jhash, key, len, mask);
 	case BLOOM_HASH_SIPHASH:
-		return bloom_siphash(&hasher->siphash, key, len, blank);
+		return bloom_siphash(&hasher->siphash, key, len, mask);
 	case BLOOM_HASH_NH:
-		return bloom_nh(&hasher->nh, key, len, blank);
+		return bloom_nh(&hasher->nh, key, len, mask);
 	}
 	return 0;
 }

@@ -35,9 +35,9 @@ static inline bool bloom_hash_is_known(enum bloom_hash kind)
 
 u64 bloom_hash_any(const struct bloom_hasher *hasher, const void *key, size_t len);
 
-/* The hash that the key would have with the bits in @blank zeroed. */
-u64 bloom_hash_blanked(const struct bloom_hasher *hasher, const u8 *key, size_t len,
-		       const u8 blank[BLOOM_BLANK_BYTES]);
+/* Returns the hash that the key would have if the bits in @mask were zero. */
+u64 bloom_hash_masked(const struct bloom_hasher *hasher, const u8 *key, size_t len,
+		      const u8 mask[BLOOM_MASK_BYTES]);
 
 static __always_inline u64 bloom_hash(const struct bloom_hasher *hasher, const void *key,
 				      size_t len)

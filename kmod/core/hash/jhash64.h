@@ -12,11 +12,11 @@ struct bloom_jhash {
 };
 
 static __always_inline void bloom_jhash_block(struct bloom_jhash *s, const u8 *block,
-					      const u8 *blank)
+					      const u8 *mask)
 {
-	s->a += get_unaligned_le32(block) & ~(blank ? get_unaligned_le32(blank) : 0);
-	s->b += get_unaligned_le32(block + 4) & ~(blank ? get_unaligned_le32(blank + 4) : 0);
-	s->c += get_unaligned_le32(block + 8) & ~(blank ? get_unaligned_le32(blank + 8) : 0);
+	s->a += get_unaligned_le32(block) & ~(mask ? get_unaligned_le32(mask) : 0);
+	s->b += get_unaligned_le32(block + 4) & ~(mask ? get_unaligned_le32(mask + 4) : 0);
+	s->c += get_unaligned_le32(block + 8) & ~(mask ? get_unaligned_le32(mask + 8) : 0);
 	__jhash_mix(s->a, s->b, s->c);
 }
 
@@ -39,13 +39,13 @@ static __always_inline u64 bloom_jhash_final(struct bloom_jhash s, struct bloom_
 }
 
 static __always_inline u64 bloom_jhash(struct bloom_jhash s, const u8 *key, size_t len,
-				       const u8 *blank)
+				       const u8 *mask)
 {
 	size_t at;
 
 	for (at = 0; len - at >= BLOOM_JHASH_BLOCK; at += BLOOM_JHASH_BLOCK)
-		bloom_jhash_block(&s, key + at, bloom_blank_at(blank, at));
-	return bloom_jhash_final(s, bloom_load_pair(key + at, len - at, bloom_blank_at(blank, at)),
+		bloom_jhash_block(&s, key + at, bloom_mask_at(mask, at));
+	return bloom_jhash_final(s, bloom_load_pair(key + at, len - at, bloom_mask_at(mask, at)),
 				 len);
 }
 

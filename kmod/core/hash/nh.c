@@ -44,15 +44,15 @@ u64 bloom_nh_join(const struct bloom_nh *nh, u64 joined, struct bloom_pair sum)
 	return append_digit(joined, nh->radix, sum.high >> 32);
 }
 
-u64 bloom_nh_long(const struct bloom_nh *nh, const u8 *key, size_t len, const u8 *blank)
+u64 bloom_nh_long(const struct bloom_nh *nh, const u8 *key, size_t len, const u8 *mask)
 {
 	u64 joined = 0;
 	size_t at;
 
-	for (at = 0; at < len; at += BLOOM_NH_CHUNK)
+	for (at = 0; at < len; at += BLOOM_NH_SEGMENT)
 		joined = bloom_nh_join(nh, joined,
 				       bloom_nh_sum(nh->zeroes[0], nh->words, key + at,
-						    min_t(size_t, len - at, BLOOM_NH_CHUNK),
-						    at ? NULL : blank));
+						    min_t(size_t, len - at, BLOOM_NH_SEGMENT),
+						    at ? NULL : mask));
 	return bloom_nh_final_long(nh, joined, len);
 }

@@ -9,27 +9,27 @@
 #include "bytes.h"
 
 #define BLOOM_NH_BLOCK		16
-#define BLOOM_NH_CHUNK		2048
+#define BLOOM_NH_SEGMENT		2048
 /* bloom_nh_padded() takes up to this many blocks. */
 #define BLOOM_NH_PADDED_BLOCKS	4
 
 /**
  * struct bloom_nh - all that comes from the seed
  * @zeroes: the sum, from its random start, after each number of zero blocks
- * @radix: of the polynomial that joins the chunks of a long key
- * @words: one to add to each word of a chunk
+ * @radix: of the polynomial that joins the segments of a long key
+ * @words: one to add to each word of a segment
  */
 struct bloom_nh {
 	struct bloom_pair zeroes[BLOOM_NH_PADDED_BLOCKS + 1];
 	u64 radix;
-	u64 words[BLOOM_NH_CHUNK / sizeof(u64)];
+	u64 words[BLOOM_NH_SEGMENT / sizeof(u64)];
 };
 
 void bloom_nh_init(struct bloom_nh *nh, const siphash_key_t *seed);
 
-/* For keys over BLOOM_NH_CHUNK bytes: take in one more chunk's sum, and the whole hash. */
+/* For keys over BLOOM_NH_SEGMENT bytes: take in one more segment's sum, and the whole hash. */
 u64 bloom_nh_join(const struct bloom_nh *nh, u64 joined, struct bloom_pair sum);
-u64 bloom_nh_long(const struct bloom_nh *nh, const u8 *key, size_t len, const u8 *blank);
+u64 bloom_nh_long(const struct bloom_nh *nh, const u8 *key, size_t len, const u8 *mask);
 
 /* Pairs as 128-bit numbers, which wrap. */
 static __always_inline struct bloom_pair bloom_pair_add(struct bloom_pair a, struct bloom_pair b)
@@ -78,21 +78,21 @@ static __always_inline struct bloom_pair bloom_nh_blocks(struct bloom_pair sum, 
 	return sum;
 }
 
-/* Add the blocks of up to a chunk, whose words start at @words, to @sum. */
+/* Add the blocks of up to a segment, whose words start at @words, to @sum. */
 static __always_inline struct bloom_pair bloom_nh_sum(struct bloom_pair sum, const u64 *words,
-						      const u8 *key, size_t len, const u8 *blank)
+						      const u8 *key, size_t len, const u8 *mask)
 {
 	u32 at;
 
 #pragma GCC unroll 6
-	for (at = 0; at < BLOOM_BLANK_BYTES; at += BLOOM_NH_BLOCK) {
-		if (!blank)
+	for (at = 0; at < BLOOM_MASK_BYTES; at += BLOOM_NH_BLOCK) {
+		if (!mask)
 			break;
 		if (!len)
 			return sum;
 		if (len < BLOOM_NH_BLOCK)
-			return bloom_nh_block(sum, words, bloom_load_pair(key, len, blank + at));
-		sum = bloom_nh_block(sum, words, bloom_load_pair(key, BLOOM_NH_BLOCK, blank + at));
+			return bloom_nh_block(sum, words, bloom_load_pair(key, len, mask + at));
+		sum = bloom_nh_block(sum, words, bloom_load_pair(key, BLOOM_NH_BLOCK, mask + at));
 		words += 2;
 		key += BLOOM_NH_BLOCK;
 		len -= BLOOM_NH_BLOCK;
@@ -128,11 +128,11 @@ static __always_inline u64 bloom_nh_final_long(const struct bloom_nh *nh, u64 jo
 }
 
 static __always_inline u64 bloom_nh(const struct bloom_nh *nh, const u8 *key, size_t len,
-				    const u8 *blank)
+				    const u8 *mask)
 {
-	if (unlikely(len > BLOOM_NH_CHUNK))
-		return bloom_nh_long(nh, key, len, blank);
-	if (!blank && len > 8) {
+	if (unlikely(len > BLOOM_NH_SEGMENT))
+		return bloom_nh_long(nh, key, len, mask);
+	if (!mask && len > 8) {
 		size_t whole = (len - 1) / BLOOM_NH_BLOCK;
 		struct bloom_pair sum = bloom_nh_sum(nh->zeroes[0], nh->words, key,
 						     whole * BLOOM_NH_BLOCK, NULL);
@@ -140,7 +140,7 @@ static __always_inline u64 bloom_nh(const struct bloom_nh *nh, const u8 *key, si
 		return bloom_nh_final(bloom_nh_block(sum, nh->words + 2 * whole,
 						     bloom_load_last(key, len)), len);
 	}
-	return bloom_nh_final(bloom_nh_sum(nh->zeroes[0], nh->words, key, len, blank), len);
+	return bloom_nh_final(bloom_nh_sum(nh->zeroes[0], nh->words, key, len, mask), len);
 }
 
 /* BLOOM_NH_PADDED_BLOCKS blocks of ones, and then as many of zeroes. */

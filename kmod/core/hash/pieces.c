@@ -47,10 +47,10 @@ static void add_to_nh(struct bloom_pieces *pieces, const u8 *data, size_t len)
 	const struct bloom_nh *nh = &pieces->hasher->nh;
 
 	while (len) {
-		size_t at = pieces->nh.absorbed % BLOOM_NH_CHUNK;
-		size_t taken = min(len, BLOOM_NH_CHUNK - at);
+		size_t at = pieces->nh.absorbed % BLOOM_NH_SEGMENT;
+		size_t taken = min(len, BLOOM_NH_SEGMENT - at);
 
-		/* A full chunk is joined only now that the key is known to go on. */
+		/* A full segment is joined only now that the key is known to go on. */
 		if (!at && pieces->nh.absorbed) {
 			pieces->nh.joined = bloom_nh_join(nh, pieces->nh.joined, pieces->nh.sum);
 			pieces->nh.sum = nh->zeroes[0];
@@ -111,7 +111,7 @@ static u64 finish_nh(struct bloom_pieces pieces)
 	const struct bloom_nh *nh = &pieces.hasher->nh;
 
 	add_to_nh(&pieces, pieces.pending, pieces.pending_len);
-	if (pieces.nh.absorbed <= BLOOM_NH_CHUNK)
+	if (pieces.nh.absorbed <= BLOOM_NH_SEGMENT)
 		return bloom_nh_final(pieces.nh.sum, pieces.nh.absorbed);
 	return bloom_nh_final_long(nh, bloom_nh_join(nh, pieces.nh.joined, pieces.nh.sum),
 				   pieces.nh.absorbed);

@@ -8,16 +8,16 @@
 
 /**
  * struct bloom_pieces - a hash in progress; it must fit a &struct bloom_stream
- * @hasher: which must outlive it
- * @jhash: the state of that hash
- * @sip: likewise
- * @nh: likewise
- * @nh.sum: of the latest chunk
- * @nh.joined: the chunks before that
- * @nh.absorbed: bytes in those two
- * @pending: the start of a block
- * @pending_len: how many bytes that is
- * @len: of the key, modulo 256, which is all that jhash and siphash take of it
+ * @hasher: the hash and its seed, which must outlive this struct
+ * @jhash: the state, if the hash is jhash
+ * @sip: the state, if it is SipHash
+ * @nh: the state, if it is NH
+ * @nh.sum: the sum of the latest segment
+ * @nh.joined: the joined sums of the earlier segments
+ * @nh.absorbed: how many bytes those sums cover
+ * @pending: bytes that do not fill a block yet
+ * @pending_len: how many bytes @pending has
+ * @len: the key's length modulo 256, which is all that jhash and SipHash use of it
  */
 struct bloom_pieces {
 	const struct bloom_hasher *hasher;

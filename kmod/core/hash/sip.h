@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* SipHash-2-4 a block at a time. The kernel's siphash() takes neither pieces nor blanks. */
+/* SipHash-2-4 a block at a time. The kernel's siphash() takes neither pieces nor a mask. */
 #ifndef BLOOM_HASH_SIP_H
 #define BLOOM_HASH_SIP_H
 
@@ -40,15 +40,15 @@ static __always_inline u64 bloom_sip_final(struct bloom_sip s, u64 tail, u64 key
 }
 
 static __always_inline u64 bloom_siphash(const siphash_key_t *seed, const u8 *key, size_t len,
-					 const u8 *blank)
+					 const u8 *mask)
 {
 	struct bloom_sip s = bloom_sip_start(seed);
 	struct bloom_pair tail;
 	size_t at;
 
 	for (at = 0; len - at >= BLOOM_SIP_BLOCK; at += BLOOM_SIP_BLOCK)
-		bloom_sip_block(&s, bloom_load_pair(key + at, 8, bloom_blank_at(blank, at)).low);
-	tail = bloom_load_pair(key + at, len - at, bloom_blank_at(blank, at));
+		bloom_sip_block(&s, bloom_load_pair(key + at, 8, bloom_mask_at(mask, at)).low);
+	tail = bloom_load_pair(key + at, len - at, bloom_mask_at(mask, at));
 	return bloom_sip_final(s, tail.low, len);
 }
 

@@ -5,7 +5,7 @@
 
 #include "core/hash/hash.h"
 
-/* A batch keeps preemption or grace periods waiting for one chunk at most. */
+/* These bound how long a batch delays preemption or a grace period. */
 #define BLOOM_CHUNK_KEYS	512
 #define BLOOM_CHUNK_BYTES	28672U
 
@@ -40,17 +40,25 @@ struct bloom_chunk {
 };
 
 /*
- * Set the chunk's count and end: as many of the @left keys as a chunk takes, or
- * else one that is longer. Returns their bytes.
+ * Make a chunk of as many of the @left keys as fit, or of one key that is too long to fit. This
+ * sets the chunk's count and end, and returns the total length of its keys.
  */
 size_t bloom_cut_chunk(struct bloom_chunk *chunk, u32 left);
 
-static inline size_t bloom_bytes_of_first(const struct bloom_chunk *chunk, u32 count)
+/* Move the chunk's data and lengths past its first @done keys, and return the bytes in those. */
+static inline size_t bloom_skip_keys(struct bloom_chunk *chunk, u32 done)
 {
-	size_t bytes = chunk->lengths ? 0 : (size_t)count * chunk->width;
+	size_t bytes = 0;
+	u32 i;
 
-	while (chunk->lengths && count--)
-		bytes += chunk->lengths[count];
+	if (likely(done == chunk->count))
+		bytes = chunk->end - chunk->data;
+	else
+		for (i = 0; i < done; i++)
+			bytes += chunk->lengths ? chunk->lengths[i] : chunk->width;
+	chunk->data += bytes;
+	if (chunk->lengths)
+		chunk->lengths += done;
 	return bytes;
 }
 
@@ -75,10 +83,10 @@ static __always_inline int bloom_pipeline_keys(struct bloom_chunk *chunk, const 
 					       int (*apply)(const void *, enum bloom_op, u64))
 {
 	u64 hashes[2][BLOOM_GROUP];
-	u32 waiting = 0, turn, i;
+	u32 waiting = 0, round, i;
 
-	for (turn = 0; chunk->count || waiting; turn++) {
-		u64 *ahead = hashes[turn % 2], *due = hashes[!(turn % 2)];
+	for (round = 0; chunk->count || waiting; round++) {
+		u64 *ahead = hashes[round % 2], *due = hashes[!(round % 2)];
 		u32 fresh = bloom_take_hashes(chunk, ahead);
 
 		for (i = 0; i < fresh || i < waiting; i++) {

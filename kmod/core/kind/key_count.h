@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Counting an array's keys, without every CPU writing one cache line for each. */
+/* Counting an array's keys per CPU, so that an insert seldom writes a shared cache line. */
 #ifndef BLOOM_KIND_KEY_COUNT_H
 #define BLOOM_KIND_KEY_COUNT_H
 
 #include "core/base/base.h"
 
 /* Each CPU reports its inserts only now and then, so a count may be this far out either way. */
-static inline u64 bloom_generation_slack(u64 capacity)
+static inline u64 bloom_count_slack(u64 capacity)
 {
 	return capacity / 128;
 }
 
-static inline u64 bloom_generation_most_keys(u64 capacity)
+static inline u64 bloom_most_keys(u64 capacity)
 {
-	return capacity + 2 * bloom_generation_slack(capacity) + 2;
+	return capacity + 2 * bloom_count_slack(capacity) + 2;
 }
 
-/* A power of two that keeps the count within bloom_generation_slack(). */
+/* How many inserts a CPU collects before it reports: a power of two, within the slack. */
 static inline u32 bloom_inserts_per_report(u64 capacity)
 {
-	u64 slack_per_cpu = div_u64(bloom_generation_slack(capacity), num_possible_cpus());
+	u64 slack_per_cpu = div_u64(bloom_count_slack(capacity), num_possible_cpus());
 
 	/* With nobody to contend with, count exactly, as batches do. */
 	if (num_possible_cpus() == 1)
@@ -27,7 +27,7 @@ static inline u32 bloom_inserts_per_report(u64 capacity)
 	return rounddown_pow_of_two(min_t(u64, slack_per_cpu + 1, 256));
 }
 
-/* Count one insert on this CPU. Returns whether it was the time to report them to @keys. */
+/* Count one insert on this CPU. Returns true if this call added the CPU's inserts to @keys. */
 static __always_inline bool bloom_count_insert(unsigned long __percpu *inserts, u32 per_report,
 					       atomic64_t *keys)
 {

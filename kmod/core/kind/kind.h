@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A kind turns hashes into answers. Each is one file here, and one row in table.c. */
+/* The interface of a kind. Each kind has a folder, and a row in definition.c. */
 #ifndef BLOOM_KIND_KIND_H
 #define BLOOM_KIND_KIND_H
 
@@ -10,7 +10,7 @@
 /**
  * struct bloom_geometry - where a key's bits lie
  * @bits: size of the array
- * @lines: blocked: the same in cache lines
+ * @lines: the size in cache lines, if the layout is blocked
  * @layout: an &enum bloom_layout
  * @path: an &enum bloom_path
  * @visits: per key, lines of a blocked array or bits of a classic one
@@ -27,11 +27,11 @@ struct bloom_geometry {
 
 /**
  * struct bloom_plan - all that follows from a definition
- * @geometry: of one array; if growing, of the first
- * @words: how many the contents start with
- * @count_words: counts of keys, which an export has after those
- * @bytes: in all arrays together
- * @capacity_now: of all arrays together
+ * @geometry: the shape of one array; of the first, if there are several sizes
+ * @words: how many 64-bit words the storage starts with
+ * @count_words: how many counts of keys an export has after the @words
+ * @bytes: the size of all arrays together
+ * @capacity_now: the capacity of all arrays together
  * @predicted_rate: the error rate at that capacity
  * @flaw: why the definition was refused, as for bloom_refuse()
  */
@@ -47,8 +47,8 @@ struct bloom_plan {
 
 /**
  * struct bloom_clock - where a window stands, as a snapshot records it
- * @number: of the present tick, or of the array that is the current generation
- * @age_ns: how long ago that began
+ * @number: the present tick, or the array that is the current generation
+ * @age_ns: how long ago that tick or generation began
  */
 struct bloom_clock {
 	u64 number;
@@ -62,15 +62,15 @@ struct bloom_clock {
  * struct bloom_storage - what a filter holds, and a swap exchanges
  * @kind: its operations
  * @words: the memory that holds the keys
- * @short_prefixes: a net filter's exact table of them; else NULL
- * @state: the kind's own
- * @mapped_state: the part of that which a process needs to test keys in mapped @words
- * @env: the host's own
+ * @short_prefixes: a net filter's exact table of short prefixes, or NULL
+ * @state: private to the kind
+ * @mapped_state: the state that a process needs to test keys in mapped @words
+ * @env: private to the environment
  * @plan: the geometry, and how many @words there are
  * @spec: the complete definition
  * @one_thread: no two calls on it ever overlap
  * @clock_is_set: a window's clock has been imported, so its keys may be; under the filter's lock
- * @refs: its filter, and anybody who is describing it
+ * @refs: one for its filter, and one for each caller that is describing it
  * @zero: what the kind's counters were when they were last zeroed
  * @hasher: made from the seed
  *
@@ -100,28 +100,28 @@ struct bloom_storage {
  * @plan: check the kind's own rules, complete @spec and fill in @plan. It may leave the
  *	plan's bytes and capacity zero for the obvious values. Fails as BLOOM_IOC_PLAN does.
  * @start: optional; set up storage->state, once the words are zeroed
- * @stop: optional; undo that. Nobody else can reach the contents any more.
- * @apply: one hash, under RCU, in any context. Returns as bloom_apply().
- * @apply_chunk: the same for the hashes of a chunk, in order, up to the first error.
- *	Returns that or 0.
- * @test_mapped: test a hash in a process, whose contents were just started on the kernel's words
- *	and mapped state, which are read-only. NULL if @apply does that.
+ * @stop: optional; undo @start. Nobody else can reach the storage any more.
+ * @apply: test, add or remove one hash, under RCU, in any context. Returns as bloom_apply().
+ * @apply_chunk: do so for each key of a chunk, in order. Returns the first error, or 0.
+ * @test_mapped: test a hash in a process that has mapped the kernel's words and mapped state
+ *	read-only. NULL if @apply can do that.
  * @lacks_reserve: optional; under RCU, whether callers that cannot sleep will soon find no room
- * @tend: optional; do the work that is due, beside any other operation. The host calls it after
- *	a kick, and at the time that it returned, unless that is 0.
- * @describe: fill in the state in @info, beside any other operation
+ * @maintain: optional; do the work that is due, while other operations go on. The environment
+ *	calls it after bloom_env_kick(), and at the time that it last returned, unless that is 0.
+ * @describe: fill in the state in @info, while other operations go on
  * @keep_reserve: with @lacks_reserve; make that room, if there is the memory
  * @make_room: optional; as bloom_make_room()
  * @clear: forget every key
- * @merge: optional; add the keys of contents that have the same geometry and seed
+ * @merge: optional; add the keys of a storage that has the same geometry and seed
  * @words_in_use: optional; how many words there are to export, if not the plan's
- * @export: copy out up to @count words from @first on, and return how many
- * @import: add the keys in such words, and return likewise
- * @read_clock: with a window; what an export starts with
- * @set_clock: with a window; go on from such a clock, @elapsed nanoseconds after it was read.
- *	Fails with -EBUSY if the filter has keys.
+ * @export: copy out up to @count words from @first on, and return how many were copied
+ * @import: add the keys in exported words, and return how many words were used
+ * @read_clock: for a window; return the clock that an export starts with
+ * @set_clock: for a window; resume from a clock that was read @elapsed nanoseconds ago. Fails
+ *	with -EBUSY if the filter has keys.
  *
- * From @tend on they may sleep, and from @keep_reserve on the filter is locked.
+ * @maintain and the operations after it may sleep. @keep_reserve and those after it run with the
+ * filter locked.
  */
 struct bloom_kind_ops {
 	bool has_sole_owner;
@@ -134,7 +134,7 @@ struct bloom_kind_ops {
 	int (*apply_chunk)(const struct bloom_storage *storage, struct bloom_chunk *chunk);
 	bool (*test_mapped)(const struct bloom_storage *storage, u64 hash);
 	bool (*lacks_reserve)(const struct bloom_storage *storage);
-	u64 (*tend)(struct bloom_storage *storage);
+	u64 (*maintain)(struct bloom_storage *storage);
 	int (*describe)(struct bloom_storage *storage, struct bloom_info *info);
 	void (*keep_reserve)(struct bloom_storage *storage);
 	int (*make_room)(struct bloom_storage *storage);

@@ -20,7 +20,7 @@ static inline u32 bloom_words_to_examine(u32 all, const struct bloom_info *info)
 	return info->flags & BLOOM_INFO_F_SAMPLE ? min_t(u32, all, SZ_1M / sizeof(u64)) : all;
 }
 
-/* Reading first spares a locked write when there is nothing to set. */
+/* Reading first saves an atomic write when there is nothing to set. */
 static inline void bloom_word_or(atomic64_t *word, u64 bits)
 {
 	if (bits & ~atomic64_read(word))

@@ -18,7 +18,7 @@
  * @ethertype: what they are: IP, or a link header such as a VLAN tag
  * @vlan: the id of an outer tag that was taken off, or 0
  * @gso: several packets are merged in this one
- * @captured: it may be merged without our being told
+ * @captured: the frame comes from a capture, so it may be merged although @gso is not set
  * @still_wrapped: a tunnel device has received it, but the tunnel's headers are still on
  * @copy: copies out bytes, within @len, that may run past the head. Returns 0
  *	unless they cannot be read.
@@ -68,7 +68,7 @@ enum bloom_unkeyed {
 	BLOOM_UNKEYED_REASONS
 };
 
-/* For where nothing but an IP header's first byte tells its version. 0 if it is neither. */
+/* Returns the EtherType for the version in an IP header's first byte, or 0 if that is unknown. */
 static inline u16 bloom_ethertype_of_ip(u8 first_byte)
 {
 	return first_byte >> 4 == 4 ? ETH_P_IP : first_byte >> 4 == 6 ? ETH_P_IPV6 : 0;
@@ -94,14 +94,14 @@ static inline u32 bloom_ip_length(const u8 *ip)
  * @header: its first bytes, in the frame or in @buffer
  * @header_len: how many
  * @vlans: the ids of its tags, the innermost lowest
- * @ipv6: else IPv4
+ * @ipv6: it is IPv6, not IPv4
  * @guessed: only its first byte says that it is IP
  * @truncated: its length field says that it has more bytes
  * @merged: it stands for several packets
  * @protocol: the transport
  * @transport: offset of the transport's header
  * @fragment: it is part of a datagram
- * @later_fragment: and not the first, so it has no transport header
+ * @later_fragment: it is a fragment but not the first, so it has no transport header
  * @buffer: for bytes that are not contiguous, or that have to be changed
  */
 struct bloom_packet {

@@ -37,8 +37,8 @@ enum bloom_unkeyed bloom_find_ip(struct bloom_packet *packet, struct bloom_exten
 }
 
 /*
- * Whether a length of 0 means that an offload was yet to segment the packet, and not that the
- * packet is empty or malformed. What only looks like IP needs more evidence.
+ * Whether a length of 0 means that an offload has yet to segment the packet, and not that the
+ * packet is empty or malformed. A packet that was only guessed to be IP needs more evidence.
  */
 static bool awaits_segmenting(const struct bloom_packet *packet)
 {
@@ -68,7 +68,7 @@ static bool trim(struct bloom_packet *packet, u32 length_field, u32 uncounted)
 	packet->trailing = packet->len - min(len, packet->len);
 	packet->len -= packet->trailing;
 	packet->header_len = min(packet->header_len, packet->len);
-	/* What only looks like IP has a length that does not fit, and would get a poor key. */
+	/* If the length does not fit, the guess that this is IP was wrong. */
 	return !packet->guessed || (packet->trailing <= BLOOM_MOST_TRAILING &&
 				    (!packet->truncated || frame->cut));
 }

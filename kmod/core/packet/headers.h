@@ -41,7 +41,7 @@ static inline bool bloom_has_ports(u8 protocol)
 	       protocol == IPPROTO_UDPLITE || protocol == IPPROTO_DCCP;
 }
 
-/* Skip link headers as far as the fixed part of an IP header; then parse the rest. */
+/* bloom_find_ip() skips the link headers, and bloom_parse_ip() then parses the IP headers. */
 enum bloom_unkeyed bloom_find_ip(struct bloom_packet *packet, struct bloom_extent extent);
 bool bloom_parse_ip(struct bloom_packet *packet);
 
@@ -50,6 +50,6 @@ bool bloom_parse_ip(struct bloom_packet *packet);
  * the BLOOM_IGNORE_* fields in @ignore. The key is the first header_len bytes of the buffer,
  * and then the packet from @rest on. Returns false if a field is missing.
  */
-bool bloom_blank_headers(struct bloom_packet *packet, u16 ignore, u32 *rest);
+bool bloom_mask_headers(struct bloom_packet *packet, u16 ignore, u32 *rest);
 
 #endif

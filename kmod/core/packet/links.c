@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The headers that come between a frame's link addresses and its contents. */
+/* The headers that come between a frame's link addresses and its payload. */
 #include "links.h"
 
 /* Tags, labels and the like together. */
@@ -188,7 +188,7 @@ static bool only_zeros_follow(struct bloom_packet *packet, u32 len)
 	return bytes && (len >= end || !memchr_inv(bytes + len, 0, end - len));
 }
 
-/* The length that the contents of an Ethernet frame give themselves, or 0 if we know of none. */
+/* Returns the length that an Ethernet payload's own header gives, or 0 if we know of none. */
 static u32 stated_length(struct bloom_packet *packet, u16 type)
 {
 	const u8 *header = bloom_peek(packet, 0, 6);
@@ -211,7 +211,7 @@ static u32 stated_length(struct bloom_packet *packet, u16 type)
 	}
 }
 
-u16 bloom_find_contents(struct bloom_packet *packet)
+u16 bloom_find_link_payload(struct bloom_packet *packet)
 {
 	const struct bloom_frame *frame = packet->frame;
 	bool ethernet = bloom_follows_ethernet(frame);

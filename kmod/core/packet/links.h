@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The headers that come between a frame's link addresses and its contents. */
+/* The headers that come between a frame's link addresses and its payload. */
 #ifndef BLOOM_PACKET_LINKS_H
 #define BLOOM_PACKET_LINKS_H
 
 #include "frame.h"
 
-/* Step over them, starting with one of this EtherType. Returns that of what follows, or 0. */
+/* Skip the link headers, of which the first has @type. Returns the payload's EtherType, or 0. */
 u16 bloom_take_link_headers(struct bloom_packet *packet, u16 type);
 
 /*
  * For a frame that is not IP and has its link header: make @packet its bytes, less VLAN tags
  * and padding. Returns their EtherType.
  */
-u16 bloom_find_contents(struct bloom_packet *packet);
+u16 bloom_find_link_payload(struct bloom_packet *packet);
 
 #endif

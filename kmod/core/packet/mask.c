@@ -16,7 +16,7 @@
 #define IPV6_ADDRESSES		(BLOOM_IGNORE_IPV6_SRC | BLOOM_IGNORE_IPV6_DST)
 
 /* Routers write into these two options. Anything malformed stays as it is. */
-static void blank_ipv4_options(u8 *option, const u8 *end)
+static void mask_ipv4_options(u8 *option, const u8 *end)
 {
 	while (option + 2 <= end && option[0] != IPOPT_END) {
 		u32 len = option[0] == IPOPT_NOOP ? 1 : option[1];
@@ -30,7 +30,7 @@ static void blank_ipv4_options(u8 *option, const u8 *end)
 }
 
 /* A hop-by-hop option says in its type whether routers may write into it. */
-static void blank_ipv6_options(u8 *option, const u8 *end)
+static void mask_ipv6_options(u8 *option, const u8 *end)
 {
 	while (option + 2 <= end) {
 		u32 len = option[0] == IPV6_TLV_PAD1 ? 1 : option[1] + 2;
@@ -44,7 +44,7 @@ static void blank_ipv6_options(u8 *option, const u8 *end)
 }
 
 /* Zero, in @header, what a hop changes. */
-static void blank_network(const struct bloom_packet *packet, u8 *header)
+static void mask_network(const struct bloom_packet *packet, u8 *header)
 {
 	u8 *extension = header + sizeof(struct ipv6hdr);
 
@@ -52,7 +52,7 @@ static void blank_network(const struct bloom_packet *packet, u8 *header)
 		header[IPV4(tos)] = 0;
 		header[IPV4(ttl)] = 0;
 		memset(header + IPV4(check), 0, 2);
-		blank_ipv4_options(header + sizeof(struct iphdr), header + packet->transport);
+		mask_ipv4_options(header + sizeof(struct iphdr), header + packet->transport);
 		return;
 	}
 	/* The traffic class straddles these. */
@@ -61,13 +61,13 @@ static void blank_network(const struct bloom_packet *packet, u8 *header)
 	header[IPV6(hop_limit)] = 0;
 	/* The frame may have changed since it was parsed, so bound this afresh. */
 	if (header[IPV6(nexthdr)] == IPPROTO_HOPOPTS && packet->transport > sizeof(struct ipv6hdr))
-		blank_ipv6_options(extension + 2,
-				   min(extension + bloom_extension_bytes(extension),
-				       header + packet->transport));
+		mask_ipv6_options(extension + 2,
+				  min(extension + bloom_extension_bytes(extension),
+				      header + packet->transport));
 }
 
-/* Zero bytes of the transport's header. False if they are not there, but should be. */
-static bool blank_transport(const struct bloom_packet *packet, u8 *header, u32 offset, u32 len)
+/* Zero bytes of the transport header. Returns false if they are missing but should be there. */
+static bool mask_transport(const struct bloom_packet *packet, u8 *header, u32 offset, u32 len)
 {
 	u32 at = min(packet->transport + offset, packet->header_len);
 	u32 there = min(len, packet->header_len - at);
@@ -77,18 +77,18 @@ static bool blank_transport(const struct bloom_packet *packet, u8 *header, u32 o
 }
 
 /* Zero, in @header, a checksum that an offload may have left unfinished. */
-static bool blank_checksum(const struct bloom_packet *packet, u8 *header)
+static bool mask_checksum(const struct bloom_packet *packet, u8 *header)
 {
 	if (packet->later_fragment)
 		return true;
 	switch (packet->protocol) {
 	case IPPROTO_TCP:
-		return blank_transport(packet, header, TCP_CHECKSUM, 2);
+		return mask_transport(packet, header, TCP_CHECKSUM, 2);
 	case IPPROTO_UDP:
 	case IPPROTO_UDPLITE:
-		return blank_transport(packet, header, UDP_CHECKSUM, 2);
+		return mask_transport(packet, header, UDP_CHECKSUM, 2);
 	case IPPROTO_SCTP:
-		return blank_transport(packet, header, SCTP_CHECKSUM, 4);
+		return mask_transport(packet, header, SCTP_CHECKSUM, 4);
 	default:
 		return true;
 	}
@@ -99,7 +99,7 @@ static bool is_echo(u8 protocol, u8 type)
 	return protocol == IPPROTO_ICMP ? type == 0 || type == 8 : type == 128 || type == 129;
 }
 
-static void blank_ignored_network(const struct bloom_packet *packet, u8 *header, u16 ignore)
+static void mask_ignored_network(const struct bloom_packet *packet, u8 *header, u16 ignore)
 {
 	if (packet->ipv6) {
 		if (ignore & BLOOM_IGNORE_IPV6_SRC)
@@ -119,15 +119,15 @@ static void blank_ignored_network(const struct bloom_packet *packet, u8 *header,
 		memset(header + IPV4(id), 0, sizeof(__be16));
 }
 
-static bool blank_ports(const struct bloom_packet *packet, u8 *header, bool source,
-			bool destination)
+static bool mask_ports(const struct bloom_packet *packet, u8 *header, bool source,
+		       bool destination)
 {
-	return (!source || blank_transport(packet, header, 0, 2)) &&
-	       (!destination || blank_transport(packet, header, 2, 2));
+	return (!source || mask_transport(packet, header, 0, 2)) &&
+	       (!destination || mask_transport(packet, header, 2, 2));
 }
 
-/* The checksums of ICMP and DCCP count in a key, unless they cover something that does not. */
-static bool blank_ignored_transport(const struct bloom_packet *packet, u8 *header, u16 ignore)
+/* The checksums of ICMP and DCCP are part of a key, unless they cover an ignored field. */
+static bool mask_ignored_transport(const struct bloom_packet *packet, u8 *header, u16 ignore)
 {
 	bool address = ignore & (packet->ipv6 ? IPV6_ADDRESSES : IPV4_ADDRESSES);
 	bool ports = ignore & BLOOM_IGNORE_OTHER_PORTS, identifier;
@@ -138,21 +138,21 @@ static bool blank_ignored_transport(const struct bloom_packet *packet, u8 *heade
 	case IPPROTO_TCP:
 		/* These lie before the checksum, whose presence has been checked. */
 		if (ignore & BLOOM_IGNORE_TCP_SEQ)
-			blank_transport(packet, header, TCP_SEQUENCE, 4);
+			mask_transport(packet, header, TCP_SEQUENCE, 4);
 		if (ignore & BLOOM_IGNORE_TCP_ACK)
-			blank_transport(packet, header, TCP_ACKNOWLEDGEMENT, 4);
-		return blank_ports(packet, header, ignore & BLOOM_IGNORE_TCP_SRCPORT,
-				   ignore & BLOOM_IGNORE_TCP_DSTPORT);
+			mask_transport(packet, header, TCP_ACKNOWLEDGEMENT, 4);
+		return mask_ports(packet, header, ignore & BLOOM_IGNORE_TCP_SRCPORT,
+				  ignore & BLOOM_IGNORE_TCP_DSTPORT);
 	case IPPROTO_UDP:
 	case IPPROTO_UDPLITE:
-		return blank_ports(packet, header, ignore & BLOOM_IGNORE_UDP_SRCPORT,
-				   ignore & BLOOM_IGNORE_UDP_DSTPORT);
+		return mask_ports(packet, header, ignore & BLOOM_IGNORE_UDP_SRCPORT,
+				  ignore & BLOOM_IGNORE_UDP_DSTPORT);
 	case IPPROTO_DCCP:
-		if ((address || ports) && !blank_transport(packet, header, DCCP_CHECKSUM, 2))
+		if ((address || ports) && !mask_transport(packet, header, DCCP_CHECKSUM, 2))
 			return false;
-		return blank_ports(packet, header, ports, ports);
+		return mask_ports(packet, header, ports, ports);
 	case IPPROTO_SCTP:
-		return blank_ports(packet, header, ports, ports);
+		return mask_ports(packet, header, ports, ports);
 	case IPPROTO_ICMP:
 	case IPPROTO_ICMPV6:
 		if (packet->transport >= packet->header_len)
@@ -161,7 +161,7 @@ static bool blank_ignored_transport(const struct bloom_packet *packet, u8 *heade
 		identifier = ignore & BLOOM_IGNORE_ICMP_IDENT &&
 			     is_echo(packet->protocol, header[packet->transport]);
 		return !(address || identifier) ||
-		       blank_transport(packet, header, ICMP_CHECKSUM, identifier ? 4 : 2);
+		       mask_transport(packet, header, ICMP_CHECKSUM, identifier ? 4 : 2);
 	default:
 		return true;
 	}
@@ -195,20 +195,20 @@ static u32 remove_tcp_options(struct bloom_packet *packet, u8 *header)
 	return payload;
 }
 
-bool bloom_blank_headers(struct bloom_packet *packet, u16 ignore, u32 *rest)
+bool bloom_mask_headers(struct bloom_packet *packet, u16 ignore, u32 *rest)
 {
 	u8 *header = packet->buffer;
 
 	if (packet->header != header)
 		memcpy(header, packet->header, packet->header_len);
 	*rest = packet->header_len;
-	blank_network(packet, header);
-	if (!blank_checksum(packet, header))
+	mask_network(packet, header);
+	if (!mask_checksum(packet, header))
 		return false;
 	if (!ignore)
 		return true;
-	blank_ignored_network(packet, header, ignore);
-	if (!blank_ignored_transport(packet, header, ignore))
+	mask_ignored_network(packet, header, ignore);
+	if (!mask_ignored_transport(packet, header, ignore))
 		return false;
 	if (ignore & BLOOM_IGNORE_TCP_OPTIONS)
 		*rest = remove_tcp_options(packet, header);

@@ -65,7 +65,7 @@ static enum bloom_unkeyed hash_packet(struct bloom_packet *packet, u16 ignore,
 {
 	u32 rest;
 
-	if (!bloom_blank_headers(packet, ignore, &rest))
+	if (!bloom_mask_headers(packet, ignore, &rest))
 		return BLOOM_BAD_HEADERS;
 	bloom_pieces_update(pieces, packet->buffer, packet->header_len);
 	return hash_range(packet, rest, packet->len, pieces) ? BLOOM_KEYED : BLOOM_UNREADABLE;
@@ -131,7 +131,7 @@ static noinline enum bloom_unkeyed hash_bytes(struct bloom_packet *packet,
 					      const struct bloom_hasher *hasher, u64 *hash)
 {
 	const struct bloom_frame *frame = packet->frame;
-	u64 type = bloom_find_contents(packet);
+	u64 type = bloom_find_link_payload(packet);
 	__le64 words[] = {
 		cpu_to_le64(~0ULL),
 		cpu_to_le64(key->flags & BLOOM_KEY_F_VLAN ? packet->vlans : 0),
@@ -174,7 +174,7 @@ static enum bloom_unkeyed find_packet(struct bloom_packet *packet, const struct 
 	if (unkeyed || likely(!frame->still_wrapped))
 		return unkeyed;
 	carrier = bloom_carrier_place(packet);
-	if (!bloom_parse_ip(packet) || !bloom_tunnel_contents(packet, extent, &id))
+	if (!bloom_parse_ip(packet) || !bloom_tunnel_payload(packet, extent, &id))
 		return BLOOM_NOT_IP;
 	*outside = bloom_extend_place(carrier, id);
 	return bloom_find_ip(packet, *extent);
@@ -227,20 +227,20 @@ static __always_inline enum bloom_unkeyed hash_frame(const struct bloom_frame *f
 						     const struct bloom_hasher *hasher, u64 *hash,
 						     struct bloom_origin *origin)
 {
-	const u8 *blank;
+	const u8 *mask;
 	u32 len;
 
 	/* The type is the spec's first byte, so one comparison also rules out any option. */
 	BUILD_BUG_ON(sizeof(*key) != sizeof(u64) || offsetof(struct bloom_key_spec, type));
-	blank = get_unaligned_le64(key) == BLOOM_KEY_PACKET ? plain_packet(frame, &len) : NULL;
-	if (!blank)
+	mask = get_unaligned_le64(key) == BLOOM_KEY_PACKET ? plain_packet(frame, &len) : NULL;
+	if (!mask)
 		return hash_any_frame(frame, key, flags, hasher, hash, origin);
-	if (origin && is_plain_bare_segment(frame, blank)) {
+	if (origin && is_plain_bare_segment(frame, mask)) {
 		*origin = bloom_origin_of(frame->head, frame->ethertype == ETH_P_IPV6,
 					  frame->vlan, 0);
 		origin->bare = true;
 	}
-	*hash = bloom_hash_blanked(hasher, frame->head, len, blank);
+	*hash = bloom_hash_masked(hasher, frame->head, len, mask);
 	return BLOOM_KEYED;
 }
 

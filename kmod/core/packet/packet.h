@@ -11,7 +11,7 @@ enum bloom_unkeyed bloom_frame_hash(const struct bloom_frame *frame,
 				    const struct bloom_key_spec *key, u32 flags,
 				    const struct bloom_hasher *hasher, u64 *hash);
 
-/* The same from one pass over the headers. The rest of @origin is set only if it is bare. */
+/* Find the hash and the origin in one pass. Unless origin->bare, the rest of @origin is not set. */
 enum bloom_unkeyed bloom_frame_hash_and_origin(const struct bloom_frame *frame,
 					       const struct bloom_key_spec *key,
 					       const struct bloom_hasher *hasher, u64 *hash,

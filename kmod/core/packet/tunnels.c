@@ -42,8 +42,8 @@
 #define GTP_MAX_EXTENSIONS	8
 
 struct tunnel {
-	u32 at;		/* where its header starts, and then where its contents do */
-	u16 ethertype;	/* of those */
+	u32 at;		/* where its header starts, and then where its payload does */
+	u16 ethertype;	/* of the payload */
 	u32 id;
 };
 
@@ -236,14 +236,14 @@ static bool take_tunnel(struct bloom_packet *carrier, struct tunnel *tunnel)
 	}
 }
 
-bool bloom_tunnel_contents(struct bloom_packet *packet, struct bloom_extent *contents, u32 *id)
+bool bloom_tunnel_payload(struct bloom_packet *packet, struct bloom_extent *payload, u32 *id)
 {
 	struct tunnel tunnel = { .at = packet->transport };
 
 	/* Dropping a first fragment as a copy would leave the others of no use. */
 	if (packet->fragment || !take_tunnel(packet, &tunnel) || tunnel.at > packet->len)
 		return false;
-	*contents = (struct bloom_extent){ packet->start + tunnel.at, packet->len - tunnel.at,
+	*payload = (struct bloom_extent){ packet->start + tunnel.at, packet->len - tunnel.at,
 					   tunnel.ethertype };
 	*id = tunnel.id;
 	return true;
@@ -270,7 +270,7 @@ bool bloom_unwrap(struct bloom_packet *packet, struct bloom_extent *extent, u32 
 		struct bloom_extent inner;
 
 		/* Looking for a tunnel may have overwritten a header that lay in the buffer. */
-		if (!bloom_tunnel_contents(packet, &inner, &id))
+		if (!bloom_tunnel_payload(packet, &inner, &id))
 			return packet->header != packet->buffer || parse_extent(packet, *extent);
 		/* A merged carrier may hold many packets, and must not get the first one's key. */
 		if (!parse_extent(packet, inner) || packet->trailing > most_trailing)

@@ -13,10 +13,10 @@ struct bloom_tunnels {
 	__le64 ids[BLOOM_MAX_TUNNELS][2];
 };
 
-/* Where the parsed packet's contents are, if it is a tunnel. It may lose its header. */
-bool bloom_tunnel_contents(struct bloom_packet *packet, struct bloom_extent *contents, u32 *id);
+/* Find the payload, if the parsed packet is a tunnel. This may overwrite packet->header. */
+bool bloom_tunnel_payload(struct bloom_packet *packet, struct bloom_extent *payload, u32 *id);
 
-/* Whether the parsed packet is the first fragment of a tunnel's. It may lose its header. */
+/* Whether this is the first fragment of a tunnel packet. This may overwrite packet->header. */
 bool bloom_is_fragmented_tunnel(struct bloom_packet *packet);
 
 /*

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The slots kind: the table of slots/slots.c, with its sizing, its counters and its copies. */
+/* The slots kind: sizing, counters, merging and saving for the table of table.c. */
 #include "core/bits/geometry.h"
 #include "table.h"
 
@@ -112,7 +112,7 @@ static __always_inline void note_use(struct table *table)
 		WRITE_ONCE(table->is_used, true);
 }
 
-/* From BLOOM_SLOT_* to what bloom_apply() returns. */
+/* Convert a BLOOM_SLOT_* outcome to what bloom_apply() returns. */
 static __always_inline int answer(struct table *table, u32 outcome)
 {
 	if (likely(outcome <= BLOOM_SLOT_PRESENT))
@@ -217,7 +217,7 @@ static u64 slot_in(const struct bloom_slots *slots, u64 word, u32 half)
 /**
  * struct pass - going over a table's words
  * @slots: the table
- * @now: a tick that has passed. The clock is slow to read, so that is done only now and then.
+ * @now: a recent tick. The clock is slow to read, so we read it only when a slot is newer.
  */
 struct pass {
 	const struct bloom_slots *slots;
@@ -292,7 +292,7 @@ static struct bloom_clock slots_read_clock(const struct bloom_storage *storage)
 	};
 }
 
-/* Going on with the other table's ticks, instead of rounding to ours, leaves every age exact. */
+/* Adopt the saved table's ticks. Rounding them to ours would change the keys' ages. */
 static int slots_set_clock(struct bloom_storage *storage, struct bloom_clock clock, u64 elapsed)
 {
 	struct table *table = storage->state;
@@ -300,7 +300,7 @@ static int slots_set_clock(struct bloom_storage *storage, struct bloom_clock clo
 
 	if (READ_ONCE(table->is_used))
 		return -EBUSY;
-	/* Every key is long gone by then, and much later the ticks would come round again. */
+	/* After this long every key has expired, and a longer time could wrap the ticks. */
 	if (div64_u64(elapsed, slots->tick_ns) > BLOOM_TICK_MASK / 4)
 		elapsed = slots->tick_ns * (BLOOM_TICK_MASK / 4);
 	WRITE_ONCE(slots->first_tick, clock.number & BLOOM_TICK_MASK);
@@ -311,14 +311,14 @@ static int slots_set_clock(struct bloom_storage *storage, struct bloom_clock clo
 }
 
 /**
- * struct intake - taking in the keys of another table
- * @table: ours
- * @ticks: what to add to its ticks
- * @in_place: as for bloom_slots_admit()
- * @taken: unless NULL, only rehearse, as for bloom_slots_rehearse()
- * @added: the new keys that a rehearsal has found
+ * struct import - importing the keys of another table
+ * @table: the table that takes the keys
+ * @ticks: what to add to the other table's ticks to get ours
+ * @in_place: as for bloom_slots_import_key()
+ * @taken: NULL, except in a dry run; see bloom_slots_dry_run()
+ * @added: how many new keys a dry run has found
  */
-struct intake {
+struct import {
 	struct table *table;
 	u32 ticks;
 	bool in_place;
@@ -326,33 +326,33 @@ struct intake {
 	u64 added;
 };
 
-static int take_in_word(struct intake *intake, size_t index, u64 word)
+static int import_word(struct import *import, size_t index, u64 word)
 {
-	struct bloom_slots *slots = &intake->table->slots;
+	struct bloom_slots *slots = &import->table->slots;
 	u32 half;
 	int ret;
 
 	for (half = 0; half < slots_per_word(slots); half++) {
 		u64 value = slot_in(slots, word, half);
-		struct bloom_arrival arrival;
+		struct bloom_slot_key key;
 
 		if (!value)
 			continue;
-		arrival = bloom_arrival_of(slots, (u64)index * slots_per_word(slots) + half, value);
-		arrival.tick += intake->ticks;
-		if (intake->taken)
-			ret = bloom_slots_rehearse(slots, &arrival.place, intake->taken);
+		key = bloom_slot_key_of(slots, (u64)index * slots_per_word(slots) + half, value);
+		key.tick += import->ticks;
+		if (import->taken)
+			ret = bloom_slots_dry_run(slots, &key.place, import->taken);
 		else
-			ret = answer(intake->table,
-				     bloom_slots_admit(slots, &arrival, intake->in_place));
+			ret = answer(import->table,
+				     bloom_slots_import_key(slots, &key, import->in_place));
 		if (ret < 0)
 			return ret;
-		intake->added += ret;
+		import->added += ret;
 	}
 	return 0;
 }
 
-static int take_in_table(struct intake *intake, const struct bloom_storage *other)
+static int import_table(struct import *import, const struct bloom_storage *other)
 {
 	struct pass pass = start_pass(other);
 	int err = 0;
@@ -360,30 +360,30 @@ static int take_in_table(struct intake *intake, const struct bloom_storage *othe
 
 	for (i = 0; i < other->plan.words && !err; i++)
 		err = bloom_interrupted_at(i) ? -EINTR :
-						take_in_word(intake, i, read_live(&pass, i));
+						import_word(import, i, read_live(&pass, i));
 	return err;
 }
 
 /* Whether every key of @other will find a slot, and the table then keep its error rate. */
-static int rehearse_merge(const struct bloom_storage *storage, const struct bloom_storage *other)
+static int check_merge(const struct bloom_storage *storage, const struct bloom_storage *other)
 {
-	struct intake intake = { .table = storage->state };
-	u64 scratch = DIV_ROUND_UP(2 * intake.table->slots.buckets, sizeof(u64));
+	struct import import = { .table = storage->state };
+	u64 scratch = DIV_ROUND_UP(2 * import.table->slots.buckets, sizeof(u64));
 	atomic64_t *taken = bloom_env_alloc_scratch(storage->env, scratch);
 	s64 keys;
 	int err;
 
 	if (IS_ERR(taken))
 		return PTR_ERR(taken);
-	intake.taken = (u8 *)taken;
-	err = take_in_table(&intake, other);
+	import.taken = (u8 *)taken;
+	err = import_table(&import, other);
 	bloom_env_free_scratch(storage->env, taken, scratch);
-	if (err || !intake.added)
+	if (err || !import.added)
 		return err;
 	keys = count_keys(storage, storage->plan.words);
 	if (keys < 0)
 		return keys;
-	keys += intake.added;
+	keys += import.added;
 	return rate_with(&storage->spec, keys) > storage->spec.fp_rate ? -ENOSPC : 0;
 }
 
@@ -404,15 +404,15 @@ static u32 ticks_to_ours(const struct bloom_storage *storage, const struct bloom
 
 static int slots_merge(struct bloom_storage *storage, const struct bloom_storage *other)
 {
-	struct intake intake = { .table = storage->state };
-	int err = rehearse_merge(storage, other);
+	struct import import = { .table = storage->state };
+	int err = check_merge(storage, other);
 
 	if (err)
 		return err;
-	note_use(intake.table);
+	note_use(import.table);
 	if (storage->spec.window_ns)
-		intake.ticks = ticks_to_ours(storage, other);
-	return take_in_table(&intake, other);
+		import.ticks = ticks_to_ours(storage, other);
+	return import_table(&import, other);
 }
 
 static ssize_t slots_export(struct bloom_storage *storage, u64 first, __le64 *words, size_t count)
@@ -428,24 +428,24 @@ static ssize_t slots_export(struct bloom_storage *storage, u64 first, __le64 *wo
 static ssize_t slots_import(struct bloom_storage *storage, u64 first, const __le64 *words,
 			    size_t count)
 {
-	struct intake intake = { .table = storage->state, .in_place = true };
-	const struct bloom_slots *slots = &intake.table->slots;
+	struct import import = { .table = storage->state, .in_place = true };
+	const struct bloom_slots *slots = &import.table->slots;
 	u32 now = bloom_tick_now(slots);
 	int err = 0;
 	size_t i;
 
-	note_use(intake.table);
+	note_use(import.table);
 	for (i = 0; i < count && !err; i++) {
 		u64 word = le64_to_cpu(words[i]);
 		int age = slots->timed ? bloom_ticks_since(bloom_tick_of(word), now) : 0;
 
 		/*
-		 * A key that came during the save is from the future, if the clock has gone
-		 * back. Ticks wrap round, so adding its negative age makes it new.
+		 * If the clock has gone back, a key that was added during the save has a negative
+		 * age. Adding that age to its tick makes it a new key.
 		 */
-		intake.ticks = min(age, 0);
+		import.ticks = min(age, 0);
 		if (age <= BLOOM_TICKS_PER_WINDOW)
-			err = take_in_word(&intake, first + i, word);
+			err = import_word(&import, first + i, word);
 	}
 	return err ?: (ssize_t)count;
 }

@@ -313,7 +313,7 @@ void bloom_slots_init(struct bloom_slots *slots, const struct bloom_spec *spec, 
 	slots->buckets = div_u64(spec->bits, BLOOM_KEY_SLOTS * bloom_slot_bits(slots->timed));
 }
 
-struct bloom_arrival bloom_arrival_of(const struct bloom_slots *slots, u64 index, u64 value)
+struct bloom_slot_key bloom_slot_key_of(const struct bloom_slots *slots, u64 index, u64 value)
 {
 	u64 fingerprint = bloom_fingerprint_of(value, slots->timed) ?: 1;
 	u32 left = index / BLOOM_BUCKET_SLOTS, slot = index % BLOOM_BUCKET_SLOTS;
@@ -322,27 +322,27 @@ struct bloom_arrival bloom_arrival_of(const struct bloom_slots *slots, u64 index
 		left = (left - bloom_bucket_distance(slots, fingerprint)) % slots->buckets;
 		slot += BLOOM_BUCKET_SLOTS;
 	}
-	return (struct bloom_arrival){
+	return (struct bloom_slot_key){
 		bloom_place_from(slots, left, fingerprint), bloom_tick_of(value), slot
 	};
 }
 
-u32 bloom_slots_admit(struct bloom_slots *slots, const struct bloom_arrival *arrival,
-		      bool in_place)
+u32 bloom_slots_import_key(struct bloom_slots *slots, const struct bloom_slot_key *key,
+			   bool in_place)
 {
-	const struct bloom_place *place = &arrival->place;
+	const struct bloom_place *place = &key->place;
 	struct view view = { .timed = slots->timed };
 
-	if (in_place && !find(slots, place, &view) && !value_of(&view, arrival->slot) &&
-	    replace(slots, place, &view, arrival->slot,
-		    stamped(place->fingerprint, arrival->tick, view.timed)) &&
+	if (in_place && !find(slots, place, &view) && !value_of(&view, key->slot) &&
+	    replace(slots, place, &view, key->slot,
+		    stamped(place->fingerprint, key->tick, view.timed)) &&
 	    !empty_a_twin(slots, place))
 		return 0;
-	return add(slots, place, &view, true, &arrival->tick);
+	return add(slots, place, &view, true, &key->tick);
 }
 
-int bloom_slots_rehearse(const struct bloom_slots *slots, const struct bloom_place *place,
-			 u8 *taken)
+int bloom_slots_dry_run(const struct bloom_slots *slots, const struct bloom_place *place,
+			u8 *taken)
 {
 	struct view view = { .timed = slots->timed };
 	int left, right;

@@ -34,7 +34,7 @@
  * @timed: it has a window
  * @refresh: test-and-add restarts the life of a key that is present
  * @first_tick: the tick that began at @epoch
- * @epoch: by the host's clock. These two change only while the table is still empty.
+ * @epoch: a time by bloom_env_now(). It and @first_tick change only while the table is empty.
  * @tick_ns: the length of a tick
  * @env: tells the time
  */
@@ -79,7 +79,10 @@ static __always_inline u32 bloom_bucket_words(bool timed)
 	return BLOOM_BUCKET_SLOTS * bloom_slot_bits(timed) / BLOOM_WORD_BITS;
 }
 
-/* From a key's left bucket to its right one. The fingerprint alone tells, so tables can merge. */
+/*
+ * The distance from a key's left bucket to its right one. It depends on the fingerprint alone, so
+ * that a merge can work out both buckets from one slot.
+ */
 static __always_inline u32 bloom_bucket_distance(const struct bloom_slots *slots, u64 fingerprint)
 {
 	return fingerprint * slots->buckets >> bloom_fingerprint_bits(slots->timed);
@@ -122,7 +125,7 @@ static __always_inline u32 bloom_tick_at(const struct bloom_slots *slots, u64 ti
 	return (READ_ONCE(slots->first_tick) + div64_u64(time, slots->tick_ns)) & BLOOM_TICK_MASK;
 }
 
-/* 0 with no window. */
+/* Returns 0 if the table has no window. */
 static __always_inline u32 bloom_tick_now(const struct bloom_slots *slots)
 {
 	return slots->timed ? bloom_tick_at(slots, bloom_slots_time(slots)) : 0;
@@ -158,27 +161,28 @@ void bloom_slots_init(struct bloom_slots *slots, const struct bloom_spec *spec, 
 u32 bloom_slots_apply(struct bloom_slots *slots, enum bloom_op op, const struct bloom_place *place);
 
 /* A key of another table like this one, with its tick by our clock, and the slot that it had. */
-struct bloom_arrival {
+struct bloom_slot_key {
 	struct bloom_place place;
 	u32 tick;
 	u32 slot;
 };
 
-/* Of the slot that has @value, and is number @index of its table. */
-struct bloom_arrival bloom_arrival_of(const struct bloom_slots *slots, u64 index, u64 value);
+/* Returns the key that another table holds as @value in its slot number @index. */
+struct bloom_slot_key bloom_slot_key_of(const struct bloom_slots *slots, u64 index, u64 value);
 
 /*
  * Add the key, or give it this tick if that is younger than its own. With @in_place it keeps
  * its slot if it can, so that any table fits into an empty one. Returns BLOOM_SLOT_*.
  */
-u32 bloom_slots_admit(struct bloom_slots *slots, const struct bloom_arrival *arrival,
-		      bool in_place);
+u32 bloom_slots_import_key(struct bloom_slots *slots, const struct bloom_slot_key *key,
+			   bool in_place);
 
 /*
- * Work out what that would do, not in place. @taken has a byte for each bucket, which counts
- * the slots that earlier calls would fill. Returns 1 for a new key, 0, or -ENOSPC.
+ * Work out whether bloom_slots_import_key() would find a slot, without writing one. @taken has a
+ * byte for each bucket, which counts the slots that earlier calls would have filled. Returns 1
+ * for a new key, 0 for one that is present, or -ENOSPC.
  */
-int bloom_slots_rehearse(const struct bloom_slots *slots, const struct bloom_place *place,
-			 u8 *taken);
+int bloom_slots_dry_run(const struct bloom_slots *slots, const struct bloom_place *place,
+			u8 *taken);
 
 #endif

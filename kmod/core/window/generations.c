@@ -15,7 +15,7 @@ void bloom_generations_init(struct bloom_generations *set, const struct bloom_sp
 
 	atomic_set(&set->state, BLOOM_STATE(0, BLOOM_READY));
 	bloom_generations_set_refresh(set, spec->flags & BLOOM_SPEC_F_REFRESH);
-	set->limit = spec->capacity + bloom_generation_slack(spec->capacity);
+	set->limit = spec->capacity + bloom_count_slack(spec->capacity);
 	set->geometry = *geometry;
 	for (i = 0; i < BLOOM_GENERATIONS; i++)
 		set->words[i] = words + (size_t)i * bloom_geometry_words(geometry);
@@ -76,7 +76,7 @@ static u32 add(struct bloom_generations *set, int state, u64 hash)
 		outcome = BLOOM_GEN_FULL(generation);
 		if (bloom_generations_rotate(set, state))
 			outcome |= BLOOM_GEN_ROTATED;
-		/* It is full, and its successor is not wiped yet. */
+		/* This generation is full, and the spare has not been wiped yet. */
 		if (BLOOM_GENERATION(read_state(set)) == generation)
 			return outcome | (holds(set, generation, hash) ? BLOOM_GEN_PRESENT :
 									 BLOOM_GEN_OVERLOADED);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Bits that forget: three arrays take turns as the current generation, the old
- * one, and a wiped spare. docs/design.md states the protocol.
+ * Bits that forget. Three arrays rotate through the roles of current generation, old generation
+ * and wiped spare. docs/design.md states the protocol.
  */
 #ifndef BLOOM_WINDOW_GENERATIONS_H
 #define BLOOM_WINDOW_GENERATIONS_H
@@ -32,13 +32,13 @@ enum bloom_phase {
 
 /**
  * struct bloom_generations - the three arrays
- * @state: see BLOOM_STATE(). Anyone may take it from ready to settling, and
- *	only whoever settles the rotation from there on.
+ * @state: see BLOOM_STATE(). Any caller may take it from ready to settling. Only the worker
+ *	moves it through the other phases.
  * @refresh: test-and-add restarts the life of a key that is present
  * @limit: a generation with more @keys than this is full
- * @geometry: of each generation
+ * @geometry: the shape of each generation
  * @words: the generations' bits
- * @keys: distinct keys in each generation, within bloom_generation_slack()
+ * @keys: distinct keys in each generation, within bloom_count_slack()
  */
 struct bloom_generations {
 	atomic_t state;

@@ -1,23 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Bits with a window: the generations of bits/generations.c, and what keeps them turning.
- * The worker rotates them when a window has passed, and any caller does when the current one
- * is full. The worker then waits for earlier callers, and wipes the spare generation.
- * A window with no keys needs no worker until the next key comes.
+ * Bits with a window. The worker rotates the generations of generations.c when a window has
+ * passed, and any caller does so when the current one is full. The worker then waits for earlier
+ * callers, and wipes the spare generation. An empty window needs no worker.
  */
 #include "core/bits/fill.h"
 #include "generations.h"
 
-/* Cache misses are most of a packet's time, so a line fewer is worth this much more memory. */
+/* Cache misses take most of a packet's time, so spend this much more memory to save one. */
 #define SPARE_PERCENT	35
 
 /* Wiping one of a key's lines costs about as much as wiping this many words in a row. */
 #define WORDS_PER_VISIT	32
 
 /*
- * The mapped state is one word: twice the number of rotations, less one from each rotation
- * until the retired generation has been wiped. It is raised a moment after a rotation, but before
- * the wipe, and again before the next rotation can come.
+ * The mapped state is one word. It goes up by one just after each rotation, before the retired
+ * generation is wiped, and by one more after the wipe, before the next rotation can come. So it
+ * is odd while a wipe is due or under way.
  */
 #define MAPPED_ROTATIONS(word)	(((word) + 1) >> 1)
 #define MAPPED_IS_WIPING(word)	((word) & 1)
@@ -48,17 +47,17 @@ struct generation {
 /**
  * struct window - the state of a window of bits
  * @set: the generations
- * @generations: more about each
+ * @generations: the state of each generation besides its bits
  * @inserts_per_report: for bloom_count_insert()
  * @log_words: the length of each log
  * @cpu: per-CPU counters
- * @storage: those that this is the state of
+ * @storage: the storage that owns this state
  * @delay: how late the current generation's window began; the worker's own
  * @lag: the greatest sum of the two delays in a generation's life
- * @rotations: counted by the maker of each
- * @early_rotations: likewise
+ * @rotations: how many rotations there have been
+ * @early_rotations: how many of those a caller made because a generation was full
  * @full_early: generations that filled up within their window
- * @full_late: those that did so only after it, when they should have been retired
+ * @full_late: generations that filled up after their window, when they were due to retire
  * @import_expiry: when the keys in each array of a saved window are to go, or 0 if they
  *	have gone. Under the filter's lock.
  */
@@ -80,8 +79,8 @@ struct window {
 
 static int window_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 {
-	struct bloom_duty duty = {
-		bloom_generation_most_keys, 2 * bloom_key_tries(&spec->key), SPARE_PERCENT
+	struct bloom_usage usage = {
+		bloom_most_keys, 2 * bloom_key_tries(&spec->key), SPARE_PERCENT
 	};
 	int err;
 
@@ -89,12 +88,12 @@ static int window_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 		return bloom_refuse(&plan->flaw, -ERANGE, bloom_key_tries(&spec->key) > 1 ?
 				    "`window` is out of range; with `key net`, give 10ms to 24h" :
 				    "`window` is out of range; bits take 10ms to 24h, and `kind slots` 50us to 30d");
-	err = bloom_size(spec, &duty, &plan->geometry, &plan->flaw);
+	err = bloom_size(spec, &usage, &plan->geometry, &plan->flaw);
 	if (err)
 		return err;
 	plan->words = (u64)bloom_geometry_words(&plan->geometry) * BLOOM_GENERATIONS;
 	plan->count_words = BLOOM_GENERATIONS;
-	plan->predicted_rate = bloom_rate_at_capacity(&plan->geometry, &duty, spec->capacity);
+	plan->predicted_rate = bloom_rate_at_capacity(&plan->geometry, &usage, spec->capacity);
 	return 0;
 }
 
@@ -153,7 +152,7 @@ static void raise_mapped_state(struct window *window)
 	atomic64_add_return(1, window->storage->mapped_state);
 }
 
-/* For whoever has just made a rotation. */
+/* The caller or worker that has just made a rotation calls this. */
 static void note_rotation(struct window *window)
 {
 	open_generation(window, current_generation(window));
@@ -176,7 +175,7 @@ static void note_full(struct window *window, u32 generation)
 /* The worker may be asleep, for lack of keys. */
 static void mark_used(struct window *window, u32 generation)
 {
-	/* Pairs with the barrier in window_tend(), which then sees when the generation is due. */
+	/* Pairs with the barrier in window_maintain(), which then sees the due time. */
 	smp_wmb();
 	WRITE_ONCE(window->generations[generation].used, true);
 	bloom_env_kick(window->storage->env);
@@ -239,7 +238,7 @@ static bool holds_mapped(const struct bloom_generations *set, u64 word, u64 hash
 	       (!MAPPED_IS_WIPING(word) && holds(set, bloom_generation_after(generation), hash));
 }
 
-/* No wipe waits for a process, so it looks again if one may have begun during its test. */
+/* A wipe does not wait for processes, so test again if one may have begun during the test. */
 static bool window_test_mapped(const struct bloom_storage *storage, u64 hash)
 {
 	const struct window *window = storage->state;
@@ -349,7 +348,7 @@ static void settle(struct window *window)
 	bloom_generations_next_phase(&window->set);
 }
 
-static u64 window_tend(struct bloom_storage *storage)
+static u64 window_maintain(struct bloom_storage *storage)
 {
 	struct window *window = storage->state;
 	int state = atomic_read(&window->set.state);
@@ -381,7 +380,7 @@ static void window_stop(struct bloom_storage *storage)
 
 	if (window->generations[0].log)
 		bloom_env_free_words(storage->env, window->generations[0].log,
-				      BLOOM_GENERATIONS * window->log_words);
+				     BLOOM_GENERATIONS * window->log_words);
 	free_percpu(window->cpu);
 	kfree(window);
 }
@@ -394,7 +393,7 @@ static int start_logs(struct window *window)
 
 	window->log_words = bloom_geometry_words(geometry) / WORDS_PER_VISIT / geometry->visits + 1;
 	logs = bloom_env_alloc_words(window->storage->env,
-				      BLOOM_GENERATIONS * window->log_words);
+				     BLOOM_GENERATIONS * window->log_words);
 	if (IS_ERR(logs))
 		return PTR_ERR(logs);
 	for (i = 0; i < BLOOM_GENERATIONS; i++)
@@ -467,7 +466,7 @@ static struct bloom_clock window_read_clock(const struct bloom_storage *storage)
 	u64 length = length_of(window), left = length;
 
 	if (BLOOM_PHASE(state) == BLOOM_READY && !is_empty(window, BLOOM_GENERATION(state))) {
-		/* As in window_tend(). */
+		/* As in window_maintain(). */
 		smp_rmb();
 		left = min(excess(due_at(window, BLOOM_GENERATION(state)), now_of(window)), length);
 	}
@@ -528,10 +527,10 @@ static int window_set_clock(struct bloom_storage *storage, struct bloom_clock cl
 	return 0;
 }
 
-/* The generation that goes when the keys of the saved array @source should, or -1 if they have. */
+/* Returns the generation that expires with the saved array @source, or -1 if that has expired. */
 static int import_target(const struct window *window, u32 source)
 {
-	/* As for any caller: the generations that this names are seen wiped. */
+	/* The acquire is as in read_state(): we see the generations that it names wiped. */
 	u32 target = BLOOM_GENERATION(atomic_read_acquire(&window->set.state));
 	u64 expiry = window->import_expiry[source];
 
@@ -562,7 +561,7 @@ static void import_bits(struct window *window, u32 source, u32 first, const __le
 
 static void import_count(struct window *window, u32 source, u64 keys)
 {
-	u64 most = bloom_generation_most_keys(window->storage->spec.capacity);
+	u64 most = bloom_most_keys(window->storage->spec.capacity);
 	int target = import_target(window, source);
 
 	if (target >= 0 && is_used(window, target))
@@ -595,7 +594,7 @@ const struct bloom_kind_ops bloom_window_ops = {
 	.apply = window_apply,
 	.apply_chunk = window_apply_chunk,
 	.test_mapped = window_test_mapped,
-	.tend = window_tend,
+	.maintain = window_maintain,
 	.describe = window_describe,
 	.clear = window_clear,
 	.export = window_export,
