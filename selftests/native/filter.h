@@ -6,6 +6,7 @@
 #include "kmod/core/bits/batch.h"
 #include "kmod/core/growing/levels.h"
 #include "kmod/core/slots/table.h"
+#include "kmod/core/window/generations.h"
 #include "tools/lib/env.h"
 
 /* Its seed is made from @seed, and its clock stands at 0. Aborts on a bad spec. */
