@@ -84,7 +84,7 @@ void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *t
 		     list + 1);
 }
 
-/* The first option that asks for something else than @spec has, or NULL. */
+/* The first option that contradicts @spec, or NULL. */
 static const char *option_at_odds(const struct bloom_spec *spec, const struct kbloom_definition *wanted,
 				  bool key_given)
 {

@@ -11,7 +11,7 @@ const char *key_differences(const struct bloom_key_spec *ours, const struct bloo
 void require_swappable(const struct bloom_spec *ours, const struct bloom_spec *theirs);
 void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *theirs);
 
-/* The file at @path has @spec. Only what the options gave of @wanted counts. */
+/* Exit if an option that the user gave in @wanted contradicts @spec, that of the file at @path. */
 void require_as_defined(const char *path, const struct bloom_spec *spec,
 			const struct kbloom_definition *wanted, bool key_given);
 

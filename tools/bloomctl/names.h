@@ -17,7 +17,7 @@ int descriptor_in(const char *name);
 
 /* @name may also be /dev/fd/N, a descriptor that this process was given. */
 struct kbloom *name_open(const char *name);
-/* For commands that take a file too: if there is only a file of that name, it says how to use that. */
+/* For commands that also take files. If only a file has that name, the error says how to use it. */
 struct kbloom *name_open_or_hint(const char *name);
 /* NULL if there is no such filter. */
 struct kbloom *name_find(const char *name);

@@ -23,8 +23,8 @@ static struct {
 	enum bloom_key_type type;
 	__u64 held;
 
-	__u64 lines_left_out;	/* by --except, now and when the old list was loaded */
-	__s64 keys_excepted;	/* that the old filter holds, less those that --except made of them */
+	__u64 lines_left_out;	/* lines that --except removed from the old list too */
+	__s64 keys_excepted;	/* the old filter's keys that a new --except takes away */
 	__u64 pieces;		/* the keys that a line gained when --except split its prefixes */
 	__u64 keys_covered;	/* old ones that now lie within a wider prefix */
 

@@ -11,7 +11,7 @@ void defer_signals(void);
 void allow_signals(void);
 
 bool signal_waits(void);
-/* Whether another came a second or more after the one that waits. */
+/* Whether the user sent another signal a second or more after the one that waits. */
 bool user_is_impatient(void);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <kbloom.h>
 
-/* "-" is a standard stream for these three. @where is KBLOOM_KERNEL or PRIVATE. */
+/* In these three, the path "-" means standard input or output. @where is KBLOOM_KERNEL or PRIVATE. */
 struct kbloom *load_snapshot(const char *path, unsigned int where);
 void save_snapshot(struct kbloom *filter, const char *path);
 /* Damage exits with 1. */

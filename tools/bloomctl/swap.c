@@ -14,7 +14,7 @@
 
 #define TRIES 100
 
-/* Whether packets may meet it. .users leaves out BPF programs, and is 0 while rules are reloaded. */
+/* Whether packets may meet the filter. .users leaves out BPF programs, and is 0 while rules are reloaded. */
 static bool is_live(const struct bloom_info *info)
 {
 	return info->users || info->state & BLOOM_STATE_F_FOUND_BY_ID ||

@@ -25,7 +25,7 @@ struct kbloom {
 	const struct kbloom_back_end *back_end;
 };
 
-/* Exactly as the spec says: unlike kbloom_create_like(), as large as a growing filter had grown. */
+/* Unlike kbloom_create_like(), this keeps the size to which a growing filter had grown. */
 int kbloom_create_exact(const struct bloom_spec *spec, unsigned int flags, struct kbloom **filter);
 /* As BLOOM_IOC_PLAN, with no module. */
 int kbloom_plan_spec(const struct bloom_spec *spec, struct bloom_info *plan);

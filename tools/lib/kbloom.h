@@ -43,7 +43,7 @@ enum kbloom_hash {
 
 /**
  * struct kbloom_definition - the filter that you want; all zero is a good one
- * @capacity: distinct keys, or with a window those in one. A growing filter needs none.
+ * @capacity: how many distinct keys it holds, in all or in one window. A growing filter needs none.
  * @rate: false positives, from 1e-9 to 0.5; 0 for 1e-9
  * @window_ns: forget keys after this time; 0 for never
  * @bits: size the filter by its bits and @hashes instead of by @rate
@@ -87,7 +87,7 @@ const char *kbloom_flaw(const struct kbloom_definition *definition);
 int kbloom_create(const struct kbloom_definition *definition, unsigned int flags,
 		  struct kbloom **filter);
 
-/* The same from the complete spec in a &struct bloom_info, to make an empty twin. */
+/* Create an empty twin of a filter, from the spec in its &struct bloom_info. */
 int kbloom_create_like(const struct bloom_spec *spec, unsigned int flags, struct kbloom **filter);
 
 /* A new filter with the definition and the keys of @filter. */

@@ -66,7 +66,7 @@ static int kernel_batch(struct kbloom *handle, enum bloom_op op, struct kbloom_k
 	return err;
 }
 
-/* Also for a test that found no view, or one that was out of date. */
+/* This serves every change, and any test whose mapping is missing or out of date. */
 static noinline int apply_slowly(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
 {
 	struct kbloom_keys keys = { .data = key, .width = len, .count = 1 };
@@ -91,7 +91,7 @@ static int kernel_info(struct kbloom *handle, struct bloom_info *info)
 	size_t size = whole.size;
 	int err = call(fd_of(handle), BLOOM_IOC_INFO, &whole);
 
-	/* What the module does not know of reads as zero. */
+	/* Members that the module does not know stay zero. */
 	if (!err)
 		memcpy(info, &whole, size);
 	return err;

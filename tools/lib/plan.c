@@ -6,7 +6,7 @@
 /* A growing filter's capacity, if none is given. */
 #define FIRST_CAPACITY	100000
 
-/* A value that is out of range stays so, for the planner to refuse. */
+/* A value that is out of range gives a result that is too, so the planner refuses it. */
 static u64 scaled(double value, double unit, u64 most)
 {
 	if (!(value >= 0 && value * unit < most))
@@ -61,7 +61,7 @@ static int complete(const struct kbloom_definition *wanted, struct bloom_spec *s
 		return plan_as(wanted, BLOOM_KIND_GROWING, spec, flaw);
 	if (keys && keys->prefixes)
 		return plan_as(wanted, BLOOM_KIND_BITS, spec, flaw);
-	/* Bits may fit where slots are too large. If not, the limits of slots are the ones to tell. */
+	/* Bits may fit where slots are too large. If neither fits, report the limits of slots. */
 	err = plan_as(wanted, BLOOM_KIND_SLOTS, spec, flaw);
 	if (err != -EFBIG || plan_as(wanted, BLOOM_KIND_BITS, spec, &ignored))
 		return err;
@@ -116,7 +116,7 @@ int kbloom_create_like(const struct bloom_spec *spec, unsigned int flags, struct
 {
 	struct bloom_spec twin = *spec;
 
-	/* Or it would start as large as the other has grown. */
+	/* Forget the size, or the twin would start as large as the original has grown. */
 	if (bloom_kind_row(spec->kind) && bloom_kind_of(spec)->sized_by_rate) {
 		twin.bits = 0;
 		twin.hashes = 0;

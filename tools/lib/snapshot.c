@@ -170,7 +170,7 @@ static int check_header(struct kbloom_header *header, size_t len, struct kbloom_
 	if (!refused && !describes(header, &spec, &plan))
 		return kbloom_report_flaw(report, -EPROTO,
 					  "has a header that contradicts itself, or that a newer bloom wrote");
-	/* If planning so much as rounded the size, every key would map to other bits. */
+	/* The plan must match exactly: with any other size, every key would map to other bits. */
 	if (refused || !describes(header, &plan.spec, &plan))
 		return kbloom_report_flaw(report, -EPROTO,
 					  "defines a filter that this bloom cannot make; a newer one may");
@@ -233,7 +233,7 @@ static int write_exactly(const struct stream *stream, const void *data, size_t l
 	return 0;
 }
 
-/* Refuse a file of the wrong length before allocating for it. A pipe's shows only at its end. */
+/* Refuse a file of the wrong length before allocating for it. A pipe's length is known only at its end. */
 static int check_length(const struct stream *stream)
 {
 	off_t wanted = stream->report->body_bytes + sizeof(__le32), left;
@@ -273,7 +273,7 @@ static int read_body(struct stream *stream, struct kbloom *filter, void *chunk)
 		err = tell_progress(stream) ?: read_exactly(stream, chunk, range.length);
 		if (err)
 			return err;
-		/* Damage can make the filter refuse a part. Read on, so that the checksum tells. */
+		/* Damage can make the filter refuse a part. Read on, so the checksum can report that. */
 		if (filter && !refused)
 			refused = filter->back_end->transfer(filter, &range, true);
 		crc = crc32(crc, chunk, range.length);

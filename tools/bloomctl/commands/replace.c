@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * replace: a list, all or nothing. Its keys wait in a file with no name until they
- * have been counted, since the input may be a pipe.
+ * replace: a list, all or nothing. Its keys wait in the spool, a file with no name in $TMPDIR,
+ * until they have been counted, since the input may be a pipe.
  */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "lib/text/explain.h"
 #include "cli/message.h"
@@ -13,7 +17,6 @@
 #include "lib/text/units.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/input/reader.h"
-#include "bloomctl/input/spool.h"
 #include "bloomctl/names.h"
 #include "bloomctl/shrink.h"
 #include "bloomctl/inherit.h"
@@ -36,6 +39,50 @@ static struct {
 	struct kbloom *filter;	/* the new one */
 	__u8 kind;
 } list;
+
+static const char *spool_directory(void)
+{
+	const char *path = getenv("TMPDIR");
+
+	return path && *path ? path : P_tmpdir;
+}
+
+static void check_spool(bool worked)
+{
+	if (!worked)
+		fail("cannot keep the keys in %s, so nothing was changed: %s; set TMPDIR to another directory",
+		     quote(spool_directory()), strerror(errno));
+}
+
+static FILE *spool_open(void)
+{
+	FILE *spool;
+	char *path;
+	int fd;
+
+	check_spool(asprintf(&path, "%s/bloomctl-XXXXXX", spool_directory()) >= 0);
+	fd = mkostemp(path, O_CLOEXEC);
+	check_spool(fd >= 0 && !unlink(path));
+	free(path);
+	spool = fdopen(fd, "w+");
+	check_spool(spool);
+	return spool;
+}
+
+static void spool_write(FILE *spool, const void *data, size_t len)
+{
+	check_spool(fwrite(data, 1, len, spool) == len);
+}
+
+static void spool_rewind(FILE *spool)
+{
+	check_spool(!fseek(spool, 0, SEEK_SET));
+}
+
+static void spool_read(FILE *spool, void *data, size_t len)
+{
+	check_spool(fread(data, 1, len, spool) == len);
+}
 
 static __u32 width(void)
 {

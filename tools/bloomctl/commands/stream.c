@@ -149,7 +149,7 @@ static bool send_batch(struct key_batch *keys)
 	return !(stream.options->quiet && stream.selected);
 }
 
-/* Give every line up to @number that has no answer yet this one. */
+/* Print @present for each line up to @number that has no answer yet. */
 static void answer_up_to(__u64 number, bool present)
 {
 	for (; stream.answered < number; stream.answered++) {

@@ -19,7 +19,7 @@ struct exceptions {
 bool exceptions_add(struct exceptions *exceptions, const struct address_range *range);
 void exceptions_sort(struct exceptions *exceptions);
 
-/* Give @take each part of @range that is no exception, in order. Returns whether any was one. */
+/* Give @take each part of @range that is not excepted, in order. Returns whether any was cut out. */
 bool exceptions_subtract(const struct exceptions *exceptions, struct address_range range,
 			 void (*take)(const struct address_range *part, void *context),
 			 void *context);

@@ -26,13 +26,13 @@ struct lines {
 
 void lines_begin(struct lines *lines, int fd, bool zero);
 
-/* Read once, which ends the life of earlier lines. False at the end or on an error. */
+/* Read once, which invalidates the lines given so far. False at the end or on an error. */
 bool lines_fill(struct lines *lines);
 
 /* The next line. False if that takes more input, or on an error. */
 bool lines_next(struct lines *lines, struct span *line);
 
-/* Give lines again from one that is still alive, which began at @start and had this @number. */
+/* Give lines again from one that is still valid, which began at @start and had this @number. */
 void lines_rewind(struct lines *lines, const char *start, unsigned long long number);
 
 /* A cursor for lines that need none of lines_next()'s care, small enough to stay in registers. */
@@ -40,7 +40,7 @@ struct plain_lines {
 	const char *at, *end;
 };
 
-/* Only just after lines_next() gave a line, and not for records that end with NUL. */
+/* Call this only just after lines_next() gave a line, and never for records that end with NUL. */
 static inline struct plain_lines lines_begin_plain(const struct lines *lines)
 {
 	return (struct plain_lines){ lines->buffer + lines->start, lines->buffer + lines->clean };

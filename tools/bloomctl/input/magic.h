@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* pcap, in either precision and byte order; or pcapng, which could be blank lines at first. */
+/* pcap has a magic for each precision and byte order. pcapng's looks like blank lines, so read on. */
 static inline bool starts_as_capture(const char *start, size_t len)
 {
 	static const char * const magics[] = {

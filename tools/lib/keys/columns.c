@@ -27,7 +27,7 @@ struct span trim(struct span text)
 	return text;
 }
 
-/* A quote with no partner protects nothing, and one that ends a word means inches. */
+/* A quote with no partner protects nothing, and one that ends a word, as in 5", opens nothing. */
 struct span before_any(struct span line, const char *marks)
 {
 	const char *at, *end = span_end(line);

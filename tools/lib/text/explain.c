@@ -11,8 +11,8 @@
 
 const char *loaded_version(void)
 {
-	FILE *file = fopen(MODULE_DIRECTORY "/version", "re");
 	static __thread char version[32];
+	FILE *file = fopen(MODULE_DIRECTORY "/version", "re");
 
 	if (!file || fscanf(file, "%31s", version) != 1)
 		version[0] = 0;
@@ -23,8 +23,8 @@ const char *loaded_version(void)
 
 const char *old_modules(void)
 {
-	const char *version = loaded_version();
 	static __thread char text[256];
+	const char *version = loaded_version();
 
 	if (access(MODULE_DIRECTORY, F_OK) || strverscmp(version, VERSION) >= 0)
 		return NULL;
@@ -61,8 +61,8 @@ static void put_option(FILE *to, char *option, bool ends_sentence)
 
 const char *explain_definition(const struct kbloom_definition *definition)
 {
-	const char *flaw = kbloom_flaw(definition);
 	static __thread char text[512];
+	const char *flaw = kbloom_flaw(definition);
 	char *rest, *option;
 	FILE *to;
 
