@@ -13,4 +13,4 @@ build/tools/firewall/program.o: build/firewall.skel.h
 build/tools/firewall/program.o: private OBJECT_FLAGS := -Ibuild
 
 build/bloom-firewall: $(FIREWALL_OBJECTS) $(BPF_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
-	$(LINK) -lbpf
+	$(LINK) -lbpf -lmnl

@@ -17,4 +17,4 @@ build/tools/xdp/pass.o: build/pass.skel.h
 $(addprefix build/tools/xdp/,program.o failures.o pass.o): private OBJECT_FLAGS := -Ibuild
 
 build/bloom-xdp: $(XDP_OBJECTS) $(BPF_OBJECTS) $(COMMON_OBJECTS) build/libkbloom.a
-	$(LINK) -lxdp -lbpf
+	$(LINK) -lxdp -lbpf -lmnl

@@ -11,7 +11,6 @@
 #include <linux/if_arp.h>
 #include <linux/sockios.h>
 
-#include "cli/bpf/netlink.h"
 #include "cli/message.h"
 #include "device.h"
 
@@ -23,43 +22,49 @@
 /* A 10GBASE-T link takes about ten seconds to train. */
 #define CARRIER_SECONDS 20
 
-static void take_family(const struct nlmsghdr *answer, void *family)
+static int take_family(const struct nlmsghdr *reply, void *family)
 {
-	read_attribute(attributes_of(answer, GENL_HDRLEN), CTRL_ATTR_FAMILY_ID, family, sizeof(__u16));
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, reply, GENL_HDRLEN)
+		if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
+			*(__u16 *)family = mnl_attr_get_u16(attr);
+	return MNL_CB_OK;
 }
 
-static void take_features(const struct nlmsghdr *answer, void *features)
+static int take_features(const struct nlmsghdr *reply, void *features)
 {
-	read_attribute(attributes_of(answer, GENL_HDRLEN), NETDEV_A_DEV_XDP_FEATURES, features,
-		       sizeof(__u64));
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, reply, GENL_HDRLEN)
+		if (mnl_attr_get_type(attr) == NETDEV_A_DEV_XDP_FEATURES)
+			*(__u64 *)features = mnl_attr_get_u64(attr);
+	return MNL_CB_OK;
+}
+
+static void put_command(struct nlmsghdr *request, __u8 command)
+{
+	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
+
+	*header = (struct genlmsghdr){ .cmd = command, .version = 1 };
 }
 
 __u64 xdp_features(const struct device *device)
 {
-	const struct {
-		struct nlmsghdr header;
-		struct genlmsghdr generic;
-		struct nlattr attribute;
-		char name[8];
-	} which_family = {
-		{ sizeof(which_family), GENL_ID_CTRL, NLM_F_REQUEST }, { CTRL_CMD_GETFAMILY, 1 },
-		{ NLA_HDRLEN + sizeof("netdev"), CTRL_ATTR_FAMILY_NAME }, "netdev"
-	};
-	struct {
-		struct nlmsghdr header;
-		struct genlmsghdr generic;
-		struct nlattr attribute;
-		__u32 ifindex;
-	} request = {
-		{ sizeof(request), 0, NLM_F_REQUEST }, { NETDEV_CMD_DEV_GET, 1 },
-		{ NLA_HDRLEN + sizeof(__u32), NETDEV_A_DEV_IFINDEX }, device->ifindex
-	};
+	NETLINK_MESSAGE(get_family, GENL_ID_CTRL);
+	NETLINK_MESSAGE(get_device, 0);
 	__u64 features = 0;
-	int err = ask_kernel(NETLINK_GENERIC, &which_family.header, take_family, &request.header.nlmsg_type);
+	int err;
 
+	put_command(get_family, CTRL_CMD_GETFAMILY);
+	mnl_attr_put_strz(get_family, CTRL_ATTR_FAMILY_NAME, "netdev");
+	err = netlink_request(NETLINK_GENERIC, get_family, take_family, &get_device->nlmsg_type);
 	if (err && errno == ENOENT)
 		return UNKNOWN_FEATURES;
-	if (err || ask_kernel(NETLINK_GENERIC, &request.header, take_features, &features))
+
+	put_command(get_device, NETDEV_CMD_DEV_GET);
+	mnl_attr_put_u32(get_device, NETDEV_A_DEV_IFINDEX, device->ifindex);
+	if (err || netlink_request(NETLINK_GENERIC, get_device, take_features, &features))
 		fail_errno("cannot ask what %s can do in XDP", quote(device->name));
 	return features;
 }

@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/net_namespace.h>
+#include <linux/rtnetlink.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/bpf/device_list.h"
-#include "cli/bpf/netlink.h"
 #include "cli/message.h"
 #include "namespace.h"
 
@@ -27,24 +27,24 @@ __u64 this_namespace(void)
 	return namespace.st_ino;
 }
 
-static void take_id(const struct nlmsghdr *answer, void *id)
+static int take_id(const struct nlmsghdr *reply, void *id)
 {
-	read_attribute(attributes_of(answer, sizeof(struct rtgenmsg)), NETNSA_NSID, id, sizeof(int));
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, reply, sizeof(struct rtgenmsg))
+		if (mnl_attr_get_type(attr) == NETNSA_NSID)
+			*(int *)id = mnl_attr_get_u32(attr);
+	return MNL_CB_OK;
 }
 
 static int id_of(int namespace)
 {
-	const struct {
-		struct nlmsghdr header;
-		__u32 family;
-		struct nlattr attribute;
-		int fd;
-	} request = {
-		{ sizeof(request), RTM_GETNSID, NLM_F_REQUEST }, 0, { NLA_HDRLEN + sizeof(int), NETNSA_FD }, namespace
-	};
+	NETLINK_MESSAGE(request, RTM_GETNSID);
 	int id = NETNSA_NSID_NOT_ASSIGNED;
 
-	ask_kernel(NETLINK_ROUTE, &request.header, take_id, &id);
+	mnl_nlmsg_put_extra_header(request, sizeof(struct rtgenmsg));
+	mnl_attr_put_u32(request, NETNSA_FD, namespace);
+	netlink_request(NETLINK_ROUTE, request, take_id, &id);
 	return id;
 }
 

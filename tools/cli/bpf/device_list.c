@@ -1,45 +1,104 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The network devices of this namespace. */
+/* Asking the kernel about network devices, over netlink. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <linux/if_arp.h>
+#include <linux/rtnetlink.h>
 
 #include "cli/message.h"
 #include "device_list.h"
-#include "netlink.h"
 
 struct device_list {
 	struct device *devices;
 	size_t count, room;
 };
 
-static void parse_device(const struct nlmsghdr *answer, void *result)
+/* libmnl's own handler for NLMSG_DONE ignores the error of a dump that failed. */
+static int take_status(const struct nlmsghdr *reply, void *unused)
 {
-	const struct ifinfomsg *info = NLMSG_DATA(answer);
-	struct attributes all = attributes_of(answer, sizeof(*info));
-	struct attributes xdp = find_attribute(all, IFLA_XDP);
-	struct device device = {
+	errno = -*(const int *)mnl_nlmsg_get_payload(reply);
+	return errno ? MNL_CB_ERROR : MNL_CB_STOP;
+}
+
+int netlink_request(int bus, struct nlmsghdr *request, mnl_cb_t take, void *context)
+{
+	static mnl_cb_t control[] = { [NLMSG_ERROR] = take_status, [NLMSG_DONE] = take_status };
+	static struct nlmsghdr replies[4096];
+	struct mnl_socket *socket = mnl_socket_open2(bus, SOCK_CLOEXEC);
+	ssize_t ret;
+
+	if (!socket)
+		return -1;
+	request->nlmsg_flags |= NLM_F_REQUEST | NLM_F_ACK;
+	ret = mnl_socket_sendto(socket, request, request->nlmsg_len);
+	while (ret > 0 && (ret = mnl_socket_recvfrom(socket, replies, sizeof(replies))) > 0)
+		ret = mnl_cb_run2(replies, ret, 0, 0, take, context, control, ARRAY_SIZE(control));
+	mnl_socket_close(socket);
+	return ret;
+}
+
+static const struct nlattr *find_nested(const struct nlattr *nest, int type)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_nested(attr, nest)
+		if (mnl_attr_get_type(attr) == type)
+			return attr;
+	return NULL;
+}
+
+static int take_attribute(const struct nlattr *attr, void *result)
+{
+	struct device *device = result;
+	const struct nlattr *nested;
+
+	switch (mnl_attr_get_type(attr)) {
+	case IFLA_IFNAME:
+		snprintf(device->name, sizeof(device->name), "%s", mnl_attr_get_str(attr));
+		break;
+	case IFLA_LINKINFO:
+		nested = find_nested(attr, IFLA_INFO_KIND);
+		snprintf(device->kind, sizeof(device->kind), "%s", nested ? mnl_attr_get_str(nested) : "");
+		break;
+	case IFLA_LINK:
+		device->link = mnl_attr_get_u32(attr);
+		break;
+	case IFLA_LINK_NETNSID:
+		device->link_namespace = mnl_attr_get_u32(attr);
+		break;
+	case IFLA_MASTER:
+		device->master = mnl_attr_get_u32(attr);
+		break;
+	case IFLA_MTU:
+		device->mtu = mnl_attr_get_u32(attr);
+		break;
+	case IFLA_XDP:
+		nested = find_nested(attr, IFLA_XDP_DRV_PROG_ID);
+		device->native_program = nested ? mnl_attr_get_u32(nested) : 0;
+		nested = find_nested(attr, IFLA_XDP_SKB_PROG_ID);
+		device->generic_program = nested ? mnl_attr_get_u32(nested) : 0;
+		break;
+	}
+	return MNL_CB_OK;
+}
+
+static int take_device(const struct nlmsghdr *reply, void *device)
+{
+	const struct ifinfomsg *info = mnl_nlmsg_get_payload(reply);
+
+	*(struct device *)device = (struct device){
 		.ifindex = info->ifi_index,
 		.link_namespace = THIS_NAMESPACE,
 		.ethernet = info->ifi_type == ARPHRD_ETHER,
 		.up = info->ifi_flags & IFF_UP,
 		.carrier = info->ifi_flags & IFF_LOWER_UP,
 	};
-
-	read_attribute(all, IFLA_IFNAME, device.name, sizeof(device.name) - 1);
-	read_attribute(find_attribute(all, IFLA_LINKINFO), IFLA_INFO_KIND, device.kind,
-		       sizeof(device.kind) - 1);
-	read_attribute(all, IFLA_LINK, &device.link, sizeof(__u32));
-	read_attribute(all, IFLA_LINK_NETNSID, &device.link_namespace, sizeof(int));
-	read_attribute(all, IFLA_MASTER, &device.master, sizeof(__u32));
-	read_attribute(all, IFLA_MTU, &device.mtu, sizeof(__u32));
-	read_attribute(xdp, IFLA_XDP_DRV_PROG_ID, &device.native_program, sizeof(__u32));
-	read_attribute(xdp, IFLA_XDP_SKB_PROG_ID, &device.generic_program, sizeof(__u32));
-	*(struct device *)result = device;
+	return mnl_attr_parse(reply, sizeof(*info), take_attribute, device);
 }
 
-static void take_device(const struct nlmsghdr *answer, void *context)
+static int append_device(const struct nlmsghdr *reply, void *context)
 {
 	struct device_list *list = context;
 
@@ -47,21 +106,20 @@ static void take_device(const struct nlmsghdr *answer, void *context)
 		list->room = 2 * list->room + 16;
 		list->devices = reallocarray(list->devices, list->room, sizeof(*list->devices));
 		if (!list->devices)
-			fail_errno("cannot list the network devices");
+			return MNL_CB_ERROR;
 	}
-	parse_device(answer, &list->devices[list->count++]);
+	return take_device(reply, &list->devices[list->count++]);
 }
 
 struct device *list_devices(size_t *count)
 {
-	const struct {
-		struct nlmsghdr header;
-		struct ifinfomsg info;
-	} request = { { sizeof(request), RTM_GETLINK, NLM_F_REQUEST | NLM_F_DUMP } };
+	NETLINK_MESSAGE(request, RTM_GETLINK);
 	struct device_list list = {};
 
-	while (ask_kernel(NETLINK_ROUTE, &request.header, take_device, &list)) {
-		if (errno != EAGAIN)
+	request->nlmsg_flags = NLM_F_DUMP;
+	mnl_nlmsg_put_extra_header(request, sizeof(struct ifinfomsg));
+	while (netlink_request(NETLINK_ROUTE, request, append_device, &list)) {
+		if (errno != EINTR)
 			fail_errno("cannot list the network devices");
 		list.count = 0;
 	}
@@ -71,17 +129,11 @@ struct device *list_devices(size_t *count)
 
 int read_device(int namespace, __u32 ifindex, struct device *device)
 {
-	struct {
-		struct nlmsghdr header;
-		struct ifinfomsg info;
-		struct nlattr attribute;
-		int namespace;
-	} request = {
-		{ sizeof(request), RTM_GETLINK, NLM_F_REQUEST }, { .ifi_index = ifindex },
-		{ NLA_HDRLEN + sizeof(int), IFLA_TARGET_NETNSID }, namespace
-	};
+	NETLINK_MESSAGE(request, RTM_GETLINK);
+	struct ifinfomsg *info = mnl_nlmsg_put_extra_header(request, sizeof(*info));
 
-	if (namespace == THIS_NAMESPACE)
-		request.header.nlmsg_len -= request.attribute.nla_len;
-	return ask_kernel(NETLINK_ROUTE, &request.header, parse_device, device);
+	info->ifi_index = ifindex;
+	if (namespace != THIS_NAMESPACE)
+		mnl_attr_put_u32(request, IFLA_TARGET_NETNSID, namespace);
+	return netlink_request(NETLINK_ROUTE, request, take_device, device);
 }
