@@ -8,7 +8,7 @@
 #include "loader.h"
 #include "namespace.h"
 #include "pass.h"
-#include "pass.skel.h"
+#include "build/pass.skel.h"
 
 /* Run last: libxdp gives other programs 50, unless they ask for another priority. */
 #define PRIORITY 100

@@ -10,7 +10,7 @@
 #include "cli/bpf/maps.h"
 #include "cli/message.h"
 #include "anchor.h"
-#include "dedup.skel.h"
+#include "build/dedup.skel.h"
 #include "loader.h"
 #include "program.h"
 

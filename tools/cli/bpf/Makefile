@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# What the tools that load BPF programs share. The top Makefile includes this.
+# How the tools' BPF programs are built. The top Makefile includes this.
 
-build/hold.bpf.o: tools/cli/bpf/hold.bpf.c $(KFUNCS) $(UAPI) | build
-	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -c -o $@ $<
+BPF_FOLDERS := tools/cli/bpf tools/firewall tools/xdp
+BPF_PROGRAMS := $(patsubst %.bpf.c,build/%,$(notdir $(wildcard $(BPF_FOLDERS:=/*.bpf.c))))
+vpath %.bpf.c $(BPF_FOLDERS)
 
-build/hold.skel.h: build/hold.bpf.o
+$(BPF_PROGRAMS:=.bpf.o): build/%.bpf.o: %.bpf.c | build
+	$(CLANG) $(BPF_FLAGS) -fdebug-compilation-dir=. -MD -MP -c -o $@ $<
+
+-include $(BPF_PROGRAMS:=.bpf.d)
+
+$(BPF_PROGRAMS:=.skel.h): %.skel.h: %.bpf.o
 	$(BPFTOOL) gen skeleton $< >$@
 
 build/tools/cli/bpf/hold.o: build/hold.skel.h
-build/tools/cli/bpf/hold.o: private OBJECT_FLAGS := -Ibuild

@@ -9,7 +9,7 @@
 
 #include "cli/message.h"
 #include "hold.h"
-#include "hold.skel.h"
+#include "build/hold.skel.h"
 #include "hold_tag.h"
 #include "maps.h"
 
