@@ -6,7 +6,7 @@
 #include <kbloom.h>
 #include <stdio.h>
 
-#include "backlog.h"
+#include "reorder.h"
 #include "capture.h"
 
 /* A live input's packets are held for this much waiting, in case earlier ones follow. */

@@ -4,7 +4,7 @@
 #define BLOOM_PCAP_FINDINGS_H
 
 #include "request.h"
-#include "sighting.h"
+#include "dissect.h"
 
 /* The delays up to 1us, 2us, 5us, 10us and so on. */
 #define DELAY_BINS	48

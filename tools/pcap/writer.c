@@ -2,7 +2,7 @@
 /* Writing records out: as they came from one capture, or joined into one from several. */
 #include <stdint.h>
 
-#include "joiner.h"
+#include "merge.h"
 #include "writer.h"
 
 struct writer start_writer(struct output *output, const struct captures *captures)

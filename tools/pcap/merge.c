@@ -6,7 +6,7 @@
 
 #include "cli/message.h"
 #include "byte_order.h"
-#include "joiner.h"
+#include "merge.h"
 #include "links.h"
 
 #define NANOSECONDS	9

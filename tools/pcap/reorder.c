@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/message.h"
-#include "backlog.h"
+#include "reorder.h"
 
 #define BACKLOG_BYTES	(16 << 20)
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "sighting.h"
+#include "dissect.h"
 
 /* Headers may lie at any alignment, so fields are read as bytes. */
 #define IPV4(field)	offsetof(struct iphdr, field)
