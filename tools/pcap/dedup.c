@@ -6,8 +6,8 @@
 
 #include "cli/message.h"
 #include "commands.h"
+#include "dissect.h"
 #include "replay.h"
-#include "tunnels.h"
 #include "writer.h"
 
 enum { KEPT, DROPPED };

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/message.h"
+#include "lib/text/spelling.h"
 #include "dissect.h"
 
 /* Headers may lie at any alignment, so fields are read as bytes. */
@@ -181,4 +183,15 @@ __u16 ignore_flag(enum field field)
 	};
 
 	return flags[field];
+}
+
+void warn_of_tunnels(const struct tunnel_counts *counts, __u64 packets, const struct bloom_key_spec *key)
+{
+	if (counts->whole && !key_traits(key)->inner)
+		notice("warning: %llu of the %llu packets are in tunnels, whose headers hide copies; %s",
+		       counts->whole, packets,
+		       key->type == BLOOM_KEY_PAYLOAD ? "try --key packet --inner" : "add --inner");
+	if (counts->fragmented)
+		notice("warning: %llu tunnel packets are fragmented, and --inner cannot find the copies in them; raise the MTU of the tunnel's path",
+		       counts->fragmented);
 }

@@ -3,7 +3,7 @@
 #ifndef BLOOM_PCAP_SIGHTING_H
 #define BLOOM_PCAP_SIGHTING_H
 
-#include "tunnels.h"
+#include <kbloom.h>
 
 /* What a key may leave out: what any hop changes, then what a NAT does, then what a firewall may. */
 enum field {
@@ -46,6 +46,11 @@ struct sighting {
 	bool ipv6, control, needed, numbered, syn, reset;
 };
 
+/* The packets in tunnels that --inner opens, and those that it cannot since they are fragmented. */
+struct tunnel_counts {
+	__u64 whole, fragmented;
+};
+
 /* Describe the frame's packet and the innermost one, and count any tunnel. */
 void sight(const struct kbloom_frame *frame, __u32 source, struct sighting *outer,
 	   struct sighting *inner, struct tunnel_counts *tunnels);
@@ -56,4 +61,15 @@ const char *field_name(enum field field, const struct sighting *sighting);
 /* The BLOOM_IGNORE_* for a field from FIRST_FIREWALL_FIELD on. */
 __u16 ignore_flag(enum field field);
 
+/* @innermost is as kbloom_find_packet() gives it. */
+static inline void count_tunnels(struct tunnel_counts *counts, const struct kbloom_packet *innermost)
+{
+	counts->whole += !!innermost->tunnels;
+	counts->fragmented += innermost->fragmented_tunnel;
+}
+
+/* Warn if @key takes the headers of tunnels for part of their packets. */
+void warn_of_tunnels(const struct tunnel_counts *counts, __u64 packets, const struct bloom_key_spec *key);
+
 #endif
+
