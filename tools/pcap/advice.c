@@ -10,7 +10,7 @@
 #define HEADROOM	2
 #define LEAST_CAPACITY	1000
 
-/* Copies in under one packet of this many are no mirror's: traceroute, for one, makes a few. */
+/* A mirror copies more than one packet in this many. Programs like traceroute make fewer. */
 #define FEWEST_COPIES	100
 
 __u64 all_copies(const struct study *study, const struct evidence *evidence)
@@ -23,7 +23,7 @@ __u64 all_copies(const struct study *study, const struct evidence *evidence)
 	return most;
 }
 
-/* A looser key also takes more packets that only look alike, so it must find clearly more. */
+/* A looser key also drops more packets that only look alike, so it must find clearly more copies. */
 static const struct evidence *best_key(const struct study *study)
 {
 	const struct evidence *best = study->evidence, *other;
@@ -87,8 +87,9 @@ static bool takes_retransmissions(const struct request *request, const struct ev
 }
 
 /*
- * A live window that is longer than the chosen one holds no more keys than so many short
- * windows do, nor than any longer window that was studied. A looser key has no more either.
+ * The live window may be longer than the chosen one. It holds at most the keys of the short
+ * windows that cover it, and at most those of any longer window that was studied. These bounds
+ * hold for a looser key too.
  */
 static __u64 peak_keys(const struct study *study, int chosen)
 {

@@ -15,11 +15,11 @@ enum verdict {
 /**
  * struct advice - what to do about a capture's copies
  * @verdict: whether a filter is recommended, or why not
- * @evidence: of the best key
+ * @evidence: what the study found for the best key
  * @key: that key, with no more fields ignored than its copies need
- * @copies: that it has in the longest window
- * @left: those that the recommended window passes to spare retransmissions
- * @meant: repeats that the window takes although the sender meant them, at the least
+ * @copies: how many copies that key finds in the longest window
+ * @left: the copies that pass because the window is kept short to spare retransmissions
+ * @meant: a lower bound on the repeats that the window drops although the sender meant them
  * @command: the 'bloomctl create' to run, if one is recommended
  */
 struct advice {

@@ -99,7 +99,7 @@ bool swap_block(__u8 *block, const struct record *record)
 	case BLOCK_SIMPLE_PACKET:
 		return swap_fields(&cursor, "4", end);
 	case BLOCK_NAMES:
-		/* The names are a list like that of the options, which follows. */
+		/* The list of names has the same format as the list of options that follows it. */
 		if (!swap_options(&cursor, type))
 			return false;
 		layout = "";

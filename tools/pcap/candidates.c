@@ -28,7 +28,7 @@ static struct bloom_key_spec packet_key(struct bloom_key_spec key, bool inner, b
 	}
 }
 
-/* The second has another seed, so that the truth does not share the filter's collisions. */
+/* The second hash has another seed, so that the exact set does not share the filter's collisions. */
 static struct kbloom *create_hasher(const struct bloom_spec *spec, struct bloom_key_spec key,
 				    bool second)
 {
@@ -85,7 +85,7 @@ void start_candidates(struct candidates *candidates, struct study *study,
 		if (across_nat && loosenings[i].across_nat)
 			continue;
 		key.ignore |= loosenings[i].ignore;
-		/* This one judges no filter, so a single hash is exact enough. */
+		/* No filter is checked against this candidate, so a single hash is exact enough. */
 		set_key(add_candidate(candidates, horizon_ns), spec, key, false);
 	}
 }

@@ -5,10 +5,10 @@
 
 #include "repeats.h"
 
-/* What a candidate keeps for a key. */
+/* A candidate keeps one of these for each key. */
 struct history {
-	struct lineage lineage;
-	__u64 began[];		/* for each trial, in the first candidate only */
+	struct arrivals arrivals;
+	__u64 began[];		/* see try_key(); only the first candidate has one for each trial */
 };
 
 struct candidate {
@@ -18,13 +18,13 @@ struct candidate {
 	struct repeats repeats;
 };
 
-/* In the order of the study's evidence, which also has their number. */
+/* The candidates are in the order of &study.evidence, and &study.candidates counts them. */
 struct candidates {
 	struct study *study;
 	struct candidate all[MAX_CANDIDATES];
 };
 
-/* @spec is that of the trials' filters, which take the first candidate's first hash. */
+/* @spec defines the trials' filters, whose keys are the first hash of the first candidate. */
 void start_candidates(struct candidates *candidates, struct study *study,
 		      const struct bloom_spec *spec, __u64 horizon_ns);
 

@@ -75,7 +75,7 @@ void open_capture(struct capture *capture, const char *path)
 enum stepped step_capture(struct capture *capture)
 {
 	struct input *input = &capture->input;
-	/* A file stops at once, or the start of each one that awaits its turn would follow. */
+	/* After a signal a file ends at once, or the buffered start of each waiting file would be written. */
 	enum stepped stepped = !input->is_live && stopping_signal() ? STEPPED_TO_END : read_record(capture);
 
 	if (stepped == STEPPED_INTO_DAMAGE)

@@ -6,7 +6,7 @@
 #include "input.h"
 #include "parser.h"
 
-struct held;
+struct buffered;
 
 struct capture {
 	struct input input;
@@ -14,16 +14,16 @@ struct capture {
 	struct record header;	/* a copy of its first record */
 	struct record next;	/* lasts until the next step */
 	__u64 packets;
-	/* These are for the merge. */
+	/* captures.c uses the rest to merge several files. */
 	__s64 first_ns, last_ns;
-	int vantage;		/* counts from 1, once it has had a packet */
-	struct held *packet;	/* the one that next_packet() last gave */
-	__s64 time_ns;		/* and its time */
+	int tap;		/* counts from 1, once it has had a packet */
+	struct buffered *packet;	/* the one that next_packet() last gave */
+	__s64 time_ns;		/* that packet's time */
 };
 
 enum stepped { STEPPED_ON, STEPPED_NOWHERE_YET, STEPPED_TO_END, STEPPED_INTO_DAMAGE };
 
-/* The capture is then at its header. Exits if it cannot be used. */
+/* Open a capture and read its header, or exit if it cannot be used. */
 void open_capture(struct capture *capture, const char *path);
 
 /* Go to the next record, without waiting. Damage is reported, and ends the capture. */

@@ -8,7 +8,7 @@
 #include "captures.h"
 #include "links.h"
 
-/* Records with no time go at once. On a tie the files go in the order given. */
+/* Records with no time come first. On a tie, the file that was named first wins. */
 static bool is_earlier(const struct capture *a, const struct capture *b)
 {
 	__s64 first = a->next.timed ? a->next.time_ns : -1, second = b->next.timed ? b->next.time_ns : -1;
@@ -36,7 +36,7 @@ struct captures open_captures(char **paths, int count)
 	struct captures captures = {
 		.all = allocate(count, sizeof(*captures.all)),
 		.heap = allocate(count, sizeof(*captures.heap)),
-		.free_vantages = allocate(count, sizeof(*captures.free_vantages)),
+		.free_taps = allocate(count, sizeof(*captures.free_taps)),
 		.count = count,
 		.left = count,
 	};
@@ -65,7 +65,7 @@ static void step_earliest(struct captures *captures)
 	if (stepped != STEPPED_ON) {
 		captures->damaged |= stepped == STEPPED_INTO_DAMAGE;
 		if (capture->last_ns - capture->first_ns > (__s64)captures->copy_delay_ns)
-			captures->free_vantages[captures->free_count++] = capture->vantage;
+			captures->free_taps[captures->free_count++] = capture->tap;
 		captures->heap[0] = captures->heap[--captures->left];
 	}
 	captures->must_step = false;
@@ -88,53 +88,53 @@ static void warn_of_unusable_packet(struct captures *captures, const struct capt
 	}
 }
 
-static void note_packet(struct captures *captures, struct capture *capture, struct held *held)
+static void note_packet(struct captures *captures, struct capture *capture, struct buffered *entry)
 {
-	const struct record *packet = &held->record;
+	const struct record *packet = &entry->record;
 
-	if (!capture->vantage) {
-		capture->vantage = captures->free_count ? captures->free_vantages[--captures->free_count] :
-							  ++captures->vantages;
+	if (!capture->tap) {
+		capture->tap = captures->free_count ? captures->free_taps[--captures->free_count] :
+							  ++captures->taps;
 		capture->first_ns = packet->time_ns;
 	}
 	capture->last_ns = packet->time_ns;
-	held->source = (__u32)capture->vantage << 16 | packet->interface;
-	captures->several_sources |= captures->vantages > 1 || capture->parser.interface_count > 1;
+	entry->source = (__u32)capture->tap << 16 | packet->interface;
+	captures->several_sources |= captures->taps > 1 || capture->parser.interface_count > 1;
 	captures->partial += packet->data_len < packet->wire_len;
 	warn_of_unusable_packet(captures, capture);
 }
 
-/* Read a record into the backlog, or get nearer to that. Returns false if it is full. */
+/* Read the next record, or buffer the one just read. Returns false if the buffer is full. */
 static bool read_on(struct captures *captures)
 {
 	struct capture *capture = captures->heap[0];
-	struct held *held;
+	struct buffered *entry;
 
 	if (captures->must_step) {
 		step_earliest(captures);
 		return true;
 	}
-	held = hold(&captures->backlog, &capture->next);
-	if (!held)
+	entry = buffer_record(&captures->buffer, &capture->next);
+	if (!entry)
 		return false;
-	held->capture = capture;
-	held->arrival_us = captures->waited_us;
-	if (held->record.kind == RECORD_PACKET)
-		note_packet(captures, capture, held);
+	entry->capture = capture;
+	entry->arrival_us = captures->waited_us;
+	if (entry->record.kind == RECORD_PACKET)
+		note_packet(captures, capture, entry);
 	captures->must_step = true;
 	return true;
 }
 
 const struct capture *next_packet(struct captures *captures)
 {
-	struct backlog *backlog = &captures->backlog;
-	struct held *oldest, *packet;
+	struct reorder_buffer *buffer = &captures->buffer;
+	struct buffered *oldest, *packet;
 
 	do {
-		while ((oldest = oldest_held(backlog)) && oldest->judged) {
+		while ((oldest = oldest_buffered(buffer)) && oldest->judged) {
 			if (captures->sink.take)
 				captures->sink.take(captures->sink.context, oldest);
-			let_oldest_go(backlog);
+			release_oldest(buffer);
 		}
 		if (oldest && captures->waited_us - oldest->arrival_us >= LONGEST_HOLD_US)
 			break;
@@ -142,7 +142,7 @@ const struct capture *next_packet(struct captures *captures)
 	if (!oldest)
 		return NULL;
 
-	packet = take_earliest(backlog);
+	packet = take_earliest(buffer);
 	packet->capture->packet = packet;
 	packet->capture->time_ns = packet->record.time_ns;
 	return packet->capture;

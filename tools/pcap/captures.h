@@ -9,14 +9,14 @@
 #include "reorder.h"
 #include "capture.h"
 
-/* A live input's packets are held for this much waiting, in case earlier ones follow. */
+/* We buffer a live packet until we have waited this long for input, in case an earlier one follows. */
 #define LONGEST_HOLD_US	500000
 
-/* For a command that writes the records out again. */
+/* A command that writes the records out again gives these callbacks. */
 struct record_sink {
-	/* Takes every record, in the order of its file, once next_packet() is done with it. */
-	void (*take)(void *context, const struct held *held);
-	/* A live input has nothing to read just now. */
+	/* This gets every record, in the order of its file, once next_packet() is done with it. */
+	void (*take)(void *context, const struct buffered *entry);
+	/* This is called when a live input has nothing to read. */
 	void (*pause)(void *context);
 	void *context;
 };
@@ -26,17 +26,17 @@ struct captures {
 	int count;
 	struct capture **heap;		/* those with records left, the earliest first */
 	int left;
-	bool must_step;			/* the record that the earliest is at has been taken */
-	struct backlog backlog;
+	bool must_step;			/* the earliest capture's next record has been taken */
+	struct reorder_buffer buffer;
 	struct record_sink sink;
 	__u64 waited_us;
 	/*
-	 * A vantage is a place where packets were captured. A file takes over that of one which has
-	 * ended, as in a rotated capture, unless that one lasted less than a copy may be delayed.
+	 * A tap is a place where packets were captured. A new file reuses the tap of a file that has
+	 * ended, as in a rotated capture, unless that file spanned no more than @copy_delay_ns.
 	 */
-	int vantages, *free_vantages, free_count;
+	int taps, *free_taps, free_count;
 	__u64 copy_delay_ns;
-	bool several_sources;		/* vantages, or interfaces in a section, in what has been read */
+	bool several_sources;		/* we have seen several taps or interfaces */
 	__u64 partial;			/* packets that the snap length cut short */
 	bool told_of_link_type, told_of_time;
 	bool damaged;			/* one ended in an error, which has been reported */
@@ -48,7 +48,7 @@ struct captures open_captures(char **paths, int count);
 /* The capture that has the next packet in time, which lasts until the next call; or NULL. */
 const struct capture *next_packet(struct captures *captures);
 
-/* That packet. One with no timestamp is empty, since no window can be measured from it. */
+/* The frame of that packet. It is empty if the packet has no timestamp, which a window needs. */
 struct kbloom_frame frame_of(const struct capture *capture);
 
 /* Warn if the snap length may have made packets that differ look alike to @key. */

@@ -22,15 +22,15 @@ struct dedup {
 };
 
 /* The file of copies gets only the blocks that its packets need. */
-static void take_record(void *context, const struct held *held)
+static void take_record(void *context, const struct buffered *entry)
 {
-	enum record_kind kind = held->record.kind;
+	enum record_kind kind = entry->record.kind;
 	struct dedup *dedup = context;
 
-	if (!held->is_copy)
-		write_record(&dedup->writers[KEPT], held);
-	if (dedup->writer_count > DROPPED && (kind == RECORD_PACKET ? held->is_copy : kind != RECORD_OTHER))
-		write_record(&dedup->writers[DROPPED], held);
+	if (!entry->is_copy)
+		write_record(&dedup->writers[KEPT], entry);
+	if (dedup->writer_count > DROPPED && (kind == RECORD_PACKET ? entry->is_copy : kind != RECORD_OTHER))
+		write_record(&dedup->writers[DROPPED], entry);
 }
 
 static void flush_writers(void *context)
@@ -62,7 +62,7 @@ static void start_writers(struct dedup *dedup, const struct request *request)
 	dedup->writer_count = count;
 }
 
-/* A signal is how a live capture ends, but it leaves a file half read. */
+/* A signal is how a live capture ends, but with files it leaves the work half done. */
 static bool was_cut_short(const struct captures *captures)
 {
 	int i;

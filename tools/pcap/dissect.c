@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a packet's headers say. The library finds them, so they are those that a key has. */
+/* What a packet's headers say. The library finds them, so they are the headers that keys are made of. */
 #include <linux/if_ether.h>
 #include <linux/in.h>
 #include <linux/ip.h>
@@ -37,7 +37,7 @@ static __u16 read_be16(const __u8 *bytes)
 	return bytes[0] << 8 | bytes[1];
 }
 
-/* Whole words of 32 bits; any bytes after those are left out. */
+/* This hashes whole words of 32 bits. Any bytes after those are left out. */
 static __u64 hash_words(const __u8 *bytes, __u32 len)
 {
 	__u64 sum = len;
@@ -61,7 +61,7 @@ static __u64 hash_address(const struct kbloom_packet *packet, size_t ipv4_at, si
 	return mix(mix(0, words[0]), words[1]);
 }
 
-static void describe_transport(const struct kbloom_packet *packet, struct sighting *sighting)
+static void describe_transport(const struct kbloom_packet *packet, struct packet_info *info)
 {
 	const __u8 *header = packet->data + packet->transport;
 	__u32 len = packet->later_fragment ? 0 : packet->len - MIN(packet->transport, packet->len);
@@ -69,32 +69,32 @@ static void describe_transport(const struct kbloom_packet *packet, struct sighti
 	__u32 header_len;
 
 	if (len >= 4 && (tcp || packet->protocol == IPPROTO_UDP)) {
-		sighting->fields[FIELD_SOURCE_PORT] = read_be16(header);
-		sighting->fields[FIELD_DESTINATION_PORT] = read_be16(header + 2);
+		info->fields[FIELD_SOURCE_PORT] = read_be16(header);
+		info->fields[FIELD_DESTINATION_PORT] = read_be16(header + 2);
 	}
-	sighting->needed = tcp;
+	info->reliable = tcp;
 	if (!tcp || len <= TCP_FLAGS_AT)
 		return;
 	header_len = (header[TCP_LENGTH_AT] >> 4) * 4;
-	sighting->fields[FIELD_SEQUENCE] = hash_words(header + TCP_SEQUENCE_AT, 4);
-	sighting->fields[FIELD_ACKNOWLEDGEMENT] = hash_words(header + TCP_ACK_AT, 4);
+	info->fields[FIELD_SEQUENCE] = hash_words(header + TCP_SEQUENCE_AT, 4);
+	info->fields[FIELD_ACKNOWLEDGEMENT] = hash_words(header + TCP_ACK_AT, 4);
 	if (MIN(header_len, len) > TCP_OPTIONS_AT)
-		sighting->fields[FIELD_OPTIONS] = hash_words(header + TCP_OPTIONS_AT,
-							     MIN(header_len, len) - TCP_OPTIONS_AT);
+		info->fields[FIELD_OPTIONS] = hash_words(header + TCP_OPTIONS_AT,
+							 MIN(header_len, len) - TCP_OPTIONS_AT);
 	/* The snap length may have cut the data off, and a TSO packet may give no length. */
 	data = MAX(packet->stated_len, packet->len) > packet->transport + header_len;
-	sighting->syn = header[TCP_FLAGS_AT] & TCP_SYN;
-	sighting->reset = header[TCP_FLAGS_AT] & TCP_RST;
-	sighting->control = !data || sighting->reset;
-	sighting->needed = !sighting->control || header[TCP_FLAGS_AT] & TCP_FIN_OR_SYN;
+	info->syn = header[TCP_FLAGS_AT] & TCP_SYN;
+	info->reset = header[TCP_FLAGS_AT] & TCP_RST;
+	info->control = !data || info->reset;
+	info->reliable = !info->control || header[TCP_FLAGS_AT] & TCP_FIN_OR_SYN;
 }
 
-static void describe(const struct kbloom_packet *packet, __u32 port, struct sighting *sighting)
+static void describe(const struct kbloom_packet *packet, __u32 port, struct packet_info *info)
 {
 	__u64 source = hash_address(packet, IPV4(saddr), IPV6(saddr));
 	__u64 destination = hash_address(packet, IPV4(daddr), IPV6(daddr));
 
-	*sighting = (struct sighting){
+	*info = (struct packet_info){
 		.addresses = mix(mix(0, source), destination),
 		.reply_addresses = mix(mix(0, destination), source),
 		.place = mix(0, (__u64)port << 32 | packet->place),
@@ -109,24 +109,24 @@ static void describe(const struct kbloom_packet *packet, __u32 port, struct sigh
 		.ipv6 = packet->ipv6,
 		.numbered = packet->no_payload && !packet->may_repeat,
 	};
-	describe_transport(packet, sighting);
+	describe_transport(packet, info);
 }
 
 /* Ethernet's addresses stand in for those of IP. Frames of any other link are one conversation. */
-static void describe_other(const struct kbloom_frame *frame, __u32 port, struct sighting *sighting)
+static void describe_other(const struct kbloom_frame *frame, __u32 port, struct packet_info *info)
 {
 	const __u8 *data = frame->data;
 
-	*sighting = (struct sighting){ .addresses = 1 };
+	*info = (struct packet_info){ .addresses = 1 };
 	if (frame->link_len == ETH_HLEN)
-		sighting->addresses |= hash_words(data - ETH_HLEN, 2 * ETH_ALEN);
+		info->addresses |= hash_words(data - ETH_HLEN, 2 * ETH_ALEN);
 	if ((frame->ethertype == ETH_P_8021Q || frame->ethertype == ETH_P_8021AD) && frame->len >= 2)
-		sighting->fields[FIELD_VLAN] = read_be16(data) & 0xfff;
-	sighting->place = mix(0, (__u64)port << 32 | sighting->fields[FIELD_VLAN]);
+		info->fields[FIELD_VLAN] = read_be16(data) & 0xfff;
+	info->place = mix(0, (__u64)port << 32 | info->fields[FIELD_VLAN]);
 }
 
-void sight(const struct kbloom_frame *frame, __u32 source, struct sighting *outer,
-	   struct sighting *inner, struct tunnel_counts *tunnels)
+void dissect(const struct kbloom_frame *frame, __u32 source, struct packet_info *outer,
+	     struct packet_info *inner, struct tunnel_counts *tunnels)
 {
 	struct kbloom_packet packet;
 	__u64 path;
@@ -143,7 +143,7 @@ void sight(const struct kbloom_frame *frame, __u32 source, struct sighting *oute
 	if (!packet.tunnels)
 		return;
 
-	/* A carrier's IP id and sequence number are new in each packet, so they make no other tunnel. */
+	/* The outer IP id and sequence number change with each packet, so they do not identify a tunnel. */
 	for (path = 0, i = 0; i < packet.tunnels; i++)
 		path = mix(mix(path, packet.tunnel_ids[i][0]), packet.tunnel_ids[i][1]);
 	if (!kbloom_find_packet(frame, false, &packet))
@@ -151,7 +151,7 @@ void sight(const struct kbloom_frame *frame, __u32 source, struct sighting *oute
 	inner->fields[FIELD_TUNNEL] = mix(mix(path, outer->addresses), outer->fields[FIELD_TTL]) | 1;
 }
 
-const char *field_name(enum field field, const struct sighting *sighting)
+const char *field_name(enum field field, const struct packet_info *info)
 {
 	static const char * const names[FIELDS][2] = {
 		[FIELD_TUNNEL] = { "tunnel headers", "tunnel headers" },
@@ -168,8 +168,8 @@ const char *field_name(enum field field, const struct sighting *sighting)
 		[FIELD_OPTIONS] = { "tcp.options", "tcp.options" },
 	};
 
-	return names[field][field >= FIELD_SOURCE_PORT ? sighting->protocol == IPPROTO_UDP :
-							 sighting->ipv6];
+	return names[field][field >= FIELD_SOURCE_PORT ? info->protocol == IPPROTO_UDP :
+							 info->ipv6];
 }
 
 __u16 ignore_flag(enum field field)

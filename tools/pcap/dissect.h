@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What a packet's headers say of its sender, and of the place where it was captured. */
-#ifndef BLOOM_PCAP_SIGHTING_H
-#define BLOOM_PCAP_SIGHTING_H
+#ifndef BLOOM_PCAP_DISSECT_H
+#define BLOOM_PCAP_DISSECT_H
 
 #include <kbloom.h>
 
-/* What a key may leave out: what any hop changes, then what a NAT does, then what a firewall may. */
+/* A key may leave out these fields. Any hop changes the first, a NAT the next, a firewall the last. */
 enum field {
 	FIELD_TUNNEL,
 	FIELD_VLAN,
@@ -25,25 +25,25 @@ enum field {
 };
 
 /**
- * struct sighting - one packet of a capture. If it is not IP, it has only addresses and a VLAN.
+ * struct packet_info - one packet of a capture. If it is not IP, it has only addresses and a VLAN.
  * @addresses: a hash of the source and the destination
  * @reply_addresses: the same for a packet in the other direction
  * @place: a hash of its source, TTL, VLAN and tunnel
  * @fields: each one's value, or a hash of a long one
  * @protocol: the transport
- * @ipv6: else IPv4
+ * @ipv6: it is IPv6 and not IPv4
  * @control: it is TCP with no data, which senders repeat freely
- * @needed: it is TCP with data, a SYN or a FIN, which is sent again if it is lost
+ * @reliable: it is TCP with data, a SYN or a FIN, which is sent again if it is lost
  * @numbered: it is TCP with no data, but has an IP id that its sender would not repeat
  * @syn: it is TCP with that flag
  * @reset: it is TCP with a RST
  */
-struct sighting {
+struct packet_info {
 	__u64 addresses, reply_addresses;
 	__u16 place;
 	__u16 fields[FIELDS];
 	__u8 protocol;
-	bool ipv6, control, needed, numbered, syn, reset;
+	bool ipv6, control, reliable, numbered, syn, reset;
 };
 
 /* The packets in tunnels that --inner opens, and those that it cannot since they are fragmented. */
@@ -52,16 +52,16 @@ struct tunnel_counts {
 };
 
 /* Describe the frame's packet and the innermost one, and count any tunnel. */
-void sight(const struct kbloom_frame *frame, __u32 source, struct sighting *outer,
-	   struct sighting *inner, struct tunnel_counts *tunnels);
+void dissect(const struct kbloom_frame *frame, __u32 source, struct packet_info *outer,
+	     struct packet_info *inner, struct tunnel_counts *tunnels);
 
-/* As Wireshark names that field of the packet. */
-const char *field_name(enum field field, const struct sighting *sighting);
+/* Wireshark's name for that field of the packet. */
+const char *field_name(enum field field, const struct packet_info *info);
 
 /* The BLOOM_IGNORE_* for a field from FIRST_FIREWALL_FIELD on. */
 __u16 ignore_flag(enum field field);
 
-/* @innermost is as kbloom_find_packet() gives it. */
+/* @innermost is a result of kbloom_find_packet(). */
 static inline void count_tunnels(struct tunnel_counts *counts, const struct kbloom_packet *innermost)
 {
 	counts->whole += !!innermost->tunnels;

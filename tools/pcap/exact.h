@@ -23,16 +23,16 @@ struct exact_table {
 struct exact_set {
 	struct exact_table recent, old;
 	size_t value_bytes;	/* a multiple of 8 */
-	__u64 memory_ns;	/* 0 for ever */
+	__u64 memory_ns;	/* 0 means that keys are never forgotten */
 	__u64 began;		/* when the recent table was started */
-	/* Optional: gets each value as its key is forgotten. */
+	/* If this is set, it gets each value as its key is forgotten. */
 	void (*forget)(void *value, void *context);
 	void *context;
 };
 
 /*
  * Returns the key's value, which lasts until the next call. A key is remembered for between
- * memory_ns and twice that after its last use. For any other, it is zero and @known is false.
+ * memory_ns and twice that after its last use. A new key gets a zeroed value, and @known is false.
  */
 void *exact_find(struct exact_set *set, struct exact_key key, __u64 now, bool *known);
 

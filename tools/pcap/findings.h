@@ -6,7 +6,7 @@
 #include "request.h"
 #include "dissect.h"
 
-/* The delays up to 1us, 2us, 5us, 10us and so on. */
+/* The bins count delays up to 1us, 2us, 5us, 10us and so on. */
 #define DELAY_BINS	48
 #define SERIES_BINS	1000
 
@@ -18,7 +18,7 @@
 #define UNKEYED_REASONS	(KBLOOM_NO_PAYLOAD + 1)
 
 /**
- * struct findings - of one window, over the whole capture or a part
+ * struct findings - how one window's filter did, over the whole capture or a part
  * @found: repeats within the window that the filter dropped
  * @passed: those that it passed
  * @late: repeats from after the window that it dropped, since it still held their key
@@ -67,15 +67,15 @@ struct study {
 	struct tunnel_counts tunnels;
 	__u64 unkeyed[UNKEYED_REASONS];
 	__u64 duration_ns;
-	__u64 delays[DELAY_BINS];		/* from each repeat back to the one before */
+	__u64 delays[DELAY_BINS];		/* the times between repeats of a key */
 	struct findings windows[MAX_WINDOWS];
-	double predicted[MAX_WINDOWS];	/* of wrongly_dropped */
+	double predicted[MAX_WINDOWS];	/* the expected wrongly_dropped */
 	struct series series;
 	struct evidence evidence[MAX_CANDIDATES];	/* the first is of the key that was asked for */
 	int candidates;
 };
 
-/* Only a packet key does. With any other, every repeat is one that the user wants to find. */
+/* Only a packet key tells copies from meant repeats. With other keys, the user wants every repeat. */
 bool looks_for_copies(const struct study *study);
 
 static inline __u64 repeats_of(const struct findings *window)

@@ -52,7 +52,7 @@ enum option_code {
 	CODE_TIME_OFFSET = 14,
 };
 
-/* A file is in the byte order of the machine that wrote it. @swapped: that is not ours. */
+/* A file is in the byte order of the machine that wrote it. @swapped means that ours differs. */
 static inline __u16 get16(const __u8 *at, bool swapped)
 {
 	__u16 value;

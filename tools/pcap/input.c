@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The bytes of an input file or pipe, and being told to stop reading them. */
+/* Reading a file or a pipe until it ends or a signal comes. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -37,7 +37,7 @@ static void note_signal(int number)
 {
 	static __u64 first_us;
 
-	/* The output may be stuck. Signals that come together, as timeout(1) sends them, are one. */
+	/* A later signal ends us, in case the output is stuck. timeout(1) sends two at once. */
 	if (!first_us) {
 		first_us = now_us();
 	} else if (now_us() - first_us > 2 * LAST_PACKETS_US) {

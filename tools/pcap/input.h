@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The bytes of an input file or pipe, and being told to stop reading them. */
+/* Reading a file or a pipe until it ends or a signal comes. */
 #ifndef BLOOM_PCAP_INPUT_H
 #define BLOOM_PCAP_INPUT_H
 
@@ -27,12 +27,12 @@ void close_input(struct input *input);
 /* Wait a moment for more to read. Returns the microseconds that it took. */
 __u64 wait_for_input(const struct input *input);
 
-/* For messages. It lasts as quote()'s result does. */
+/* The input's name for messages. It lasts as long as a result of quote(). */
 const char *input_name(const struct input *input);
 
 /* From now on, the first SIGINT, SIGTERM or SIGHUP only ends the inputs. */
 void stop_inputs_on_signal(void);
-/* That signal, or 0. */
+/* Returns that signal, or 0 if none has come. */
 int stopping_signal(void);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "links.h"
 
-/* The numbers that files use. */
+/* These are the link types as capture files number them. */
 enum link_type {
 	LINK_NULL = 0,
 	LINK_ETHERNET = 1,

@@ -7,7 +7,7 @@
 #include "parser.h"
 
 #define LARGEST_RECORD		(128 << 20)
-/* Packets do exceed their file's snap length, but one that exceeds this too is damage. */
+/* Real packets can exceed their file's snap length. One that exceeds this too shows damage. */
 #define PLAUSIBLE_PACKET	(1 << 20)
 #define MAX_INTERFACES		65536
 /* This is in the year 2115. The difference of any two earlier times fits in 63 bits. */
@@ -68,7 +68,7 @@ static enum parsed parse_pcap_packet(struct parser *parser, size_t len, struct r
 	second = get32(bytes + 12, swapped);
 	if (is_pcap_magic(seconds) && !second)
 		return damage(parser, "another pcap file starts there; give the files apart");
-	/* The two lengths changed places in the course of version 2.3. */
+	/* Files before version 2.3, and some of that version, have the two lengths swapped. */
 	wire_first = version < 3 || (version == 3 && first > second);
 	record->data_len = wire_first ? second : first;
 	record->wire_len = wire_first ? first : second;

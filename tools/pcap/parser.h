@@ -29,7 +29,7 @@ struct interface {
 	__s64 offset_seconds;
 };
 
-/* What a parser knows of its file. It starts as zeros. */
+/* What a parser knows of its file. It starts zeroed. */
 struct parser {
 	enum { FORMAT_UNKNOWN, FORMAT_PCAP, FORMAT_PCAPNG } format;
 	bool swapped;
@@ -45,7 +45,7 @@ struct parser {
 
 enum parsed { PARSED_RECORD, PARSED_TOO_FEW_BYTES, PARSED_ERROR };
 
-/* Parse the record that starts at @bytes. Too few bytes leave the parser as it was. */
+/* Parse the record that starts at @bytes. If it is incomplete, the parser does not change. */
 enum parsed parse_record(struct parser *parser, const __u8 *bytes, size_t len, struct record *record);
 
 #endif

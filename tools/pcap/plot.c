@@ -86,7 +86,7 @@ static void plot_delays(FILE *to, const struct study *study)
 
 /*
  * The bins from @first up to @end as one point: the time, the packets, and two columns for each
- * window. Keys are counted only when a packet comes, so without one their number is left open.
+ * window. Keys are counted only when a packet comes, so a point with no packet has no key count.
  */
 static void send_point(FILE *to, const struct study *study, __u32 first, __u32 end)
 {
@@ -112,7 +112,7 @@ static void send_point(FILE *to, const struct study *study, __u32 first, __u32 e
 	fputc('\n', to);
 }
 
-/* The capture ends within the last bin, so that joins the point before, and makes no dip. */
+/* The last bin is only partly filled. It joins the point before, or the plot would dip. */
 static void send_series(FILE *to, const struct study *study)
 {
 	const struct series *series = &study->series;

@@ -1,75 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Records that have been read: judged in time order, but let go in the order they came. */
+/* A buffer that hands out packets in time order, and releases records in the order of their files. */
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "cli/message.h"
 #include "reorder.h"
 
-#define BACKLOG_BYTES	(16 << 20)
+#define BUFFER_BYTES	(16 << 20)
 
 static size_t room_for(const struct record *record)
 {
-	return sizeof(struct held) + roundup(record->size, __alignof__(struct held));
+	return sizeof(struct buffered) + roundup(record->size, __alignof__(struct buffered));
 }
 
-static struct held *claim(struct backlog *backlog, size_t bytes)
+static struct buffered *claim(struct reorder_buffer *buffer, size_t bytes)
 {
-	if (!backlog->count && bytes > backlog->size) {
-		free(backlog->ring);
-		backlog->size = MAX(bytes, BACKLOG_BYTES);
-		backlog->ring = allocate(backlog->size, 1);
+	if (!buffer->count && bytes > buffer->size) {
+		free(buffer->ring);
+		buffer->size = MAX(bytes, BUFFER_BYTES);
+		buffer->ring = allocate(buffer->size, 1);
 	}
-	if (!backlog->wrap && backlog->tail + bytes > backlog->size) {
-		backlog->wrap = backlog->tail;
-		backlog->tail = 0;
+	if (!buffer->wrap && buffer->tail + bytes > buffer->size) {
+		buffer->wrap = buffer->tail;
+		buffer->tail = 0;
 	}
-	if (backlog->wrap && backlog->tail + bytes > backlog->head)
+	if (buffer->wrap && buffer->tail + bytes > buffer->head)
 		return NULL;
-	backlog->count++;
-	backlog->tail += bytes;
-	return (struct held *)(backlog->ring + backlog->tail - bytes);
+	buffer->count++;
+	buffer->tail += bytes;
+	return (struct buffered *)(buffer->ring + buffer->tail - bytes);
 }
 
-void let_oldest_go(struct backlog *backlog)
+void release_oldest(struct reorder_buffer *buffer)
 {
-	backlog->head += room_for(&oldest_held(backlog)->record);
-	if (!--backlog->count)
-		backlog->tail = 0;
-	if (!backlog->count || backlog->head == backlog->wrap) {
-		backlog->head = 0;
-		backlog->wrap = 0;
+	buffer->head += room_for(&oldest_buffered(buffer)->record);
+	if (!--buffer->count)
+		buffer->tail = 0;
+	if (!buffer->count || buffer->head == buffer->wrap) {
+		buffer->head = 0;
+		buffer->wrap = 0;
 	}
 }
 
-static bool is_earlier(const struct held *a, const struct held *b)
+static bool is_earlier(const struct buffered *a, const struct buffered *b)
 {
-	if (a->era != b->era)
-		return a->era < b->era;
+	if (a->epoch != b->epoch)
+		return a->epoch < b->epoch;
 	if (a->record.time_ns != b->record.time_ns)
 		return a->record.time_ns < b->record.time_ns;
 	return a->number < b->number;
 }
 
-static void push(struct backlog *backlog, struct held *packet)
+static void push(struct reorder_buffer *buffer, struct buffered *packet)
 {
-	size_t at = backlog->heap_count++;
+	size_t at = buffer->heap_count++;
 
-	if (at == backlog->heap_size) {
-		backlog->heap_size = 2 * at + 1024;
-		backlog->heap = reallocarray(backlog->heap, backlog->heap_size, sizeof(*backlog->heap));
-		if (!backlog->heap)
+	if (at == buffer->heap_size) {
+		buffer->heap_size = 2 * at + 1024;
+		buffer->heap = reallocarray(buffer->heap, buffer->heap_size, sizeof(*buffer->heap));
+		if (!buffer->heap)
 			fail("out of memory");
 	}
-	for (; at && is_earlier(packet, backlog->heap[(at - 1) / 2]); at = (at - 1) / 2)
-		backlog->heap[at] = backlog->heap[(at - 1) / 2];
-	backlog->heap[at] = packet;
+	for (; at && is_earlier(packet, buffer->heap[(at - 1) / 2]); at = (at - 1) / 2)
+		buffer->heap[at] = buffer->heap[(at - 1) / 2];
+	buffer->heap[at] = packet;
 }
 
-static struct held *pop(struct backlog *backlog)
+static struct buffered *pop(struct reorder_buffer *buffer)
 {
-	size_t count = --backlog->heap_count, at, child;
-	struct held **heap = backlog->heap, *earliest = heap[0], *last = heap[count];
+	size_t count = --buffer->heap_count, at, child;
+	struct buffered **heap = buffer->heap, *earliest = heap[0], *last = heap[count];
 
 	for (at = 0; (child = 2 * at + 1) < count; at = child) {
 		child += child + 1 < count && is_earlier(heap[child + 1], heap[child]);
@@ -81,58 +81,58 @@ static struct held *pop(struct backlog *backlog)
 	return earliest;
 }
 
-static void await_judgement(struct backlog *backlog, struct held *packet)
+static void await_judgement(struct reorder_buffer *buffer, struct buffered *packet)
 {
 	if (!packet->record.timed) {
-		packet->record.time_ns = MAX(backlog->newest_ns, backlog->judged_ns);
-	} else if (packet->record.time_ns < backlog->judged_ns) {
+		packet->record.time_ns = MAX(buffer->newest_ns, buffer->judged_ns);
+	} else if (packet->record.time_ns < buffer->judged_ns) {
 		/*
-		 * The clock may have been set back. If the packets after that were sorted before
-		 * those still held, the two times would alternate until the last of those had gone.
+		 * The clock may have been set back. Later packets must not be sorted before those
+		 * in the buffer, or the time would jump back and forth until the buffer had drained.
 		 */
-		backlog->era++;
-		backlog->judged_ns = 0;
+		buffer->epoch++;
+		buffer->judged_ns = 0;
 	}
-	backlog->newest_ns = packet->record.time_ns;
-	packet->era = backlog->era;
-	if (!backlog->run) {
-		backlog->run = packet;
-	} else if (is_earlier(backlog->run_end, packet)) {
-		backlog->run_end->next_in_run = packet;
+	buffer->newest_ns = packet->record.time_ns;
+	packet->epoch = buffer->epoch;
+	if (!buffer->run) {
+		buffer->run = packet;
+	} else if (is_earlier(buffer->run_end, packet)) {
+		buffer->run_end->next_in_run = packet;
 	} else {
-		push(backlog, packet);
+		push(buffer, packet);
 		return;
 	}
-	backlog->run_end = packet;
+	buffer->run_end = packet;
 }
 
-struct held *hold(struct backlog *backlog, const struct record *record)
+struct buffered *buffer_record(struct reorder_buffer *buffer, const struct record *record)
 {
-	struct held *held = claim(backlog, room_for(record));
+	struct buffered *entry = claim(buffer, room_for(record));
 
-	if (!held)
+	if (!entry)
 		return NULL;
-	held->record = *record;
-	held->record.bytes = memcpy(held + 1, record->bytes, record->size);
-	held->number = backlog->next_number++;
-	held->next_in_run = NULL;
-	held->is_copy = false;
-	held->judged = record->kind != RECORD_PACKET;
-	if (!held->judged)
-		await_judgement(backlog, held);
-	return held;
+	entry->record = *record;
+	entry->record.bytes = memcpy(entry + 1, record->bytes, record->size);
+	entry->number = buffer->next_number++;
+	entry->next_in_run = NULL;
+	entry->is_copy = false;
+	entry->judged = record->kind != RECORD_PACKET;
+	if (!entry->judged)
+		await_judgement(buffer, entry);
+	return entry;
 }
 
-struct held *take_earliest(struct backlog *backlog)
+struct buffered *take_earliest(struct reorder_buffer *buffer)
 {
-	struct held *packet = backlog->run;
+	struct buffered *packet = buffer->run;
 
-	if (!packet || (backlog->heap_count && is_earlier(backlog->heap[0], packet)))
-		packet = pop(backlog);
+	if (!packet || (buffer->heap_count && is_earlier(buffer->heap[0], packet)))
+		packet = pop(buffer);
 	else
-		backlog->run = packet->next_in_run;
-	if (packet->era == backlog->era)
-		backlog->judged_ns = packet->record.time_ns;
+		buffer->run = packet->next_in_run;
+	if (packet->epoch == buffer->epoch)
+		buffer->judged_ns = packet->record.time_ns;
 	packet->judged = true;
 	return packet;
 }

@@ -59,7 +59,7 @@ struct replay start_replay(struct kbloom_definition definition, __u64 window_ns)
 		definition.flags &= ~BLOOM_SPEC_F_REFRESH;
 	}
 	definition.window_ns = howmany(window_ns * replay.speedup, replay.slowdown);
-	/* With no --seed it is zero, so that two runs give the same result. */
+	/* With no --seed the seed is zero, so that two runs give the same result. */
 	definition.flags |= BLOOM_SPEC_F_SEED;
 	replay.filter = create_filter(&definition);
 	kbloom_set_time(replay.filter, 0);

@@ -11,7 +11,7 @@
  * @spec: its definition, with the window as the library has it
  * @window_ns: the window in the capture's time, or 0
  * @speedup: the filter's time is @now times this, for a window that is too short for the library
- * @slowdown: and divided by this, for one that is too long
+ * @slowdown: the filter's time is divided by this, for a window that is too long
  * @now: the capture's time, which starts at 0, only goes forward, and leaves out long gaps
  * @latest: the timestamp that @now stands for, or -1 before the first
  * @steps_back: timestamps that went back by more than the window
@@ -41,7 +41,7 @@ enum kbloom_unkeyed hash_frame(struct kbloom *filter, const struct kbloom_frame 
 
 void replay_to(struct replay *replay, __s64 time_ns);
 
-/* Test-and-add at that time. A key that finds no room is new, as it is for XDP. */
+/* Test and add the key at the present time. A key that finds no room is new, as it is for XDP. */
 bool replay_has_seen(struct replay *replay, __u64 hash);
 
 /* The longest that a key can last beyond the window. */
@@ -50,7 +50,7 @@ __u64 replay_leeway(const struct replay *replay);
 /* The chance that a new key is taken for seen now. This reads up to 1 MiB of the filter. */
 double replay_error_rate(const struct replay *replay);
 
-/* Warn of all that may have made the answers wrong. Returns true if it was over its capacity. */
+/* Warn of all that may have made the answers wrong. Returns true if the filter was overfull. */
 bool replay_warn(const struct replay *replay);
 
 #endif

@@ -21,7 +21,7 @@
 /* All that the study needs of a packet, whose bytes last only until the next is read. */
 struct packet {
 	__s64 time_ns;
-	struct sighting outer, inner;
+	struct packet_info outer, inner;
 	struct exact_key keys[MAX_CANDIDATES];
 	enum kbloom_unkeyed unkeyed[MAX_CANDIDATES];
 };
@@ -98,7 +98,7 @@ static __u32 run_trials(struct pass *pass, const struct packet *packet, struct h
 	int i;
 
 	if (known)
-		count_delay(study, llabs(packet->time_ns - history->lineage.last_time),
+		count_delay(study, llabs(packet->time_ns - history->arrivals.last_time),
 			    pass->longest->window_ns);
 	for (i = 0; i < study->request->window_count; i++) {
 		struct findings one = try_key(&pass->trials[i], packet->keys[0].hashes[0],
@@ -137,11 +137,11 @@ static void study_packet(struct pass *pass, const struct packet *packet)
 		history = exact_find(&candidate->histories, packet->keys[i], pass->longest->now, &known);
 		repeat_in = i ? 0 : run_trials(pass, packet, history, known);
 		if (looks_for_copies(study))
-			judge_sighting(&candidate->repeats, &history->lineage,
-				       candidate->inner ? &packet->inner : &packet->outer,
-				       packet->time_ns, pass->longest->now, repeat_in);
+			judge_packet(&candidate->repeats, &history->arrivals,
+				     candidate->inner ? &packet->inner : &packet->outer,
+				     packet->time_ns, pass->longest->now, repeat_in);
 		else
-			history->lineage.last_time = packet->time_ns;
+			history->arrivals.last_time = packet->time_ns;
 	}
 	if (study->packets % PROGRESS_PACKETS == 0)
 		progress("%llu packets", study->packets);
@@ -161,11 +161,11 @@ static void take_packet(struct pass *pass, const struct capture *capture)
 	struct kbloom_frame frame = frame_of(capture);
 	struct study *study = pass->study;
 	bool had_tunnels = study->tunnels.whole;
-	struct sighting outer, inner;
+	struct packet_info outer, inner;
 	struct packet *packet;
 	int i;
 
-	sight(&frame, capture->packet->source, &outer, &inner, &study->tunnels);
+	dissect(&frame, capture->packet->source, &outer, &inner, &study->tunnels);
 	if (study->tunnels.whole && !had_tunnels) {
 		study_batch(pass);
 		add_inner_candidates(&pass->candidates, &pass->longest->spec);
@@ -184,7 +184,7 @@ static void take_packet(struct pass *pass, const struct capture *capture)
 		study_batch(pass);
 }
 
-/* How long a key matters. The advice may be the module's shortest window, if ours are shorter. */
+/* How long a key is remembered. This covers the module's shortest window, which we may advise. */
 static __u64 horizon(const struct replay *longest)
 {
 	if (!longest->window_ns)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One window's filter, judged against the truth. */
+/* One window's filter, checked against an exact set. */
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -8,64 +8,64 @@
 
 /* Estimating the error rate is slow, so it is done only this often as a filter fills. */
 #define ESTIMATES_PER_CAPACITY	128
-/* The rate of slots is tiny and grows only in step with their keys, so fewer serve. */
+/* The error rate of a slots filter is tiny and grows linearly, so it needs fewer estimates. */
 #define FEWER_FOR_SLOTS		4
 
-#define SPARE_COHORTS		1024
+#define SPARE_BUCKETS		1024
 
 __u64 trial_to(struct trial *trial, __s64 time_ns)
 {
 	const struct replay *replay = &trial->replay;
-	struct lives *lives = &trial->lives;
+	struct live_keys *live = &trial->live;
 
 	replay_to(&trial->replay, time_ns);
-	while (lives->first < lives->end &&
-	       replay->now - lives->cohorts[lives->first].began > replay->window_ns)
-		lives->keys -= lives->cohorts[lives->first++].keys;
-	return lives->keys;
+	while (live->first < live->end &&
+	       replay->now - live->buckets[live->first].began > replay->window_ns)
+		live->keys -= live->buckets[live->first++].keys;
+	return live->keys;
 }
 
-/* Dropping the empty cohorts keeps the memory in step with the keys, however often they restart. */
-static void make_room(struct lives *lives)
+/* Refreshed keys leave empty buckets behind. Dropping those keeps memory in step with the keys. */
+static void make_room(struct live_keys *live)
 {
 	size_t kept = 0, at;
 
-	for (at = lives->first; at < lives->end; at++)
-		if (lives->cohorts[at].keys)
-			lives->cohorts[kept++] = lives->cohorts[at];
-	lives->first = 0;
-	lives->end = kept;
-	lives->size = 2 * kept + SPARE_COHORTS;
-	lives->cohorts = reallocarray(lives->cohorts, lives->size, sizeof(*lives->cohorts));
-	if (!lives->cohorts)
+	for (at = live->first; at < live->end; at++)
+		if (live->buckets[at].keys)
+			live->buckets[kept++] = live->buckets[at];
+	live->first = 0;
+	live->end = kept;
+	live->size = 2 * kept + SPARE_BUCKETS;
+	live->buckets = reallocarray(live->buckets, live->size, sizeof(*live->buckets));
+	if (!live->buckets)
 		fail("out of memory for the keys of the longest window; give shorter --windows");
 }
 
-static int by_beginning(const void *time, const void *cohort)
+static int by_beginning(const void *time, const void *bucket)
 {
-	__u64 wanted = *(const __u64 *)time, began = ((const struct cohort *)cohort)->began;
+	__u64 wanted = *(const __u64 *)time, began = ((const struct bucket *)bucket)->began;
 
 	return (wanted > began) - (wanted < began);
 }
 
-static void end_life(struct lives *lives, __u64 began)
+static void remove_key(struct live_keys *live, __u64 began)
 {
-	struct cohort *cohort = bsearch(&began, lives->cohorts + lives->first,
-					lives->end - lives->first, sizeof(*cohort), by_beginning);
+	struct bucket *bucket = bsearch(&began, live->buckets + live->first,
+					live->end - live->first, sizeof(*bucket), by_beginning);
 
-	cohort->keys--;
-	lives->keys--;
+	bucket->keys--;
+	live->keys--;
 }
 
-static void begin_life(struct lives *lives, __u64 now)
+static void add_key(struct live_keys *live, __u64 now)
 {
-	if (lives->first == lives->end || lives->cohorts[lives->end - 1].began != now) {
-		if (lives->end == lives->size)
-			make_room(lives);
-		lives->cohorts[lives->end++] = (struct cohort){ now };
+	if (live->first == live->end || live->buckets[live->end - 1].began != now) {
+		if (live->end == live->size)
+			make_room(live);
+		live->buckets[live->end++] = (struct bucket){ now };
 	}
-	lives->cohorts[lives->end - 1].keys++;
-	lives->keys++;
+	live->buckets[live->end - 1].keys++;
+	live->keys++;
 }
 
 /* The chance that the filter wrongly drops the unique key that comes next. */
@@ -96,8 +96,8 @@ struct findings try_key(struct trial *trial, __u64 hash, __u64 *began, bool know
 	seen = replay_has_seen(replay, hash);
 	if (!seen || refresh || !may_be_held) {
 		if (is_repeat)
-			end_life(&trial->lives, *began);
-		begin_life(&trial->lives, replay->now);
+			remove_key(&trial->live, *began);
+		add_key(&trial->live, replay->now);
 		*began = replay->now;
 	}
 
@@ -106,6 +106,6 @@ struct findings try_key(struct trial *trial, __u64 hash, __u64 *began, bool know
 		.passed = is_repeat && !seen,
 		.late = !is_repeat && may_be_held && seen,
 		.wrongly_dropped = !may_be_held && seen,
-		.peak_keys = trial->lives.keys,
+		.peak_keys = trial->live.keys,
 	};
 }

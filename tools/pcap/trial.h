@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One window's filter, judged against the truth. */
+/* One window's filter, checked against an exact set. */
 #ifndef BLOOM_PCAP_TRIAL_H
 #define BLOOM_PCAP_TRIAL_H
 
@@ -7,17 +7,17 @@
 #include "replay.h"
 
 /* How many keys of the present window entered the filter at each time, oldest first. */
-struct lives {
-	struct cohort {
+struct live_keys {
+	struct bucket {
 		__u64 began, keys;
-	} *cohorts;
+	} *buckets;
 	size_t size, first, end;
 	__u64 keys;
 };
 
 struct trial {
 	struct replay replay;
-	struct lives lives;
+	struct live_keys live;
 	double error_rate;
 	double predicted;	/* packets wrongly dropped so far */
 	__u64 unique;		/* keys that the filter should not have held */
