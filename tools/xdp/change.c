@@ -14,10 +14,10 @@
 
 #include "cli/bpf/hold.h"
 #include "cli/message.h"
-#include "anchor.h"
 #include "change.h"
 #include "failures.h"
 #include "loader.h"
+#include "owner.h"
 #include "pass.h"
 #include "targets.h"
 

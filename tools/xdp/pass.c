@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "anchor.h"
+#include "build/pass.skel.h"
 #include "loader.h"
 #include "namespace.h"
+#include "owner.h"
 #include "pass.h"
-#include "build/pass.skel.h"
 
 /* Run last: libxdp gives other programs 50, unless they ask for another priority. */
 #define PRIORITY 100

@@ -11,9 +11,9 @@
 
 #include "cli/bpf/hold.h"
 #include "cli/message.h"
-#include "anchor.h"
 #include "loader.h"
 #include "namespace.h"
+#include "owner.h"
 #include "pass.h"
 #include "ports.h"
 

@@ -9,9 +9,9 @@
 
 #include "cli/bpf/maps.h"
 #include "cli/message.h"
-#include "anchor.h"
 #include "build/dedup.skel.h"
 #include "loader.h"
+#include "owner.h"
 #include "program.h"
 
 #define SENDER_MAP	"bloom_sender"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/bpf/maps.h"
-#include "anchor.h"
+#include "owner.h"
 
 static const __u32 zero;
 
