@@ -118,7 +118,7 @@ int bloom_firewall(struct bpf_nf_ctx *ctx)
 	else
 		device = ctx->state->in;
 	keeps_marks = is_second_pass(device, outgoing);
-	/* A packet that comes out of a tunnel still has the marks of its carrier. */
+	/* A packet that comes out of a tunnel still has the marks of the outer packet. */
 	for (i = 0; i < set->count && i < MAX_RULES; i++)
 		if (set->rules[i].outgoing == outgoing && set->rules[i].mark && !keeps_marks)
 			bpf_nf_bloom_mark(ctx, set->rules[i].mark, 0);

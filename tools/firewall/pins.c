@@ -90,7 +90,7 @@ static void remove_spare(void)
 			fail_errno("cannot remove %s", path_of(spare, part));
 	if (rmdir(spare) && errno != ENOENT)
 		fail_errno("cannot remove %s", spare);
-	retire_program(&old);
+	detach_program(&old);
 }
 
 void open_firewall(struct firewall *current)
@@ -163,7 +163,7 @@ void replace_firewall(const struct firewall *current, const struct ruleset *set)
 		err = current->set.count && rename(in_force, spare) ? errno : 0;
 	else if (!pin_in_spare(&next) || renameat2(AT_FDCWD, spare, AT_FDCWD, in_force, exchange))
 		err = errno;
-	/* This has the old rules now, or after a failure the new ones. */
+	/* The spare directory now has the old rules, or the new ones if we failed. */
 	remove_spare();
 	errno = err;
 	if (err)

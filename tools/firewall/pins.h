@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The rules in force in this network namespace, kept by pins. On an error these exit. */
+/* Pins keep this network namespace's rules in force. On an error these exit. */
 #ifndef BLOOM_FIREWALL_PINS_H
 #define BLOOM_FIREWALL_PINS_H
 

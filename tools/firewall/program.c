@@ -126,7 +126,7 @@ void link_program(struct firewall *firewall)
 }
 
 /* Unpinning alone would end the links too, but only some time after we have exited. */
-void retire_program(const struct firewall *firewall)
+void detach_program(const struct firewall *firewall)
 {
 	unsigned int i;
 

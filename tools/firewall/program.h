@@ -31,11 +31,11 @@ bool kernel_has_netfilter_links(void);
 /* Load a program for .set, holding its filters. */
 void load_program(struct firewall *firewall);
 
-/* Put the program to work. Unless the links are pinned, it stops when we exit. */
+/* Attach the program to netfilter's hooks. Unless the links are pinned, it stops when we exit. */
 void link_program(struct firewall *firewall);
 
 /* Stop the program and release its filters. Some of its parts may be missing. */
-void retire_program(const struct firewall *firewall);
+void detach_program(const struct firewall *firewall);
 
 struct rule_counters read_counters(const struct firewall *firewall, unsigned int index);
 void write_counters(const struct firewall *firewall, unsigned int index, struct rule_counters sum);

@@ -100,7 +100,7 @@ const char *parse_rule(int argc, char **argv, const char *options, struct rule *
 	return NULL;
 }
 
-/* By its main name, which is what the program compares, or else by its index. */
+/* Find a device by its main name, which is what the program compares, or else by its index. */
 static bool find_device(const char *name, __u32 ifindex, struct device *found)
 {
 	size_t count, i;

@@ -11,7 +11,7 @@
 
 #define refuse(...) xtables_error(PARAMETER_PROBLEM, "bloom: " __VA_ARGS__)
 
-/* In the order of enum bloom_op, whose value is added to FIRST_CODE. */
+/* These follow the order of enum bloom_op. An option's code is FIRST_CODE plus its operation. */
 #define FIRST_CODE '1'
 
 static const struct option options[] = {
@@ -66,7 +66,7 @@ static void check_key_type(const struct xt_bloom_info *info, __u8 type)
 {
 	struct kbloom_key_traits traits;
 
-	/* The kernel judges a type that is newer than this extension. */
+	/* The kernel checks a key type that is newer than this extension. */
 	if (kbloom_key_traits(type, &traits))
 		return;
 	if (info->flags ? traits.from_address : traits.from_packet)

@@ -19,7 +19,7 @@
 
 #include <bloom/bloom_kfuncs.h>
 
-/* That of the first filter to get a name since the module was loaded. */
+/* This is the id of the first filter to get a name after the module was loaded. */
 #ifndef FILTER_ID
 #define FILTER_ID	1
 #endif
@@ -39,11 +39,11 @@ int first_datagram(struct xdp_md *ctx)
 	    ip->protocol != IPPROTO_UDP || ip->frag_off & bpf_htons(FRAGMENT_BITS))
 		return XDP_PASS;
 
-	/* bpf_xdp_bloom_packet() would make this very key, and of any IP packet. */
+	/* bpf_xdp_bloom_packet() would make the same key, from any IP packet. */
 	bloom_flow_ipv4(&key, IPPROTO_UDP, ip->saddr, udp->source, ip->daddr, udp->dest);
 	bloom_flow_order(&key);
 
-	/* 1 is a key seen before. On an error the packet passes. */
+	/* A result of 1 means that the key was seen before. On an error the packet passes. */
 	if (bpf_xdp_bloom_key(ctx, FILTER_ID, BLOOM_OP_TEST_AND_ADD, &key, sizeof(key)) == 1)
 		return XDP_DROP;
 	return XDP_PASS;

@@ -24,7 +24,7 @@ static struct bloom_filter *connections;
 
 static unsigned int log_if_new(void *unused, struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	/* 1 is a connection seen before, and a negative result a packet with no key. */
+	/* The result is 1 for a known connection, and negative for a packet with no key. */
 	if (bloom_apply_skb(connections, BLOOM_OP_TEST_AND_ADD, skb, 0) != 0)
 		return NF_ACCEPT;
 
@@ -56,7 +56,7 @@ static int __init log_connections_init(void)
 	connections = bloom_create(&spec);
 	if (IS_ERR(connections))
 		return PTR_ERR(connections);
-	/* With a name, bloomctl can see it. */
+	/* A name lets bloomctl see the filter. */
 	err = bloom_publish(connections, &init_net, NAME);
 	if (err) {
 		bloom_close(connections);

@@ -74,7 +74,7 @@ static struct dedup_settings settings_for(const struct request *request, const s
 	return settings;
 }
 
-/* With 0, the kernel chooses. */
+/* A result of 0 lets the kernel choose. */
 static __u32 best_mode(const struct device *device)
 {
 	__u64 features = xdp_features(device);
@@ -121,7 +121,7 @@ static bool is_source_taken(const struct ports *ports, __u64 filter_id, __u32 so
 	return false;
 }
 
-/* A port keeps its number, under which the filter has counted its repeats. */
+/* A port keeps its number, because the filter has counted its repeats under that number. */
 static void number_sources(struct ports *ports, __u64 filter_id)
 {
 	__u32 source = 1;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Changing ports. All that can fail comes first, and does nothing to any packet, since a new
+ * Changing ports. The steps that can fail come first. They affect no packet, since a new
  * program passes everything. Only then do the ports get their settings.
  */
 #include <bpf/libbpf.h>
@@ -27,18 +27,18 @@
  * struct step - what has been done to a port so far
  * @port: the port
  * @before: the program that it had
- * @old_anchor: of that program, or -1
- * @anchor: the new one, or -1
- * @changes: to the device, as for change_device()
- * @unseated: the pass-all program that had the port to itself and was taken off, or -1
- * @anchored: @anchor is in the port's map
+ * @old_owner: that program's owner, or -1
+ * @owner: the new owner, or -1
+ * @changes: what change_device() has changed
+ * @detached_pass: the pass-all program that had the port to itself and was taken off, or -1
+ * @owner_is_set: @owner is in the port's map
  */
 struct step {
 	struct port *port;
 	struct program before;
-	int old_anchor, anchor, unseated;
+	int old_owner, owner, detached_pass;
 	unsigned int changes;
-	bool anchored;
+	bool owner_is_set;
 };
 
 /* An error ends the process, so an exit handler undoes these. */
@@ -72,15 +72,15 @@ static void undo_step(const struct step *step)
 	const struct port *port = step->port;
 	int err = 0;
 
-	if (step->anchor >= 0)
-		release_filter(step->anchor);
+	if (step->owner >= 0)
+		release_filter(step->owner);
 	change_device_back(&port->device, step->changes);
 	if (port->program.fd >= 0 && port->program.id != step->before.id)
 		err = detach_program(port->program.fd, &port->device, port->mode);
-	else if (step->anchored && step->old_anchor >= 0)
-		err = set_anchor(port->program.anchor, port->device.ifindex, step->old_anchor);
-	if (!err && step->unseated >= 0)
-		err = bpf_xdp_attach(port->device.ifindex, step->unseated, port->mode, NULL);
+	else if (step->owner_is_set && step->old_owner >= 0)
+		err = set_owner(port->program.owner_map, port->device.ifindex, step->old_owner);
+	if (!err && step->detached_pass >= 0)
+		err = bpf_xdp_attach(port->device.ifindex, step->detached_pass, port->mode, NULL);
 	if (err)
 		notice("cannot put %s back as it was: %m", quote(port->device.name));
 }
@@ -99,14 +99,14 @@ static void ensure_program(struct step *step)
 	int pass;
 
 	if (port->program.fd >= 0) {
-		step->old_anchor = open_anchor(port->program.anchor);
+		step->old_owner = open_owner(port->program.owner_map);
 		return;
 	}
 	pass = find_on_device(&port->device, PASS_PROGRAM_NAME);
 	if (pass >= 0 && is_attached_alone(pass)) {
 		if (detach_program(pass, &port->device, port->mode))
 			fail_errno("cannot replace the program on %s", quote(port->device.name));
-		step->unseated = pass;
+		step->detached_pass = pass;
 	}
 	if (install_program(&port->device, port->mode, &port->program) ||
 	    read_device(THIS_NAMESPACE, port->device.ifindex, &now))
@@ -115,37 +115,37 @@ static void ensure_program(struct step *step)
 	port->mode = xdp_mode(&now);
 }
 
-static void make_anchor(struct step *step)
+static void make_owner(struct step *step)
 {
 	struct port *port = step->port;
 	const char *reason;
 	char label[64];
 
-	step->anchor = create_anchor(&port->next.anchor_id);
-	if (step->anchor < 0)
+	step->owner = create_owner(&port->next.owner_id);
+	if (step->owner < 0)
 		fail_errno("cannot attach to %s", quote(port->device.name));
 	snprintf(label, sizeof(label), "bloom-xdp on %s", port->device.name);
-	fail_on(hold_filter(step->anchor, port->next.filter_id, label));
+	fail_on(hold_filter(step->owner, port->next.filter_id, label));
 	if (port->next.targets[FIRSTS] || port->next.targets[COPIES]) {
-		reason = watch_for_failures(&port->program, &port->next, step->anchor);
+		reason = watch_for_failures(&port->program, &port->next, step->owner);
 		port->next.counts_failures = !reason;
 		if (reason)
 			notice("warning: failed redirects from %s will not be counted: %s",
 			       quote(port->device.name), reason);
 	}
-	if (set_anchor(port->program.anchor, port->device.ifindex, step->anchor))
+	if (set_owner(port->program.owner_map, port->device.ifindex, step->owner))
 		fail_errno("cannot attach to %s", quote(port->device.name));
-	step->anchored = true;
+	step->owner_is_set = true;
 }
 
-/* On the way in, the next settings have the changes that are wanted; then, those that are ours. */
+/* @port->next.changes says what we want to change. Afterwards it says what detach must undo. */
 static void prepare(struct port *port)
 {
 	struct step *step = &steps[step_count++];
 
-	*step = (struct step){ port, port->program, .old_anchor = -1, .anchor = -1, .unseated = -1 };
+	*step = (struct step){ port, port->program, .old_owner = -1, .owner = -1, .detached_pass = -1 };
 	ensure_program(step);
-	make_anchor(step);
+	make_owner(step);
 	step->changes = change_device(&port->device, port->next.changes);
 	port->next.changes &= step->changes | step->before.settings.changes;
 }
@@ -157,7 +157,7 @@ static void prepare_targets(const struct ports *ports, const struct port *input)
 			make_target_ready(input, port_with_index(ports, input->next.targets[outlet]));
 }
 
-/* A card may take frames for its link while that is down, and then lose them without a word. */
+/* While its link is down, a card may accept frames and silently lose them. */
 static void wait_for_links(const struct ports *ports, const struct port *input)
 {
 	for_each_port(port, ports)
@@ -166,7 +166,7 @@ static void wait_for_links(const struct ports *ports, const struct port *input)
 			wait_for_carrier(&port->device);
 }
 
-/* The other ports of a filter change too, when they gain or lose company. */
+/* An unnamed port changes too, if it becomes or stops being the only port of its filter. */
 static void write_next_settings(struct ports *ports)
 {
 	for_each_port(port, ports)
@@ -199,8 +199,8 @@ void attach_named(struct ports *ports)
 		const struct port *port = steps[i].port;
 
 		change_device_back(&port->device, steps[i].before.settings.changes & ~port->next.changes);
-		if (steps[i].old_anchor >= 0)
-			fail_on(release_filter(steps[i].old_anchor));
+		if (steps[i].old_owner >= 0)
+			fail_on(release_filter(steps[i].old_owner));
 	}
 	update_pass_programs(ports);
 }
@@ -209,16 +209,16 @@ void detach_named(struct ports *ports)
 {
 	block_signals();
 	for_each_port(port, ports) {
-		int anchor;
+		int owner;
 
 		if (!port->named)
 			continue;
-		anchor = open_anchor(port->program.anchor);
+		owner = open_owner(port->program.owner_map);
 		if (detach_program(port->program.fd, &port->device, port->mode))
 			fail_errno("cannot detach from %s", quote(port->device.name));
 		change_device_back(&port->device, port->program.settings.changes);
-		if (anchor >= 0)
-			fail_on(release_filter(anchor));
+		if (owner >= 0)
+			fail_on(release_filter(owner));
 		port->program = NO_PROGRAM;
 	}
 	write_next_settings(ports);

@@ -30,7 +30,7 @@ static __always_inline int send(const struct dedup_settings *settings, enum outl
 		return verdict_with_no_target;
 	sender = entry_of(&bloom_sender);
 	if (sender)
-		*sender = settings->anchor_id;
+		*sender = settings->owner_id;
 	return bpf_redirect(target, 0);
 }
 

@@ -18,17 +18,17 @@ enum outlet { FIRSTS, COPIES, OUTLETS };
 enum test_mode { NO_TEST, TEST_ETHERNET, TEST_BARE_IP };
 
 /**
- * struct dedup_settings - the job of one port
+ * struct dedup_settings - what one port does
  * @filter_id: 0 for none, and then every packet passes
  * @verdict_if_present: XDP_DROP, or XDP_PASS to treat a copy like the first
  * @only_test: an &enum test_mode; unless it is 0, the port adds nothing
  * @packet_flags: BLOOM_PACKET_F_*
  * @source: for BLOOM_PACKET_SOURCE(), or 0 while no other port adds to the filter
- * @anchor_id: of the anchor's program, which is unique on the host
- * @targets: their indexes, or 0
- * @target_names: to show once a target is gone
+ * @owner_id: the id of the port's owner program, which is unique on the host
+ * @targets: the ifindex of each target, or 0
+ * @target_names: their names, which status shows once a target is gone
  * @namespace: the inode of the port's network namespace
- * @ifindex: of the port
+ * @ifindex: the port's index
  * @changes: MADE_PROMISCUOUS and KEPT_VLAN_TAGS
  * @counts_failures: the tracepoints are being watched
  */
@@ -38,7 +38,7 @@ struct dedup_settings {
 	__u16 only_test;
 	__u16 packet_flags;
 	__u32 source;
-	__u32 anchor_id;
+	__u32 owner_id;
 	__u32 targets[OUTLETS];
 	char target_names[OUTLETS][DEVICE_NAME_SIZE];
 	__u64 namespace;

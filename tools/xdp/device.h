@@ -12,7 +12,7 @@
 #define TAKES_REDIRECTS		(1U << 2)
 #define RECEIVES_LONG_FRAMES	(1U << 5)
 #define TAKES_LONG_REDIRECTS	(1U << 6)
-/* Before Linux 6.3 the kernel does not tell, so we have to try. It redirects no jumbo frames at all. */
+/* Linux before 6.3 reports no features, so we assume all but jumbo redirects, which it lacks. */
 #define UNKNOWN_FEATURES	(~(__u64)TAKES_LONG_REDIRECTS)
 
 /* With a larger MTU, a frame with two tags does not fit a page of 4 KiB beside what XDP and virtio add. */
@@ -30,8 +30,8 @@ __u32 xdp_mode(const struct device *device);
 void wait_for_carrier(const struct device *device);
 
 /*
- * Make the @changes, which are MADE_PROMISCUOUS and KEPT_VLAN_TAGS, where the device is not so
- * already. Returns those that were made. Both functions warn of those that fail.
+ * Make the @changes, which are MADE_PROMISCUOUS and KEPT_VLAN_TAGS, unless the device has
+ * them already. Returns those that were made. Both functions warn if a change fails.
  */
 unsigned int change_device(const struct device *device, unsigned int changes);
 void change_device_back(const struct device *device, unsigned int changes);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Count the frames of one port that its targets did not take. A redirect fails after the XDP
- * program has returned, but on the same CPU and before another port's turn.
+ * program has returned, but on the same CPU and before another port's program runs there.
  */
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
@@ -34,7 +34,7 @@ static __always_inline int count(__u32 frames)
 	struct dedup_counters *counters = entry_of(&bloom_counters);
 	__u32 *sender = entry_of(&bloom_sender);
 
-	if (counters && sender && *sender == settings.anchor_id)
+	if (counters && sender && *sender == settings.owner_id)
 		counters->count[FAILED_REDIRECT] += frames;
 	return 1;
 }

@@ -24,8 +24,8 @@
 #define TRACEPOINTS 3
 
 /*
- * A mount that is nowhere in the tree, since /sys/kernel/tracing is often empty. glibc wraps
- * these calls only from 2.36 on.
+ * /sys/kernel/tracing is often empty, so we make a mount of our own that has no mount point.
+ * glibc wraps these calls only from 2.36 on.
  */
 static int open_tracefs(void)
 {
@@ -53,7 +53,7 @@ static int open_event(int tracefs, const char *name)
 	len = read(file, id, sizeof(id) - 1);
 	close(file);
 	event.config = atoi(id);
-	/* The event is of one CPU, but its program runs on all. */
+	/* The event belongs to one CPU, but its program runs on all. */
 	return len < 0 ? -1 : syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
 				      PERF_FLAG_FD_CLOEXEC);
 }
@@ -79,7 +79,7 @@ static int attach_all(struct bpf_object *object, int tracefs, int events)
 	return 0;
 }
 
-static const char *watch(struct failures_bpf *skeleton, int tracefs, int anchor)
+static const char *watch(struct failures_bpf *skeleton, int tracefs, int owner)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, outlast_us, .map_flags = BPF_F_PRESERVE_ELEMS);
 	const char *error = NULL;
@@ -88,7 +88,7 @@ static const char *watch(struct failures_bpf *skeleton, int tracefs, int anchor)
 	events = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "bloom_events", sizeof(__u32),
 				sizeof(int), TRACEPOINTS, &outlast_us);
 	if (events < 0 || failures_bpf__load(skeleton) || attach_all(skeleton->obj, tracefs, events) ||
-	    bpf_prog_bind_map(anchor, events, NULL))
+	    bpf_prog_bind_map(owner, events, NULL))
 		error = errno == E2BIG ? "a tracepoint takes only 64 programs" :
 					 problem("cannot use the kernel's XDP tracepoints: %m");
 	close(events);
@@ -96,7 +96,7 @@ static const char *watch(struct failures_bpf *skeleton, int tracefs, int anchor)
 }
 
 const char *watch_for_failures(const struct program *program, const struct dedup_settings *settings,
-			       int anchor)
+			       int owner)
 {
 	struct failures_bpf *skeleton;
 	int tracefs = open_tracefs();
@@ -109,7 +109,7 @@ const char *watch_for_failures(const struct program *program, const struct dedup
 	    bpf_map__reuse_fd(skeleton->maps.bloom_sender, program->sender))
 		fail_errno("cannot open the programs that count failed redirects");
 	skeleton->bss->settings = *settings;
-	error = watch(skeleton, tracefs, anchor);
+	error = watch(skeleton, tracefs, owner);
 	failures_bpf__destroy(skeleton);
 	close(tracefs);
 	return error;

@@ -5,8 +5,8 @@
 
 #include "program.h"
 
-/* Count into the counters of @program for as long as @anchor lives. Returns NULL or a reason. */
+/* Count into the counters of @program for as long as @owner lives. Returns NULL or a reason. */
 const char *watch_for_failures(const struct program *program, const struct dedup_settings *settings,
-			       int anchor);
+			       int owner);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Putting XDP programs on a device, and finding them there. libxdp lets a program share the
- * device with others, but keeps its books in the BPF file system. Where that is not mounted, as
+ * device with others, but keeps its state in the BPF file system. Where that is not mounted, as
  * under "ip netns exec", the program takes the device for itself.
  */
 #include <bpf/bpf.h>
@@ -52,7 +52,7 @@ static bool can_share(void)
 	return !statfs(BPF_MOUNT, &mount) && (__u32)mount.f_type == BPF_FS_MAGIC;
 }
 
-/* NULL unless libxdp can tell which programs the device has. */
+/* Returns NULL unless libxdp can tell which programs the device has. */
 static struct xdp_multiprog *open_dispatcher(const struct device *device)
 {
 	struct xdp_multiprog *dispatcher;

@@ -22,7 +22,7 @@ int find_on_device(const struct device *device, const char *name);
 /* Whether a program that shares the device keeps all the others from getting jumbo frames. */
 bool has_one_piece_program(const struct device *device);
 
-/* Why no program can join what is on the device, or NULL. */
+/* Returns why we cannot add a program to those on the device, or NULL if we can. */
 const char *explain_taken(const struct device *device);
 
 /*

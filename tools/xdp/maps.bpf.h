@@ -13,7 +13,7 @@ struct {
 } bloom_counters SEC(".maps");
 
 /*
- * The anchor id of the port that last redirected a frame on this CPU. All ports of the host
+ * The owner id of the port that last redirected a frame on this CPU. All ports of the host
  * share this map, because the kernel's tracepoints do not always say where a frame came from.
  */
 struct {

@@ -5,7 +5,7 @@
 
 #include <linux/types.h>
 
-/* Its inode, as for &dedup_settings.namespace. */
+/* The inode number of our network namespace. */
 __u64 this_namespace(void);
 
 /* @id is as in &device.link_namespace. Returns 0, or -1 with errno set. */

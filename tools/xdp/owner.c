@@ -10,47 +10,47 @@
 
 static const __u32 zero;
 
-int create_anchor_map(int program)
+int create_owner_map(int program)
 {
-	int map = bpf_map_create(BPF_MAP_TYPE_DEVMAP, ANCHOR_MAP, sizeof(zero),
+	int map = bpf_map_create(BPF_MAP_TYPE_DEVMAP, OWNER_MAP, sizeof(zero),
 				 sizeof(struct bpf_devmap_val), 1, NULL);
 
 	return map < 0 || bpf_prog_bind_map(program, map, NULL) ? -1 : map;
 }
 
-int create_anchor(__u32 *id)
+int create_owner(__u32 *id)
 {
 	static const struct bpf_insn return_pass[] = {
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0, .imm = XDP_PASS },
 		{ .code = BPF_JMP | BPF_EXIT },
 	};
 	struct bpf_prog_load_opts options = { sizeof(options), .expected_attach_type = BPF_XDP_DEVMAP };
-	int anchor = bpf_prog_load(BPF_PROG_TYPE_XDP, "bloom_anchor", "GPL", return_pass,
-				   ARRAY_SIZE(return_pass), &options);
+	int owner = bpf_prog_load(BPF_PROG_TYPE_XDP, "bloom_anchor", "GPL", return_pass,
+				  ARRAY_SIZE(return_pass), &options);
 	struct bpf_prog_info info = {};
 	__u32 size = sizeof(info);
 
-	if (anchor < 0 || bpf_obj_get_info_by_fd(anchor, &info, &size))
+	if (owner < 0 || bpf_obj_get_info_by_fd(owner, &info, &size))
 		return -1;
 	*id = info.id;
-	return anchor;
+	return owner;
 }
 
-int open_anchor(int map)
+int open_owner(int map)
 {
 	struct bpf_devmap_val entry;
-	int anchor;
+	int owner;
 
 	if (bpf_map_lookup_elem(map, &zero, &entry))
 		return -1;
-	anchor = bpf_prog_get_fd_by_id(entry.bpf_prog.id);
-	return anchor < 0 ? -1 : anchor;
+	owner = bpf_prog_get_fd_by_id(entry.bpf_prog.id);
+	return owner < 0 ? -1 : owner;
 }
 
 bool has_lost_its_device(int program)
 {
 	unsigned int position = 0;
-	int map = next_map_named(program, ANCHOR_MAP, &position);
+	int map = next_map_named(program, OWNER_MAP, &position);
 	struct bpf_devmap_val entry;
 	bool lost = map >= 0 && bpf_map_lookup_elem(map, &zero, &entry) == -ENOENT;
 
@@ -58,9 +58,9 @@ bool has_lost_its_device(int program)
 	return lost;
 }
 
-int set_anchor(int map, __u32 ifindex, int anchor)
+int set_owner(int map, __u32 ifindex, int owner)
 {
-	struct bpf_devmap_val entry = { .ifindex = ifindex, .bpf_prog.fd = anchor };
+	struct bpf_devmap_val entry = { .ifindex = ifindex, .bpf_prog.fd = owner };
 
 	return bpf_map_update_elem(map, &zero, &entry, 0) ? -1 : 0;
 }

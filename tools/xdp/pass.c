@@ -34,13 +34,13 @@ bool takes_redirects(const struct device *target)
 	return !read_receiver(target, &receiver) && receiver.native_program;
 }
 
-/* The anchor's map lets a later run see that the device has gone, and delete libxdp's files. */
+/* The device map lets a later command see that the device has gone, and delete libxdp's files. */
 static int attach_here(struct bpf_object *object, const struct device *receiver)
 {
 	int program = attach_shared(object, receiver, XDP_FLAGS_DRV_MODE, PRIORITY);
-	int map = program < 0 ? -1 : create_anchor_map(program);
+	int map = program < 0 ? -1 : create_owner_map(program);
 
-	return map < 0 ? -1 : set_anchor(map, receiver->ifindex, 0);
+	return map < 0 ? -1 : set_owner(map, receiver->ifindex, 0);
 }
 
 /* libxdp's files would be in our BPF file system, where the other namespace cannot see them. */
@@ -58,7 +58,7 @@ static bool needs_pass_program(const struct device *target, const struct device 
 
 	if (!receiver->native_program)
 		return is_kind(target, "veth") || !takes_redirects(target);
-	/* Join the programs that are there, where we can, so that the target stays ready when they go. */
+	/* Add ours beside other programs if we can, so that the target stays ready when they are removed. */
 	if (receivers_namespace(target) != THIS_NAMESPACE || explain_taken(receiver))
 		return false;
 	ours = find_on_device(receiver, PASS_PROGRAM_NAME);

@@ -10,7 +10,7 @@
 
 #define PASS_PROGRAM_NAME "bloom_pass"
 
-/* A veth's peer, in whichever namespace, or else the target itself. Returns 0, or -1 with errno set. */
+/* Read a veth's peer, in any namespace, or else the target itself. Returns 0, or -1 with errno set. */
 int read_receiver(const struct device *target, struct device *receiver);
 
 bool takes_redirects(const struct device *target);

@@ -50,33 +50,33 @@ struct port *port_named(const struct ports *ports, const char *name)
 	return port;
 }
 
-/* With a program that is not ours, the device may have a dispatcher that could not be read. */
+/* A port that seems to have only a foreign program may have ours behind an unreadable dispatcher. */
 static bool has_lost(const struct port *port, const struct program *program)
 {
 	return !port->mode || (port->program.fd >= 0 && port->program.id != program->id);
 }
 
 /*
- * libxdp's own cleaning would take the programs of other namespaces for stale. We know better:
- * either the device has vanished, or it is ours and somebody ran "ip link set DEV xdp off".
+ * libxdp's own cleanup would remove the programs of other namespaces. A program is stale only if
+ * its device has vanished, or is in our namespace and somebody ran "ip link set DEV xdp off".
  */
 static bool is_stale_input(const struct ports *ports, const struct program *program)
 {
 	const struct port *port = port_with_index(ports, program->settings.ifindex);
-	int anchor;
+	int owner;
 
-	if (program->anchor < 0 || !program->settings.filter_id)
+	if (program->owner_map < 0 || !program->settings.filter_id)
 		return false;
-	anchor = open_anchor(program->anchor);
-	if (anchor < 0)
+	owner = open_owner(program->owner_map);
+	if (owner < 0)
 		return errno == ENOENT;
 	if (program->settings.namespace != this_namespace() || !port || !has_lost(port, program)) {
-		close(anchor);
+		close(owner);
 		return false;
 	}
-	fail_on(release_filter(anchor));
+	fail_on(release_filter(owner));
 	change_device_back(&port->device, program->settings.changes);
-	close(anchor);
+	close(owner);
 	return true;
 }
 

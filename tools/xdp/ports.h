@@ -7,8 +7,8 @@
 
 /**
  * struct port - a device, and what a command means to do with it
- * @device: as it was found
- * @program: ours
+ * @device: the device as it was found
+ * @program: our program on it
  * @next: the settings that it is to have; at first, those of @program
  * @mode: the XDP_FLAGS_*_MODE of its programs, or 0 if it has none
  * @named: the command names it as an input

@@ -39,7 +39,7 @@ static int open_map(int program, const char *name)
 	return map < 0 ? -1 : map;
 }
 
-/* Fails if the map's value has another size. */
+/* Returns false if the map's value has another size. */
 static bool read_map(int map, void *value, size_t size)
 {
 	return info_of_map(map).value_size == size && !bpf_map_lookup_elem(map, &zero, value);
@@ -55,7 +55,7 @@ static bool read_settings(struct program *program)
 	program->settings = control.settings[control.current & 1];
 	program->counters = open_map(program->fd, "bloom_counters");
 	program->sender = open_map(program->fd, SENDER_MAP);
-	program->anchor = open_map(program->fd, ANCHOR_MAP);
+	program->owner_map = open_map(program->fd, OWNER_MAP);
 	return true;
 }
 
@@ -108,8 +108,8 @@ int install_program(const struct device *device, __u32 mode, struct program *pro
 	if (fd < 0)
 		return -1;
 	*program = examine_program(fd);
-	program->anchor = create_anchor_map(fd);
-	return program->anchor < 0 ? -1 : 0;
+	program->owner_map = create_owner_map(fd);
+	return program->owner_map < 0 ? -1 : 0;
 }
 
 int write_settings(struct program *program, const struct dedup_settings *settings)

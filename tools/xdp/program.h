@@ -9,24 +9,24 @@
 
 /**
  * struct program - a loaded program of ours
- * @fd: -1 if there is none
- * @id: the kernel's
+ * @fd: its descriptor, or -1 if there is no program
+ * @id: the kernel's id for it
  * @control: the map of its &struct dedup_control
  * @counters: see maps.bpf.h
  * @sender: see maps.bpf.h
- * @anchor: see anchor.h
- * @settings: those in force
+ * @owner_map: the map that has its owner; see owner.h
+ * @settings: the settings in force
  */
 struct program {
 	int fd;
 	__u32 id;
-	int control, counters, sender, anchor;
+	int control, counters, sender, owner_map;
 	struct dedup_settings settings;
 };
 
-#define NO_PROGRAM ((struct program){ .fd = -1, .control = -1, .counters = -1, .sender = -1, .anchor = -1 })
+#define NO_PROGRAM ((struct program){ .fd = -1, .control = -1, .counters = -1, .sender = -1, .owner_map = -1 })
 
-/* Takes over @fd. Returns NO_PROGRAM if that is not ours, and exits on an error. */
+/* This takes over @fd. Returns NO_PROGRAM if that is not ours, and exits on an error. */
 struct program examine_program(int fd);
 struct program find_program(const struct device *device);
 

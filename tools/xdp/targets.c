@@ -99,7 +99,7 @@ enum target_state state_of_target(const struct port *input, const struct port *t
 	return refuses_jumbo_frames(input, target) ? TARGET_NO_JUMBOS : TARGET_UP;
 }
 
-/* A card takes in two tags beyond its MTU. A redirect allows for one, as does a veth. */
+/* A card receives frames with two VLAN tags beyond its MTU. A redirect or a veth allows only one. */
 static __u32 mtu_for_two_tags(const struct ports *ports, const struct port *target)
 {
 	__u32 mtu = 0;
@@ -124,7 +124,7 @@ void advise_on_mtus(const struct ports *ports)
 	}
 }
 
-/* Following the frames that @origin sends, as far as this namespace shows their way. */
+/* A walk follows the frames that @origin sends, until they leave this namespace. */
 struct walk {
 	const struct ports *ports;
 	const struct port *origin;

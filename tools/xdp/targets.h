@@ -10,7 +10,7 @@ enum target_state {
 	TARGET_DOWN,
 	TARGET_GONE,
 	TARGET_NOT_READY,	/* it takes no redirects from native XDP */
-	TARGET_SMALL_MTU,	/* smaller than the input's */
+	TARGET_SMALL_MTU,	/* its MTU is smaller than the input's */
 	TARGET_NO_JUMBOS,	/* it takes no jumbo frames from native XDP, and the input may get some */
 };
 

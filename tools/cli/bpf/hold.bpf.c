@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Put a hold on a filter into a map, or take it out. hold.c runs each program by hand. */
+/* Put a hold on a filter into a map, or take it out. hold.c runs each program once. */
 #include <linux/bloom.h>
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>

@@ -15,7 +15,7 @@
 
 #define HOLD_MAP "bloom_hold_map"
 
-/* Returns what the program did, or -1 with errno set. */
+/* Returns the program's result, or -1 with errno set. */
 static int load_and_run(struct hold_bpf *skeleton, struct bpf_program *program)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run);

@@ -43,7 +43,7 @@ const char *load_kfuncs(const char *user)
 {
 	const char *error = NULL;
 
-	/* This is no error, since a reload that has to give up puts the rules back on the old modules. */
+	/* We only warn, because a reload that fails must attach the rules to the old modules again. */
 	if (old_modules())
 		notice("warning: %s", old_modules());
 	if (access("/sys/module/bloom_bpf", F_OK))
