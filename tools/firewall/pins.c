@@ -15,6 +15,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "cli/bpf/device_list.h"
 #include "cli/message.h"
 #include "pins.h"
 #include "rules.h"
@@ -60,12 +61,10 @@ static void lock_file_system(void)
 /* A link keeps its namespace alive, so no other can get the number while the pins exist. */
 static void name_directories(void)
 {
-	struct stat namespace;
+	__u64 namespace = this_namespace();
 
-	if (stat("/proc/self/ns/net", &namespace))
-		fail_errno("cannot identify the network namespace");
-	sprintf(in_force, BPF_FS "/bloom-firewall-%llu", (unsigned long long)namespace.st_ino);
-	sprintf(spare, BPF_FS "/bloom-firewall-%llu-spare", (unsigned long long)namespace.st_ino);
+	sprintf(in_force, BPF_FS "/bloom-firewall-%llu", namespace);
+	sprintf(spare, BPF_FS "/bloom-firewall-%llu-spare", namespace);
 }
 
 static void open_parts(const char *directory, struct firewall *firewall)

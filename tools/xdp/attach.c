@@ -13,7 +13,6 @@
 #include "change.h"
 #include "commands.h"
 #include "loader.h"
-#include "namespace.h"
 #include "pass.h"
 #include "targets.h"
 

@@ -1,31 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Network namespaces: our own, and that of a veth's peer. */
+/* Entering the network namespace of a veth's peer. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/net_namespace.h>
 #include <linux/rtnetlink.h>
 #include <sched.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/bpf/device_list.h"
 #include "cli/message.h"
 #include "namespace.h"
 
-#define OWN_NAMESPACE "/proc/self/ns/net"
-
 /* Our own namespace, while we are in another. */
 static int home = -1;
-
-__u64 this_namespace(void)
-{
-	struct stat namespace;
-
-	if (stat(OWN_NAMESPACE, &namespace))
-		fail_errno("cannot examine " OWN_NAMESPACE);
-	return namespace.st_ino;
-}
 
 static int take_id(const struct nlmsghdr *reply, void *id)
 {

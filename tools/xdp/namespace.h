@@ -1,12 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Network namespaces: our own, and that of a veth's peer. */
+/* Entering the network namespace of a veth's peer. */
 #ifndef BLOOM_XDP_NAMESPACE_H
 #define BLOOM_XDP_NAMESPACE_H
-
-#include <linux/types.h>
-
-/* The inode number of our network namespace. */
-__u64 this_namespace(void);
 
 /* @id is as in &device.link_namespace. Returns 0, or -1 with errno set. */
 int enter_namespace(int id);

@@ -12,7 +12,6 @@
 #include "cli/bpf/hold.h"
 #include "cli/message.h"
 #include "loader.h"
-#include "namespace.h"
 #include "owner.h"
 #include "pass.h"
 #include "ports.h"

@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -130,17 +129,8 @@ int write_settings(struct program *program, const struct dedup_settings *setting
 
 struct dedup_counters read_counters(const struct program *program)
 {
-	int cpus = libbpf_num_possible_cpus(), cpu, i;
-	struct dedup_counters sum = {}, *each;
+	struct dedup_counters sum;
 
-	if (cpus < 0)
-		fail_errno("cannot count the CPUs");
-	each = allocate(cpus, sizeof(*each));
-	if (bpf_map_lookup_elem(program->counters, &zero, each))
-		fail_errno("cannot read the counters");
-	for (cpu = 0; cpu < cpus; cpu++)
-		for (i = 0; i < COUNTERS; i++)
-			sum.count[i] += each[cpu].count[i];
-	free(each);
+	read_sums(program->counters, 0, &sum, sizeof(sum));
 	return sum;
 }

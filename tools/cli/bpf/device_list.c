@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
 
@@ -14,6 +15,15 @@ struct device_list {
 	struct device *devices;
 	size_t count, room;
 };
+
+__u64 this_namespace(void)
+{
+	struct stat namespace;
+
+	if (stat(OWN_NAMESPACE, &namespace))
+		fail_errno("cannot examine " OWN_NAMESPACE);
+	return namespace.st_ino;
+}
 
 /* libmnl's own handler for NLMSG_DONE ignores the error of a dump that failed. */
 static int take_status(const struct nlmsghdr *reply, void *unused)

@@ -8,6 +8,7 @@
 
 /* Other network namespaces have ids from 0 up. This value stands for our own. */
 #define THIS_NAMESPACE (-1)
+#define OWN_NAMESPACE "/proc/self/ns/net"
 
 struct device {
 	char name[16];
@@ -21,6 +22,9 @@ struct device {
 	__u32 generic_program;
 	bool ethernet, up, carrier;
 };
+
+/* The inode number of our network namespace. This exits on an error. */
+__u64 this_namespace(void);
 
 /* List the devices of this namespace, or exit. The caller frees the result. */
 struct device *list_devices(size_t *count);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding the maps of a program that an earlier process loaded. */
+/* Finding and reading the maps of a loaded program. */
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/message.h"
 #include "maps.h"
 
 /* The verifier allows a program 64 maps. This leaves as many for those bound to it later. */
@@ -35,4 +38,35 @@ int next_map_named(int program, const char *name, unsigned int *position)
 			return err;
 	}
 	return -ENOENT;
+}
+
+static size_t count_cpus(void)
+{
+	int cpus = libbpf_num_possible_cpus();
+
+	if (cpus < 0)
+		fail_errno("cannot count the CPUs");
+	return cpus;
+}
+
+void read_sums(int map, unsigned int key, void *sums, size_t size)
+{
+	size_t cpus = count_cpus(), counters = size / sizeof(__u64), i;
+	__u64 *all = allocate(cpus, size);
+
+	if (bpf_map_lookup_elem(map, &key, all))
+		fail_errno("cannot read the counters");
+	for (i = counters; i < cpus * counters; i++)
+		all[i % counters] += all[i];
+	memcpy(sums, all, size);
+	free(all);
+}
+
+void write_sums(int map, unsigned int key, const void *sums, size_t size)
+{
+	void *all = memcpy(allocate(count_cpus(), size), sums, size);
+
+	if (bpf_map_update_elem(map, &key, all, 0))
+		fail_errno("cannot set the counters");
+	free(all);
 }
