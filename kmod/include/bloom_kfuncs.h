@@ -49,7 +49,8 @@ __bloom_kfunc void bpf_nf_bloom_mark(struct bpf_nf_ctx *ctx, __u32 clear, __u32 
  * kptr, with bpf_kptr_xchg(). The loader then gives that map to the program that uses the
  * filter, of any type, with bpf_prog_bind_map(). When the last program that has the map is
  * gone, the kernel frees the map, and the hold ends a moment later. bpf_bloom_release() ends
- * it at once. tools/cli/bpf/hold.c does all this. Before Linux 6.4 the kptr's tag must be "kptr_ref".
+ * it at once. tools/cli/bpf/hold.c does all this. Before Linux 6.4 the kptr's tag must be
+ * "kptr_ref".
  *
  * bpf_bloom_hold() looks for @id in the network namespace of the task that runs the program.
  * It returns NULL if there is no such filter, no memory, or no CAP_NET_ADMIN. The label ends

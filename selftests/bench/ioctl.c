@@ -14,7 +14,7 @@ struct bloom_filter *ioctl_filter_over(struct bloom_storage *storage)
 {
 	struct bloom_filter *filter = calloc(1, sizeof(*filter));
 
-	if (!stages && bloom_user_batch_init())
+	if (!buffers && bloom_user_batch_init())
 		abort();
 	filter->counters = calloc(1, sizeof(*filter->counters));
 	filter->storage = storage;
