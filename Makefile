@@ -63,7 +63,9 @@ $(TOOL_OBJECTS): build/%.o: %.c dkms.conf
 -include $(TOOL_OBJECTS:.o=.d)
 
 # The tools link the library statically, so that they run from build/ as they are.
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^) $(filter %.a,$^) $(LIB_LIBS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^) $(filter %.a,$^) $(LIB_LIBS) $(CLI_LIBS)
+
+$(addprefix build/,bloomctl bloom-pcap bloom-xdp bloom-firewall): private CLI_LIBS := -ljson-c
 
 build/$(SHARED_LIB): $(LIB_OBJECTS) tools/package/libkbloom.map
 	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,tools/package/libkbloom.map,-z,defs

@@ -81,9 +81,9 @@ $(OBJECTS_32): build/device32/obj/%.o: %.c dkms.conf
 
 -include $(OBJECTS_32:.o=.d)
 
-# Debian's lib32z1-dev has zlib for i386, outside the cross compiler's paths.
 build/device32/bloomctl: $(OBJECTS_32)
-	i686-linux-gnu-gcc -static -o $@ $^ $(LIB_LIBS:-lz=/usr/lib32/libz.a)
+	libraries=$$(selftests/foreign-libraries i386) && \
+	i686-linux-gnu-gcc -static -o $@ $^ -L"$$libraries" $(LIB_LIBS) -ljson-c
 
 build/capture: selftests/pcap/capture.c selftests/frames.h | build
 	$(CC) $(TEST_FLAGS) -o $@ $<

@@ -67,4 +67,4 @@ build/bench/xdp.bpf.o: selftests/bench/xdp.bpf.c selftests/bench/xdp.h $(KFUNCS)
 build/bench/syscalls build/bench/xdp build/bench/xdp_broker: build/bench/%: selftests/bench/%.c selftests/bench/results.c \
 		$(COMMON_OBJECTS) build/libkbloom.a
 	@mkdir -p $(@D)
-	$(LINK) $(USER_FLAGS) -lbpf
+	$(LINK) $(USER_FLAGS) -lbpf -ljson-c

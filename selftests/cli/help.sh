@@ -15,7 +15,8 @@ tools() {
 
 # The options that this leaves out are those of other programs.
 page_of() {
-	sed '/^\.SH FIREWALL RULES/,/^\.SH EXIT/d; /m bloom\|nsenter/d; s/\\-/-/g; s/\\f[BIRP]//g' "$top/tools/package/$1.8"
+	"$1" --fill-manual <"$top/tools/package/$1.8" |
+		sed '/^\.SH FIREWALL RULES/,/^\.SH EXIT/d; /^\.SH EXAMPLE/,/^\.SH EXIT/d; /m bloom\|nsenter/d; s/\\-/-/g; s/\\f[BIRP]//g'
 }
 
 # offers TOOL WORD...: what completion makes of the last word.
@@ -68,21 +69,60 @@ test_commands_agree() {
 	done
 }
 
-# The other tools may refer to the options of "bloomctl create", and need not repeat them.
 test_options_agree() {
-	local tool in_help in_page offered of_create
+	local tool in_help in_page offered
 
-	of_create=$(bloomctl create --help | options_in)
 	for tool in $(tools); do
 		in_help=$(for_commands "$tool" help_of | options_in)
 		in_page=$(page_of "$tool" | options_in)
 		offered=$(for_commands "$tool" offered_options | options_in)
-		[[ $tool != bloomctl ]] || within "bloomctl's page lacks" "$of_create" "$in_page"
-		within "$tool's page lacks" "$in_help" "$in_page"$'\n'"$of_create"
-		within "$tool's help lacks" "$in_page" "$in_help"$'\n'"$of_create"
-		within "$tool's completion lacks" "$in_help" "$offered"$'\n'"$of_create"
-		within "$tool's completion invents" "$offered" "$in_help"$'\n'"$of_create"
+		within "$tool's page lacks" "$in_help" "$in_page"
+		within "$tool's help lacks" "$in_page" "$in_help"
+		within "$tool's completion lacks" "$in_help" "$offered"
+		within "$tool's completion invents" "$offered" "$in_help"
 	done
+}
+
+test_every_tool_has_a_version_and_a_whole_page() {
+	local tool
+
+	for tool in $(tools); do
+		same "$tool $(sed -n 's/^PACKAGE_VERSION=//p' "$top/dkms.conf")" "$("$tool" --version)"
+		refused "no command 'x'" "$tool" x
+		page_of "$tool" >page
+		exits 1 grep @ page
+	done
+}
+
+test_an_option_of_another_command_is_refused() {
+	refused "no option '--json'" bloom-xdp detach --json none0
+	refused "no option '--to'" bloom-xdp status --to none0
+	refused "no option '--mark'" bloom-firewall detach none --mark 1
+	refused "no option '--output'" bloom-firewall restore --output out none
+	refused "no option '--csv'" bloom-pcap dedup --csv none -w out
+	refused "no option '--prometheus'" bloomctl info --prometheus ./none
+}
+
+test_arguments_are_counted() {
+	refused 'too few arguments' bloom-xdp attach none
+	refused 'too few arguments' bloomctl replace ./none
+	refused 'too few arguments' bloomctl lend none --
+	refused 'too many arguments' bloomctl uniq ./a ./b
+	refused 'too many arguments' bloomctl merge ./a ./b ./c
+	refused 'too many arguments' bloom-firewall status none
+}
+
+test_help_has_common_options_first_and_packet_options_where_they_apply() {
+	[[ $(bloomctl create --help) == *'  -n, --capacity'*'  --hashes'*'  --vlan'* ]]
+	[[ $(bloomctl uniq --help) == *'  -d, --repeated'*'  --field'*'  --seed'* ]]
+	[[ $(bloomctl uniq --help) != *--across-nat* ]]
+}
+
+test_completion_follows_the_arguments() {
+	same 'packet payload' "$(offers bloomctl plan --key = p | xargs)"
+	same lo "$(offers bloom-xdp attach --to x pkts l | grep -x lo)"
+	same lo "$(offers bloom-firewall attach bad --dev l | grep -x lo)"
+	same '' "$(offers bloom-xdp status --output l)"
 }
 
 test_the_manual_names_only_options_that_exist() {

@@ -84,6 +84,22 @@ test_ports_that_are_down_or_gone() {
 	bloomctl reload-modules
 }
 
+# JSON shows the first two names alike.
+test_names_that_are_not_utf8() {
+	local before
+
+	set_up_a_rule
+	bloomctl create pkts --key packet -n 1k --window 1h
+	add_port $'a\xff'
+	add_port 'a\xff'
+	add_port $'b\xff'
+	bloom-xdp attach pkts $'a\xff' --to $'b\xff' --generic
+	before=$(bloom-xdp status | head -n 1)
+	bloomctl reload-modules
+	same "$before" "$(bloom-xdp status | head -n 1)"
+	bloom-xdp detach $'a\xff'
+}
+
 # The filter is large, so that keys come while it is being saved.
 test_every_key_that_was_added_meanwhile_is_kept() {
 	local key

@@ -265,7 +265,7 @@ offers_of() {
 }
 
 offers() {
-	offers_of _bloomctl bloomctl "$@"
+	offers_of _bloom bloomctl "$@"
 }
 
 test_completion() {
@@ -283,9 +283,9 @@ test_completion() {
 	same '' "$(offers check '')"
 	same first "$(offers stats first '')"
 	same 'reload-modules first first' "$(offers rel) $(offers test --why '') $(offers create --replace '')"
-	same 'dedup study' "$(offers_of _bloom_pcap bloom-pcap '')"
-	same '--windows --window' "$(offers_of _bloom_pcap bloom-pcap study --wi)"
-	same 'attach detach status' "$(offers_of _bloom_xdp bloom-xdp '')"
+	same 'dedup study' "$(offers_of _bloom bloom-pcap '')"
+	same '--windows --window' "$(offers_of _bloom bloom-pcap study --wi)"
+	same 'attach detach status' "$(offers_of _bloom bloom-xdp '')"
 }
 
 run_tests "$@"

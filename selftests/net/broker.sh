@@ -296,7 +296,7 @@ test_any_name_stays_text_in_json_and_for_prometheus() {
 	traffic tap0 0 5
 	eventually is '5 0' outputs
 	same $'a"\\\x01é b\\xff span0' "$(bloom-xdp status --json | jq -r 'map(.port) | sort | join(" ")')"
-	bloom-xdp status --prometheus >text
+	bloom-xdp status --prometheus --output text
 	promtool check metrics <text
 	grep -qxF 'bloom_xdp_copies_total{filter="pkts",port="span0"} 5' text
 	grep -qxF 'bloom_xdp_target_up{filter="pkts",port="span0",role="to",target="ids0"} 1' text

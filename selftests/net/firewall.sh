@@ -40,6 +40,10 @@ test_a_blocklist_drops_counts_and_follows_its_replacement() {
 	same '2 0' "$(let_in)"
 	same '[{"filter":"bad","address":"src","direction":"in","device":null,"action":"drop","mark":0,"packets":8,"matched":4}]' \
 		"$(bloom-firewall status --json | jq -c .)"
+	same '' "$(bloom-firewall status --prometheus --output metrics)"
+	grep -qxF 'bloom_firewall_matched_total{filter="bad",address="src",direction="in",device=""} 4' metrics
+	bloom-firewall status --output table
+	same 'PACKETS MATCHED RULE 8 4 bad --src' "$(xargs <table)"
 	same '' "$(find /proc/net/ -name 'ip*_tables_names' -exec cat {} +)"
 
 	refused "'bad' is in use by a rule of bloom-firewall; detach" bloomctl destroy bad

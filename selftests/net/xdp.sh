@@ -204,7 +204,7 @@ test_errors_say_why() {
 	refused 'no network device' bloom-xdp attach ageless none0
 	refused 'key type' bloom-xdp attach text near0
 	refused 'no XDP program' bloom-xdp detach near0
-	refused Usage bloom-xdp attach ageless
+	refused usage bloom-xdp attach ageless
 	says 'no --window*drop all traffic' 0 bloom-xdp attach ageless near0
 	bloomctl create grows --key packet
 	says 'no --window*grow until' 0 bloom-xdp attach grows near0

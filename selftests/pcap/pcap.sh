@@ -436,7 +436,7 @@ test_errors_name_their_cause() {
 	refused 'gzip*zcat' bloom-pcap dedup -w out in.pcap.gz
 	refused 'Is a directory' bloom-pcap dedup -w out .
 	refused '-w OUT is missing' bloom-pcap dedup in.pcap
-	refused 'no capture' bloom-pcap dedup -w out
+	refused 'too few arguments' bloom-pcap dedup -w out
 	refused '--inner needs' bloom-pcap dedup -w out in.pcap --key payload --inner
 	refused '--across-nat needs' bloom-pcap dedup -w out in.pcap --key flow --across-nat
 }

@@ -310,7 +310,7 @@ test_a_plot_has_room_for_its_labels_and_no_dip_at_the_end() {
 test_errors_name_their_cause() {
 	echo '1000 1' | capture in.pcap
 	ln -s in.pcap in.svg
-	refused 'no capture' bloom-pcap study
+	refused 'too few arguments' bloom-pcap study
 	refused 'not both' bloom-pcap study in.pcap --window 1us --windows 1ms
 	refused '1us to 30d' bloom-pcap study in.pcap --windows 1ms,0.5us
 	refused 'cannot read' bloom-pcap study in.pcap --windows 1ms,

@@ -1,68 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0
-/* bloomctl's command line. */
-#include <getopt.h>
+/* bloomctl's options. */
 #include <string.h>
 
 #include "cli/message.h"
+#include "cli/report.h"
 #include "lib/text/units.h"
 #include "options.h"
 
 #define SHORTEST_INTERVAL_NS	10000000
 
-enum {
-	OPTION_LIKE = FIRST_OWN_OPTION,
-	OPTION_FIELD,
-	OPTION_HEADER,
-	OPTION_COMMENTS,
-	OPTION_ALLOW_EMPTY,
-	OPTION_FORCE,
-	OPTION_EXCEPT,
-	OPTION_SKIP_BAD,
-	OPTION_ANSWERS,
-	OPTION_WHY,
-	OPTION_ADD,
-	OPTION_JSON,
-	OPTION_FILE,
-	OPTION_REPLACE,
-	OPTION_PROMETHEUS,
-	OPTION_OUTPUT,
-	OPTION_INTERVAL,
-	OPTION_ZERO_COUNTERS,
-};
+enum { OPTION_EXCEPT = LONG_ONLY, OPTION_INTERVAL };
 
-static const struct option_entry table[] = {
-	{ OPTION_LIKE, "like", "OTHER", "copy a filter's definition and seed, so the two can merge" },
-	{ 'v', "invert", NULL, "print the keys that are absent instead" },
-	{ 'c', "count", NULL, "print only how many" },
-	{ 'q', "quiet", NULL, "print nothing, and stop at the first" },
-	{ OPTION_ANSWERS, "answers", NULL, "print 1 or 0 for every line, in order" },
-	{ OPTION_WHY, "why", NULL, "in a net filter, also print the prefixes that matched" },
-	{ 'd', "repeated", NULL, "print the lines that were seen before instead" },
+struct options parsed;
+
+static const struct option_entry own_options[] = {
+	{ 'v', "invert", NULL, "print the keys that are absent instead", .flag = &parsed.invert },
+	{ 'c', "count", NULL, "print only how many", .flag = &parsed.count },
+	{ 'q', "quiet", NULL, "print nothing, and stop at the first", .flag = &parsed.quiet },
+	{ 'd', "repeated", NULL, "print the lines that were seen before instead", .flag = &parsed.repeated },
 	{ 'i', "input", "FILE", "read this file, not standard input; may be repeated" },
-	{ OPTION_FIELD, "field", "LIST", "take the key from these columns: 2, or 2,3, or names" },
-	{ 't', "separator", "CHAR", "of columns: '\\t' is a tab, and ' ' any blanks (default: the"
-	  HELP_INDENT "first line's tab, comma, semicolon or blanks)" },
-	{ OPTION_HEADER, "header", NULL, "the first line is a heading, whose names --field may use" },
-	{ OPTION_COMMENTS, "comments", NULL, "# starts a comment in text keys too" },
-	{ OPTION_SKIP_BAD, "skip-bad", NULL, "skip and count bad lines, unless most of a file is bad" },
-	{ OPTION_EXCEPT, "except", "FILE", "leave out this file's addresses, prefixes and ranges; may be"
-	  HELP_INDENT "repeated" },
-	{ OPTION_ALLOW_EMPTY, "allow-empty", NULL, "go ahead even if a file is empty, or the list has no keys" },
-	{ OPTION_FORCE, "force", NULL, "go ahead with a list or a filter that looks harmful" },
-	{ OPTION_ADD, "add", NULL, "let the command add keys too" },
-	{ 'z', "zero", NULL, "records end with NUL, and text is taken exactly" },
-	{ OPTION_JSON, "json", NULL, "print JSON" },
-	{ OPTION_PROMETHEUS, "prometheus", NULL, "print Prometheus's text format" },
-	{ OPTION_OUTPUT, "output", "FILE", "with --prometheus, replace this file instead of printing" },
+	{ 0, "answers", NULL, "print 1 or 0 for every line, in order", "A line with no key gets 0.",
+	  .flag = &parsed.answers },
+	{ 0, "why", NULL, "in a net filter, also print the prefixes that matched",
+	  "They follow the address and a tab, the longest first.\n"
+	  "These are prefixes of whole bytes, as the filter keeps them.", .flag = &parsed.why },
+	{ 0, "like", "OTHER", "copy a filter's definition and seed, so the two can merge", .text = &parsed.like },
+	{ 0, "replace", NULL, "if NAME exists, change its contents under its users", .flag = &parsed.replace },
+	{ OPTION_EXCEPT, "except", "FILE", "leave out this file's addresses, prefixes and ranges; may be repeated",
+	  "It has one entry a line, whatever the other options say, and removes no key that is already in the filter." },
+	{ 0, "allow-empty", NULL, "go ahead even if a file is empty, or the list has no keys",
+	  .flag = &parsed.allow_empty },
+	{ 0, "force", NULL, "go ahead with a list or a filter that looks harmful", .flag = &parsed.force },
+	{ 0, "add", NULL, "let the command add keys too", .flag = &parsed.add },
+	{ 0, "file", "FILE", "a snapshot, in the place of OTHER; - for standard input", .text = &parsed.file },
 	{ OPTION_INTERVAL, "interval", "TIME", "print again this often, until stopped" },
-	{ OPTION_FILE, "file", "FILE", "a snapshot; - for standard input" },
-	{ OPTION_REPLACE, "replace", NULL, "if NAME exists, change its contents under its users" },
-	{ 'h', "help", NULL, "print this" },
+	{ 0, "zero", NULL, "start the counters again from zero after each reading", "No count is lost.",
+	  .flag = &parsed.zero_counters },
 	{}
 };
 
-static const struct option_entry zero_counters[] = {
-	{ OPTION_ZERO_COUNTERS, "zero", NULL, "then start the counters again from zero" },
+static const struct option_entry input_options[] = {
+	{ 0, "field", "LIST", "take the key from these columns: 2, or 2,3, or names", "See COLUMNS.",
+	  .text = &parsed.fields },
+	{ 't', "separator", "CHAR",
+	  "split columns here: '\\t' is a tab, and ' ' any blanks (default: the first line's tab, comma, semicolon or blanks)",
+	  "CHAR is one ASCII character." },
+	{ 0, "header", NULL, "each file's first line is a heading, whose names --field may use",
+	  "uniq prints it once, and stops at a file that has other columns than the first.", .flag = &parsed.header },
+	{ 0, "comments", NULL, "let # start a comment in text keys too", .flag = &parsed.comments },
+	{ 0, "skip-bad", NULL, "skip and count bad lines, unless most of a file is bad",
+	  "The first is shown. An entry that is too wide and an unclosed quote are still errors.",
+	  .flag = &parsed.skip_bad },
+	{ 'z', "zero", NULL, "records end with NUL, and text is taken exactly", .flag = &parsed.zero },
 	{}
 };
 
@@ -71,12 +60,6 @@ static const char *take(int code, const char *value, void *context)
 	struct options *options = context;
 
 	switch (code) {
-	case OPTION_LIKE:
-		options->like = value;
-		break;
-	case OPTION_FIELD:
-		options->fields = value;
-		break;
 	case 't':
 		options->separator = strcmp(value, "\\t") ? *value : '\t';
 		if ((options->separator == *value && strlen(value) != 1) || strchr("\"\n\r", *value))
@@ -96,58 +79,16 @@ static const char *take(int code, const char *value, void *context)
 		if (options->interval_ns < SHORTEST_INTERVAL_NS)
 			return "--interval: give 10ms or more";
 		break;
-	case OPTION_OUTPUT:
-		options->output = value;
-		break;
-	case OPTION_FILE:
-		options->file = value;
-		break;
 	}
-	options->repeated |= code == 'd';
-	options->header |= code == OPTION_HEADER;
-	options->comments |= code == OPTION_COMMENTS;
-	options->allow_empty |= code == OPTION_ALLOW_EMPTY;
-	options->force |= code == OPTION_FORCE;
-	options->skip_bad |= code == OPTION_SKIP_BAD;
-	options->answers |= code == OPTION_ANSWERS;
-	options->why |= code == OPTION_WHY;
-	options->add |= code == OPTION_ADD;
-	options->invert |= code == 'v';
-	options->count |= code == 'c';
-	options->quiet |= code == 'q';
-	options->zero |= code == 'z';
-	options->json |= code == OPTION_JSON;
-	options->replace |= code == OPTION_REPLACE;
-	options->prometheus |= code == OPTION_PROMETHEUS;
-	options->zero_counters |= code == OPTION_ZERO_COUNTERS;
-	options->help |= code == 'h';
-	return take_definition_option(code, value, &options->definition);
+	return NULL;
 }
 
-static const struct option_entry * const *entries_of(struct option_choice choice)
-{
-	static const struct option_entry *entries[MAX_OPTIONS + 1];
-	const struct option_entry **end = entries;
-
-	if (choice.definition)
-		end = pick_options(end, definition_options, NULL);
-	end = pick_options(end, table, choice.names ?: "");
-	if (choice.zero_counters)
-		end = pick_options(end, zero_counters, NULL);
-	pick_options(end, table, "help");
-	return entries;
-}
-
-void read_options(int argc, char **argv, struct option_choice choice, struct options *options)
-{
-	options->inputs = allocate(argc, sizeof(*options->inputs));
-	options->exceptions = allocate(argc, sizeof(*options->exceptions));
-	fail_on(parse_options(argc, argv, entries_of(choice), take, options));
-	options->args = argv + optind;
-	options->arg_count = argc - optind;
-}
-
-void show_options(struct option_choice choice)
-{
-	print_options(entries_of(choice));
-}
+const struct option_group option_groups[] = {
+	{ own_options, take, &parsed },
+	{ report_options },
+	{ definition_options, take_definition_option, &parsed.definition, "FILTER", "The filter" },
+	{ input_options, take, &parsed, "INPUT", "Reading keys" },
+	{ tuning_options, take_definition_option, &parsed.definition, "TUNING", "Tuning" },
+	{ packet_options, take_definition_option, &parsed.definition, "PACKET", "Keys from packets" },
+	{}
+};

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Definitions that every tool uses. The build puts this before every file of a tool. */
-#ifndef BLOOM_COMMON_BASICS_H
-#define BLOOM_COMMON_BASICS_H
+#ifndef BLOOM_CLI_BASICS_H
+#define BLOOM_CLI_BASICS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -7,33 +7,63 @@
 #include "lib/text/units.h"
 
 #define MAX_BITS_PER_KEY	1000000
+#define IGNORABLE_FIELDS							\
+	"ip.src ip.dst ip.addr ip.id ipv6.src ipv6.dst ipv6.addr ipv6.flow "	\
+	"tcp.srcport tcp.dstport tcp.port tcp.seq tcp.ack tcp.options "		\
+	"udp.srcport udp.dstport udp.port sctp.port dccp.port icmp.ident"
 
 const struct option_entry definition_options[] = {
-	{ OPTION_CAPACITY, "capacity", "KEYS", "distinct keys to hold, as in 5000, 200k, 10M or 1e7" },
+	{ OPTION_CAPACITY, "capacity", "KEYS", "distinct keys to hold, as in 5000, 200k, 10M or 1e7",
+	  "With a window, these are the keys of one window.\n"
+	  "For a growing filter it is only a hint, and 100k by default." },
 	{ OPTION_RATE, "rate", "RATE", "false positives at capacity, from 1e-9 (default) to 0.5 or 50%" },
-	{ OPTION_KIND, "kind", "KIND", "growing (default with no window), which needs no -n; bits, of a"
-	  HELP_INDENT "fixed size; or slots, which remove keys and keep tight windows" },
-	{ OPTION_BITS_PER_KEY, "bits-per-key", "B", "size by memory instead of by error rate" },
-	{ OPTION_BITS, "bits", "M", "size of the bit array, rounded up to whole words" },
-	{ OPTION_HASHES, "hashes", "K", "bits that one key sets, up to 64" },
-	{ OPTION_KEY, "key", "TYPE", "text (default), hex, u32, u64, ip, net, flow, biflow,"
-	  HELP_INDENT "packet or payload[:OFFSET:LENGTH]" },
-	{ OPTION_VLAN, "vlan", NULL, "keep VLANs apart, and with --inner tunnels too" },
-	{ OPTION_INNER, "inner", NULL, "take tunnels off first, for packet, flow and biflow keys" },
-	{ OPTION_ACROSS_NAT, "across-nat", NULL, "leave addresses and ports out of a packet key" },
-	{ OPTION_IGNORE, "ignore", "FIELDS", "leave fields out of a packet key, by Wireshark's names, as in"
-	  HELP_INDENT "tcp.options,tcp.seq,tcp.ack,ip.id,ip.src,udp.port" },
-	{ OPTION_LAYOUT, "layout", "LAYOUT", "blocked (default), or classic: smaller and slower" },
-	{ OPTION_HASH, "hash", "HASH", "jhash, nh (the fastest), or siphash for keys an adversary picks" },
-	{ OPTION_SEED, "seed", "HEX", "up to 32 hex digits (default: random)" },
-	{ OPTION_WINDOW, "window", "TIME", "forget keys after this. Bits take 10ms to 24h, and up to twice"
-	  HELP_INDENT "as long; slots 50us to 30d, and up to an eighth longer" },
+	{ OPTION_KEY, "key", "TYPE",
+	  "the type of keys: text (default), hex, u32, u64, ip, net, flow, biflow, packet or payload[:OFFSET:LENGTH]",
+	  "net holds prefixes and ranges, matches any address in one, and does not work with slots or uniq.",
+	  "text hex u32 u64 ip net flow biflow packet payload" },
+	{ OPTION_WINDOW, "window", "TIME",
+	  "forget keys after this. Bits take 10ms to 24h, and may keep a key twice as long; slots take 50us to 30d, and may keep it an eighth longer" },
 	{ OPTION_REFRESH, "refresh", NULL, "seeing a key again restarts its window" },
+	{ OPTION_KIND, "kind", "KIND",
+	  "one of growing (default with no window), which needs no -n; bits, of a fixed size; or slots, which remove keys and keep tight windows",
+	  "A growing filter keeps its error rate past its capacity, and bits are the smallest.\n"
+	  "The default is bits if a layout or a size in bits is given.\n"
+	  "With a window it is slots, or bits for net keys or where slots would be over 8 GiB.\n"
+	  "Slots err at most 3.8e-9 at any load, or 1e-9 with a window.\n"
+	  "Without a window, 1e-9 takes a table twice as large and holds up to the capacity.\n"
+	  "Within it, fewer than one add in 10 million finds no room.",
+	  "bits growing slots" },
 	{}
 };
 
-const char *take_definition_option(int code, const char *value, struct definition *definition)
+const struct option_entry tuning_options[] = {
+	{ OPTION_HASH, "hash", "HASH", "use jhash, nh (the fastest), or siphash for keys an adversary picks",
+	  "The default is jhash for bits, and nh for the other kinds.\n"
+	  "siphash matters if the adversary can see the answers.", "jhash nh siphash" },
+	{ OPTION_SEED, "seed", "HEX", "up to 32 hex digits (default: random)" },
+	{ OPTION_LAYOUT, "layout", "LAYOUT", "either blocked (default), or classic: smaller and slower",
+	  "blocked keeps a key's bits in few cache lines.\n"
+	  "The layout is classic with --bits, or if --hashes is not 2, 4 or a multiple of 8.", "blocked classic" },
+	{ OPTION_BITS_PER_KEY, "bits-per-key", "B", "size by memory instead of by error rate" },
+	{ OPTION_BITS, "bits", "M", "size of the bit array, rounded up to whole words" },
+	{ OPTION_HASHES, "hashes", "K", "bits that one key sets, up to 64" },
+	{}
+};
+
+const struct option_entry packet_options[] = {
+	{ OPTION_VLAN, "vlan", NULL, "keep VLANs apart, and with --inner tunnels too",
+	  "This is for packet and payload keys." },
+	{ OPTION_INNER, "inner", NULL, "take tunnels off first, for packet, flow and biflow keys" },
+	{ OPTION_ACROSS_NAT, "across-nat", NULL, "leave addresses and ports out of a packet key" },
+	{ OPTION_IGNORE, "ignore", "FIELDS",
+	  "leave fields out of a packet key, by Wireshark's names, as in tcp.options,tcp.seq,ip.id",
+	  "The fields are: " IGNORABLE_FIELDS ".", IGNORABLE_FIELDS },
+	{}
+};
+
+const char *take_definition_option(int code, const char *value, void *context)
 {
+	struct definition *definition = context;
 	struct kbloom_definition *wanted = &definition->wanted;
 	const char *error = NULL;
 	__u64 number = 0;
@@ -99,8 +129,6 @@ const char *take_definition_option(int code, const char *value, struct definitio
 	case OPTION_REFRESH:
 		wanted->flags |= BLOOM_SPEC_F_REFRESH;
 		break;
-	default:
-		return NULL;
 	}
 	definition->given = true;
 	return error;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The options that define a filter. */
-#ifndef BLOOM_COMMON_DEFINITION_H
-#define BLOOM_COMMON_DEFINITION_H
+#ifndef BLOOM_CLI_DEFINITION_H
+#define BLOOM_CLI_DEFINITION_H
 
 #include "lib/fullness.h"
 #include "options.h"
@@ -33,10 +33,10 @@ struct definition {
 	__u16 ignore;				/* BLOOM_IGNORE_* */
 };
 
-extern const struct option_entry definition_options[];
+extern const struct option_entry definition_options[], tuning_options[], packet_options[];
 
-/* These return NULL or a message. An option of another table changes nothing. */
-const char *take_definition_option(int code, const char *value, struct definition *definition);
+/* These return NULL or a message. @context is a struct definition. */
+const char *take_definition_option(int code, const char *value, void *context);
 /* Make what kbloom_create() takes, if the options are complete and make sense together. */
 const char *finish_definition(const struct definition *definition, struct kbloom_definition *finished);
 

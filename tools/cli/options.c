@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Command lines: one table drives parsing and help. */
+/* Tables of options, and parsing by them. */
+#include <assert.h>
 #include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -7,8 +8,6 @@
 
 #include "message.h"
 #include "options.h"
-
-#define HELP_COLUMN 26
 
 static bool is_among(const char *name, const char *names)
 {
@@ -22,14 +21,23 @@ static bool is_among(const char *name, const char *names)
 	return false;
 }
 
-const struct option_entry **pick_options(const struct option_entry **to,
-					 const struct option_entry *table, const char *names)
+static void append(struct option_list *list, const struct option_group *group,
+		   const struct option_entry *entry)
 {
-	for (; table->name; table++)
-		if (!names || is_among(table->name, names))
-			*to++ = table;
-	*to = NULL;
-	return to;
+	for (int i = 0; i < list->count; i++)
+		if (!strcmp(list->at[i].entry->name, entry->name))
+			return;
+	assert(list->count < MAX_OPTIONS);
+	list->at[list->count].entry = entry;
+	list->at[list->count++].group = group;
+}
+
+void pick_options(struct option_list *list, const struct option_group *groups, const char *names)
+{
+	for (; names && groups->entries; groups++)
+		for (const struct option_entry *entry = groups->entries; entry->name; entry++)
+			if (is_among(groups->name ?: entry->name, names))
+				append(list, groups, entry);
 }
 
 static const char *unknown_option(char **argv)
@@ -42,37 +50,42 @@ static const char *unknown_option(char **argv)
 		       program_invocation_short_name, argv[0]);
 }
 
-const char *parse_options(int argc, char **argv, const struct option_entry * const *entries,
-			  const char *(*take)(int code, const char *value, void *context),
-			  void *context)
+static const char *take(const struct option_group *group, const struct option_entry *entry)
+{
+	if (entry->flag)
+		*entry->flag = true;
+	else if (entry->text)
+		*entry->text = optarg;
+	else
+		return group->take(entry->code, optarg, group->context);
+	return NULL;
+}
+
+const char *parse_options(int argc, char **argv, const struct option_list *list)
 {
 	char letters[2 * MAX_OPTIONS + 2] = ":", *letter = letters + 1;
-	struct option known[MAX_OPTIONS + 1] = {}, *option = known;
+	struct option known[MAX_OPTIONS + 1] = {};
 	const char *error = NULL;
-	int code;
+	int code, i;
 
-	for (; *entries; entries++) {
-		const struct option_entry *entry = *entries;
+	for (i = 0; i < list->count; i++) {
+		const struct option_entry *entry = list->at[i].entry;
 
-		*option++ = (struct option){ entry->name, !!entry->value, NULL, entry->code };
-		if (entry->code < LONG_ONLY)
+		known[i] = (struct option){ entry->name, !!entry->value, NULL,
+					    has_letter(entry) ? entry->code : LONG_ONLY + i };
+		if (has_letter(entry))
 			letter += sprintf(letter, entry->value ? "%c:" : "%c", entry->code);
 	}
+	/* This makes getopt start afresh. */
+	optind = 0;
 	while (!error && (code = getopt_long(argc, argv, letters, known, NULL)) != -1) {
 		if (code == ':')
 			return problem("%s needs a value", quote(argv[optind - 1]));
-		error = code == '?' ? unknown_option(argv) : take(code, optarg, context);
+		if (code == '?')
+			return unknown_option(argv);
+		for (i = 0; known[i].val != code; i++)
+			;
+		error = take(list->at[i].group, list->at[i].entry);
 	}
 	return error;
-}
-
-void print_options(const struct option_entry * const *entries)
-{
-	for (; *entries; entries++) {
-		const struct option_entry *entry = *entries;
-		int width = printf(entry->code < LONG_ONLY ? "  -%c, " : "      ", entry->code);
-
-		width += printf("--%s %s", entry->name, entry->value ?: "");
-		printf("%*s%s\n", HELP_COLUMN - width, "", entry->help);
-	}
 }

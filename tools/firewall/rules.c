@@ -25,10 +25,13 @@ enum { OPTION_SRC = LONG_ONLY, OPTION_DST, OPTION_OUT, OPTION_DEV, OPTION_MARK }
 const struct option_entry rule_options[] = {
 	{ OPTION_SRC, "src", NULL, "look up the source address" },
 	{ OPTION_DST, "dst", NULL, "look up the destination address" },
-	{ OPTION_OUT, "out", NULL, "look at packets that leave, not at those that arrive" },
-	{ OPTION_DEV, "dev", "DEV", "only on this device; default: on all but lo" },
-	{ OPTION_MARK, "mark", "BITS", "drop nothing: set these bits of the mark if the" HELP_INDENT
-				       "address is in the filter, and clear them if not" },
+	{ OPTION_OUT, "out", NULL, "look at packets that leave, not at those that arrive",
+	  "That is the postrouting hook instead of the prerouting hook. Forwarded packets pass both.\n"
+	  "The priority is the first free one from -320 to -301." },
+	{ OPTION_DEV, "dev", "DEV", "look only at packets on this device (default: on all but lo)" },
+	{ OPTION_MARK, "mark", "BITS", "drop nothing, and set these bits in the mark of a packet that matches",
+	  "They are first cleared in every packet that goes in this direction, on any device.\n"
+	  "Several rules may set the same bits. BITS is decimal, or hexadecimal after 0x." },
 	{}
 };
 
@@ -60,7 +63,7 @@ static const char *take_mark(const char *text, struct rule *rule)
 	return NULL;
 }
 
-static const char *take_option(int code, const char *value, void *context)
+const char *take_rule_option(int code, const char *value, void *context)
 {
 	struct rule *rule = context;
 
@@ -80,24 +83,28 @@ static const char *take_option(int code, const char *value, void *context)
 	}
 }
 
-const char *parse_rule(int argc, char **argv, const char *options, struct rule *rule)
+const char *name_filter(struct rule *rule, const char *name)
 {
-	const struct option_entry *entries[ARRAY_SIZE(rule_options)];
+	if (strlen(name) >= sizeof(rule->filter))
+		return explain_name(-EINVAL, "open", name);
+	memcpy(rule->filter, name, strlen(name));
+	return NULL;
+}
+
+static const char *parse_rule(int argc, char **argv, struct rule *rule)
+{
+	const struct option_group groups[] = { { rule_options, take_rule_option, rule }, {} };
+	struct option_list list = {};
 	const char *error;
 
 	*rule = (struct rule){};
-	pick_options(entries, rule_options, options);
-	/* This makes getopt start afresh. */
-	optind = 0;
-	error = parse_options(argc, argv, entries, take_option, rule);
+	pick_options(&list, groups, RULE_OPTIONS);
+	error = parse_options(argc, argv, &list);
 	if (error)
 		return error;
 	if (argc - optind != 1)
 		return "a rule takes the name of one filter, as in 'bad --src'";
-	if (strlen(argv[optind]) >= sizeof(rule->filter))
-		return explain_name(-EINVAL, "open", argv[optind]);
-	memcpy(rule->filter, argv[optind], strlen(argv[optind]));
-	return NULL;
+	return name_filter(rule, argv[optind]);
 }
 
 /* Find a device by its main name, which is what the program compares, or else by its index. */
@@ -197,7 +204,7 @@ static const char *read_line(char *line, struct ruleset *set)
 	}
 	if (count == 1)
 		return NULL;
-	error = parse_rule(count, words, NULL, &rule) ?: resolve_rule(&rule);
+	error = parse_rule(count, words, &rule) ?: resolve_rule(&rule);
 	if (error)
 		return error;
 	if (find_rule(set, &rule) < set->count)

@@ -7,9 +7,11 @@
 #include "ruleset.h"
 
 extern const struct option_entry rule_options[];
+#define RULE_OPTIONS "src dst out dev mark"
 
-/* @argv starts at the command. @options names those of rule_options that it takes. */
-const char *parse_rule(int argc, char **argv, const char *options, struct rule *rule);
+/* @context is a struct rule. */
+const char *take_rule_option(int code, const char *value, void *context);
+const char *name_filter(struct rule *rule, const char *name);
 
 /* Check that the rule is whole and that its filter suits it, and fill in the filter's id. */
 const char *resolve_rule(struct rule *rule);

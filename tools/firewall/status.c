@@ -1,60 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Showing the rules and their counters. */
-#include <stdio.h>
-
+#include "cli/message.h"
+#include "cli/report.h"
+#include "pins.h"
 #include "status.h"
 
-static const char *address_of(const struct rule *rule)
+static const struct column columns[] = {
+	{ "filter", NULL, 0, METRIC_LABEL },
+	{ "address", NULL, 0, METRIC_LABEL },
+	{ "direction", NULL, 0, METRIC_LABEL },
+	{ "device", NULL, 0, METRIC_LABEL },
+	{ "packets", "PACKETS", 12, METRIC_COUNTER, "Packets that the rule looked up" },
+	{ "matched", "MATCHED", 12, METRIC_COUNTER, "Packets whose address was in the filter" },
+	{ "rule", "RULE" },
+	{}
+};
+
+static void put_rule_fields(json_object *row, const struct rule *rule)
 {
-	return rule->address == BLOOM_PACKET_F_SRC ? "src" : "dst";
+	const char *address = rule->address == BLOOM_PACKET_F_SRC ? "src" : "dst";
+	char mark[sizeof(" --mark 0xffffffff")] = "";
+
+	put_text(row, "filter", rule->filter);
+	put_text(row, "address", address);
+	put_text(row, "direction", rule->outgoing ? "out" : "in");
+	put_text(row, "device", rule->device[0] ? rule->device : NULL);
+	put_text(row, "action", rule->mark ? "mark" : "drop");
+	put_count(row, "mark", rule->mark);
+	if (rule->mark)
+		sprintf(mark, " --mark %#x", rule->mark);
+	/* The table shows the rule as attach and restore take it. */
+	if (report_is_for_people())
+		put_text(row, "rule", problem("%s --%s%s%s%s%s", rule->filter, address, rule->outgoing ? " --out" : "",
+					      rule->device[0] ? " --dev " : "", rule->device, mark));
 }
 
-/* Each rule is shown as attach and restore take it. */
-void print_table(const struct firewall *firewall)
+int run_status(const struct options *options)
 {
-	unsigned int i;
+	json_object *rows = new_array();
+	struct firewall firewall;
 
-	printf("%12s %12s  %s\n", "PACKETS", "MATCHED", "RULE");
-	for (i = 0; i < firewall->set.count; i++) {
-		struct rule_counters counted = read_counters(firewall, i);
-		const struct rule *rule = &firewall->set.rules[i];
+	open_firewall(&firewall);
+	begin_report();
+	for (unsigned int i = 0; i < firewall.set.count; i++) {
+		struct rule_counters counted = read_counters(&firewall, i);
+		json_object *row = put(rows, NULL, new_object());
 
-		printf("%12llu %12llu  %s --%s%s", counted.packets, counted.matched, rule->filter,
-		       address_of(rule), rule->outgoing ? " --out" : "");
-		if (rule->device[0])
-			printf(" --dev %s", rule->device);
-		if (rule->mark)
-			printf(" --mark %#x", rule->mark);
-		putchar('\n');
+		put_rule_fields(row, &firewall.set.rules[i]);
+		put_count(row, "packets", counted.packets);
+		put_count(row, "matched", counted.matched);
 	}
-}
-
-/* A rule's device has only printable ASCII in its name. */
-static void print_device(const char *name)
-{
-	if (!*name) {
-		fputs("null", stdout);
-		return;
-	}
-	for (putchar('"'); *name; name++)
-		printf(*name == '"' || *name == '\\' ? "\\%c" : "%c", *name);
-	putchar('"');
-}
-
-void print_json(const struct firewall *firewall)
-{
-	unsigned int i;
-
-	putchar('[');
-	for (i = 0; i < firewall->set.count; i++) {
-		struct rule_counters counted = read_counters(firewall, i);
-		const struct rule *rule = &firewall->set.rules[i];
-
-		printf("%s{\"filter\": \"%s\", \"address\": \"%s\", \"direction\": \"%s\", \"device\": ",
-		       i ? ",\n " : "", rule->filter, address_of(rule), rule->outgoing ? "out" : "in");
-		print_device(rule->device);
-		printf(", \"action\": \"%s\", \"mark\": %u, \"packets\": %llu, \"matched\": %llu}",
-		       rule->mark ? "mark" : "drop", rule->mark, counted.packets, counted.matched);
-	}
-	puts("]");
+	print_rows(rows, columns, "bloom_firewall", true);
+	end_report();
+	return 0;
 }

@@ -3,9 +3,8 @@
 #ifndef BLOOM_FIREWALL_STATUS_H
 #define BLOOM_FIREWALL_STATUS_H
 
-#include "program.h"
+#include "cli/program.h"
 
-void print_table(const struct firewall *firewall);
-void print_json(const struct firewall *firewall);
+int run_status(const struct options *options);
 
 #endif

@@ -9,11 +9,19 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 UDEVDIR ?= $(UNITDIR:%/systemd/system=%/udev/rules.d)
 
 .PHONY: install install-modules install-tools install-library install-headers install-programs \
-	install-dkms uninstall deb test-install test-debian13
+	install-dkms manuals uninstall deb test-install test-debian13
 
 DEST = $(DESTDIR)$(PREFIX)
 COMPLETIONS = $(DEST)/share/bash-completion/completions
 COPY := install -D -m 644
+
+MANUALS := $(patsubst %,%.8,$(filter-out %.so,$(TOOLS)))
+
+all: manuals
+manuals: $(MANUALS) ## the manual pages, with the options filled in by each program
+
+$(MANUALS): build/%.8: tools/package/%.8 build/%
+	build/$* --fill-manual <$< >$@
 
 install: install-modules install-tools ## modules and tools; takes PREFIX= and DESTDIR=
 
@@ -39,13 +47,13 @@ install-headers:
 		$(COPY) /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/kbloom.pc"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libkbloom.so"
 
-install-programs: tools
+install-programs: tools manuals
 	install -D -t "$(DEST)/bin" $(filter-out %.so,$(TOOLS))
 	$(if $(filter %.so,$(TOOLS)),$(COPY) -t "$(DESTDIR)$(XTLIBDIR)" build/libxt_bloom.so)
 	$(COPY) -t "$(DEST)/include/bloom/uapi/linux" $(UAPI)
 	$(COPY) -t "$(DEST)/include/bloom/linux" kmod/include/linux/bloom.h
 	$(COPY) -t "$(DEST)/include/bloom" $(KFUNCS)
-	$(COPY) -t "$(DEST)/share/man/man8" tools/package/*.8
+	$(COPY) -t "$(DEST)/share/man/man8" $(MANUALS)
 	$(COPY) -t "$(DEST)/share/doc/bloom" docs/*
 	$(COPY) -t "$(DEST)/share/doc/bloom/sample" tools/sample/*
 	$(COPY) -t "$(DEST)/share/doc/bloom/firewall" tools/package/firewall/*

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bloom-pcap: the command line. */
 #include <errno.h>
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/definition.h"
 #include "cli/message.h"
+#include "cli/program.h"
+#include "cli/report.h"
 #include "lib/text/spelling.h"
 #include "lib/text/units.h"
 #include "commands.h"
@@ -16,49 +17,38 @@
 #define DEFAULT_LADDER		"100us,1ms,10ms,100ms,1s"
 #define SHORTEST_WINDOW_NS	1000
 
-#define DEFAULTS									\
-	"FILE is pcap or pcapng, or - for standard input. Several are merged by time.\n"	\
-	"DEFINITION is the options that 'bloomctl create --help' lists, where --key is packet,\n"	\
-	"payload, flow or biflow. study also takes ip, for the source address.\n"		\
-	"The defaults are --kind slots --key packet -n 1M --seed 0, with --window 1ms for\n"	\
-	"dedup and --windows " DEFAULT_LADDER " for study.\n"					\
-	"Here a window is from 1us to 30d, or none.\n"
+#define FILES	"FILE is pcap or pcapng, or - for standard input. Several are merged by time.\n"
 
-enum {
-	OPTION_DROPPED = FIRST_OWN_OPTION,
-	OPTION_WINDOWS,
-	OPTION_JSON,
-	OPTION_CSV,
-	OPTION_PLOT,
-};
+enum { OPTION_WINDOWS = FIRST_OWN_OPTION };
 
-static const struct option_entry table[] = {
-	{ 'w', "write", "OUT", "where the first of each packet goes; - is standard output" },
-	{ OPTION_DROPPED, "dropped", "FILE", "where the copies go" },
-	{ OPTION_WINDOWS, "windows", "LIST", "the windows to compare, as in 100us,1ms,10ms" },
-	{ OPTION_JSON, "json", NULL, "print JSON" },
-	{ OPTION_CSV, "csv", NULL, "print a time series" },
-	{ OPTION_PLOT, "plot", "FILE", "draw the delays and that series: .svg, .png or .pdf" },
-	{ 'h', "help", NULL, "print this" },
-	{}
-};
-
-static const struct command {
-	const char *name;
-	int (*run)(struct request *request);
-	const char *options, *synopsis, *summary;
-} commands[] = {
-	{ "dedup", run_dedup, "write dropped help", "[DEFINITION] FILE... -w OUT [--dropped FILE]",
-	  "write each packet of a capture once" },
-	{ "study", run_study, "windows json csv plot help",
-	  "[DEFINITION] FILE... [--windows LIST] [--json | --csv] [--plot FILE]",
-	  "find out whether a capture has copies, and recommend a filter" },
-};
-
-struct choices {
+static struct options {
 	struct request request;
 	struct definition definition;
-	bool window, windows, help;	/* those options were given */
+	bool window, windows;	/* those options were given */
+	char **args;
+} given = {
+	.request = { .windows = { DEFAULT_WINDOW_NS }, .window_count = 1 },
+	.definition = { .wanted = { .kind = KBLOOM_SLOTS, .key.type = BLOOM_KEY_PACKET } },
+};
+
+/* Those that bloomctl also has are here because their defaults or ranges differ. */
+static const struct option_entry own_options[] = {
+	{ 'w', "write", "OUT", "where the first of each packet goes; - is standard output",
+	  .text = &given.request.output },
+	{ 0, "dropped", "FILE", "where the copies go", .text = &given.request.dropped },
+	{ OPTION_WINDOWS, "windows", "LIST", "the windows to compare (default: " DEFAULT_LADDER ")" },
+	{ OPTION_WINDOW, "window", "TIME", "forget packets after this: 1us to 30d, or none (dedup's default: 1ms)" },
+	{ OPTION_KEY, "key", "TYPE",
+	  "compare by packet (default), payload[:OFFSET:LENGTH], flow or biflow; study also takes ip, for the source address",
+	  .choices = "packet payload flow biflow ip" },
+	{ OPTION_CAPACITY, "capacity", "KEYS", "distinct packets in one window (default: 1M)" },
+	{ OPTION_KIND, "kind", "KIND", "one of slots (default), bits, or growing with --window none",
+	  .choices = "bits growing slots" },
+	{ OPTION_SEED, "seed", "HEX", "up to 32 hex digits (default: 0)" },
+	{ 0, "csv", NULL, "print a time series instead", .flag = &given.request.csv },
+	{ 0, "plot", "FILE", "draw the delays and that series with gnuplot: .svg, .png or .pdf",
+	  .text = &given.request.plot },
+	{}
 };
 
 /* The subtraction wraps 0, which stands for no window, so that it sorts last. */
@@ -95,34 +85,20 @@ static void take_windows(const char *option, const char *list, struct request *r
 
 static const char *take(int code, const char *value, void *context)
 {
-	struct choices *choices = context;
-	struct request *request = &choices->request;
+	struct options *options = context;
 
-	switch (code) {
-	case OPTION_WINDOW:
+	if (code == OPTION_WINDOW) {
 		if (strchr(value, ','))
 			return "--window takes one time; study compares several with --windows";
-		take_windows("--window", value, request);
-		choices->window = true;
-		return NULL;
-	case OPTION_WINDOWS:
-		take_windows("--windows", value, request);
-		choices->windows = true;
-		break;
-	case 'w':
-		request->output = value;
-		break;
-	case OPTION_DROPPED:
-		request->dropped = value;
-		break;
-	case OPTION_PLOT:
-		request->plot = value;
-		break;
+		take_windows("--window", value, &options->request);
+		options->window = true;
+	} else if (code == OPTION_WINDOWS) {
+		take_windows("--windows", value, &options->request);
+		options->windows = true;
+	} else {
+		return take_definition_option(code, value, &options->definition);
 	}
-	request->json |= code == OPTION_JSON;
-	request->csv |= code == OPTION_CSV;
-	choices->help |= code == 'h';
-	return take_definition_option(code, value, &choices->definition);
+	return NULL;
 }
 
 static void complete_request(struct request *request, struct definition definition)
@@ -143,87 +119,70 @@ static void complete_request(struct request *request, struct definition definiti
 	request->spec = plan.spec;
 }
 
-static void check_key(const struct command *command, const struct bloom_key_spec *key)
+static void open_all(struct request *request, char **paths)
 {
-	if (key_traits(key)->from_packet)
-		return;
-	if (command->run == run_dedup)
+	int count = 0;
+
+	while (paths[count])
+		count++;
+	request->captures = open_captures(paths, count);
+}
+
+static int start_dedup(const struct options *options)
+{
+	struct request request = options->request;
+
+	if (!request.output)
+		fail("-w OUT is missing; see 'bloom-pcap dedup --help'");
+	complete_request(&request, options->definition);
+	if (!key_traits(&request.spec.key)->from_packet)
 		fail("--key %s does not tell copies apart; give packet, payload, flow or biflow",
-		     key_name(key));
-	if (key->type != BLOOM_KEY_IP)
-		fail("--key %s cannot be studied; give packet, payload, flow, biflow or ip",
-		     key_name(key));
+		     key_name(&request.spec.key));
+	open_all(&request, options->args);
+	return run_dedup(&request);
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static int start_study(const struct options *options)
 {
-	const struct option_entry *entries[MAX_OPTIONS + 1];
-	struct choices choices = {
-		.request = { .windows = { DEFAULT_WINDOW_NS }, .window_count = 1 },
-		.definition = { .wanted = { .kind = KBLOOM_SLOTS, .key.type = BLOOM_KEY_PACKET } },
-	};
+	struct request request = options->request;
 
-	pick_options(pick_options(entries, definition_options, NULL), table, command->options);
-	fail_on(parse_options(argc, argv, entries, take, &choices));
-	if (choices.help) {
-		printf("Usage: bloom-pcap %s %s\n  %s\n\n%s\n", command->name, command->synopsis,
-		       command->summary, DEFAULTS);
-		pick_options(entries, table, command->options);
-		print_options(entries);
-		return 0;
-	}
-	if (optind == argc || (command->run == run_dedup && !choices.request.output))
-		fail("%s; usage: bloom-pcap %s %s", optind == argc ? "no capture is given" :
-		     "-w OUT is missing", command->name, command->synopsis);
-	if (choices.window && choices.windows)
+	request.json = report_format.json;
+	if (options->window && options->windows)
 		fail("give --window or --windows, not both");
-	if (choices.request.json && choices.request.csv)
+	if (request.json && request.csv)
 		fail("--json and --csv both go to standard output; give one");
-	if (command->run == run_study && !choices.window && !choices.windows)
-		take_windows("--windows", DEFAULT_LADDER, &choices.request);
-	complete_request(&choices.request, choices.definition);
-	check_key(command, &choices.request.spec.key);
-	choices.request.captures = open_captures(argv + optind, argc - optind);
-	return command->run(&choices.request);
+	if (!options->window && !options->windows)
+		take_windows("--windows", DEFAULT_LADDER, &request);
+	complete_request(&request, options->definition);
+	if (!key_traits(&request.spec.key)->from_packet && request.spec.key.type != BLOOM_KEY_IP)
+		fail("--key %s cannot be studied; give packet, payload, flow, biflow or ip",
+		     key_name(&request.spec.key));
+	open_all(&request, options->args);
+	return run_study(&request);
 }
 
-static void print_commands(FILE *to)
-{
-	size_t i;
+#define DEFINITION "window key capacity kind seed PACKET FILTER TUNING"
 
-	fputs("Usage: bloom-pcap COMMAND [ARGUMENT...]\n\n", to);
-	for (i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(to, "  %s %s\n\t%s\n", commands[i].name, commands[i].synopsis,
-			commands[i].summary);
-	fputs("\n" DEFAULTS, to);
-}
+static const struct command commands[] = {
+	{ "dedup", start_dedup, "FILE...", "write dropped " DEFINITION, "write each packet of a capture once",
+	  FILES, "-w OUT" },
+	{ "study", start_study, "FILE...", "windows json csv plot " DEFINITION,
+	  "find out whether a capture has copies, and recommend a filter", FILES },
+	{}
+};
 
-static int dispatch(int argc, char **argv)
-{
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(commands); i++)
-		if (!strcmp(argv[0], commands[i].name))
-			return run(&commands[i], argc, argv);
-	if (!strcmp(argv[0], "--version"))
-		puts("bloom-pcap " VERSION);
-	else if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help"))
-		print_commands(stdout);
-	else
-		fail("no command %s; see 'bloom-pcap --help'", quote(argv[0]));
-	return 0;
-}
+static const struct option_group groups[] = {
+	{ own_options, take, &given },
+	{ report_options },
+	{ packet_options, take, &given, "PACKET", "Keys from packets" },
+	{ definition_options, take, &given, "FILTER", "The filter" },
+	{ tuning_options, take, &given, "TUNING", "Tuning" },
+	{}
+};
 
 int main(int argc, char **argv)
 {
-	int status;
+	static const struct program program = { "bloom-pcap", commands, groups, FILES };
 
-	if (argc < 2) {
-		print_commands(stderr);
-		return EXIT_TROUBLE;
-	}
-	reserve_standard_descriptors();
-	status = dispatch(argc - 1, argv + 1);
-	fail_on(flush_output());
-	return status;
+	return run_command(parse_command_line(&program, argc, argv, &given.args), &given);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A study as text, JSON or CSV. None of it comes from the user, so nothing needs escaping. */
+/* A study as text, JSON or CSV. */
 #include "lib/text/spelling.h"
 #include "lib/text/units.h"
+#include "cli/report.h"
 #include "advice.h"
 #include "report.h"
 
@@ -53,16 +54,15 @@ static void print_delays(const struct study *study)
 	}
 }
 
-/* The fields in which at least one copy in a hundred differs. Returns how many. */
-static int print_differences(const struct advice *advice, const char *before, const char *quote)
+static void print_differences(const struct advice *advice)
 {
-	const struct evidence *evidence = advice->evidence;
 	int field, count = 0;
 
 	for (field = 0; field < FIELDS; field++)
 		if (copies_differ_in(advice, field))
-			printf("%s%s%s%s", count++ ? ", " : before, quote, evidence->differ[field].name, quote);
-	return count;
+			printf("%s%s", count++ ? ", " : "The copies differ in ", advice->evidence->differ[field].name);
+	if (count)
+		puts(".");
 }
 
 static void print_better_key(const struct study *study, const struct advice *advice)
@@ -99,8 +99,7 @@ static void print_advice(const struct study *study)
 	putchar('\n');
 	if (advice.evidence != study->evidence)
 		print_better_key(study, &advice);
-	if (print_differences(&advice, "The copies differ in ", ""))
-		puts(".");
+	print_differences(&advice);
 	switch (advice.verdict) {
 	case NO_COPIES:
 		print_no_copies(study);
@@ -154,7 +153,7 @@ void print_study(const struct study *study)
 	print_advice(study);
 }
 
-static void print_advice_json(const struct study *study)
+static void put_advice(json_object *report, const struct study *study)
 {
 	static const char * const verdicts[] = {
 		[RECOMMENDED] = "recommended",
@@ -163,49 +162,66 @@ static void print_advice_json(const struct study *study)
 		[NO_SAFE_WINDOW] = "no_safe_window",
 	};
 	struct advice advice = advise(study);
+	json_object *fields;
 
-	printf(" \"verdict\": \"%s\", \"mirrored\": %llu, \"differ_in\": [", verdicts[advice.verdict],
-	       advice.copies);
-	print_differences(&advice, "", "\"");
+	put_text(report, "verdict", verdicts[advice.verdict]);
+	put_count(report, "mirrored", advice.copies);
+	fields = put(report, "differ_in", new_array());
+	for (int field = 0; field < FIELDS; field++)
+		if (copies_differ_in(&advice, field))
+			put_text(fields, NULL, advice.evidence->differ[field].name);
 	if (advice.evidence->soonest_retransmission == NEVER)
-		puts("], \"soonest_retransmission_ns\": null,");
+		put_null(report, "soonest_retransmission_ns");
 	else
-		printf("], \"soonest_retransmission_ns\": %llu,\n", advice.evidence->soonest_retransmission);
-	if (advice.verdict == RECOMMENDED)
-		printf(" \"recommended\": \"%s\"}\n", advice.command);
-	else
-		puts(" \"recommended\": null}");
+		put_count(report, "soonest_retransmission_ns", advice.evidence->soonest_retransmission);
+	put_text(report, "recommended", advice.verdict == RECOMMENDED ? advice.command : NULL);
+}
+
+static void put_window(json_object *row, const struct study *study, int index)
+{
+	const struct findings *window = &study->windows[index];
+
+	put_count(row, "window_ns", study->request->windows[index]);
+	put_count(row, "copies", repeats_of(window));
+	put_count(row, "found", window->found);
+	put_count(row, "missed", window->passed);
+	put_count(row, "meant", study->evidence[0].windows[index].meant);
+	put_count(row, "late", window->late);
+	put_count(row, "wrongly_dropped", window->wrongly_dropped);
+	put_real(row, "predicted", "%.6g", study->predicted[index]);
+	put_count(row, "peak_keys", window->peak_keys);
 }
 
 void print_study_json(const struct study *study)
 {
+	json_object *report = new_object(), *part;
 	int first, last, i;
 
-	printf("{\"packets\": %llu, \"duration_ns\": %llu, \"tunnelled\": %llu, \"unkeyed\": %llu,\n",
-	       study->packets, study->duration_ns, study->tunnels.whole, all_unkeyed(study));
-	printf(" \"fragmented_tunnels\": %llu, \"unkeyed_by_reason\": {", study->tunnels.fragmented);
+	begin_report();
+	put_count(report, "packets", study->packets);
+	put_count(report, "duration_ns", study->duration_ns);
+	put_count(report, "tunnelled", study->tunnels.whole);
+	put_count(report, "unkeyed", all_unkeyed(study));
+	put_count(report, "fragmented_tunnels", study->tunnels.fragmented);
+	part = put(report, "unkeyed_by_reason", new_object());
 	for (i = KBLOOM_NOT_IP; i <= KBLOOM_NO_PAYLOAD; i++)
-		printf("%s\"%s\": %llu", i > KBLOOM_NOT_IP ? ", " : "", reasons[i].field, study->unkeyed[i]);
+		put_count(part, reasons[i].field, study->unkeyed[i]);
 
-	printf("},\n \"delays\": [");
+	part = put(report, "delays", new_array());
 	delay_bins_in_use(study, &first, &last);
-	for (i = first; i <= last; i++)
-		printf("%s\n  {\"up_to_ns\": %llu, \"repeats\": %llu}", i > first ? "," : "",
-		       delay_bin_end(i), study->delays[i]);
+	for (i = first; i <= last; i++) {
+		json_object *bin = put(part, NULL, new_object());
 
-	printf("],\n \"windows\": [");
-	for (i = 0; i < study->request->window_count; i++) {
-		const struct findings *window = &study->windows[i];
-
-		printf("%s\n  {\"window_ns\": %llu, \"copies\": %llu, \"found\": %llu, \"missed\": %llu, ",
-		       i ? "," : "", study->request->windows[i], repeats_of(window), window->found,
-		       window->passed);
-		printf("\"meant\": %llu, ", study->evidence[0].windows[i].meant);
-		printf("\"late\": %llu, \"wrongly_dropped\": %llu, \"predicted\": %.6g, \"peak_keys\": %llu}",
-		       window->late, window->wrongly_dropped, study->predicted[i], window->peak_keys);
+		put_count(bin, "up_to_ns", delay_bin_end(i));
+		put_count(bin, "repeats", study->delays[i]);
 	}
-	puts("],");
-	print_advice_json(study);
+
+	part = put(report, "windows", new_array());
+	for (i = 0; i < study->request->window_count; i++)
+		put_window(put(part, NULL, new_object()), study, i);
+	put_advice(report, study);
+	print_object(report);
+	end_report();
 }
 
 void print_study_csv(const struct study *study)

@@ -28,14 +28,14 @@ static struct bloom_info find_filter(const char *name)
 	return info;
 }
 
-static void check_key_type(const struct request *request, const struct bloom_info *filter)
+static void check_key_type(const struct options *options, const struct bloom_info *filter)
 {
 	const struct kbloom_key_traits *traits = key_traits(&filter->spec.key);
-	bool by_address = request->src || request->dst;
+	bool by_address = options->src || options->dst;
 
-	if (by_address && !request->test)
+	if (by_address && !options->test)
 		fail("--src and --dst go with --test; adding every address would soon drop all traffic");
-	if (by_address ? traits->from_address && !(request->src && request->dst) : traits->from_packet)
+	if (by_address ? traits->from_address && !(options->src && options->dst) : traits->from_packet)
 		return;
 	if (traits->from_address)
 		fail("%s has key type %s, so give --test and one of --src and --dst", quote(filter->name),
@@ -46,25 +46,25 @@ static void check_key_type(const struct request *request, const struct bloom_inf
 	     quote(filter->name));
 }
 
-static struct dedup_settings settings_for(const struct request *request, const struct bloom_info *filter,
+static struct dedup_settings settings_for(const struct options *options, const struct bloom_info *filter,
 					  const struct ports *ports)
 {
 	struct dedup_settings settings = {
 		.filter_id = filter->id,
-		.verdict_if_present = request->count_only ? XDP_PASS : XDP_DROP,
-		.only_test = request->test ? TEST_ETHERNET : NO_TEST,
-		.packet_flags = (request->src ? BLOOM_PACKET_F_SRC : 0) | (request->dst ? BLOOM_PACKET_F_DST : 0),
+		.verdict_if_present = options->count_only ? XDP_PASS : XDP_DROP,
+		.only_test = options->test ? TEST_ETHERNET : NO_TEST,
+		.packet_flags = (options->src ? BLOOM_PACKET_F_SRC : 0) | (options->dst ? BLOOM_PACKET_F_DST : 0),
 		.namespace = this_namespace(),
 		/* A list guards a port of the host's own, which has no use for other hosts' frames. */
-		.changes = request->test ? 0 : MADE_PROMISCUOUS,
+		.changes = options->test ? 0 : MADE_PROMISCUOUS,
 	};
 
 	for_each_outlet(outlet) {
 		const struct port *target;
 
-		if (!request->targets[outlet])
+		if (!options->targets[outlet])
 			continue;
-		target = port_named(ports, request->targets[outlet]);
+		target = port_named(ports, options->targets[outlet]);
 		settings.targets[outlet] = target->device.ifindex;
 		memcpy(settings.target_names[outlet], target->device.name, DEVICE_NAME_SIZE);
 		/* XDP does not see a tag that the card has taken off, and would send the frame without. */
@@ -159,44 +159,44 @@ static void check_targets(const struct ports *ports, bool ignore_carrier)
 					     ignore_carrier);
 }
 
-static void advise(const struct request *request, const struct bloom_info *filter, const struct ports *ports)
+static void advise(const struct options *options, const struct bloom_info *filter, const struct ports *ports)
 {
 	const struct bloom_spec *spec = &filter->spec;
 
 	for_each_port(port, ports)
-		if (port->named && !request->generic && port->mode == XDP_FLAGS_SKB_MODE)
+		if (port->named && !options->generic && port->mode == XDP_FLAGS_SKB_MODE)
 			notice("the program runs on %s in generic mode, which is slower, because %s",
 			       quote(port->device.name),
 			       port->device.generic_program ? "the one before it did" : "its driver has no XDP");
 	advise_on_mtus(ports);
-	if (!spec->window_ns && !request->test && !request->count_only)
+	if (!spec->window_ns && !options->test && !options->count_only)
 		notice("warning: %s has no --window, so it will %s and then %s", quote(filter->name),
 		       spec->kind == BLOOM_KIND_GROWING ? "grow until memory runs short" : "fill up",
 		       fills_up_for_good(spec) ? "drop all traffic" : "let new copies pass");
 }
 
-int run_attach(const struct request *request)
+int run_attach(const struct options *options)
 {
-	struct bloom_info filter = find_filter(request->args[0]);
+	struct bloom_info filter = find_filter(options->args[0]);
 	struct dedup_settings settings;
 	struct ports ports;
 	char **name;
 
-	check_key_type(request, &filter);
-	if (request->count_only && request->targets[COPIES])
+	check_key_type(options, &filter);
+	if (options->count_only && options->targets[COPIES])
 		fail("--count-only treats copies like firsts, so nothing would go to --copies-to; give one of them");
 	fail_on(load_kfuncs("XDP"));
 
 	ports = begin_change();
-	settings = settings_for(request, &filter, &ports);
-	for (name = request->args + 1; *name; name++)
-		plan_input(port_named(&ports, *name), &settings, request->generic);
-	check_targets(&ports, request->ignore_carrier);
+	settings = settings_for(options, &filter, &ports);
+	for (name = options->args + 1; *name; name++)
+		plan_input(port_named(&ports, *name), &settings, options->generic);
+	check_targets(&ports, options->ignore_carrier);
 	if (key_traits(&filter.spec.key)->base == BLOOM_KEY_PACKET)
 		number_sources(&ports, filter.id);
 	unnumber_lone_sources(&ports);
 	attach_named(&ports);
-	advise(request, &filter, &ports);
+	advise(options, &filter, &ports);
 	return 0;
 }
 
@@ -207,12 +207,12 @@ static const char *why_not_an_input(const struct device *device)
 	return explain_taken(device) ?: problem("no XDP program of ours is attached to %s", quote(device->name));
 }
 
-int run_detach(const struct request *request)
+int run_detach(const struct options *options)
 {
 	struct ports ports = begin_change();
 	char **name;
 
-	for (name = request->args; *name; name++) {
+	for (name = options->args; *name; name++) {
 		struct port *port = port_named(&ports, *name);
 
 		if (port->program.fd < 0)

@@ -5,14 +5,14 @@
 
 #include "dedup.h"
 
-struct request {
+struct options {
 	char **args;		/* after the command, up to a NULL */
 	const char *targets[OUTLETS];
-	int count_only, generic, test, src, dst, ignore_carrier, json, prometheus;
+	bool count_only, generic, test, src, dst, ignore_carrier;
 };
 
-int run_attach(const struct request *request);
-int run_detach(const struct request *request);
-int run_status(const struct request *request);
+int run_attach(const struct options *options);
+int run_detach(const struct options *options);
+int run_status(const struct options *options);
 
 #endif

@@ -1,34 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0
 /* bloom-xdp: the command line. */
 #include <bpf/libbpf.h>
-#include <getopt.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 
-#include "cli/message.h"
+#include "cli/program.h"
+#include "cli/report.h"
 #include "commands.h"
 
-#define USAGE											\
-	"Usage: bloom-xdp attach NAME DEV... [OPTION...]\n"					\
-	"       bloom-xdp detach DEV...\n"							\
-	"       bloom-xdp status [DEV...] [--json|--prometheus]\n"				\
-	"\n"											\
-	"Drop the packets arriving on any DEV that filter NAME has seen.\n"			\
-	"\n"											\
-	"  --to OUT          send the other frames out of OUT, and not up the stack\n"		\
-	"  --copies-to OUT   send the copies out of OUT, and do not drop them\n"		\
-	"  --ignore-carrier  accept an OUT whose link is not up yet\n"				\
-	"  --count-only      only count the copies, and treat them like the rest\n"		\
-	"  --test            add nothing: drop the packets that a list holds\n"			\
-	"  --src, --dst      which address to look up, in a filter of ip keys\n"		\
-	"  --generic         use generic XDP even if the driver has its own\n"
+static struct options given;
 
-static int usage(FILE *to, int status)
+static const struct option_entry attach_options[] = {
+	{ LONG_ONLY + FIRSTS, "to", "OUT", "send all frames but copies out of OUT, unchanged, and not up the stack",
+	  "OUT must be an Ethernet device that is up, has an MTU as large as the inputs', and does not lead back to an input.\n"
+	  "Until detach, the inputs have rxvlan off, and in native mode OUT, or its peer if it is a veth,\n"
+	  "has an XDP program that passes everything.", "DEV" },
+	{ LONG_ONLY + COPIES, "copies-to", "OUT", "send the copies out of OUT in the same way, and do not drop them",
+	  .choices = "DEV" },
+	{ 0, "count-only", NULL, "only count the copies, and treat them like the rest", .flag = &given.count_only },
+	{ 0, "test", NULL, "add nothing, and treat the packets that the filter holds as copies",
+	  "A filter of ip keys needs --src or --dst with it.\n"
+	  "With no OUT, the ports are not made promiscuous.", .flag = &given.test },
+	{ 0, "src", NULL, "with --test, look up the source address", .flag = &given.src },
+	{ 0, "dst", NULL, "with --test, look up the destination address", .flag = &given.dst },
+	{ 0, "ignore-carrier", NULL, "accept an OUT whose link is not up yet", .flag = &given.ignore_carrier },
+	{ 0, "generic", NULL, "use generic XDP even if the driver has its own",
+	  "It is slower, but can send to any Ethernet device.", .flag = &given.generic },
+	{}
+};
+
+static const char *take_target(int code, const char *value, void *context)
 {
-	fputs(USAGE, to);
-	return status;
+	const char **target = &given.targets[code - LONG_ONLY];
+
+	if (*target)
+		return "--to and --copies-to each take one device";
+	*target = value;
+	return NULL;
 }
+
+static const struct option_group groups[] = { { attach_options, take_target }, { report_options }, {} };
+
+static const struct command commands[] = {
+	{ "attach", run_attach, "NAME DEV...", "to copies-to count-only test src dst ignore-carrier generic",
+	  "drop the packets arriving on any DEV that filter NAME has seen" },
+	{ "detach", run_detach, "DEV...", NULL, "put the ports back as they were" },
+	{ "status", run_status, "[DEV...]", REPORT_OPTIONS, "show each port's job and counters" },
+	{}
+};
+
+static const struct program program = {
+	"bloom-xdp", commands, groups, "For example: bloom-xdp attach pkts span0 span1 --to ids0\n"
+};
 
 /* libbpf remarks on every section of libxdp's programs that it does not know. */
 static int print_warnings(enum libbpf_print_level level, const char *format, va_list args)
@@ -36,64 +59,15 @@ static int print_warnings(enum libbpf_print_level level, const char *format, va_
 	return level == LIBBPF_WARN ? vfprintf(stderr, format, args) : 0;
 }
 
-static int run(int argc, char **argv)
-{
-	struct request request = {};
-	const struct option options[] = {
-		{ "to", required_argument, NULL, 't' },
-		{ "copies-to", required_argument, NULL, 'c' },
-		{ "ignore-carrier", no_argument, &request.ignore_carrier, 1 },
-		{ "count-only", no_argument, &request.count_only, 1 },
-		{ "generic", no_argument, &request.generic, 1 },
-		{ "test", no_argument, &request.test, 1 },
-		{ "src", no_argument, &request.src, 1 },
-		{ "dst", no_argument, &request.dst, 1 },
-		{ "json", no_argument, &request.json, 1 },
-		{ "prometheus", no_argument, &request.prometheus, 1 },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
-	const char *command;
-	int code;
-
-	while ((code = getopt_long(argc, argv, "h", options, NULL)) != -1) {
-		enum outlet outlet = code == 't' ? FIRSTS : COPIES;
-
-		if (code == 'h' || code == '?')
-			return code == 'h' ? usage(stdout, 0) : usage(stderr, EXIT_TROUBLE);
-		if (!code)
-			continue;
-		if (request.targets[outlet])
-			fail("--to and --copies-to each take one device");
-		request.targets[outlet] = optarg;
-	}
-	if (optind == argc)
-		return usage(stderr, EXIT_TROUBLE);
-	command = argv[optind];
-	request.args = argv + optind + 1;
-
-	if (!strcmp(command, "attach") && request.args[0] && request.args[1])
-		return run_attach(&request);
-	if (!strcmp(command, "detach") && request.args[0])
-		return run_detach(&request);
-	if (!strcmp(command, "status"))
-		return run_status(&request);
-	return usage(stderr, EXIT_TROUBLE);
-}
-
 int main(int argc, char **argv)
 {
 	struct rlimit files;
-	int status;
 
-	reserve_standard_descriptors();
 	libbpf_set_print(print_warnings);
 	/* Each port takes about ten descriptors. */
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
 
-	status = run(argc, argv);
-	fail_on(flush_output());
-	return status;
+	return run_command(parse_command_line(&program, argc, argv, &given.args), &given);
 }

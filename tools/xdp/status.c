@@ -4,29 +4,37 @@
 #include <kbloom.h>
 #include <linux/bpf.h>
 #include <linux/if_link.h>
-#include <locale.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "lib/fullness.h"
 #include "lib/text/explain.h"
 #include "cli/message.h"
+#include "cli/report.h"
 #include "commands.h"
 #include "loader.h"
 #include "targets.h"
 
-#define PACKETS COUNTERS
+static const struct column port_columns[] = {
+	{ "filter", NULL, 0, METRIC_LABEL },
+	{ "port", "PORT", -15, METRIC_LABEL },
+	{ "packets", "PACKETS", 12, METRIC_COUNTER, "Packets that arrived" },
+	{ "new", "NEW", 12, METRIC_COUNTER, "Packets whose key the filter did not have" },
+	{ "copies", "COPIES", 12, METRIC_COUNTER, "Packets whose key it had" },
+	{ "unkeyed", "UNKEYED", 12, METRIC_COUNTER, "Packets that had no key" },
+	{ "unchecked", "UNCHECKED", 12, METRIC_COUNTER, "Packets that the filter had no room for" },
+	{ "failed_redirects", "FAILED", 12, METRIC_COUNTER, "Frames that a target did not take" },
+	{ "overloaded", NULL, 0, METRIC_GAUGE, "1 if the filter has had more keys than it can take" },
+	{ "mtu_too_large", NULL, 0, METRIC_GAUGE, "1 if the driver drops the port's jumbo frames" },
+	{}
+};
 
-static const struct column {
-	int counter;
-	const char *name, *heading, *help;
-} columns[] = {
-	{ PACKETS, "packets", "PACKETS", "Packets that arrived" },
-	{ NEW, "new", "NEW", "Packets whose key the filter did not have" },
-	{ COPY, "copies", "COPIES", "Packets whose key it had" },
-	{ UNKEYED, "unkeyed", "UNKEYED", "Packets that had no key" },
-	{ UNCHECKED, "unchecked", "UNCHECKED", "Packets that the filter had no room for" },
-	{ FAILED_REDIRECT, "failed_redirects", "FAILED", "Frames that a target did not take" },
+static const struct column target_columns[] = {
+	{ "filter", NULL, 0, METRIC_LABEL },
+	{ "port", NULL, 0, METRIC_LABEL },
+	{ "role", NULL, 0, METRIC_LABEL },
+	{ "target", NULL, 0, METRIC_LABEL },
+	{ "target_up", NULL, 0, METRIC_GAUGE, "1 if the target can take the port's frames" },
+	{}
 };
 
 static const char * const state_names[] = {
@@ -45,7 +53,6 @@ static const char * const outlet_names[OUTLETS] = { "to", "copies_to" };
  * @target_states: of those that it has
  * @overloaded: the filter has had more keys than it can take
  * @mtu_too_large: the driver drops the port's longest frames, before any program sees them
- * @values: by counter; -1 for one that the port does not keep
  */
 struct row {
 	const struct port *port;
@@ -54,24 +61,7 @@ struct row {
 	const char *targets[OUTLETS];
 	enum target_state target_states[OUTLETS];
 	bool overloaded, mtu_too_large;
-	long long values[COUNTERS + 1];
 };
-
-#define for_each_column(c)	for (const struct column *c = columns; c < columns + ARRAY_SIZE(columns); c++)
-#define for_each_row(r, rows)	for (const struct row *r = (rows); r->port; r++)
-
-static void fill_in_values(struct row *row)
-{
-	struct dedup_counters counters = read_counters(&row->port->program);
-	int i;
-
-	for (i = 0; i < COUNTERS; i++)
-		row->values[i] = counters.count[i];
-	for (i = NEW; i <= UNCHECKED; i++)
-		row->values[PACKETS] += counters.count[i];
-	if ((row->targets[FIRSTS] || row->targets[COPIES]) && !row->settings->counts_failures)
-		row->values[FAILED_REDIRECT] = -1;
-}
 
 static bool is_overloaded(const char *name)
 {
@@ -118,7 +108,6 @@ static struct row make_row(const struct ports *ports, const struct port *port)
 		row.targets[outlet] = target ? target->device.name : row.settings->target_names[outlet];
 		row.target_states[outlet] = state_of_target(port, target);
 	}
-	fill_in_values(&row);
 	return row;
 }
 
@@ -127,190 +116,125 @@ static const char *mode_of(const struct row *row)
 	return row->port->mode == XDP_FLAGS_DRV_MODE ? "native" : "generic";
 }
 
-static void print_job(const struct row *row)
+static void print_job(FILE *to, const struct row *row)
 {
 	const struct dedup_settings *settings = row->settings;
 
-	printf("%s: %s mode, ", row->port->device.name, mode_of(row));
+	fprintf(to, "%s: %s mode, ", row->port->device.name, mode_of(row));
 	if (!row->filter[0]) {
-		printf("filter %llu is gone, so every packet passes\n", settings->filter_id);
+		fprintf(to, "filter %llu is gone, so every packet passes\n", settings->filter_id);
 		return;
 	}
-	printf("filter %s, %s %s%s%s", row->filter,
-	       row->targets[COPIES] ? "sending" : settings->verdict_if_present == XDP_DROP ? "dropping" : "counting",
-	       settings->only_test ? "what it holds" : "copies",
-	       settings->packet_flags & BLOOM_PACKET_F_SRC ? " by source" : "",
-	       settings->packet_flags & BLOOM_PACKET_F_DST ? " by destination" : "");
+	fprintf(to, "filter %s, %s %s%s%s", row->filter,
+		row->targets[COPIES] ? "sending" : settings->verdict_if_present == XDP_DROP ? "dropping" : "counting",
+		settings->only_test ? "what it holds" : "copies",
+		settings->packet_flags & BLOOM_PACKET_F_SRC ? " by source" : "",
+		settings->packet_flags & BLOOM_PACKET_F_DST ? " by destination" : "");
 	for (int outlet = COPIES; outlet >= FIRSTS; outlet--) {
 		if (!row->targets[outlet])
 			continue;
-		printf("%s to %s", outlet == COPIES ? "" : settings->verdict_if_present == XDP_DROP ?
-		       ", sending the rest" : ", sending all", row->targets[outlet]);
+		fprintf(to, "%s to %s", outlet == COPIES ? "" : settings->verdict_if_present == XDP_DROP ?
+			", sending the rest" : ", sending all", row->targets[outlet]);
 		if (row->target_states[outlet] != TARGET_UP)
-			printf(" (%s)", state_names[row->target_states[outlet]]);
+			fprintf(to, " (%s)", state_names[row->target_states[outlet]]);
 	}
-	putchar('\n');
+	fputc('\n', to);
 	if (row->overloaded)
-		printf("  The filter has been overloaded, so packets may have been misjudged; raise its -n.\n");
+		fprintf(to, "  The filter has been overloaded, so packets may have been misjudged; raise its -n.\n");
 	if (row->mtu_too_large)
-		printf("  The driver drops this port's jumbo frames; lower its MTU to %d, or attach it with --generic.\n",
-		       LARGEST_ONE_PIECE_MTU);
+		fprintf(to, "  The driver drops this port's jumbo frames; lower its MTU to %d, or attach it with --generic.\n",
+			LARGEST_ONE_PIECE_MTU);
 }
 
-static void print_table(const struct row *rows)
+static void put_counters(json_object *object, const struct row *row)
 {
-	if (!rows->port)
-		return;
-	for_each_row(row, rows)
-		print_job(row);
-	printf("\n%-15s", "PORT");
-	for_each_column(column)
-		printf(" %12s", column->heading);
-	for_each_row(row, rows) {
-		printf("\n%-15s", row->port->device.name);
-		for_each_column(column) {
-			if (row->values[column->counter] < 0)
-				printf(" %12s", "-");
-			else
-				printf(" %12lld", row->values[column->counter]);
-		}
-	}
-	putchar('\n');
+	struct dedup_counters counters = read_counters(&row->port->program);
+	const __u64 *count = counters.count;
+
+	put_count(object, "packets", count[NEW] + count[COPY] + count[UNKEYED] + count[UNCHECKED]);
+	put_count(object, "new", count[NEW]);
+	put_count(object, "copies", count[COPY]);
+	put_count(object, "unkeyed", count[UNKEYED]);
+	put_count(object, "unchecked", count[UNCHECKED]);
+	if ((row->targets[FIRSTS] || row->targets[COPIES]) && !row->settings->counts_failures)
+		put_null(object, "failed_redirects");
+	else
+		put_count(object, "failed_redirects", count[FAILED_REDIRECT]);
 }
 
-/*
- * A device's name may have almost any bytes, but both formats take only UTF-8. In other names,
- * the bytes past ASCII show as \xNN. Prometheus takes control characters as they are.
- */
-static void print_string(const char *text, bool json)
+static json_object *add_object(json_object *array, const struct row *row)
 {
-	bool is_utf8 = text && mbstowcs(NULL, text, 0) != (size_t)-1;
+	json_object *object = put(array, NULL, new_object());
 
-	if (!text) {
-		fputs("null", stdout);
-		return;
-	}
-	putchar('"');
-	for (; *text; text++) {
-		unsigned char byte = *text;
-
-		if (byte == '"' || byte == '\\')
-			printf("\\%c", byte);
-		else if (byte < ' ' && json)
-			printf("\\u%04x", byte);
-		else if (byte >= 0x80 && !is_utf8)
-			printf("\\\\x%02x", byte);
-		else
-			putchar(byte);
-	}
-	putchar('"');
+	put_text(object, "port", row->port->device.name);
+	put_text(object, "filter", row->filter[0] ? row->filter : NULL);
+	return object;
 }
 
-static void print_field(const char *name, const char *suffix, const char *value)
+/* "bloomctl reload-modules" attaches the port again from these fields. */
+static void add_port(json_object *ports, const struct row *row)
 {
-	printf(", \"%s%s\": ", name, suffix);
-	print_string(value, true);
+	const struct dedup_settings *settings = row->settings;
+	json_object *object = add_object(ports, row);
+
+	put_count(object, "ifindex", row->port->device.ifindex);
+	put_text(object, "mode", mode_of(row));
+	put_flag(object, "test", settings->only_test);
+	put_flag(object, "count_only", settings->verdict_if_present == XDP_PASS);
+	put_text(object, "address", settings->packet_flags & BLOOM_PACKET_F_SRC ? "src" :
+				    settings->packet_flags & BLOOM_PACKET_F_DST ? "dst" : NULL);
+	for_each_outlet(outlet) {
+		put_text(object, outlet_names[outlet], row->targets[outlet]);
+		put_count(object, problem("%s_ifindex", outlet_names[outlet]), settings->targets[outlet]);
+		put_text(object, problem("%s_state", outlet_names[outlet]),
+			 row->targets[outlet] ? state_names[row->target_states[outlet]] : NULL);
+	}
+	put_flag(object, "overloaded", row->overloaded);
+	put_flag(object, "mtu_too_large", row->mtu_too_large);
+	put_counters(object, row);
 }
 
-static void print_json(const struct row *rows)
+static void add_targets(json_object *targets, const struct row *row)
 {
-	putchar('[');
-	for_each_row(row, rows) {
-		const struct dedup_settings *settings = row->settings;
+	for_each_outlet(outlet) {
+		json_object *object;
 
-		printf("%s{\"port\": ", row > rows ? ", " : "");
-		print_string(row->port->device.name, true);
-		print_field("filter", "", row->filter[0] ? row->filter : NULL);
-		print_field("mode", "", mode_of(row));
-		printf(", \"test\": %s, \"count_only\": %s", settings->only_test ? "true" : "false",
-		       settings->verdict_if_present == XDP_PASS ? "true" : "false");
-		print_field("address", "", settings->packet_flags & BLOOM_PACKET_F_SRC ? "src" :
-					   settings->packet_flags & BLOOM_PACKET_F_DST ? "dst" : NULL);
-		for_each_outlet(outlet) {
-			print_field(outlet_names[outlet], "", row->targets[outlet]);
-			print_field(outlet_names[outlet], "_state",
-				    row->targets[outlet] ? state_names[row->target_states[outlet]] : NULL);
-		}
-		printf(", \"overloaded\": %s, \"mtu_too_large\": %s", row->overloaded ? "true" : "false",
-		       row->mtu_too_large ? "true" : "false");
-		for_each_column(column) {
-			if (row->values[column->counter] < 0)
-				print_field(column->name, "", NULL);
-			else
-				printf(", \"%s\": %lld", column->name, row->values[column->counter]);
-		}
-		putchar('}');
-	}
-	puts("]");
-}
-
-/* This leaves the braces open. */
-static void print_labels(const struct row *row)
-{
-	printf("{filter=\"%s\",port=", row->filter);
-	print_string(row->port->device.name, false);
-}
-
-static void print_prometheus(const struct row *rows)
-{
-	for_each_column(column) {
-		printf("# HELP bloom_xdp_%s_total %s.\n# TYPE bloom_xdp_%s_total counter\n", column->name,
-		       column->help, column->name);
-		for_each_row(row, rows) {
-			if (row->values[column->counter] < 0)
-				continue;
-			printf("bloom_xdp_%s_total", column->name);
-			print_labels(row);
-			printf("} %lld\n", row->values[column->counter]);
-		}
-	}
-	puts("# HELP bloom_xdp_overloaded 1 if the filter has had more keys than it can take.\n# TYPE bloom_xdp_overloaded gauge");
-	for_each_row(row, rows) {
-		fputs("bloom_xdp_overloaded", stdout);
-		print_labels(row);
-		printf("} %d\n", row->overloaded);
-	}
-	puts("# HELP bloom_xdp_mtu_too_large 1 if the driver drops the port's jumbo frames.\n# TYPE bloom_xdp_mtu_too_large gauge");
-	for_each_row(row, rows) {
-		fputs("bloom_xdp_mtu_too_large", stdout);
-		print_labels(row);
-		printf("} %d\n", row->mtu_too_large);
-	}
-	puts("# HELP bloom_xdp_target_up 1 if the target can take the port's frames.\n# TYPE bloom_xdp_target_up gauge");
-	for_each_row(row, rows) {
-		for_each_outlet(outlet) {
-			if (!row->targets[outlet])
-				continue;
-			fputs("bloom_xdp_target_up", stdout);
-			print_labels(row);
-			printf(",role=\"%s\",target=", outlet_names[outlet]);
-			print_string(row->targets[outlet], false);
-			printf("} %d\n", row->target_states[outlet] == TARGET_UP);
-		}
+		if (!row->targets[outlet])
+			continue;
+		object = add_object(targets, row);
+		put_text(object, "role", outlet_names[outlet]);
+		put_text(object, "target", row->targets[outlet]);
+		put_flag(object, "target_up", row->target_states[outlet] == TARGET_UP);
 	}
 }
 
-int run_status(const struct request *request)
+int run_status(const struct options *options)
 {
+	json_object *rows = new_array(), *targets = new_array();
+	FILE *to = begin_report();
 	struct ports ports = find_ports();
-	struct row *rows = allocate(ports.count + 1, sizeof(*rows)), *row = rows;
 	int status = 0;
-	char **name;
 
-	if (request->json && request->prometheus)
-		fail("give one of --json and --prometheus");
-	for (name = request->args; *name; name++)
+	for (char **name = options->args; *name; name++)
 		port_named(&ports, *name)->named = true;
 	for_each_port(port, &ports) {
-		if (port->program.fd >= 0 && (port->named || !request->args[0])) {
-			*row++ = make_row(&ports, port);
+		if (port->program.fd >= 0 && (port->named || !options->args[0])) {
+			struct row row = make_row(&ports, port);
+
+			add_port(rows, &row);
+			add_targets(targets, &row);
+			if (report_is_for_people())
+				print_job(to, &row);
 		} else if (port->named) {
-			fprintf(request->json || request->prometheus ? stderr : stdout, "%s: not attached\n",
-				port->device.name);
+			fprintf(report_is_for_people() ? to : stderr, "%s: not attached\n", port->device.name);
 			status = 1;
 		}
 	}
-	setlocale(LC_CTYPE, "C.UTF-8");
-	(request->json ? print_json : request->prometheus ? print_prometheus : print_table)(rows);
+	if (report_is_for_people() && json_object_array_length(rows))
+		fputc('\n', to);
+	print_rows(rows, port_columns, "bloom_xdp", json_object_array_length(rows));
+	if (report_format.prometheus)
+		print_rows(targets, target_columns, "bloom_xdp", false);
+	end_report();
 	return status;
 }

@@ -1,36 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-/* stats: the counters of live filters. Their names never need quoting. */
-#include <stdio.h>
-#include <stdlib.h>
+/* stats: the counters of live filters. */
 #include <time.h>
 
 #include "cli/message.h"
+#include "cli/report.h"
 #include "bloomctl/capacity.h"
-#include "bloomctl/draft.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/names.h"
 #include "commands.h"
 
 #define NS_PER_SECOND 1000000000
 
-#define COUNTER(member, word, heading, help) { offsetof(struct bloom_info, member), word, heading, help }
-
-static const struct counter {
-	size_t offset;
-	const char *name, *heading, *help;
-} counters[] = {
-	COUNTER(new_keys, "new", "NEW", "Test-and-adds that found their key new"),
-	COUNTER(seen_keys, "seen", "SEEN", "Test-and-adds that found their key present"),
-	COUNTER(matched, "matched", "MATCHED", "Tested packets whose key was present"),
-	COUNTER(missed, "missed", "MISSED", "Tested packets whose key was absent"),
-	COUNTER(removed_keys, "removed", "REMOVED", "Removals that found their key"),
-	COUNTER(unkeyed, "unkeyed", "UNKEYED", "Packets that had no key"),
-	COUNTER(overloads, "overloads", "OVERLOADS", "Keys left out for lack of room"),
-	COUNTER(evictions, "evictions", "EVICTIONS", "Keys that went early to make room"),
+static const struct column columns[] = {
+	{ "name", "NAME", -16, METRIC_LABEL, "filter" },
+	{ "estimated_keys", "KEYS", 10, METRIC_GAUGE, "Keys that it holds" },
+	{ "new", "NEW", 9, METRIC_COUNTER, "Test-and-adds that found their key new" },
+	{ "seen", "SEEN", 9, METRIC_COUNTER, "Test-and-adds that found their key present" },
+	{ "matched", "MATCHED", 9, METRIC_COUNTER, "Tested packets whose key was present" },
+	{ "missed", "MISSED", 9, METRIC_COUNTER, "Tested packets whose key was absent" },
+	{ "removed", "REMOVED", 9, METRIC_COUNTER, "Removals that found their key" },
+	{ "unkeyed", "UNKEYED", 9, METRIC_COUNTER, "Packets that had no key" },
+	{ "overloads", "OVERLOADS", 9, METRIC_COUNTER, "Keys left out for lack of room" },
+	{ "evictions", "EVICTIONS", 9, METRIC_COUNTER, "Keys that went early to make room" },
+	{ "capacity", NULL, 0, METRIC_GAUGE, "Keys that the filter is sized for" },
+	{ "estimated_fp_rate", NULL, 0, METRIC_GAUGE, "Its error rate now" },
+	{ "full", NULL, 0, METRIC_GAUGE, "1 if it holds more than its capacity" },
+	{ "state", "STATE" },
+	{}
 };
-
-#define for_each_counter(c) \
-	for (const struct counter *c = counters; c < counters + ARRAY_SIZE(counters); c++)
 
 /* Every filter that was asked for, at one time. */
 struct reading {
@@ -40,11 +37,6 @@ struct reading {
 
 #define for_each_filter(f, reading) \
 	for (const struct bloom_info *f = (reading)->filters; f < (reading)->filters + (reading)->count; f++)
-
-static __u64 value_of(const struct counter *counter, const struct bloom_info *info)
-{
-	return *(const __u64 *)((const char *)info + counter->offset);
-}
 
 static bool has_filter(const struct reading *reading, const struct bloom_info *info)
 {
@@ -98,111 +90,59 @@ static bool is_overloaded(const struct bloom_info *before, const struct bloom_in
 	return now->spec.window_ns ? !!window_trouble(before, now) : now->overloads > before->overloads;
 }
 
-static void print_table(const struct reading *now, const struct reading *earlier, bool heading)
+/* A counter that went down was zeroed or swapped meanwhile. */
+static void put_increase(json_object *row, const char *field, __u64 now, __u64 before)
 {
+	put_count(row, field, now >= before ? now - before : now);
+}
+
+static json_object *make_row(const struct bloom_info *info, const struct bloom_info *before, double time)
+{
+	json_object *row = new_object();
+
+	put_text(row, "name", info->name);
+	put_real(row, "time", "%.3f", time);
+	put_count(row, "capacity", info->capacity_now);
+	put_count(row, "estimated_keys", info->estimated_keys);
+	put_real(row, "estimated_fp_rate", "%.12g", (double)info->estimated_fp_rate / BLOOM_RATE_ONE);
+	put_increase(row, "new", info->new_keys, before->new_keys);
+	put_increase(row, "seen", info->seen_keys, before->seen_keys);
+	put_increase(row, "matched", info->matched, before->matched);
+	put_increase(row, "missed", info->missed, before->missed);
+	put_increase(row, "removed", info->removed_keys, before->removed_keys);
+	put_increase(row, "unkeyed", info->unkeyed, before->unkeyed);
+	put_increase(row, "overloads", info->overloads, before->overloads);
+	put_increase(row, "evictions", info->evictions, before->evictions);
+	put_flag(row, "full", is_full(info));
+	if (report_is_for_people())
+		put_text(row, "state", is_full(info) ? "full" : is_overloaded(before, info) ? "overloaded" : "ok");
+	return row;
+}
+
+static void report_reading(const struct options *options, struct reading *now, const struct reading *earlier)
+{
+	/* Only a table that goes on down the screen shows increases. All else has totals. */
+	bool scrolls = report_is_for_people() && !report_format.output;
+	const struct reading *base = scrolls && !options->zero_counters ? earlier : &(struct reading){};
+	json_object *rows = new_array();
+	struct timespec time;
 	size_t from = 0;
 
-	if (heading && now->count) {
-		printf("%-16s %10s", "NAME", "KEYS");
-		for_each_counter(counter)
-			printf(" %9s", counter->heading);
-		puts("  STATE");
-	}
-	for_each_filter(info, now) {
-		const struct bloom_info *before = find_earlier(earlier, &from, info->id);
-
-		printf("%-16s %10llu", info->name, info->estimated_keys);
-		for_each_counter(counter) {
-			__u64 value = value_of(counter, info), old = value_of(counter, before);
-
-			/* One that went down was zeroed or swapped meanwhile. */
-			printf(" %9llu", value - (value >= old ? old : 0));
-		}
-		printf("  %s\n", is_full(info) ? "full" :
-		       is_overloaded(before, info) ? "overloaded" : "ok");
-	}
-}
-
-static void print_json(const struct reading *now)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_REALTIME, &time);
-	putchar('[');
-	for_each_filter(info, now) {
-		printf("%s{\"name\": \"%s\", \"time\": %lld.%03ld, \"capacity\": %llu, \"estimated_keys\": %llu",
-		       info > now->filters ? ", " : "", info->name, (long long)time.tv_sec,
-		       time.tv_nsec / 1000000, info->capacity_now, info->estimated_keys);
-		for_each_counter(counter)
-			printf(", \"%s\": %llu", counter->name, value_of(counter, info));
-		printf(", \"full\": %s}", is_full(info) ? "true" : "false");
-	}
-	puts("]");
-}
-
-static void print_prometheus(FILE *to, const struct reading *now)
-{
-	static const char * const gauges[][2] = {
-		{ "capacity", "Keys that the filter is sized for" },
-		{ "estimated_keys", "Keys that it holds" },
-		{ "estimated_fp_rate", "Its error rate now" },
-		{ "full", "1 if it holds more than its capacity" },
-	};
-	size_t i;
-
-	for_each_counter(counter) {
-		fprintf(to, "# HELP bloom_%s_total %s.\n# TYPE bloom_%s_total counter\n", counter->name,
-			counter->help, counter->name);
-		for_each_filter(info, now)
-			fprintf(to, "bloom_%s_total{filter=\"%s\"} %llu\n", counter->name, info->name,
-				value_of(counter, info));
-	}
-	for (i = 0; i < ARRAY_SIZE(gauges); i++) {
-		fprintf(to, "# HELP bloom_%s %s.\n# TYPE bloom_%s gauge\n", gauges[i][0], gauges[i][1],
-			gauges[i][0]);
-		for_each_filter(info, now) {
-			double values[] = { info->capacity_now, info->estimated_keys,
-					    (double)info->estimated_fp_rate / BLOOM_RATE_ONE, is_full(info) };
-
-			fprintf(to, "bloom_%s{filter=\"%s\"} %.12g\n", gauges[i][0], info->name, values[i]);
-		}
-	}
-}
-
-static void print_reading(const struct options *options, struct reading *now,
-			  const struct reading *earlier)
-{
+	begin_report();
 	take_reading(options, now);
-	if (options->json)
-		print_json(now);
-	else if (options->prometheus)
-		print_prometheus(stdout, now);
-	else
-		print_table(now, options->zero_counters ? &(struct reading){} : earlier,
-			    earlier->count != 1 || now->count != 1);
-}
-
-/* A collector may read the file at any time, so it is replaced whole. */
-static void write_metrics(const struct options *options, struct reading *reading)
-{
-	struct draft draft;
-
-	/* If the file cannot be made, no counter must have been zeroed. */
-	draft_begin(&draft, options->output);
-	take_reading(options, reading);
-	print_prometheus(draft.stream, reading);
-	draft_publish(&draft);
+	clock_gettime(CLOCK_REALTIME, &time);
+	for_each_filter(info, now)
+		put(rows, NULL, make_row(info, find_earlier(base, &from, info->id),
+					 time.tv_sec + (double)time.tv_nsec / NS_PER_SECOND));
+	print_rows(rows, columns, "bloom", now->count && !(scrolls && earlier->count == 1 && now->count == 1));
+	end_report();
 }
 
 static void check_options(const struct options *options)
 {
 	int i;
 
-	if (options->json && options->prometheus)
-		fail("give one of --json and --prometheus");
-	if (options->output && !options->prometheus)
-		fail("--output is for --prometheus; redirect a table or JSON with >");
-	if (options->prometheus && options->interval_ns && !options->output)
+	if (report_format.prometheus && options->interval_ns && !report_format.output)
 		fail("Prometheus's format holds only one reading, so with --interval give --output FILE, which is replaced each time; or use --json");
 	for (i = 0; i < options->arg_count; i++)
 		refuse_path(options->args[i], "a file keeps no counters, but 'bloomctl info' shows its state");
@@ -221,10 +161,7 @@ int run_stats(const struct options *options)
 	for (turn = 0;; turn++) {
 		struct reading *now = &readings[turn % 2], *earlier = &readings[!(turn % 2)];
 
-		if (options->output)
-			write_metrics(options, now);
-		else
-			print_reading(options, now, earlier);
+		report_reading(options, now, earlier);
 		if (!options->interval_ns)
 			return 0;
 		fail_on(flush_output());

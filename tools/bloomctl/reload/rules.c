@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rules and attachments that keep the modules loaded. Their own tools list and change them. */
+#include <json-c/json.h>
 #include <net/if.h>
-#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,93 +46,116 @@ void remove_rules(void)
 	}
 }
 
-/* The line in which "bloom-xdp status" gives a port's job, and the groups that we read. */
-#define JOB_START	"^([^ :]+): (native|generic) mode, "
-#define TARGET		" to ([^ ]+)( \\([^)]*\\))?"
-#define JOB		JOB_START "filter ([^ ]+), (sending|dropping|counting) (copies|what it holds)" \
-			"( by source| by destination)?(" TARGET ")?(, sending (the rest|all)" TARGET ")?$"
+/* The rows of "PROGRAM status --json". There are none if the program is not installed. */
+static json_object *status_of(const char *program)
+{
+	const char *text = output_of(ARGV(program, "status", "--json"));
+	json_object *rows = json_tokener_parse(*text ? text : "[]");
 
-enum job_part { PORT = 1, MODE, FILTER, VERB, OBJECT, ADDRESS, COPIES_TO = 8, TO = 12, JOB_PARTS };
+	if (!json_object_is_type(rows, json_type_array))
+		fail("cannot understand '%s status --json', so the modules stay as they are", program);
+	return rows;
+}
 
-/* "bloom-xdp attach" takes a target with no carrier, but not one that is down or gone. */
-static const char *target_option(const char *option, const char *target, const char *port)
+/* NULL if the field is null. */
+static const char *text_in(json_object *row, const char *field)
+{
+	return json_object_get_string(json_object_object_get(row, field));
+}
+
+static bool field_is(json_object *row, const char *field, const char *value)
+{
+	return !strcmp(text_in(row, field) ?: "", value);
+}
+
+/* JSON alters a name that is not UTF-8, so go by the index. Returns NULL if the device is gone. */
+static const char *device_in(json_object *row, const char *field)
+{
+	return if_indextoname(json_object_get_int(json_object_object_get(row, field)), allocate(IF_NAMESIZE, 1));
+}
+
+static bool is_up(const char *name)
 {
 	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	struct ifreq device = {};
+	bool up;
 
-	snprintf(device.ifr_name, sizeof(device.ifr_name), "%s", target);
-	if (ioctl(fd, SIOCGIFFLAGS, &device) || !(device.ifr_flags & IFF_UP))
-		fail("%s sends to %s, which is down or gone, so it could not be attached again; bring that up, or detach the port",
-		     quote(port), quote(target));
+	snprintf(device.ifr_name, sizeof(device.ifr_name), "%s", name);
+	up = !ioctl(fd, SIOCGIFFLAGS, &device) && device.ifr_flags & IFF_UP;
 	close(fd);
+	return up;
+}
+
+/* "bloom-xdp attach" takes a target that only lacks a carrier or its XDP program, and no other faulty one. */
+static const char *target_option(json_object *row, const char *field, const char *option)
+{
+	const char *target = device_in(row, text_of("%s_ifindex", field)), *state = text_of("%s_state", field);
+
+	if (!target || !is_up(target))
+		fail("%s sends to %s, which is down or gone, so it could not be attached again; bring that up, or detach the port",
+		     quote(text_in(row, "port")), quote(text_in(row, field)));
+	if (!field_is(row, state, "up") && !field_is(row, state, "down") && !field_is(row, state, "not ready"))
+		fail("%s sends to %s (%s), so it could not be attached again; mend that, or detach the port",
+		     quote(text_in(row, "port")), quote(text_in(row, field)), text_in(row, state));
 	return text_of("%s=%s", option, target);
 }
 
-static void plan_detaching(const char *line, const regmatch_t *found)
+static void plan_detaching(json_object *row)
 {
 	const char *attach[MAX_UNDO_WORDS + 1] = { "bloom-xdp", "attach", "--ignore-carrier" };
-	const char *part[JOB_PARTS], **word = attach + 3;
-	int i;
+	const char *port = device_in(row, "ifindex"), **word = attach + 3;
 
-	for (i = 0; i < JOB_PARTS; i++)
-		part[i] = found[i].rm_so < 0 ? NULL :
-			  text_of("%.*s", (int)(found[i].rm_eo - found[i].rm_so), line + found[i].rm_so);
-	if (!strcmp(part[MODE], "generic"))
+	if (!port || !text_in(row, "filter"))
+		fail("%s or its filter is gone, so it could not be attached again; detach it first",
+		     quote(text_in(row, "port") ?: ""));
+	if (field_is(row, "mode", "generic"))
 		*word++ = "--generic";
-	if (!strcmp(part[VERB], "counting"))
+	if (field_is(row, "count_only", "true"))
 		*word++ = "--count-only";
-	if (strcmp(part[OBJECT], "copies"))
+	if (field_is(row, "test", "true"))
 		*word++ = "--test";
-	if (part[ADDRESS])
-		*word++ = strcmp(part[ADDRESS], " by source") ? "--dst" : "--src";
-	if (part[COPIES_TO])
-		*word++ = target_option("--copies-to", part[COPIES_TO], part[PORT]);
-	if (part[TO])
-		*word++ = target_option("--to", part[TO], part[PORT]);
+	if (text_in(row, "address"))
+		*word++ = text_of("--%s", text_in(row, "address"));
+	if (text_in(row, "copies_to"))
+		*word++ = target_option(row, "copies_to", "--copies-to");
+	if (text_in(row, "to"))
+		*word++ = target_option(row, "to", "--to");
 	*word++ = "--";
-	*word++ = part[FILTER];
-	*word++ = part[PORT];
-	plan_removal(ARGV("bloom-xdp", "detach", "--", part[PORT]), attach);
+	*word++ = text_in(row, "filter");
+	*word++ = port;
+	plan_removal(ARGV("bloom-xdp", "detach", "--", port), attach);
 }
 
 static void find_attachments(void)
 {
-	char *status = output_of(ARGV("bloom-xdp", "status")), *line;
-	regmatch_t found[JOB_PARTS];
-	regex_t start, job;
+	json_object *rows = status_of("bloom-xdp");
 
 	/* Any detach removes the files of ports that have vanished, even one that names no device. */
-	if (!*status)
+	if (!json_object_array_length(rows))
 		output_of(ARGV("bloom-xdp", "detach", ""));
-	if (regcomp(&start, JOB_START, REG_EXTENDED) || regcomp(&job, JOB, REG_EXTENDED))
-		fail("out of memory");
-	while ((line = strsep(&status, "\n"))) {
-		if (!regexec(&job, line, JOB_PARTS, found, 0) && !strstr(line, "(MTU too small)"))
-			plan_detaching(line, found);
-		else if (!regexec(&start, line, 0, NULL, 0))
-			fail("this port could not be attached again, so detach it first: %s", quote(line));
-	}
+	for (size_t i = 0; i < json_object_array_length(rows); i++)
+		plan_detaching(json_object_array_get_idx(rows, i));
 }
 
-/* After two counters, each row of the status has a rule as "restore" takes it. */
 static void find_firewall_rules(void)
 {
-	char *status = output_of(ARGV("bloom-firewall", "status")), *line;
+	json_object *rows = status_of("bloom-firewall");
 	const char *rules = "";
 
-	while ((line = strsep(&status, "\n"))) {
-		unsigned long long packets, matched;
-		int start;
+	for (size_t i = 0; i < json_object_array_length(rows); i++) {
+		json_object *row = json_object_array_get_idx(rows, i);
 
-		if (sscanf(line, "%llu %llu %n", &packets, &matched, &start) == 2)
-			rules = text_of("%s%s\n", rules, line + start);
+		rules = text_of("%s%s --%s%s%s%s\n", rules, text_in(row, "filter"), text_in(row, "address"),
+				field_is(row, "direction", "out") ? " --out" : "",
+				text_in(row, "device") ? text_of(" --dev %s", text_in(row, "device")) : "",
+				field_is(row, "action", "mark") ? text_of(" --mark %s", text_in(row, "mark")) : "");
 	}
 	if (*rules)
 		plan_removal(ARGV("bloom-firewall", "restore", "/dev/null"),
 			     ARGV("bloom-firewall", "restore", undo_file("firewall", ".rules", rules)));
 }
 
-/* Attaching is the slowest step. Ports go first and so come back last, and no rule waits for them. */
+/* Things come back in reverse order. Ports are slow to attach, so they go first and delay no rule. */
 void find_bpf_rules(void)
 {
 	find_attachments();

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The frame of every program: finding the command, checking its arguments, and completion. */
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "help.h"
+#include "message.h"
+
+static bool wants_help;
+
+static const struct option_group help_group[] = {
+	{ (const struct option_entry[]){ { 'h', "help", NULL, "print this", .flag = &wants_help }, {} } },
+	{}
+};
+
+static const struct command *find_command(const struct program *program, const char *name)
+{
+	for_each_command(command, program)
+		if (!strcmp(name, command->name))
+			return command;
+	fail("no command %s; see '%s --help'", quote(name), program->name);
+}
+
+/* The word of command->arguments that stands for the argument at @index, or NULL if none does. */
+static const char *placeholder(const struct command *command, int index, bool *required)
+{
+	static char words[64];
+
+	snprintf(words, sizeof(words), "%s", command->arguments);
+	for (char *word = strtok(words, " []"); word; word = strtok(NULL, " []")) {
+		if (!strcmp(word, "--"))
+			continue;
+		*required = !index && !memchr(command->arguments, '[', word - words);
+		if (!index-- || strstr(word, "..."))
+			return strtok(word, ".");
+	}
+	return NULL;
+}
+
+static void check_argument_count(const struct program *program, const struct command *command, int count)
+{
+	bool required;
+
+	if (count && !placeholder(command, count - 1, &required))
+		fail("too many arguments; usage: %s", usage_of(program, command));
+	if (placeholder(command, count, &required) && required)
+		fail("too few arguments; usage: %s", usage_of(program, command));
+}
+
+/* The option that @word is, if the next word is its value. */
+static const struct option_entry *awaits_value(const struct option_list *list, const char *word)
+{
+	for (int i = 0; i < list->count; i++) {
+		const struct option_entry *entry = list->at[i].entry;
+
+		if (entry->value && (word[1] == '-' ? !strcmp(word + 2, entry->name) :
+						      word[1] && word[1] == entry->code && !word[2]))
+			return entry;
+	}
+	return NULL;
+}
+
+/* For completion.bash: print what the last of @words may be, as choices or as a placeholder. */
+static void complete(const struct program *program, char **words)
+{
+	const struct option_entry *pending = NULL;
+	const struct command *command;
+	struct option_list list = {};
+	int arguments = 0;
+	bool required;
+
+	if (!words[1]) {
+		for_each_command(each, program)
+			puts(each->name);
+		return;
+	}
+	command = find_command(program, *words);
+	pick_options(&list, program->groups, command->options);
+	pick_options(&list, help_group, "help");
+	while ((++words)[1]) {
+		/* bash splits --key=ip into three words. */
+		if (pending)
+			pending = strcmp(*words, "=") ? NULL : pending;
+		else if (**words == '-' && (*words)[1])
+			pending = awaits_value(&list, *words);
+		else
+			arguments++;
+	}
+	if (pending)
+		puts(pending->choices ?: pending->value);
+	else if (**words != '-')
+		puts(placeholder(command, arguments, &required) ?: "");
+	else
+		for (int i = 0; i < list.count; i++)
+			printf("--%s\n", list.at[i].entry->name);
+}
+
+/* Returns whether @words is a request about the program itself, and so has been answered. */
+static bool answer(const struct program *program, char **words)
+{
+	bool help = !strcmp(*words, "--help") || !strcmp(*words, "-h") || !strcmp(*words, "help");
+
+	if (help && words[1])
+		print_help(program, find_command(program, words[1]));
+	else if (help)
+		print_commands(program, stdout);
+	else if (!strcmp(*words, "--version"))
+		printf("%s " VERSION "\n", program->name);
+	else if (!strcmp(*words, "--complete") && words[1])
+		complete(program, words + 1);
+	else if (!strcmp(*words, "--fill-manual"))
+		fill_manual(program);
+	else
+		return false;
+	return true;
+}
+
+const struct command *parse_command_line(const struct program *program, int argc, char **argv, char ***args)
+{
+	reserve_standard_descriptors();
+	if (argc < 2) {
+		print_commands(program, stderr);
+		exit(EXIT_TROUBLE);
+	}
+	if (!answer(program, argv + 1)) {
+		const struct command *command = find_command(program, argv[1]);
+		struct option_list list = {};
+
+		pick_options(&list, program->groups, command->options);
+		pick_options(&list, program->groups, command->unlisted);
+		pick_options(&list, help_group, "help");
+		fail_on(parse_options(argc - 1, argv + 1, &list));
+		if (!wants_help) {
+			check_argument_count(program, command, argc - 1 - optind);
+			*args = argv + 1 + optind;
+			return command;
+		}
+		print_help(program, command);
+	}
+	fail_on(flush_output());
+	exit(0);
+}
+
+int run_command(const struct command *command, const struct options *options)
+{
+	int status = command->run(options);
+
+	fail_on(flush_output());
+	return status;
+}
