@@ -59,14 +59,14 @@ static struct dedup_settings settings_for(const struct options *options, const s
 		.changes = options->test ? 0 : MADE_PROMISCUOUS,
 	};
 
-	for_each_outlet(outlet) {
+	for_each_role(role) {
 		const struct port *target;
 
-		if (!options->targets[outlet])
+		if (!options->targets[role])
 			continue;
-		target = port_named(ports, options->targets[outlet]);
-		settings.targets[outlet] = target->device.ifindex;
-		memcpy(settings.target_names[outlet], target->device.name, DEVICE_NAME_SIZE);
+		target = port_named(ports, options->targets[role]);
+		settings.targets[role] = target->device.ifindex;
+		memcpy(settings.target_names[role], target->device.name, DEVICE_NAME_SIZE);
 		/* XDP does not see a tag that the card has taken off, and would send the frame without. */
 		settings.changes = MADE_PROMISCUOUS | KEPT_VLAN_TAGS;
 	}
@@ -153,9 +153,9 @@ static void check_targets(const struct ports *ports, bool ignore_carrier)
 {
 	check_for_loops(ports);
 	for_each_port(port, ports)
-		for_each_outlet(outlet)
-			if (port->named && port->next.targets[outlet])
-				check_target(port, port_with_index(ports, port->next.targets[outlet]),
+		for_each_role(role)
+			if (port->named && port->next.targets[role])
+				check_target(port, port_with_index(ports, port->next.targets[role]),
 					     ignore_carrier);
 }
 

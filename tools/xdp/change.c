@@ -152,9 +152,9 @@ static void prepare(struct port *port)
 
 static void prepare_targets(const struct ports *ports, const struct port *input)
 {
-	for_each_outlet(outlet)
-		if (input->next.targets[outlet])
-			make_target_ready(input, port_with_index(ports, input->next.targets[outlet]));
+	for_each_role(role)
+		if (input->next.targets[role])
+			make_target_ready(input, port_with_index(ports, input->next.targets[role]));
 }
 
 /* While its link is down, a card may accept frames and silently lose them. */

@@ -7,7 +7,7 @@
 
 struct options {
 	char **args;		/* after the command, up to a NULL */
-	const char *targets[OUTLETS];
+	const char *targets[ROLES];
 	bool count_only, generic, test, src, dst, ignore_carrier;
 };
 

@@ -21,10 +21,10 @@ struct {
 	__type(value, struct dedup_control);
 } bloom_control SEC(".maps");
 
-static __always_inline int send(const struct dedup_settings *settings, enum outlet outlet,
+static __always_inline int send(const struct dedup_settings *settings, enum role role,
 				int verdict_with_no_target)
 {
-	__u32 target = settings->targets[outlet], *sender;
+	__u32 target = settings->targets[role], *sender;
 
 	if (!target)
 		return verdict_with_no_target;

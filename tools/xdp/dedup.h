@@ -7,8 +7,8 @@
 
 #define DEVICE_NAME_SIZE 16
 
-/* Where frames go: --to, and --copies-to. */
-enum outlet { FIRSTS, COPIES, OUTLETS };
+/* A target gets either the first of each frame (--to) or the copies (--copies-to). */
+enum role { FIRSTS, COPIES, ROLES };
 
 /* What bloom-xdp has changed on a port, and must change back. */
 #define MADE_PROMISCUOUS	(1U << 0)
@@ -39,8 +39,8 @@ struct dedup_settings {
 	__u16 packet_flags;
 	__u32 source;
 	__u32 owner_id;
-	__u32 targets[OUTLETS];
-	char target_names[OUTLETS][DEVICE_NAME_SIZE];
+	__u32 targets[ROLES];
+	char target_names[ROLES][DEVICE_NAME_SIZE];
 	__u64 namespace;
 	__u32 ifindex;
 	__u16 changes;

@@ -16,7 +16,7 @@
 #define UNKNOWN_FEATURES	(~(__u64)TAKES_LONG_REDIRECTS)
 
 /* With a larger MTU, a frame with two tags does not fit a page of 4 KiB beside what XDP and virtio add. */
-#define LARGEST_ONE_PIECE_MTU	3480
+#define MAX_SINGLE_BUFFER_MTU	3480
 
 /* This exits on an error. */
 __u64 xdp_features(const struct device *device);

@@ -91,7 +91,7 @@ int find_on_device(const struct device *device, const char *name)
 	return fd;
 }
 
-bool has_one_piece_program(const struct device *device)
+bool has_single_buffer_program(const struct device *device)
 {
 	struct xdp_multiprog *dispatcher = open_dispatcher(device);
 	bool found = dispatcher && !xdp_multiprog__xdp_frags_support(dispatcher);

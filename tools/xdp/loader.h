@@ -20,7 +20,7 @@ bool is_attached_alone(int fd);
 int find_on_device(const struct device *device, const char *name);
 
 /* Whether a program that shares the device keeps all the others from getting jumbo frames. */
-bool has_one_piece_program(const struct device *device);
+bool has_single_buffer_program(const struct device *device);
 
 /* Returns why we cannot add a program to those on the device, or NULL if we can. */
 const char *explain_taken(const struct device *device);

@@ -29,7 +29,7 @@ struct ports {
 #define for_each_port(each, ports) \
 	for (struct port *each = (ports)->all; each < (ports)->all + (ports)->count; each++)
 
-#define for_each_outlet(each) for (int each = 0; each < OUTLETS; each++)
+#define for_each_role(each) for (int each = 0; each < ROLES; each++)
 
 struct ports find_ports(void);
 struct port *port_named(const struct ports *ports, const char *name);

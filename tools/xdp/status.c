@@ -42,7 +42,7 @@ static const char * const state_names[] = {
 	[TARGET_NOT_READY] = "not ready", [TARGET_SMALL_MTU] = "MTU too small",
 	[TARGET_NO_JUMBOS] = "no jumbo frames",
 };
-static const char * const outlet_names[OUTLETS] = { "to", "copies_to" };
+static const char * const role_names[ROLES] = { "to", "copies_to" };
 
 /**
  * struct row - one attached port
@@ -58,8 +58,8 @@ struct row {
 	const struct port *port;
 	const struct dedup_settings *settings;
 	char filter[BLOOM_NAME_SIZE];
-	const char *targets[OUTLETS];
-	enum target_state target_states[OUTLETS];
+	const char *targets[ROLES];
+	enum target_state target_states[ROLES];
 	bool overloaded, mtu_too_large;
 };
 
@@ -81,10 +81,10 @@ static bool is_mtu_too_large(const struct port *port)
 	const struct device *device = &port->device;
 	__u64 features;
 
-	if (port->mode != XDP_FLAGS_DRV_MODE || device->mtu <= LARGEST_ONE_PIECE_MTU)
+	if (port->mode != XDP_FLAGS_DRV_MODE || device->mtu <= MAX_SINGLE_BUFFER_MTU)
 		return false;
 	features = xdp_features(device);
-	return has_one_piece_program(device) ||
+	return has_single_buffer_program(device) ||
 	       !(features == UNKNOWN_FEATURES ? is_kind(device, "veth") : features & RECEIVES_LONG_FRAMES);
 }
 
@@ -100,13 +100,13 @@ static struct row make_row(const struct ports *ports, const struct port *port)
 		row.filter[0] = 0;
 	row.overloaded = row.filter[0] && is_overloaded(row.filter);
 	row.mtu_too_large = is_mtu_too_large(port);
-	for_each_outlet(outlet) {
-		const struct port *target = port_with_index(ports, row.settings->targets[outlet]);
+	for_each_role(role) {
+		const struct port *target = port_with_index(ports, row.settings->targets[role]);
 
-		if (!row.settings->targets[outlet])
+		if (!row.settings->targets[role])
 			continue;
-		row.targets[outlet] = target ? target->device.name : row.settings->target_names[outlet];
-		row.target_states[outlet] = state_of_target(port, target);
+		row.targets[role] = target ? target->device.name : row.settings->target_names[role];
+		row.target_states[role] = state_of_target(port, target);
 	}
 	return row;
 }
@@ -130,20 +130,20 @@ static void print_job(FILE *to, const struct row *row)
 		settings->only_test ? "what it holds" : "copies",
 		settings->packet_flags & BLOOM_PACKET_F_SRC ? " by source" : "",
 		settings->packet_flags & BLOOM_PACKET_F_DST ? " by destination" : "");
-	for (int outlet = COPIES; outlet >= FIRSTS; outlet--) {
-		if (!row->targets[outlet])
+	for (int role = COPIES; role >= FIRSTS; role--) {
+		if (!row->targets[role])
 			continue;
-		fprintf(to, "%s to %s", outlet == COPIES ? "" : settings->verdict_if_present == XDP_DROP ?
-			", sending the rest" : ", sending all", row->targets[outlet]);
-		if (row->target_states[outlet] != TARGET_UP)
-			fprintf(to, " (%s)", state_names[row->target_states[outlet]]);
+		fprintf(to, "%s to %s", role == COPIES ? "" : settings->verdict_if_present == XDP_DROP ?
+			", sending the rest" : ", sending all", row->targets[role]);
+		if (row->target_states[role] != TARGET_UP)
+			fprintf(to, " (%s)", state_names[row->target_states[role]]);
 	}
 	fputc('\n', to);
 	if (row->overloaded)
 		fprintf(to, "  The filter has been overloaded, so packets may have been misjudged; raise its -n.\n");
 	if (row->mtu_too_large)
 		fprintf(to, "  The driver drops this port's jumbo frames; lower its MTU to %d, or attach it with --generic.\n",
-			LARGEST_ONE_PIECE_MTU);
+			MAX_SINGLE_BUFFER_MTU);
 }
 
 static void put_counters(json_object *object, const struct row *row)
@@ -183,11 +183,11 @@ static void add_port(json_object *ports, const struct row *row)
 	put_flag(object, "count_only", settings->verdict_if_present == XDP_PASS);
 	put_text(object, "address", settings->packet_flags & BLOOM_PACKET_F_SRC ? "src" :
 				    settings->packet_flags & BLOOM_PACKET_F_DST ? "dst" : NULL);
-	for_each_outlet(outlet) {
-		put_text(object, outlet_names[outlet], row->targets[outlet]);
-		put_count(object, problem("%s_ifindex", outlet_names[outlet]), settings->targets[outlet]);
-		put_text(object, problem("%s_state", outlet_names[outlet]),
-			 row->targets[outlet] ? state_names[row->target_states[outlet]] : NULL);
+	for_each_role(role) {
+		put_text(object, role_names[role], row->targets[role]);
+		put_count(object, problem("%s_ifindex", role_names[role]), settings->targets[role]);
+		put_text(object, problem("%s_state", role_names[role]),
+			 row->targets[role] ? state_names[row->target_states[role]] : NULL);
 	}
 	put_flag(object, "overloaded", row->overloaded);
 	put_flag(object, "mtu_too_large", row->mtu_too_large);
@@ -196,15 +196,15 @@ static void add_port(json_object *ports, const struct row *row)
 
 static void add_targets(json_object *targets, const struct row *row)
 {
-	for_each_outlet(outlet) {
+	for_each_role(role) {
 		json_object *object;
 
-		if (!row->targets[outlet])
+		if (!row->targets[role])
 			continue;
 		object = add_object(targets, row);
-		put_text(object, "role", outlet_names[outlet]);
-		put_text(object, "target", row->targets[outlet]);
-		put_flag(object, "target_up", row->target_states[outlet] == TARGET_UP);
+		put_text(object, "role", role_names[role]);
+		put_text(object, "target", row->targets[role]);
+		put_flag(object, "target_up", row->target_states[role] == TARGET_UP);
 	}
 }
 

@@ -45,7 +45,7 @@ void check_target(const struct port *input, const struct port *target, bool igno
 
 static bool refuses_jumbo_frames(const struct port *input, const struct port *target)
 {
-	return input->mode == XDP_FLAGS_DRV_MODE && input->device.mtu > LARGEST_ONE_PIECE_MTU &&
+	return input->mode == XDP_FLAGS_DRV_MODE && input->device.mtu > MAX_SINGLE_BUFFER_MTU &&
 	       !(xdp_features(&target->device) & TAKES_LONG_REDIRECTS);
 }
 
@@ -62,15 +62,15 @@ void make_target_ready(const struct port *input, const struct port *target)
 		     reason ?: "its driver does not offer that");
 	if (refuses_jumbo_frames(input, target))
 		fail("%s cannot take jumbo frames from native XDP; lower the MTU of %s to %d, or use --generic",
-		     quote(to->name), quote(input->device.name), LARGEST_ONE_PIECE_MTU);
+		     quote(to->name), quote(input->device.name), MAX_SINGLE_BUFFER_MTU);
 }
 
 static bool gets_native_redirects(const struct ports *ports, const struct port *target)
 {
 	for_each_port(port, ports)
-		for_each_outlet(outlet)
+		for_each_role(role)
 			if (port->mode == XDP_FLAGS_DRV_MODE &&
-			    port->program.settings.targets[outlet] == target->device.ifindex)
+			    port->program.settings.targets[role] == target->device.ifindex)
 				return true;
 	return false;
 }
@@ -105,8 +105,8 @@ static __u32 mtu_for_two_tags(const struct ports *ports, const struct port *targ
 	__u32 mtu = 0;
 
 	for_each_port(port, ports)
-		for_each_outlet(outlet)
-			if (port->named && port->next.targets[outlet] == target->device.ifindex &&
+		for_each_role(role)
+			if (port->named && port->next.targets[role] == target->device.ifindex &&
 			    !is_kind(&port->device, "veth"))
 				mtu = MAX(mtu, port->device.mtu + VLAN_TAG_SIZE);
 	return mtu;
@@ -144,8 +144,8 @@ static void refuse_if_input(const struct walk *walk, const struct port *port, co
 
 static void send_to_targets(struct walk *walk, const struct port *port)
 {
-	for_each_outlet(outlet)
-		send_from(walk, port_with_index(walk->ports, port->next.targets[outlet]));
+	for_each_role(role)
+		send_from(walk, port_with_index(walk->ports, port->next.targets[role]));
 }
 
 static void send_from_members(struct walk *walk, const struct port *master, const struct port *except)
