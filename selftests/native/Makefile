@@ -8,7 +8,6 @@ N := build/$(NATIVE)
 
 NATIVE_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) $(CORE_FLAGS) $(SANITIZE)
 NATIVE_LINK = $(CC) $(NATIVE_FLAGS) -no-pie -o $@ $(filter %.c %.o,$^) $(LIB_LIBS)
-NATIVE_DEPS := $(filter %.h,$(KMOD)) $(wildcard tools/lib/*.h tools/lib/*/*.h selftests/*.h selftests/native/*.h)
 NATIVE_CORE := $(CORE:.c=) tools/lib/env selftests/native/filter
 
 # The code generation of Debian's 6.12, less what the kernel patches out at boot.
@@ -29,29 +28,36 @@ API_OBJECTS := $(patsubst %.c,$(N)/obj/%.o,$(filter-out %/env.c,$(API)))
 # The API takes doubles, which the kernel's code generation rules out.
 $(API_OBJECTS): AS_IN_KERNEL = $(if $(filter %_avx2.o,$@),-mavx2)
 
-$(N)/obj/%.o: %.c $(NATIVE_DEPS) | build/linux
+$(N)/obj/%.o: %.c | build/linux
 	@mkdir -p $(@D)
-	$(CC) $(NATIVE_FLAGS) $(AS_IN_KERNEL) -c -o $@ $<
+	$(CC) $(NATIVE_FLAGS) $(AS_IN_KERNEL) -MMD -MP -c -o $@ $<
+
+# The tests themselves are ordinary userspace code.
+$(N)/tests/%.o: %.c | build/linux
+	@mkdir -p $(@D)
+	$(CC) $(NATIVE_FLAGS) -MMD -MP -c -o $@ $<
+
+.PRECIOUS: $(N)/tests/%.o
+-include $(shell find $(N) -name '*.d' 2>/dev/null)
 
 NATIVE_TESTS := $(patsubst selftests/native/%.c,$(N)/%,$(wildcard selftests/native/*_test.c))
 
 .PHONY: native-tests
 native-tests: $(NATIVE_TESTS)
 
-$(N)/%_test: selftests/native/%_test.c $(CORE_OBJECTS)
+$(N)/%_test: $(N)/tests/selftests/native/%_test.o $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 
 $(N)/batch_test: $(API_OBJECTS)
-$(N)/golden_test: $(API_OBJECTS) selftests/golden/decode.h
-$(N)/addresses_test: tools/lib/keys/addresses.c tools/lib/keys/columns.c tools/bloomctl/input/exceptions.c
+$(N)/golden_test: $(API_OBJECTS)
+$(N)/addresses_test: $(N)/tests/tools/lib/keys/addresses.o $(N)/tests/tools/lib/keys/columns.o $(N)/tests/tools/bloomctl/input/exceptions.o
 
 # These include the code that they check, to come between its accesses.
-$(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: selftests/native/%.c $(CORE) \
-		$(NATIVE_DEPS) | build/linux
-	@mkdir -p $(@D)
-	$(CC) $(NATIVE_FLAGS) -o $@ $< kmod/core/bits/sizing.c kmod/core/bits/error_rate.c
+$(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: $(N)/tests/selftests/native/%.o \
+		$(addprefix $(N)/tests/kmod/core/bits/,sizing.o error_rate.o)
+	$(NATIVE_LINK)
 
-$(N)/large: selftests/native/large.c $(CORE_OBJECTS)
+$(N)/large: $(N)/tests/selftests/native/large.o $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 
 .PHONY: fuzzers
