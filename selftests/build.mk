@@ -5,14 +5,21 @@
 TEST_INCLUDES := -isystem build/linux/tools/testing/selftests
 TEST_FLAGS = $(USER_FLAGS) $(TEST_INCLUDES) -Wno-sign-compare -Wno-shadow -fno-strict-aliasing
 
-.PHONY: check test test-debug test-debug-tools test-kcsan test-cross test-large test-mutants test-soak \
-	test-backports fuzz lint device-tests guest-modules
+.PHONY: check test test-6.1 test-vm test-debug test-debug-tools test-kcsan test-cross test-large \
+	test-mutants test-soak test-backports fuzz lint device-tests guest-modules kselftest-tree \
+	compile_commands.json
 
 check: ## all the tests that need no VM and no privilege
 	@selftests/run check
 
-test: ## those, and the rest on Debian's 6.1 and 6.12
-	@selftests/run check guests
+test: ## those, and the rest in a VM, on Debian's Linux 6.12
+	@selftests/run test
+
+test-6.1: ## the VM's tests on Debian's Linux 6.1
+	@selftests/run 6.1
+
+test-vm: ## DKMS, and tools/vm/run itself
+	@selftests/run vm
 
 test-debug: ## the modules under KASAN, UBSAN, lockdep, kmemleak and fault injection
 	@selftests/run debug
@@ -44,16 +51,44 @@ fuzz: ## libFuzzer on the parsers; FUZZ_SECONDS=20 each
 lint: | build/linux ## checkpatch, kernel-doc, shellcheck, sparse and warnings
 	@selftests/lint
 
-# The kselftest harness, checkpatch and the kernel's hashes, from Debian's source.
+compile_commands.json: ## for clangd and other editors' tools
+	@tools/need --build bear
+	rm -rf build/obj
+	bear -- $(MAKE) -sB tools native-tests library-tests $(DEVICE_TESTS) \
+		$(if $(wildcard $(KDIR)/Makefile),modules)
+	sed -i 's|/build/obj/[0-9]*/bloom/|/|' $@
+
+# The kselftest harness and checkpatch.
 build/linux: | build
-	source=$$(tools/vm/source) && ln -sfn "$$source/linux" $@
+	source=$$(tools/vm/source) && ln -sfn "$$source" $@
 
 DEVICE_TESTS := $(patsubst selftests/device/%.c,build/device/%,$(wildcard selftests/device/*_test.c))
 TEST_PROGRAMS := $(patsubst selftests/device/%.c,build/%.o,$(wildcard selftests/device/*.bpf.c))
 DEVICE_DEPS := $(wildcard selftests/*.h selftests/device/*.h) $(UAPI)
 
-device-tests: $(DEVICE_TESTS) $(TEST_PROGRAMS) build/device/traffic build/device/tc_dedup \
-	$(addprefix build/device32/,abi_test keys_test contents_test bloomctl)
+BPF_TESTS := build/device/kfuncs_test build/device/tc_dedup $(TEST_PROGRAMS)
+TESTS_32 := $(addprefix build/device32/,abi_test keys_test contents_test)
+TEST_HELPERS := build/device/traffic build/device/uncached
+
+device-tests: $(DEVICE_TESTS) $(BPF_TESTS) $(TEST_HELPERS) $(TESTS_32) build/device32/bloomctl
+
+# What selftests/Makefile installs. A test that cannot be built here is skipped there.
+KSELFTEST_FILES = $(TOOLS) $(filter-out $(BPF_TESTS),$(DEVICE_TESTS)) $(TEST_HELPERS) $(LIBRARY_TESTS) \
+	$(if $(filter %-firewall,$(TOOLS)),$(BPF_TESTS) build/hold.bpf.o) \
+	$(if $(call have,command -v i686-linux-gnu-gcc),$(TESTS_32)) $(if $(HAVE_PYTHON),$(PYTHON_PACKAGE)) \
+	$(addprefix selftests/,launch programs golden named net pcap python) $(wildcard selftests/*.sh) \
+	tools/package build/linux/tools/testing/selftests/kselftest/ktap_helpers.sh
+
+.SECONDEXPANSION:
+kselftest-tree: $$(filter-out build/linux/%,$$(KSELFTEST_FILES)) | build/linux
+	tools/need rsync
+	mkdir -p $(TREE)
+	rsync -aRLS --delete $(KSELFTEST_FILES) $(TREE)
+
+# A test of memory cgroups fills the page cache from this.
+build/device/uncached:
+	@mkdir -p $(@D)
+	truncate -s 56M $@
 
 build/device/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
 	@mkdir -p $(@D)

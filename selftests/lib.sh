@@ -21,6 +21,11 @@ fail() {
 	exit 1
 }
 
+skip() {
+	echo "$*"
+	exit 4
+}
+
 # same EXPECTED ACTUAL
 same() {
 	[[ $1 == "$2" ]] || fail "line ${BASH_LINENO[0]}: expected '$1', got '${2:0:2000}'"
@@ -86,8 +91,8 @@ run_tests() {
 	if (($#)); then
 		set -Eeuo pipefail
 		shopt -s inherit_errexit
-		trap 'echo "line $LINENO: $BASH_COMMAND failed" >&2' ERR
-		cd "$(mktemp -d)"
+		trap 'echo "line $LINENO: $BASH_COMMAND failed" >&2; ((BASH_SUBSHELL)) || exit 1' ERR
+		cd "$(mktemp -d -p "${TEST_SCRATCH-}")"
 		failure_mark=$PWD.failed
 		"$1"
 		[[ ! -e $failure_mark ]] || exit 1
@@ -103,13 +108,15 @@ run_tests() {
 	# Some tests act as another user.
 	chmod 755 "$scratch"
 	for test in "${tests[@]}"; do
-		if output=$(TMPDIR=$scratch "${isolation[@]}" "$0" "$test" 2>&1 </dev/null); then
+		if output=$(TEST_SCRATCH=$scratch "${isolation[@]}" "$0" "$test" 2>&1 </dev/null); then
 			ktap_test_pass "${test#test_}"
+		elif [[ $? == 4 ]]; then
+			ktap_test_skip "${test#test_}: ${output##*$'\n'}"
 		else
 			echo "# ${output//$'\n'/$'\n# '}"
 			ktap_test_fail "${test#test_}"
 		fi
 	done
-	rm -rf "$scratch"
+	rm -rf --one-file-system "$scratch"
 	ktap_finished
 }

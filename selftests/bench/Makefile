@@ -10,8 +10,7 @@ BENCH := $(addprefix selftests/bench/,bloom.c bpf.c growth.c libbloom.c library.
 BENCH_OBJECTS := $(addprefix $(N)/obj/selftests/bench/,bpf_map.o ioctl.o)
 
 bench: ## measure the core beside its peers, and write build/bench.tsv
-	@tools/need gcc g++ libc6-dev libbloom-dev tcpdump wireshark-common time \
-		zlib1g-dev libjson-c-dev python3-dev mawk golang-github-dcso-bloom-cli
+	@tools/need --build g++ libbloom-dev tcpdump wireshark-common time mawk golang-github-dcso-bloom-cli
 	@$(MAKE) -s python build/bench/native build/bench/mapped build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
 	@build/bench/native >build/bench.tsv
 	@selftests/bench/report build/bench.tsv
@@ -21,13 +20,13 @@ bench: ## measure the core beside its peers, and write build/bench.tsv
 	@selftests/bench/commands
 
 bench-targets: ## only the ratios of lookups that have a target, in a few minutes
-	@tools/need gcc g++ libc6-dev libbloom-dev zlib1g-dev libjson-c-dev
+	@tools/need --build g++ libbloom-dev
 	@$(MAKE) -s build/bench/native BOOST='$(BOOST)'
 	@build/bench/native targets >build/bench-targets.tsv
 	@selftests/bench/report -v only_targets=1 build/bench-targets.tsv
 
 bench-vm: ## the end-to-end benchmark, emulated; see docs/performance.md for a real machine
-	@tools/need golang-github-dcso-bloom-cli time clang libbpf-dev libxdp-dev zlib1g-dev libjson-c-dev libmnl-dev bpftool
+	@tools/need --build golang-github-dcso-bloom-cli time
 	@$(MAKE) -s build/bench/syscalls build/bench/xdp build/bench/xdp_broker
 	@tools/vm/run --memory 4G selftests/bench/end-to-end
 
@@ -45,10 +44,9 @@ build/bench/shim/linux/jhash.h: selftests/bench/Makefile
 	touch $(EMPTY_HEADERS:%=$(@D)/%.h)
 	cp "$$(tools/vm/kernel 6.12)"/root/usr/src/*-common/include/linux/jhash.h $@
 
-$(BENCH_OBJECTS): $(N)/obj/%.o: %.c $(wildcard selftests/bench/*.h) $(KMOD) $(NATIVE_DEPS) \
-		build/bench/shim/linux/jhash.h
+$(BENCH_OBJECTS): $(N)/obj/%.o: %.c build/bench/shim/linux/jhash.h
 	@mkdir -p $(@D)
-	$(CC) -Ikmod/include -isystem build/bench/shim $(NATIVE_FLAGS) $(AS_IN_KERNEL) -c -o $@ $<
+	$(CC) -Ikmod/include -isystem build/bench/shim $(NATIVE_FLAGS) $(AS_IN_KERNEL) -MMD -MP -c -o $@ $<
 
 build/bench/boost.o: selftests/bench/boost.cpp selftests/bench/contender.h
 	@mkdir -p $(@D)

@@ -150,13 +150,15 @@ TEST_F(cgroup, growth_stops_short_of_memory_high)
 	expect_growth_to_stop(_metadata);
 }
 
-/* The kernel's source is a large file that the tests have at hand. */
 TEST_F(cgroup, page_cache_is_no_reason_to_refuse_unless_memory_min_protects_it)
 {
 	int growing = create(GROWING(10000));
-	int file = open("/run/vm/kernel/../source/linux.tar.xz", O_RDONLY);
-	char *mapped = mmap(NULL, 56 * MIB, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
+	int file = open("build/device/uncached", O_RDONLY);
+	char *mapped;
 
+	/* Pages that are cached already stay charged to their first reader. */
+	ASSERT_EQ(0, posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
+	mapped = mmap(NULL, 56 * MIB, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
 	ASSERT_NE(MAP_FAILED, mapped);
 	munmap(mapped, 56 * MIB);
 	ASSERT_GT(read_number(OUTER "/memory.current"), 50 * MIB);

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 test_a_filter_from_start_to_end() {
-	same '[]' "$(bloomctl list --json)"
+	same '[]' "$(bloomctl list --json | jq -c .)"
 	bloomctl create f --kind bits -n 100k -p 0.1% --seed 1
 	bloomctl create g -n 1e3 --key ip --layout classic --hash siphash --window 5m --refresh
 	bloomctl add f a b c
@@ -49,7 +49,7 @@ stats_rows() {
 test_stats() {
 	local line
 
-	same '[]' "$(bloomctl stats --json)$(bloomctl stats)"
+	same '[]' "$(bloomctl stats --json | jq -c .)$(bloomctl stats)"
 	bloomctl create f --kind bits -n 1k -p 1e-9
 	bloomctl create g --kind slots -n 1 --window 1h
 	printf 'a\nb\na\n' | bloomctl uniq f
@@ -134,8 +134,9 @@ test_errors_name_a_remedy() {
 	refused 'bad name' bloomctl create '' -n 1
 	refused "memory cap*$cap" bloomctl create g --kind bits -n 2G -p 0.001
 	refused 'no permission*CAP_NET_ADMIN' setpriv --bounding-set -net_admin bloomctl list
-	cp "$top/build/bloomctl" /tmp/bloomctl
-	refused 'no permission to open /dev/bloom' setpriv --reuid 65534 /tmp/bloomctl list
+	chmod 755 .
+	cp "$top/build/bloomctl" .
+	refused 'no permission to open /dev/bloom' setpriv --reuid 65534 ./bloomctl list
 	mount -t tmpfs tmpfs /dev
 	refused 'module is loaded*container' bloomctl list
 	mount -t tmpfs tmpfs /sys/module
@@ -151,11 +152,12 @@ lend() {
 test_a_lent_filter_needs_no_privilege_and_allows_little() {
 	local nobody=(setpriv --reuid 65534 --clear-groups --regid 65534 unshare --user --net)
 
-	cp "$top/build/bloomctl" /tmp/lent-bloomctl
+	chmod 755 .
+	cp "$top/build/bloomctl" .
 	bloomctl create f --kind slots -n 100
 	bloomctl add f a
-	same a "$(bloomctl lend f -- "${nobody[@]}" sh -c '/tmp/lent-bloomctl test "$BLOOM_FILTER" a b')"
-	same b "$(printf 'a\nb\n' | bloomctl lend --add f -- "${nobody[@]}" /tmp/lent-bloomctl uniq /dev/fd/3)"
+	same a "$(bloomctl lend f -- "${nobody[@]}" sh -c './bloomctl test "$BLOOM_FILTER" a b')"
+	same b "$(printf 'a\nb\n' | bloomctl lend --add f -- "${nobody[@]}" ./bloomctl uniq /dev/fd/3)"
 	same 1 "$(bloomctl lend f -- ls -l /proc/self/fd | grep -c bloom)"
 	exits 7 bloomctl lend f -- sh -c 'exit 7'
 
@@ -201,6 +203,7 @@ test_create_replaces_a_filter_under_its_rules() {
 test_a_32_bit_bloomctl() {
 	local narrow=$top/build/device32/bloomctl
 
+	[[ -x $narrow ]] || skip 'there is no 32-bit bloomctl'
 	"$narrow" create f --kind bits -n 1k --key u64 -p 1e-9
 	"$narrow" add f 1 18446744073709551615
 	same 18446744073709551615 "$(bloomctl test f 2 18446744073709551615)"

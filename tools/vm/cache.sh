@@ -13,10 +13,6 @@ die() {
 	exit 125
 }
 
-"$top/tools/vm/check-host" || exit 125
-# shellcheck disable=SC2034
-host_release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
-
 # cached NAME COMMAND...: print the directory of entry NAME. If there is none
 # yet, COMMAND fills it first, running inside it.
 cached() {
