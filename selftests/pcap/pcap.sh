@@ -115,7 +115,7 @@ test_pcap_keeps_its_header_and_whole_packets() {
 	done
 }
 
-test_a_block_may_be_larger_than_the_backlog() {
+test_a_block_may_be_larger_than_the_reorder_buffer() {
 	local size=$((20 << 20))
 
 	{ section; interface 101; packet 0 1 "$(udp 1)"; number 4 0x1234; number 4 $((size + 12)); } | binary start
@@ -179,7 +179,7 @@ test_unlike_files_merge_into_pcapng() {
 	same '1767225600.000001001 1767225600.000007' "$(capinfos -TrSae out | cut -f 2- | xargs)"
 }
 
-# 40 MB, which is more than the backlog. Each burst of copies comes before its originals.
+# 40 MB, which is more than the reorder buffer. Each burst of copies comes before its originals.
 test_packets_out_of_order_are_judged_by_their_times() {
 	awk -v us=$US 'BEGIN {
 		for (burst = 0; burst < 20; burst++)

@@ -77,7 +77,7 @@ static const struct command commands[] = {
 	{}
 };
 
-static const struct program program = {
+static const struct tool tool = {
 	"bloomctl", commands, option_groups,
 	"A NAME with a / is a snapshot file, as in ./seen.bloom, which needs no root and\n"
 	"no module. Only stats, destroy, load, swap and lend take no file as NAME.\n"
@@ -89,7 +89,7 @@ int main(int argc, char **argv)
 
 	parsed.inputs = allocate(argc, sizeof(*parsed.inputs));
 	parsed.exceptions = allocate(argc, sizeof(*parsed.exceptions));
-	command = parse_command_line(&program, argc, argv, &parsed.args);
+	command = parse_command_line(&tool, argc, argv, &parsed.args);
 	parsed.arg_count = argv + argc - parsed.args;
 	return run_command(command, &parsed);
 }

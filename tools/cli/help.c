@@ -10,9 +10,9 @@
 #define HELP_COLUMN	26
 #define LINE_WIDTH	80
 
-const char *usage_of(const struct program *program, const struct command *command)
+const char *usage_of(const struct tool *tool, const struct command *command)
 {
-	return problem("%s %s%s%s%s%s%s", program->name, command->name, command->options ? " [OPTION...]" : "",
+	return problem("%s %s%s%s%s%s%s", tool->name, command->name, command->options ? " [OPTION...]" : "",
 		       *command->arguments ? " " : "", command->arguments, command->required ? " " : "",
 		       command->required ?: "");
 }
@@ -33,22 +33,22 @@ static void print_wrapped(FILE *to, int column, const char *text)
 	fputc('\n', to);
 }
 
-void print_commands(const struct program *program, FILE *to)
+void print_commands(const struct tool *tool, FILE *to)
 {
-	fprintf(to, "Usage: %s COMMAND [ARGUMENT...]\n\n", program->name);
-	for_each_command(command, program)
+	fprintf(to, "Usage: %s COMMAND [ARGUMENT...]\n\n", tool->name);
+	for_each_command(command, tool)
 		print_wrapped(to, fprintf(to, "  %s %s", command->name, command->arguments), command->summary);
-	fprintf(to, "\n%s'%s COMMAND --help' lists a command's options.\n", program->notes, program->name);
+	fprintf(to, "\n%s'%s COMMAND --help' lists a command's options.\n", tool->notes, tool->name);
 }
 
-void print_help(const struct program *program, const struct command *command)
+void print_help(const struct tool *tool, const struct command *command)
 {
 	struct option_list list = {};
 
-	printf("Usage: %s\n  %s\n", usage_of(program, command), command->summary);
+	printf("Usage: %s\n  %s\n", usage_of(tool, command), command->summary);
 	if (command->detail)
 		printf("\n%s", command->detail);
-	pick_options(&list, program->groups, command->options);
+	pick_options(&list, tool->groups, command->options);
 	for (int i = 0; i < list.count; i++) {
 		const struct option_entry *entry = list.at[i].entry;
 		const char *title = list.at[i].group->title;
@@ -69,14 +69,14 @@ static void print_roff(const char *text)
 }
 
 /* Name the commands that take @entry. Returns how many there are. */
-static int print_takers(const struct program *program, const struct option_entry *entry, bool silently)
+static int print_takers(const struct tool *tool, const struct option_entry *entry, bool silently)
 {
 	int count = 0;
 
-	for_each_command(command, program) {
+	for_each_command(command, tool) {
 		struct option_list list = {};
 
-		pick_options(&list, program->groups, command->options);
+		pick_options(&list, tool->groups, command->options);
 		for (int i = 0; i < list.count; i++) {
 			count += list.at[i].entry == entry;
 			if (list.at[i].entry == entry && !silently)
@@ -86,7 +86,7 @@ static int print_takers(const struct program *program, const struct option_entry
 	return count;
 }
 
-static void print_manual_entry(const struct program *program, const struct option_entry *entry)
+static void print_manual_entry(const struct tool *tool, const struct option_entry *entry)
 {
 	printf(has_letter(entry) ? ".TP\n\\fB\\-%c\\fP, " : ".TP\n", entry->code);
 	fputs("\\fB", stdout);
@@ -95,34 +95,34 @@ static void print_manual_entry(const struct program *program, const struct optio
 	print_roff(problem("%c%s.\n", toupper(*entry->help), entry->help + 1));
 	if (entry->more)
 		print_roff(problem("%s\n", entry->more));
-	print_takers(program, entry, false);
+	print_takers(tool, entry, false);
 	puts(".");
 }
 
-static void print_manual_options(const struct program *program)
+static void print_manual_options(const struct tool *tool)
 {
-	for (const struct option_group *group = program->groups; group->entries; group++) {
+	for (const struct option_group *group = tool->groups; group->entries; group++) {
 		if (group->title)
 			printf(".SS %s\n", group->title);
 		for (const struct option_entry *entry = group->entries; entry->name; entry++)
-			if (print_takers(program, entry, true))
-				print_manual_entry(program, entry);
+			if (print_takers(tool, entry, true))
+				print_manual_entry(tool, entry);
 	}
 }
 
-void fill_manual(const struct program *program)
+void fill_manual(const struct tool *tool)
 {
 	char *line = NULL;
 	size_t size;
 
 	while (getline(&line, &size, stdin) > 0) {
 		if (!strcmp(line, "@SYNOPSIS@\n")) {
-			for_each_command(command, program) {
-				print_roff(usage_of(program, command));
+			for_each_command(command, tool) {
+				print_roff(usage_of(tool, command));
 				puts("\n.br");
 			}
 		} else if (!strcmp(line, "@OPTIONS@\n")) {
-			print_manual_options(program);
+			print_manual_options(tool);
 		} else {
 			fputs(line, stdout);
 		}

@@ -8,11 +8,11 @@
 #include "program.h"
 
 /* The result lasts until the next call of problem(). */
-const char *usage_of(const struct program *program, const struct command *command);
-void print_commands(const struct program *program, FILE *to);
-void print_help(const struct program *program, const struct command *command);
+const char *usage_of(const struct tool *tool, const struct command *command);
+void print_commands(const struct tool *tool, FILE *to);
+void print_help(const struct tool *tool, const struct command *command);
 
 /* Copy a page from standard input to standard output, and fill in @SYNOPSIS@ and @OPTIONS@. */
-void fill_manual(const struct program *program);
+void fill_manual(const struct tool *tool);
 
 #endif

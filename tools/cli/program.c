@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The frame of every program: finding the command, checking its arguments, and completion. */
 #include <getopt.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,12 +15,12 @@ static const struct option_group help_group[] = {
 	{}
 };
 
-static const struct command *find_command(const struct program *program, const char *name)
+static const struct command *find_command(const struct tool *tool, const char *name)
 {
-	for_each_command(command, program)
+	for_each_command(command, tool)
 		if (!strcmp(name, command->name))
 			return command;
-	fail("no command %s; see '%s --help'", quote(name), program->name);
+	fail("no command %s; see '%s --help'", quote(name), tool->name);
 }
 
 /* The word of command->arguments that stands for the argument at @index, or NULL if none does. */
@@ -38,14 +39,14 @@ static const char *placeholder(const struct command *command, int index, bool *r
 	return NULL;
 }
 
-static void check_argument_count(const struct program *program, const struct command *command, int count)
+static void check_argument_count(const struct tool *tool, const struct command *command, int count)
 {
 	bool required;
 
 	if (count && !placeholder(command, count - 1, &required))
-		fail("too many arguments; usage: %s", usage_of(program, command));
+		fail("too many arguments; usage: %s", usage_of(tool, command));
 	if (placeholder(command, count, &required) && required)
-		fail("too few arguments; usage: %s", usage_of(program, command));
+		fail("too few arguments; usage: %s", usage_of(tool, command));
 }
 
 /* The option that @word is, if the next word is its value. */
@@ -62,7 +63,7 @@ static const struct option_entry *awaits_value(const struct option_list *list, c
 }
 
 /* For completion.bash: print what the last of @words may be, as choices or as a placeholder. */
-static void complete(const struct program *program, char **words)
+static void complete(const struct tool *tool, char **words)
 {
 	const struct option_entry *pending = NULL;
 	const struct command *command;
@@ -71,12 +72,12 @@ static void complete(const struct program *program, char **words)
 	bool required;
 
 	if (!words[1]) {
-		for_each_command(each, program)
+		for_each_command(each, tool)
 			puts(each->name);
 		return;
 	}
-	command = find_command(program, *words);
-	pick_options(&list, program->groups, command->options);
+	command = find_command(tool, *words);
+	pick_options(&list, tool->groups, command->options);
 	pick_options(&list, help_group, "help");
 	while ((++words)[1]) {
 		/* bash splits --key=ip into three words. */
@@ -97,46 +98,46 @@ static void complete(const struct program *program, char **words)
 }
 
 /* Returns whether @words is a request about the program itself, and so has been answered. */
-static bool answer(const struct program *program, char **words)
+static bool answer(const struct tool *tool, char **words)
 {
 	bool help = !strcmp(*words, "--help") || !strcmp(*words, "-h") || !strcmp(*words, "help");
 
 	if (help && words[1])
-		print_help(program, find_command(program, words[1]));
+		print_help(tool, find_command(tool, words[1]));
 	else if (help)
-		print_commands(program, stdout);
+		print_commands(tool, stdout);
 	else if (!strcmp(*words, "--version"))
-		printf("%s " VERSION "\n", program->name);
+		printf("%s " VERSION "\n", tool->name);
 	else if (!strcmp(*words, "--complete") && words[1])
-		complete(program, words + 1);
+		complete(tool, words + 1);
 	else if (!strcmp(*words, "--fill-manual"))
-		fill_manual(program);
+		fill_manual(tool);
 	else
 		return false;
 	return true;
 }
 
-const struct command *parse_command_line(const struct program *program, int argc, char **argv, char ***args)
+const struct command *parse_command_line(const struct tool *tool, int argc, char **argv, char ***args)
 {
 	reserve_standard_descriptors();
 	if (argc < 2) {
-		print_commands(program, stderr);
+		print_commands(tool, stderr);
 		exit(EXIT_TROUBLE);
 	}
-	if (!answer(program, argv + 1)) {
-		const struct command *command = find_command(program, argv[1]);
+	if (!answer(tool, argv + 1)) {
+		const struct command *command = find_command(tool, argv[1]);
 		struct option_list list = {};
 
-		pick_options(&list, program->groups, command->options);
-		pick_options(&list, program->groups, command->unlisted);
+		pick_options(&list, tool->groups, command->options);
+		pick_options(&list, tool->groups, command->unlisted);
 		pick_options(&list, help_group, "help");
 		fail_on(parse_options(argc - 1, argv + 1, &list));
 		if (!wants_help) {
-			check_argument_count(program, command, argc - 1 - optind);
+			check_argument_count(tool, command, argc - 1 - optind);
 			*args = argv + 1 + optind;
 			return command;
 		}
-		print_help(program, command);
+		print_help(tool, command);
 	}
 	fail_on(flush_output());
 	exit(0);
@@ -148,4 +149,12 @@ int run_command(const struct command *command, const struct options *options)
 
 	fail_on(flush_output());
 	return status;
+}
+
+void block_signals(void)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
 }

@@ -25,22 +25,25 @@ struct command {
 	const char *arguments, *options, *summary, *detail, *required, *unlisted;
 };
 
-struct program {
+struct tool {
 	const char *name;
 	const struct command *commands;
 	const struct option_group *groups;	/* in the order of help, so the common ones first */
 	const char *notes;			/* lines that follow the list of commands */
 };
 
-#define for_each_command(c, program) for (const struct command *c = (program)->commands; c->name; c++)
+#define for_each_command(c, tool) for (const struct command *c = (tool)->commands; c->name; c++)
 
 /*
  * Store the options, point @args at the arguments, which end with NULL, and return the command.
  * This exits after an error, and after a request that the frame answers, such as --help.
  */
-const struct command *parse_command_line(const struct program *program, int argc, char **argv, char ***args);
+const struct command *parse_command_line(const struct tool *tool, int argc, char **argv, char ***args);
 
 /* Returns the exit status, unless standard output could not be written. */
 int run_command(const struct command *command, const struct options *options);
+
+/* Hold off every signal until the program ends, so that none leaves a change half made. */
+void block_signals(void);
 
 #endif

@@ -93,11 +93,11 @@ static const struct command commands[] = {
 
 static const struct option_group groups[] = { { rule_options, take_rule_option, &given.rule }, { report_options }, {} };
 
-static const struct program program = {
+static const struct tool tool = {
 	"bloom-firewall", commands, groups, "For example: bloom-firewall attach bad --src --dev eth0\n"
 };
 
 int main(int argc, char **argv)
 {
-	return run_command(parse_command_line(&program, argc, argv, &given.args), &given);
+	return run_command(parse_command_line(&tool, argc, argv, &given.args), &given);
 }

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -17,6 +16,7 @@
 
 #include "cli/bpf/device_list.h"
 #include "cli/message.h"
+#include "cli/program.h"
 #include "pins.h"
 #include "rules.h"
 
@@ -136,14 +136,6 @@ static bool pin_in_spare(const struct firewall *next)
 		if (next->parts[part] >= 0 && bpf_obj_pin(next->parts[part], path_of(spare, part)))
 			return false;
 	return true;
-}
-
-static void block_signals(void)
-{
-	sigset_t all;
-
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
 }
 
 void replace_firewall(const struct firewall *current, const struct ruleset *set)

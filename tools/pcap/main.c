@@ -182,7 +182,7 @@ static const struct option_group groups[] = {
 
 int main(int argc, char **argv)
 {
-	static const struct program program = { "bloom-pcap", commands, groups, FILES };
+	static const struct tool tool = { "bloom-pcap", commands, groups, FILES };
 
-	return run_command(parse_command_line(&program, argc, argv, &given.args), &given);
+	return run_command(parse_command_line(&tool, argc, argv, &given.args), &given);
 }

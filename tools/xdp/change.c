@@ -6,7 +6,6 @@
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <linux/if_link.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +13,7 @@
 
 #include "cli/bpf/hold.h"
 #include "cli/message.h"
+#include "cli/program.h"
 #include "change.h"
 #include "failures.h"
 #include "loader.h"
@@ -56,15 +56,6 @@ struct ports begin_change(void)
 	ports = find_ports();
 	remove_stale_pins(&ports);
 	return ports;
-}
-
-/* A signal must not leave the change half made. */
-static void block_signals(void)
-{
-	sigset_t all;
-
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
 }
 
 static void undo_step(const struct step *step)

@@ -49,7 +49,7 @@ static const struct command commands[] = {
 	{}
 };
 
-static const struct program program = {
+static const struct tool tool = {
 	"bloom-xdp", commands, groups, "For example: bloom-xdp attach pkts span0 span1 --to ids0\n"
 };
 
@@ -69,5 +69,5 @@ int main(int argc, char **argv)
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
 
-	return run_command(parse_command_line(&program, argc, argv, &given.args), &given);
+	return run_command(parse_command_line(&tool, argc, argv, &given.args), &given);
 }

@@ -5,12 +5,12 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cli/program.h"
 #include "lib/text/explain.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/names.h"
@@ -195,15 +195,6 @@ static void put_back_at_exit(void)
 	put_back();
 }
 
-/* A reload over ssh may lose its terminal, and must still end with the rules in place. */
-static void block_signals(void)
-{
-	sigset_t all;
-
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-}
-
 int run_reload_modules(const struct options *options)
 {
 	bool unfinished;
@@ -215,6 +206,7 @@ int run_reload_modules(const struct options *options)
 	atexit(put_back_at_exit);
 	if (!unfinished && is_loaded("bloom"))
 		prepare();
+	/* A reload over ssh may lose its terminal, and must still end with the rules in place. */
 	block_signals();
 	if (unfinished) {
 		notice("putting back what an earlier reload took away");
