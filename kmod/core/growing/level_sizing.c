@@ -22,7 +22,7 @@ int bloom_plan_level(const struct bloom_spec *spec, u32 index, struct bloom_leve
 		return -EFBIG;
 	for (i = 0; i < index; i++)
 		rate = rate / 4 * 3;
-	level->capacity = bloom_level_capacity(spec, index);
+	level->capacity = spec->capacity << 2 * index;
 	level->rate = rate;
 	level->geometry = bloom_smallest_blocked(bloom_most_keys(level->capacity), rate,
 						 SPARE_PERCENT);

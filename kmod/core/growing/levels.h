@@ -11,7 +11,7 @@
 #include "core/kind/key_count.h"
 
 /* Enough levels to grow from a capacity of 1 to the largest array. */
-#define BLOOM_MAX_LEVELS	18
+#define BLOOM_MAX_LEVELS	28
 
 /* The levels in use, and those that have memory, share a word so as to change together. */
 #define BLOOM_LEVELS_STATE(used, ready)	((ready) << 8 | (used))
@@ -57,12 +57,6 @@ struct bloom_levels_caller {
 	bool sole;
 	u32 ordered_levels;
 };
-
-/* Each level is four times the last, so that a lookup has few to visit. */
-static inline u64 bloom_level_capacity(const struct bloom_spec *spec, u32 index)
-{
-	return spec->capacity << 2 * index;
-}
 
 static __always_inline int bloom_levels_state(const struct bloom_levels *levels)
 {
