@@ -58,7 +58,7 @@ record() {
 		eventually has_the_end $name.pcap
 	done
 	kill "${recorders[@]}"
-	wait "${recorders[@]}" || true
+	wait "${recorders[@]}"
 	grep -q '^0 packets dropped by kernel' host.log
 	grep -q '^0 packets dropped by kernel' span.log
 	(($(far bash -c "$(declare -f counter); counter TcpRetransSegs") > 0))

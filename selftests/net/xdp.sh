@@ -100,6 +100,7 @@ test_growth_under_traffic_stops_short_of_the_cgroups_limit() {
 	bloom-xdp attach pkts near0 2>/dev/null
 	for first in 0 1000 2000; do
 		same 1000 "$(arrivals far "$top/build/device/traffic" far0 $first 1000)"
+		# The filter must not grow, so there is nothing to wait for but its next try.
 		sleep 0.3
 	done
 	same "$bytes" "$(field pkts bytes)"
@@ -214,13 +215,16 @@ test_errors_say_why() {
 capture() {
 	local tcpdump
 
-	tcpdump -Z root --immediate-mode -s 2000 -U -i "$1" -w "$2" udp 2>"$2.log" &
+	tcpdump -Z root --immediate-mode -s 2000 -U -i "$1" -w "$2.all" udp 2>"$2.log" &
 	tcpdump=$!
 	eventually grep -qs listening "$2.log"
 	"${@:3}"
-	sleep 1
+	# Once the capture has this datagram, it has all that came before.
+	far bash -c "echo end of $2 >/dev/udp/192.0.2.2/10"
+	eventually grep -q "end of $2" "$2.all"
 	kill "$tcpdump"
 	wait "$tcpdump"
+	tcpdump -Z root -r "$2.all" -w "$2" not port 10 2>>"$2.log"
 }
 
 packets() {
