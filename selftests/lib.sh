@@ -85,13 +85,21 @@ field() {
 	echo "${values[*]}"
 }
 
+# on_error STATUS LINE: the shell drops the status of a $(...) in an argument, so a command
+# that fails there must fail the test itself. A writer whose reader had enough has not failed,
+# and neither has a completion with nothing to offer.
+on_error() {
+	(($1 == 141 && BASH_SUBSHELL)) || [[ $- != *e* || $BASH_COMMAND == compgen\ * ]] ||
+		fail "line $2: $BASH_COMMAND exited with $1"
+}
+
 run_tests() {
 	local tests test output scratch
 
 	if (($#)); then
 		set -Eeuo pipefail
 		shopt -s inherit_errexit
-		trap 'echo "line $LINENO: $BASH_COMMAND failed" >&2; ((BASH_SUBSHELL)) || exit 1' ERR
+		trap 'on_error $? $LINENO' ERR
 		cd "$(mktemp -d -p "${TEST_SCRATCH-}")"
 		failure_mark=$PWD.failed
 		"$1"

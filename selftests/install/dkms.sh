@@ -48,7 +48,7 @@ test_the_firewall_works_at_the_first_boot_of_a_new_kernel() {
 }
 
 obstacle() {
-	sh "$top/kmod/compat/kfuncs-obstacle" "$headers" "$release"
+	sh "$top/kmod/compat/kfuncs-obstacle" "$headers" "$release" || echo "status $?"
 }
 
 test_without_the_image_the_reason_is_given() {

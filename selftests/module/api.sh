@@ -36,7 +36,7 @@ test_the_sample_logs_each_connection_once() {
 	local before
 
 	(($(wc -l <"$top/tools/sample/log_connections.c") < 100))
-	before=$(dmesg | grep -c log_connections: || true)
+	before=$(dmesg | found_or_not grep -c log_connections:)
 	insmod /run/vm/modules/log_connections.ko
 	ping -qc 3 -i 0.01 -I 127.0.0.1 127.0.0.2
 	ping -qc 3 -i 0.01 ::1

@@ -69,7 +69,7 @@ test_many_short_runs_cannot_overfill_a_filter() {
 
 	bloomctl create f --kind bits -n 100 --seed 1
 	for run in {0..11}; do
-		seq $((run * 20 + 1)) $((run * 20 + 20)) | bloomctl uniq f 2>/dev/null || true
+		seq $((run * 20 + 1)) $((run * 20 + 20)) | bloomctl uniq f 2>said || [[ $? == 2 && $(<said) == *"is full"* ]]
 	done >printed
 	seq "$(wc -l <printed)" | cmp - printed
 	same true "$(bloomctl info f --json | jq '.new >= 100 and .estimated_fp_rate < 2e-9')"
@@ -124,6 +124,7 @@ test_a_second_signal_ends_a_write_that_is_stuck() {
 	bloomctl uniq f <lines >pipe 2>said &
 	eventually is_writing $!
 	kill $!
+	# Signals less than a second apart count as one.
 	sleep 2
 	kill $!
 	exits 2 wait $!

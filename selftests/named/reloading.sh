@@ -87,7 +87,7 @@ this_load() {
 }
 
 blocked() {
-	! ping -qc 1 -W 1 -I "$1" 127.0.0.1
+	exits 1 ping -qc 1 -W 1 -I "$1" 127.0.0.1
 }
 
 expect_everything_to_work() {
@@ -96,10 +96,10 @@ expect_everything_to_work() {
 	blocked 127.0.2.1
 	ping -qc 1 -W 60 -I 127.0.3.1 127.0.0.1
 	# The service still knows that its filters came from their snapshots.
-	same '' "$(service save && service start)"
+	same '' "$(service save; service start)"
 	same 'bad.bloom idle.bloom' "$(cd /var/lib/bloom && echo *)"
 	# A broadcast goes out of the peer, and so arrives at the port.
 	ip address add 198.51.100.1/24 dev span0-peer
-	ping -qbc 1 -W 0.1 198.51.100.255 || true
+	found_or_not ping -qbc 1 -W 0.1 198.51.100.255
 	eventually grep -qE '^ *ids0-peer: +[0-9]+ +1 ' /proc/net/dev
 }

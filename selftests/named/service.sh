@@ -74,7 +74,7 @@ expect_the_snapshot_to_outlast_it() {
 test_a_filter_that_was_there_first() {
 	last_boot
 	bloomctl create list -n 1k
-	[[ $(filters start) == 'list exists already'* ]]
+	[[ $(exits 1 filters start) == 'list exists already'* ]]
 	expect_the_snapshot_to_outlast_it
 }
 
@@ -202,7 +202,8 @@ test_a_declared_window_does_not_load_keys_that_never_expire() {
 }
 
 restart() {
-	filters save && filters start
+	filters save
+	filters start
 }
 
 test_an_edited_window_of_packets_is_applied_under_its_rule() {

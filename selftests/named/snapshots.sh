@@ -144,6 +144,8 @@ test_links_are_followed_and_owners_kept() {
 	refused "another user's symbolic link" bloomctl save f public/trap
 	[[ ! -e victim ]]
 	install -o 12 /dev/null public/bait
+	# shellcheck disable=SC2064
+	trap "echo $(</proc/sys/fs/protected_regular) >/proc/sys/fs/protected_regular" EXIT
 	echo 1 >/proc/sys/fs/protected_regular
 	says 'will be yours' 0 bloomctl save f public/bait
 	same 0 "$(stat -c %u public/bait)"
@@ -198,8 +200,8 @@ test_slots_save_load_and_merge() {
 	bloomctl remove h 7
 	bloomctl merge g --file good
 	same '1999 3000 2' "$(count h) $(count g) $(version good)"
-	seq 5001 8000 | bloomctl add f 2>/dev/null || true
-	seq 10001 20000 | bloomctl add f 2>/dev/null || true
+	seq 5001 8000 | bloomctl add f 2>/dev/null || (($? == 2))
+	seq 10001 20000 | exits 2 bloomctl add f 2>/dev/null
 	bloomctl save g before
 	refused 'no room for all the keys*nothing was changed' bloomctl merge g f
 	bloomctl save g - | cmp - before
