@@ -104,7 +104,7 @@ clean: ## remove build/; downloads and guest kernels stay in ~/.cache/bloom
 	rm -rf build
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
+	@sed -n 's/^\([a-z0-9_.-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 23
 
 include tools/python/Makefile
 -include selftests/build.mk selftests/library/Makefile tools/package/Makefile

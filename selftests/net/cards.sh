@@ -5,6 +5,7 @@
 # of virtio:
 #
 #   tools/vm/run --card={igb,igb,igb,virtio,virtio,virtio} selftests/net/cards.sh
+# shellcheck disable=SC2119
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/net/ports.sh
