@@ -177,6 +177,11 @@ atomic64_t *bloom_env_mapped_state(struct bloom_env *env)
 	return (atomic64_t *)env->arrays.page->state;
 }
 
+struct bloom_level_table *bloom_env_mapped_levels(struct bloom_env *env)
+{
+	return &env->arrays.page->levels;
+}
+
 void bloom_env_mark_swap(struct bloom_env *env)
 {
 	bloom_arrays_mark_swap(&env->arrays);

@@ -20,7 +20,8 @@ static const char *common_flaw(const struct bloom_spec *spec)
 
 	if (!bloom_kind_row(spec->kind) || !bloom_hash_is_known(spec->hash) || !traits)
 		return "the kind, the hash or the key type is unknown";
-	if (spec->flags & ~(BLOOM_SPEC_F_SEED | BLOOM_SPEC_F_REFRESH) || spec->reserved0 ||
+	if (spec->flags & ~(BLOOM_SPEC_F_SEED | BLOOM_SPEC_F_REFRESH) ||
+	    (spec->fourfold_levels && spec->kind != BLOOM_KIND_GROWING) ||
 	    memchr_inv(spec->reserved, 0, sizeof(spec->reserved)) ||
 	    spec->key.flags & ~BLOOM_KEY_F_VLAN || spec->key.ignore & ~BLOOM_IGNORE_KNOWN)
 		return "an unknown flag or a reserved field is set";

@@ -2,7 +2,8 @@
 /*
  * Exporting and importing a filter's keys as 64-bit words. With BLOOM_RANGE_F_EXTRA, a window's
  * clock and a net filter's short prefixes come first, and then the kind's own words. Without that
- * flag, only the kind's words are copied.
+ * flag, only the kind's words are copied. BLOOM_RANGE_F_LEVELS copies a growing filter's table of
+ * levels instead.
  */
 #include "filter.h"
 
@@ -40,16 +41,13 @@ u64 bloom_extra_bytes(const struct bloom_spec *spec, const struct bloom_plan *pl
 	       plan->bytes - spec->bits / BITS_PER_BYTE;
 }
 
-static int check_range(struct bloom_filter *filter, const struct bloom_range *range)
+static int check_range(const struct bloom_storage *storage, const struct bloom_range *range)
 {
-	const struct bloom_storage *storage = bloom_locked_storage(filter);
 	const struct bloom_kind_ops *kind = storage->kind;
 	u64 words = kind->words_in_use ? kind->words_in_use(storage) : storage->plan.words;
 	u64 bytes = (parts_of(&storage->spec, range->flags).keys + words +
 		     storage->plan.count_words) * sizeof(u64);
 
-	if (range->stamp != atomic64_read(&filter->stamp))
-		return -ESTALE;
 	/* A window's keys mean nothing without its clock. */
 	if (storage->spec.window_ns && !(range->flags & BLOOM_RANGE_F_EXTRA))
 		return -EOPNOTSUPP;
@@ -108,20 +106,14 @@ static ssize_t import_some(struct bloom_storage *storage, struct parts parts, u6
 	return count;
 }
 
-int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
+static int transfer_words(struct bloom_storage *storage, const struct bloom_range *range, u64 at,
 			  __le64 *buffer, size_t bytes, bool import)
 {
+	struct parts parts = parts_of(&storage->spec, range->flags);
 	u64 first = (range->offset + at) / sizeof(*buffer);
 	size_t count = bytes / sizeof(*buffer), done = 0;
-	struct bloom_storage *storage;
-	struct parts parts;
-	ssize_t ret;
+	ssize_t ret = check_range(storage, range);
 
-	if (mutex_lock_killable(&filter->lock))
-		return -EINTR;
-	storage = bloom_locked_storage(filter);
-	parts = parts_of(&storage->spec, range->flags);
-	ret = check_range(filter, range);
 	/* The clock goes in one piece. */
 	if (!ret && count && first < parts.prefixes && (first || count < CLOCK_WORDS))
 		ret = -EINVAL;
@@ -133,8 +125,40 @@ int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range 
 		ret = import ? import_some(storage, parts, first + done, words, count - done) :
 			       export_some(storage, parts, first + done, words, count - done);
 	}
-	if (import && done)
+	return ret < 0 ? ret : 0;
+}
+
+static int transfer_levels(struct bloom_storage *storage, const struct bloom_range *range,
+			   void *table, size_t bytes, bool import)
+{
+	if (range->flags != BLOOM_RANGE_F_LEVELS || range->offset || range->length != bytes ||
+	    bytes != sizeof(struct bloom_level_table))
+		return -EINVAL;
+	if (!storage->kind->export_levels)
+		return -EOPNOTSUPP;
+	if (import)
+		return storage->kind->import_levels(storage, table);
+	storage->kind->export_levels(storage, table);
+	return 0;
+}
+
+int bloom_filter_transfer(struct bloom_filter *filter, const struct bloom_range *range, u64 at,
+			  __le64 *buffer, size_t bytes, bool import)
+{
+	struct bloom_storage *storage;
+	int err;
+
+	if (mutex_lock_killable(&filter->lock))
+		return -EINTR;
+	storage = bloom_locked_storage(filter);
+	if (range->stamp != atomic64_read(&filter->stamp))
+		err = -ESTALE;
+	else if (range->flags & BLOOM_RANGE_F_LEVELS)
+		err = transfer_levels(storage, range, buffer, bytes, import);
+	else
+		err = transfer_words(storage, range, at, buffer, bytes, import);
+	if (import && !err)
 		bloom_keep_reserve_in(filter, storage);
 	mutex_unlock(&filter->lock);
-	return ret < 0 ? ret : 0;
+	return err;
 }

@@ -16,7 +16,7 @@ test_check_tells_damage_from_other_trouble() {
 	head -c 200 good >short
 	says truncated 1 bloomctl check short
 	says 'not a snapshot' 1 bloomctl check "$top/README.md"
-	forged 8 '\4' >newer
+	forged 8 '\5' >newer
 	refused newer bloomctl check newer
 	forged 12 '\4' >newer
 	refused newer bloomctl check newer

@@ -213,7 +213,7 @@ TEST(bad_specs)
 		{ EINVAL, { 10, .flags = 4 } },
 		{ EINVAL, { 10, .flags = BLOOM_SPEC_F_REFRESH } },
 		{ EINVAL, { 10, .seed[15] = 1 } },
-		{ EINVAL, { 10, .reserved0 = 1 } },
+		{ EINVAL, { 10, .fourfold_levels = 1 } },
 		{ EINVAL, { 10, .reserved[2] = 1 } },
 		{ EINVAL, { 10, .key = { BLOOM_KEY_NET + 1 } } },
 		{ EINVAL, { 10, .key = { BLOOM_KEY_FLOW, BLOOM_KEY_F_VLAN } } },

@@ -124,6 +124,57 @@ TEST(a_merge_that_would_err_too_often_changes_nothing)
 	EXPECT_EQ(1000, info_of(fd).capacity_now);
 }
 
+static int transfer_levels(int fd, unsigned long request, struct bloom_level_table *levels)
+{
+	struct bloom_range range = { sizeof(range), BLOOM_RANGE_F_LEVELS, .length = sizeof(*levels),
+				     .data = address(levels) };
+
+	return call(fd, request, &range);
+}
+
+/* As a program copies a filter if it knows nothing of levels. */
+TEST(a_filter_that_has_doubled_is_copied_from_its_spec)
+{
+	int fd = create(GROWING(500001)), copy;
+	struct bloom_info info;
+	void *bits;
+
+	ASSERT_EQ(0, add(fd, 0, 520000));
+	info = info_of(fd);
+	EXPECT_EQ(1000002, info.capacity_now);
+	EXPECT_EQ(1, info.spec.fourfold_levels);
+	bits = malloc(info.bytes);
+	ASSERT_EQ(0, transfer(fd, BLOOM_IOC_EXPORT, 0, 0, info.bytes, bits));
+	copy = create(info.spec);
+	ASSERT_EQ(0, transfer(copy, BLOOM_IOC_IMPORT, 0, 0, info.bytes, bits));
+	EXPECT_EQ(40000, test(copy, 480000, 50000));
+}
+
+TEST(imported_levels_replace_a_reserve_but_no_level_in_use)
+{
+	struct bloom_level_table levels, exported;
+	int fd, grown = create(GROWING(10));
+
+	private_names();
+	fd = create_named("f", GROWING(10));
+	ASSERT_EQ(0, transfer_levels(fd, BLOOM_IOC_EXPORT, &levels));
+	EXPECT_EQ(10, levels.level[0].capacity);
+	EXPECT_EQ(0, levels.level[1].capacity);
+	levels.level[1] = (struct bloom_level_spec){ 7000, 100000000, 1536, 40 };
+	EXPECT_EQ(-EINVAL, transfer_levels(fd, BLOOM_IOC_IMPORT, &levels));
+	levels.level[1].capacity = 7;
+	ASSERT_EQ(0, transfer_levels(fd, BLOOM_IOC_IMPORT, &levels));
+	ASSERT_EQ(0, transfer_levels(fd, BLOOM_IOC_EXPORT, &exported));
+	EXPECT_EQ(0, memcmp(&levels, &exported, sizeof(levels)));
+	ASSERT_EQ(0, add(fd, 0, 1000));
+	EXPECT_EQ(1000, test(fd, 0, 2000));
+
+	ASSERT_EQ(0, add(grown, 0, 20));
+	EXPECT_EQ(-EXDEV, transfer_levels(grown, BLOOM_IOC_IMPORT, &levels));
+	EXPECT_EQ(20, test(grown, 0, 100));
+	EXPECT_EQ(-EOPNOTSUPP, transfer_levels(create(EXACT(10)), BLOOM_IOC_EXPORT, &levels));
+}
+
 static bool stop;
 
 static void *keep_swapping(void *fds)

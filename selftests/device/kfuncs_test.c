@@ -114,7 +114,7 @@ static void expect_room(struct __test_metadata *_metadata, enum hook hook, int f
 	struct bloom_info info = info_of(fd);
 
 	/* A key takes at least 43 bits. */
-	EXPECT_GT(info.bytes * 8 - info.spec.bits, 4096 * 43);
+	EXPECT_GT(info.bytes * 8 - info.spec.bits, 65000 * 43);
 	EXPECT_EQ(0, run(hook, CALL(info.id, key++, BLOOM_OP_ADD), UDP()));
 }
 

@@ -93,6 +93,37 @@ static void check_body(const struct kbloom_header *header, const u8 *body, size_
 	kbloom_close(filter);
 }
 
+/* Put the checksums of a file of format 4 right. Whatever then loads must be usable. */
+static void check_pages(const u8 *data, size_t size)
+{
+	static struct {
+		struct kbloom_header_pages pages;
+		u8 body[LARGEST_LOADED];
+	} file;
+	struct kbloom_header *header = &file.pages.header;
+	struct kbloom *filter;
+	__le32 crc;
+
+	if (size < sizeof(file.pages) + sizeof(crc) || size > sizeof(file))
+		return;
+	memcpy(&file, data, size);
+	header->crc = htole32(crc32(0, (u8 *)header, offsetof(struct kbloom_header, crc)));
+	for (int i = 0; i < KBLOOM_FILE_LEVELS && file.pages.level[i].capacity; i++) {
+		struct kbloom_file_level *level = &file.pages.level[i];
+
+		level->crc = htole32(crc32(0, (u8 *)level, offsetof(struct kbloom_file_level, crc)));
+	}
+	crc = htole32(crc32(le32toh(header->crc), (u8 *)&file + sizeof(*header),
+			    size - sizeof(*header) - sizeof(crc)));
+	memcpy((u8 *)&file + size - sizeof(crc), &crc, sizeof(crc));
+	if (load(&file, size, &filter, NULL))
+		return;
+	check_copy(filter);
+	if (kbloom_apply(filter, BLOOM_OP_ADD, "key", 3) >= 0)
+		assert(kbloom_apply(filter, BLOOM_OP_TEST, "key", 3) == 1);
+	kbloom_close(filter);
+}
+
 static u64 body_bytes_of(const struct kbloom_header *header)
 {
 	u64 bytes = le64toh(header->bits) / 8;
@@ -114,6 +145,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	/* Again with the checks that a fuzzer cannot guess put right. */
 	memcpy(&header, data, head);
+	if (le32toh(header.version) == 4) {
+		check_pages(data, size);
+		return 0;
+	}
 	header.body_bytes = htole64(body_bytes_of(&header));
 	header.crc = htole32(crc32(0, (u8 *)&header, offsetof(struct kbloom_header, crc)));
 	load(&header, sizeof(header), NULL, &report);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Single tests of a kernel filter make no system call, and follow all that happens to it. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -38,6 +39,18 @@ static int test_by_ioctl(struct kbloom *filter, const void *key, size_t len)
 	struct kbloom_keys keys = { .data = key, .width = len, .count = 1 };
 
 	return kbloom_batch(filter, BLOOM_OP_TEST, &keys) ?: (int)keys.present;
+}
+
+/* No sizing code would choose this file's levels. */
+TEST(a_view_has_the_levels_of_the_module)
+{
+	int fd = open("selftests/golden/format-4/growing.bloom", O_RDONLY);
+	struct kbloom *filter;
+
+	ASSERT_EQ(0, kbloom_load(fd, KBLOOM_KERNEL, &filter, NULL));
+	ASSERT_EQ(0, apply(filter, BLOOM_OP_ADD, 0, KEYS));
+	EXPECT_EQ(KEYS, count_in_place(filter, 0, 2 * KEYS));
+	kbloom_close(filter);
 }
 
 FIXTURE(mapped) {

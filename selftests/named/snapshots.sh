@@ -41,6 +41,20 @@ test_the_golden_files_load_and_are_made_again() {
 	same '11 2' "$(bloomctl list | grep -c ^again) $(bloomctl list | grep -c -e -window-)"
 }
 
+test_the_golden_files_of_later_formats_load_whole() {
+	local golden
+
+	for golden in "$top"/selftests/golden/{format-3/growing-net,format-4/{net,growing}}.bloom; do
+		bloomctl load f "$golden"
+		bloomctl save f - | cmp - "$golden"
+		bloomctl create twin --like f
+		bloomctl merge twin f
+		bloomctl save twin - | cmp - "$golden"
+		bloomctl destroy f
+		bloomctl destroy twin
+	done
+}
+
 test_a_bad_file_changes_nothing() {
 	local why
 

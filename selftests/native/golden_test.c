@@ -2,7 +2,9 @@
 /*
  * The files in golden/ are of released formats and never change. On any machine,
  * the library must find golden/keys in them, and write the same bytes from those keys.
- * Those of format 3 are also decoded as docs/format.md says, without the core.
+ * Those of format 3 are also decoded as docs/format.md says, without the core. Those of format 4
+ * were written from that page, with levels that the sizing code would not choose. Release 0.2.0
+ * wrote the growing filters of formats 2 and 3.
  */
 #include <fcntl.h>
 #include <glob.h>
@@ -189,6 +191,139 @@ TEST(a_net_filter_is_as_specified)
 	ASSERT_EQ(0, kbloom_load(fd, 0, &filter, NULL));
 	EXPECT_EQ(1, kbloom_apply(filter, BLOOM_OP_TEST, prefix, sizeof(prefix)));
 	EXPECT_TRUE(saves_as(filter, fd));
+}
+
+static struct bloom_info info_of(struct kbloom *filter)
+{
+	struct bloom_info info = { .size = sizeof(info) };
+
+	kbloom_info(filter, &info);
+	return info;
+}
+
+static u64 apply_numbers(struct kbloom *filter, enum bloom_op op, u64 count)
+{
+	u64 present = 0;
+
+	for (u64 key = 0; key < count; key++)
+		present += kbloom_apply(filter, op, &key, sizeof(key)) == 1;
+	return present;
+}
+
+TEST(format_4_has_the_levels_that_it_lists)
+{
+	int fd = open(GOLDEN "format-4/growing.bloom", O_RDONLY);
+	struct kbloom *filter, *copy, *twin;
+	struct kbloom_report report = {};
+
+	ASSERT_EQ(0, kbloom_load(fd, 0, &filter, &report))
+		TH_LOG("%s", report.flaw);
+	EXPECT_EQ(1024 + 1536 + 33280, report.spec.bits);
+	EXPECT_EQ(5 + 7 + 50, info_of(filter).capacity_now);
+	EXPECT_EQ(0, apply_keys(filter, BLOOM_OP_TEST));
+	EXPECT_EQ(0, apply_numbers(filter, BLOOM_OP_TEST, 100000));
+	EXPECT_TRUE(saves_as(filter, fd));
+	ASSERT_EQ(0, kbloom_copy(filter, 0, &copy));
+	EXPECT_TRUE(saves_as(copy, fd));
+	ASSERT_EQ(0, kbloom_create_like(&report.spec, 0, &twin) ?: kbloom_merge(twin, filter));
+	EXPECT_TRUE(saves_as(twin, fd));
+
+	/* With a second level of its own, the twin has no place for the file's. */
+	ASSERT_EQ(0, kbloom_clear(twin));
+	apply_keys(twin, BLOOM_OP_ADD);
+	EXPECT_EQ(-ENOSPC, kbloom_merge(twin, filter));
+	EXPECT_EQ(0, apply_keys(twin, BLOOM_OP_TEST));
+}
+
+/* Each has 10.0.0.0/8, and 192.0.N.0/24 for every even N up to 8. */
+TEST(growing_net_filters_load_whole)
+{
+	static const char * const paths[] = {
+		GOLDEN "format-3/growing-net.bloom", GOLDEN "format-4/net.bloom"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		const u8 wide[17] = { [10] = 0xff, 0xff, 10, [16] = 13 };
+		u8 prefix[17] = { [10] = 0xff, 0xff, 192, [16] = 15 };
+		int fd = open(paths[i], O_RDONLY);
+		struct kbloom *filter;
+
+		ASSERT_EQ(0, kbloom_load(fd, 0, &filter, NULL));
+		EXPECT_EQ(1, kbloom_apply(filter, BLOOM_OP_TEST, wide, sizeof(wide)));
+		for (prefix[14] = 0; prefix[14] <= 8; prefix[14] += 2)
+			EXPECT_EQ(1, kbloom_apply(filter, BLOOM_OP_TEST, prefix, sizeof(prefix)));
+		EXPECT_TRUE(saves_as(filter, fd));
+	}
+}
+
+/* Its capacity goes 8, 40, 168 and so on to 699,048, and then doubles. */
+TEST(a_filter_of_format_2_goes_on_growing_at_its_rate)
+{
+	int fd = memfd_create("snapshot", 0);
+	struct kbloom *filter, *loaded;
+	u8 version;
+
+	ASSERT_EQ(0, kbloom_load(open(GOLDEN "growing-nh.bloom", O_RDONLY), 0, &filter, NULL));
+	apply_numbers(filter, BLOOM_OP_ADD, 800000);
+	ASSERT_EQ(0, kbloom_save(filter, fd, NULL));
+	ASSERT_EQ(1, pread(fd, &version, 1, 8));
+	EXPECT_EQ(4, version);
+	ASSERT_EQ(0, lseek(fd, 0, SEEK_SET) ?: kbloom_load(fd, 0, &loaded, NULL));
+	EXPECT_EQ(2 * 699048, info_of(loaded).capacity_now);
+	EXPECT_LE(info_of(loaded).predicted_fp_rate, BLOOM_RATE_ONE / 1000000);
+	EXPECT_EQ(0, apply_keys(loaded, BLOOM_OP_TEST));
+	EXPECT_EQ(800000, apply_numbers(loaded, BLOOM_OP_TEST, 800000));
+}
+
+static int load_result(const struct snapshot *file)
+{
+	int fd = memfd_create("snapshot", 0), err = -EIO;
+
+	if (pwrite(fd, file->bytes, file->len, 0) == file->len)
+		err = kbloom_load(fd, 0, NULL, NULL);
+	close(fd);
+	return err;
+}
+
+TEST(any_damage_to_format_4_is_refused)
+{
+	struct snapshot file = read_snapshot(GOLDEN "format-4/growing.bloom");
+
+	ASSERT_EQ(0, load_result(&file));
+	for (size_t at = 0; at < file.len; at += at < 2200 ? 1 : 37) {
+		file.bytes[at] ^= 1;
+		ASSERT_NE(0, load_result(&file))
+			TH_LOG("byte %zu", at);
+		file.bytes[at] ^= 1;
+	}
+}
+
+TEST(levels_are_checked_under_a_right_checksum)
+{
+	static const struct {
+		size_t level, at, bytes;
+		u64 value;
+	} changes[] = {
+		{ 0, 0, 8, 4 },			/* not the header's capacity */
+		{ 0, 24, 4, 24 },		/* not the first level of this definition */
+		{ 1, 0, 8, 700 },		/* too many keys for its bits */
+		{ 1, 0, 8, -1 },
+		{ 1, 8, 8, 700000000 },		/* the shares sum to more than the rate */
+		{ 1, 8, 8, -1 },
+		{ 1, 16, 8, 0 }, { 1, 16, 8, 1600 }, { 1, 16, 8, 1ULL << 37 },
+		{ 1, 24, 4, 0 }, { 1, 24, 4, 39 }, { 1, 24, 4, 72 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
+		struct snapshot file = read_snapshot(GOLDEN "format-4/growing.bloom");
+		size_t entry = 2048 + 32 * changes[i].level;
+
+		put_number(&file, entry + changes[i].at, changes[i].bytes, changes[i].value);
+		put_number(&file, entry + 28, 4, crc32(0, file.bytes + entry, 28));
+		put_number(&file, file.len - 4, 4, checksum_of(&file));
+		EXPECT_EQ(-EPROTO, load_result(&file))
+			TH_LOG("change %zu", i);
+	}
 }
 
 /* Computed from docs/format.md with exact integers. The golden keys fit one chunk; these do not. */

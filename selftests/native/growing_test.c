@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include <linux/bloom_net.h>
+#include "kmod/core/growing/level_sizing.h"
 #include "selftests/random.h"
 #include "model.h"
 
@@ -81,11 +82,13 @@ TEST(the_levels_never_promise_more_than_was_asked)
 {
 	for (u64 rate = BLOOM_MIN_RATE; rate <= BLOOM_MAX_RATE; rate *= 22) {
 		struct bloom_spec spec = { 1 + rate % 1000, rate, .kind = BLOOM_KIND_GROWING };
+		struct bloom_level_totals totals = {};
 		struct bloom_level level;
 		u64 sum = 0, keys = 0;
 		double modelled = 0;
 
-		for (u32 i = 0; !bloom_plan_level(&spec, i, &level); i++) {
+		while (!bloom_plan_level(&spec, &totals, &level)) {
+			bloom_count_level(&spec, &totals, &level);
 			sum += bloom_level_rate(&level);
 			modelled += blocked_rate(&level.geometry, level.capacity) * BLOOM_RATE_ONE;
 			keys += level.capacity;
@@ -94,6 +97,50 @@ TEST(the_levels_never_promise_more_than_was_asked)
 		EXPECT_LE(sum, rate);
 		EXPECT_GT(keys, 50000000);
 	}
+}
+
+/* The worst moment is when a level is made. For packets, that is a sixteenth of it ahead of need. */
+TEST(a_default_filter_takes_at_most_17_bytes_a_key_from_2m_keys_up)
+{
+	struct bloom_spec spec = { 100000, BLOOM_DEFAULT_RATE, .kind = BLOOM_KIND_GROWING };
+	struct bloom_level_totals totals = {};
+	struct bloom_level level;
+
+	while (!bloom_plan_level(&spec, &totals, &level)) {
+		u64 keys = max(totals.capacity - totals.capacity / 16, 2000000ULL);
+
+		bloom_count_level(&spec, &totals, &level);
+		EXPECT_LE(totals.bits / 8, 17 * keys);
+	}
+	EXPECT_GT(totals.capacity, 1000000000);
+}
+
+/* The fourth level is just full: the first two are fourfold, and the others double the filter. */
+TEST(the_rate_holds_after_doubling)
+{
+	struct bloom_storage *filter = growing(120000, 1e-3, BLOOM_HASH_NH);
+	const u64 keys = 2400000;
+
+	EXPECT_LE(numbers(filter, BLOOM_OP_TEST_AND_ADD, 0, keys), keys / 1000);
+	EXPECT_EQ(keys, native_info(filter).capacity_now);
+	EXPECT_EQ(keys, numbers(filter, BLOOM_OP_TEST, 0, keys));
+	EXPECT_LE(numbers(filter, BLOOM_OP_TEST, ABSENT, PROBES), PROBES / 1000);
+	bloom_storage_put(filter);
+}
+
+/* Packets may come at any time, so the room after a bulk load is what the worker would keep. */
+TEST(whoever_fills_a_level_leaves_a_reserve)
+{
+	struct bloom_storage *filter = growing(100000, 1e-3, BLOOM_HASH_NH);
+
+	numbers(filter, BLOOM_OP_ADD, 0, 30000);
+	EXPECT_FALSE(filter->kind->lacks_reserve(filter));
+	numbers(filter, BLOOM_OP_ADD, 30000, 10000);
+	ASSERT_TRUE(filter->kind->lacks_reserve(filter));
+	filter->kind->keep_reserve(filter);
+	for (u64 key = 0; key < 200000; key++)
+		ASSERT_GE(bloom_storage_apply(filter, BLOOM_OP_ADD, scramble(key)), 0);
+	bloom_storage_put(filter);
 }
 
 TEST(batches_equal_single_keys)
@@ -162,7 +209,7 @@ TEST(a_clear_during_a_batch_leaves_the_count_right)
 	}
 }
 
-/* Saved filters are read through the sizing code, so it must give what release 0.2.0 did. */
+/* Formats 2 and 3 are read through this sizing code, so it must give what release 0.2.0 did. */
 TEST(the_levels_keep_their_released_geometry)
 {
 	u64 random = 1, digest = 0;
@@ -173,7 +220,7 @@ TEST(the_levels_keep_their_released_geometry)
 
 		spec.fp_rate = BLOOM_MIN_RATE + (round % 3 ? random_next(&random) >> (6 + round % 31) : 0);
 		spec.key.type = round % 2 ? BLOOM_KEY_NET : BLOOM_KEY_TEXT;
-		for (u32 i = 0; !bloom_plan_level(&spec, i, &level); i++)
+		for (u32 i = 0; !bloom_plan_fourfold(&spec, i, &level); i++)
 			digest = scramble(digest + level.geometry.bits * 100 + bloom_hashes(&level.geometry));
 	}
 	ASSERT_EQ(0xb775a80604c28de6ULL, digest);

@@ -72,7 +72,7 @@ test_a_list_of_prefixes_follows_its_replacement() {
 	same 192.0.2.1 "$(bloomctl test bad 192.0.2.0 192.0.2.1)"
 }
 
-# A named filter starts with room for 4096 keys, and each of these packets comes four times.
+# A named filter starts with room for 65,536 keys or more, here about 88,000. Each packet comes four times.
 test_packets_pass_until_a_filter_can_grow() {
 	local cap=/sys/module/bloom/parameters/max_bytes before bytes arrived overloads held
 
@@ -84,18 +84,18 @@ test_packets_pass_until_a_filter_can_grow() {
 	# shellcheck disable=SC2064
 	trap "echo $before >$cap" EXIT
 	echo 1 >$cap
-	same 4096 "$(arrivals far "$top/build/device/traffic" far0 0 4096)"
+	same 86500 "$(arrivals far "$top/build/device/traffic" far0 0 86500)"
 	same 0 "$(field pkts overloads)"
-	arrived=$(arrivals far "$top/build/device/traffic" far0 4096 2000)
+	arrived=$(arrivals far "$top/build/device/traffic" far0 86500 2000)
 	overloads=$(field pkts overloads)
 	((arrived > 2000 && overloads > 0 && arrived >= overloads))
 	same "40 $((overloads + 40)) true" \
 		"$(arrivals send_udp 192.0.2.2 {1..20}) $(field pkts overloads) $(field pkts full)"
 
-	seq 7000 >lines
+	seq 90000 >lines
 	exits 2 bloomctl add words <lines 2>said
 	held=$(bloomctl test -c words <lines)
-	((held >= 4096))
+	((held >= 65536))
 	[[ $(<said) == *"no room for '$((held + 1))' ($held keys"*'memory cap'* ]]
 
 	echo "$before" >$cap

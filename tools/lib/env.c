@@ -21,6 +21,7 @@
  * @due: when maintain() should next run, or 0
  * @latest: the time at which the window was last used
  * @mapped_state: nobody maps a process's filter, so this is never read
+ * @mapped_levels: nor is this
  * @fd: the descriptor of the kernel filter whose arrays the storage maps
  * @next_array: the number of the next array to map, or 0 if the storage has its own memory
  */
@@ -34,6 +35,7 @@ struct bloom_env {
 	u64 due;
 	atomic64_t latest;
 	atomic64_t mapped_state[BLOOM_MAP_STATE_WORDS];
+	struct bloom_level_table mapped_levels;
 	int fd;
 	u32 next_array;
 };
@@ -127,6 +129,11 @@ void bloom_env_free_scratch(struct bloom_env *env, atomic64_t *words, u64 count)
 atomic64_t *bloom_env_mapped_state(struct bloom_env *env)
 {
 	return env->mapped_state;
+}
+
+struct bloom_level_table *bloom_env_mapped_levels(struct bloom_env *env)
+{
+	return &env->mapped_levels;
 }
 
 void bloom_env_mark_swap(struct bloom_env *env)

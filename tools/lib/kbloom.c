@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that work on a filter wherever it lives. */
-#include "handle.h"
+#include "level_table.h"
 
 #define COPY_BYTES	(256 * 1024)
 /* A copy starts again if the filter is cleared or swapped meanwhile. */
@@ -100,13 +100,15 @@ static int copy_keys(struct kbloom *from, const struct bloom_info *info, struct 
 static int try_to_copy(struct kbloom *filter, unsigned int flags, struct kbloom **result)
 {
 	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
+	struct bloom_level_table levels;
 	struct kbloom *copy = NULL;
 	int err = kbloom_info(filter, &info);
 
 	/* A lent filter hides its seed. */
 	if (!err && !(info.spec.flags & BLOOM_SPEC_F_SEED))
 		err = -EACCES;
-	err = err ?: kbloom_create_exact(&info.spec, flags, &copy);
+	err = err ?: kbloom_export_levels(filter, &info, &levels);
+	err = err ?: kbloom_create_with_levels(&info.spec, &levels, flags, &copy);
 	err = err ?: copy_keys(filter, &info, copy);
 	if (err)
 		kbloom_close(copy);

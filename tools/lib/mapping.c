@@ -2,6 +2,7 @@
 /* Making views of a kernel filter's memory, and freeing them once no thread reads them. */
 #include <sys/mman.h>
 
+#include "level_table.h"
 #include "mapping.h"
 
 #define TESTS_BETWEEN_TRIES	100000
@@ -33,28 +34,41 @@ static void free_view(struct kbloom_view *view)
 	free(view);
 }
 
+/* Give a growing filter's view all the levels that the module has allocated. */
+static int map_levels(struct bloom_storage *storage, const struct bloom_map_page *page)
+{
+	u64 prefix_words = storage->short_prefixes ? BLOOM_SHORT_PREFIX_WORDS : 0;
+	struct bloom_level_table levels = page->levels;
+
+	kbloom_trim_levels(&levels, BLOOM_WORD_BITS * (READ_ONCE(page->words) - prefix_words));
+	return storage->kind->import_levels(storage, &levels);
+}
+
 /* The core makes a storage as usual, but the environment maps each array and allocates none. */
 static struct bloom_storage *map_storage(const struct bloom_map_page *page, int fd)
 {
 	struct bloom_spec spec = page->spec;
 	struct bloom_storage *storage;
-	struct bloom_plan plan = {};
 	struct bloom_env *env;
-	int err = bloom_make_plan(&spec, &plan);
+	int err;
 
-	if (err)
-		return ERR_PTR(err);
-	/* A growing filter starts with as many levels as these bits make up. */
-	if (bloom_kind_of(&spec)->sized_by_rate)
-		spec.bits = BLOOM_WORD_BITS * (READ_ONCE(page->words) -
-			    (bloom_key_traits(spec.key.type)->prefixes ? BLOOM_SHORT_PREFIX_WORDS : 0));
+	/* A growing filter starts with its first level, and map_levels() adds the others. */
+	if (spec.kind == BLOOM_KIND_GROWING) {
+		spec.bits = 0;
+		spec.hashes = 0;
+	}
 	env = bloom_env_create_mapped(fd, page->clock_offset);
 	if (!env)
 		return ERR_PTR(-ENOMEM);
 	storage = bloom_storage_create_on(env, &spec, false);
-	if (!IS_ERR(storage))
-		storage->mapped_state = (atomic64_t *)page->state;
-	return storage;
+	if (IS_ERR(storage))
+		return storage;
+	storage->mapped_state = (atomic64_t *)page->state;
+	err = storage->kind->import_levels ? map_levels(storage, page) : 0;
+	if (!err)
+		return storage;
+	bloom_storage_put(storage);
+	return ERR_PTR(err);
 }
 
 /* Check that the filter has had the view's storage, with the same arrays, all along. */

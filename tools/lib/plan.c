@@ -32,7 +32,7 @@ static int plan_as(const struct kbloom_definition *wanted, u8 kind, struct bloom
 		.kind = kind,
 		.layout = min(wanted->layout, 255U),
 		.hash = wanted->hash ? min(wanted->hash - 1, 255U) : row ? row->usual_hash : 0,
-		.reserved0 = !!memchr_inv(wanted->reserved, 0, sizeof(wanted->reserved)),
+		.reserved[0] = !!memchr_inv(wanted->reserved, 0, sizeof(wanted->reserved)),
 		.key = wanted->key,
 	};
 	/* The planner would take this value for a size like any other. */
@@ -120,6 +120,7 @@ int kbloom_create_like(const struct bloom_spec *spec, unsigned int flags, struct
 	if (bloom_kind_row(spec->kind) && bloom_kind_of(spec)->sized_by_rate) {
 		twin.bits = 0;
 		twin.hashes = 0;
+		twin.fourfold_levels = 0;
 	}
 	return kbloom_create_exact(&twin, flags, filter);
 }

@@ -10,25 +10,33 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "level_table.h"
 #include "snapshot.h"
 
 #define MAGIC		"\211BLOOM\r\n"
-#define NEWEST_VERSION	3
+#define PAGED_VERSION	4
+#define NEWEST_VERSION	4
 #define F_REFRESH	(1U << 0)
 #define F_VLAN		(1U << 1)
 #define CHUNK_BYTES	(256 * 1024)
 
 #define TRUNCATED	"is truncated: it is shorter than its header says; copy or save it again"
+#define CONTRADICTORY	"has a header that contradicts itself, or that a newer bloom wrote"
+#define UNKNOWN_FILTER	"defines a filter that this bloom cannot make; a newer one may"
+#define BAD_HEADER_CRC	"is damaged: its header's checksum is wrong"
 #define OVERSIZED	"is oversized: it is longer than its header says"
 
 _Static_assert(sizeof(struct kbloom_header) == 96, "the header has no padding");
+_Static_assert(sizeof(struct kbloom_header_pages) == 2 * KBLOOM_FILE_PAGE, "nor have its pages");
 
 /* A snapshot on its way in or out. */
 struct stream {
 	int fd;
 	struct kbloom_report *report;
 	struct kbloom_header header;
-	uint64_t done;		/* bytes of the body */
+	struct bloom_level_table levels;	/* empty before format 4 */
+	uint64_t done;		/* bytes of the body, without padding */
+	uint32_t crc;		/* of the file so far */
 };
 
 struct kbloom_report *kbloom_begin_report(struct kbloom_report *report, struct kbloom_report *spare)
@@ -56,12 +64,26 @@ static uint32_t header_crc(const struct kbloom_header *header)
 	return crc32(0, (const Bytef *)header, offsetof(struct kbloom_header, crc));
 }
 
+static bool is_paged(const struct kbloom_header *header)
+{
+	return le32toh(header->version) >= PAGED_VERSION;
+}
+
 /* A filter is saved in the oldest version that can hold it. */
-static struct kbloom_header header_of(const struct bloom_spec *spec, uint64_t extra_bytes)
+static uint32_t version_for(const struct bloom_spec *spec, uint64_t extra_bytes)
+{
+	if (kbloom_needs_levels(spec))
+		return PAGED_VERSION;
+	if (extra_bytes || spec->key.ignore)
+		return 3;
+	return spec->kind == BLOOM_KIND_BITS ? 1 : 2;
+}
+
+static struct kbloom_header header_of(const struct bloom_spec *spec, uint64_t extra_bytes,
+				      uint32_t version)
 {
 	struct kbloom_header header = {
-		.version = htole32(extra_bytes || spec->key.ignore ? 3 :
-				   spec->kind == BLOOM_KIND_BITS ? 1 : 2),
+		.version = htole32(version),
 		.flags = htole32((spec->flags & BLOOM_SPEC_F_REFRESH ? F_REFRESH : 0) |
 				 (spec->key.flags & BLOOM_KEY_F_VLAN ? F_VLAN : 0)),
 		.capacity = htole64(spec->capacity),
@@ -79,6 +101,12 @@ static struct kbloom_header header_of(const struct bloom_spec *spec, uint64_t ex
 		.body_bytes = htole64(kbloom_body_bytes(spec, extra_bytes)),
 	};
 
+	/* In format 4 the header stays the same as the filter grows. The levels give the size. */
+	if (is_paged(&header)) {
+		header.bits = 0;
+		header.hashes = 0;
+		header.body_bytes = 0;
+	}
 	memcpy(header.magic, MAGIC, sizeof(header.magic));
 	memcpy(header.seed, spec->seed, sizeof(header.seed));
 	header.crc = htole32(header_crc(&header));
@@ -131,11 +159,14 @@ static void widen_old_slots(struct kbloom_header *header)
 static bool describes(const struct kbloom_header *header, const struct bloom_spec *spec,
 		      const struct bloom_info *plan)
 {
-	struct kbloom_header ours = header_of(spec, has_extra_bytes(header) ? plan->extra_bytes : 0);
+	uint64_t extra_bytes = has_extra_bytes(header) ? plan->extra_bytes : 0;
+	uint32_t version = le32toh(header->version);
+	struct kbloom_header ours;
 
-	/* Files of version 1 may hold any kind. */
-	if (le32toh(header->version) == 1)
-		ours.version = header->version;
+	/* Files of version 1 may hold any kind, and those of version 4 any growing filter. */
+	if (version != 1 && !(is_paged(header) && spec->kind == BLOOM_KIND_GROWING))
+		version = version_for(spec, extra_bytes);
+	ours = header_of(spec, extra_bytes, version);
 	return !memcmp(header, &ours, offsetof(struct kbloom_header, crc));
 }
 
@@ -161,22 +192,20 @@ static int check_header(struct kbloom_header *header, size_t len, struct kbloom_
 	if (len < sizeof(*header))
 		return kbloom_report_flaw(report, -EBADMSG, "is truncated: it ends within its header");
 	if (le32toh(header->crc) != header_crc(header))
-		return kbloom_report_flaw(report, -EBADMSG, "is damaged: its header's checksum is wrong");
+		return kbloom_report_flaw(report, -EBADMSG, BAD_HEADER_CRC);
 
 	widen_old_slots(header);
 	spec = spec_of(header);
 	/* This catches unknown flags, reserved fields and a body of the wrong size. */
 	refused = kbloom_plan_spec(&spec, &plan);
 	if (!refused && !describes(header, &spec, &plan))
-		return kbloom_report_flaw(report, -EPROTO,
-					  "has a header that contradicts itself, or that a newer bloom wrote");
+		return kbloom_report_flaw(report, -EPROTO, CONTRADICTORY);
 	/* The plan must match exactly: with any other size, every key would map to other bits. */
 	if (refused || !describes(header, &plan.spec, &plan))
-		return kbloom_report_flaw(report, -EPROTO,
-					  "defines a filter that this bloom cannot make; a newer one may");
-	report->spec = spec;
+		return kbloom_report_flaw(report, -EPROTO, UNKNOWN_FILTER);
+	report->spec = plan.spec;
 	report->filter_bytes = plan.bytes;
-	report->body_bytes = le64toh(header->body_bytes);
+	report->body_bytes = kbloom_body_bytes(&plan.spec, has_extra_bytes(header) ? plan.extra_bytes : 0);
 	return 0;
 }
 
@@ -233,10 +262,121 @@ static int write_exactly(const struct stream *stream, const void *data, size_t l
 	return 0;
 }
 
+/* These two also keep the file's checksum. */
+static int read_summed(struct stream *stream, void *to, size_t len)
+{
+	int err = read_exactly(stream, to, len);
+
+	if (!err)
+		stream->crc = crc32(stream->crc, to, len);
+	return err;
+}
+
+static int write_summed(struct stream *stream, const void *data, size_t len)
+{
+	stream->crc = crc32(stream->crc, data, len);
+	return write_exactly(stream, data, len);
+}
+
+static uint32_t level_crc(const struct kbloom_file_level *level)
+{
+	return crc32(0, (const Bytef *)level, offsetof(struct kbloom_file_level, crc));
+}
+
+/* The header pages of a sealed file with the stream's header and levels. */
+static void fill_pages(const struct stream *stream, struct kbloom_header_pages *pages)
+{
+	uint32_t count;
+
+	*pages = (struct kbloom_header_pages){ stream->header, htole32(KBLOOM_FILE_F_SEALED) };
+	for (count = 0; count < BLOOM_MAX_LEVELS && stream->levels.level[count].capacity; count++) {
+		const struct bloom_level_spec *level = &stream->levels.level[count];
+
+		pages->level[count] = (struct kbloom_file_level){
+			htole64(level->capacity), htole64(level->fp_rate), htole64(level->bits),
+			htole32(level->hashes),
+		};
+		pages->level[count].crc = htole32(level_crc(&pages->level[count]));
+	}
+	pages->levels = htole32(count << 8 | count);
+}
+
+/* Read the rest of the header pages, and add the later levels to the size in the report. */
+static int read_levels(struct stream *stream)
+{
+	struct kbloom_header_pages pages = { stream->header }, expected;
+	struct kbloom_report *report = stream->report;
+	uint64_t first_bytes = report->filter_bytes;
+	int err = read_summed(stream, (char *)&pages + sizeof(pages.header),
+			      sizeof(pages) - sizeof(pages.header));
+	uint32_t i;
+
+	if (err)
+		return err;
+	for (i = 0; i < BLOOM_MAX_LEVELS && pages.level[i].capacity; i++) {
+		const struct kbloom_file_level *level = &pages.level[i];
+
+		if (le32toh(level->crc) != level_crc(level))
+			return kbloom_report_flaw(report, -EBADMSG, BAD_HEADER_CRC);
+		stream->levels.level[i] = (struct bloom_level_spec){
+			le64toh(level->capacity), le64toh(level->fp_rate), le64toh(level->bits),
+			le32toh(level->hashes),
+		};
+	}
+	/* A newer bloom would mark what it adds with a flag, so any other difference is damage. */
+	fill_pages(stream, &expected);
+	if (pages.file_flags != expected.file_flags)
+		return kbloom_report_flaw(report, -EPROTO, CONTRADICTORY);
+	if (memcmp(&pages, &expected, sizeof(pages)))
+		return kbloom_report_flaw(report, -EBADMSG, "is damaged: its header pages are malformed");
+	if (kbloom_plan_levels(&report->spec, &stream->levels))
+		return kbloom_report_flaw(report, -EPROTO,
+					  "has levels that are out of range, or that would not keep its error rate");
+	report->filter_bytes = report->spec.bits / 8;
+	report->body_bytes += report->filter_bytes - first_bytes;
+	return 0;
+}
+
+/*
+ * In format 4 the body is a row of arrays, each padded to whole pages: any short prefixes, and then
+ * the levels. Before that it is all one. Returns the size of the array that has byte @at of the
+ * body, and sets *@end to where that array ends.
+ */
+static uint64_t array_at(const struct stream *stream, uint64_t at, uint64_t *end)
+{
+	const struct bloom_level_spec *level = stream->levels.level;
+	uint64_t bytes = stream->report->body_bytes;
+
+	if (is_paged(&stream->header))
+		bytes -= stream->report->spec.bits / 8;
+	for (*end = bytes; *end <= at; *end += bytes)
+		bytes = level++->bits / 8;
+	return bytes;
+}
+
+/* How many zero bytes come after the first @done bytes of the body. */
+static size_t padding_after(const struct stream *stream, uint64_t done)
+{
+	uint64_t end, bytes = array_at(stream, done - 1, &end);
+
+	return is_paged(&stream->header) && done == end ? -bytes % KBLOOM_FILE_PAGE : 0;
+}
+
+static uint64_t padded_body_bytes(const struct stream *stream)
+{
+	uint64_t at = 0, padding = 0;
+
+	while (at < stream->report->body_bytes) {
+		array_at(stream, at, &at);
+		padding += padding_after(stream, at);
+	}
+	return at + padding;
+}
+
 /* Refuse a file of the wrong length before allocating for it. A pipe's length is known only at its end. */
 static int check_length(const struct stream *stream)
 {
-	off_t wanted = stream->report->body_bytes + sizeof(__le32), left;
+	off_t wanted = padded_body_bytes(stream) + sizeof(__le32), left;
 	struct stat file;
 
 	if (fstat(stream->fd, &file) || !S_ISREG(file.st_mode))
@@ -250,12 +390,15 @@ static int check_length(const struct stream *stream)
 /* The part of the body that comes next. */
 static struct bloom_range next_range(const struct stream *stream, void *chunk, uint64_t stamp)
 {
+	uint64_t end;
+
+	array_at(stream, stream->done, &end);
 	return (struct bloom_range){
 		.size = sizeof(struct bloom_range),
 		.flags = has_extra_bytes(&stream->header) ? BLOOM_RANGE_F_EXTRA : 0,
 		.stamp = stamp,
 		.offset = stream->done,
-		.length = MIN(stream->report->body_bytes - stream->done, CHUNK_BYTES),
+		.length = MIN(end - stream->done, CHUNK_BYTES),
 		.data = (uintptr_t)chunk,
 	};
 }
@@ -263,26 +406,27 @@ static struct bloom_range next_range(const struct stream *stream, void *chunk, u
 /* With no @filter, only check it. */
 static int read_body(struct stream *stream, struct kbloom *filter, void *chunk)
 {
-	uint32_t crc = le32toh(stream->header.crc);
 	int refused = 0, err;
 	__le32 trailer;
 
 	while (stream->done < stream->report->body_bytes) {
 		struct bloom_range range = next_range(stream, chunk, 0);
 
-		err = tell_progress(stream) ?: read_exactly(stream, chunk, range.length);
+		err = tell_progress(stream) ?: read_summed(stream, chunk, range.length);
 		if (err)
 			return err;
 		/* Damage can make the filter refuse a part. Read on, so the checksum can report that. */
 		if (filter && !refused)
 			refused = filter->back_end->transfer(filter, &range, true);
-		crc = crc32(crc, chunk, range.length);
 		stream->done += range.length;
+		err = read_summed(stream, chunk, padding_after(stream, stream->done));
+		if (err)
+			return err;
 	}
 	err = read_exactly(stream, &trailer, sizeof(trailer));
 	if (err)
 		return err;
-	if (le32toh(trailer) != crc)
+	if (le32toh(trailer) != stream->crc)
 		return kbloom_report_flaw(stream->report, -EBADMSG, "is damaged: its checksum is wrong");
 	err = read_bytes(stream, chunk, 1);
 	return err > 0 ? kbloom_report_flaw(stream->report, -EBADMSG, OVERSIZED) : err ?: refused;
@@ -299,9 +443,13 @@ int kbloom_load(int fd, unsigned int flags, struct kbloom **filter, struct kbloo
 	len = read_bytes(&stream, &stream.header, sizeof(stream.header));
 	if (len < 0)
 		return len;
-	err = check_header(&stream.header, len, stream.report) ?: check_length(&stream);
+	stream.crc = le32toh(stream.header.crc);
+	err = check_header(&stream.header, len, stream.report);
+	if (!err && is_paged(&stream.header))
+		err = read_levels(&stream);
+	err = err ?: check_length(&stream);
 	if (!err && filter)
-		err = kbloom_create_exact(&stream.report->spec, flags, &loaded);
+		err = kbloom_create_with_levels(&stream.report->spec, &stream.levels, flags, &loaded);
 	if (err)
 		return err;
 
@@ -315,22 +463,35 @@ int kbloom_load(int fd, unsigned int flags, struct kbloom **filter, struct kbloo
 	return err;
 }
 
+static int write_header(struct stream *stream)
+{
+	int err = write_exactly(stream, &stream->header, sizeof(stream->header));
+	struct kbloom_header_pages pages;
+
+	stream->crc = le32toh(stream->header.crc);
+	if (err || !is_paged(&stream->header))
+		return err;
+	fill_pages(stream, &pages);
+	return write_summed(stream, (char *)&pages + sizeof(pages.header),
+			    sizeof(pages) - sizeof(pages.header));
+}
+
 static int write_body(struct stream *stream, struct kbloom *filter, uint64_t stamp, void *chunk)
 {
-	uint32_t crc = le32toh(stream->header.crc);
+	static const char zeros[KBLOOM_FILE_PAGE];
 	__le32 trailer;
 
 	while (stream->done < stream->report->body_bytes) {
 		struct bloom_range range = next_range(stream, chunk, stamp);
 		int err = tell_progress(stream) ?: filter->back_end->transfer(filter, &range, false);
 
-		err = err ?: write_exactly(stream, chunk, range.length);
+		err = err ?: write_summed(stream, chunk, range.length);
+		stream->done += range.length;
+		err = err ?: write_summed(stream, zeros, padding_after(stream, stream->done));
 		if (err)
 			return err;
-		crc = crc32(crc, chunk, range.length);
-		stream->done += range.length;
 	}
-	trailer = htole32(crc);
+	trailer = htole32(stream->crc);
 	return write_exactly(stream, &trailer, sizeof(trailer));
 }
 
@@ -350,16 +511,19 @@ int kbloom_save(struct kbloom *filter, int fd, struct kbloom_report *report)
 	if (isatty(fd))
 		return kbloom_report_flaw(stream.report, -EINVAL,
 					  "will not do: a snapshot is binary; send it to a file or a pipe, not a terminal");
-	stream.header = header_of(&info.spec, info.extra_bytes);
+	err = kbloom_export_levels(filter, &info, &stream.levels);
+	if (err)
+		return err;
+	stream.header = header_of(&info.spec, info.extra_bytes,
+				  version_for(&info.spec, info.extra_bytes));
 	stream.report->spec = info.spec;
 	stream.report->filter_bytes = info.bytes;
-	stream.report->body_bytes = le64toh(stream.header.body_bytes);
+	stream.report->body_bytes = kbloom_body_bytes(&info.spec, info.extra_bytes);
 
 	chunk = malloc(CHUNK_BYTES);
 	if (!chunk)
 		return -ENOMEM;
-	err = write_exactly(&stream, &stream.header, sizeof(stream.header));
-	err = err ?: write_body(&stream, filter, info.stamp, chunk);
+	err = write_header(&stream) ?: write_body(&stream, filter, info.stamp, chunk);
 	free(chunk);
 	return err;
 }

@@ -28,6 +28,38 @@ struct kbloom_header {
 	__le32 crc;
 };
 
+/* In format 4, the arrays start at multiples of this, so that they can be mapped. */
+#define KBLOOM_FILE_PAGE	4096
+#define KBLOOM_FILE_LEVELS	64
+#define KBLOOM_FILE_CLAIMS	256
+
+/* The file is a snapshot, which ends with a checksum and is not being changed. */
+#define KBLOOM_FILE_F_SEALED	(1U << 0)
+
+struct kbloom_file_level {
+	__le64 capacity;
+	__le64 fp_rate;
+	__le64 bits;
+	__le32 hashes;
+	__le32 crc;
+};
+
+/*
+ * The first two pages of a file of format 4. The second is for what changes with every key, in a
+ * file that is changed in place. A sealed file has zeros there.
+ */
+struct kbloom_header_pages {
+	struct kbloom_header header;
+	__le32 file_flags;
+	__le32 levels;
+	__u8 reserved[1944];
+	struct kbloom_file_level level[KBLOOM_FILE_LEVELS];
+
+	__le64 state[128];
+	__le64 counts[128];
+	__le64 claims[KBLOOM_FILE_CLAIMS];
+};
+
 /* Clear what the caller will read. Returns @report, or @spare if that is NULL. */
 struct kbloom_report *kbloom_begin_report(struct kbloom_report *report, struct kbloom_report *spare);
 

@@ -35,6 +35,7 @@
 #define BLOOM_MAX_HASHES	64
 #define BLOOM_MAX_BITS		(1ULL << 36)
 #define BLOOM_MAX_CAPACITY	(1ULL << 36)
+#define BLOOM_MAX_LEVELS	28	/* arrays of a growing filter */
 
 /* The range of a window: of bits, and of slots. */
 #define BLOOM_MIN_WINDOW_NS	10000000ULL		/* 10 ms */
@@ -196,7 +197,8 @@ struct bloom_key_spec {
  * @kind: an &enum bloom_kind
  * @layout: an &enum bloom_layout
  * @hash: an &enum bloom_hash
- * @reserved0: zero
+ * @fourfold_levels: if growing, and not all arrays in @bits are four times the one
+ *	before: how many are, counting the first. Otherwise zero.
  * @key: what the keys are
  * @seed: the hash's key, with BLOOM_SPEC_F_SEED; else zero
  * @reserved: zero
@@ -213,7 +215,8 @@ struct bloom_key_spec {
  * with @bits, that is the default.
  *
  * A growing filter is sized by @capacity and @fp_rate, is blocked, and has no
- * window. With the @bits and @hashes of one that has grown, it starts as large.
+ * window. With the @bits, @hashes and @fourfold_levels of one that has grown, it
+ * starts as large.
  *
  * The spec in &struct bloom_info is complete and has @bits, so creating
  * from it gives a filter that can take the first one's bits.
@@ -229,10 +232,31 @@ struct bloom_spec {
 	__u8 kind;
 	__u8 layout;
 	__u8 hash;
-	__u8 reserved0;
+	__u8 fourfold_levels;
 	struct bloom_key_spec key;
 	__u8 seed[BLOOM_SEED_SIZE];
 	__aligned_u64 reserved[3];
+};
+
+/**
+ * struct bloom_level_spec - one level of a growing filter, which is a blocked array
+ * @capacity: distinct keys that it takes before the filter grows
+ * @fp_rate: its share of the filter's error rate; for net keys, of a sixteenth of that
+ * @bits: size of the array
+ * @hashes: bits set by one key
+ * @reserved: zero
+ */
+struct bloom_level_spec {
+	__aligned_u64 capacity;
+	__aligned_u64 fp_rate;
+	__aligned_u64 bits;
+	__u32 hashes;
+	__u32 reserved;
+};
+
+/* A growing filter's levels, first to last. The entries after them are zero. */
+struct bloom_level_table {
+	struct bloom_level_spec level[BLOOM_MAX_LEVELS];
 };
 
 struct bloom_create {
@@ -373,6 +397,12 @@ struct bloom_clear {
  * one piece, and be imported into a filter that nobody has used yet.
  */
 #define BLOOM_RANGE_F_EXTRA	(1U << 0)
+/*
+ * The range is one whole &struct bloom_level_table, in host byte order, and has no other flag.
+ * EXPORT gives the levels in use. IMPORT makes a filter start with those levels, so that it can
+ * take their bits whichever release chose their sizes.
+ */
+#define BLOOM_RANGE_F_LEVELS	(1U << 1)
 
 /**
  * struct bloom_range - part of the bit array, as little-endian 64-bit words
@@ -471,7 +501,12 @@ struct bloom_restrict {
  *  ENOSPC      (IMPORT) slots have no room for one of them
  *  ESTALE      the filter was cleared or swapped since .stamp
  *  ERANGE      the range runs past the end
- *  EOPNOTSUPP  the filter has a window, and BLOOM_RANGE_F_EXTRA is not given
+ *  EOPNOTSUPP  the filter has a window, and BLOOM_RANGE_F_EXTRA is not given; or
+ *              it does not grow, and BLOOM_RANGE_F_LEVELS is given
+ *  EINVAL      (IMPORT) the levels would not keep the error rate, or the first is
+ *              not the filter's own
+ *  EXDEV       (IMPORT) the filter already uses other levels
+ *  EDQUOT      (IMPORT) the levels would be over max_bytes
  *  EBUSY       (IMPORT) a window's clock cannot be set, since the filter has had keys
  *
  * MERGE (struct bloom_other): add the other filter's keys to this one.
@@ -482,8 +517,8 @@ struct bloom_restrict {
  *              rate instead of the bits. For SWAP also: a rule or a module
  *              removes keys from one, and the other's kind cannot.
  *  ENOSPC      (MERGE) slots or a growing filter cannot hold the keys of both at
- *              the error rate. Nothing has changed, unless other callers filled
- *              the slots during the merge.
+ *              the error rate, or the two have grown by different steps. No key
+ *              was added, unless other callers filled the slots during the merge.
  *  EDQUOT      (MERGE) to grow as large as the other, or for slots to work out
  *              whether the keys fit, would be over max_bytes
  *  EOPNOTSUPP  (MERGE) either is a window of bits

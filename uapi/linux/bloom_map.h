@@ -35,7 +35,7 @@
 #define BLOOM_MAP_OFFSET(array)	((__u64)(array) << BLOOM_MAP_SHIFT)
 
 /* A reader that finds another version must use the ioctls. */
-#define BLOOM_MAP_VERSION	1
+#define BLOOM_MAP_VERSION	2
 
 #define BLOOM_MAP_STATE_WORDS	8
 
@@ -50,6 +50,8 @@
  * @clock_offset: from CLOCK_MONOTONIC to the filter's time, in nanoseconds
  * @state: for libkbloom alone; its meaning may change with @version
  * @spec: the definition, as it was when the storage was made
+ * @levels: if the filter grows, its levels. Only the first ones count, whose bits make up
+ *	@words together with any table of short prefixes.
  */
 struct bloom_map_page {
 	__u32 version;
@@ -60,6 +62,7 @@ struct bloom_map_page {
 	__aligned_u64 clock_offset;
 	__aligned_u64 state[BLOOM_MAP_STATE_WORDS];
 	struct bloom_spec spec;
+	struct bloom_level_table levels;
 };
 
 #endif /* _UAPI_LINUX_BLOOM_MAP_H */

@@ -35,6 +35,9 @@ void bloom_env_free_scratch(struct bloom_env *env, atomic64_t *words, u64 count)
 /* Returns BLOOM_MAP_STATE_WORDS words, zero at first, that a process can read through mmap(). */
 atomic64_t *bloom_env_mapped_state(struct bloom_env *env);
 
+/* Where a process that maps a growing filter reads its levels. Write each before allocating it. */
+struct bloom_level_table *bloom_env_mapped_levels(struct bloom_env *env);
+
 /* Tell processes with a mapping about a swap. Call this before the swap, and again after it. */
 void bloom_env_mark_swap(struct bloom_env *env);
 

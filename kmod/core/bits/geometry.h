@@ -40,6 +40,11 @@ static inline bool bloom_is_blocked(const struct bloom_geometry *geometry)
 	return geometry->layout == BLOOM_LAYOUT_BLOCKED;
 }
 
+static inline bool bloom_suits_blocked(u32 hashes)
+{
+	return hashes == 2 || hashes == 4 || hashes % 8 == 0;
+}
+
 /* Whether each visit is to eight bits of a line, as at all but the loosest rates. */
 static inline bool bloom_has_full_lines(const struct bloom_geometry *geometry)
 {

@@ -8,11 +8,6 @@
 /* Blocked hash counts, fastest first: by lines visited, and 8 has the fast path. */
 static const u8 blocked_hashes[] = { 8, 4, 2, 16, 24, 32, 40, 48, 56, 64 };
 
-static bool suits_blocked(u32 hashes)
-{
-	return hashes == 2 || hashes == 4 || hashes % 8 == 0;
-}
-
 static u32 unit_bits(enum bloom_layout layout)
 {
 	return layout == BLOOM_LAYOUT_BLOCKED ? BLOOM_LINE_BITS : BLOOM_WORD_BITS;
@@ -150,7 +145,7 @@ static u32 best_hashes(enum bloom_layout layout, u64 bits, u64 keys)
 		struct bloom_geometry geometry = bloom_make_geometry(layout, bits, hashes);
 		u64 rate;
 
-		if (layout == BLOOM_LAYOUT_BLOCKED && !suits_blocked(hashes))
+		if (layout == BLOOM_LAYOUT_BLOCKED && !bloom_suits_blocked(hashes))
 			continue;
 		rate = bloom_error_rate(&geometry, keys);
 		if (rate < lowest) {
@@ -177,7 +172,8 @@ static int size_by_bits_per_key(struct bloom_spec *spec, struct bloom_geometry *
 	bits = div_u64(spec->capacity * spec->millibits_per_key + 999, 1000);
 
 	if (layout == BLOOM_LAYOUT_AUTO)
-		layout = suits_blocked(spec->hashes) ? BLOOM_LAYOUT_BLOCKED : BLOOM_LAYOUT_CLASSIC;
+		layout = bloom_suits_blocked(spec->hashes) ? BLOOM_LAYOUT_BLOCKED :
+							     BLOOM_LAYOUT_CLASSIC;
 	*geometry = bloom_make_geometry(layout, bits,
 					spec->hashes ?: best_hashes(layout, bits, spec->capacity));
 	return 0;
@@ -217,7 +213,7 @@ int bloom_size(struct bloom_spec *spec, const struct bloom_usage *usage,
 				    "bits are blocked or classic; `layout buckets` needs `kind slots`");
 	if (spec->hashes > BLOOM_MAX_HASHES)
 		return bloom_refuse(flaw, -EINVAL, "`hashes` is out of range; give 1 to 64");
-	if (spec->layout == BLOOM_LAYOUT_BLOCKED && !suits_blocked(spec->hashes))
+	if (spec->layout == BLOOM_LAYOUT_BLOCKED && !bloom_suits_blocked(spec->hashes))
 		return bloom_refuse(flaw, -EINVAL,
 				    "the blocked layout takes 2, 4 or a multiple of 8 hashes; or use `layout classic`");
 	if (spec->capacity > BLOOM_MAX_CAPACITY || spec->bits > BLOOM_MAX_BITS)

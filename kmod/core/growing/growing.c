@@ -5,12 +5,12 @@
  */
 #include "core/bits/batch.h"
 #include "core/bits/fill.h"
-#include "levels.h"
+#include "level_sizing.h"
 
 /* Room for some milliseconds of packets, however small the levels still are. */
 #define LEAST_RESERVE	SZ_64K
-/* Room for the first packets after an ioctl, until they have woken the worker. */
-#define FIRST_RESERVE	SZ_4K
+/* The worker can zero a level before packets have brought one part in this many of its keys. */
+#define RESERVE_PARTS	16
 
 /* After a reserve could not be made, the next try waits, twice as long each time. */
 #define FIRST_WAIT_NS	(100ULL * NSEC_PER_MSEC)
@@ -31,6 +31,9 @@ enum request {
  * @levels: the levels. The first one uses the storage's words.
  * @inserts: per CPU, for bloom_count_insert()
  * @per_report: bloom_inserts_per_report() for each level
+ * @reserve: for each level, the least room to keep for packets while it is the last in use
+ * @totals: of the levels that are ready; under @lock
+ * @fourfold: as in @totals when a level was last appended, for readers that have no lock
  * @asked: an &enum request
  * @next_try: no reserve is made before this time. Written under @lock.
  * @wait_ns: the wait after the last try to make a reserve, or 0 if that worked; under @lock
@@ -42,6 +45,9 @@ struct growth {
 	struct bloom_levels levels;
 	unsigned long __percpu *inserts;
 	u32 per_report[BLOOM_MAX_LEVELS];
+	u64 reserve[BLOOM_MAX_LEVELS];
+	struct bloom_level_totals totals;
+	u32 fourfold;
 	atomic_t asked;
 	atomic64_t next_try;
 	u64 wait_ns;
@@ -53,9 +59,8 @@ struct growth {
 /* If @spec has the bits of a filter that has grown, the plan starts with all its levels. */
 static int growing_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 {
+	struct bloom_level_totals totals = {};
 	struct bloom_level level;
-	u32 index = 0;
-	u64 bits = 0;
 
 	if (spec->window_ns)
 		return bloom_refuse(&plan->flaw, -EINVAL,
@@ -68,21 +73,23 @@ static int growing_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 	if (bloom_complete_rate(spec, &plan->flaw))
 		return -ERANGE;
 	do {
-		if (bloom_plan_level(spec, index, &level))
+		if (bloom_plan_given_level(spec, &totals, &level))
 			return -EFBIG;
-		if (!index++)
+		if (!totals.count)
 			plan->geometry = level.geometry;
 		plan->predicted_rate += bloom_level_rate(&level) * bloom_key_tries(&spec->key);
-		plan->capacity_now += level.capacity;
-		bits += level.geometry.bits;
-	} while (bits < spec->bits);
+		bloom_count_level(spec, &totals, &level);
+	} while (totals.bits < spec->bits);
 
-	if (spec->bits && (spec->bits != bits || spec->hashes != bloom_hashes(&plan->geometry)))
+	if (spec->bits &&
+	    (spec->bits != totals.bits || spec->hashes != bloom_hashes(&plan->geometry)))
 		return bloom_refuse(&plan->flaw, -EINVAL, SIZED_BY_RATE);
 	plan->words = bloom_geometry_words(&plan->geometry);
-	plan->bytes = bits / BITS_PER_BYTE;
+	plan->bytes = totals.bits / BITS_PER_BYTE;
+	plan->capacity_now = totals.capacity;
 	spec->layout = BLOOM_LAYOUT_BLOCKED;
-	spec->bits = bits;
+	spec->bits = totals.bits;
+	spec->fourfold_levels = totals.fourfold < totals.count ? totals.fourfold : 0;
 	spec->hashes = bloom_hashes(&plan->geometry);
 	return 0;
 }
@@ -108,45 +115,94 @@ static u64 growing_words_in_use(const struct bloom_storage *storage)
 	return words;
 }
 
-static void append(struct growth *growth, const struct bloom_level *level, bool use)
+/* Make @level ready, with memory of its own unless it has some. */
+static int append(struct growth *growth, struct bloom_level level, bool use)
 {
-	growth->per_report[levels_ready(growth)] = bloom_inserts_per_report(level->capacity);
-	bloom_levels_append(&growth->levels, level, use);
-}
+	const struct bloom_storage *storage = growth->storage;
+	u32 index = growth->totals.count;
+	u64 next_capacity;
 
-static int add_level(struct growth *growth, bool use)
-{
-	struct bloom_level level;
-
-	if (bloom_plan_level(&growth->storage->spec, levels_ready(growth), &level))
-		return -ENOSPC;
-	level.words = bloom_env_alloc_words(growth->storage->env,
-					    bloom_geometry_words(&level.geometry));
+	bloom_env_mapped_levels(storage->env)->level[index] = bloom_spec_of_level(&level);
+	if (!level.words)
+		level.words = bloom_env_alloc_words(storage->env,
+						    bloom_geometry_words(&level.geometry));
 	if (IS_ERR(level.words))
 		return PTR_ERR(level.words);
-	append(growth, &level, use);
+	bloom_count_level(&storage->spec, &growth->totals, &level);
+	WRITE_ONCE(growth->fourfold, growth->totals.fourfold);
+	next_capacity = bloom_next_capacity(&storage->spec, &growth->totals);
+	growth->reserve[index] = max_t(u64, next_capacity / RESERVE_PARTS, LEAST_RESERVE);
+	growth->per_report[index] = bloom_inserts_per_report(level.capacity);
+	bloom_levels_append(&growth->levels, &level, use);
 	return 0;
 }
 
-static void free_later_levels(struct growth *growth, u32 ready)
+static int add_level(struct growth *growth)
 {
-	while (--ready) {
-		const struct bloom_level *level = &growth->levels.level[ready];
+	struct bloom_level level = {};
+
+	if (bloom_plan_level(&growth->storage->spec, &growth->totals, &level))
+		return -ENOSPC;
+	return append(growth, level, false);
+}
+
+/* Free the levels from number @kept on, which nobody can reach any more. */
+static void free_later_levels(struct growth *growth, u32 kept)
+{
+	struct bloom_level_totals *totals = &growth->totals;
+
+	while (totals->count > kept) {
+		const struct bloom_level *level = &growth->levels.level[totals->count - 1];
 
 		bloom_env_free_words(growth->storage->env, level->words,
 				     bloom_geometry_words(&level->geometry));
+		bloom_uncount_level(totals, level);
 	}
 }
 
+/* Give up the levels from number @kept on, unless one of them is in use. */
+static int drop_reserve(struct growth *growth, u32 kept)
+{
+	int state = bloom_levels_state(&growth->levels), seen;
+
+	for (;; state = seen) {
+		if (BLOOM_LEVELS_USED(state) > kept)
+			return -EXDEV;
+		seen = atomic_cmpxchg(&growth->levels.state, state,
+				      BLOOM_LEVELS_STATE(BLOOM_LEVELS_USED(state), kept));
+		if (seen == state)
+			break;
+	}
+	bloom_env_wait_for_readers(false);
+	free_later_levels(growth, kept);
+	return 0;
+}
+
+static bool has_level(const struct growth *growth, u32 index, const struct bloom_level *level)
+{
+	return index < levels_ready(growth) &&
+	       bloom_same_level(&growth->levels.level[index], level);
+}
+
 /*
- * Whether it is time to make the next level for packets. With a quarter of this one left,
- * the worker can zero the next before packets have filled that quarter.
+ * Have a level like @level ready as number @index, after levels that are already as they should
+ * be. Fails with -EXDEV if another is in use there.
  */
+static int adopt_level(struct growth *growth, u32 index, struct bloom_level level)
+{
+	int err;
+
+	if (has_level(growth, index, &level))
+		return 0;
+	err = index < levels_ready(growth) ? drop_reserve(growth, index) : 0;
+	level.words = NULL;
+	return err ?: append(growth, level, false);
+}
+
+/* Whether it is time to make the next level for packets, whoever has used the room up. */
 static bool is_short_of_room(const struct growth *growth)
 {
-	u64 capacity = growth->levels.level[levels_used(growth) - 1].capacity;
-
-	return bloom_levels_room(&growth->levels) < max_t(u64, capacity / 4, LEAST_RESERVE);
+	return bloom_levels_room(&growth->levels) < growth->reserve[levels_used(growth) - 1];
 }
 
 static void ask_for_room(struct growth *growth)
@@ -161,16 +217,16 @@ static bool is_waiting(const struct growth *growth)
 	return bloom_env_now(growth->storage->env) < atomic64_read(&growth->next_try);
 }
 
-/* Add levels while @is_needed, with the lock held. Returns 0, or the time at which to try again. */
-static u64 make_reserve(struct growth *growth, bool (*is_needed)(const struct growth *))
+/* The caller holds the lock. Returns 0, or the time at which to try again. */
+static u64 make_reserve(struct growth *growth)
 {
 	u64 next_try = 0;
 	int err = 0;
 
 	if (is_waiting(growth))
 		return atomic64_read(&growth->next_try);
-	while (!err && is_needed(growth))
-		err = add_level(growth, false);
+	while (!err && is_short_of_room(growth))
+		err = add_level(growth);
 	if (err) {
 		growth->wait_ns = clamp_t(u64, 2 * growth->wait_ns, FIRST_WAIT_NS, LAST_WAIT_NS);
 		next_try = bloom_env_now(growth->storage->env) + growth->wait_ns;
@@ -189,7 +245,7 @@ static u64 growing_maintain(struct bloom_storage *storage)
 
 	if (atomic_read(&growth->asked) == ASKED) {
 		mutex_lock(&growth->lock);
-		next_try = make_reserve(growth, is_short_of_room);
+		next_try = make_reserve(growth);
 		mutex_unlock(&growth->lock);
 	}
 	atomic_set(&growth->asked, next_try ? REFUSED : NOT_ASKED);
@@ -203,19 +259,14 @@ static int growing_make_room(struct bloom_storage *storage)
 
 	if (mutex_lock_killable(&growth->lock))
 		return -EINTR;
-	err = bloom_levels_room(&growth->levels) ? 0 : add_level(growth, false);
+	err = bloom_levels_room(&growth->levels) ? 0 : add_level(growth);
 	mutex_unlock(&growth->lock);
 	return err;
 }
 
-static bool lacks_first_reserve(const struct growth *growth)
-{
-	return bloom_levels_room(&growth->levels) < FIRST_RESERVE;
-}
-
 static bool growing_lacks_reserve(const struct bloom_storage *storage)
 {
-	return lacks_first_reserve(storage->state) && !is_waiting(storage->state);
+	return is_short_of_room(storage->state) && !is_waiting(storage->state);
 }
 
 static void growing_keep_reserve(struct bloom_storage *storage)
@@ -224,7 +275,7 @@ static void growing_keep_reserve(struct bloom_storage *storage)
 
 	if (mutex_lock_killable(&growth->lock))
 		return;
-	make_reserve(growth, lacks_first_reserve);
+	make_reserve(growth);
 	mutex_unlock(&growth->lock);
 }
 
@@ -272,14 +323,13 @@ static void growing_stop(struct bloom_storage *storage)
 {
 	struct growth *growth = storage->state;
 
-	free_later_levels(growth, levels_ready(growth));
+	free_later_levels(growth, 1);
 	free_percpu(growth->inserts);
 	kfree(growth);
 }
 
 static int growing_start(struct bloom_storage *storage)
 {
-	struct bloom_level first = { .words = storage->words };
 	struct growth *growth = kzalloc(sizeof(*growth), GFP_KERNEL_ACCOUNT);
 	int err = 0;
 
@@ -292,13 +342,16 @@ static int growing_start(struct bloom_storage *storage)
 	}
 	growth->storage = storage;
 	mutex_init(&growth->lock);
-	/* The plan has shown that this cannot fail. */
-	bloom_plan_level(&storage->spec, 0, &first);
-	append(growth, &first, true);
 	storage->state = growth;
 
-	while (!err && growing_words_in_use(storage) < storage->spec.bits / BLOOM_WORD_BITS)
-		err = add_level(growth, true);
+	while (!err && growth->totals.bits < storage->spec.bits) {
+		struct bloom_level level = {};
+
+		/* The plan has shown that this cannot fail. */
+		bloom_plan_given_level(&storage->spec, &growth->totals, &level);
+		level.words = growth->totals.count ? NULL : storage->words;
+		err = append(growth, level, true);
+	}
 	if (err)
 		growing_stop(storage);
 	return err;
@@ -312,7 +365,6 @@ static int growing_clear(struct bloom_storage *storage)
 {
 	struct growth *growth = storage->state;
 	s64 keys;
-	u32 ready;
 	int err;
 
 	if (mutex_lock_killable(&growth->lock))
@@ -324,10 +376,9 @@ static int growing_clear(struct bloom_storage *storage)
 		atomic64_add(keys, &growth->levels.keys[0]);
 	} else {
 		memset(growth->imported_bits, 0, sizeof(growth->imported_bits));
-		ready = bloom_levels_cut_back(&growth->levels);
-		if (ready > 1)
+		if (bloom_levels_cut_back(&growth->levels) > 1)
 			bloom_env_wait_for_readers(false);
-		free_later_levels(growth, ready);
+		free_later_levels(growth, 1);
 		atomic64_set(&growth->next_try, 0);
 	}
 	mutex_unlock(&growth->lock);
@@ -367,7 +418,9 @@ static int growing_describe(struct bloom_storage *storage, struct bloom_info *in
 {
 	const struct growth *growth = storage->state;
 	u32 tries = bloom_key_tries(&info->spec.key), used = levels_used(growth), i;
+	u32 fourfold = READ_ONCE(growth->fourfold);
 
+	info->spec.fourfold_levels = fourfold < used ? fourfold : 0;
 	info->spec.bits = 0;
 	info->bytes = 0;
 	info->predicted_fp_rate = 0;
@@ -439,6 +492,35 @@ static ssize_t growing_import(struct bloom_storage *storage, u64 first, const __
 	return count;
 }
 
+static void growing_export_levels(const struct bloom_storage *storage,
+				  struct bloom_level_table *table)
+{
+	const struct growth *growth = storage->state;
+	u32 used = levels_used(growth), i;
+
+	memset(table, 0, sizeof(*table));
+	for (i = 0; i < used; i++)
+		table->level[i] = bloom_spec_of_level(&growth->levels.level[i]);
+}
+
+static int growing_import_levels(struct bloom_storage *storage,
+				 const struct bloom_level_table *table)
+{
+	int count = bloom_check_levels(&storage->spec, table), err = 0, i;
+	struct growth *growth = storage->state;
+
+	if (count < 0)
+		return count;
+	if (mutex_lock_killable(&growth->lock))
+		return -EINTR;
+	for (i = 0; i < count && !err; i++)
+		err = adopt_level(growth, i, bloom_level_of_spec(&table->level[i]));
+	mutex_unlock(&growth->lock);
+	if (!err)
+		bloom_levels_use(&growth->levels, count);
+	return err;
+}
+
 /**
  * struct level_merge - what a merge will do to one level
  * @counted: the level's count of keys before its bits were examined
@@ -453,12 +535,11 @@ struct level_merge {
 	bool is_larger;
 };
 
-/* A level that this filter lacks counts as empty. */
-static int estimate_merge(const struct growth *growth, u32 index, const struct bloom_level *theirs,
-			  struct level_merge *merge)
+/* A level that this filter lacks, so that @is_shared is false, counts as empty. */
+static int estimate_merge(const struct growth *growth, u32 index, bool is_shared,
+			  const struct bloom_level *theirs, struct level_merge *merge)
 {
-	const atomic64_t *ours = index < levels_ready(growth) ?
-				 growth->levels.level[index].words : NULL;
+	const atomic64_t *ours = is_shared ? growth->levels.level[index].words : NULL;
 	u64 our_bits = 0, their_bits = 0, union_bits = 0;
 	size_t i;
 
@@ -513,18 +594,23 @@ static int count_merged_keys(struct bloom_levels *levels, const struct level_mer
 /* Get ready to take the keys in the first @used levels of @other, or fail with no key changed. */
 static int prepare_merge(struct growth *growth, const struct bloom_levels *other, u32 used)
 {
-	struct level_merge merges[BLOOM_MAX_LEVELS];
-	int err = 0;
+	struct level_merge *merges = kzalloc(used * sizeof(*merges), GFP_KERNEL_ACCOUNT);
+	int err = merges ? 0 : -ENOMEM;
+	bool is_shared = true;
 	u32 i;
 
 	for (i = 0; i < used && !err; i++) {
-		err = estimate_merge(growth, i, &other->level[i], &merges[i]);
+		is_shared = is_shared && has_level(growth, i, &other->level[i]);
+		err = estimate_merge(growth, i, is_shared, &other->level[i], &merges[i]);
 		if (!err && !merge_fits(&other->level[i], &merges[i], 0))
 			err = -ENOSPC;
 	}
-	while (!err && levels_ready(growth) < used)
-		err = add_level(growth, false);
-	return err ?: count_merged_keys(&growth->levels, merges, used);
+	for (i = 0; i < used && !err; i++)
+		err = adopt_level(growth, i, other->level[i]);
+	err = err ?: count_merged_keys(&growth->levels, merges, used);
+	kfree(merges);
+	/* A level of another size has no room for the other filter's keys. */
+	return err == -EXDEV ? -ENOSPC : err;
 }
 
 /* Keys cannot move between levels, so each level must have room for the keys of both. */
@@ -567,4 +653,6 @@ const struct bloom_kind_ops bloom_growing_ops = {
 	.words_in_use = growing_words_in_use,
 	.export = growing_export,
 	.import = growing_import,
+	.export_levels = growing_export_levels,
+	.import_levels = growing_import_levels,
 };

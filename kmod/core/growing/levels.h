@@ -10,9 +10,6 @@
 #include "core/bits/array.h"
 #include "core/kind/key_count.h"
 
-/* Enough levels to grow from a capacity of 1 to the largest array. */
-#define BLOOM_MAX_LEVELS	28
-
 /* The levels in use, and those that have memory, share a word so as to change together. */
 #define BLOOM_LEVELS_STATE(used, ready)	((ready) << 8 | (used))
 #define BLOOM_LEVELS_USED(state)	((state) & 255)
@@ -127,11 +124,5 @@ u32 bloom_levels_cut_back(struct bloom_levels *levels);
  * inserted. Returns 0, or -ENOSPC with chunk->results left at the key that found no room.
  */
 int bloom_levels_batch(struct bloom_levels *levels, struct bloom_chunk *chunk);
-
-/* level_sizing.c: fill in all of @level but its words. Returns 0 or -EFBIG. */
-int bloom_plan_level(const struct bloom_spec *spec, u32 index, struct bloom_level *level);
-
-/* What a full level adds to the error rate of one try. */
-u64 bloom_level_rate(const struct bloom_level *level);
 
 #endif

@@ -116,6 +116,8 @@ struct bloom_storage {
  * @words_in_use: optional; how many words there are to export, if not the plan's
  * @export: copy out up to @count words from @first on, and return how many were copied
  * @import: add the keys in exported words, and return how many words were used
+ * @export_levels: optional; fill in the levels in use
+ * @import_levels: with @export_levels; take these levels into use. Fails as BLOOM_IOC_IMPORT does.
  * @read_clock: for a window; return the clock that an export starts with
  * @set_clock: for a window; resume from a clock that was read @elapsed nanoseconds ago. Fails
  *	with -EBUSY if the filter has keys.
@@ -144,6 +146,8 @@ struct bloom_kind_ops {
 	ssize_t (*export)(struct bloom_storage *storage, u64 first, __le64 *words, size_t count);
 	ssize_t (*import)(struct bloom_storage *storage, u64 first, const __le64 *words,
 			  size_t count);
+	void (*export_levels)(const struct bloom_storage *storage, struct bloom_level_table *table);
+	int (*import_levels)(struct bloom_storage *storage, const struct bloom_level_table *table);
 	struct bloom_clock (*read_clock)(const struct bloom_storage *storage);
 	int (*set_clock)(struct bloom_storage *storage, struct bloom_clock clock, u64 elapsed);
 };
