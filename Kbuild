@@ -5,6 +5,7 @@ kernel-has = $(shell grep -qsw $(1) $(srctree)/include/linux/$(2) && echo y)
 ccflags-y := $(addprefix -I$(src),/ /kmod /kmod/include /kmod/compat) -include $(src)/kmod/compat/compiler.h
 ccflags-y += -DBLOOM_VERSION='"$(shell sed -n 's/^PACKAGE_VERSION=//p' "$$(dirname "$$(realpath $(src)/Kbuild)")/dkms.conf")"'
 ccflags-$(call kernel-has,hrtimer_setup,hrtimer.h) += -DHAVE_HRTIMER_SETUP
+ccflags-$(call kernel-has,lock_is_unlock,filelock.h) += -DHAVE_LOCK_IS_UNLOCK
 ccflags-$(call kernel-has,vm_flags_mod,mm.h) += -DHAVE_VM_FLAGS_MOD
 
 # Every file of these folders is part of bloom.ko. Those named *_avx2.c are for x86-64 alone.

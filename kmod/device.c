@@ -390,8 +390,25 @@ static int filter_mmap(struct file *file, struct vm_area_struct *vma)
 	return bloom_user_map(file->private_data, vma);
 }
 
+static struct bloom_flock *flock_of(const struct file *file)
+{
+	return &bloom_entry_of(file->private_data)->flock;
+}
+
+/* A restricted descriptor is not trusted to unlock, so it gets only a lease. */
+static int filter_flock(struct file *file, int cmd, struct file_lock *request)
+{
+	u32 allowed = allowed_through(file);
+
+	if (!(allowed & BLOOM_ALLOW_ADD))
+		return -EACCES;
+	return bloom_flock_request(flock_of(file), file, cmd, request, allowed != ALLOW_ALL);
+}
+
 static int filter_release(struct inode *inode, struct file *file)
 {
+	/* The VFS unlocks at close only the locks that it keeps itself. */
+	bloom_flock_release(flock_of(file), file);
 	bloom_filter_put(file->private_data);
 	return 0;
 }
@@ -401,6 +418,7 @@ static const struct file_operations filter_fops = {
 	.unlocked_ioctl = filter_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.mmap = filter_mmap,
+	.flock = filter_flock,
 	.release = filter_release,
 };
 
@@ -409,6 +427,7 @@ static const struct file_operations restricted_fops = {
 	.owner = THIS_MODULE,
 	.unlocked_ioctl = filter_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
+	.flock = filter_flock,
 	.release = filter_release,
 };
 

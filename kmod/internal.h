@@ -8,6 +8,7 @@
 #include <linux/workqueue.h>
 
 #include "core/filter.h"
+#include "flock.h"
 
 /**
  * struct bloom_entry - what descriptors, names and rules refer to
@@ -20,6 +21,7 @@
  * @id: 0 if anonymous; under the names lock
  * @name: empty if anonymous; under the names lock
  * @by_name: its node in the namespace's tree of names; under the names lock
+ * @flock: what flock() on a descriptor takes
  * @free: frees the filter a grace period after the last reference went
  */
 struct bloom_entry {
@@ -32,6 +34,7 @@ struct bloom_entry {
 	unsigned long id;
 	char name[BLOOM_NAME_SIZE];
 	struct rb_node by_name;
+	struct bloom_flock flock;
 	struct rcu_work free;
 };
 

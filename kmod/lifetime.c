@@ -61,6 +61,7 @@ struct bloom_filter *bloom_filter_create(const struct bloom_spec *spec)
 		return ERR_PTR(err);
 	}
 	refcount_set(&entry->refs, 1);
+	bloom_flock_init(&entry->flock);
 	INIT_RCU_WORK(&entry->free, free_filter);
 	__module_get(THIS_MODULE);
 	return &entry->filter;

@@ -22,6 +22,11 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+#ifndef HAVE_LOCK_IS_UNLOCK
+#define lock_is_unlock(lock) ((lock)->fl_type == F_UNLCK)
+#define lock_is_write(lock) ((lock)->fl_type == F_WRLCK)
+#endif
+
 #ifndef HAVE_VM_FLAGS_MOD
 static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
 {
