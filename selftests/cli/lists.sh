@@ -130,6 +130,33 @@ test_a_good_list_with_far_fewer_keys_loads() {
 	bloomctl replace ./addresses list
 }
 
+test_a_list_loads_again_without_its_exceptions() {
+	local ours
+
+	printf '10.0.0.0/8\n2001:db8::/32\n' >list
+	printf '10.1.2.3\n2001:db8:1::1\n' >hosts
+	echo 2001:db8:0:ffe0::7-2001:db8:7:1:ff:ff::9 >range
+	seq -f '10.%g.7.7' 0 255 >everywhere
+	for ours in hosts range everywhere; do
+		bloomctl replace "./$ours.bloom" --key net --except $ours list
+		bloomctl replace "./$ours.bloom" list
+	done
+	same 2 "$(bloomctl test -c ./hosts.bloom -i hosts)"
+
+	addresses 1000 >>list
+	bloomctl replace ./f --key net --except hosts list
+	refused 'holds about' bloomctl replace ./f <(head -n 4 list)
+}
+
+test_ranges_that_expand_too_far_are_refused() {
+	# Each range needs about 500 prefixes for each of its last 12 bytes.
+	awk 'BEGIN { for (i = 0; i < 3000; i++) printf "2001:%x::1-2001:%x:ffff:ffff:ffff:ffff:ffff:fffe\n", i, i }' >ranges
+	refused '3000 lines stand for * prefixes*nothing was changed*--force' bloomctl replace ./f --key net ranges
+	refused 'addresses*--key net*--force' bloomctl replace ./f --key ip <(seq -f '10.%g.0.0/16' 0 255; echo 11.0.0.0/16)
+	[[ ! -e f ]]
+	bloomctl replace ./f --key net <(head -n 10 ranges)
+}
+
 test_an_error_message_does_not_replace_a_short_list() {
 	local page
 

@@ -17,16 +17,21 @@
 #define ESTIMATE_ERROR		16
 #define MOST_MESSAGE_LINES	20
 
+/* The addresses by which a prefix is sampled, and the error rate up to which one match counts. */
+#define SAMPLES			4
+#define TRUSTED_RATE		(BLOOM_RATE_ONE / 10000)
+
 static struct {
 	const char *name;
 	struct kbloom *old;
 	enum bloom_key_type type;
 	__u64 held;
+	unsigned int enough_samples;	/* so many do not match by chance */
 
 	__u64 lines_left_out;	/* lines that --except removed from the old list too */
 	__s64 keys_excepted;	/* the old filter's keys that a new --except takes away */
 	__u64 pieces;		/* the keys that a line gained when --except split its prefixes */
-	__u64 keys_covered;	/* old ones that now lie within a wider prefix */
+	__u64 keys_covered;	/* old ones that now lie within a wider prefix, as when an --except is dropped */
 
 	const char *error_page;	/* the first file that looks like one */
 } guard;
@@ -46,6 +51,7 @@ void shrink_begin(const char *name, struct kbloom *old)
 	guard.type = info.spec.key.type;
 	/* The estimate for an overfull filter can be far too high. */
 	guard.held = MIN(info.estimated_keys, info.capacity_now);
+	guard.enough_samples = info.estimated_fp_rate <= TRUSTED_RATE ? 1 : SAMPLES - 1;
 }
 
 static __u32 count_held(struct kbloom_keys batch)
@@ -125,22 +131,65 @@ void shrink_note_excepted(const struct address_range *range, __u64 keys_left)
 		guard.lines_left_out++;
 }
 
-void shrink_note_covered(struct address_range range)
+/* Whether the old filter seems to match addresses of @prefix by narrower prefixes. */
+static bool seems_split(const struct bloom_net_key *prefix)
+{
+	/* What is left beside an excepted range includes the first address or the last. */
+	static const __u8 fillers[SAMPLES] = { 0x00, 0x55, 0xaa, 0xff };
+	struct bloom_net_key narrower[BLOOM_ADDRESS_BYTES];
+	struct kbloom_keys batch = {
+		.data = narrower,
+		.width = sizeof(*narrower),
+		.count = BLOOM_ADDRESS_BYTES - prefix->bytes,
+	};
+	unsigned int sample, matches = 0, i;
+
+	for (sample = 0; sample < SAMPLES; sample++) {
+		struct bloom_net_key key = *prefix;
+
+		for (i = 0; i < batch.count; i++) {
+			key.address[key.bytes++] = fillers[sample];
+			narrower[i] = key;
+		}
+		matches += !!count_held(batch);
+	}
+	return matches >= guard.enough_samples;
+}
+
+/* Count the old keys within @prefix. An --except splits a prefix at every byte down to its own. */
+static void note_keys_within(const struct bloom_net_key *prefix, bool may_be_split)
 {
 	struct bloom_net_key within[256];
-	struct kbloom_keys batch = { .data = within, .width = sizeof(*within), .count = ARRAY_SIZE(within) };
-	struct range_keys keys = keys_of_range(guard.type, range, false);
-	__u32 i;
+	__u8 is_held[ARRAY_SIZE(within)];
+	struct kbloom_keys batch = {
+		.data = within,
+		.width = sizeof(*within),
+		.count = ARRAY_SIZE(within),
+		.results = is_held,
+	};
+	__u32 held, i;
 
-	while (next_range_key(&keys)) {
-		if (keys.key.bytes == BLOOM_ADDRESS_BYTES)
-			continue;
-		for (i = 0; i < batch.count; i++) {
-			within[i] = keys.key;
-			within[i].address[within[i].bytes++] = i;
-		}
-		guard.keys_covered += count_held(batch);
+	for (i = 0; i < batch.count; i++) {
+		within[i] = *prefix;
+		within[i].address[within[i].bytes++] = i;
 	}
+	held = count_held(batch);
+	guard.keys_covered += held;
+	if (!may_be_split || within->bytes == BLOOM_ADDRESS_BYTES || (!held && !seems_split(prefix)))
+		return;
+	for (i = 0; i < batch.count && guard.keys_covered < guard.held; i++)
+		if (!is_held[i] && seems_split(&within[i]))
+			note_keys_within(&within[i], true);
+}
+
+void shrink_note_covered(struct address_range range)
+{
+	struct range_keys keys = keys_of_range(guard.type, range, false);
+	struct kbloom_keys whole = { .data = &keys.key, .width = sizeof(keys.key), .count = 1 };
+
+	while (next_range_key(&keys))
+		if (keys.key.bytes < BLOOM_ADDRESS_BYTES)
+			note_keys_within(&keys.key, !count_held(whole));
 }
 
 bool shrink_seems_cut(__u64 lines, __u64 keys)
