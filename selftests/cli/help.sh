@@ -108,7 +108,7 @@ test_arguments_are_counted() {
 	refused 'too few arguments' bloomctl replace ./none
 	refused 'too few arguments' bloomctl lend none --
 	refused 'too many arguments' bloomctl uniq ./a ./b
-	refused 'too many arguments' bloomctl merge ./a ./b ./c
+	refused 'too many arguments' bloomctl swap a b c
 	refused 'too many arguments' bloom-firewall status none
 }
 

@@ -55,4 +55,44 @@ test_growing_filters_merge_or_name_the_capacity_that_would() {
 	refused 'differ in capacity (* and 2000), error rate (1e-*9 and 1%);' bloomctl merge ./f ./other
 }
 
+# shards OPTION...: the numbers to 3000 in ./1, ./2 and ./3. The last two are made with these options.
+shards() {
+	local n
+
+	for n in 1 2 3; do
+		((n == 1)) || bloomctl create "./$n" "$@"
+		seq $((n * 1000 - 999)) $((n * 1000)) | bloomctl add "./$n"
+	done
+}
+
+test_the_first_refusal_gives_a_recipe_that_works() {
+	local kind
+
+	for kind in growing slots bits; do
+		bloomctl create ./1 --kind $kind -n 1k
+		shards --kind $kind -n 1k
+		exits 2 bloomctl merge ./all ./1 ./2 ./3 2>said
+		[[ ! -e all && $(<said) =~ differ\ in\ seed.*-n\ ([0-9]+).*--like ]]
+		rm 1 2 3
+		bloomctl create ./1 --kind $kind -n "${BASH_REMATCH[1]}"
+		shards --like ./1
+		same '' "$(bloomctl merge ./all ./1 ./2 --file - <./3 2>&1)"
+		same '3000 1000' "$(count ./all) $(count ./1)"
+		rm 1 2 3 all
+	done
+}
+
+test_a_target_takes_all_sources_or_none() {
+	bloomctl create ./1 -n 2200
+	shards --like ./1
+	cp 1 before
+	refused 'no room*nothing was changed' bloomctl merge ./1 ./2 ./3
+	refused "cannot open './none'" bloomctl merge ./1 ./2 ./none
+	refused 'or --file' bloomctl merge ./1
+	cmp 1 before
+	bloomctl merge ./1 ./2 ./2
+	bloomctl merge ./copy ./1
+	same '2000 2000' "$(count ./1) $(count ./copy)"
+}
+
 run_tests "$@"

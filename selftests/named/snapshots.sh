@@ -204,6 +204,15 @@ version() {
 	od -An -tu4 -j8 -N4 "$1" | tr -d ' '
 }
 
+test_a_merge_of_several_leaves_the_sources_alone() {
+	filled f 1 1000
+	filled g 1001 2000
+	filled ./h 2001 3000
+	bloomctl merge ./all f g ./h
+	bloomctl merge f g ./h
+	same '3000 3000 1000' "$(count ./all) $(count f) $(count g)"
+}
+
 test_slots_save_load_and_merge() {
 	bloomctl create f --kind slots -n 3k
 	bloomctl create g --like f

@@ -50,10 +50,11 @@ static const char *window_name(const struct bloom_spec *spec)
 	return spec->window_ns ? format_duration(spec->window_ns) : "none";
 }
 
-void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *theirs)
+const char *merge_differences(const struct bloom_spec *ours, const struct bloom_spec *theirs)
 {
 	unsigned int differences = kbloom_differences(ours, theirs);
-	char list[1024], *end = compare_keys(list, &ours->key, &theirs->key);
+	static char list[1024];
+	char *end = compare_keys(list, &ours->key, &theirs->key);
 
 	if (is_window_of_bits(ours) || is_window_of_bits(theirs))
 		fail("a window of bits cannot be merged, since it does not know each key's age; make both filters with --kind slots");
@@ -79,9 +80,7 @@ void require_mergeable(const struct bloom_spec *ours, const struct bloom_spec *t
 			       hash_name(theirs->hash));
 	if (differences & KBLOOM_DIFFERS_IN_SEED)
 		end += sprintf(end, ", seed");
-	if (end > list)
-		fail("the two filters differ in%s; make filters that merge with 'create --like'",
-		     list + 1);
+	return end > list ? list + strlen(", ") : NULL;
 }
 
 /* The first option that contradicts @spec, or NULL. */

@@ -94,26 +94,6 @@ void filter_clear(struct kbloom *filter)
 	checked(kbloom_clear(filter), "clear the filter");
 }
 
-/* A sixteenth more than the estimates covers their error. */
-static __u64 capacity_for_both(struct kbloom *filter, struct kbloom *other)
-{
-	__u64 keys = filter_info(filter, 0).estimated_keys + filter_info(other, 0).estimated_keys;
-
-	return keys + keys / 16 + 16;
-}
-
-void filter_merge(struct kbloom *filter, struct kbloom *other)
-{
-	int err = kbloom_merge(filter, other);
-
-	if (err == -ENOSPC)
-		fail("the filter has no room for all the keys at its error rate, so nothing was changed; filters made with -n %llu would merge, or add the other's keys from their source",
-		     capacity_for_both(filter, other));
-	if (err == -EDQUOT || err == -ENOMEM)
-		fail("cannot merge: %s", explain_no_room(err, BLOOM_KIND_GROWING));
-	checked(err, "merge");
-}
-
 void filter_swap(struct kbloom *filter, struct kbloom *other)
 {
 	int err = kbloom_swap(filter, other);

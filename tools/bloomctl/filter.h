@@ -24,7 +24,6 @@ struct bloom_info filter_info(struct kbloom *filter, __u32 flags);
 struct bloom_info filter_survey(struct kbloom *filter, __u32 flags);
 int filter_lend(struct kbloom *filter, __u32 allow);
 void filter_clear(struct kbloom *filter);
-void filter_merge(struct kbloom *filter, struct kbloom *other);
 void filter_swap(struct kbloom *filter, struct kbloom *other);
 
 #endif

@@ -31,7 +31,9 @@ static const struct command commands[] = {
 	  "print each line the first time it is seen",
 	  "Without NAME it uses a filter of its own, which grows. A path such as\n"
 	  "./seen.bloom remembers the lines in that file, and creates it if need be. A false\n"
-	  "positive is a lost line; the error rate is 1e-9 unless given.\n", .unlisted = "PACKET" },
+	  "positive is a lost line; the error rate is 1e-9 unless given.\n\n"
+	  "A line is recorded in NAME only after it is written, so a kill may repeat lines\n"
+	  "but loses none. Several uniqs may share one NAME, and one output.\n", .unlisted = "PACKET" },
 	{ "replace", run_replace, "NAME FILE...", "except allow-empty force FILTER INPUT TUNING",
 	  "make NAME hold just the keys in the files",
 	  "The new filter is sized to fit, and takes over under any rule only once it is\n"
@@ -39,7 +41,8 @@ static const struct command commands[] = {
 	  "grows unless NAME was slots or had a window. If there is no NAME yet, its keys\n"
 	  "are text unless you give --key. A FILE of - is standard input.\n\n"
 	  "Without --force it refuses an entry as wide as add does, a list that seems to\n"
-	  "have under a tenth of the old one's lines, and one that looks like an error.\n",
+	  "have under a tenth of the old one's lines, one that looks like an error, and one\n"
+	  "whose ranges expand to over 16777216 keys.\n",
 	  .unlisted = "PACKET" },
 	{ "list", run_list, "", "json", "list the filters" },
 	{ "info", run_info, "NAME", "json",
@@ -59,9 +62,10 @@ static const struct command commands[] = {
 	{ "check", run_check, "FILE", NULL, "tell whether a snapshot is damaged",
 	  "It needs no module, and exits with 0 if the file is whole, 1 if it is damaged\n"
 	  "or no snapshot, and 2 if that cannot be told.\n" },
-	{ "merge", run_merge, "NAME [OTHER]", "file",
-	  "add another filter's keys to NAME",
-	  "Make one of them with --like the other. Growing filters and slots merge if the\n"
+	{ "merge", run_merge, "NAME [OTHER...]", "file",
+	  "add the keys of other filters to NAME",
+	  "Create the first filter with an -n for the keys of all, and the others --like it.\n"
+	  "A NAME that is a missing file is created. Growing filters and slots merge if the\n"
 	  "union keeps the error rate and fits; if not, nothing changes. In a window of\n"
 	  "slots each key keeps its younger age. Windows of bits do not merge.\n" },
 	{ "swap", run_swap, "NAME OTHER", "force", "exchange two filters under their users" },

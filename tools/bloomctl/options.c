@@ -32,7 +32,7 @@ static const struct option_entry own_options[] = {
 	  .flag = &parsed.allow_empty },
 	{ 0, "force", NULL, "go ahead with a list or a filter that looks harmful", .flag = &parsed.force },
 	{ 0, "add", NULL, "let the command add keys too", .flag = &parsed.add },
-	{ 0, "file", "FILE", "a snapshot, in the place of OTHER; - for standard input", .text = &parsed.file },
+	{ 0, "file", "FILE", "a snapshot, as one more OTHER; - for standard input", .text = &parsed.file },
 	{ OPTION_INTERVAL, "interval", "TIME", "print again this often, until stopped" },
 	{ 0, "zero", NULL, "start the counters again from zero after each reading", "No count is lost.",
 	  .flag = &parsed.zero_counters },

@@ -10,13 +10,15 @@ int run_create(const struct options *options);
 int run_clear(const struct options *options);
 int run_destroy(const struct options *options);
 int run_swap(const struct options *options);
-int run_merge(const struct options *options);
 int run_save(const struct options *options);
 int run_load(const struct options *options);
 int run_check(const struct options *options);
 
 /* lend.c */
 int run_lend(const struct options *options);
+
+/* merge.c */
+int run_merge(const struct options *options);
 
 /* reload.c */
 int run_reload_modules(const struct options *options);

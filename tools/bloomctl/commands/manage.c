@@ -4,7 +4,6 @@
 
 #include "lib/text/explain.h"
 #include "cli/message.h"
-#include "bloomctl/capacity.h"
 #include "bloomctl/compare.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/names.h"
@@ -99,31 +98,6 @@ int run_swap(const struct options *options)
 	warn_if_ageless(ours.name, &ours.spec, &theirs.spec);
 	warn_if_ageless(theirs.name, &theirs.spec, &ours.spec);
 	return 0;
-}
-
-int run_merge(const struct options *options)
-{
-	struct bloom_info ours, theirs;
-	struct capacity_watch capacity;
-	struct kbloom *filter, *other;
-
-	if (options->arg_count + !!options->file != 2)
-		fail("merge takes either a second filter's name or --file FILE");
-	filter = open_to_change(options->args[0]);
-	other = options->file ? load_snapshot(options->file, file_is_open() ? PRIVATE : KBLOOM_KERNEL) :
-				open_to_read(options->args[1]);
-	begin_turn();
-	ours = filter_info(filter, BLOOM_INFO_F_SAMPLE);
-	theirs = filter_info(other, BLOOM_INFO_F_SAMPLE);
-	if (!(ours.spec.flags & theirs.spec.flags & BLOOM_SPEC_F_SEED))
-		fail("cannot merge: " NOT_ALLOWED);
-	require_mergeable(&ours.spec, &theirs.spec);
-	capacity_begin(&capacity, filter, &ours);
-	filter_merge(filter, other);
-	mark_changed();
-	end_turn();
-	capacity_count(&capacity, 1, 0);
-	return capacity_end(&capacity);
 }
 
 int run_save(const struct options *options)
