@@ -1,9 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# bloomctl uniq loses no line in silence to a small filter.
+# bloomctl uniq loses no line in silence to a small filter, a kill or another writer.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/sharing.sh
+. "$top/selftests/sharing.sh"
 
 without_guest
 
@@ -58,6 +60,67 @@ test_a_file_that_exists_needs_no_capacity() {
 	refused '-n' bloomctl uniq ./new --window 1h <<<c
 	bloomctl create ./bits --kind bits -n 100
 	same a "$(bloomctl uniq ./bits --kind bits <<<a)"
+}
+
+test_uniqs_share_an_output() {
+	uniqs_share_an_output ./f
+}
+
+test_a_blocked_uniq_holds_nobody_up_and_a_kill_loses_nothing() {
+	a_blocked_uniq_holds_nobody_up_and_a_kill_loses_nothing ./f
+}
+
+test_a_kill_at_any_write_loses_no_line() {
+	a_kill_at_any_write_loses_no_line ./f
+}
+
+test_private_uniqs_splice_no_lines_either() {
+	long_lines 1 1000 >first
+	long_lines 1001 2000 >second
+	{ bloomctl uniq <first & bloomctl uniq <second; wait $!; } | dd bs=1000 status=none | sort -n | cmp - <(cat first second)
+}
+
+# The socket polls as ready, and then takes only a part of the first line.
+test_an_output_that_stalls_within_a_line_holds_nobody_up() {
+	printf '%060000d\n' 1 2 3 >lines
+	python3 - <<-'END' >printed
+	import select, socket, subprocess, sys
+	ours, theirs = socket.socketpair()
+	theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+	uniq = subprocess.Popen(["bloomctl", "uniq", "./f", "-i", "lines"], stdout=theirs)
+	theirs.close()
+	select.select([ours], [], [])
+	subprocess.run(["bloomctl", "add", "./f", "other"], check=True, timeout=100)
+	sys.stdout.write(ours.makefile().read())
+	sys.exit(uniq.wait())
+	END
+	cmp printed lines
+	same '3 other' "$(bloomctl test -c ./f -i lines) $(held ./f other)"
+}
+
+test_copies_in_one_batch_are_printed_once() {
+	awk 'BEGIN { srand(1); for (i = 0; i < 50000; i++) print int(rand() * 20000) }' >lines
+	bloomctl uniq ./text -i lines | cmp - <(awk '!seen[$0]++' lines)
+	bloomctl uniq ./numbers --key u32 -i lines | cmp - <(awk '!seen[$0]++' lines)
+}
+
+test_a_line_that_was_cut_short_is_taken_back() {
+	seq -f %099.0f 20000 >lines
+	bloomctl create ./f -n 1k
+	# The limit on the size of files falls within a line.
+	echo 1 >printed
+	refused 'File too large' prlimit --fsize=1500000 bloomctl uniq ./f <lines >>printed
+	bloomctl uniq ./f <lines >>printed
+	tail -n +2 printed | cmp - lines
+}
+
+# The write of "b" is delayed until the window has forgotten "a", which had tested as present.
+test_a_line_that_expires_during_the_write_is_not_recorded_unprinted() {
+	# shellcheck disable=SC2094
+	{ echo a; eventually test -s printed; printf 'a\nb\n'; } |
+		strace -o /dev/null -P "$PWD/printed" -e inject=write:delay_enter=1500ms:when=2 \
+		bloomctl uniq ./f --window 1s -n 100 >printed
+	same $'a\na\nb' "$(sort printed)"
 }
 
 run_tests "$@"

@@ -5,6 +5,8 @@
 # a signal or a full disk.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/sharing.sh
+. "$top/selftests/sharing.sh"
 
 test_add_test_and_remove() {
 	bloomctl create f --kind slots --key ip -n 1k
@@ -32,7 +34,9 @@ test_slots_that_are_full_lose_nothing_in_silence() {
 	seq 1000 >lines
 	refused 'is full' bloomctl uniq f <lines >printed
 	held=$(field f estimated_keys)
-	seq "$held" | cmp - printed
+	# The line that found no room had been printed by then.
+	head -n "$held" printed | cmp - <(seq "$held")
+	(($(wc -l <printed) <= held + 2))
 	refused "no room for '$((held + 1))' ($held keys" bloomctl add f <lines
 }
 
@@ -87,20 +91,19 @@ test_a_growing_filter_saves_and_loads() {
 	refused 'takes no --window' bloomctl plan --kind growing --window 1s
 }
 
-test_a_full_disk_tells_how_many_lines_it_cost() {
-	local written
-
+test_a_full_disk_or_a_closed_pipe_loses_no_line() {
 	mkdir disk
 	mount -t tmpfs -o size=100k tmpfs disk
 	seq 100000 160000 >lines
 	bloomctl create f --kind bits -n 100k -p 1e-9
-	exits 2 bloomctl uniq f <lines >disk/first 2>said
-	written=$(wc -l <disk/first)
-	bloomctl uniq f <lines >second
-	[[ $(<said) == *"No space left on device; $((60001 - written - $(wc -l <second))) lines were recorded"*"from '$((100000 + written))' on"* ]]
+	refused 'No space left on device' bloomctl uniq f <lines >disk/first
+	bloomctl uniq f -i lines | cat disk/first - | cmp - lines
 
 	bloomctl clear f
-	says 'Broken pipe*lines were recorded' 2 bash -o pipefail -c 'bloomctl uniq f <lines | true'
+	exec 4> >(:)
+	wait $!
+	refused 'Broken pipe' bloomctl uniq f <lines >&4
+	bloomctl uniq f -i lines | cmp - lines
 }
 
 test_a_signal_waits_for_the_batch() {
@@ -112,23 +115,42 @@ test_a_signal_waits_for_the_batch() {
 	cat first second | cmp - lines
 }
 
-is_writing() {
-	[[ $(<"/proc/$1/wchan") == *pipe_write ]]
+test_uniqs_share_an_output() {
+	uniqs_share_an_output f
 }
 
-test_a_second_signal_ends_a_write_that_is_stuck() {
+test_a_blocked_uniq_holds_nobody_up_and_a_kill_loses_nothing() {
+	a_blocked_uniq_holds_nobody_up_and_a_kill_loses_nothing f
+}
+
+test_a_kill_at_any_write_loses_no_line() {
+	a_kill_at_any_write_loses_no_line f
+}
+
+test_a_signal_ends_a_uniq_that_waits_for_its_reader() {
 	mkfifo pipe
 	exec 3<>pipe
-	bloomctl create f --kind bits -n 100k
+	bloomctl create f
 	seq 100000 >lines
-	bloomctl uniq f <lines >pipe 2>said &
-	eventually is_writing $!
+	bloomctl uniq f <lines >pipe &
+	eventually is_recorded f 1
 	kill $!
-	# Signals less than a second apart count as one.
-	sleep 2
-	kill $!
-	exits 2 wait $!
-	[[ $(<said) == *'lines were recorded as seen but not written'* ]]
+	exits 143 wait $!
+}
+
+test_racing_uniqs_print_each_line_once_and_count_it() {
+	seq 40000 | sed p >lines
+	bloomctl create f
+	# The two that are lent the filter share one open file.
+	# shellcheck disable=SC2016
+	bloomctl lend f --add -- sh -c 'for n in 1 2; do bloomctl uniq "$BLOOM_FILTER" <lines >printed.$n & done; wait' &
+	bloomctl uniq f <lines >printed.3
+	wait $!
+	sort -n printed.* | cmp - <(seq 40000)
+	same '40000 200000' "$(field f new seen)"
+	# shellcheck disable=SC2016
+	refused 'lent without the right' bloomctl lend f -- sh -c 'bloomctl uniq "$BLOOM_FILTER"' <<<new >printed
+	same '' "$(<printed)"
 }
 
 run_tests "$@"

@@ -57,6 +57,15 @@ void allow_signals(void)
 		die_of(deferred);
 }
 
+void block_signal(int number, bool blocked)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	sigprocmask(blocked ? SIG_BLOCK : SIG_UNBLOCK, &set, NULL);
+}
+
 bool signal_waits(void)
 {
 	return deferred;

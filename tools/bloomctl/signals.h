@@ -10,6 +10,9 @@ void catch_signals(void);
 void defer_signals(void);
 void allow_signals(void);
 
+/* Block or unblock one signal. */
+void block_signal(int number, bool blocked);
+
 bool signal_waits(void);
 /* Whether the user sent another signal a second or more after the one that waits. */
 bool user_is_impatient(void);

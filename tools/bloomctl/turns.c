@@ -29,7 +29,6 @@ static struct {
 	int fd;			/* the file that the copy came from, kept open to pin its inode number */
 	struct stat loaded;	/* that file at the time */
 	bool locked, changed;
-	unsigned long turns;
 	long long load_ms, save_ms, turn_ends_ms;
 } file;
 
@@ -207,7 +206,6 @@ bool begin_turn(void)
 		load_copy();
 	defer_signals();
 	file.locked = true;
-	file.turns++;
 	file.turn_ends_ms = now_ms() + MAX(SHORTEST_TURN_MS, TURN_PER_COST * (file.load_ms + file.save_ms));
 	return stale;
 }
@@ -239,16 +237,4 @@ void share_turns(int fd)
 		return;
 	end_turn();
 	usleep(HANDOVER_US);
-}
-
-struct kbloom *restart_turn(void)
-{
-	file.changed = false;
-	load_copy();
-	return file.copy;
-}
-
-unsigned long turn_number(void)
-{
-	return file.turns;
 }

@@ -32,9 +32,4 @@ void end_turn(void);
 /* Call this before reading @fd. It ends the turn when that has lasted long enough; for -1, now. */
 void share_turns(int fd);
 
-/* Drop the changes of this turn, and return the copy. */
-struct kbloom *restart_turn(void);
-/* This changes whenever a turn begins. */
-unsigned long turn_number(void);
-
 #endif

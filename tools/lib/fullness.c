@@ -133,8 +133,8 @@ static int count_fitting(const struct fill_guard *guard, struct kbloom *filter, 
 	return i;
 }
 
-/* Returns how many keys may go in next. A sample is cheap, but too rough to justify refusing one. */
-static int next_part(struct fill_guard *guard, struct kbloom *filter, const struct kbloom_keys *rest)
+/* A sample is cheap, but too rough to justify refusing a key. */
+int fill_guard_admit(struct fill_guard *guard, struct kbloom *filter, const struct kbloom_keys *rest)
 {
 	int ret = is_due(guard) ? examine(guard, filter, BLOOM_INFO_F_SAMPLE) : 0;
 
@@ -144,23 +144,30 @@ static int next_part(struct fill_guard *guard, struct kbloom *filter, const stru
 	return examine(guard, filter, 0) ?: count_fitting(guard, filter, *rest) ?: -EOVERFLOW;
 }
 
+int fill_guard_add(struct fill_guard *guard, struct kbloom *filter, struct kbloom_keys *part)
+{
+	int err = kbloom_batch(filter, BLOOM_OP_TEST_AND_ADD, part);
+
+	guard->held += part->done - part->present;
+	guard->room -= MIN(guard->room, part->done - part->present);
+	guard->unchecked += part->done;
+	return err;
+}
+
 int test_and_add_within_rate(struct fill_guard *guard, struct kbloom *filter, struct kbloom_keys *batch)
 {
 	struct kbloom_keys rest = *batch;
 
 	while (rest.count) {
-		int count = next_part(guard, filter, &rest), err;
+		int count = fill_guard_admit(guard, filter, &rest), err;
 		struct kbloom_keys part = rest;
 
 		if (count < 0)
 			return count;
 		part.count = count;
-		err = kbloom_batch(filter, BLOOM_OP_TEST_AND_ADD, &part);
+		err = fill_guard_add(guard, filter, &part);
 		batch->done += part.done;
 		batch->present += part.present;
-		guard->held += part.done - part.present;
-		guard->room -= MIN(guard->room, part.done - part.present);
-		guard->unchecked += part.done;
 		if (err)
 			return err;
 		rest.count -= part.done;

@@ -41,4 +41,12 @@ struct fill_guard {
  */
 int test_and_add_within_rate(struct fill_guard *guard, struct kbloom *filter, struct kbloom_keys *batch);
 
+/*
+ * Its two steps, for a caller that has work to do between them. The first returns how many keys
+ * from the start of @rest may go in next, which is at least one, or an error. It may overwrite
+ * the results. The second is the test-and-add of no more than those.
+ */
+int fill_guard_admit(struct fill_guard *guard, struct kbloom *filter, const struct kbloom_keys *rest);
+int fill_guard_add(struct fill_guard *guard, struct kbloom *filter, struct kbloom_keys *part);
+
 #endif

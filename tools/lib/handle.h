@@ -17,6 +17,8 @@ struct kbloom_back_end {
 	int (*swap)(struct kbloom *filter, struct kbloom *other);
 	/* As BLOOM_IOC_IMPORT or BLOOM_IOC_EXPORT. */
 	int (*transfer)(struct kbloom *filter, const struct bloom_range *range, bool import);
+	/* As flock() with LOCK_EX or LOCK_UN. NULL if no other process can reach the filter. */
+	int (*flock)(struct kbloom *filter, int operation);
 	void (*close)(struct kbloom *filter);
 };
 
@@ -29,6 +31,13 @@ struct kbloom {
 int kbloom_create_exact(const struct bloom_spec *spec, unsigned int flags, struct kbloom **filter);
 /* As BLOOM_IOC_PLAN, with no module. */
 int kbloom_plan_spec(const struct bloom_spec *spec, struct bloom_info *plan);
+
+/*
+ * An advisory lock between the handles of one filter, for callers that test keys, act on them,
+ * and only then add them. No other call waits for it. EACCES if the handle may not add.
+ */
+int kbloom_lock(struct kbloom *filter);
+void kbloom_unlock(struct kbloom *filter);
 
 /* Move the pointers of @keys past its first @count keys. Its own count stays. */
 void kbloom_skip_keys(struct kbloom_keys *keys, size_t count);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that work on a filter wherever it lives. */
+#include <sys/file.h>
+
 #include "level_table.h"
 
 #define COPY_BYTES	(256 * 1024)
@@ -73,6 +75,24 @@ int kbloom_info(struct kbloom *filter, struct bloom_info *info)
 int kbloom_clear(struct kbloom *filter)
 {
 	return filter->back_end->clear(filter);
+}
+
+int kbloom_lock(struct kbloom *filter)
+{
+	int err;
+
+	if (!filter->back_end->flock)
+		return 0;
+	do {
+		err = filter->back_end->flock(filter, LOCK_EX);
+	} while (err == -EINTR);
+	return err;
+}
+
+void kbloom_unlock(struct kbloom *filter)
+{
+	if (filter->back_end->flock)
+		filter->back_end->flock(filter, LOCK_UN);
 }
 
 static int copy_keys(struct kbloom *from, const struct bloom_info *info, struct kbloom *to)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The back end for the module's filters: ioctls, and mapped memory to test keys in. */
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@ struct kernel_filter {
 	struct kbloom handle;
 	int fd;
 	struct kbloom_mapping *mapping;
+	int lock_fd;	/* an open file that is this handle's alone: @fd, another, or negative if none yet */
 };
 
 static int fd_of(struct kbloom *handle)
@@ -129,8 +131,23 @@ static int kernel_transfer(struct kbloom *handle, const struct bloom_range *rang
 	return call(fd_of(handle), import ? BLOOM_IOC_IMPORT : BLOOM_IOC_EXPORT, &arg);
 }
 
+static int kernel_flock(struct kbloom *handle, int operation)
+{
+	struct kernel_filter *filter = container_of(handle, struct kernel_filter, handle);
+
+	if (filter->lock_fd < 0)
+		filter->lock_fd = kbloom_lend(handle, BLOOM_ALLOW_TEST | BLOOM_ALLOW_ADD);
+	if (filter->lock_fd < 0)
+		return filter->lock_fd;
+	return flock(filter->lock_fd, operation) ? -errno : 0;
+}
+
 static void kernel_close(struct kbloom *handle)
 {
+	int lock_fd = container_of(handle, struct kernel_filter, handle)->lock_fd;
+
+	if (lock_fd >= 0 && lock_fd != fd_of(handle))
+		close(lock_fd);
 	kbloom_mapping_free(mapping_of(handle));
 	close(fd_of(handle));
 	free(handle);
@@ -144,6 +161,7 @@ static const struct kbloom_back_end kernel_back_end = {
 	.merge = kernel_merge,
 	.swap = kernel_swap,
 	.transfer = kernel_transfer,
+	.flock = kernel_flock,
 	.close = kernel_close,
 };
 
@@ -161,7 +179,7 @@ static int wrap(int fd, struct kbloom **handle)
 		return fd;
 	filter = malloc(sizeof(*filter));
 	if (filter)
-		*filter = (struct kernel_filter){ { &kernel_back_end }, fd, kbloom_mapping_create() };
+		*filter = (struct kernel_filter){ { &kernel_back_end }, fd, kbloom_mapping_create(), fd };
 	if (!filter || !filter->mapping) {
 		free(filter);
 		close(fd);
@@ -197,11 +215,16 @@ int kbloom_open(const char *name, struct kbloom **handle)
 int kbloom_open_fd(int fd, struct kbloom **handle)
 {
 	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
+	int err;
 
 	if (call(fd, BLOOM_IOC_INFO, &info))
 		return -EBADF;
 	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	return wrap(fd < 0 ? -errno : fd, handle);
+	err = wrap(fd < 0 ? -errno : fd, handle);
+	/* Others may have inherited the same open file, and flock() would not keep them out. */
+	if (!err)
+		container_of(*handle, struct kernel_filter, handle)->lock_fd = -1;
+	return err;
 }
 
 int kbloom_publish(struct kbloom *handle, const char *name)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/handle.h"
 #include "lib/text/explain.h"
 #include "cli/message.h"
 #include "lib/text/spelling.h"
@@ -14,8 +15,8 @@
 #include "bloomctl/compare.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/input/reader.h"
-#include "bloomctl/journal.h"
 #include "bloomctl/names.h"
+#include "bloomctl/new_lines.h"
 #include "bloomctl/output.h"
 #include "bloomctl/signals.h"
 #include "bloomctl/snapshots.h"
@@ -28,6 +29,7 @@ static struct stream {
 	enum bloom_op op;
 	__u32 width;
 	struct capacity_watch capacity;
+	struct fill_guard guard;
 	bool selects_present;	/* else the keys that were absent */
 	bool prints;
 	bool records_lines;	/* the filter outlives us, so a rerun skips what it has seen */
@@ -56,36 +58,22 @@ static __u32 select_lines(struct span *shown, const __u8 *results, __u32 count)
 	return selected;
 }
 
-static size_t print_lines(const struct span *lines, size_t count)
+static char line_ending(void)
 {
-	return write_lines(lines, count, stream.options->zero ? '\0' : '\n');
+	return stream.options->zero ? '\0' : '\n';
+}
+
+static void print_lines(const struct span *lines, size_t count)
+{
+	int error = write_lines(lines, count, line_ending()).error;
+
+	if (error)
+		fail("cannot write to standard output: %s", strerror(-error));
 }
 
 static void print_heading(struct span heading)
 {
-	if (!print_lines(&heading, 1))
-		fail_errno("cannot write to standard output");
-}
-
-/* @present is the filter's answer for each key, and the first @count of .shown are selected. */
-static void print_selected(const struct key_batch *keys, const __u8 *present, size_t count)
-{
-	bool journals = stream.records_lines && file_is_open();
-	size_t written = print_lines(keys->shown, count);
-	const struct span *first_lost = &keys->shown[written];
-	int error = errno;
-
-	if (journals)
-		journal_note(keys, present, written);
-	if (written == count)
-		return;
-	if (journals)
-		journal_replay();
-	if (journals || !stream.records_lines)
-		fail("cannot write to standard output: %s", strerror(error));
-	fail("cannot write to standard output: %s; %zu %s recorded as seen but not written, from %s on, so a rerun will not print %s",
-	     strerror(error), count - written, count - written == 1 ? "line was" : "lines were",
-	     quote_bytes(first_lost->start, first_lost->len), count - written == 1 ? "it" : "them");
+	print_lines(&heading, 1);
 }
 
 static bool changed_filter(const struct kbloom_keys *batch)
@@ -97,55 +85,80 @@ static bool changed_filter(const struct kbloom_keys *batch)
 	return batch->done;
 }
 
-static bool send_batch(struct key_batch *keys)
+/* Pass the keys to the filter, and then print the lines that its answers select. */
+static int apply_and_print(struct kbloom_keys *batch, struct span *shown)
 {
-	static __u8 results[MOST_BATCH_KEYS];
-	static struct fill_guard guard;
-	struct kbloom_keys batch = {
-		.data = keys->keys,
-		.lengths = stream.width ? NULL : keys->lengths,
-		.width = stream.width,
-		.count = keys->count,
-		.results = results,
-	};
 	__u32 selected;
 	int err;
 
 	if (begin_turn())
-		guard = (struct fill_guard){};
+		stream.guard = (struct fill_guard){};
 	defer_signals();
 	if (stream.capacity.guards_lines)
-		err = test_and_add_within_rate(&guard, stream.filter, &batch);
+		err = test_and_add_within_rate(&stream.guard, stream.filter, batch);
 	else
-		err = kbloom_batch(stream.filter, stream.op, &batch);
-	if (changed_filter(&batch))
+		err = kbloom_batch(stream.filter, stream.op, batch);
+	if (changed_filter(batch))
 		mark_changed();
-	selected = select_lines(keys->shown, results, batch.done);
+	selected = select_lines(shown, batch->results, batch->done);
 	if (stream.prints)
-		print_selected(keys, results, selected);
+		print_lines(shown, selected);
 	allow_signals();
-	if (signal_waits() || journal_is_large(stream.filter))
-		end_turn();
-
 	stream.selected += selected;
-	stream.done += batch.done;
+	return err;
+}
+
+/* @line is the first that the filter did not take. */
+static _Noreturn void fail_at(int err, struct span line)
+{
 	if (err == -EACCES)
 		fail("cannot %s keys: " NOT_ALLOWED, adds() ? "add" : "remove");
 	if (err == -EOPNOTSUPP)
 		fail(CANNOT_REMOVE);
 	if (err == -EOVERFLOW)
 		fail("the filter is full: made for %llu keys, it would lose lines above its error rate from %s on (%llu lines were taken before it, and none after); use a larger -n, or --kind growing",
-		     guard.info.spec.capacity,
-		     quote_bytes(keys->shown[batch.done].start, keys->shown[batch.done].len), stream.done);
-	if (err)
-		fail("the filter %s for %s (%llu keys were taken before it, and none after); %s",
-		     err == -ENOSPC ? "is full: it has no room" : "has no room",
-		     quote_bytes(keys->shown[batch.done].start, keys->shown[batch.done].len),
-		     stream.done, explain_no_room(err, stream.capacity.first.spec.kind));
-	if (adds())
-		capacity_count(&stream.capacity, batch.done, batch.done - batch.present);
-	if (file_is_open())
-		capacity_check_window(&stream.capacity);
+		     stream.guard.info.spec.capacity, quote_bytes(line.start, line.len), stream.done);
+	fail("the filter %s for %s (%llu keys were taken before it, and none after%s); %s",
+	     err == -ENOSPC ? "is full: it has no room" : "has no room",
+	     quote_bytes(line.start, line.len), stream.done,
+	     stream.records_lines ? ", so a rerun repeats any that were printed from there on" : "",
+	     explain_no_room(err, stream.capacity.first.spec.kind));
+}
+
+static bool send_batch(struct key_batch *keys)
+{
+	static __u8 results[MOST_BATCH_KEYS];
+	struct kbloom_keys rest = {
+		.data = keys->keys,
+		.lengths = stream.width ? NULL : keys->lengths,
+		.width = stream.width,
+		.count = keys->count,
+		.results = results,
+	};
+	struct span *shown = keys->shown;
+
+	while (rest.count) {
+		struct kbloom_keys part = rest;
+		int err;
+
+		if (stream.records_lines)
+			err = print_new_lines(stream.filter, &stream.guard, &part, shown, line_ending());
+		else
+			err = apply_and_print(&part, shown);
+		if (signal_waits())
+			end_turn();
+		stream.done += part.done;
+		shown += part.done;
+		if (err)
+			fail_at(err, *shown);
+		if (adds())
+			capacity_count(&stream.capacity, part.done, part.done - part.present);
+		if (file_is_open())
+			capacity_check_window(&stream.capacity);
+		rest.count -= part.done;
+		if (rest.count)
+			kbloom_skip_keys(&rest, part.done);
+	}
 	return !(stream.options->quiet && stream.selected);
 }
 
@@ -154,7 +167,7 @@ static void answer_up_to(__u64 number, bool present)
 {
 	for (; stream.answered < number; stream.answered++) {
 		putchar_unlocked('0' + present);
-		putchar_unlocked(stream.options->zero ? '\0' : '\n');
+		putchar_unlocked(line_ending());
 	}
 }
 
@@ -231,7 +244,7 @@ static bool print_matching_prefixes(struct key_batch *keys)
 			present = true;
 		} while (++i < keys->count && !keys->shown[i].start);
 		if (present)
-			putchar(stream.options->zero ? '\0' : '\n');
+			putchar(line_ending());
 		stream.selected += present;
 	}
 	fail_on(flush_output());
