@@ -67,10 +67,10 @@ test_a_bad_file_changes_nothing() {
 	cat good - <<<'' >oversized
 	altered 5000 '\x55\xaa' >'its checksum'
 	altered 20 '\1' >"header's checksum"
-	altered 8 '\4' >'version 4'
+	altered 8 '\5' >'version 5'
 	echo 192.0.2.1 >'not a snapshot'
 	: >empty
-	for why in *truncated oversized *checksum 'version 4' 'not a snapshot' empty; do
+	for why in *truncated oversized *checksum 'version 5' 'not a snapshot' empty; do
 		cp "$why" bad
 		refused "$why" bloomctl load --replace f bad
 		refused "$why" bloomctl merge f --file - < <(cat bad)
