@@ -50,47 +50,70 @@ static unsigned long admitted_within(struct mem_cgroup *memcg)
 
 #ifdef CONFIG_MEMCG
 /* The multi-generational LRU has counts of its own, and pages are on only one kind of list. */
-static long file_pages_of(struct lruvec *lruvec, int zone)
+static long listed_pages(struct lruvec *lruvec, int zone, bool of_files)
 {
-	long pages = mem_cgroup_get_zone_lru_size(lruvec, LRU_INACTIVE_FILE, zone) +
-		     mem_cgroup_get_zone_lru_size(lruvec, LRU_ACTIVE_FILE, zone);
+	enum lru_list inactive = of_files ? LRU_INACTIVE_FILE : LRU_INACTIVE_ANON;
+	long pages = mem_cgroup_get_zone_lru_size(lruvec, inactive, zone) +
+		     mem_cgroup_get_zone_lru_size(lruvec, inactive + LRU_ACTIVE, zone);
 #ifdef CONFIG_LRU_GEN
-	int gen;
+	int gen, type = of_files ? LRU_GEN_FILE : LRU_GEN_ANON;
 
 	for (gen = 0; gen < MAX_NR_GENS; gen++)
-		pages += READ_ONCE(lruvec->lrugen.nr_pages[gen][LRU_GEN_FILE][zone]);
+		pages += READ_ONCE(lruvec->lrugen.nr_pages[gen][type][zone]);
 #endif
 	return pages;
 }
 
-static long own_page_cache(struct mem_cgroup *memcg)
+static long own_pages(struct mem_cgroup *memcg, bool of_files)
 {
 	long pages = 0;
 	int node, zone;
 
 	for_each_node_state(node, N_MEMORY)
 		for (zone = 0; zone < MAX_NR_ZONES; zone++)
-			pages += file_pages_of(&memcg->nodeinfo[node]->lruvec, zone);
+			pages += listed_pages(&memcg->nodeinfo[node]->lruvec, zone, of_files);
 	return pages;
 }
 
-/* The page cache that reclaim could take. Modules cannot read the sums of memory.stat. */
-static long page_cache_within(struct mem_cgroup *top)
+/**
+ * struct usage - what a cgroup and its descendants hold, in pages
+ * @page_cache: the page cache that reclaim could take
+ * @kernel: all that is neither page cache nor anonymous, which includes dentries and inodes
+ */
+struct usage {
+	long page_cache;
+	long kernel;
+};
+
+/* Modules cannot read the sums of memory.stat. */
+static struct usage usage_within(struct mem_cgroup *top)
 {
+	struct usage usage = { .kernel = page_counter_read(&top->memory) };
 	struct cgroup_subsys_state *css;
-	long pages = 0;
 
 	rcu_read_lock();
 	css_for_each_descendant_pre(css, &top->css) {
 		struct mem_cgroup *memcg = mem_cgroup_from_css(css);
 		long protected = memcg == top ? 0 : READ_ONCE(memcg->memory.min);
 		long unprotected = page_counter_read(&memcg->memory) - protected;
+		long page_cache = own_pages(memcg, true);
 
 		if (unprotected > 0)
-			pages += min(own_page_cache(memcg), unprotected);
+			usage.page_cache += min(page_cache, unprotected);
+		usage.kernel -= page_cache + own_pages(memcg, false);
 	}
 	rcu_read_unlock();
-	return pages;
+	return usage;
+}
+
+/* By how many pages @memcg would cut into its margin if it took @pages more. */
+static s64 excess_of(struct mem_cgroup *memcg, u64 pages)
+{
+	/* Past memory.high the neighbours would be throttled for as long as we stay. */
+	unsigned long high = READ_ONCE(memcg->memory.high);
+	unsigned long limit = min(READ_ONCE(memcg->memory.max), high);
+
+	return pages + page_counter_read(&memcg->memory) + margin_of(limit) - limit;
 }
 
 static bool fits_cgroups(const struct bloom_admission *admission, bool with_others)
@@ -98,21 +121,62 @@ static bool fits_cgroups(const struct bloom_admission *admission, bool with_othe
 	struct mem_cgroup *memcg;
 
 	for (memcg = admission->memcg; memcg; memcg = parent_mem_cgroup(memcg)) {
-		/* Past memory.high the neighbours would be throttled for as long as we stay. */
-		unsigned long high = READ_ONCE(memcg->memory.high);
-		unsigned long limit = min(READ_ONCE(memcg->memory.max), high);
-		s64 excess = (s64)page_counter_read(&memcg->memory) + admission->pages +
-			     (with_others ? admitted_within(memcg) : 0) + margin_of(limit) - limit;
+		s64 excess = excess_of(memcg, (u64)admission->pages +
+					      (with_others ? admitted_within(memcg) : 0));
 
-		if (excess > 0 && excess > page_cache_within(memcg))
+		if (excess > 0 && excess > usage_within(memcg).page_cache)
 			return false;
 	}
 	return true;
+}
+
+/*
+ * Slab cannot be counted as free in the way that page cache is. Open files and tmpfs pin much of
+ * what the kernel calls reclaimable, and only an attempt to free it tells how much. Returns
+ * whether one was made. A request that could not fit in any case costs the cgroup no cache.
+ */
+static bool reclaim_slab(const struct bloom_admission *admission)
+{
+	struct mem_cgroup *memcg;
+	bool has_tried = false;
+
+	for (memcg = admission->memcg; memcg; memcg = parent_mem_cgroup(memcg)) {
+		s64 excess = excess_of(memcg, admission->pages);
+		struct usage usage;
+
+		if (excess <= 0)
+			continue;
+		usage = usage_within(memcg);
+		if (excess > usage.page_cache + usage.kernel)
+			return false;
+		if (excess > usage.page_cache) {
+			bloom_reclaim(memcg, excess);
+			has_tried = true;
+		}
+	}
+	return has_tried;
+}
+
+struct mem_cgroup *bloom_live_memcg(struct mem_cgroup *memcg)
+{
+	while (memcg && css_is_dying(&memcg->css))
+		memcg = parent_mem_cgroup(memcg);
+	return memcg;
 }
 #else
 static bool fits_cgroups(const struct bloom_admission *admission, bool with_others)
 {
 	return true;
+}
+
+static bool reclaim_slab(const struct bloom_admission *admission)
+{
+	return false;
+}
+
+struct mem_cgroup *bloom_live_memcg(struct mem_cgroup *memcg)
+{
+	return memcg;
 }
 #endif
 
@@ -124,13 +188,11 @@ static bool fits(const struct bloom_admission *admission, bool with_others)
 	return needed <= si_mem_available() && fits_cgroups(admission, with_others);
 }
 
-int bloom_admit_pages(struct bloom_admission *admission, unsigned long pages)
+static int admit(struct bloom_admission *admission)
 {
 	unsigned long seen;
 	int err;
 
-	admission->pages = pages;
-	admission->memcg = get_mem_cgroup_from_mm(NULL);
 	do {
 		mutex_lock(&admissions_lock);
 		seen = ended;
@@ -151,6 +213,18 @@ int bloom_admit_pages(struct bloom_admission *admission, unsigned long pages)
 		    wait_event_killable(admission_ended, READ_ONCE(ended) != seen))
 			err = -EINTR;
 	} while (err == -EAGAIN);
+	return err;
+}
+
+int bloom_admit_pages(struct bloom_admission *admission, unsigned long pages)
+{
+	int err;
+
+	admission->pages = pages;
+	admission->memcg = get_mem_cgroup_from_mm(NULL);
+	err = admit(admission);
+	if (err == -ENOMEM && reclaim_slab(admission))
+		err = admit(admission);
 	if (err)
 		mem_cgroup_put(admission->memcg);
 	return err;

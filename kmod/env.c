@@ -19,7 +19,7 @@
  * @arrays: the storage's memory
  * @scratch: the storage's working memory, while it has any
  * @clock_offset: what to add to the monotonic clock to get the filter's time
- * @memcg: the cgroup of the storage's creator, which pays for all its memory
+ * @memcg: the cgroup of the storage's creator, which pays for all its memory until it is removed
  * @timer: queues @work at the time that the kind asked for
  * @kick: queues @work, which a caller on the packet path cannot do lock-free
  * @work: runs the kind's maintain()
@@ -144,7 +144,7 @@ void bloom_env_free(struct bloom_env *env)
 
 atomic64_t *bloom_env_alloc_words(struct bloom_env *env, u64 count)
 {
-	struct mem_cgroup *callers = set_active_memcg(env->memcg);
+	struct mem_cgroup *callers = set_active_memcg(bloom_live_memcg(env->memcg));
 	atomic64_t *words = bloom_arrays_add(&env->arrays, count);
 
 	set_active_memcg(callers);

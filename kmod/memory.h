@@ -49,4 +49,15 @@ struct bloom_admission {
 int bloom_admit_pages(struct bloom_admission *admission, unsigned long pages);
 void bloom_end_admission(struct bloom_admission *admission);
 
+/*
+ * Returns @memcg, or its nearest ancestor that has not been removed, which lasts as long as
+ * @memcg does. A removed cgroup keeps its memory.max, though the kernel charges that ancestor.
+ */
+struct mem_cgroup *bloom_live_memcg(struct mem_cgroup *memcg);
+
+/* reclaim.c */
+
+/* Try to free @pages in @memcg, and return once they are uncharged. This sleeps. */
+void bloom_reclaim(struct mem_cgroup *memcg, unsigned long pages);
+
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Filters are charged to a cgroup, and never take the memory that its processes need. */
+#include <limits.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -9,6 +11,7 @@
 #define OUTER	ROOT "/bloom-test"
 #define INNER	OUTER "/inner"
 #define LIMIT	(64 * MIB)
+#define FILES	"/mnt"
 
 static void enable_memory(const char *control)
 {
@@ -36,7 +39,7 @@ FIXTURE_SETUP(cgroup)
 FIXTURE_TEARDOWN(cgroup)
 {
 	write_number(ROOT "/cgroup.procs", 0);
-	EXPECT_TRUE(EVENTUALLY(!rmdir(INNER)));
+	EXPECT_TRUE(EVENTUALLY(!rmdir(INNER) || errno == ENOENT));
 	EXPECT_TRUE(EVENTUALLY(!rmdir(OUTER)));
 }
 
@@ -170,6 +173,79 @@ TEST_F(cgroup, page_cache_is_no_reason_to_refuse_unless_memory_min_protects_it)
 	write_number(INNER "/memory.min", 0);
 	EXPECT_GT(create(OF_BYTES(32 * MIB)), 0);
 	EXPECT_GE(add(growing, 0, 50000), 0);
+}
+
+TEST_F(cgroup, a_removed_cgroup_leaves_only_its_parents_limit)
+{
+	int fd = create(GROWING(100000));
+
+	write_number(INNER "/memory.max", 4 * MIB);
+	write_number(ROOT "/cgroup.procs", 0);
+	ASSERT_EQ(-ENOMEM, add_a_million(fd));
+	ASSERT_EQ(0, rmdir(INNER));
+
+	write_number(OUTER "/memory.max", 4 * MIB);
+	EXPECT_EQ(-ENOMEM, add_a_million(fd));
+	write_number(OUTER "/memory.max", LIMIT);
+	EXPECT_EQ(0, add_a_million(fd));
+	EXPECT_GT(read_number(OUTER "/memory.current"), 5 * MIB);
+}
+
+/*
+ * Fill the cgroup with dentries, which the kernel counts as reclaimable slab. It can free those
+ * of names that were not found, but not those of links on a tmpfs.
+ */
+static void fill_with_dentries(struct __test_metadata *_metadata, bool as_links)
+{
+	char name[NAME_MAX];
+	int dir;
+
+	if (as_links) {
+		ASSERT_EQ(0, unshare(CLONE_NEWNS));
+		ASSERT_EQ(0, mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+		ASSERT_EQ(0, mount("tmpfs", FILES, "tmpfs", 0, "nr_inodes=0"));
+		ASSERT_EQ(0, mknod(FILES "/file", S_IFREG, 0));
+	}
+	dir = open(as_links ? FILES : "/sys/kernel", O_PATH);
+	for (int i = 0; i % 1000 || read_number(OUTER "/memory.current") < 14 * MIB; i++) {
+		sprintf(name, "%0250d", i);
+		ASSERT_EQ(as_links ? 0 : -1, as_links ? linkat(dir, "file", dir, name, 0) :
+						       faccessat(dir, name, F_OK, 0));
+		ASSERT_LT(i, 100000);
+	}
+}
+
+TEST_F(cgroup, dentries_make_way_for_a_filter)
+{
+	fill_with_dentries(_metadata, false);
+	write_number(OUTER "/memory.max", 16 * MIB);
+	EXPECT_GT(create(OF_BYTES(832)), 0);
+	EXPECT_GT(create(OF_BYTES(8 * MIB)), 0);
+	EXPECT_EQ(-ENOMEM, create(OF_BYTES(5 * MIB)));
+	EXPECT_EQ(0, times_at_the_limit());
+}
+
+TEST_F(cgroup, dentries_make_way_for_growth_below_memory_high)
+{
+	int fd = create(GROWING(10000));
+
+	fill_with_dentries(_metadata, false);
+	write_number(OUTER "/memory.high", 16 * MIB);
+	EXPECT_GE(add(fd, 0, 100000), 0);
+	EXPECT_EQ(0, times_at_the_limit());
+}
+
+TEST_F(cgroup, dentries_that_cannot_be_freed_count_as_used)
+{
+	pid_t neighbour;
+
+	fill_with_dentries(_metadata, true);
+	write_number(OUTER "/memory.max", 24 * MIB);
+	neighbour = start_neighbour();
+	for (int i = 0; i < 4; i++)
+		EXPECT_EQ(-ENOMEM, create(OF_BYTES(8 * MIB)));
+	EXPECT_TRUE(survived(neighbour));
+	EXPECT_EQ(0, times_at_the_limit());
 }
 
 TEST_HARNESS_MAIN
