@@ -68,6 +68,8 @@ void bloom_arrays_remove(struct bloom_arrays *arrays, const atomic64_t *words)
 	arrays->page->words -= memory->count;
 	raise_sequence(arrays, 2);
 	spin_unlock(&arrays->lock);
+	/* A reader that finds zeroes here then finds the new sequence, and discards its answer. */
+	bloom_memory_revoke(memory);
 	bloom_memory_put(memory);
 }
 

@@ -14,6 +14,7 @@
 #include <net/net_namespace.h>
 
 #include "internal.h"
+#include "memory.h"
 
 union bloom_argument {
 	struct {
@@ -100,6 +101,7 @@ static int install(struct bloom_filter *filter, const char *name, u32 allowed)
 		bloom_filter_put(filter);
 		return PTR_ERR(file);
 	}
+	file->f_mapping = bloom_address_space;
 	fd = get_unused_fd_flags(O_CLOEXEC);
 	if (fd < 0) {
 		fput(file);

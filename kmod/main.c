@@ -16,9 +16,12 @@ static int __init bloom_init(void)
 
 	bloom_memory_init();
 
-	err = bloom_vector_init();
+	err = bloom_address_space_init();
 	if (err)
 		return err;
+	err = bloom_vector_init();
+	if (err)
+		goto exit_address_space;
 	err = bloom_env_init();
 	if (err)
 		goto exit_vector;
@@ -41,6 +44,8 @@ exit_env:
 	bloom_env_exit();
 exit_vector:
 	bloom_vector_exit();
+exit_address_space:
+	bloom_address_space_exit();
 	return err;
 }
 
@@ -51,6 +56,7 @@ static void __exit bloom_exit(void)
 	bloom_filters_exit();
 	bloom_env_exit();
 	bloom_vector_exit();
+	bloom_address_space_exit();
 }
 
 module_init(bloom_init);

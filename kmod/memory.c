@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Allocating arrays, within the cap on all filters' memory. */
+#include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/sched/signal.h>
@@ -130,6 +131,14 @@ static bool zero_killable(void *start, size_t bytes)
 	return true;
 }
 
+/* The offsets wrap around. If two arrays share one, revoking either costs the other some faults. */
+static pgoff_t next_first_page(void)
+{
+	static atomic_long_t arrays;
+
+	return (atomic_long_inc_return(&arrays) * BLOOM_PAGES_PER_ARRAY) & (LLONG_MAX >> PAGE_SHIFT);
+}
+
 struct bloom_memory *bloom_memory_alloc(u64 count)
 {
 	atomic64_t *words = allocate_charged(count);
@@ -145,6 +154,8 @@ struct bloom_memory *bloom_memory_alloc(u64 count)
 	memory->words = words;
 	memory->count = count;
 	refcount_set(&memory->refs, 1);
+	init_rwsem(&memory->lock);
+	memory->first_page = next_first_page();
 
 	if (!zero_killable(words, bloom_memory_pages(memory) * PAGE_SIZE)) {
 		bloom_memory_put(memory);
@@ -157,8 +168,22 @@ void bloom_memory_put(struct bloom_memory *memory)
 {
 	if (!refcount_dec_and_test(&memory->refs))
 		return;
-	free_charged(memory->words, memory->count);
+	if (memory->words)
+		free_charged(memory->words, memory->count);
 	kfree(memory);
+}
+
+void bloom_memory_revoke(struct bloom_memory *memory)
+{
+	atomic64_t *words = memory->words;
+
+	/* Earlier faults have mapped their pages by now, and later ones map the zero page. */
+	down_write(&memory->lock);
+	memory->words = NULL;
+	up_write(&memory->lock);
+	unmap_mapping_pages(bloom_address_space, memory->first_page, bloom_memory_pages(memory),
+			    true);
+	free_charged(words, memory->count);
 }
 
 unsigned long bloom_memory_pages(const struct bloom_memory *memory)
@@ -168,8 +193,12 @@ unsigned long bloom_memory_pages(const struct bloom_memory *memory)
 
 unsigned long bloom_memory_pfn(const struct bloom_memory *memory, unsigned long page)
 {
-	const void *address = (const u8 *)memory->words + page * PAGE_SIZE;
+	const void *address;
 
+	lockdep_assert_held(&memory->lock);
+	if (!memory->words)
+		return page_to_pfn(ZERO_PAGE(0));
+	address = (const u8 *)memory->words + page * PAGE_SIZE;
 	return is_vmalloc_addr(address) ? vmalloc_to_pfn(address) :
 					  page_to_pfn(virt_to_page(address));
 }

@@ -6,18 +6,28 @@
 #include <linux/atomic.h>
 #include <linux/list.h>
 #include <linux/refcount.h>
+#include <linux/rwsem.h>
+
+#include "core/base/base.h"
+
+#define BLOOM_PAGES_PER_ARRAY	BIT(BLOOM_MAP_SHIFT - PAGE_SHIFT)
 
 /**
- * struct bloom_memory - one array, counted against the cap until its last user has gone
- * @words: zeroed, in whole pages that hold nothing else, so that processes can map them
+ * struct bloom_memory - one array, counted against the cap until it is revoked or has no user
+ * @words: zeroed, in whole pages that hold nothing else, so that processes can map them.
+ *	NULL once they are revoked.
  * @count: how many words were asked for
  * @refs: one for the storage that it belongs to, and one for each mapping
+ * @lock: held for reading to map a page of @words, and for writing to revoke them
+ * @first_page: where its mappings lie in bloom_address_space; a multiple of BLOOM_PAGES_PER_ARRAY
  * @link: its entry in the storage's &struct bloom_arrays
  */
 struct bloom_memory {
 	atomic64_t *words;
 	u64 count;
 	refcount_t refs;
+	struct rw_semaphore lock;
+	pgoff_t first_page;
 	struct list_head link;
 };
 
@@ -27,8 +37,20 @@ void bloom_memory_init(void);
 struct bloom_memory *bloom_memory_alloc(u64 count);
 void bloom_memory_put(struct bloom_memory *memory);
 
+/* Free the words now, even if they are mapped. Mappings then show zeroes. This may sleep. */
+void bloom_memory_revoke(struct bloom_memory *memory);
+
 unsigned long bloom_memory_pages(const struct bloom_memory *memory);
+/* The caller holds memory->lock until it has mapped the frame. */
 unsigned long bloom_memory_pfn(const struct bloom_memory *memory, unsigned long page);
+
+/* address_space.c */
+
+/* The f_mapping of every filter's file. */
+extern struct address_space *bloom_address_space;
+
+int bloom_address_space_init(void);
+void bloom_address_space_exit(void);
 
 /* admission.c */
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Read-only mappings of a filter's arrays. Each holds a reference to its array. Pages are
- * mapped by frame number, so that nothing else, such as a pipe or direct I/O, can keep one
- * after the array has stopped counting against the cap.
+ * Read-only mappings of a filter's arrays. Pages are mapped by frame number, so that nothing
+ * else, such as a pipe or direct I/O, can keep one after bloom_memory_revoke() has unmapped it.
  */
 #include <linux/mm.h>
 #include <linux/pagemap.h>
@@ -13,8 +12,6 @@
 #include "compat/compat.h"
 #include "arrays.h"
 #include "internal.h"
-
-#define PAGES_PER_ARRAY		BIT(BLOOM_MAP_SHIFT - PAGE_SHIFT)
 
 /* Keys land anywhere, so a reader will soon want the neighbours of any page too. */
 #define PAGES_PER_FAULT		64
@@ -33,7 +30,7 @@ static void close_mapping(struct vm_area_struct *vma)
 
 static vm_fault_t insert_page_at(struct vm_area_struct *vma, unsigned long address)
 {
-	unsigned long page = linear_page_index(vma, address) % PAGES_PER_ARRAY;
+	unsigned long page = linear_page_index(vma, address) % BLOOM_PAGES_PER_ARRAY;
 
 	if (WARN_ON_ONCE(page >= bloom_memory_pages(vma->vm_private_data)))
 		return VM_FAULT_SIGBUS;
@@ -46,10 +43,13 @@ static vm_fault_t fault_mapping(struct vm_fault *fault)
 	struct vm_area_struct *vma = fault->vma;
 	unsigned long address = max(ALIGN_DOWN(fault->address, span), vma->vm_start);
 	unsigned long end = address + min(vma->vm_end - address, span - address % span);
+	struct bloom_memory *memory = vma->vm_private_data;
 	vm_fault_t result = VM_FAULT_NOPAGE;
 
+	down_read(&memory->lock);
 	for (; address < end && result == VM_FAULT_NOPAGE; address += PAGE_SIZE)
 		result = insert_page_at(vma, address);
+	up_read(&memory->lock);
 	return result;
 }
 
@@ -90,14 +90,16 @@ int bloom_user_map(struct bloom_filter *filter, struct vm_area_struct *vma)
 		return -ENODEV;
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
 		return -EACCES;
-	memory = get_array(filter, vma->vm_pgoff / PAGES_PER_ARRAY);
+	memory = get_array(filter, vma->vm_pgoff / BLOOM_PAGES_PER_ARRAY);
 	if (IS_ERR(memory))
 		return PTR_ERR(memory);
-	if (vma->vm_pgoff % PAGES_PER_ARRAY + vma_pages(vma) > bloom_memory_pages(memory)) {
+	if (vma->vm_pgoff % BLOOM_PAGES_PER_ARRAY + vma_pages(vma) > bloom_memory_pages(memory)) {
 		bloom_memory_put(memory);
 		return -ENXIO;
 	}
 	vm_flags_mod(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE | VM_MAYEXEC);
+	/* An array's number does not tell it from those of other filters, or of earlier contents. */
+	vma->vm_pgoff = memory->first_page + vma->vm_pgoff % BLOOM_PAGES_PER_ARRAY;
 	vma->vm_private_data = memory;
 	vma->vm_ops = &mapping_ops;
 	return 0;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The memory cap, and the number of names. */
+#include <linux/bloom_map.h>
+
 #include "calls.h"
 
 FIXTURE(limits) {
@@ -34,6 +36,23 @@ TEST_F(limits, the_cap_counts_what_is_allocated)
 		EXPECT_GE(used_bytes(), 18 * MIB);
 		EXPECT_EQ(-EDQUOT, create(OF_BYTES(MIB)));
 		close(fd);
+	}
+}
+
+TEST_F(limits, idle_readers_do_not_block_an_update)
+{
+	int list = create(OF_BYTES(4 * MIB));
+
+	write_number(PARAMETERS "max_bytes", 9 * MIB);
+	for (int i = 0; i < 7; i++) {
+		char *idle = mmap(NULL, 4 * MIB, PROT_READ, MAP_SHARED, list, BLOOM_MAP_OFFSET(1));
+		int next = create(OF_BYTES(4 * MIB));
+
+		ASSERT_NE(MAP_FAILED, idle);
+		ASSERT_EQ(0, *idle);
+		ASSERT_GT(next, 0);
+		ASSERT_EQ(0, swap(list, next));
+		close(next);
 	}
 }
 

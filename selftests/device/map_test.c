@@ -140,32 +140,142 @@ TEST(a_merge_does_not_disturb_readers)
 	EXPECT_EQ(before, sequence_of(page));
 }
 
-TEST(a_mapped_array_counts_until_its_last_part_is_unmapped)
+/* Give a filter of @bytes all ones, so that its memory differs from what replaces it. */
+static int create_full(size_t bytes)
 {
-	int fd, other, status;
-	char *mapped;
+	char *ones = memset(malloc(bytes), 0xff, bytes);
+	int fd = create(OF_BYTES(bytes));
 
-	ASSERT_TRUE(EVENTUALLY(!used_bytes()));
-	fd = create(OF_BYTES(4 * MIB));
-	other = create(OF_BYTES(PAGE));
-	mapped = map(fd, 1, 4 * MIB);
+	if (transfer(fd, BLOOM_IOC_IMPORT, 0, 0, bytes, ones))
+		abort();
+	free(ones);
+	return fd;
+}
+
+TEST(a_mapping_keeps_its_filter_alive)
+{
+	int fd = create_full(MIB);
+	char *mapped = map(fd, 1, MIB);
+
 	ASSERT_NE(NULL, mapped);
-	ASSERT_EQ(0, swap(fd, other));
-	close(other);
 	close(fd);
-	/* The page of the old contents goes when they do. */
-	ASSERT_TRUE(EVENTUALLY(used_bytes() < 4 * MIB + 6 * PAGE));
-
-	ASSERT_EQ(0, munmap(mapped + MIB, MIB));
-	if (!fork())
-		_exit(!is_zero(mapped, 2 * MIB, 4 * MIB));
-	ASSERT_EQ(0, munmap(mapped + 2 * MIB, 2 * MIB));
-	wait(&status);
-	EXPECT_EQ(0, status);
-	EXPECT_TRUE(is_zero(mapped, 0, MIB));
-	EXPECT_GT(used_bytes(), 4 * MIB);
+	/* This one is freed after the first would have been. */
+	close(create(OF_BYTES(4 * MIB)));
+	ASSERT_TRUE(EVENTUALLY(used_bytes() < 2 * MIB));
+	EXPECT_EQ(NULL, memchr(mapped, 0, MIB));
 	ASSERT_EQ(0, munmap(mapped, MIB));
 	EXPECT_TRUE(EVENTUALLY(!used_bytes()));
+}
+
+TEST(a_replaced_array_is_taken_from_every_mapping)
+{
+	int fd = create_full(4 * MIB), other, status;
+	char *mapped = map(fd, 1, 4 * MIB), *others, *moved, *private;
+	struct bloom_map_page *page = map_page(fd);
+	__u64 before = sequence_of(page);
+	pid_t child;
+
+	private = map_with(fd, BLOOM_MAP_OFFSET(1) + MIB, MIB, PROT_READ, MAP_PRIVATE);
+	ASSERT_TRUE(mapped && private);
+	ASSERT_FALSE(memchr(mapped, 0, 4 * MIB) || memchr(private, 0, MIB));
+	moved = mremap(mapped + MIB, MIB, MIB, MREMAP_MAYMOVE | MREMAP_FIXED, before_hole(MIB));
+	ASSERT_NE(MAP_FAILED, moved);
+	child = fork();
+	if (!child) {
+		raise(SIGSTOP);
+		_exit(!is_zero(mapped, 2 * MIB, 4 * MIB));
+	}
+	ASSERT_EQ(child, waitpid(child, &status, WUNTRACED));
+
+	/* The other filter has the array now, and only its end frees it. */
+	other = create_full(PAGE);
+	ASSERT_EQ(0, swap(fd, other));
+	EXPECT_EQ(NULL, memchr(moved, 0, MIB));
+	others = map(fd, 1, PAGE);
+	close(other);
+	EXPECT_TRUE(EVENTUALLY(used_bytes() < MIB));
+
+	EXPECT_GT(sequence_of(page), before);
+	EXPECT_TRUE(is_zero(mapped, 0, MIB) && is_zero(moved, 0, MIB) && is_zero(private, 0, MIB));
+	EXPECT_EQ(NULL, memchr(others, 0, PAGE));
+	kill(child, SIGCONT);
+	ASSERT_EQ(child, waitpid(child, &status, 0));
+	EXPECT_EQ(0, status);
+}
+
+TEST(a_clear_takes_the_later_levels_from_a_mapping)
+{
+	__u64 empty;
+	char *level;
+	int fd;
+
+	ASSERT_TRUE(EVENTUALLY(!used_bytes()));
+	fd = create(GROWING(1000));
+	empty = used_bytes();
+	ASSERT_LE(0, add(fd, 0, 3000));
+	level = map(fd, 2, PAGE);
+	ASSERT_TRUE(level && !is_zero(level, 0, PAGE));
+	ASSERT_EQ(0, clear(fd));
+	EXPECT_EQ(empty, used_bytes());
+	EXPECT_TRUE(is_zero(level, 0, PAGE));
+}
+
+/*
+ * Follow the steps of <linux/bloom_map.h> until the filter changes. Returns whether all that
+ * passed the check was ones. The mapping keeps moving, to race with the array's end.
+ */
+static bool reads_only_ones(int fd, size_t bytes, unsigned int *rounds)
+{
+	struct bloom_map_page *page = map_page(fd), *latest;
+	__u64 sequence = sequence_of(page);
+	char *mapped = map(fd, 1, bytes);
+	bool is_current, is_right = true;
+
+	latest = map_page(fd);
+	is_current = !(sequence & 1) && latest->id == page->id && sequence_of(latest) == sequence;
+	while (is_current && is_right) {
+		bool has_zero = false;
+
+		mapped = mremap(mapped, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+				mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+		__sync_fetch_and_add(rounds, 1);
+		for (size_t at = 0; at < bytes; at += 64 * PAGE) {
+			has_zero |= !mapped[at];
+			usleep(1000);
+		}
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+		is_current = sequence_of(page) == sequence;
+		is_right = !is_current || !has_zero;
+	}
+	munmap(mapped, bytes);
+	munmap(latest, PAGE);
+	munmap(page, PAGE);
+	return is_right;
+}
+
+TEST(a_reader_that_follows_the_steps_is_never_misled)
+{
+	unsigned int *rounds = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	const size_t bytes = 4 * MIB;
+	int fd = create_full(bytes), status;
+	pid_t reader = fork();
+
+	if (!reader) {
+		while (reads_only_ones(fd, bytes, rounds))
+			;
+		_exit(1);
+	}
+	for (int i = 0; i < 12; i++) {
+		int next = create_full(bytes);
+		unsigned int before = __atomic_load_n(rounds, __ATOMIC_RELAXED);
+
+		EXPECT_TRUE(EVENTUALLY(__atomic_load_n(rounds, __ATOMIC_RELAXED) != before));
+		EXPECT_EQ(0, swap(fd, next));
+		close(next);
+	}
+	kill(reader, SIGTERM);
+	ASSERT_EQ(reader, waitpid(reader, &status, 0));
+	EXPECT_EQ(SIGTERM, status);
 }
 
 TEST(a_window_is_not_mapped_under_a_shifted_clock)

@@ -193,6 +193,17 @@ TEST(short_prefixes_are_exact)
 	EXPECT_EQ(before, ioctls);
 }
 
+static long used_bytes(void)
+{
+	FILE *file = fopen("/sys/module/bloom/parameters/used_bytes", "r");
+	long bytes;
+
+	if (!file || fscanf(file, "%ld", &bytes) != 1)
+		abort();
+	fclose(file);
+	return bytes;
+}
+
 static int count_mappings(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
@@ -244,6 +255,26 @@ TEST(a_stalled_reader_keeps_its_arrays_and_gets_the_new_answer)
 	pthread_join(thread, &present);
 	EXPECT_EQ(1, (long)present);
 	EXPECT_EQ(2, count_mappings());
+}
+
+/* The reader goes on in arrays that the kernel has taken back, where it finds no key. */
+TEST_F(mapped, an_idle_handle_keeps_no_memory_and_gets_the_new_answer)
+{
+	struct kbloom *big = create(SEEDED(.capacity = 1000 * KEYS, .kind = variant->definition.kind,
+					   .window_ns = variant->definition.window_ns), KBLOOM_KERNEL);
+	struct kbloom *next = create(SEEDED(.capacity = KEYS), KBLOOM_KERNEL);
+
+	ASSERT_EQ(0, apply(big, BLOOM_OP_ADD, 0, 1) ?: apply(next, BLOOM_OP_ADD, 0, 2));
+	ASSERT_EQ(1, count_in_place(big, 0, 2));
+	ASSERT_GT(used_bytes(), 1 << 20);
+	ASSERT_EQ(0, kbloom_swap(big, next));
+	kbloom_close(next);
+	for (int tries = 0; used_bytes() > 1 << 20; tries++) {
+		ASSERT_LT(tries, 6000);
+		usleep(10000);
+	}
+	EXPECT_EQ(2, count_in_place(big, 0, 3));
+	kbloom_close(big);
 }
 
 TEST(old_arrays_are_given_back)

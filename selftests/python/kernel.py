@@ -6,6 +6,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 import warnings
 
 from support import TOP, TestCase, add_each, bloomctl, bloomctl_answers, in_processes, main, urls
@@ -67,6 +68,27 @@ class Kernel(TestCase):
         bloomctl("replace", "bad", "-", lines=["192.0.2.0/25"])
         for each in bad, pickle.loads(pickled):
             self.assertEqual(["10.1.2.3" in each, "192.0.2.9" in each], [False, True])
+
+    def test_handles_that_idle_add_or_batch_keep_no_replaced_list(self):
+        def used_bytes():
+            with open("/sys/module/bloom/parameters/used_bytes") as file:
+                return int(file.read())
+
+        self.create("list")
+        handles = [self.enterContext(kbloom.open("list")) for _ in range(3)]
+        for handle in handles:
+            bloomctl("replace", "list", "-", "-n", "2M", lines=["old"])
+            self.assertIn("old", handle)
+        self.assertGreater(used_bytes(), 8 << 20)
+        bloomctl("replace", "list", "-", "-n", "1000", lines=["new"])
+        handles[1].add("added")
+        self.assertEqual(handles[2].contains_many(["old", "new"]), [False, True])
+        deadline = time.monotonic() + 60
+        while used_bytes() > 1 << 20:
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
+        for handle in handles:
+            self.assertEqual([key in handle for key in ("old", "new", "added")], [False, True, True])
 
     def test_exactly_one_worker_finds_a_key_new_in_slots(self):
         seen = self.create("urls", 4000, kind="slots")

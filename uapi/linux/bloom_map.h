@@ -16,7 +16,10 @@
  *  4. After each test, and a read barrier, check that the sequence is still the same.
  *
  * A mapping keeps the filter alive, as a descriptor does. It stays with the array that it was
- * made of, through a swap or a clear too, and keeps that counted against the module's max_bytes.
+ * made of, through a swap too, but does not keep that array's memory. When a clear frees a level,
+ * or the filter that has the array by then ends, the sequence rises and the mapping then reads as
+ * zeroes. It raises no signal, and step 4 discards the answer. Only the page lasts, and counts
+ * against the module's max_bytes, until it is unmapped.
  *
  * mmap() fails with:
  *  ENODEV      the descriptor is restricted, the kernel has 32 bits, or the CPU's caches
