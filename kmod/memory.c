@@ -135,8 +135,9 @@ static bool zero_killable(void *start, size_t bytes)
 static pgoff_t next_first_page(void)
 {
 	static atomic_long_t arrays;
+	pgoff_t page = atomic_long_inc_return(&arrays) * BLOOM_PAGES_PER_ARRAY;
 
-	return (atomic_long_inc_return(&arrays) * BLOOM_PAGES_PER_ARRAY) & (LLONG_MAX >> PAGE_SHIFT);
+	return page & (LLONG_MAX >> PAGE_SHIFT);
 }
 
 struct bloom_memory *bloom_memory_alloc(u64 count)

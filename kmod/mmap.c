@@ -98,7 +98,7 @@ int bloom_user_map(struct bloom_filter *filter, struct vm_area_struct *vma)
 		return -ENXIO;
 	}
 	vm_flags_mod(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE | VM_MAYEXEC);
-	/* An array's number does not tell it from those of other filters, or of earlier contents. */
+	/* Every filter has an array of this number, so move to the range that only this one has. */
 	vma->vm_pgoff = memory->first_page + vma->vm_pgoff % BLOOM_PAGES_PER_ARRAY;
 	vma->vm_private_data = memory;
 	vma->vm_ops = &mapping_ops;

@@ -47,7 +47,7 @@ static int find_directory(struct cgroup *cgroup, struct path *directory)
 	return -ENOENT;
 }
 
-static void reclaim(struct work_struct *work)
+static void write_request(struct work_struct *work)
 {
 	struct reclaim_request *request = container_of(work, struct reclaim_request, work);
 	struct path directory;
@@ -76,7 +76,7 @@ void bloom_reclaim(struct mem_cgroup *memcg, unsigned long pages)
 	};
 
 	/* A worker sees the host's mounts, may write to the file, and is in no full cgroup. */
-	INIT_WORK_ONSTACK(&request.work, reclaim);
+	INIT_WORK_ONSTACK(&request.work, write_request);
 	queue_work(system_long_wq, &request.work);
 	flush_work(&request.work);
 	destroy_work_on_stack(&request.work);

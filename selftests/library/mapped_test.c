@@ -193,7 +193,7 @@ TEST(short_prefixes_are_exact)
 	EXPECT_EQ(before, ioctls);
 }
 
-static long used_bytes(void)
+static long kernel_memory(void)
 {
 	FILE *file = fopen("/sys/module/bloom/parameters/used_bytes", "r");
 	long bytes;
@@ -266,10 +266,10 @@ TEST_F(mapped, an_idle_handle_keeps_no_memory_and_gets_the_new_answer)
 
 	ASSERT_EQ(0, apply(big, BLOOM_OP_ADD, 0, 1) ?: apply(next, BLOOM_OP_ADD, 0, 2));
 	ASSERT_EQ(1, count_in_place(big, 0, 2));
-	ASSERT_GT(used_bytes(), 1 << 20);
+	ASSERT_GT(kernel_memory(), 1 << 20);
 	ASSERT_EQ(0, kbloom_swap(big, next));
 	kbloom_close(next);
-	for (int tries = 0; used_bytes() > 1 << 20; tries++) {
+	for (int tries = 0; kernel_memory() > 1 << 20; tries++) {
 		ASSERT_LT(tries, 6000);
 		usleep(10000);
 	}
