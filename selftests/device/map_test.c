@@ -269,7 +269,10 @@ TEST(a_reader_that_follows_the_steps_is_never_misled)
 		int next = create_full(bytes);
 		unsigned int before = __atomic_load_n(rounds, __ATOMIC_RELAXED);
 
-		EXPECT_TRUE(EVENTUALLY(__atomic_load_n(rounds, __ATOMIC_RELAXED) != before));
+		while (__atomic_load_n(rounds, __ATOMIC_RELAXED) == before) {
+			ASSERT_EQ(0, waitpid(reader, &status, WNOHANG));
+			usleep(1000);
+		}
 		EXPECT_EQ(0, swap(fd, next));
 		close(next);
 	}
