@@ -24,22 +24,12 @@ plant_for_a_guest() {
 	make -s build/device/{race,names,window}_test
 }
 
-test_the_race_test_catches_the_naive_test_and_add() {
-	plant_for_a_guest kmod/core/bits/array.h '
-		/^\tif (!bloom_missing(words, probe))$/,/^\t\*held = probe;$/c\
-	held->mask |= probe.mask & ~atomic64_fetch_or(probe.mask, &words[probe.word]);
-		s/return !held.mask || .*/return !held.mask;/'
-	says 'new twice [1-9]' 1 tools/vm/run build/device/race_test -v classic
-}
-
-test_the_race_test_catches_it_in_each_vector_path() {
+test_the_race_test_catches_a_claim_that_everyone_gets() {
 	local variant
 
-	plant_for_a_guest kmod/core/bits/probe_avx2.c '
-		s/bloom_hold_back(job.words, &held, \(.*\));/missing |= \1.mask \& ~atomic64_fetch_or(\1.mask, \&job.words[\1.word]);/
-		s/job.mode == ADD ? bloom_write_last(job.words, held) : !missing/!(missing | held.mask)/'
+	plant_for_a_guest kmod/core/bits/claims.h 's/ours | BLOOM_CLAIM_PENDING) == last))/ours) == last || true))/'
 	says 'new twice' 1 tools/vm/run build/device/race_test -f copies >results
-	for variant in two_hashes four_hashes one_line two_lines three_lines; do
+	for variant in two_hashes four_hashes one_line two_lines three_lines classic growing; do
 		grep "^not ok.*$variant" results
 	done
 }
@@ -102,10 +92,49 @@ test_the_exhaustive_check_catches_a_clock_read_before_the_slots() {
 	natively_caught slots_interleaving false_negatives -v a_stalled_copy
 }
 
-test_the_exhaustive_check_catches_a_copy_forward_while_settling() {
-	plant kmod/core/window/generations.c \
-		's/state, BLOOM_PHASE(state) != BLOOM_SETTLING &&$/state, (op == BLOOM_OP_ADD || BLOOM_PHASE(state) != BLOOM_SETTLING) \&\&/'
-	natively_caught interleaving never_new -v an_add_races_a_copy
+claims=kmod/core/bits/claims.h
+
+test_both_checks_catch_a_pending_claim_that_is_not_finished() {
+	plant $claims 's/unlikely(last & BLOOM_CLAIM_PENDING)/false/'
+	natively_caught interleaving new_twice -r one_array.three_copies.is_sound
+	natively_caught claims BLOOM_OP_TEST -t the_next_caller_finishes_a_dead_writers_key
+}
+
+test_both_checks_catch_a_claim_that_everyone_gets() {
+	plant $claims 's/ours | BLOOM_CLAIM_PENDING) == last))/ours | BLOOM_CLAIM_PENDING) == last || true))/'
+	natively_caught interleaving new_twice -r one_array.three_copies.is_sound
+	natively_caught claims new_twice -r claims.bits.exactly_one_copy_is_new
+}
+
+test_the_exhaustive_check_catches_a_key_that_is_not_tested_again() {
+	plant $claims 's/? test(key) :/? false :/'
+	natively_caught interleaving new_twice -r one_array.three_copies.is_sound
+}
+
+test_the_exhaustive_check_catches_claims_with_no_sequence_number() {
+	plant $claims 's/(last + 2) & BLOOM_CLAIM_SEQUENCE/0/'
+	natively_caught interleaving new_twice -v a_forgotten_key_returns
+}
+
+test_the_exhaustive_check_catches_bits_that_decide_who_is_new() {
+	plant $claims 's/^\t\tset(key);/if (test(key)) return true;\n&/'
+	natively_caught interleaving never_new -v one_claim
+}
+
+test_the_exhaustive_check_catches_a_claimant_that_misses_growth_and_rotation() {
+	plant $claims 's/return !claimant->state || /return true || /'
+	natively_caught interleaving new_twice -v two_copies
+	natively_caught levels_interleaving new_twice -v a_batch
+}
+
+test_the_exhaustive_check_catches_an_old_generation_that_is_trusted_too_soon() {
+	plant kmod/core/window/generations.c 's/== BLOOM_SETTLING ? -1 : state/== BLOOM_SETTLING ? state : state/'
+	natively_caught interleaving new_twice -v two_copies
+}
+
+test_the_exhaustive_check_catches_racing_adds_that_both_count() {
+	plant kmod/core/bits/array.h 's/return !held.mask || .*/if (held.mask) atomic64_or(held.mask, \&words[held.word]);\nreturn !held.mask;/'
+	natively_caught interleaving new_twice -t racing_adds_count_a_key_once
 }
 
 test_the_slots_test_catches_empty_slots_that_are_live_at_the_wrap() {
@@ -157,8 +186,8 @@ test_the_sizing_test_catches_slots_of_another_size() {
 	natively_caught sizing digest -t released_levels_and_slots_keep_their_geometry
 }
 
-test_the_exhaustive_check_catches_a_batch_that_misses_growth() {
-	plant kmod/core/growing/levels_batch.c 's/> last + 1))/> last + 9))/'
+test_the_exhaustive_check_catches_levels_that_are_sealed_with_claims_pending() {
+	plant kmod/core/growing/levels.c '/bloom_finish_claims(/d'
 	natively_caught levels_interleaving new_twice -v a_batch
 }
 

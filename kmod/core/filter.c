@@ -84,6 +84,12 @@ int bloom_filter_clear(struct bloom_filter *filter)
 	if (mutex_lock_killable(&filter->lock))
 		return -EINTR;
 	storage = bloom_locked_storage(filter);
+	/*
+	 * A caller may still be finishing the claim of an add that has returned. Wait for it, or
+	 * it could put that key back after the clear.
+	 */
+	if (storage->claims)
+		bloom_env_wait_for_readers(true);
 	err = storage->kind->clear(storage);
 	if (!err && storage->short_prefixes)
 		err = bloom_words_clear(storage->short_prefixes, BLOOM_SHORT_PREFIX_WORDS);

@@ -22,6 +22,7 @@ static void free_common_parts(struct bloom_storage *storage)
 		bloom_env_free_words(storage->env, storage->words, storage->plan.words);
 	if (!IS_ERR_OR_NULL(storage->env))
 		bloom_env_free(storage->env);
+	kfree(storage->claims);
 	kfree_sensitive(storage);
 }
 
@@ -37,6 +38,12 @@ static int start(struct bloom_storage *storage)
 	spec->flags |= BLOOM_SPEC_F_SEED;
 	bloom_hasher_init(&storage->hasher, spec->hash, spec->seed);
 	storage->kind = bloom_kind_of(spec);
+
+	if (storage->kind->has_claims && !storage->one_thread) {
+		storage->claims = kzalloc(sizeof(atomic64_t[BLOOM_CLAIMS]), GFP_KERNEL_ACCOUNT);
+		if (!storage->claims)
+			return -ENOMEM;
+	}
 
 	storage->env = storage->env ?: bloom_env_create(storage);
 	if (IS_ERR(storage->env))

@@ -3,7 +3,7 @@
 #ifndef BLOOM_STORAGE_H
 #define BLOOM_STORAGE_H
 
-#include "core/bits/array.h"
+#include "core/bits/bits.h"
 #include "definition.h"
 #include "prefixes.h"
 
@@ -35,7 +35,7 @@ static __always_inline int bloom_storage_apply(const struct bloom_storage *stora
 	if (!bloom_storage_supports(storage, op))
 		return -EOPNOTSUPP;
 	if (likely(storage->kind == &bloom_bits_ops))
-		return bloom_array_apply(&storage->plan.geometry, storage->words, op, hash);
+		return bloom_bits_apply_hash(storage, op, hash);
 	return INDIRECT_CALL_2(storage->kind->apply, bloom_slots_apply_hash,
 			       bloom_growing_apply_hash, storage, op, hash);
 }

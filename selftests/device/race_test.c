@@ -86,8 +86,8 @@ static void expect_new_once(struct __test_metadata *_metadata, struct bloom_spec
 	TH_LOG("new twice %d, never %d; CPU 0 won %d and CPU 1 %d; %llu rotations", news[2], news[0],
 	       wins[0], wins[1], info_of(filter).rotations);
 	EXPECT_EQ(0, news[2]);
-	/* Another key's write may complete a key in bits, about once in the capacity. */
-	EXPECT_LE(news[0], spec.kind == BLOOM_KIND_SLOTS ? 0 : 5);
+	/* Only a false positive is new to nobody, and two hashes leave room for a few. */
+	EXPECT_LE(news[0], spec.hashes == 2 ? 5 : 0);
 	EXPECT_TRUE(wins[0] && wins[1]);
 	EXPECT_EQ(0, info_of(filter).early_rotations);
 }
@@ -130,7 +130,7 @@ static int count_overtakes(void)
 #define OVERTAKES	200
 
 /* On a busy host, emulated CPUs mostly take turns, so that one race may have few overtakes. */
-TEST_F(copies, are_new_at_most_once)
+TEST_F(copies, are_new_exactly_once)
 {
 	__u64 deadline = now() + 10000 * MS;
 	int overtakes = 0;
@@ -143,7 +143,7 @@ TEST_F(copies, are_new_at_most_once)
 	TH_LOG("%d overtakes", overtakes);
 }
 
-TEST(new_at_most_once_across_rotations)
+TEST(new_exactly_once_across_rotations)
 {
 	struct bloom_spec spec = EXACT(COPIES, .window_ns = BLOOM_MAX_WINDOW_NS);
 	__u64 began = now();
@@ -201,7 +201,7 @@ static void add_and_remove(int cpu)
 	}
 }
 
-TEST(a_key_is_new_at_most_once_between_removals)
+TEST(a_key_is_new_exactly_once_between_removals)
 {
 	filter = create(SLOTS(2 * RUN));
 	race(add_and_remove, add_and_remove);

@@ -319,7 +319,7 @@ static void *add_raced_keys(void *context)
 	return NULL;
 }
 
-/* Race on the keys from @first on. Each is new at most once, and present afterwards. */
+/* Race on the keys from @first on. Each is new exactly once, and present afterwards. */
 static void expect_clean_race(struct __test_metadata *_metadata, struct kbloom *filter, uint64_t first)
 {
 	struct race *race = calloc(1, sizeof(*race));
@@ -339,8 +339,7 @@ static void expect_clean_race(struct __test_metadata *_metadata, struct kbloom *
 	}
 	EXPECT_EQ(0, race->errors);
 	EXPECT_EQ(0, twice);
-	/* The promise is at most once. This only shows that the answers are not all "seen". */
-	EXPECT_GT(once, RACED_KEYS * 0.99);
+	EXPECT_EQ(RACED_KEYS, once);
 	EXPECT_EQ(RACED_KEYS, apply(filter, BLOOM_OP_TEST, first, first + RACED_KEYS));
 	free(race);
 }

@@ -56,7 +56,7 @@ static void grow_through(struct bloom_storage *filter, struct bloom_chunk chunk)
 {
 	struct bloom_chunk rest = chunk;
 
-	while (bloom_levels_batch(levels_of(filter), &rest)) {
+	while (bloom_levels_batch(levels_of(filter), filter->claims, &rest)) {
 		u32 done = rest.results - chunk.results;
 
 		if (filter->kind->make_room(filter))
@@ -76,7 +76,7 @@ u32 native_chunk(struct bloom_storage *filter, struct bloom_chunk chunk, bool ve
 	chunk.hasher = &filter->hasher;
 	chunk.vector = vector ? bloom_env_vector_begin() : NULL;
 	if (filter->spec.kind == BLOOM_KIND_BITS)
-		bloom_array_batch(&filter->plan.geometry, filter->words, &chunk);
+		bloom_bits_batch(filter, &chunk);
 	else
 		grow_through(filter, chunk);
 	return bloom_count_present(results, count);

@@ -4,6 +4,7 @@
 #define BLOOM_NATIVE_FILTER_H
 
 #include "kmod/core/bits/batch.h"
+#include "kmod/core/bits/bits.h"
 #include "kmod/core/growing/levels.h"
 #include "kmod/core/slots/table.h"
 #include "kmod/core/window/generations.h"

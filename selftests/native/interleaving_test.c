@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every interleaving of the module's own test-and-add on bits: with itself, with rotation,
- * and with a generation filling up.
+ * Every interleaving of the module's own test-and-add on bits: with itself, with other keys,
+ * with rotation, with a generation filling up, with a clear, and with a caller that is killed.
  */
 #include <kselftest_harness.h>
 
@@ -9,13 +9,15 @@
 
 #define BLOCKED(hashes)	bloom_make_geometry(BLOOM_LAYOUT_BLOCKED, BLOOM_LINE_BITS, hashes)
 #define CLASSIC(bits)	bloom_make_geometry(BLOOM_LAYOUT_CLASSIC, bits, 4)
+#define ONE_BIT		bloom_make_geometry(BLOOM_LAYOUT_CLASSIC, BLOOM_LINE_BITS, 1)
 
 #define MAX_CALLERS	3
 
 struct caller {
 	struct call call;
 	u8 rotations_at_start, rotations_at_end;
-	bool started, ended, present, overloaded;
+	bool started, ended, present, overloaded, killed;
+	bool before_clear;	/* it ended before a clear began */
 	bool delays_grace;	/* it started before the last rotation */
 	bool must_find;		/* the key was added before it started */
 	bool began_unsettled;	/* during a rotation, so before the next window started */
@@ -23,13 +25,16 @@ struct caller {
 };
 
 #include "kmod/core/bits/array.c"
+#include "kmod/core/bits/claims.c"
 #include "kmod/core/window/generations.c"
 
 struct world {
 	struct bloom_generations set;
 	atomic64_t words[BLOOM_GENERATIONS][BLOOM_LINE_WORDS];
+	atomic64_t claims[2];	/* the keys here pick no others */
 	struct caller callers[MAX_CALLERS];
-	u8 rotations, fills;
+	u8 rotations, fills, kills;
+	enum { NOT_CLEARED, CLEARING, CLEARED } clear;
 };
 
 struct scene {
@@ -41,15 +46,18 @@ struct scene {
 	int rotations;
 	bool refresh;
 	struct bloom_geometry geometry;
-	u32 (*apply)(struct bloom_generations *set, enum bloom_op op, u64 hash);
+	u32 (*apply)(struct bloom_generations *set, atomic64_t *claims, enum bloom_op op, u64 hash);
 	int fills;	/* how often other keys fill the current generation */
+	int kills;
+	enum { NO_CLEAR, CLEAR, HASTY_CLEAR } clear;
+	u64 first_claim;	/* what the key's claim holds at the start */
 };
 
 static struct world world;
 static const struct scene *scene;
 
 static struct outcome {
-	u64 states, new_twice, never_new, false_negatives, overloads, early_rotations;
+	u64 states, new_twice, never_new, false_negatives, overloads, early_rotations, survivors;
 } outcome;
 
 static void note_rotation(void)
@@ -75,7 +83,7 @@ static void start_caller(int i)
 		const struct caller *other = &world.callers[j];
 
 		if (other->ended && same_key(i, j) && scene->calls[j].op != BLOOM_OP_TEST &&
-		    !other->overloaded &&
+		    !other->overloaded && !other->killed &&
 		    (!other->present || scene->calls[j].op == BLOOM_OP_ADD)) {
 			caller->must_find = true;
 			caller->rotations_at_add = other->rotations_at_start -
@@ -86,7 +94,7 @@ static void start_caller(int i)
 
 static u32 run_caller(int i)
 {
-	return scene->apply(&world.set, scene->calls[i].op, scene->calls[i].hash);
+	return scene->apply(&world.set, world.claims, scene->calls[i].op, scene->calls[i].hash);
 }
 
 static bool step_caller(int i)
@@ -124,7 +132,46 @@ static bool step_fill(void)
 	return true;
 }
 
-/* The timer, and then settle() in filter/window.c. */
+static bool step_kill(int i)
+{
+	struct caller *caller = &world.callers[i];
+
+	if (world.kills == scene->kills || !caller->started || caller->ended)
+		return false;
+	world.kills++;
+	caller->call = (struct call){};
+	caller->killed = caller->ended = caller->present = true;
+	return true;
+}
+
+static bool grace_has_passed(void)
+{
+	for (int i = 0; i < scene->callers; i++)
+		if (world.callers[i].delays_grace && !world.callers[i].ended)
+			return false;
+	return true;
+}
+
+/* As bloom_filter_clear(). A hasty clear does not wait for earlier callers. */
+static bool step_clear(void)
+{
+	if (!scene->clear || world.clear == CLEARED)
+		return false;
+	if (world.clear == NOT_CLEARED) {
+		for (int i = 0; i < scene->callers; i++) {
+			world.callers[i].before_clear = world.callers[i].ended;
+			world.callers[i].delays_grace = world.callers[i].started;
+		}
+	} else if (scene->clear == HASTY_CLEAR || grace_has_passed()) {
+		memset(world.words, 0, sizeof(world.words));
+	} else {
+		return false;
+	}
+	world.clear++;
+	return true;
+}
+
+/* The timer, and then settle() in window.c. */
 static bool step_rotation(void)
 {
 	int state = atomic_read(&world.set.state), generation = BLOOM_GENERATION(state);
@@ -135,9 +182,8 @@ static bool step_rotation(void)
 		if (bloom_generations_rotate(&world.set, state))
 			note_rotation();
 	} else if (BLOOM_PHASE(state) == BLOOM_SETTLING) {
-		for (int i = 0; i < scene->callers; i++)
-			if (world.callers[i].delays_grace && !world.callers[i].ended)
-				return false;
+		if (!grace_has_passed())
+			return false;
 		bloom_generations_next_phase(&world.set);
 	} else {
 		memset(world.words[bloom_generation_after(generation)], 0, sizeof(*world.words));
@@ -147,6 +193,33 @@ static bool step_rotation(void)
 	return true;
 }
 
+static bool is_present(int i)
+{
+	return bloom_generations_apply(&world.set, NULL, BLOOM_OP_TEST, scene->calls[i].hash);
+}
+
+/* A key that was added only before the clear is gone. The words are all wiped at one instant. */
+static void judge_clear(void)
+{
+	for (int i = 0; i < scene->callers; i++) {
+		bool only_before = true;
+
+		for (int j = 0; j < scene->callers; j++)
+			only_before &= !same_key(i, j) || world.callers[j].before_clear;
+		outcome.survivors += only_before && is_present(i);
+	}
+}
+
+/* A caller that was killed may be the one to which the key was new. */
+static bool was_new_to_someone(int i)
+{
+	for (int j = 0; j < scene->callers; j++)
+		if (same_key(i, j) && scene->calls[j].op != BLOOM_OP_TEST &&
+		    (!world.callers[j].present || world.callers[j].killed))
+			return true;
+	return false;
+}
+
 /*
  * A key may be forgotten once two rotations have followed the start of its add. For a key that
  * was there already, one that is still settling counts: a whole window follows it. Copies
@@ -154,16 +227,17 @@ static bool step_rotation(void)
  */
 static void judge(void)
 {
-	bool one_key = true, some_new = false;
-
+	if (scene->clear)
+		return judge_clear();
 	for (int i = 0; i < scene->callers; i++) {
 		const struct caller *a = &world.callers[i];
 
-		one_key &= same_key(0, i);
+		outcome.never_new += !was_new_to_someone(i);
 		if (a->present)
 			continue;
 		outcome.false_negatives += a->must_find && a->rotations_at_end - a->rotations_at_add < 2;
-		some_new |= scene->calls[i].op != BLOOM_OP_TEST;
+		outcome.false_negatives += scene->calls[i].op != BLOOM_OP_TEST && !a->overloaded &&
+					   world.rotations - a->rotations_at_start < 2 && !is_present(i);
 		if (scene->calls[i].op != BLOOM_OP_TEST_AND_ADD)
 			continue;
 		for (int j = 0; j < i; j++) {
@@ -175,14 +249,17 @@ static void judge(void)
 					     abs(a->rotations_at_start - b->rotations_at_start) < 2;
 		}
 	}
-	outcome.never_new += one_key && !some_new;
 }
 
 static bool move(int which)
 {
 	if (which < scene->callers)
 		return step_caller(which);
-	return which == scene->callers ? step_rotation() : step_fill();
+	which -= scene->callers;
+	if (which < scene->callers)
+		return step_kill(which);
+	which -= scene->callers;
+	return !which ? step_rotation() : which == 1 ? step_fill() : step_clear();
 }
 
 static struct outcome check(struct scene wanted)
@@ -190,23 +267,28 @@ static struct outcome check(struct scene wanted)
 	struct bloom_spec spec = { 1000, .flags = wanted.refresh ? BLOOM_SPEC_F_REFRESH : 0 };
 
 	wanted.apply = wanted.apply ?: bloom_generations_apply;
+	/* The longer scenes have too many states, unless a key is a single bit. */
 	if (!wanted.geometry.bits)
-		wanted.geometry = BLOCKED(8);
+		wanted.geometry = wanted.fills || wanted.rotations > (wanted.callers == 3 ? 0 : 2) ?
+				  ONE_BIT : BLOCKED(8);
 	scene = &wanted;
 	memset(&world, 0, sizeof(world));
 	memset(&outcome, 0, sizeof(outcome));
 	bloom_generations_init(&world.set, &spec, &wanted.geometry, world.words[0]);
-	outcome.states = explore((struct model){ &world, sizeof(world), wanted.callers + 2, move, judge });
+	world.claims[0].counter = wanted.first_claim;
+	outcome.states = explore((struct model){ &world, sizeof(world), 2 * wanted.callers + 3, move, judge });
 	scene = NULL;
 	return outcome;
 }
 
-/* Two keys in the same two words, in opposite order, that share all but one bit of each. */
+/* These keys have the same bits in their last word. The neighbour has the key's claim too. */
 #define KEY		0x0000000812345600ULL
-#define NEIGHBOUR	0x0000003c56011235ULL
+#define NEIGHBOUR	0x8000000812347700ULL
+#define STRANGER	0x0000000912348801ULL
 
 #define COPY	{ BLOOM_OP_TEST_AND_ADD, KEY }
 #define OTHER	{ BLOOM_OP_TEST_AND_ADD, NEIGHBOUR }
+#define APART	{ BLOOM_OP_TEST_AND_ADD, STRANGER }
 #define ADDER	{ BLOOM_OP_ADD, KEY }
 #define TESTER	{ BLOOM_OP_TEST, KEY }
 
@@ -218,39 +300,84 @@ static void expect_sound(struct __test_metadata *_metadata, struct scene wanted)
 	EXPECT_EQ(0, got.new_twice);
 	EXPECT_EQ(0, got.never_new);
 	EXPECT_EQ(0, got.false_negatives);
+	EXPECT_EQ(0, got.survivors);
 	EXPECT_EQ(!!wanted.fills, !!got.early_rotations);
 	EXPECT_EQ(!!wanted.fills, !!got.overloads);
 }
 
-static u32 array_only(struct bloom_generations *set, enum bloom_op op, u64 hash)
+/* As bloom_bits_test_and_add(). */
+static u32 array_only(struct bloom_generations *set, atomic64_t *claims, enum bloom_op op, u64 hash)
+{
+	struct bloom_claimant claimant = {
+		claims, &set->geometry, set->words[0], .add = bloom_add_to_only_array
+	};
+
+	return holds(set, 0, hash) || bloom_claim(&claimant, hash);
+}
+
+TEST(the_other_keys_can_complete_the_key)
+{
+	const u64 others[] = { NEIGHBOUR, STRANGER };
+	struct bloom_geometry line = BLOCKED(8);
+	struct bloom_probe key[2], other[2];
+
+	bloom_locate_blocked(&line, KEY, key);
+	for (u32 i = 0; i < ARRAY_SIZE(others); i++) {
+		bloom_locate_blocked(&line, others[i], other);
+		ASSERT_EQ(0, memcmp(&key[1], &other[1], sizeof(*key)));
+		ASSERT_NE(key[0].mask, other[0].mask);
+		ASSERT_EQ(i, others[i] % BLOOM_CLAIMS);
+	}
+}
+
+FIXTURE(one_array) {
+};
+
+FIXTURE_VARIANT(one_array) {
+	struct scene scene;
+};
+
+FIXTURE_VARIANT_ADD(one_array, three_copies) { { { COPY, COPY, COPY }, 3 } };
+FIXTURE_VARIANT_ADD(one_array, one_claim) { { { COPY, COPY, OTHER }, 3 } };
+FIXTURE_VARIANT_ADD(one_array, two_claims) { { { COPY, COPY, APART }, 3 } };
+FIXTURE_VARIANT_ADD(one_array, a_kill) { { { COPY, COPY, OTHER }, 3, .kills = 1 } };
+FIXTURE_VARIANT_ADD(one_array, a_clear) { { { COPY, OTHER }, 2, .clear = CLEAR } };
+FIXTURE_VARIANT_ADD(one_array, a_forgotten_key_returns) { { { COPY, COPY, OTHER }, 3, .first_claim = NEIGHBOUR } };
+FIXTURE_VARIANT_ADD(one_array, a_damaged_claim) { { { COPY, COPY }, 2, .first_claim = U64_MAX } };
+
+FIXTURE_SETUP(one_array) {}
+FIXTURE_TEARDOWN(one_array) {}
+
+TEST_F_TIMEOUT(one_array, is_sound, 300)
+{
+	struct scene wanted = variant->scene;
+
+	wanted.apply = array_only;
+	expect_sound(_metadata, wanted);
+}
+
+TEST(other_shapes)
+{
+	const struct bloom_geometry shapes[] = { BLOCKED(16), CLASSIC(128), CLASSIC(512) };
+
+	for (u32 i = 0; i < ARRAY_SIZE(shapes); i++) {
+		expect_sound(_metadata, (struct scene){ { COPY, COPY }, 2, 0, false, shapes[i], array_only });
+		expect_sound(_metadata, (struct scene){ { COPY, OTHER }, 2, 0, false, shapes[i], array_only });
+	}
+}
+
+static u32 unclaimed(struct bloom_generations *set, atomic64_t *claims, enum bloom_op op, u64 hash)
 {
 	return bloom_array_add(&set->geometry, set->words[0], hash);
 }
 
-TEST(the_neighbour_overlaps)
-{
-	struct bloom_geometry line = BLOCKED(8);
-	struct bloom_probe key[2], neighbour[2];
-
-	bloom_locate_blocked(&line, KEY, key);
-	bloom_locate_blocked(&line, NEIGHBOUR, neighbour);
-	for (int i = 0; i < 2; i++) {
-		ASSERT_EQ(key[i].word, neighbour[!i].word);
-		ASSERT_EQ(3, __builtin_popcountll(key[i].mask & neighbour[!i].mask));
-	}
-}
-
-TEST(one_array)
+/* Levels and generations count a key when a plain add says that it was absent. */
+TEST(racing_adds_count_a_key_once)
 {
 	const struct bloom_geometry shapes[] = { BLOCKED(8), BLOCKED(16), CLASSIC(128), CLASSIC(512) };
 
-	for (u32 i = 0; i < ARRAY_SIZE(shapes); i++) {
-		struct scene copies = { { COPY, COPY, COPY }, 3, 0, false, shapes[i], array_only };
-		struct scene mixed = { { COPY, COPY, OTHER }, 3, 0, false, shapes[i], array_only };
-
-		expect_sound(_metadata, copies);
-		expect_sound(_metadata, mixed);
-	}
+	for (u32 i = 0; i < ARRAY_SIZE(shapes); i++)
+		expect_sound(_metadata, (struct scene){ { COPY, COPY, COPY }, 3, 0, false, shapes[i], unclaimed });
 }
 
 FIXTURE(rotating) {
@@ -260,9 +387,9 @@ FIXTURE_VARIANT(rotating) {
 	struct scene scene;
 };
 
-FIXTURE_VARIANT_ADD(rotating, three_copies) { { { COPY, COPY, COPY }, 3, 1 } };
-FIXTURE_VARIANT_ADD(rotating, three_copies_refresh) { { { COPY, COPY, COPY }, 3, 1, true } };
-FIXTURE_VARIANT_ADD(rotating, a_neighbour) { { { COPY, COPY, OTHER }, 3, 1, true } };
+FIXTURE_VARIANT_ADD(rotating, a_stranger) { { { COPY, APART }, 2, 2 } };
+FIXTURE_VARIANT_ADD(rotating, expiry) { { { COPY, OTHER }, 2, 3, true } };
+FIXTURE_VARIANT_ADD(rotating, two_copies) { { { COPY, COPY }, 2, 1 } };
 FIXTURE_VARIANT_ADD(rotating, an_add_races_a_copy) { { { COPY, ADDER }, 2, 1 } };
 FIXTURE_VARIANT_ADD(rotating, an_adder) { { { COPY, COPY, ADDER }, 3, 1 } };
 FIXTURE_VARIANT_ADD(rotating, a_tester) { { { COPY, ADDER, TESTER }, 3, 2 } };
@@ -271,6 +398,11 @@ FIXTURE_VARIANT_ADD(rotating, full_circle_refresh) { { { COPY, COPY }, 2, 4, tru
 FIXTURE_VARIANT_ADD(rotating, overload) { { { COPY, COPY }, 2, 2, .fills = 3 } };
 FIXTURE_VARIANT_ADD(rotating, overload_refresh) { { { COPY, COPY }, 2, 2, true, .fills = 3 } };
 FIXTURE_VARIANT_ADD(rotating, overload_a_tester) { { { COPY, ADDER, TESTER }, 3, 0, .fills = 2 } };
+#ifdef DEEP
+FIXTURE_VARIANT_ADD(rotating, three_copies) { { { COPY, COPY, COPY }, 3, 1 } };
+FIXTURE_VARIANT_ADD(rotating, three_copies_refresh) { { { COPY, COPY, COPY }, 3, 1, true } };
+FIXTURE_VARIANT_ADD(rotating, a_neighbour) { { { COPY, COPY, OTHER }, 3, 1, true } };
+#endif
 
 FIXTURE_SETUP(rotating) {}
 FIXTURE_TEARDOWN(rotating) {}
@@ -280,34 +412,11 @@ TEST_F_TIMEOUT(rotating, is_sound, 300)
 	expect_sound(_metadata, variant->scene);
 }
 
-static u32 new_if_any_bit_flipped(struct bloom_generations *set, enum bloom_op op, u64 hash)
-{
-	struct bloom_probe probe[2];
-	u64 flipped = 0;
-
-	bloom_locate_blocked(&set->geometry, hash, probe);
-	for (int i = 0; i < 2; i++)
-		flipped |= probe[i].mask &
-			   ~atomic64_fetch_or(probe[i].mask, &set->words[0][probe[i].word]);
-	return !flipped;
-}
-
-static u32 old_then_current(struct bloom_generations *set, enum bloom_op op, u64 hash)
-{
-	u32 generation = BLOOM_GENERATION(read_state(set));
-
-	return holds(set, bloom_generation_before(generation), hash) ||
-	       insert(set, generation, hash) & BLOOM_GEN_PRESENT;
-}
-
 /* The check must be able to fail. */
 TEST(the_naive_ways_are_caught)
 {
-	struct scene flips = { { COPY, COPY }, 2, 0, .apply = new_if_any_bit_flipped };
-	struct scene rotates = { { COPY, COPY }, 2, 1, .apply = old_then_current };
-
-	ASSERT_GT(check(flips).new_twice, 0);
-	ASSERT_GT(check(rotates).new_twice, 0);
+	ASSERT_GT(check((struct scene){ { COPY, APART }, 2, .apply = unclaimed }).never_new, 0);
+	ASSERT_GT(check((struct scene){ { COPY, OTHER }, 2, .apply = array_only, .clear = HASTY_CLEAR }).survivors, 0);
 }
 
 TEST_HARNESS_MAIN

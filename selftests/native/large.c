@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Error rates that take minutes and gigabytes to measure: "make test-large". */
 #include <kselftest_harness.h>
-#include <pthread.h>
 
-#include "selftests/cpus.h"
 #include "churn.h"
 #include "race.h"
+#include "writers.h"
 
 #define BATCH 250
 
@@ -134,43 +133,33 @@ TEST_F_TIMEOUT(slots, exactly_one_copy_is_new_in_a_window, 1800)
 	expect_exactly_one_new(_metadata, WINDOW_NS, 100000000, 3600);
 }
 
-#define RACE_KEYS	1000
-#define RACE_ROUNDS	50000
+FIXTURE(writers) {
+};
 
-static struct bloom_storage *raced;
-static u32 arrivals;
+FIXTURE_SETUP(writers) {}
+FIXTURE_TEARDOWN(writers) {}
 
-/* Each writer offers its own half of the keys, all distinct. */
-static void *write_half(void *lost)
+/*
+ * The smaller the filter, the more often two keys share a word. Each round fills a new default
+ * filter through four levels. No key meets a higher error rate than was asked for.
+ */
+TEST_F_TIMEOUT(writers, lose_no_more_keys_than_the_rate_allows, 3600)
 {
-	static u32 writers;
-	u32 me = __atomic_fetch_add(&writers, 1, __ATOMIC_SEQ_CST);
+	struct writers writers = {
+		.spec = { 1000, .kind = BLOOM_KIND_GROWING, .hash = BLOOM_HASH_NH },
+		.keys_per_round = 80 * KEYS_PER_MEETING, .rounds = 1000000000 / (80 * KEYS_PER_MEETING),
+		.seconds = 3000,
+	};
+	double expected;
 
-	for (u64 first = 0; first < (u64)RACE_ROUNDS * RACE_KEYS; first += RACE_KEYS) {
-		meet(&arrivals, 2);
-		for (u64 key = first + me; key < first + RACE_KEYS; key += 2)
-			*(u64 *)lost += native_apply(raced, BLOOM_OP_TEST_AND_ADD, &key, sizeof(key));
-		meet(&arrivals, 2);
-		if (!me)
-			memset(raced->words, 0, raced->spec.bits / 8);
-	}
-	return NULL;
-}
-
-/* Another key's write can complete ours, which adds to the error rate. */
-TEST_F_TIMEOUT(large, a_second_writer_costs_under_one_key_in_the_capacity, 1800)
-{
-	u64 lost[2][8] = {};
-	pthread_t other;
-	double rate;
-
-	raced = native_create((struct bloom_spec){ RACE_KEYS, BLOOM_MIN_RATE, .hash = variant->hash }, 1);
-	ASSERT_EQ(0, pthread_create(&other, NULL, write_half, lost[0]));
-	write_half(lost[1]);
-	pthread_join(other, NULL);
-	rate = (double)(lost[0][0] + lost[1][0]) / RACE_ROUNDS / RACE_KEYS;
-	TH_LOG("%d keys sized for 1e-9, two writers: %.3g taken for seen", RACE_KEYS, rate);
-	ASSERT_TRUE(rate < 1.0 / RACE_KEYS);
+	run_writers(&writers);
+	expected = writers.keys * 1e-9;
+	TH_LOG("%llu distinct keys from two threads: %llu were new to nobody; a rate of 1e-9 allows %.2f",
+	       writers.keys, writers.never_new, expected);
+	TH_LOG("the threads overlapped in %.1f%% of their runs", 100.0 * writers.overlaps / writers.runs);
+	EXPECT_EQ(1000000000, writers.keys);
+	EXPECT_GT(writers.overlaps, writers.runs / 2);
+	EXPECT_LE(writers.never_new, (u64)expected + chance_allows(expected));
 }
 
 TEST_HARNESS_MAIN

@@ -4,7 +4,13 @@
 
 #include "explorer.h"
 
+/* The keys here all pick the first claim. The others stay zero, so to read one is not a step. */
+static bool is_idle_claim(const void *word);
+#undef atomic64_read_acquire
+#define atomic64_read_acquire(word) (is_idle_claim(word) ? 0 : atomic64_read(word))
+
 #include "kmod/core/bits/array.c"
+#include "kmod/core/bits/claims.c"
 #include "kmod/core/growing/levels.c"
 #define prefetch_one prefetch_in_array
 #define apply_one apply_in_array
@@ -27,7 +33,8 @@ void bloom_env_vector_end(void)
 }
 
 /* A chunk here is one hash, which is less than the vector code takes. */
-void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words, struct bloom_chunk *chunk)
+void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words,
+		      struct bloom_claimant *claimant, struct bloom_chunk *chunk)
 {
 }
 
@@ -51,22 +58,35 @@ struct caller {
 	bool must_find;		/* the key was added before it started */
 };
 
-static struct world {
-	struct bloom_levels levels;
-	atomic64_t words[LEVELS][BLOOM_LINE_WORDS];
-	struct caller callers[MAX_CALLERS];
-	u8 fills;
-} world;
+static struct {
+	struct world {
+		struct bloom_levels levels;
+		atomic64_t words[LEVELS][BLOOM_LINE_WORDS];
+		struct caller callers[MAX_CALLERS];
+		u8 fills;
+		atomic64_t claims[1];
+	} explored;
+	atomic64_t idle_claims[BLOOM_CLAIMS];
+} memory;
+
+#define world memory.explored
+
+static bool is_idle_claim(const void *word)
+{
+	return word > (void *)world.claims && word < (void *)(&memory + 1);
+}
 
 struct request {
 	enum bloom_op op;
 	bool batch;
+	bool other;	/* it has another key, with the same claim and the same last word */
 };
 
 static struct scene {
 	struct request calls[MAX_CALLERS];
 	int callers;
 	int fills;	/* how often other keys fill the last level in use */
+	bool one_bit;	/* a key is a single bit, for fewer states; not with batches */
 	bool naive;
 } scene;
 
@@ -74,12 +94,12 @@ static struct outcome {
 	u64 new_twice, never_new, false_negatives, left_out, most_levels;
 } outcome;
 
-static const u64 key = 0x0000000812345600ULL;
+static const u64 keys[] = { 0x0000000812345600ULL, 0x0000000812347700ULL };
 
-static u32 older_then_last(void)
+static u32 older_then_last(u64 key)
 {
 	bool full;
-	u32 older = levels_to_use(&world.levels, &full) - 1;
+	u32 older = BLOOM_LEVELS_USED(state_to_use(&world.levels, &full)) - 1;
 
 	return any_holds(&world.levels, older, key) ||
 	       bloom_array_add(&world.levels.level[older].geometry, world.words[older], key);
@@ -88,7 +108,8 @@ static u32 older_then_last(void)
 static u32 run_caller(int i)
 {
 	static struct bloom_vector_space space;
-	struct bloom_levels_caller caller = {};
+	struct bloom_levels_caller caller = { world.claims };
+	u64 key = keys[scene.calls[i].other];
 	u8 present;
 	struct bloom_chunk chunk = {
 		.data = (const u8 *)&key, .count = 1, .op = scene.calls[i].op, .results = &present,
@@ -96,10 +117,10 @@ static u32 run_caller(int i)
 	};
 
 	if (scene.naive)
-		return older_then_last();
+		return older_then_last(key);
 	if (!scene.calls[i].batch)
 		return bloom_levels_apply(&world.levels, &caller, chunk.op, key);
-	return bloom_levels_batch(&world.levels, &chunk) ? BLOOM_LEVEL_NO_ROOM : present;
+	return bloom_levels_batch(&world.levels, world.claims, &chunk) ? BLOOM_LEVEL_NO_ROOM : present;
 }
 
 static bool step_caller(int i)
@@ -111,7 +132,8 @@ static bool step_caller(int i)
 		return false;
 	for (int j = 0; j < scene.callers && !caller->started; j++)
 		caller->must_find |= world.callers[j].ended && !world.callers[j].left_out &&
-				     scene.calls[j].op != BLOOM_OP_TEST;
+				     scene.calls[j].op != BLOOM_OP_TEST &&
+				     scene.calls[j].other == scene.calls[i].other;
 	caller->started = true;
 	caller->ended = step_call(&caller->call, i, run_caller, &did);
 	caller->present = caller->ended && did & BLOOM_LEVEL_PRESENT;
@@ -139,6 +161,8 @@ static bool step_append(void)
 
 	if (ready > scene.fills)
 		return false;
+	if (scene.one_bit)
+		level.geometry = bloom_make_geometry(BLOOM_LAYOUT_CLASSIC, BLOOM_LINE_BITS, 1);
 	bloom_levels_append(&world.levels, &level, !ready);
 	return true;
 }
@@ -151,21 +175,32 @@ static bool move(int which)
 }
 
 /* Copies that found no room are all taken for new. */
-static void judge(void)
+static void judge_key(bool other)
 {
-	u64 levels = BLOOM_LEVELS_USED(world.levels.state.counter);
-	int news = 0, left_out = 0;
+	int copies = 0, news = 0, left_out = 0;
 
 	for (int i = 0; i < scene.callers; i++) {
 		const struct caller *caller = &world.callers[i];
 
+		if (scene.calls[i].other != other)
+			continue;
+		copies++;
 		outcome.false_negatives += caller->must_find && !caller->present;
 		news += scene.calls[i].op != BLOOM_OP_TEST && !caller->present && !caller->left_out;
 		left_out += caller->left_out;
 	}
 	outcome.new_twice += news > 1;
-	outcome.never_new += !news && !left_out;
+	outcome.never_new += copies && !news && !left_out;
+	outcome.false_negatives += news && !bloom_levels_test(&world.levels, keys[other]);
 	outcome.left_out += left_out;
+}
+
+static void judge(void)
+{
+	u64 levels = BLOOM_LEVELS_USED(world.levels.state.counter);
+
+	judge_key(false);
+	judge_key(true);
 	outcome.most_levels = levels > outcome.most_levels ? levels : outcome.most_levels;
 }
 
@@ -179,6 +214,7 @@ static u64 check(struct scene wanted)
 
 #define COPY		{ BLOOM_OP_TEST_AND_ADD }
 #define BATCH		{ BLOOM_OP_TEST_AND_ADD, true }
+#define OTHER		{ BLOOM_OP_TEST_AND_ADD, false, true }
 #define TESTER		{ BLOOM_OP_TEST }
 #define BATCH_TESTER	{ BLOOM_OP_TEST, true }
 
@@ -189,13 +225,15 @@ FIXTURE_VARIANT(growing) {
 	struct scene scene;
 };
 
-FIXTURE_VARIANT_ADD(growing, three_copies) { { { COPY, COPY, COPY }, 3, 1 } };
 FIXTURE_VARIANT_ADD(growing, two_levels_on) { { { COPY, COPY }, 2, 2 } };
-FIXTURE_VARIANT_ADD(growing, a_tester) { { { COPY, COPY, TESTER }, 3, 1 } };
-FIXTURE_VARIANT_ADD(growing, a_batch) { { { COPY, BATCH }, 2, 2 } };
+FIXTURE_VARIANT_ADD(growing, another_key) { { { BATCH, OTHER }, 2, 1 } };
+FIXTURE_VARIANT_ADD(growing, a_tester) { { { COPY, COPY, TESTER }, 3, 1, true } };
+FIXTURE_VARIANT_ADD(growing, a_batch) { { { COPY, BATCH }, 2, 1 } };
 FIXTURE_VARIANT_ADD(growing, two_batches) { { { BATCH, BATCH }, 2, 1 } };
-FIXTURE_VARIANT_ADD(growing, a_batch_tester) { { { COPY, BATCH, BATCH_TESTER }, 3, 1 } };
+FIXTURE_VARIANT_ADD(growing, a_batch_tester) { { { BATCH, BATCH_TESTER }, 2, 1 } };
 #ifdef DEEP
+FIXTURE_VARIANT_ADD(growing, three_copies) { { { COPY, COPY, COPY }, 3, 1, true } };
+FIXTURE_VARIANT_ADD(growing, a_batch_two_levels_on) { { { COPY, BATCH }, 2, 2 } };
 FIXTURE_VARIANT_ADD(growing, two_batches_two_levels_on) { { { BATCH, BATCH }, 2, 2 } };
 #endif
 

@@ -557,9 +557,9 @@ struct bloom_restrict {
  * enum bloom_op - what to do with a key. Each tells whether it was present.
  * @BLOOM_OP_TEST: change nothing
  * @BLOOM_OP_ADD: add it; in a window, restart its life
- * @BLOOM_OP_TEST_AND_ADD: add it if it is absent. Of callers that race, at
- *	most one finds it absent; in slots, exactly one. In a window, a key that
- *	is present is left to expire, unless the filter has BLOOM_SPEC_F_REFRESH.
+ * @BLOOM_OP_TEST_AND_ADD: add it if it is absent. Of callers that race,
+ *	exactly one finds it absent. In a window, a key that is present is left
+ *	to expire, unless the filter has BLOOM_SPEC_F_REFRESH.
  * @BLOOM_OP_REMOVE: slots only: forget it. A key that the filter confuses with
  *	it, which happens at the error rate, goes too.
  *

@@ -20,32 +20,16 @@ const u64 bloom_half_masks[2][256] = {
 static noinline bool test_any(const struct bloom_geometry *geometry, const atomic64_t *words,
 			      u64 hash)
 {
-	u32 visits = geometry->visits;
-	bool present;
-
-	do {
-		if (bloom_is_blocked(geometry))
-			present = bloom_line_test(geometry, words, hash);
-		else
-			present = !bloom_missing(words, bloom_locate_classic(geometry, hash));
-		hash = bloom_remix(hash);
-	} while (--visits && present);
-	return present;
+	return bloom_array_test_inline(geometry, words, hash);
 }
 
 bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *words, u64 hash)
 {
 	const struct bloom_geometry full = bloom_full_lines(geometry);
-	u32 visits = geometry->visits;
 
 	if (unlikely(!bloom_has_full_lines(geometry)))
 		return test_any(geometry, words, hash);
-	while (bloom_line_test(&full, words, hash)) {
-		if (!--visits)
-			return true;
-		hash = bloom_remix(hash);
-	}
-	return false;
+	return bloom_array_test_inline(&full, words, hash);
 }
 
 static __always_inline void add_line(const struct bloom_geometry *geometry, atomic64_t *words,

@@ -9,8 +9,8 @@
 bool bloom_array_test(const struct bloom_geometry *geometry, const atomic64_t *words, u64 hash);
 
 /*
- * Add the key and return whether it was present. Of callers that race, at most
- * one is told that it was not, and for that one the call is fully ordered.
+ * Add the key and return whether it was present. This answer is for counting keys, and claims.h
+ * has the one for users. At most one of racing callers gets false, and its call is fully ordered.
  */
 bool bloom_array_add(const struct bloom_geometry *geometry, atomic64_t *words, u64 hash);
 
@@ -41,6 +41,20 @@ static __always_inline bool bloom_line_test(const struct bloom_geometry *geometr
 
 	bloom_locate_blocked(geometry, hash, probe);
 	return !(bloom_missing(words, probe[0]) | bloom_missing(words, probe[1]));
+}
+
+static __always_inline bool bloom_array_test_inline(const struct bloom_geometry *geometry,
+						    const atomic64_t *words, u64 hash)
+{
+	u32 visits = geometry->visits;
+
+	while (bloom_is_blocked(geometry) ? bloom_line_test(geometry, words, hash) :
+	       !bloom_missing(words, bloom_locate_classic(geometry, hash))) {
+		if (!--visits)
+			return true;
+		hash = bloom_remix(hash);
+	}
+	return false;
 }
 
 /* Copy a geometry that has full lines, with constants that let the compiler drop branches. */
@@ -78,7 +92,7 @@ static __always_inline bool bloom_array_apply(const struct bloom_geometry *geome
 /*
  * Make @probe the write that is held back, if it has a bit to set, and release
  * the one held before. Probes of one word merge, or the first could set the
- * second's bits and a new key would seem present.
+ * second's bits and a new key would go uncounted.
  */
 static __always_inline void bloom_hold_back(atomic64_t *words, struct bloom_probe *held,
 					    struct bloom_probe probe)
@@ -93,10 +107,9 @@ static __always_inline void bloom_hold_back(atomic64_t *words, struct bloom_prob
 }
 
 /*
- * "New if I set any bit" would tell two racing copies of a key that both are
- * new. Here the write that completes the key decides: the last write is held
- * back until all the key's other bits are known to be set. Bits are only ever
- * set, so only one write can take a key from incomplete to complete.
+ * If every caller that set a bit counted the key, racing copies would fill a level or a
+ * generation early. So only the write that completes the key counts it: the last write is held
+ * back until all the key's other bits are known to be set.
  *
  * Returns whether the key was complete without it.
  */

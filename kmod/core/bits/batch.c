@@ -9,6 +9,7 @@
 struct array {
 	const struct bloom_geometry *geometry;
 	atomic64_t *words;
+	struct bloom_claimant *claimant;
 	bool sole;
 };
 
@@ -45,15 +46,18 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 
 	if (array->sole && bloom_op_adds(op))
 		return bloom_array_add_alone(array->geometry, array->words, hash);
+	if (array->claimant)
+		return bloom_array_test_fast(array->geometry, array->words, hash) ||
+		       bloom_claim(array->claimant, hash);
 	return bloom_array_apply(array->geometry, array->words, op, hash);
 }
 
 void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
-		       struct bloom_chunk *chunk)
+		       struct bloom_claimant *claimant, struct bloom_chunk *chunk)
 {
-	const struct array array = { geometry, words, chunk->sole };
+	const struct array array = { geometry, words, claimant, chunk->sole };
 
 	if (IS_ENABLED(CONFIG_X86_64) && chunk->vector && bloom_is_blocked(geometry))
-		bloom_avx2_probe(geometry, words, chunk);
+		bloom_avx2_probe(geometry, words, claimant, chunk);
 	bloom_pipeline_keys(chunk, &array, prefetch_one, apply_one);
 }

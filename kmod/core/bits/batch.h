@@ -4,15 +4,18 @@
 #define BLOOM_BITS_BATCH_H
 
 #include "core/kind/chunk.h"
-#include "array.h"
+#include "claims.h"
 
 /* Borrow the vector registers and set chunk->vector, if that makes this chunk faster. */
 void bloom_borrow_vectors(const struct bloom_geometry *geometry, struct bloom_chunk *chunk);
 void bloom_return_vectors(struct bloom_chunk *chunk);
 
-/* Test or add all of the chunk, with the outcome of doing so one by one. */
+/*
+ * Test or add all of the chunk, with the outcome of doing so one by one. With a @claimant for
+ * this array, the keys go through bloom_claim().
+ */
 void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
-		       struct bloom_chunk *chunk);
+		       struct bloom_claimant *claimant, struct bloom_chunk *chunk);
 
 /* How many groups are under way at once; a power of two. */
 #define BLOOM_VECTOR_RING	4
@@ -52,6 +55,6 @@ struct bloom_vector_space {
  * compiler may use AVX2 anywhere in this function, so chunk->vector must be set.
  */
 void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words,
-		      struct bloom_chunk *chunk);
+		      struct bloom_claimant *claimant, struct bloom_chunk *chunk);
 
 #endif

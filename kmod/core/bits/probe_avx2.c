@@ -5,7 +5,7 @@
 
 #define RING	BLOOM_VECTOR_RING
 
-enum mode { TEST, ADD, ADD_ALONE };
+enum mode { TEST, ADD, ADD_ALONE, CLAIM };
 
 /* What is the same for every key. Where fields are constants, the loops over them unroll. */
 struct job {
@@ -15,6 +15,7 @@ struct job {
 	u32 visits;
 	u32 bits_per_word;
 	enum mode mode;
+	struct bloom_claimant *claimant;
 };
 
 /* The shuffles leave keys in the order 0 1 4 5 2 3 6 7. */
@@ -157,6 +158,70 @@ static __always_inline u32 test_four(struct job job, const struct bloom_visits *
 	return zero_lanes(AVX2("vpunpcklqdq", even, odd) | AVX2("vpunpckhqdq", even, odd));
 }
 
+/* One of four keys whose masks are in the vector space. @index is its place in its group. */
+struct located_key {
+	struct job job;
+	const struct bloom_visits *visit;
+	u32 index;
+};
+
+static __always_inline struct bloom_probe probe_of(const struct located_key *key, u32 v, u32 which)
+{
+	return (struct bloom_probe){
+		word_of(key->visit + v * RING, key->index, which),
+		key->job.space->masks[v][key->index % 2][key->index / 2 % 2][which],
+	};
+}
+
+static __always_inline bool test_key(const void *context)
+{
+	const struct located_key *key = context;
+	u32 v;
+
+#pragma GCC unroll 3
+	for (v = 0; v < key->job.visits; v++)
+		if (bloom_missing(key->job.words, probe_of(key, v, 0)) |
+		    bloom_missing(key->job.words, probe_of(key, v, 1)))
+			return false;
+	return true;
+}
+
+static __always_inline void set_key(const void *context)
+{
+	const struct located_key *key = context;
+	u32 v;
+
+#pragma GCC unroll 3
+	for (v = 0; v < key->job.visits; v++) {
+		struct bloom_probe first = probe_of(key, v, 0), second = probe_of(key, v, 1);
+
+		atomic64_or(first.mask, &key->job.words[first.word]);
+		atomic64_or(second.mask, &key->job.words[second.word]);
+	}
+}
+
+static __always_inline bool add_key(const struct located_key *key)
+{
+	atomic64_t *words = key->job.words;
+	struct bloom_probe held = {};
+	u64 missing = 0;
+	u32 v;
+
+#pragma GCC unroll 3
+	for (v = 0; v < key->job.visits; v++) {
+		struct bloom_probe first = probe_of(key, v, 0), second = probe_of(key, v, 1);
+
+		if (key->job.mode == ADD_ALONE) {
+			missing |= bloom_set_alone(words, first);
+			missing |= bloom_set_alone(words, second);
+		} else {
+			bloom_hold_back(words, &held, first);
+			bloom_hold_back(words, &held, second);
+		}
+	}
+	return key->job.mode == ADD_ALONE ? !missing : bloom_write_last(words, held);
+}
+
 static __always_inline void add_four(struct job job, const struct bloom_visits *visit, u32 key,
 				     u8 *results)
 {
@@ -171,25 +236,14 @@ static __always_inline void add_four(struct job job, const struct bloom_visits *
 	}
 #pragma GCC unroll 4
 	for (i = 0; i < 4; i++) {
-		struct bloom_probe held = {};
-		u64 missing = 0;
+		const struct located_key located = { job, visit, key + i };
 
-#pragma GCC unroll 3
-		for (v = 0; v < job.visits; v++) {
-			const u64 *mask = job.space->masks[v][i % 2][i / 2];
-			const struct bloom_visits *this = visit + v * RING;
-			struct bloom_probe first = { word_of(this, key + i, 0), mask[0] };
-			struct bloom_probe second = { word_of(this, key + i, 1), mask[1] };
-
-			if (job.mode == ADD_ALONE) {
-				missing |= bloom_set_alone(job.words, first);
-				missing |= bloom_set_alone(job.words, second);
-			} else {
-				bloom_hold_back(job.words, &held, first);
-				bloom_hold_back(job.words, &held, second);
-			}
-		}
-		results[key + i] = job.mode == ADD ? bloom_write_last(job.words, held) : !missing;
+		if (job.mode == CLAIM)
+			results[key + i] = test_key(&located) ||
+					   __bloom_claim(job.claimant, visit->hashes[key + i],
+							 &located, test_key, set_key);
+		else
+			results[key + i] = add_key(&located);
 	}
 }
 
@@ -241,24 +295,26 @@ static __always_inline void run_groups(struct job job, struct bloom_chunk *chunk
 }
 
 static __always_inline void run_mode(const struct bloom_geometry *geometry, atomic64_t *words,
-				     struct bloom_chunk *chunk, enum mode mode)
+				     struct bloom_claimant *claimant, struct bloom_chunk *chunk,
+				     enum mode mode)
 {
 	struct bloom_vector_space *space = chunk->vector;
 	const u32 *lines = &geometry->lines;
 	struct job general = {
-		words, space, lines, geometry->visits, geometry->bits_per_word, mode
+		words, space, lines, geometry->visits, geometry->bits_per_word, mode, claimant
 	};
 
 	switch ((enum bloom_path)geometry->path) {
 	case BLOOM_PATH_ONE_LINE:
-		run_groups((struct job){ words, space, lines, 1, 4, mode }, chunk);
+		run_groups((struct job){ words, space, lines, 1, 4, mode, claimant }, chunk);
 		break;
 	case BLOOM_PATH_TWO_LINES:
-		run_groups((struct job){ words, space, lines, 2, 4, mode }, chunk);
+		run_groups((struct job){ words, space, lines, 2, 4, mode, claimant }, chunk);
 		break;
 	case BLOOM_PATH_GENERAL:
 		if (geometry->visits == 3)
-			run_groups((struct job){ words, space, lines, 3, 4, mode }, chunk);
+			run_groups((struct job){ words, space, lines, 3, 4, mode, claimant },
+				   chunk);
 		else
 			run_groups(general, chunk);
 		break;
@@ -266,12 +322,14 @@ static __always_inline void run_mode(const struct bloom_geometry *geometry, atom
 }
 
 void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words,
-		      struct bloom_chunk *chunk)
+		      struct bloom_claimant *claimant, struct bloom_chunk *chunk)
 {
-	if (!bloom_op_adds(chunk->op))
-		run_mode(geometry, words, chunk, TEST);
+	if (claimant)
+		run_mode(geometry, words, claimant, chunk, CLAIM);
+	else if (!bloom_op_adds(chunk->op))
+		run_mode(geometry, words, NULL, chunk, TEST);
 	else if (chunk->sole)
-		run_mode(geometry, words, chunk, ADD_ALONE);
+		run_mode(geometry, words, NULL, chunk, ADD_ALONE);
 	else
-		run_mode(geometry, words, chunk, ADD);
+		run_mode(geometry, words, NULL, chunk, ADD);
 }

@@ -282,18 +282,17 @@ static void growing_keep_reserve(struct bloom_storage *storage)
 /* Out of line, so that a lookup does not pay for saving its registers. */
 static noinline int add_hash(struct growth *growth, enum bloom_op op, u64 hash)
 {
-	struct bloom_levels_caller caller = {};
-	u32 outcome = bloom_levels_apply(&growth->levels, &caller, op, hash), i;
+	struct bloom_levels_caller caller = { .claims = growth->storage->claims };
+	u32 outcome = bloom_levels_apply(&growth->levels, &caller, op, hash);
 
 	if (unlikely(outcome & BLOOM_LEVEL_NO_ROOM)) {
 		ask_for_room(growth);
 		return -ENOSPC;
 	}
-	for (i = 0; outcome >= BLOOM_LEVEL_INSERTED(i); i++)
-		if (outcome & BLOOM_LEVEL_INSERTED(i) &&
-		    bloom_count_insert(growth->inserts, growth->per_report[i],
-				       &growth->levels.keys[i]))
-			ask_for_room(growth);
+	if (outcome & BLOOM_LEVEL_INSERTED &&
+	    bloom_count_insert(growth->inserts, growth->per_report[caller.level],
+			       &growth->levels.keys[caller.level]))
+		ask_for_room(growth);
 	return outcome & BLOOM_LEVEL_PRESENT;
 }
 
@@ -312,7 +311,7 @@ static int growing_apply_chunk(const struct bloom_storage *storage, struct bloom
 	int err;
 
 	bloom_borrow_vectors(&storage->plan.geometry, chunk);
-	err = bloom_levels_batch(&growth->levels, chunk);
+	err = bloom_levels_batch(&growth->levels, storage->claims, chunk);
 	bloom_return_vectors(chunk);
 	if (bloom_op_adds(chunk->op) && !chunk->makes_room)
 		ask_for_room(growth);
@@ -637,6 +636,7 @@ static int growing_merge(struct bloom_storage *storage, const struct bloom_stora
 
 const struct bloom_kind_ops bloom_growing_ops = {
 	.has_sole_owner = true,
+	.has_claims = true,
 	.sized_by_rate = true,
 	.plan = growing_plan,
 	.start = growing_start,

@@ -34,8 +34,8 @@ u64 bloom_levels_room(const struct bloom_levels *levels)
 	return room;
 }
 
-/* Returns the levels in use, of which the last is full only if no other is ready. */
-static u32 levels_to_use(struct bloom_levels *levels, bool *full)
+/* Returns a state whose last level in use is full only if no other is ready. */
+static int state_to_use(struct bloom_levels *levels, bool *full)
 {
 	for (;;) {
 		int state = bloom_levels_state(levels);
@@ -43,55 +43,116 @@ static u32 levels_to_use(struct bloom_levels *levels, bool *full)
 
 		*full = !bloom_level_room(levels, used - 1);
 		if (likely(!*full) || used == BLOOM_LEVELS_READY(state))
-			return used;
+			return state;
 		atomic_cmpxchg(&levels->state, state, state + 1);
 	}
 }
 
-u32 bloom_levels_win(struct bloom_levels *levels, u32 index, u64 hash)
+static struct bloom_levels *levels_of_claimant(struct bloom_claimant *claimant)
 {
-	u32 outcome = 0;
+	return container_of(claimant, struct bloom_levels_claimant, claimant)->levels;
+}
 
-	do {
-		const struct bloom_level *level = &levels->level[index];
+static bool test_claimed(struct bloom_claimant *claimant, u64 hash)
+{
+	return bloom_levels_test(levels_of_claimant(claimant), hash);
+}
 
-		if (bloom_array_add(&level->geometry, level->words, hash))
-			return outcome | BLOOM_LEVEL_PRESENT;
-		outcome |= BLOOM_LEVEL_INSERTED(index);
-	} while (++index < BLOOM_LEVELS_USED(bloom_levels_state(levels)));
-	return outcome;
+/* A claimed key goes in even if the level has become full, as its claimant found room for it. */
+static void add_claimed(struct bloom_claimant *claimant, u64 hash, bool ours)
+{
+	struct bloom_levels *levels = levels_of_claimant(claimant);
+	u32 last = BLOOM_LEVELS_USED(bloom_levels_state(levels)) - 1;
+
+	bloom_set_claimed(&levels->level[last].geometry, levels->level[last].words, hash);
+	if (ours)
+		atomic64_add(1, &levels->keys[last]);
+}
+
+static __always_inline void init_claimant(struct bloom_levels_claimant *caller,
+					  struct bloom_levels *levels, int state,
+					  atomic64_t *claims)
+{
+	const struct bloom_level *last = &levels->level[BLOOM_LEVELS_USED(state) - 1];
+
+	caller->levels = levels;
+	caller->claimant = (struct bloom_claimant){
+		.claims = claims, .geometry = &last->geometry, .words = last->words,
+		.state = &levels->state, .expected = state,
+		.test = test_claimed, .add = add_claimed,
+	};
+}
+
+/* A key that was claimed before the last level came into use may be on its way to another. */
+static noinline void seal(struct bloom_levels *levels, int state, atomic64_t *claims)
+{
+	struct bloom_levels_claimant caller;
+
+	init_claimant(&caller, levels, state, claims);
+	bloom_finish_claims(&caller.claimant);
+	/* Pairs with the acquire in seal_earlier_levels(). */
+	atomic_set_release(&levels->sealed, BLOOM_LEVELS_USED(state));
+}
+
+static __always_inline void seal_earlier_levels(struct bloom_levels *levels, int state,
+						atomic64_t *claims)
+{
+	int used = BLOOM_LEVELS_USED(state);
+
+	/* Pairs with seal(): we see every claimed key that the earlier levels will ever get. */
+	if (used > 1 && unlikely(atomic_read_acquire(&levels->sealed) != used))
+		seal(levels, state, claims);
+}
+
+void bloom_levels_begin_claims(struct bloom_levels_claimant *caller, struct bloom_levels *levels,
+			       int state, atomic64_t *claims)
+{
+	seal_earlier_levels(levels, state, claims);
+	init_claimant(caller, levels, state, claims);
+}
+
+static noinline u32 claim_in_last(struct bloom_levels *levels, int state, atomic64_t *claims,
+				  u64 hash)
+{
+	struct bloom_levels_claimant caller;
+
+	init_claimant(&caller, levels, state, claims);
+	if (bloom_claim(&caller.claimant, hash))
+		return BLOOM_LEVEL_PRESENT;
+	return caller.claimant.inserted ? BLOOM_LEVEL_INSERTED : 0;
 }
 
 u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *caller,
 		       enum bloom_op op, u64 hash)
 {
+	atomic64_t *claims = bloom_claims_for(caller->claims, op, caller->sole);
 	const struct bloom_level *last;
-	bool full;
-	u32 older;
+	bool full, present;
+	u32 earlier;
+	int state;
 
 	if (!bloom_op_adds(op))
 		return bloom_levels_test(levels, hash);
 
-	older = levels_to_use(levels, &full) - 1;
-	last = &levels->level[older];
-	if (older && caller->ordered_levels != older + 1) {
-		/* Let the lines arrive together, and during the barrier. */
-		bloom_levels_prefetch(levels, older + 1, hash);
-		/*
-		 * Pairs with the last write of bloom_array_add() in a caller that saw fewer
-		 * levels. Either we see its key, or it sees our level in bloom_levels_win().
-		 */
-		smp_mb();
-		caller->ordered_levels = older + 1;
-	}
-	if (older && any_holds(levels, older, hash))
+	state = state_to_use(levels, &full);
+	earlier = BLOOM_LEVELS_USED(state) - 1;
+	last = &levels->level[earlier];
+	caller->level = earlier;
+	/* Let the lines arrive together. */
+	if (!caller->prefetched && (earlier || claims))
+		bloom_levels_prefetch(levels, earlier + 1, hash);
+	if (claims)
+		seal_earlier_levels(levels, state, claims);
+	if (earlier && any_holds(levels, earlier, hash))
 		return BLOOM_LEVEL_PRESENT;
 	if (unlikely(full))
 		return level_holds(last, hash) ? BLOOM_LEVEL_PRESENT : BLOOM_LEVEL_NO_ROOM;
-	if (!caller->sole)
-		return bloom_levels_win(levels, older, hash);
-	return bloom_array_add_alone(&last->geometry, last->words, hash) ?
-	       BLOOM_LEVEL_PRESENT : BLOOM_LEVEL_INSERTED(older);
+	if (claims)
+		return level_holds(last, hash) ? BLOOM_LEVEL_PRESENT :
+						 claim_in_last(levels, state, claims, hash);
+	present = caller->sole ? bloom_array_add_alone(&last->geometry, last->words, hash) :
+				 bloom_array_add(&last->geometry, last->words, hash);
+	return present ? BLOOM_LEVEL_PRESENT : BLOOM_LEVEL_INSERTED;
 }
 
 void bloom_levels_append(struct bloom_levels *levels, const struct bloom_level *level, bool use)
@@ -100,6 +161,8 @@ void bloom_levels_append(struct bloom_levels *levels, const struct bloom_level *
 
 	levels->level[index] = *level;
 	atomic64_set(&levels->keys[index], 0);
+	/* The same number of levels may have been sealed before a clear. */
+	atomic_set(&levels->sealed, 0);
 	/* Pairs with the acquire in bloom_levels_state(). */
 	atomic_add_return_release(BLOOM_LEVELS_STATE(use, 1), &levels->state);
 }

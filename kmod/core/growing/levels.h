@@ -7,7 +7,7 @@
 #ifndef BLOOM_GROWING_LEVELS_H
 #define BLOOM_GROWING_LEVELS_H
 
-#include "core/bits/array.h"
+#include "core/bits/claims.h"
 #include "core/kind/key_count.h"
 
 /* The levels in use, and those that have memory, share a word so as to change together. */
@@ -18,7 +18,7 @@
 /* What bloom_levels_apply() found and did. */
 #define BLOOM_LEVEL_PRESENT		BIT(0)
 #define BLOOM_LEVEL_NO_ROOM		BIT(1)	/* the key was left out */
-#define BLOOM_LEVEL_INSERTED(level)	BIT(2 + (level))	/* the caller counts it */
+#define BLOOM_LEVEL_INSERTED		BIT(2)	/* the caller counts it */
 
 struct bloom_level {
 	struct bloom_geometry geometry;
@@ -31,6 +31,7 @@ struct bloom_level {
  * struct bloom_levels - the levels
  * @state: see BLOOM_LEVELS_STATE(). Anyone may take a ready level into use. Only one
  *	at a time may append a level, or cut them back.
+ * @sealed: if this equals the levels in use, only the last of them can get a claimed key
  * @level: each is constant while it is ready
  * @keys: distinct keys in each level, within bloom_count_slack()
  * @precharged: room that is set aside for chunks in progress. It counts against every level,
@@ -38,6 +39,7 @@ struct bloom_level {
  */
 struct bloom_levels {
 	atomic_t state;
+	atomic_t sealed;
 	struct bloom_level level[BLOOM_MAX_LEVELS];
 
 	atomic64_t keys[BLOOM_MAX_LEVELS] ____cacheline_aligned;
@@ -45,14 +47,22 @@ struct bloom_levels {
 };
 
 /**
- * struct bloom_levels_caller - what lasts from key to key within one RCU read lock
+ * struct bloom_levels_caller - who adds a key
+ * @claims: the storage's claims
  * @sole: nobody else can add keys meanwhile
- * @ordered_levels: how many levels were in use at its last smp_mb(), so that it needs
- *	another only when that changes; 0 at first
+ * @prefetched: it has already called bloom_levels_prefetch()
+ * @level: with BLOOM_LEVEL_INSERTED, this is set to the level that got the key
  */
 struct bloom_levels_caller {
+	atomic64_t *claims;
 	bool sole;
-	u32 ordered_levels;
+	bool prefetched;
+	u32 level;
+};
+
+struct bloom_levels_claimant {
+	struct bloom_claimant claimant;
+	struct bloom_levels *levels;
 };
 
 static __always_inline int bloom_levels_state(const struct bloom_levels *levels)
@@ -98,11 +108,11 @@ u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *
 		       enum bloom_op op, u64 hash);
 
 /*
- * The last step of bloom_levels_apply(): test-and-add in level @index. If the filter grew
- * meanwhile, another CPU may be adding this key to a later level. So this adds it to those
- * too, and only one of the two reports it new.
+ * Prepare to claim keys for the last level that is in use in @state. Look for them in the earlier
+ * levels only after this, and there is no need to look there again.
  */
-u32 bloom_levels_win(struct bloom_levels *levels, u32 index, u64 hash);
+void bloom_levels_begin_claims(struct bloom_levels_claimant *caller, struct bloom_levels *levels,
+			       int state, atomic64_t *claims);
 
 /* How many more keys the levels that are ready will take. */
 u64 bloom_levels_room(const struct bloom_levels *levels);
@@ -123,6 +133,6 @@ u32 bloom_levels_cut_back(struct bloom_levels *levels);
  * levels_batch.c: as bloom_levels_apply() on each key of the chunk, counting what is
  * inserted. Returns 0, or -ENOSPC with chunk->results left at the key that found no room.
  */
-int bloom_levels_batch(struct bloom_levels *levels, struct bloom_chunk *chunk);
+int bloom_levels_batch(struct bloom_levels *levels, atomic64_t *claims, struct bloom_chunk *chunk);
 
 #endif

@@ -8,17 +8,6 @@ struct walk {
 	struct bloom_levels_caller *caller;
 };
 
-/* Returns whether the key was present. */
-static bool count_inserts(struct bloom_levels *levels, u32 outcome)
-{
-	u32 i;
-
-	for (i = 0; outcome >= BLOOM_LEVEL_INSERTED(i); i++)
-		if (outcome & BLOOM_LEVEL_INSERTED(i))
-			atomic64_add(1, &levels->keys[i]);
-	return outcome & BLOOM_LEVEL_PRESENT;
-}
-
 static __always_inline void prefetch_one(const void *context, u64 hash)
 {
 	const struct bloom_levels *levels = ((const struct walk *)context)->levels;
@@ -31,19 +20,28 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 	const struct walk *walk = context;
 	u32 outcome = bloom_levels_apply(walk->levels, walk->caller, op, hash);
 
-	return outcome & BLOOM_LEVEL_NO_ROOM ? -ENOSPC : count_inserts(walk->levels, outcome);
+	if (outcome & BLOOM_LEVEL_INSERTED)
+		atomic64_add(1, &walk->levels->keys[walk->caller->level]);
+	return outcome & BLOOM_LEVEL_NO_ROOM ? -ENOSPC : (int)(outcome & BLOOM_LEVEL_PRESENT);
 }
 
-/* Test or add hashes that have been made, and return how many were present. */
-static u32 probe_hashes(const struct bloom_level *level, const struct bloom_chunk *chunk,
-			enum bloom_op op, const u64 *hashes, u32 count, u8 *answers)
+/* Returns a chunk of hashes that have been made, which borrows the vectors of @chunk. */
+static struct bloom_chunk chunk_of_hashes(const struct bloom_chunk *chunk, enum bloom_op op,
+					  const u64 *hashes, u32 count, u8 *answers)
 {
-	struct bloom_chunk hashed = {
+	return (struct bloom_chunk){
 		.data = (const u8 *)hashes, .count = count, .op = op,
 		.sole = chunk->sole, .results = answers, .vector = chunk->vector,
 	};
+}
 
-	bloom_array_batch(&level->geometry, level->words, &hashed);
+/* Returns how many of the hashes are present. */
+static u32 test_hashes(const struct bloom_level *level, const struct bloom_chunk *chunk,
+		       const u64 *hashes, u32 count, u8 *answers)
+{
+	struct bloom_chunk hashed = chunk_of_hashes(chunk, BLOOM_OP_TEST, hashes, count, answers);
+
+	bloom_array_batch(&level->geometry, level->words, NULL, &hashed);
 	return bloom_count_present(answers, count);
 }
 
@@ -67,7 +65,7 @@ static u32 test_level(const struct bloom_level *level, const struct bloom_chunk 
 	struct bloom_level part = with_visits(level, 1);
 	u32 passed, found, i, n;
 
-	passed = probe_hashes(&part, chunk, BLOOM_OP_TEST, space->hashes, count, space->answers);
+	passed = test_hashes(&part, chunk, space->hashes, count, space->answers);
 	if (!passed || level->geometry.visits == 1)
 		return passed;
 
@@ -78,8 +76,7 @@ static u32 test_level(const struct bloom_level *level, const struct bloom_chunk 
 	for (i = 0; i < passed; i++)
 		space->later_hashes[i] = bloom_remix(space->hashes[space->candidates[i]]);
 	part = with_visits(level, level->geometry.visits - 1);
-	found = probe_hashes(&part, chunk, BLOOM_OP_TEST, space->later_hashes, passed,
-			     space->later_answers);
+	found = test_hashes(&part, chunk, space->later_hashes, passed, space->later_answers);
 	for (i = 0; found < passed && i < passed; i++)
 		space->answers[space->candidates[i]] = space->later_answers[i];
 	return found;
@@ -124,27 +121,40 @@ static u32 test_levels(const struct bloom_levels *levels, u32 used, struct bloom
 	return absent;
 }
 
-/* Returns how many keys went into level @last. */
-static u32 add_to_last(struct bloom_levels *levels, u32 last, struct bloom_chunk *chunk)
+/* Returns how many keys went into @level. */
+static u32 add_to_level(const struct bloom_level *level, struct bloom_claimant *claimant,
+			struct bloom_chunk *chunk)
 {
-	u8 *results = chunk->results, *answers = chunk->vector->answers;
-	const u16 *places = chunk->vector->places;
-	const u64 *hashes = chunk->vector->hashes;
-	u32 absent, inserted, i;
+	const u8 *results = chunk->results;
+	u32 count = chunk->count;
 
-	/* As in bloom_levels_apply(). */
-	smp_mb();
+	bloom_array_batch(&level->geometry, level->words, claimant, chunk);
+	return claimant ? claimant->inserted : count - bloom_count_present(results, count);
+}
+
+/* Add the keys that the earlier levels lack to the last. Returns how many went into it. */
+static u32 add_to_last(struct bloom_levels *levels, int state, atomic64_t *claims,
+		       struct bloom_chunk *chunk)
+{
+	struct bloom_vector_space *space = chunk->vector;
+	u32 last = BLOOM_LEVELS_USED(state) - 1, absent, inserted, i;
+	struct bloom_claimant *claimant = NULL;
+	struct bloom_levels_claimant caller;
+	u8 *results = chunk->results;
+	struct bloom_chunk hashed;
+
+	if (bloom_claims_for(claims, chunk->op, chunk->sole)) {
+		bloom_levels_begin_claims(&caller, levels, state, claims);
+		claimant = &caller.claimant;
+	}
+	if (!last)
+		return add_to_level(&levels->level[0], claimant, chunk);
+
 	absent = test_levels(levels, last, chunk);
-	inserted = absent - probe_hashes(&levels->level[last], chunk, chunk->op, hashes, absent,
-					 answers);
-
-	if (unlikely(BLOOM_LEVELS_USED(bloom_levels_state(levels)) > last + 1))
-		for (i = 0; i < absent; i++)
-			answers[i] = answers[i] ||
-				count_inserts(levels,
-					      bloom_levels_win(levels, last + 1, hashes[i]));
+	hashed = chunk_of_hashes(chunk, chunk->op, space->hashes, absent, space->answers);
+	inserted = add_to_level(&levels->level[last], claimant, &hashed);
 	for (i = 0; i < absent; i++)
-		results[places[i]] = answers[i];
+		results[space->places[i]] = space->answers[i];
 	return inserted;
 }
 
@@ -162,18 +172,9 @@ static void test_only_level(const struct bloom_levels *levels, struct bloom_chun
 	if (space && space->few_present)
 		test_levels(levels, 1, chunk);
 	else
-		bloom_array_batch(&level->geometry, level->words, chunk);
+		bloom_array_batch(&level->geometry, level->words, NULL, chunk);
 	if (space)
 		space->few_present = bloom_count_present(results, count) < count / 8;
-}
-
-static u32 add_to_only_level(struct bloom_levels *levels, struct bloom_chunk *chunk)
-{
-	const u8 *results = chunk->results;
-	u32 count = chunk->count;
-
-	bloom_array_batch(&levels->level[0].geometry, levels->level[0].words, chunk);
-	return count - bloom_count_present(results, count);
 }
 
 static void commit_precharge(struct bloom_levels *levels, u32 index, u32 count, u32 inserted)
@@ -207,20 +208,21 @@ static bool precharge(struct bloom_levels *levels, u32 index, u32 count)
 	return false;
 }
 
-int bloom_levels_batch(struct bloom_levels *levels, struct bloom_chunk *chunk)
+int bloom_levels_batch(struct bloom_levels *levels, atomic64_t *claims, struct bloom_chunk *chunk)
 {
-	u32 used = BLOOM_LEVELS_USED(bloom_levels_state(levels)), count = chunk->count;
-	bool adds = bloom_op_adds(chunk->op), plain = used == 1 && (chunk->sole || !adds);
-	struct bloom_levels_caller caller = { .sole = chunk->sole };
+	struct bloom_levels_caller caller = { claims, chunk->sole, .prefetched = true };
 	const struct walk walk = { levels, &caller };
+	int state = bloom_levels_state(levels);
+	u32 used = BLOOM_LEVELS_USED(state), count = chunk->count;
+	bool adds = bloom_op_adds(chunk->op);
 
-	if ((!plain && !chunk->vector) || (adds && !precharge(levels, used - 1, count)))
+	if ((used > 1 && !chunk->vector) || (adds && !precharge(levels, used - 1, count)))
 		return bloom_pipeline_keys(chunk, &walk, prefetch_one, apply_one);
 
 	if (adds)
-		commit_precharge(levels, used - 1, count, plain ? add_to_only_level(levels, chunk) :
-							    add_to_last(levels, used - 1, chunk));
-	else if (plain)
+		commit_precharge(levels, used - 1, count,
+				 add_to_last(levels, state, claims, chunk));
+	else if (used == 1)
 		test_only_level(levels, chunk);
 	else
 		test_levels(levels, used, chunk);

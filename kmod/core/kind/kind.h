@@ -62,6 +62,7 @@ struct bloom_clock {
  * struct bloom_storage - what a filter holds, and a swap exchanges
  * @kind: its operations
  * @words: the memory that holds the keys
+ * @claims: BLOOM_CLAIMS words, as in bits/claims.h; or NULL if the kind has none, or if @one_thread
  * @short_prefixes: a net filter's exact table of short prefixes, or NULL
  * @state: private to the kind
  * @mapped_state: the state that a process needs to test keys in mapped @words
@@ -79,6 +80,7 @@ struct bloom_clock {
 struct bloom_storage {
 	const struct bloom_kind_ops *kind;
 	atomic64_t *words;
+	atomic64_t *claims;
 	atomic64_t *short_prefixes;
 	void *state;
 	atomic64_t *mapped_state;
@@ -95,6 +97,7 @@ struct bloom_storage {
 /**
  * struct bloom_kind_ops - what a kind can do
  * @has_sole_owner: it is faster for a chunk that is marked as sole
+ * @has_claims: its test-and-add uses the storage's claims
  * @can_remove: it takes BLOOM_OP_REMOVE; the others never get it
  * @sized_by_rate: its capacity and rate give its geometry, and its bits vary
  * @plan: check the kind's own rules, complete @spec and fill in @plan. It may leave the
@@ -127,6 +130,7 @@ struct bloom_storage {
  */
 struct bloom_kind_ops {
 	bool has_sole_owner;
+	bool has_claims;
 	bool can_remove;
 	bool sized_by_rate;
 	int (*plan)(struct bloom_spec *spec, struct bloom_plan *plan);

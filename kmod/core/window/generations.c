@@ -62,72 +62,101 @@ static __always_inline bool holds(const struct bloom_generations *set, u32 gener
 	return bloom_array_test_fast(&set->geometry, set->words[generation], hash);
 }
 
+static __always_inline bool either_holds(const struct bloom_generations *set, int state, u64 hash)
+{
+	u32 generation = BLOOM_GENERATION(state);
+
+	return holds(set, generation, hash) ||
+	       holds(set, bloom_generation_before(generation), hash);
+}
+
 static u32 insert(struct bloom_generations *set, u32 generation, u64 hash)
 {
 	return bloom_array_add(&set->geometry, set->words[generation], hash) ?
 	       BLOOM_GEN_PRESENT : BLOOM_GEN_INSERTED(generation);
 }
 
-static u32 add(struct bloom_generations *set, int state, u64 hash)
+struct window_claimant {
+	struct bloom_claimant claimant;
+	struct bloom_generations *set;
+	u32 outcome;
+};
+
+static bool test_claimed(struct bloom_claimant *claimant, u64 hash)
 {
-	u32 generation = BLOOM_GENERATION(state), outcome = 0, later;
+	struct window_claimant *caller = container_of(claimant, struct window_claimant, claimant);
+
+	return either_holds(caller->set, read_state(caller->set), hash);
+}
+
+/* A claimed key goes in even if the generation has become full, as its claimant found room. */
+static void add_claimed(struct bloom_claimant *claimant, u64 hash, bool ours)
+{
+	struct window_claimant *caller = container_of(claimant, struct window_claimant, claimant);
+	u32 generation = BLOOM_GENERATION(read_state(caller->set));
+
+	bloom_set_claimed(&caller->set->geometry, caller->set->words[generation], hash);
+	caller->outcome |= ours ? BLOOM_GEN_INSERTED(generation) : BLOOM_GEN_HELPED(generation);
+}
+
+static noinline u32 claim(struct bloom_generations *set, int state, atomic64_t *claims, u64 hash)
+{
+	u32 generation = BLOOM_GENERATION(state);
+	struct window_claimant caller = {
+		.claimant = {
+			.claims = claims, .geometry = &set->geometry,
+			.words = set->words[generation], .state = &set->state,
+			/* Until a rotation has settled, the old generation can get keys too. */
+			.expected = BLOOM_PHASE(state) == BLOOM_SETTLING ? -1 : state,
+			.test = test_claimed, .add = add_claimed,
+		},
+		.set = set,
+	};
+
+	if (bloom_claim(&caller.claimant, hash))
+		return caller.outcome | BLOOM_GEN_PRESENT;
+	return caller.outcome | (caller.claimant.inserted ? BLOOM_GEN_INSERTED(generation) : 0);
+}
+
+/* Add the key to the current generation, and claim it unless @claims is NULL. */
+static u32 add(struct bloom_generations *set, int state, atomic64_t *claims, u64 hash)
+{
+	u32 generation = BLOOM_GENERATION(state), outcome = 0;
 
 	if (unlikely(atomic64_read(&set->keys[generation]) > set->limit)) {
 		outcome = BLOOM_GEN_FULL(generation);
 		if (bloom_generations_rotate(set, state))
 			outcome |= BLOOM_GEN_ROTATED;
+		state = read_state(set);
+		if (holds(set, generation, hash))
+			return outcome | BLOOM_GEN_PRESENT;
 		/* This generation is full, and the spare has not been wiped yet. */
-		if (BLOOM_GENERATION(read_state(set)) == generation)
-			return outcome | (holds(set, generation, hash) ? BLOOM_GEN_PRESENT :
-									 BLOOM_GEN_OVERLOADED);
+		if (BLOOM_GENERATION(state) == generation)
+			return outcome | BLOOM_GEN_OVERLOADED;
+		generation = BLOOM_GENERATION(state);
 	}
-	outcome |= insert(set, generation, hash);
-	if (outcome & BLOOM_GEN_PRESENT)
-		return outcome;
-
-	/*
-	 * If the window rotated meanwhile, another CPU may be adding this key to the next
-	 * generation. Add it there too, so that only one of us reports it new.
-	 */
-	later = BLOOM_GENERATION(read_state(set));
-	return later == generation ? outcome : outcome | insert(set, later, hash);
+	if (!claims)
+		return outcome | insert(set, generation, hash);
+	return outcome | (holds(set, generation, hash) ? BLOOM_GEN_PRESENT :
+							 claim(set, state, claims, hash));
 }
 
-static u32 test_and_add(struct bloom_generations *set, int state, bool restart_life, u64 hash)
-{
-	u32 generation = BLOOM_GENERATION(state);
-
-	/* Let the two generations' cache misses overlap. */
-	bloom_array_prefetch(&set->geometry, set->words[generation], hash);
-
-	if (BLOOM_PHASE(state) == BLOOM_SETTLING) {
-		/*
-		 * Pairs with the last write of bloom_array_add() in a caller from before
-		 * the rotation. Either we see its key, or it sees the rotation in add().
-		 */
-		smp_mb();
-	}
-	if (!holds(set, bloom_generation_before(generation), hash))
-		return add(set, state, hash);
-	return BLOOM_GEN_PRESENT | (restart_life ? add(set, state, hash) : 0);
-}
-
-u32 bloom_generations_apply(struct bloom_generations *set, enum bloom_op op, u64 hash)
+u32 bloom_generations_apply(struct bloom_generations *set, atomic64_t *claims, enum bloom_op op,
+			    u64 hash)
 {
 	int state = read_state(set);
 	u32 generation = BLOOM_GENERATION(state);
 
-	/*
-	 * A key is not copied forward while a rotation settles. The copy could get to this
-	 * generation before the key's first caller, and then nobody would report the key new.
-	 * The next window starts only once it has settled, so the key lasts long enough.
-	 */
-	if (bloom_op_adds(op))
-		return test_and_add(set, state, BLOOM_PHASE(state) != BLOOM_SETTLING &&
-				    (op == BLOOM_OP_ADD || refreshes(set)), hash);
-	if (holds(set, generation, hash) || holds(set, bloom_generation_before(generation), hash))
-		return BLOOM_GEN_PRESENT;
-	return 0;
+	if (!bloom_op_adds(op))
+		return either_holds(set, state, hash) ? BLOOM_GEN_PRESENT : 0;
+
+	/* Let the two generations' cache misses overlap. */
+	bloom_array_prefetch(&set->geometry, set->words[generation], hash);
+	if (!holds(set, bloom_generation_before(generation), hash))
+		return add(set, state, bloom_claims_for(claims, op, false), hash);
+	if (op == BLOOM_OP_ADD || refreshes(set))
+		return BLOOM_GEN_PRESENT | add(set, state, NULL, hash);
+	return BLOOM_GEN_PRESENT;
 }
 
 void bloom_generations_prefetch(const struct bloom_generations *set, u64 hash)

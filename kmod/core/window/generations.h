@@ -6,7 +6,7 @@
 #ifndef BLOOM_WINDOW_GENERATIONS_H
 #define BLOOM_WINDOW_GENERATIONS_H
 
-#include "core/bits/array.h"
+#include "core/bits/claims.h"
 #include "core/kind/key_count.h"
 
 #define BLOOM_GENERATIONS	3
@@ -29,6 +29,7 @@ enum bloom_phase {
 #define BLOOM_GEN_OVERLOADED		BIT(2)	/* the key was left out */
 #define BLOOM_GEN_INSERTED(generation)	BIT(3 + (generation))	/* the caller counts it */
 #define BLOOM_GEN_FULL(generation)	BIT(6 + (generation))	/* it was found so */
+#define BLOOM_GEN_HELPED(generation)	BIT(9 + (generation))	/* it got another caller's key */
 
 /**
  * struct bloom_generations - the three arrays
@@ -64,7 +65,8 @@ void bloom_generations_init(struct bloom_generations *set, const struct bloom_sp
 			    const struct bloom_geometry *geometry, atomic64_t *words);
 
 /* Returns BLOOM_GEN_*. A rotation may leave the settling phase only once this has returned. */
-u32 bloom_generations_apply(struct bloom_generations *set, enum bloom_op op, u64 hash);
+u32 bloom_generations_apply(struct bloom_generations *set, atomic64_t *claims, enum bloom_op op,
+			    u64 hash);
 void bloom_generations_prefetch(const struct bloom_generations *set, u64 hash);
 
 /* Rotate, if the set is ready and still in @state. Returns whether this call did. */

@@ -204,11 +204,17 @@ static void count_insert(struct window *window, u32 index, u64 hash)
 static int window_apply(const struct bloom_storage *storage, enum bloom_op op, u64 hash)
 {
 	struct window *window = storage->state;
-	u32 outcome = bloom_generations_apply(&window->set, op, hash), generation;
+	u32 outcome = bloom_generations_apply(&window->set, storage->claims, op, hash);
+	u32 generation;
 
+	if (outcome == BLOOM_GEN_PRESENT || !outcome)
+		return outcome;
 	for (generation = 0; generation < BLOOM_GENERATIONS; generation++) {
 		if (outcome & BLOOM_GEN_INSERTED(generation))
 			count_insert(window, generation, hash);
+		if (unlikely(outcome & BLOOM_GEN_HELPED(generation)) &&
+		    !is_used(window, generation))
+			note_first_key(window, generation);
 		if (unlikely(outcome & BLOOM_GEN_FULL(generation)))
 			note_full(window, generation);
 	}
@@ -302,7 +308,7 @@ static int wipe(struct window *window, u32 index)
 	atomic_set(&generation->found_full, false);
 	/* Unmark before wiping, so that a key added during a clear marks it again. */
 	WRITE_ONCE(generation->used, false);
-	/* Fully ordered: pairs with the last write of bloom_array_add(), before the mark. */
+	/* Fully ordered: pairs with the last write of an add or a claim, before the mark. */
 	keys = atomic64_xchg(&window->set.keys[index], 0);
 	err = wipe_bits(window, index);
 	if (err) {
@@ -332,7 +338,7 @@ static void settle(struct window *window)
 	wait_for_callers(window);
 	bloom_generations_next_phase(&window->set);
 
-	/* Keys that were added again until now are in the old generation alone. */
+	/* Until now, callers from before the rotation could add to the old generation. */
 	settled = now_of(window);
 	atomic64_set(&window->generations[generation].due, settled + length_of(window));
 
@@ -588,6 +594,7 @@ static ssize_t window_import(struct bloom_storage *storage, u64 first, const __l
 }
 
 const struct bloom_kind_ops bloom_window_ops = {
+	.has_claims = true,
 	.plan = window_plan,
 	.start = window_start,
 	.stop = window_stop,
