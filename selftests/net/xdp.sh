@@ -84,8 +84,8 @@ test_everything_can_go_under_traffic() {
 	eventually all_memory_is_back
 }
 
-# The filter wants its next level, of about 2 MB, from the first packets on. Only at memory.max
-# can the OOM killer start.
+# The filter wants its next level, of about 2 MB, once it has had a hundred packets. Only at
+# memory.max can the OOM killer start.
 test_growth_under_traffic_stops_short_of_the_cgroups_limit() {
 	local cgroup=/sys/fs/cgroup/bloom-xdp-test bytes charged first
 
@@ -94,7 +94,7 @@ test_growth_under_traffic_stops_short_of_the_cgroups_limit() {
 	mkdir $cgroup
 	# shellcheck disable=SC2064
 	trap "rmdir $cgroup" EXIT
-	(echo 0 >$cgroup/cgroup.procs && exec bloomctl create pkts --kind growing --key packet -n 60k)
+	(echo 0 >$cgroup/cgroup.procs && exec bloomctl create pkts --kind growing --key packet -n 65100)
 	bytes=$(field pkts bytes) charged=$(<$cgroup/memory.current)
 	echo $((charged + 1000000)) >$cgroup/memory.max
 	bloom-xdp attach pkts near0 2>/dev/null
