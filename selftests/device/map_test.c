@@ -221,31 +221,24 @@ TEST(a_clear_takes_the_later_levels_from_a_mapping)
 }
 
 /*
- * Follow the steps of <linux/bloom_map.h> until the filter changes. Returns whether all that
- * passed the check was ones. The mapping keeps moving, to race with the array's end.
+ * Follow the steps of <linux/bloom_map.h>, but put off the last until a word reads as zero, and
+ * return whether it then fails. The mapping keeps moving, to race with the array's end.
  */
-static bool reads_only_ones(int fd, size_t bytes, unsigned int *rounds)
+static bool zeroes_fail_the_check(int fd, size_t bytes, unsigned int *rounds)
 {
 	struct bloom_map_page *page = map_page(fd), *latest;
 	__u64 sequence = sequence_of(page);
 	char *mapped = map(fd, 1, bytes);
-	bool is_current, is_right = true;
+	bool is_right = true;
 
 	latest = map_page(fd);
-	is_current = !(sequence & 1) && latest->id == page->id && sequence_of(latest) == sequence;
-	while (is_current && is_right) {
-		bool has_zero = false;
-
-		mapped = mremap(mapped, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
-				mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	if (!(sequence & 1) && latest->id == page->id && sequence_of(latest) == sequence) {
 		__sync_fetch_and_add(rounds, 1);
-		for (size_t at = 0; at < bytes; at += 64 * PAGE) {
-			has_zero |= !mapped[at];
-			usleep(1000);
-		}
+		for (size_t at = 0; mapped[at]; at = (at + 64 * PAGE) % bytes)
+			mapped = mremap(mapped, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+					mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-		is_current = sequence_of(page) == sequence;
-		is_right = !is_current || !has_zero;
+		is_right = sequence_of(page) != sequence;
 	}
 	munmap(mapped, bytes);
 	munmap(latest, PAGE);
@@ -261,15 +254,14 @@ TEST(a_reader_that_follows_the_steps_is_never_misled)
 	pid_t reader = fork();
 
 	if (!reader) {
-		while (reads_only_ones(fd, bytes, rounds))
+		while (zeroes_fail_the_check(fd, bytes, rounds))
 			;
 		_exit(1);
 	}
 	for (int i = 0; i < 12; i++) {
 		int next = create_full(bytes);
-		unsigned int before = __atomic_load_n(rounds, __ATOMIC_RELAXED);
 
-		while (__atomic_load_n(rounds, __ATOMIC_RELAXED) == before) {
+		while (__atomic_load_n(rounds, __ATOMIC_RELAXED) <= i) {
 			ASSERT_EQ(0, waitpid(reader, &status, WNOHANG));
 			usleep(1000);
 		}
