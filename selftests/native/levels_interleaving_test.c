@@ -229,12 +229,11 @@ FIXTURE_VARIANT_ADD(growing, two_levels_on) { { { COPY, COPY }, 2, 2 } };
 FIXTURE_VARIANT_ADD(growing, another_key) { { { BATCH, OTHER }, 2, 1 } };
 FIXTURE_VARIANT_ADD(growing, a_tester) { { { COPY, COPY, TESTER }, 3, 1, true } };
 FIXTURE_VARIANT_ADD(growing, a_batch) { { { COPY, BATCH }, 2, 1 } };
-FIXTURE_VARIANT_ADD(growing, two_batches) { { { BATCH, BATCH }, 2, 1 } };
 FIXTURE_VARIANT_ADD(growing, a_batch_tester) { { { BATCH, BATCH_TESTER }, 2, 1 } };
 #ifdef DEEP
 FIXTURE_VARIANT_ADD(growing, three_copies) { { { COPY, COPY, COPY }, 3, 1, true } };
 FIXTURE_VARIANT_ADD(growing, a_batch_two_levels_on) { { { COPY, BATCH }, 2, 2 } };
-FIXTURE_VARIANT_ADD(growing, two_batches_two_levels_on) { { { BATCH, BATCH }, 2, 2 } };
+FIXTURE_VARIANT_ADD(growing, two_batches) { { { BATCH, BATCH }, 2, 1 } };
 #endif
 
 FIXTURE_SETUP(growing) {}

@@ -79,14 +79,17 @@ static u32 insert(struct bloom_generations *set, u32 generation, u64 hash)
 struct window_claimant {
 	struct bloom_claimant claimant;
 	struct bloom_generations *set;
+	int first_state;
 	u32 outcome;
 };
 
+/* A copy that raced us may be in a generation that has retired since. That is not wiped yet. */
 static bool test_claimed(struct bloom_claimant *claimant, u64 hash)
 {
 	struct window_claimant *caller = container_of(claimant, struct window_claimant, claimant);
 
-	return either_holds(caller->set, read_state(caller->set), hash);
+	return either_holds(caller->set, read_state(caller->set), hash) ||
+	       either_holds(caller->set, caller->first_state, hash);
 }
 
 /* A claimed key goes in even if the generation has become full, as its claimant found room. */
@@ -111,6 +114,7 @@ static noinline u32 claim(struct bloom_generations *set, int state, atomic64_t *
 			.test = test_claimed, .add = add_claimed,
 		},
 		.set = set,
+		.first_state = state,
 	};
 
 	if (bloom_claim(&caller.claimant, hash))
@@ -127,13 +131,12 @@ static u32 add(struct bloom_generations *set, int state, atomic64_t *claims, u64
 		outcome = BLOOM_GEN_FULL(generation);
 		if (bloom_generations_rotate(set, state))
 			outcome |= BLOOM_GEN_ROTATED;
-		state = read_state(set);
 		if (holds(set, generation, hash))
 			return outcome | BLOOM_GEN_PRESENT;
+		generation = BLOOM_GENERATION(read_state(set));
 		/* This generation is full, and the spare has not been wiped yet. */
-		if (BLOOM_GENERATION(state) == generation)
+		if (generation == BLOOM_GENERATION(state))
 			return outcome | BLOOM_GEN_OVERLOADED;
-		generation = BLOOM_GENERATION(state);
 	}
 	if (!claims)
 		return outcome | insert(set, generation, hash);
