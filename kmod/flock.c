@@ -12,6 +12,9 @@
 #include "compat/compat.h"
 #include "flock.h"
 
+/* How long a restricted descriptor can keep others waiting, each time that it takes the lock. */
+#define LEASE_JIFFIES (5 * HZ)
+
 void bloom_flock_init(struct bloom_flock *flock)
 {
 	mutex_init(&flock->lease_queue);
@@ -23,19 +26,19 @@ void bloom_flock_init(struct bloom_flock *flock)
 /* Returns 0 if @file now has the lock, or else how many jiffies it may have to wait. */
 static long try_to_take(struct bloom_flock *flock, const struct file *file, bool leased)
 {
-	unsigned long now = jiffies;
+	u64 now = get_jiffies_64();
 	long left = 0;
 
 	spin_lock(&flock->lock);
 	if (flock->holder != file) {
 		if (flock->holder && !flock->leased) {
 			left = MAX_SCHEDULE_TIMEOUT;
-		} else if (flock->holder && time_before(now, flock->lease_ends)) {
+		} else if (flock->holder && time_before64(now, flock->lease_ends)) {
 			left = flock->lease_ends - now;
 		} else {
 			WRITE_ONCE(flock->holder, file);
 			flock->leased = leased;
-			flock->lease_ends = now + BLOOM_LOCK_LEASE_SECONDS * HZ;
+			flock->lease_ends = now + LEASE_JIFFIES;
 		}
 	}
 	spin_unlock(&flock->lock);

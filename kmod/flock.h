@@ -29,7 +29,7 @@ struct bloom_flock {
 	spinlock_t lock;		/* taken last */
 	const struct file *holder;
 	bool leased;
-	unsigned long lease_ends;
+	u64 lease_ends;
 };
 
 void bloom_flock_init(struct bloom_flock *flock);

@@ -448,12 +448,11 @@ struct bloom_restrict {
  * flock(2) on a filter's descriptor takes an advisory lock on that filter, for programs that
  * test keys, act on them, and only then add them. No ioctl or packet waits for it. As with a
  * file, it belongs to the open file description, and goes at LOCK_UN or the last close. It
- * stays with the filter through a SWAP. A restricted descriptor that has held it for this long
- * loses it, without notice, to the next caller.
+ * stays with the filter through a SWAP. A restricted descriptor that has held it for a few
+ * seconds loses it, without notice, to the next caller.
  *  EINVAL  LOCK_SH
  *  EACCES  the descriptor lacks BLOOM_ALLOW_ADD
  */
-#define BLOOM_LOCK_LEASE_SECONDS	5
 
 #define BLOOM_IOC_TYPE		0xBF
 
