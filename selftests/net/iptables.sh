@@ -103,6 +103,35 @@ test_packets_pass_until_a_filter_can_grow() {
 	same '100 false' "$(arrivals send_udp 192.0.2.2 {1..100}) $(field pkts full)"
 }
 
+# send_from_many COUNT: one packet from each address from 2001:db8:1:: on.
+send_from_many() {
+	far python3 - "$1" <<-'EOF'
+	import socket, sys
+	wire = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM)
+	start = bytes.fromhex("6000000000003b40" "20010db800010000" "00000000")
+	end = socket.inet_pton(socket.AF_INET6, "2001:db8::2")
+	for n in range(int(sys.argv[1])):
+	    wire.sendto(start + n.to_bytes(4, "big") + end, ("far0", 0x86dd, 0, 0, b"\xff" * 6))
+	EOF
+}
+
+# The load leaves room for about 4,200 keys in the first level. The memory cap stands in for
+# packets that come faster than the filter can grow.
+test_a_bulk_load_leaves_room_for_packets() {
+	local cap=/sys/module/bloom/parameters/max_bytes
+
+	build_topology
+	bloomctl create seen --key ip -n 500001
+	rule nft -A -m bloom --add seen --src -j DROP
+	bloomctl add seen 10.{0..6}.0.0/16 10.7.0.0-10.7.159.255
+	# shellcheck disable=SC2064
+	trap "echo $(<$cap) >$cap" EXIT
+	echo 1 >$cap
+	send_from_many 60000
+	same 0 "$(field seen overloads)"
+	same 60000 "$(seq 0 59999 | awk '{ printf "2001:db8:1::%x\n", $1 }' | bloomctl test -c seen)"
+}
+
 test_each_connection_matches_once() {
 	build_topology
 	bloomctl create conns --kind bits --key biflow -n 1k -p 1e-9 --window 1h --refresh
