@@ -148,6 +148,13 @@ TEST(a_filter_that_has_doubled_is_copied_from_its_spec)
 	copy = create(info.spec);
 	ASSERT_EQ(0, transfer(copy, BLOOM_IOC_IMPORT, 0, 0, info.bytes, bits));
 	EXPECT_EQ(40000, test(copy, 480000, 50000));
+
+	/* A snapshot of format 2 or 3 has no such field. */
+	info.spec.fourfold_levels = 0;
+	copy = create(info.spec);
+	ASSERT_EQ(0, transfer(copy, BLOOM_IOC_IMPORT, 0, 0, info.bytes, bits));
+	EXPECT_EQ(40000, test(copy, 480000, 50000));
+	EXPECT_EQ(1, info_of(copy).spec.fourfold_levels);
 }
 
 TEST(imported_levels_replace_a_reserve_but_no_level_in_use)

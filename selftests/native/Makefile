@@ -45,6 +45,8 @@ NATIVE_TESTS := $(patsubst selftests/native/%.c,$(N)/%,$(wildcard selftests/nati
 .PHONY: native-tests
 native-tests: $(NATIVE_TESTS)
 
+$(N)/growing_test: private LDFLAGS += -Wl,--wrap=bloom_env_interrupted
+
 $(N)/%_test: $(N)/tests/selftests/native/%_test.o $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 

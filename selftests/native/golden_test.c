@@ -15,6 +15,7 @@
 
 #include <kbloom.h>
 #include "selftests/golden/decode.h"
+#include "tools/lib/handle.h"
 #include "filter.h"
 
 #define GOLDEN "selftests/golden/"
@@ -272,6 +273,35 @@ TEST(a_filter_of_format_2_goes_on_growing_at_its_rate)
 	EXPECT_EQ(2 * 699048, info_of(loaded).capacity_now);
 	EXPECT_LE(info_of(loaded).predicted_fp_rate, BLOOM_RATE_ONE / 1000000);
 	EXPECT_EQ(0, apply_keys(loaded, BLOOM_OP_TEST));
+	EXPECT_EQ(800000, apply_numbers(loaded, BLOOM_OP_TEST, 800000));
+}
+
+/* Release 0.2.0 saves any growing filter that the module has as its bits, with no levels. */
+TEST(a_filter_that_has_doubled_loads_from_format_2)
+{
+	struct snapshot file = read_snapshot(GOLDEN "growing-nh.bloom");
+	struct bloom_range body = { sizeof(body) };
+	int fd = memfd_create("snapshot", 0);
+	struct kbloom *filter, *loaded;
+	u8 *bits;
+
+	ASSERT_EQ(0, kbloom_load(open(GOLDEN "growing-nh.bloom", O_RDONLY), 0, &filter, NULL));
+	apply_numbers(filter, BLOOM_OP_ADD, 800000);
+	body.length = info_of(filter).spec.bits / 8;
+	bits = malloc(body.length);
+	body.data = (uintptr_t)bits;
+	ASSERT_EQ(0, filter->back_end->transfer(filter, &body, false));
+	put_number(&file, 32, 8, 8 * body.length);
+	put_number(&file, 80, 8, body.length);
+	put_number(&file, 92, 4, crc32(0, file.bytes, 92));
+	put_number(&file, 96, 4, crc32(crc32(0, file.bytes, 92), bits, body.length));
+	ASSERT_EQ(96, pwrite(fd, file.bytes, 96, 0));
+	ASSERT_EQ(body.length, pwrite(fd, bits, body.length, 96));
+	ASSERT_EQ(4, pwrite(fd, file.bytes + 96, 4, 96 + body.length));
+	free(bits);
+
+	ASSERT_EQ(0, kbloom_load(fd, 0, &loaded, NULL));
+	EXPECT_EQ(2 * 699048, info_of(loaded).capacity_now);
 	EXPECT_EQ(800000, apply_numbers(loaded, BLOOM_OP_TEST, 800000));
 }
 

@@ -226,6 +226,71 @@ TEST(the_levels_keep_their_released_geometry)
 	ASSERT_EQ(0xb775a80604c28de6ULL, digest);
 }
 
+/* All that formats 2 and 3 say of the levels is their bits. */
+TEST(a_filter_that_has_doubled_is_made_again_from_its_bits)
+{
+	u64 random = 1, digest = 0;
+
+	for (int round = 0; round < 100; round++) {
+		struct bloom_spec spec = { 1 + (random_next(&random) >> (40 + round % 23)) };
+		struct bloom_level_totals totals = {};
+		struct bloom_level level;
+
+		spec.fp_rate = BLOOM_MIN_RATE + (round % 3 ? random_next(&random) >> (6 + round % 31) : 0);
+		spec.key.type = round % 2 ? BLOOM_KEY_NET : BLOOM_KEY_TEXT;
+		/* A filter from an earlier release may have grown fourfold for longer. */
+		while (round % 5 == 0 && totals.capacity < 10000000 &&
+		       !bloom_plan_fourfold(&spec, totals.count, &level))
+			bloom_count_level(&spec, &totals, &level);
+		while (!bloom_plan_level(&spec, &totals, &level)) {
+			bloom_count_level(&spec, &totals, &level);
+			spec.bits = totals.bits;
+			ASSERT_EQ(totals.fourfold < totals.count ? totals.fourfold : 0,
+				  bloom_given_fourfold(&spec));
+			digest = scramble(digest + level.geometry.bits * 100 + bloom_hashes(&level.geometry));
+		}
+	}
+	/* Such files exist, so these sizes must stay readable. */
+	ASSERT_EQ(0xf6ee7f5409264180ULL, digest);
+}
+
+static struct bloom_storage *shrinking;
+static int breaks_left;
+
+static int import_second_level(struct bloom_storage *filter, u64 bits)
+{
+	struct bloom_level_table table;
+
+	filter->kind->export_levels(filter, &table);
+	table.level[1] = (struct bloom_level_spec){ 1, BLOOM_RATE_ONE / 1000, bits, 8 };
+	return filter->kind->import_levels(filter, &table);
+}
+
+/* The linker sends the core's calls of bloom_env_interrupted() here. */
+bool __wrap_bloom_env_interrupted(void);
+bool __wrap_bloom_env_interrupted(void)
+{
+	if (shrinking && !--breaks_left &&
+	    (shrinking->kind->clear(shrinking) || import_second_level(shrinking, 512)))
+		abort();
+	return false;
+}
+
+TEST(a_level_that_shrinks_while_it_is_described_is_not_overrun)
+{
+	struct bloom_storage *filter = growing(10, 0.01, 0);
+	struct bloom_info info = { .spec = filter->spec };
+
+	ASSERT_EQ(0, import_second_level(filter, 1ULL << 31));
+	shrinking = filter;
+	breaks_left = 2;
+	ASSERT_EQ(0, filter->kind->describe(filter, &info));
+	shrinking = NULL;
+	EXPECT_LT(breaks_left, 0);
+	EXPECT_EQ(0, info.estimated_fp_rate);
+	bloom_storage_put(filter);
+}
+
 TEST(a_net_filter_errs_as_asked_after_sixteen_tries)
 {
 	for (u8 kind = BLOOM_KIND_BITS; kind <= BLOOM_KIND_GROWING; kind += 2) {

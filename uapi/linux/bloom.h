@@ -198,7 +198,8 @@ struct bloom_key_spec {
  * @layout: an &enum bloom_layout
  * @hash: an &enum bloom_hash
  * @fourfold_levels: if growing, and not all arrays in @bits are four times the one
- *	before: how many are, counting the first. Otherwise zero.
+ *	before: how many are, counting the first. Otherwise zero. If it is given as
+ *	zero, the levels are worked out from @bits.
  * @key: what the keys are
  * @seed: the hash's key, with BLOOM_SPEC_F_SEED; else zero
  * @reserved: zero
@@ -215,8 +216,8 @@ struct bloom_key_spec {
  * with @bits, that is the default.
  *
  * A growing filter is sized by @capacity and @fp_rate, is blocked, and has no
- * window. With the @bits, @hashes and @fourfold_levels of one that has grown, it
- * starts as large.
+ * window. With the @bits and @hashes of one that has grown, it starts as large.
+ * Levels that came from BLOOM_RANGE_F_LEVELS may need that flag to be copied.
  *
  * The spec in &struct bloom_info is complete and has @bits, so creating
  * from it gives a filter that can take the first one's bits.

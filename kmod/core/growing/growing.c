@@ -61,6 +61,7 @@ static int growing_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 {
 	struct bloom_level_totals totals = {};
 	struct bloom_level level;
+	u32 fourfold;
 
 	if (spec->window_ns)
 		return bloom_refuse(&plan->flaw, -EINVAL,
@@ -72,8 +73,9 @@ static int growing_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 		return bloom_refuse(&plan->flaw, -EINVAL, BLOOM_NEEDS_CAPACITY);
 	if (bloom_complete_rate(spec, &plan->flaw))
 		return -ERANGE;
+	fourfold = bloom_given_fourfold(spec);
 	do {
-		if (bloom_plan_given_level(spec, &totals, &level))
+		if (bloom_plan_given_level(spec, fourfold, &totals, &level))
 			return -EFBIG;
 		if (!totals.count)
 			plan->geometry = level.geometry;
@@ -89,7 +91,8 @@ static int growing_plan(struct bloom_spec *spec, struct bloom_plan *plan)
 	plan->capacity_now = totals.capacity;
 	spec->layout = BLOOM_LAYOUT_BLOCKED;
 	spec->bits = totals.bits;
-	spec->fourfold_levels = totals.fourfold < totals.count ? totals.fourfold : 0;
+	if (totals.fourfold == totals.count)
+		spec->fourfold_levels = 0;
 	spec->hashes = bloom_hashes(&plan->geometry);
 	return 0;
 }
@@ -330,6 +333,7 @@ static void growing_stop(struct bloom_storage *storage)
 static int growing_start(struct bloom_storage *storage)
 {
 	struct growth *growth = kzalloc(sizeof(*growth), GFP_KERNEL_ACCOUNT);
+	u32 fourfold = bloom_given_fourfold(&storage->spec);
 	int err = 0;
 
 	if (!growth)
@@ -347,7 +351,7 @@ static int growing_start(struct bloom_storage *storage)
 		struct bloom_level level = {};
 
 		/* The plan has shown that this cannot fail. */
-		bloom_plan_given_level(&storage->spec, &growth->totals, &level);
+		bloom_plan_given_level(&storage->spec, fourfold, &growth->totals, &level);
 		level.words = growth->totals.count ? NULL : storage->words;
 		err = append(growth, level, true);
 	}
@@ -393,7 +397,10 @@ static bool read_level(const struct growth *growth, u32 index, struct bloom_leve
 	return true;
 }
 
-/* A clear may free the level at any time, so it is found anew for each stretch. */
+/*
+ * A clear may free the level at any time, and a smaller one may then take its place. So it is
+ * found and measured anew for each stretch.
+ */
 static s64 weigh_level(const struct growth *growth, u32 index, u32 words)
 {
 	/* bloom_words_weight() does not sleep in a pass this short. */
@@ -404,7 +411,8 @@ static s64 weigh_level(const struct growth *growth, u32 index, u32 words)
 
 	for (at = 0; at < words; at += stretch) {
 		rcu_read_lock();
-		if (read_level(growth, index, &level))
+		if (read_level(growth, index, &level) &&
+		    words <= bloom_geometry_words(&level.geometry))
 			weight += bloom_words_weight(level.words + at, min(words - at, stretch));
 		rcu_read_unlock();
 		if (bloom_env_interrupted())

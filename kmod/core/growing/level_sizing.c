@@ -89,12 +89,46 @@ int bloom_plan_level(const struct bloom_spec *spec, const struct bloom_level_tot
 					plan_doubling(spec, before, level);
 }
 
-int bloom_plan_given_level(const struct bloom_spec *spec, const struct bloom_level_totals *before,
-			   struct bloom_level *level)
+int bloom_plan_given_level(const struct bloom_spec *spec, u32 fourfold,
+			   const struct bloom_level_totals *before, struct bloom_level *level)
 {
-	if (!spec->fourfold_levels || before->count < spec->fourfold_levels)
+	if (!fourfold || before->count < fourfold)
 		return bloom_plan_fourfold(spec, before->count, level);
 	return plan_doubling(spec, before, level);
+}
+
+static bool doubles_to_given_bits(const struct bloom_spec *spec, struct bloom_level_totals totals)
+{
+	struct bloom_level level;
+
+	while (totals.bits < spec->bits && !plan_doubling(spec, &totals, &level))
+		bloom_count_level(spec, &totals, &level);
+	return totals.bits == spec->bits;
+}
+
+/*
+ * Snapshots of formats 2 and 3 give only the bits, even of a filter that has doubled. They are read
+ * through this and plan_doubling(), so bits that are recognised here must always be.
+ */
+u32 bloom_given_fourfold(const struct bloom_spec *spec)
+{
+	struct bloom_level_totals totals = {};
+	u32 fourfold = 0, matches = 0;
+	struct bloom_level level;
+
+	if (spec->fourfold_levels)
+		return spec->fourfold_levels;
+	while (totals.bits < spec->bits && !bloom_plan_fourfold(spec, totals.count, &level)) {
+		bloom_count_level(spec, &totals, &level);
+		if (totals.bits == spec->bits)
+			return 0;
+		if (!grows_fourfold(&totals) && doubles_to_given_bits(spec, totals)) {
+			fourfold = totals.count;
+			matches++;
+		}
+	}
+	/* A wrong guess would lose keys, whereas zero has the bits refused. */
+	return matches == 1 ? fourfold : 0;
 }
 
 u64 bloom_next_capacity(const struct bloom_spec *spec, const struct bloom_level_totals *before)

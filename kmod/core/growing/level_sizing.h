@@ -28,9 +28,12 @@ int bloom_plan_fourfold(const struct bloom_spec *spec, u32 index, struct bloom_l
 /* The level that a filter adds when it grows. */
 int bloom_plan_level(const struct bloom_spec *spec, const struct bloom_level_totals *before,
 		     struct bloom_level *level);
-/* The next of the levels that make up the bits of @spec. */
-int bloom_plan_given_level(const struct bloom_spec *spec, const struct bloom_level_totals *before,
-			   struct bloom_level *level);
+/* The next of the levels that make up the bits of @spec, with bloom_given_fourfold() of it. */
+int bloom_plan_given_level(const struct bloom_spec *spec, u32 fourfold,
+			   const struct bloom_level_totals *before, struct bloom_level *level);
+
+/* The fourfold_levels of @spec, which is worked out from its bits if it is zero. */
+u32 bloom_given_fourfold(const struct bloom_spec *spec);
 
 /* The most capacity that bloom_plan_level() will choose. */
 u64 bloom_next_capacity(const struct bloom_spec *spec, const struct bloom_level_totals *before);
