@@ -18,6 +18,9 @@
 static DEFINE_MUTEX(admissions_lock);
 static LIST_HEAD(admissions);
 
+/* The admissions that have ended, and whose pages are still in use. Under admissions_lock. */
+static LIST_HEAD(allocations);
+
 /* How many admissions have ended. Written under admissions_lock. */
 static unsigned long ended;
 static DECLARE_WAIT_QUEUE_HEAD(admission_ended);
@@ -36,13 +39,14 @@ static bool is_within(struct mem_cgroup *inner, const struct mem_cgroup *outer)
 	return inner == outer;
 }
 
-/* The pages admitted within @memcg, or on the whole machine if @memcg is NULL. */
-static unsigned long admitted_within(struct mem_cgroup *memcg)
+/* The pages of @list that are within @memcg, or on the whole machine if @memcg is NULL. */
+static unsigned long pages_within(const struct list_head *list, struct mem_cgroup *memcg)
 {
 	const struct bloom_admission *admission;
 	unsigned long pages = 0;
 
-	list_for_each_entry(admission, &admissions, node)
+	lockdep_assert_held(&admissions_lock);
+	list_for_each_entry(admission, list, node)
 		if (is_within(admission->memcg, memcg))
 			pages += admission->pages;
 	return pages;
@@ -121,13 +125,24 @@ static bool fits_cgroups(const struct bloom_admission *admission, bool with_othe
 	struct mem_cgroup *memcg;
 
 	for (memcg = admission->memcg; memcg; memcg = parent_mem_cgroup(memcg)) {
-		s64 excess = excess_of(memcg, (u64)admission->pages +
-					      (with_others ? admitted_within(memcg) : 0));
+		u64 others = with_others ? pages_within(&admissions, memcg) : 0;
+		s64 excess = excess_of(memcg, admission->pages + others);
 
 		if (excess > 0 && excess > usage_within(memcg).page_cache)
 			return false;
 	}
 	return true;
+}
+
+/* Filters are part of a cgroup's kernel memory, and reclaim can free none of them. */
+static long filter_pages_within(struct mem_cgroup *memcg)
+{
+	long pages;
+
+	mutex_lock(&admissions_lock);
+	pages = pages_within(&allocations, memcg);
+	mutex_unlock(&admissions_lock);
+	return pages;
 }
 
 /*
@@ -147,12 +162,12 @@ static bool reclaim_slab(const struct bloom_admission *admission)
 		if (excess <= 0)
 			continue;
 		usage = usage_within(memcg);
-		if (excess > usage.page_cache + usage.kernel)
+		if (excess <= usage.page_cache)
+			continue;
+		if (excess > usage.page_cache + usage.kernel - filter_pages_within(memcg))
 			return false;
-		if (excess > usage.page_cache) {
-			bloom_reclaim(memcg, excess);
-			has_tried = true;
-		}
+		bloom_reclaim(memcg, excess);
+		has_tried = true;
 	}
 	return has_tried;
 }
@@ -182,7 +197,7 @@ struct mem_cgroup *bloom_live_memcg(struct mem_cgroup *memcg)
 
 static bool fits(const struct bloom_admission *admission, bool with_others)
 {
-	u64 needed = (u64)admission->pages + (with_others ? admitted_within(NULL) : 0) +
+	u64 needed = (u64)admission->pages + (with_others ? pages_within(&admissions, NULL) : 0) +
 		     margin_of(totalram_pages());
 
 	return needed <= si_mem_available() && fits_cgroups(admission, with_others);
@@ -233,9 +248,16 @@ int bloom_admit_pages(struct bloom_admission *admission, unsigned long pages)
 void bloom_end_admission(struct bloom_admission *admission)
 {
 	mutex_lock(&admissions_lock);
-	list_del(&admission->node);
+	list_move(&admission->node, &allocations);
 	WRITE_ONCE(ended, ended + 1);
 	mutex_unlock(&admissions_lock);
 	wake_up_all(&admission_ended);
+}
+
+void bloom_forget_admission(struct bloom_admission *admission)
+{
+	mutex_lock(&admissions_lock);
+	list_del(&admission->node);
+	mutex_unlock(&admissions_lock);
 	mem_cgroup_put(admission->memcg);
 }

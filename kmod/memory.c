@@ -78,12 +78,11 @@ static void uncharge(u64 bytes)
 	spin_unlock(&used_lock);
 }
 
-static atomic64_t *allocate(u64 count)
+static atomic64_t *allocate(struct bloom_admission *admission, u64 count)
 {
 	u64 bytes = allocated_bytes(count);
-	struct bloom_admission admission;
 	atomic64_t *words;
-	int err = bloom_admit_pages(&admission, DIV_ROUND_UP_ULL(charged_bytes(count), PAGE_SIZE));
+	int err = bloom_admit_pages(admission, DIV_ROUND_UP_ULL(charged_bytes(count), PAGE_SIZE));
 
 	if (err)
 		return ERR_PTR(err);
@@ -93,29 +92,32 @@ static atomic64_t *allocate(u64 count)
 		words = __vmalloc(bytes, BLOOM_GFP);
 	else
 		words = vmalloc_huge(bytes, BLOOM_GFP);
-	bloom_end_admission(&admission);
+	bloom_end_admission(admission);
+	if (!words)
+		bloom_forget_admission(admission);
 	return words ?: ERR_PTR(-ENOMEM);
 }
 
-static atomic64_t *allocate_charged(u64 count)
+static atomic64_t *allocate_charged(struct bloom_admission *admission, u64 count)
 {
 	atomic64_t *words;
 
 	if (!charge(charged_bytes(count)))
 		return ERR_PTR(-EDQUOT);
-	words = allocate(count);
+	words = allocate(admission, count);
 	if (IS_ERR(words))
 		uncharge(charged_bytes(count));
 	return words;
 }
 
-static void free_charged(atomic64_t *words, u64 count)
+static void free_charged(struct bloom_memory *memory, atomic64_t *words)
 {
 	if (is_vmalloc_addr(words))
 		vfree(words);
 	else
 		free_page((unsigned long)words);
-	uncharge(charged_bytes(count));
+	bloom_forget_admission(&memory->admission);
+	uncharge(charged_bytes(memory->count));
 }
 
 /* With __GFP_ZERO, vmalloc() may go on zeroing gigabytes for a task that has been killed. */
@@ -142,15 +144,15 @@ static pgoff_t next_first_page(void)
 
 struct bloom_memory *bloom_memory_alloc(u64 count)
 {
-	atomic64_t *words = allocate_charged(count);
-	struct bloom_memory *memory;
+	struct bloom_memory *memory = kzalloc(sizeof(*memory), BLOOM_GFP);
+	atomic64_t *words;
 
-	if (IS_ERR(words))
-		return ERR_CAST(words);
-	memory = kzalloc(sizeof(*memory), BLOOM_GFP);
-	if (!memory) {
-		free_charged(words, count);
+	if (!memory)
 		return ERR_PTR(-ENOMEM);
+	words = allocate_charged(&memory->admission, count);
+	if (IS_ERR(words)) {
+		kfree(memory);
+		return ERR_CAST(words);
 	}
 	memory->words = words;
 	memory->count = count;
@@ -170,7 +172,7 @@ void bloom_memory_put(struct bloom_memory *memory)
 	if (!refcount_dec_and_test(&memory->refs))
 		return;
 	if (memory->words)
-		free_charged(memory->words, memory->count);
+		free_charged(memory, memory->words);
 	kfree(memory);
 }
 
@@ -184,7 +186,7 @@ void bloom_memory_revoke(struct bloom_memory *memory)
 	up_write(&memory->lock);
 	unmap_mapping_pages(bloom_address_space, memory->first_page, bloom_memory_pages(memory),
 			    true);
-	free_charged(words, memory->count);
+	free_charged(memory, words);
 }
 
 unsigned long bloom_memory_pages(const struct bloom_memory *memory)

@@ -12,6 +12,15 @@
 
 #define BLOOM_PAGES_PER_ARRAY	BIT(BLOOM_MAP_SHIFT - PAGE_SHIFT)
 
+struct mem_cgroup;
+
+/* An allocation that has been allowed. Until it ends, the cgroups may not have counted it. */
+struct bloom_admission {
+	struct list_head node;
+	struct mem_cgroup *memcg;
+	unsigned long pages;
+};
+
 /**
  * struct bloom_memory - one array, counted against the cap until it is revoked or has no user
  * @words: zeroed, in whole pages that hold nothing else, so that processes can map them.
@@ -20,6 +29,7 @@
  * @refs: one for the storage that it belongs to, and one for each mapping
  * @lock: held for reading to map a page of @words, and for writing to revoke them
  * @first_page: where its mappings lie in bloom_address_space; a multiple of BLOOM_PAGES_PER_ARRAY
+ * @admission: tells which cgroup pays for @words
  * @link: its entry in the storage's &struct bloom_arrays
  */
 struct bloom_memory {
@@ -28,6 +38,7 @@ struct bloom_memory {
 	refcount_t refs;
 	struct rw_semaphore lock;
 	pgoff_t first_page;
+	struct bloom_admission admission;
 	struct list_head link;
 };
 
@@ -54,22 +65,14 @@ void bloom_address_space_exit(void);
 
 /* admission.c */
 
-struct mem_cgroup;
-
-/* An allocation that has been allowed, and that the cgroups may not have counted yet. */
-struct bloom_admission {
-	struct list_head node;
-	struct mem_cgroup *memcg;
-	unsigned long pages;
-};
-
 /*
  * Returns 0 if the machine, and every cgroup that will be charged, can spare @pages. The caller
- * then allocates them and calls bloom_end_admission(). Otherwise this returns -ENOMEM or -EINTR.
- * It may sleep.
+ * then allocates them and calls bloom_end_admission(), and once it no longer has them,
+ * bloom_forget_admission(). Otherwise this returns -ENOMEM or -EINTR. All three may sleep.
  */
 int bloom_admit_pages(struct bloom_admission *admission, unsigned long pages);
 void bloom_end_admission(struct bloom_admission *admission);
+void bloom_forget_admission(struct bloom_admission *admission);
 
 /*
  * Returns @memcg, or its nearest ancestor that has not been removed, which lasts as long as

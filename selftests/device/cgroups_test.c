@@ -175,6 +175,21 @@ TEST_F(cgroup, page_cache_is_no_reason_to_refuse_unless_memory_min_protects_it)
 	EXPECT_GE(add(growing, 0, 50000), 0);
 }
 
+TEST_F(cgroup, a_refusal_that_other_filters_cause_costs_no_page_cache)
+{
+	int file = open("build/device/uncached", O_RDONLY);
+	__u64 before;
+
+	ASSERT_GT(create(OF_BYTES(36 * MIB)), 0);
+	ASSERT_EQ(0, posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED));
+	munmap(mmap(NULL, 8 * MIB, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0), 8 * MIB);
+	before = read_number(OUTER "/memory.current");
+	ASSERT_GT(before, 43 * MIB);
+
+	EXPECT_EQ(-ENOMEM, create(OF_BYTES(24 * MIB)));
+	EXPECT_GT(read_number(OUTER "/memory.current"), before - MIB);
+}
+
 TEST_F(cgroup, a_removed_cgroup_leaves_only_its_parents_limit)
 {
 	int fd = create(GROWING(100000));
