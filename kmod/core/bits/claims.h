@@ -109,7 +109,11 @@ static __always_inline bool __bloom_claim(struct bloom_claimant *claimant, u64 h
 		claimant->add(claimant, hash, true);
 	}
 	/* If this fails, another caller has finished the claim for us. The key is still ours. */
-	atomic64_cmpxchg(claim, ours | BLOOM_CLAIM_PENDING, ours);
+	last = atomic64_cmpxchg(claim, ours | BLOOM_CLAIM_PENDING, ours);
+	if (unlikely(last != (ours | BLOOM_CLAIM_PENDING))) {
+		/* A cmpxchg that fails orders nothing, and a window's wipe() pairs with ours. */
+		smp_mb();
+	}
 	return false;
 }
 
