@@ -28,7 +28,7 @@ make_root() {
 		iputils-ping nftables jq zlib1g-dev libjson-c-dev libmnl-dev bpftool python3 >/dev/null
 	chroot root apt-get clean
 	# These are left for our packages to pull in. Only the last release's need libpcap.
-	chroot root apt-get -qq install --no-install-recommends --download-only dkms libpcap0.8
+	chroot root apt-get -qq install --no-install-recommends --download-only dkms xz-utils zstd libpcap0.8
 	cat >root/etc/systemd/system/guest.service <<-EOF
 		[Unit]
 		After=netfilter-persistent.service
@@ -64,7 +64,7 @@ prove() {
 	((EUID == 0)) || fail "making the machine's disk needs root"
 	"$top/tools/need" debootstrap e2fsprogs git
 	prepare_qemu
-	machine=$(cached install-machine-6 make_root)
+	machine=$(cached install-machine-7 make_root)
 	cp --sparse=always "$machine/disk" disk
 	git clone -q "file://$top" share
 	[[ $1 == clone ]] || make -s -C share deb >/dev/null
