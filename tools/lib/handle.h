@@ -35,6 +35,7 @@ int kbloom_plan_spec(const struct bloom_spec *spec, struct bloom_info *plan);
 /*
  * An advisory lock between the handles of one filter, for callers that test keys, act on them,
  * and only then add them. No other call waits for it. EACCES if the handle may not add.
+ * It turns a snapshot into a file in use, so take it only once some key has tested as new.
  */
 int kbloom_lock(struct kbloom *filter);
 void kbloom_unlock(struct kbloom *filter);

@@ -10,7 +10,7 @@
  * Any number of threads may apply keys to a filter, save it, copy it, merge it and ask for its
  * info at once.
  * On a private filter, kbloom_clear(), kbloom_swap() and kbloom_set_time() must not overlap
- * with any other call. Nothing may overlap with kbloom_close().
+ * with any other call; on a filter in a file they may. Nothing may overlap with kbloom_close().
  */
 #ifndef KBLOOM_H
 #define KBLOOM_H
@@ -207,7 +207,8 @@ struct kbloom_report {
 /*
  * Read a snapshot, from the position of @fd to its end, into a new filter. @flags are those
  * of kbloom_create(). If @filter is NULL, only check it, in constant memory.
- * A window's keys are older by the wall-clock time since they were saved.
+ * A window's keys are older by the wall-clock time since they were saved. A file in use loads too,
+ * even from a pipe, but only its header can be checked.
  *  EMEDIUMTYPE  it is not a snapshot
  *  EBADMSG      it is damaged, cut short or too long
  *  EPROTO       its version or definition is not one that this library can make
@@ -228,6 +229,7 @@ int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_repo
  * To change a file that others may change too: lock it, kbloom_load() from the descriptor that
  * this returns, change the filter, call kbloom_update_file(), and close the descriptor.
  * Readers need no lock. ENOENT if there is no file; EINTR if a signal ends the wait.
+ * Handles from kbloom_open_file(), yours too, wait for the lock before they change the filter.
  */
 int kbloom_lock_file(const char *path, struct kbloom_report *report);
 
@@ -237,6 +239,63 @@ int kbloom_lock_file(const char *path, struct kbloom_report *report);
  * there is one.
  */
 int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struct kbloom_report *report);
+
+/*
+ * Filters in files. Any number of processes map one file, and add and test at once with no lock.
+ * Of those that race to test-and-add a key, one is told that it is new. A key is in the file once
+ * its call returns, even if the process is then killed. A handle also works in a child of fork().
+ *
+ * A snapshot of any version opens too. It is verified and read into memory, and each call looks
+ * whether the file has been replaced. The first call that changes a key replaces the snapshot with
+ * a file in use, which has the same owner, mode and ACL, and no checksum of its body.
+ *
+ * When this library replaces a file, every open handle moves to the new one at its next call, and
+ * kbloom_info() gives a new stamp. After mv or rm, a handle stays with the file in use that it has,
+ * as a descriptor does. No call writes over a name that has come to mean another file.
+ *
+ * Any call on such a filter may fail with an error of kbloom_load() or of the file system, or with:
+ *  EDQUOT      the disk or the quota is full. ENOSPC still means that the filter is.
+ *  EFBIG       the file would pass a size limit. Ignore SIGXFSZ to get this.
+ *  EBADF       the call would change a filter that was opened with KBLOOM_READ_ONLY
+ *  ESTALE      the call had to replace or sync the file, but it was removed or its name was taken
+ *  EPROTOTYPE  the file was replaced by one with another &struct bloom_key_spec; open it again
+ *
+ * Space is reserved before it is mapped. But if another program cuts the file short, or the disk
+ * fails, the next use of a lost page raises SIGBUS with the code BUS_ADRERR, as with any mapping.
+ * The library sets no handler. A command's handler should name the file with write(), and _exit().
+ * Opening, growing or syncing a file that is too short gives EBADMSG.
+ *
+ * A network file system does not share mappings between hosts. There a handle that may write has
+ * the file to itself until it is closed, and opening another such handle waits.
+ */
+#define KBLOOM_READ_ONLY	(1U << 2)	/* needs no write access, and never changes the file */
+
+/*
+ * @flags is 0 or KBLOOM_READ_ONLY. Symbolic links are followed once, now, as by kbloom_save_file().
+ * ENOENT if there is no file; EINVAL if it is not a regular one. @report is not kept.
+ */
+int kbloom_open_file(const char *path, unsigned int flags, struct kbloom **filter,
+		     struct kbloom_report *report);
+
+/*
+ * Make a file in use with the definition and the keys of @from, whole or not at all, synced, and
+ * with mode 0600. Then open it with kbloom_open_file(). EEXIST if there is a file, so of those who
+ * create one at once, one succeeds and all can open it.
+ */
+int kbloom_create_file(struct kbloom *from, const char *path, struct kbloom_report *report);
+
+/*
+ * Give a filter in a file the definition and the keys of @with, whole or not at all, and synced.
+ * The file keeps its owner, mode and ACL. This handle moves over even if the key type changes.
+ * kbloom_clear() does the same with an empty twin. EOPNOTSUPP if @filter is not in a file.
+ */
+int kbloom_replace(struct kbloom *filter, struct kbloom *with, struct kbloom_report *report);
+
+/*
+ * Wait until the keys added so far would survive a power cut. kbloom_close() does not.
+ * Returns 0 at once for a filter that is not in a file, or is read-only.
+ */
+int kbloom_sync(struct kbloom *filter);
 
 /* The kernel's names. A private filter gives EOPNOTSUPP. */
 int kbloom_publish(struct kbloom *filter, const char *name);
