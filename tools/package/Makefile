@@ -4,7 +4,10 @@
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
-XTLIBDIR ?= $(shell pkg-config --variable=xtlibdir xtables 2>/dev/null)
+# Only root changes the running system. Anyone else installs into PREFIX alone, or into DESTDIR.
+LIVE := $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
+BEYOND_PREFIX := $(DESTDIR)$(LIVE)
+XTLIBDIR ?= $(if $(BEYOND_PREFIX),$(shell pkg-config --variable=xtlibdir xtables 2>/dev/null),$(LIBDIR)/xtables)
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 UDEVDIR ?= $(UNITDIR:%/systemd/system=%/udev/rules.d)
 
@@ -36,7 +39,7 @@ install-tools: install-programs install-library install-headers ## all but the m
 install-library: build/$(SHARED_LIB)
 	$(COPY) -t "$(DESTDIR)$(LIBDIR)" $<
 	ln -sf $(SHARED_LIB) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
-	$(if $(DESTDIR),,ldconfig)
+	$(if $(LIVE),ldconfig)
 
 install-headers:
 	$(COPY) -t "$(DEST)/include" tools/lib/kbloom.h
@@ -68,7 +71,7 @@ install-programs: tools manuals
 	done
 	sed 's|@PREFIX@|$(PREFIX)|g' tools/package/90-bloom-xdp.rules | \
 		$(COPY) /dev/stdin "$(DESTDIR)$(UDEVDIR)/90-bloom-xdp.rules"
-	install -d "$(DESTDIR)/etc/bloom"
+	$(if $(BEYOND_PREFIX),install -d "$(DESTDIR)/etc/bloom")
 
 install-dkms:
 	install -d "$(DESTDIR)/usr/src/bloom-$(VERSION)"
@@ -77,9 +80,9 @@ install-dkms:
 
 # Stopping the service saves the filters, so it comes first.
 uninstall: ## remove all that install put in; declarations and saved filters stay
-	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom.service" ] || systemctl -q disable --now bloom.service)
-	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom-save.service" ] || systemctl -q stop bloom-save.service)
-	-$(if $(DESTDIR),,[ ! -e "$(UNITDIR)/bloom-xdp.service" ] || systemctl -q disable --now bloom-xdp.service)
+	-$(if $(LIVE),[ ! -e "$(UNITDIR)/bloom.service" ] || systemctl -q disable --now bloom.service)
+	-$(if $(LIVE),[ ! -e "$(UNITDIR)/bloom-save.service" ] || systemctl -q stop bloom-save.service)
+	-$(if $(LIVE),[ ! -e "$(UNITDIR)/bloom-xdp.service" ] || systemctl -q disable --now bloom-xdp.service)
 	rm -f "$(DESTDIR)$(UNITDIR)/bloom-xdp.service" "$(DESTDIR)$(UDEVDIR)/90-bloom-xdp.rules"
 	rm -rf "$(DEST)/include/bloom" "$(DEST)/share/doc/bloom" "$(DEST)/libexec/bloom"
 	rm -f $(UAPI:uapi/%="$(DEST)/include/%") "$(DESTDIR)$(UNITDIR)/bloom.service" \
@@ -89,7 +92,8 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 			"$(DEST)/share/man/man8/$(tool).8")
 	rm -f "$(DESTDIR)$(LIBDIR)"/libkbloom.so* "$(DESTDIR)$(LIBDIR)/pkgconfig/kbloom.pc" \
 		"$(DEST)/include/kbloom.h" "$(DEST)/share/man/man3/libkbloom.3"
-	$(if $(DESTDIR),,ldconfig)
+	$(if $(LIVE),ldconfig)
+ifneq ($(BEYOND_PREFIX),)
 	for symbols in "$(DESTDIR)"/lib/modules/*/bloom.symvers; do \
 		dir=$${symbols%/*}; \
 		[ -e "$$dir/updates/bloom.ko" ] || continue; \
@@ -97,6 +101,7 @@ uninstall: ## remove all that install put in; declarations and saved filters sta
 		$(if $(DESTDIR),,depmod "$${dir##*/}";) \
 	done
 	[ ! -d "$(DESTDIR)/etc/bloom" ] || rmdir --ignore-fail-on-non-empty "$(DESTDIR)/etc/bloom"
+endif
 
 deb: ## bloom-dkms, bloom-tools, libkbloom0, libkbloom-dev and python3-kbloom, as build/*.deb
 	@tools/need build-essential debhelper dh-dkms pkgconf clang libbpf-dev libxdp-dev libxtables-dev \

@@ -3,10 +3,8 @@
 # The Python package, built in build/python/. The top Makefile includes this.
 
 PYTHON ?= /usr/bin/python3
-PYTHON_VERSION := $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
-PYTHON_INCLUDE := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)
-# Debian's Python looks in a directory with its version only outside /usr.
-PYTHONDIR ?= $(PREFIX)/lib/python$(if $(filter /usr,$(PREFIX)),3,$(PYTHON_VERSION))/dist-packages
+PYTHON_INCLUDE := $(shell "$(PYTHON)" -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)
+PYTHONDIR ?= $(shell "$(PYTHON)" -I tools/python/site_directory.py "$(PREFIX)" 2>/dev/null)
 
 PYTHON_SOURCES := $(wildcard tools/python/*.c)
 PYTHON_OBJECTS := $(PYTHON_SOURCES:%.c=build/python-objects/%.o)
@@ -19,9 +17,9 @@ HAVE_PYTHON := $(wildcard $(PYTHON_INCLUDE)/Python.h)
 python: $(if $(HAVE_PYTHON),$(PYTHON_PACKAGE))
 	@$(if $(HAVE_PYTHON),:,echo "Skipping the Python module: it needs python3-dev")
 
-$(PYTHON_OBJECTS): build/python-objects/%.o: %.c
+$(PYTHON_OBJECTS): build/python-objects/%.o: %.c dkms.conf
 	@mkdir -p $(@D)
-	$(CC) $(USER_FLAGS) -I$(PYTHON_INCLUDE) -fPIC -fno-plt -fvisibility=hidden -MMD -MP -c -o $@ $<
+	$(CC) $(USER_FLAGS) -I"$(PYTHON_INCLUDE)" -fPIC -fno-plt -fvisibility=hidden -MMD -MP -c -o $@ $<
 
 -include $(PYTHON_OBJECTS:.o=.d)
 
@@ -36,7 +34,7 @@ install-python: python
 	$(if $(HAVE_PYTHON),$(COPY) -t "$(DESTDIR)$(PYTHONDIR)/kbloom" $(PYTHON_PACKAGE))
 
 uninstall-python:
-	rm -rf "$(DESTDIR)$(PYTHONDIR)/kbloom"
+	$(if $(PYTHONDIR),rm -rf "$(DESTDIR)$(PYTHONDIR)/kbloom")
 
 tools: python
 install-tools: install-python
