@@ -4,14 +4,16 @@
 import errno
 import itertools
 import json
+import operator
 import os
+import pathlib
 import pickle
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from support import TestCase, add_each, bloomctl, in_processes, main, urls
+from support import TestCase, add_each, bloomctl, bloomctl_answers, in_processes, main, urls
 
 import kbloom
 
@@ -70,6 +72,57 @@ class Methods(TestCase):
             filter.merge(kbloom.Filter(100, seed="2"))
         with self.assert_errno(errno.EOPNOTSUPP, "slots"):
             filter.remove("a")
+
+    def test_len_is_the_estimate_and_an_empty_filter_is_true(self):
+        for options in {}, {"kind": "bits"}, {"kind": "slots"}, {"window": 3600}:
+            filter = kbloom.Filter(10000, seed=1, **options)
+            self.assertEqual([len(filter), bool(filter)], [0, True])
+            filter.update(urls(5000) * 2)
+            self.assertAlmostEqual(len(filter), 5000, delta=100)
+            filter.close()
+            self.assertTrue(filter)
+
+    def test_union(self):
+        left = same = kbloom.Filter(100, key="u32")
+        right = kbloom.Filter(like=left)
+        left.add(1), right.add(2)
+        self.assertEqual([each.contains_many([1, 2, 3]) for each in (left | right, left, right)],
+                         [[True, True, False], [True, False, False], [False, True, False]])
+        left |= right
+        self.assertEqual([left is same, 2 in left], [True, True])
+        for union in operator.or_, operator.ior:
+            self.assertRaises(TypeError, union, left, {3})
+            with self.assert_errno(errno.EXDEV, "seeds"):
+                union(left, kbloom.Filter(100, key="u32"))
+
+    def test_like_takes_the_definition_and_no_keys(self):
+        model = kbloom.Filter(100, rate=0.001, hash="siphash")
+        empty = model.save_bytes()
+        model.update(urls(5000))
+        self.assertEqual(kbloom.Filter(like=model).save_bytes(), empty)
+        self.assertRaisesRegex(ValueError, "no other option", kbloom.Filter, 100, like=model)
+        self.assertRaisesRegex(TypeError, "like must be", kbloom.Filter, like="./model")
+
+    def test_bytes_are_a_snapshot(self):
+        filter = kbloom.Filter(100, seed=1)
+        filter.update(urls(50000))
+        snapshot = filter.save_bytes()
+        pathlib.Path("saved").write_bytes(snapshot)
+        self.assertEqual(bloomctl_answers("./saved", urls(2, 49999)), [True, False])
+        for given in snapshot, bytearray(snapshot), memoryview(snapshot):
+            self.assertEqual(kbloom.load_bytes(given).contains_many(urls(50001)).index(False), 50000)
+        flipped = bytearray(snapshot)
+        flipped[len(flipped) // 2] ^= 1
+        for bad in b"", b"apple" * 100, snapshot[:-1], snapshot + b"\0", flipped:
+            self.assertRaisesRegex(OSError, "'<bytes>' ", kbloom.load_bytes, bad)
+        self.assertRaises(TypeError, kbloom.load_bytes, "saved")
+
+    def test_an_integer_seed_is_its_hex_digits(self):
+        for number, digits in (0, "0"), (42, "2a"), (2**128 - 1, "f" * 32):
+            self.assertEqual(kbloom.Filter(seed=number).save_bytes(), kbloom.Filter(seed=digits).save_bytes())
+        for bad in -1, 2**128:
+            self.assertRaisesRegex(ValueError, "seed must be from", kbloom.Filter, seed=bad)
+        self.assertRaisesRegex(TypeError, "seed must be", kbloom.Filter, seed=1.5)
 
     def test_an_option_of_the_wrong_type_is_named(self):
         for option, value in ("capacity", "1M"), ("capacity", 1e6), ("window", "5m"), ("rate", "1%"):

@@ -6,7 +6,7 @@
 #define PART_KEYS	32768
 #define PART_BYTES	(4 << 20)
 
-struct array {
+struct vector {
 	void *items;
 	size_t bytes, room;
 };
@@ -18,24 +18,31 @@ struct array {
  * @ends: a size_t for each Python object: how many keys there are up to its last
  */
 struct batch {
-	struct array data, lengths, ends;
+	struct vector data, lengths, ends;
 };
 
-static int append(struct array *array, const void *item, size_t size)
+/* Where the keys come from: @iterator, or if that is NULL, @array from its item @next on. */
+struct source {
+	PyObject *iterator;
+	struct key_array array;
+	Py_ssize_t next;
+};
+
+static inline int append(struct vector *vector, const void *item, size_t size)
 {
-	if (array->room - array->bytes <= size) {
-		size_t room = 2 * (array->bytes + size + 1);
-		void *items = array->bytes < SIZE_MAX / 4 ? PyMem_Realloc(array->items, room) : NULL;
+	if (vector->room - vector->bytes <= size) {
+		size_t room = 2 * (vector->bytes + size + 1);
+		void *items = vector->bytes < SIZE_MAX / 4 ? PyMem_Realloc(vector->items, room) : NULL;
 
 		if (!items) {
 			PyErr_NoMemory();
 			return -1;
 		}
-		array->items = items;
-		array->room = room;
+		vector->items = items;
+		vector->room = room;
 	}
-	memcpy(array->items + array->bytes, item, size);
-	array->bytes += size;
+	memcpy(vector->items + vector->bytes, item, size);
+	vector->bytes += size;
 	return 0;
 }
 
@@ -139,20 +146,31 @@ static void flush_despite_exception(struct filter *filter, struct batch *batch, 
 	Py_XDECREF(traceback);
 }
 
-static int apply_in_parts(struct filter *filter, enum bloom_op op, PyObject *iterator,
+/* Returns false at the end, or with an exception. */
+static bool take_next(struct filter *filter, enum bloom_op op, struct source *source, struct batch *batch)
+{
+	PyObject *object;
+	int err;
+
+	if (!source->iterator)
+		return source->next < source->array.view.shape[0] &&
+		       !visit_item(filter, op, &source->array, source->next++, take_key, batch);
+	object = PyIter_Next(source->iterator);
+	if (!object)
+		return false;
+	err = visit_keys(filter, op, object, take_key, batch);
+	Py_DECREF(object);
+	return !err;
+}
+
+static int apply_in_parts(struct filter *filter, enum bloom_op op, struct source *source,
 			  struct batch *batch, PyObject *answers)
 {
 	/* If a change has answers, parse every key first. A bad key then raises before any is applied. */
 	bool streams = op == BLOOM_OP_TEST || op == BLOOM_OP_ADD;
-	PyObject *object;
 
-	while ((object = PyIter_Next(iterator))) {
-		int err = visit_keys(filter, op, object, take_key, batch);
-
-		Py_DECREF(object);
-		if (!err && op != BLOOM_OP_ADD)
-			err = append(&batch->ends, &(size_t){ key_count(batch) }, sizeof(size_t));
-		if (err)
+	while (take_next(filter, op, source, batch)) {
+		if (op != BLOOM_OP_ADD && append(&batch->ends, &(size_t){ key_count(batch) }, sizeof(size_t)))
 			break;
 		if (!streams || (key_count(batch) < PART_KEYS && batch->data.bytes < PART_BYTES))
 			continue;
@@ -168,13 +186,21 @@ static int apply_in_parts(struct filter *filter, enum bloom_op op, PyObject *ite
 
 PyObject *apply_to_many(struct filter *filter, enum bloom_op op, PyObject *keys)
 {
-	PyObject *iterator = PyObject_GetIter(keys);
-	PyObject *answers = iterator ? PyList_New(0) : NULL;
+	struct source source = {};
 	struct batch batch = {};
+	PyObject *answers;
+	int is_array = open_array(filter, keys, &source.array);
 
-	if (answers && apply_in_parts(filter, op, iterator, &batch, answers))
+	if (!is_array)
+		source.iterator = PyObject_GetIter(keys);
+	if (is_array <= 0 && !source.iterator)
+		return NULL;
+	answers = PyList_New(0);
+	if (answers && apply_in_parts(filter, op, &source, &batch, answers))
 		Py_CLEAR(answers);
-	Py_XDECREF(iterator);
+	if (is_array)
+		PyBuffer_Release(&source.array.view);
+	Py_XDECREF(source.iterator);
 	PyMem_Free(batch.data.items);
 	PyMem_Free(batch.lengths.items);
 	PyMem_Free(batch.ends.items);

@@ -83,6 +83,29 @@ static inline bool answer_of(enum bloom_op op, bool was_present)
 	return was_present != (op == BLOOM_OP_TEST_AND_ADD);
 }
 
+static inline bool takes_raw_bytes(const struct filter *filter)
+{
+	return filter->key_base == BLOOM_KEY_HEX || filter->key_base == BLOOM_KEY_PAYLOAD;
+}
+
+/* The bytes in a key if keys are numbers, or else 0. */
+static inline size_t integer_width(const struct filter *filter)
+{
+	return filter->key_base == BLOOM_KEY_U32 ? 4 : filter->key_base == BLOOM_KEY_U64 ? 8 : 0;
+}
+
+/* buffers.c. None of these raises. */
+
+/* Whether @object lends its memory. If so, the caller has to release @view. */
+bool get_view(PyObject *object, Py_buffer *view);
+
+/* Whether the items are of one of the struct module's types in @codes. */
+bool has_format(const Py_buffer *view, const char *codes);
+bool holds_integers(const Py_buffer *view);
+
+/* With 0 for @dimensions, whether it is one string of raw bytes; with 1, an array of them. */
+bool holds_digests(const Py_buffer *view, int dimensions);
+
 /* encode.c */
 
 /*
@@ -97,6 +120,28 @@ typedef int (*key_visitor)(void *context, const void *key, size_t len);
  */
 int visit_keys(const struct filter *filter, enum bloom_op op, PyObject *object, key_visitor visit,
 	       void *context);
+
+/* The same for raw bytes and for a number. The caller has checked that the filter takes them. */
+int visit_raw(const struct filter *filter, struct span key, key_visitor visit, void *context);
+int visit_integer(const struct filter *filter, enum bloom_op op, __u64 magnitude, bool is_negative,
+		  key_visitor visit, void *context);
+
+/* arrays.c */
+
+struct key_array {
+	Py_buffer view;
+	bool is_signed, is_big_endian;
+};
+
+/*
+ * Returns 1 if @object is an array of this filter's keys, and the caller then has to release the
+ * view. Returns 0 if it has to be iterated over instead, or -1.
+ */
+int open_array(const struct filter *filter, PyObject *object, struct key_array *array);
+
+/* As visit_keys(), for one item. */
+int visit_item(const struct filter *filter, enum bloom_op op, const struct key_array *array,
+	       Py_ssize_t index, key_visitor visit, void *context);
 
 /* batch.c. Returns a list with an answer for each of @keys; for BLOOM_OP_ADD an empty one. */
 PyObject *apply_to_many(struct filter *filter, enum bloom_op op, PyObject *keys);

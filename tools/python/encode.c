@@ -21,7 +21,7 @@ static int visit_range(enum bloom_key_type type, enum bloom_op op, struct addres
 	return stop;
 }
 
-static int visit_raw(const struct filter *filter, struct span key, key_visitor visit, void *context)
+int visit_raw(const struct filter *filter, struct span key, key_visitor visit, void *context)
 {
 	if (key.len > BLOOM_MAX_KEY_BYTES)
 		return refuse(key, problem("is too long; a key has at most %d bytes", BLOOM_MAX_KEY_BYTES));
@@ -61,26 +61,22 @@ static int visit_text(const struct filter *filter, enum bloom_op op, struct span
 	return visit(context, key.bytes, key.len);
 }
 
-static bool takes_raw_bytes(const struct filter *filter)
+int visit_integer(const struct filter *filter, enum bloom_op op, __u64 magnitude, bool is_negative,
+		  key_visitor visit, void *context)
 {
-	return filter->key_base == BLOOM_KEY_HEX || filter->key_base == BLOOM_KEY_PAYLOAD;
-}
+	char digits[sizeof("-18446744073709551615")], *end = digits + sizeof(digits), *start = end;
+	size_t width = integer_width(filter);
 
-/* Returns how many bytes of @number are the key, or 0 if the parser has to judge @object. */
-static size_t encode_integer(const struct filter *filter, PyObject *object, __u64 *number)
-{
-	size_t width = filter->key_base == BLOOM_KEY_U32 ? 4 : filter->key_base == BLOOM_KEY_U64 ? 8 : 0;
-	__u64 value;
-
-	if (!width || !PyLong_CheckExact(object))
-		return 0;
-	value = PyLong_AsUnsignedLongLong(object);
-	if (value == UINT64_MAX || (width == 4 && value > UINT32_MAX)) {
-		PyErr_Clear();
-		return 0;
-	}
-	*number = htole64(value);
-	return width;
+	if (!is_negative && (width == 8 || (width == 4 && magnitude <= UINT32_MAX)))
+		return visit(context, &(__le64){ htole64(magnitude) }, width);
+	/* snprintf() would take longer than the filter does. */
+	do {
+		*--start = '0' + magnitude % 10;
+		magnitude /= 10;
+	} while (magnitude);
+	if (is_negative)
+		*--start = '-';
+	return visit_text(filter, op, (struct span){ start, end - start }, visit, context);
 }
 
 static int is_ipaddress(PyObject *object)
@@ -101,12 +97,25 @@ static int is_ipaddress(PyObject *object)
 	return types ? PyObject_IsInstance(object, types) : -1;
 }
 
+static bool is_digest(PyObject *object)
+{
+	Py_buffer view;
+	bool answer;
+
+	if (!get_view(object, &view))
+		return false;
+	answer = holds_digests(&view, 0);
+	PyBuffer_Release(&view);
+	return answer;
+}
+
 /* Returns a str or a bytes that stands for @object. This can run Python code. */
 static PyObject *spell(const struct filter *filter, PyObject *object)
 {
 	int is_an_address;
 
-	if (PyByteArray_Check(object) || PyMemoryView_Check(object))
+	if (PyByteArray_Check(object) || PyMemoryView_Check(object) ||
+	    (takes_raw_bytes(filter) && is_digest(object)))
 		return PyBytes_FromObject(object);
 	if (PyIndex_Check(object) && takes_raw_bytes(filter))
 		return PyErr_Format(PyExc_TypeError,
@@ -149,8 +158,6 @@ int visit_keys(const struct filter *filter, enum bloom_op op, PyObject *object, 
 	       void *context)
 {
 	PyObject *spelling;
-	__u64 number;
-	size_t width;
 	int result;
 
 	if (!filter_allows(filter, op))
@@ -165,9 +172,14 @@ int visit_keys(const struct filter *filter, enum bloom_op op, PyObject *object, 
 		return visit_raw(filter, span_of_bytes(object), visit, context);
 	if (PyBytes_Check(object))
 		return visit_text(filter, op, span_of_bytes(object), visit, context);
-	width = encode_integer(filter, object, &number);
-	if (width)
-		return visit(context, &number, width);
+	if (PyLong_CheckExact(object) && !takes_raw_bytes(filter)) {
+		__u64 value = PyLong_AsUnsignedLongLong(object);
+
+		if (value != UINT64_MAX)
+			return visit_integer(filter, op, value, false, visit, context);
+		/* It may be negative or too large. */
+		PyErr_Clear();
+	}
 	spelling = spell(filter, object);
 	result = spelling ? visit_keys(filter, op, spelling, visit, context) : -1;
 	Py_XDECREF(spelling);

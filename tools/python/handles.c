@@ -6,6 +6,7 @@
 #include "core.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "lib/text/explain.h"
 #include "lib/text/spelling.h"
@@ -103,16 +104,36 @@ static PyObject *core_create(PyObject *module, PyObject *args)
 	return raise_errno(err, explain_create(err, NULL, plan.bytes));
 }
 
-static PyObject *core_create_like(PyObject *module, PyObject *handle)
+static PyObject *core_create_like(PyObject *module, PyObject *args)
 {
 	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
 	struct kbloom *kbloom, *twin;
+	int in_kernel, err;
+
+	if (!PyArg_ParseTuple(args, "pO&", &in_kernel, unwrap_handle, &kbloom))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_info(kbloom, &info));
+	/* A lent filter hides its seed. */
+	if (!err && !(info.spec.flags & BLOOM_SPEC_F_SEED))
+		err = -EACCES;
+	if (err)
+		return raise_cannot(err, "copy the definition");
+	err = WITHOUT_GIL(kbloom_create_like(&info.spec, in_kernel ? KBLOOM_KERNEL : 0, &twin));
+	return err ? raise_errno(err, explain_create(err, NULL, info.bytes)) : wrap(twin);
+}
+
+static PyObject *core_differ(PyObject *module, PyObject *args)
+{
+	struct bloom_info ours = { .size = sizeof(ours), .flags = BLOOM_INFO_F_SAMPLE }, theirs = ours;
+	struct kbloom *kbloom, *other;
 	int err;
 
-	if (!unwrap_handle(handle, &kbloom))
+	if (!PyArg_ParseTuple(args, "O&O&", unwrap_handle, &kbloom, unwrap_handle, &other))
 		return NULL;
-	err = kbloom_info(kbloom, &info) ?: kbloom_create_like(&info.spec, 0, &twin);
-	return err ? raise_cannot(err, "make an empty filter") : wrap(twin);
+	err = WITHOUT_GIL(kbloom_info(kbloom, &ours) ?: kbloom_info(other, &theirs));
+	if (err)
+		return raise_cannot(err, "examine the filter");
+	return PyBool_FromLong(kbloom_differences(&ours.spec, &theirs.spec));
 }
 
 static PyObject *core_copy(PyObject *module, PyObject *handle)
@@ -242,6 +263,29 @@ static PyObject *core_load(PyObject *module, PyObject *args)
 	return err ? raise_for_file(err, path, &report) : wrap(kbloom);
 }
 
+static PyObject *core_save(PyObject *module, PyObject *args)
+{
+	struct kbloom_report report = {};
+	struct kbloom *kbloom;
+	const char *name;
+	int fd, err;
+
+	if (!PyArg_ParseTuple(args, "O&iy", unwrap_handle, &kbloom, &fd, &name))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_save(kbloom, fd, &report));
+	return err ? raise_for_file(err, name, &report) : Py_NewRef(Py_None);
+}
+
+/* Not every build of Python has os.memfd_create(). */
+static PyObject *core_memory_file(PyObject *module, PyObject *unused)
+{
+	int fd = memfd_create("kbloom", MFD_CLOEXEC);
+
+	if (fd < 0)
+		return PyErr_SetFromErrno(PyExc_OSError);
+	return PyFile_FromFd(fd, NULL, "r+b", -1, NULL, NULL, NULL, true);
+}
+
 /* As Python's own calls do: run the signal's handler, and go on waiting unless that raised. */
 static bool waits_again(int result)
 {
@@ -316,7 +360,8 @@ static PyObject *core_update_file(PyObject *module, PyObject *args)
 
 PyMethodDef handle_functions[] = {
 	{ "create", core_create, METH_VARARGS },
-	{ "create_like", core_create_like, METH_O },
+	{ "create_like", core_create_like, METH_VARARGS },
+	{ "differ", core_differ, METH_VARARGS },
 	{ "copy", core_copy, METH_O },
 	{ "clear", core_clear, METH_O },
 	{ "merge", core_merge, METH_VARARGS },
@@ -326,6 +371,8 @@ PyMethodDef handle_functions[] = {
 	{ "publish", core_publish, METH_VARARGS },
 	{ "destroy", core_destroy, METH_VARARGS },
 	{ "load", core_load, METH_VARARGS },
+	{ "save", core_save, METH_VARARGS },
+	{ "memory_file", core_memory_file, METH_NOARGS },
 	{ "save_file", core_save_file, METH_VARARGS },
 	{ "lock_file", core_lock_file, METH_VARARGS },
 	{ "update_file", core_update_file, METH_VARARGS },

@@ -11,6 +11,7 @@ PyMODINIT_FUNC PyInit__core(void)
 	PyObject *base = module ? make_base_type() : NULL;
 
 	if (!base || PyModule_AddObjectRef(module, "Base", base) ||
+	    PyModule_AddStringConstant(module, "VERSION", VERSION) ||
 	    PyModule_AddIntConstant(module, "TEST", BLOOM_OP_TEST) ||
 	    PyModule_AddIntConstant(module, "ADD", BLOOM_OP_ADD) ||
 	    PyModule_AddIntConstant(module, "TEST_AND_ADD", BLOOM_OP_TEST_AND_ADD) ||

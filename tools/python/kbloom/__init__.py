@@ -16,7 +16,8 @@ from ._filter import Filter, private_filter
 from ._kernel import LentFilter, NamedFilter
 from ._types import Hash, Info, Key, Kind, Path
 
-__all__ = ["Filter", "Info", "Key", "create", "destroy", "load", "open"]
+__all__ = ["Filter", "Info", "Key", "create", "destroy", "load", "load_bytes", "open"]
+__version__: str = _core.VERSION
 
 
 def open(name: Path) -> Filter:
@@ -33,12 +34,12 @@ def open(name: Path) -> Filter:
 def create(name: Path, capacity: int | None = None, *, exist_ok: bool = False,
            rate: float | None = None, kind: Kind | None = None, key: str | None = None,
            window: float | None = None, refresh: bool | None = None, hash: Hash | None = None,
-           seed: str | None = None) -> Filter:
+           seed: int | str | None = None, like: Filter | None = None) -> Filter:
     """Create a filter in the kernel or in a file, with the options of Filter, and open it.
 
     With exist_ok, open the one that exists, unless it contradicts an option that is given.
     """
-    definition = Definition(capacity, rate, kind, key, window, refresh, hash, seed)
+    definition = Definition(capacity, rate, kind, key, window, refresh, hash, seed, like)
     if not exist_ok:
         return _create(name, definition)
     try:
@@ -64,6 +65,14 @@ def _create(name: Path, definition: Definition) -> Filter:
 def load(path: Path) -> Filter:
     """Read a snapshot into a private filter. Changing that does not change the file."""
     return private_filter(load_file(path))
+
+
+def load_bytes(snapshot: bytes | bytearray | memoryview) -> Filter:
+    """Read what save_bytes() returned, or a snapshot file's contents, into a private filter."""
+    with _core.memory_file() as file:
+        file.write(snapshot)
+        file.seek(0)
+        return private_filter(_core.load(file.fileno(), b"<bytes>"))
 
 
 def destroy(name: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -23,13 +24,15 @@ class Filter(_core.Base):
     """A filter that is private to this process.
 
     The options are those of `bloomctl create`, with `window` in seconds. With none, the filter
-    takes text, grows as needed and has an error rate of 1e-9.
+    takes text, grows as needed and has an error rate of 1e-9. `like` takes the definition and the
+    seed of another filter, so that the two can merge.
     """
 
     def __init__(self, capacity: int | None = None, *, rate: float | None = None,
                  kind: Kind | None = None, key: str | None = None, window: float | None = None,
-                 refresh: bool | None = None, hash: Hash | None = None, seed: str | None = None) -> None:
-        definition = Definition(capacity, rate, kind, key, window, refresh, hash, seed)
+                 refresh: bool | None = None, hash: Hash | None = None, seed: int | str | None = None,
+                 like: Filter | None = None) -> None:
+        definition = Definition(capacity, rate, kind, key, window, refresh, hash, seed, like)
         self._attach(definition.create(False), False)
 
     def update(self, keys: Iterable[Key]) -> None:
@@ -54,7 +57,7 @@ class Filter(_core.Base):
     def clear(self) -> None:
         """Forget every key."""
         # The library may not clear a private filter while another thread's batch is using it.
-        self._attach(_core.create_like(self._handle(_core.REMOVE)), False)
+        self._attach(_core.create_like(False, self._handle(_core.REMOVE)), False)
 
     def merge(self, other: Filter) -> None:
         """Add the keys of a filter with the same definition and seed, such as a copy()."""
@@ -68,6 +71,13 @@ class Filter(_core.Base):
         """Create or replace a snapshot file, whole or not at all."""
         _core.save_file(self._handle(_core.TEST), os.fsencode(path))
 
+    def save_bytes(self) -> bytes:
+        """Return a snapshot, for kbloom.load_bytes()."""
+        with _core.memory_file() as file:
+            _core.save(self._handle(_core.TEST), file.fileno(), b"<bytes>")
+            file.seek(0)
+            return file.read()
+
     def sync(self) -> None:
         """For a file: save the changes that wait, and load those of other writers."""
         self._handle(_core.TEST)
@@ -75,6 +85,28 @@ class Filter(_core.Base):
     def info(self) -> Info:
         """Return the definition, the counters and an estimate of the number of keys."""
         return _core.info(self._handle(_core.TEST), False)[0]
+
+    def __len__(self) -> int:
+        """Return an estimate of the number of keys."""
+        return min(self.info()["estimated_keys"], sys.maxsize)
+
+    def __bool__(self) -> bool:
+        """A filter is true even if it is empty, so `if seen:` tells one from None."""
+        return True
+
+    def __or__(self, other: Filter) -> Filter:
+        """Return a private filter with the keys of both."""
+        if not isinstance(other, Filter):
+            return NotImplemented
+        union = self.copy()
+        union.merge(other)
+        return union
+
+    def __ior__(self: _Self, other: Filter) -> _Self:
+        if not isinstance(other, Filter):
+            return NotImplemented
+        self.merge(other)
+        return self
 
     def __enter__(self: _Self) -> _Self:
         return self
