@@ -2,10 +2,8 @@
 /* Operations on a filter as a whole: making it, giving it room, clear, merge and swap. */
 #include "filter.h"
 
-int bloom_filter_init(struct bloom_filter *filter, const struct bloom_spec *spec, bool one_thread)
+int bloom_filter_init_on(struct bloom_filter *filter, struct bloom_storage *storage)
 {
-	struct bloom_storage *storage = bloom_storage_create(spec, one_thread);
-
 	if (IS_ERR(storage))
 		return PTR_ERR(storage);
 	filter->counters = alloc_percpu_gfp(struct bloom_counters, GFP_KERNEL_ACCOUNT);

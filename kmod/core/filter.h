@@ -43,8 +43,16 @@ struct bloom_filter {
 
 /* filter.c. These may sleep, and fail as the ioctls of the same names do. */
 
-/* @filter is zeroed. Fails as BLOOM_IOC_CREATE does. */
-int bloom_filter_init(struct bloom_filter *filter, const struct bloom_spec *spec, bool one_thread);
+/* @filter is zeroed. This takes @storage over, even on failure, or passes its ERR_PTR() on. */
+int bloom_filter_init_on(struct bloom_filter *filter, struct bloom_storage *storage);
+
+/* Fails as BLOOM_IOC_CREATE does. */
+static inline int bloom_filter_init(struct bloom_filter *filter, const struct bloom_spec *spec,
+				    bool one_thread)
+{
+	return bloom_filter_init_on(filter, bloom_storage_create(spec, one_thread));
+}
+
 /* Nobody may be using it any more. */
 void bloom_filter_exit(struct bloom_filter *filter);
 int bloom_filter_clear(struct bloom_filter *filter);

@@ -21,6 +21,8 @@ static int choose_temporary(struct atomic_file *file)
 	char *letters = strchr(file->temporary, 0) - RANDOM_LETTERS;
 	int i;
 
+	if (file->owns_temporary)
+		return unlinkat(file->at, file->temporary, 0) && errno != ENOENT ? -1 : 0;
 	if (getrandom(letters, RANDOM_LETTERS, 0) < 0)
 		return -1;
 	for (i = 0; i < RANDOM_LETTERS; i++)
@@ -33,7 +35,7 @@ static int link_to(const struct atomic_file *file, const char *path)
 	char descriptor[sizeof(OWN_DESCRIPTORS "/-2147483648")];
 
 	sprintf(descriptor, OWN_DESCRIPTORS "/%d", file->fd);
-	return linkat(AT_FDCWD, descriptor, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+	return linkat(AT_FDCWD, descriptor, file->at, path, AT_SYMLINK_FOLLOW);
 }
 
 /* Give the file an unused temporary name. If it is not open yet, create it there with @mode. */
@@ -45,7 +47,8 @@ static int take_temporary(struct atomic_file *file, mode_t mode)
 		if (file->fd >= 0) {
 			file->has_temporary = !link_to(file, file->temporary);
 		} else {
-			file->fd = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+			file->fd = openat(file->at, file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+					  mode);
 			file->has_temporary = file->fd >= 0;
 		}
 		if (!file->has_temporary && errno != EEXIST)
@@ -54,24 +57,36 @@ static int take_temporary(struct atomic_file *file, mode_t mode)
 	return 0;
 }
 
-int atomic_file_open(struct atomic_file *file, const char *path, const char *temporary, mode_t mode)
+static int open_at(struct atomic_file *file, int at, const char *path, const char *temporary,
+		   mode_t mode)
 {
 	const char *directory = dirname(strdupa(path));
 	int len;
 
-	*file = (struct atomic_file){ .fd = -1, .path = path };
+	*file = (struct atomic_file){ .fd = -1, .at = at, .path = path };
 	len = temporary ? snprintf(file->temporary, PATH_MAX, "%s", temporary) :
 			  snprintf(file->temporary, PATH_MAX, "%s/.bloomctl.XXXXXX", directory);
 	if (len >= PATH_MAX) {
 		errno = ENAMETOOLONG;
 		return -1;
 	}
-	if (!access(path, F_OK))
+	file->owns_temporary = strcmp(file->temporary + len - RANDOM_LETTERS, "XXXXXX");
+	if (!faccessat(at, path, F_OK, 0))
 		mode &= 0600;
 	/* Naming a file later takes /proc. NFS and FAT have no files without names at all. */
 	if (!access(OWN_DESCRIPTORS, F_OK))
-		file->fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+		file->fd = openat(at, directory, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
 	return file->fd < 0 ? take_temporary(file, mode) : 0;
+}
+
+int atomic_file_open(struct atomic_file *file, const char *path, const char *temporary, mode_t mode)
+{
+	return open_at(file, AT_FDCWD, path, temporary, mode);
+}
+
+int atomic_file_open_at(struct atomic_file *file, int at, const char *name, const char *temporary)
+{
+	return open_at(file, at, name, temporary, 0600);
 }
 
 /* If the old file has no ACL, the new one must lose any that it got from its directory. */
@@ -109,10 +124,11 @@ int atomic_file_inherit(struct atomic_file *file, bool keep_mode)
 {
 	int old_fd, ret;
 
-	if (access(file->path, F_OK))
+	if (faccessat(file->at, file->path, F_OK, 0))
 		return 0;
 	/* With O_CREAT the kernel refuses a file that a stranger put in /tmp to be given ours. */
-	old_fd = open(file->path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	old_fd = openat(file->at, file->path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+			0600);
 	if (old_fd < 0) {
 		file->owner_errno = errno;
 		return 0;
@@ -122,13 +138,13 @@ int atomic_file_inherit(struct atomic_file *file, bool keep_mode)
 	return ret;
 }
 
-static int rename_if_absent(const char *from, const char *to)
+static int rename_if_absent(int at, const char *from, const char *to)
 {
-	int err = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+	int err = renameat2(at, from, at, to, RENAME_NOREPLACE);
 
 	/* NFS lacks that flag, as FAT lacks links. */
 	if (err && errno == EINVAL)
-		return link(from, to) ?: unlink(from);
+		return linkat(at, from, at, to, 0) ?: unlinkat(at, from, 0);
 	return err;
 }
 
@@ -141,7 +157,8 @@ int atomic_file_commit(struct atomic_file *file, bool replace)
 		if (errno != EEXIST || !replace || take_temporary(file, 0))
 			return -1;
 	}
-	if ((replace ? rename : rename_if_absent)(file->temporary, file->path))
+	if (replace ? renameat(file->at, file->temporary, file->at, file->path) :
+		      rename_if_absent(file->at, file->temporary, file->path))
 		return -1;
 	file->has_temporary = false;
 	return 0;
@@ -158,7 +175,7 @@ int atomic_file_keep(struct atomic_file *file)
 void atomic_file_close(struct atomic_file *file)
 {
 	if (file->has_temporary)
-		unlink(file->temporary);
+		unlinkat(file->at, file->temporary, 0);
 	if (file->fd >= 0)
 		close(file->fd);
 	file->has_temporary = false;

@@ -13,15 +13,19 @@
 /**
  * struct atomic_file - a new file that is not yet at its path
  * @fd: open for reading and writing, until atomic_file_close()
+ * @at: the directory that the paths start from, as for openat()
  * @path: where the file will go. The caller has followed any symbolic links, and keeps the string.
  * @temporary: the file's name until then, if it needs one
+ * @owns_temporary: that name is fixed, and not chosen at random
  * @has_temporary: it has that name now. Otherwise it has none, and a kill leaves nothing behind.
  * @owner_errno: why the file could not get the old one's owner, group or ACL; else 0
  */
 struct atomic_file {
 	int fd;
+	int at;
 	const char *path;
 	char temporary[PATH_MAX];
+	bool owns_temporary;
 	bool has_temporary;
 	int owner_errno;
 };
@@ -31,6 +35,12 @@ struct atomic_file {
  * @mode is as for open(), but a file that will replace another starts out private.
  */
 int atomic_file_open(struct atomic_file *file, const char *path, const char *temporary, mode_t mode);
+
+/*
+ * The same for the file @name in the directory @at, with mode 0600. If @temporary does not end in
+ * XXXXXX, the caller has that name to itself, and whatever a killed process left there is removed.
+ */
+int atomic_file_open_at(struct atomic_file *file, int at, const char *name, const char *temporary);
 
 /* Copy the owner and group of any file at the path, and with @keep_mode its mode and ACL too. */
 int atomic_file_inherit(struct atomic_file *file, bool keep_mode);

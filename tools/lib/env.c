@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "core/bits/batch.h"
 #include "env.h"
@@ -24,6 +25,7 @@
  * @mapped_levels: nor is this
  * @fd: the descriptor of the kernel filter whose arrays the storage maps
  * @next_array: the number of the next array to map, or 0 if the storage has its own memory
+ * @file: all zero unless the storage maps a file
  */
 struct bloom_env {
 	struct bloom_storage *storage;
@@ -38,6 +40,7 @@ struct bloom_env {
 	struct bloom_level_table mapped_levels;
 	int fd;
 	u32 next_array;
+	struct bloom_env_file file;
 };
 
 static u64 read_clock(clockid_t clock)
@@ -72,6 +75,16 @@ struct bloom_env *bloom_env_create_mapped(int fd, u64 clock_offset)
 	return env;
 }
 
+struct bloom_env *bloom_env_create_in_file(const struct bloom_env_file *file)
+{
+	struct bloom_env *env = bloom_env_create(NULL);
+
+	if (IS_ERR(env))
+		return NULL;
+	env->file = *file;
+	return env;
+}
+
 void bloom_env_stop(struct bloom_env *env)
 {
 	/* There is no worker to stop, and all callers have returned. */
@@ -95,10 +108,38 @@ void *bloom_map_array(int fd, u32 number, size_t bytes)
 	return array;
 }
 
+atomic64_t *bloom_map_words(int fd, bool writable, u64 offset, u64 count)
+{
+	/* The machine's pages may be larger than the file's. */
+	u64 lead = offset % getpagesize(), bytes = lead + count * sizeof(u64);
+	u8 *start;
+
+	if (bytes != (size_t)bytes)
+		return ERR_PTR(-ENOMEM);
+	start = mmap64(NULL, bytes, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd,
+		       offset - lead);
+	if (start == MAP_FAILED)
+		return ERR_PTR(-errno);
+	/* With read-ahead, one key would read megabytes, and make large pages dirty. */
+	madvise(start, bytes, MADV_RANDOM);
+	return (atomic64_t *)(start + lead);
+}
+
+static atomic64_t *map_next_words(struct bloom_env_file *file, u64 count)
+{
+	u64 offset = file->offsets[0];
+
+	file->offsets[0] = file->offsets[1];
+	file->offsets[1] = 0;
+	return bloom_map_words(file->fd, file->writable, offset, count);
+}
+
 atomic64_t *bloom_env_alloc_words(struct bloom_env *env, u64 count)
 {
 	void *words = MAP_FAILED;
 
+	if (env && env->file.offsets[0])
+		return map_next_words(&env->file, count);
 	if (env && env->next_array)
 		return bloom_map_array(env->fd, env->next_array++, count * sizeof(u64));
 	if (count <= SIZE_MAX / sizeof(u64))
@@ -113,7 +154,9 @@ atomic64_t *bloom_env_alloc_words(struct bloom_env *env, u64 count)
 
 void bloom_env_free_words(struct bloom_env *env, atomic64_t *words, u64 count)
 {
-	munmap(words, count * sizeof(u64));
+	size_t lead = (uintptr_t)words % getpagesize();
+
+	munmap((u8 *)words - lead, lead + count * sizeof(u64));
 }
 
 atomic64_t *bloom_env_alloc_scratch(struct bloom_env *env, u64 count)
@@ -148,6 +191,8 @@ int bloom_env_random(void *to, size_t len)
 
 u64 bloom_env_now(const struct bloom_env *env)
 {
+	if (env->file.latest)
+		return max_t(u64, read_clock(CLOCK_REALTIME), atomic64_read(env->file.latest));
 	return env->fixed_time ?: read_clock(CLOCK_MONOTONIC) + env->offset;
 }
 
@@ -191,11 +236,17 @@ static void catch_up(struct bloom_env *env)
 	env->fixed_time = fixed_time;
 }
 
+/* A window in a file is maintained by file_window.c. */
+static bool needs_maintenance(const struct bloom_env *env)
+{
+	return env->storage && env->storage->kind->maintain;
+}
+
 void bloom_env_enter(struct bloom_env *env)
 {
 	if (unlikely(!READ_ONCE(env->is_used)))
 		WRITE_ONCE(env->is_used, true);
-	if (!env->storage->kind->maintain)
+	if (!needs_maintenance(env))
 		return;
 	if (env->storage->one_thread) {
 		catch_up(env);
@@ -215,7 +266,7 @@ void bloom_env_leave(struct bloom_env *env)
 {
 	s64 now, latest;
 
-	if (!env->storage->kind->maintain)
+	if (!needs_maintenance(env))
 		return;
 	now = bloom_env_now(env);
 	do {

@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 #include "atomic_file.h"
-#include "snapshot.h"
+#include "file.h"
+#include "in_use.h"
 
 #define SAVE_TRIES		10
 #define MAX_LINKS		40
@@ -88,22 +89,42 @@ static int find_file(const char *path, struct target *target, struct kbloom_repo
 	return err;
 }
 
+int kbloom_find_name(const char *path, struct kbloom_name *name, struct kbloom_report *report)
+{
+	struct target target;
+	int err = find_file(path, &target, report);
+
+	if (err)
+		return err;
+	errno = ENAMETOOLONG;
+	name->directory = -1;
+	if (snprintf(name->name, sizeof(name->name), "%s", basename(target.path)) <= NAME_MAX)
+		name->directory = open(target.directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return name->directory < 0 ? kbloom_report_step(report, "open") : 0;
+}
+
+bool kbloom_names_file(int at, const char *path, int fd)
+{
+	struct stat opened, named;
+
+	return !fstat(fd, &opened) && !fstatat(at, path, &named, AT_SYMLINK_NOFOLLOW) &&
+	       kbloom_same_inode(&opened, &named);
+}
+
 /* Writers replace the file, so the one whose lock we waited for may have lost its name. */
 static int lock_target(const struct target *target, struct kbloom_report *report)
 {
 	for (;;) {
 		int fd = open(target->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW), err;
-		struct stat locked, named;
 
 		if (fd < 0)
 			return kbloom_report_step(report, "change");
-		if (flock(fd, LOCK_EX) || fstat(fd, &locked)) {
+		if (flock(fd, LOCK_EX)) {
 			err = kbloom_report_step(report, "lock");
 			close(fd);
 			return err;
 		}
-		if (!stat(target->path, &named) && named.st_dev == locked.st_dev &&
-		    named.st_ino == locked.st_ino)
+		if (kbloom_names_file(AT_FDCWD, target->path, fd))
 			return fd;
 		close(fd);
 	}
@@ -113,7 +134,7 @@ int kbloom_lock_file(const char *path, struct kbloom_report *report)
 {
 	struct kbloom_report spare;
 	struct target target;
-	int err;
+	int fd, err;
 
 	report = kbloom_begin_report(report, &spare);
 	err = find_file(path, &target, report);
@@ -122,7 +143,13 @@ int kbloom_lock_file(const char *path, struct kbloom_report *report)
 	/* Say so now, before the caller does work that it could not save. */
 	if (eaccess(target.directory, W_OK))
 		return kbloom_report_step(report, "create a file beside");
-	return lock_target(&target, report);
+	fd = lock_target(&target, report);
+	if (fd < 0)
+		return fd;
+	err = kbloom_begin_replacement(fd, true, report);
+	if (err)
+		close(fd);
+	return err ?: fd;
 }
 
 /* Start again if the filter is cleared or swapped meanwhile. */
@@ -167,7 +194,13 @@ static int place(struct kbloom *filter, const struct target *target, enum placin
 	if (!err && how != PLACE_NEW && atomic_file_inherit(&file, how == PLACE_AS_OLD))
 		err = kbloom_report_step(report, "keep the mode of");
 	report->owner_errno = file.owner_errno;
-	if (!err && (fsync(file.fd) || atomic_file_commit(&file, how != PLACE_NEW)))
+	if (!err && fsync(file.fd))
+		err = kbloom_report_step(report, "write");
+	if (!err && *lock >= 0 && !kbloom_names_file(AT_FDCWD, target->path, *lock))
+		err = kbloom_report_flaw(report, -ESTALE, KBLOOM_NAME_TAKEN);
+	if (!err && *lock >= 0)
+		err = kbloom_begin_replacement(*lock, false, report);
+	if (!err && atomic_file_commit(&file, how != PLACE_NEW))
 		err = kbloom_report_step(report, "write");
 	if (err) {
 		atomic_file_close(&file);

@@ -12,7 +12,7 @@ struct kbloom_back_end {
 	int (*batch)(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys);
 	int (*info)(struct kbloom *filter, struct bloom_info *info);
 	int (*clear)(struct kbloom *filter);
-	/* Both filters have this back end. */
+	/* Both filters have this back end, except that a file merges a private one, and has no swap. */
 	int (*merge)(struct kbloom *filter, struct kbloom *other);
 	int (*swap)(struct kbloom *filter, struct kbloom *other);
 	/* As BLOOM_IOC_IMPORT or BLOOM_IOC_EXPORT. */
@@ -47,6 +47,11 @@ void kbloom_skip_keys(struct kbloom_keys *keys, size_t count);
 int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct kbloom **filter);
 int kbloom_create_in_kernel(const struct bloom_spec *spec, struct kbloom **filter);
 bool kbloom_is_in_kernel(const struct kbloom *filter);
+
+/* mapped_file.c */
+bool kbloom_is_in_file(const struct kbloom *filter);
+/* The definition of a filter in a file, less any growth. Unlike kbloom_info(), it reads no keys. */
+int kbloom_file_spec(struct kbloom *filter, struct bloom_spec *spec);
 
 /* The bytes that follow a snapshot's header: any extra ones, and then the keys. */
 static inline uint64_t kbloom_body_bytes(const struct bloom_spec *spec, uint64_t extra_bytes)

@@ -152,7 +152,7 @@ int kbloom_merge(struct kbloom *filter, struct kbloom *other)
 	struct kbloom *copy = NULL;
 	int err;
 
-	if (filter->back_end == other->back_end)
+	if (filter->back_end == other->back_end && !kbloom_is_in_file(filter))
 		return filter->back_end->merge(filter, other);
 	err = kbloom_copy(other, kbloom_is_in_kernel(filter) ? KBLOOM_KERNEL : 0, &copy);
 	err = err ?: filter->back_end->merge(filter, copy);
@@ -162,5 +162,7 @@ int kbloom_merge(struct kbloom *filter, struct kbloom *other)
 
 int kbloom_swap(struct kbloom *filter, struct kbloom *other)
 {
-	return filter->back_end == other->back_end ? filter->back_end->swap(filter, other) : -EXDEV;
+	if (filter->back_end != other->back_end || kbloom_is_in_file(filter))
+		return -EXDEV;
+	return filter->back_end->swap(filter, other);
 }

@@ -201,11 +201,13 @@ struct bloom_filter *kbloom_core_of(struct kbloom *handle)
 	return handle->back_end == &private_back_end ? core_of(handle) : NULL;
 }
 
-int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct kbloom **handle)
+int kbloom_create_on(struct bloom_storage *storage, struct kbloom **handle)
 {
 	struct private_filter *filter = calloc(1, sizeof(*filter));
-	int err = filter ? bloom_filter_init(&filter->core, spec, one_thread) : -ENOMEM;
+	int err = filter ? bloom_filter_init_on(&filter->core, storage) : -ENOMEM;
 
+	if (!filter && !IS_ERR(storage))
+		bloom_storage_put(storage);
 	if (err) {
 		free(filter);
 		return err;
@@ -214,6 +216,11 @@ int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct
 	choose_lookup(&filter->handle);
 	*handle = &filter->handle;
 	return 0;
+}
+
+int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct kbloom **handle)
+{
+	return kbloom_create_on(bloom_storage_create(spec, one_thread), handle);
 }
 
 int kbloom_set_time(struct kbloom *handle, uint64_t ns)

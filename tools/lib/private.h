@@ -7,7 +7,10 @@
 #include "handle.h"
 #include "env.h"
 
-/* NULL if the filter is the kernel's. */
+/* This takes @storage over, even on failure, or passes its ERR_PTR() on. */
+int kbloom_create_on(struct bloom_storage *storage, struct kbloom **handle);
+
+/* NULL unless the filter is private. */
 struct bloom_filter *kbloom_core_of(struct kbloom *handle);
 
 /* As bloom_filter_apply_from_source(), with the filter's window maintained and room made. */

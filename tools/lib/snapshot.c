@@ -10,8 +10,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "in_use.h"
 #include "level_table.h"
-#include "snapshot.h"
 
 #define MAGIC		"\211BLOOM\r\n"
 #define PAGED_VERSION	4
@@ -20,7 +20,6 @@
 #define F_VLAN		(1U << 1)
 #define CHUNK_BYTES	(256 * 1024)
 
-#define TRUNCATED	"is truncated: it is shorter than its header says; copy or save it again"
 #define CONTRADICTORY	"has a header that contradicts itself, or that a newer bloom wrote"
 #define UNKNOWN_FILTER	"defines a filter that this bloom cannot make; a newer one may"
 #define BAD_HEADER_CRC	"is damaged: its header's checksum is wrong"
@@ -102,15 +101,21 @@ static struct kbloom_header header_of(const struct bloom_spec *spec, uint64_t ex
 	};
 
 	/* In format 4 the header stays the same as the filter grows. The levels give the size. */
-	if (is_paged(&header)) {
+	if (is_paged(&header))
+		header.body_bytes = 0;
+	if (is_paged(&header) && spec->kind == BLOOM_KIND_GROWING) {
 		header.bits = 0;
 		header.hashes = 0;
-		header.body_bytes = 0;
 	}
 	memcpy(header.magic, MAGIC, sizeof(header.magic));
 	memcpy(header.seed, spec->seed, sizeof(header.seed));
 	header.crc = htole32(header_crc(&header));
 	return header;
+}
+
+struct kbloom_header kbloom_paged_header(const struct bloom_spec *spec)
+{
+	return header_of(spec, 0, PAGED_VERSION);
 }
 
 static struct bloom_spec spec_of(const struct kbloom_header *header)
@@ -163,15 +168,14 @@ static bool describes(const struct kbloom_header *header, const struct bloom_spe
 	uint32_t version = le32toh(header->version);
 	struct kbloom_header ours;
 
-	/* Files of version 1 may hold any kind, and those of version 4 any growing filter. */
-	if (version != 1 && !(is_paged(header) && spec->kind == BLOOM_KIND_GROWING))
+	/* Files of versions 1 and 4 may hold any kind. */
+	if (version != 1 && !is_paged(header))
 		version = version_for(spec, extra_bytes);
 	ours = header_of(spec, extra_bytes, version);
 	return !memcmp(header, &ours, offsetof(struct kbloom_header, crc));
 }
 
-/* @len bytes of the header were read. */
-static int check_header(struct kbloom_header *header, size_t len, struct kbloom_report *report)
+int kbloom_check_header(struct kbloom_header *header, size_t len, struct kbloom_report *report)
 {
 	struct bloom_info plan = { .size = sizeof(plan) };
 	struct bloom_spec spec;
@@ -242,7 +246,14 @@ static int read_exactly(const struct stream *stream, void *to, size_t len)
 
 	if (got < 0)
 		return got;
-	return (size_t)got < len ? kbloom_report_flaw(stream->report, -EBADMSG, TRUNCATED) : 0;
+	return (size_t)got < len ? kbloom_report_flaw(stream->report, -EBADMSG, KBLOOM_TRUNCATED) : 0;
+}
+
+int kbloom_read_exactly(int fd, void *to, size_t len, uint64_t done, struct kbloom_report *report)
+{
+	const struct stream stream = { fd, report, .done = done };
+
+	return tell_progress(&stream) ?: read_exactly(&stream, to, len);
 }
 
 static int write_exactly(const struct stream *stream, const void *data, size_t len)
@@ -283,52 +294,54 @@ static uint32_t level_crc(const struct kbloom_file_level *level)
 	return crc32(0, (const Bytef *)level, offsetof(struct kbloom_file_level, crc));
 }
 
+struct kbloom_file_level kbloom_encode_level(const struct bloom_level_spec *level)
+{
+	struct kbloom_file_level entry = {
+		htole64(level->capacity), htole64(level->fp_rate), htole64(level->bits),
+		htole32(level->hashes),
+	};
+
+	entry.crc = htole32(level_crc(&entry));
+	return entry;
+}
+
+bool kbloom_decode_level(struct kbloom_file_level entry, struct bloom_level_spec *level)
+{
+	*level = (struct bloom_level_spec){
+		le64toh(entry.capacity), le64toh(entry.fp_rate), le64toh(entry.bits),
+		le32toh(entry.hashes),
+	};
+	return le32toh(entry.crc) == level_crc(&entry);
+}
+
 /* The header pages of a sealed file with the stream's header and levels. */
 static void fill_pages(const struct stream *stream, struct kbloom_header_pages *pages)
 {
 	uint32_t count;
 
 	*pages = (struct kbloom_header_pages){ stream->header, htole32(KBLOOM_FILE_F_SEALED) };
-	for (count = 0; count < BLOOM_MAX_LEVELS && stream->levels.level[count].capacity; count++) {
-		const struct bloom_level_spec *level = &stream->levels.level[count];
-
-		pages->level[count] = (struct kbloom_file_level){
-			htole64(level->capacity), htole64(level->fp_rate), htole64(level->bits),
-			htole32(level->hashes),
-		};
-		pages->level[count].crc = htole32(level_crc(&pages->level[count]));
-	}
+	for (count = 0; count < BLOOM_MAX_LEVELS && stream->levels.level[count].capacity; count++)
+		pages->level[count] = kbloom_encode_level(&stream->levels.level[count]);
 	pages->levels = htole32(count << 8 | count);
 }
 
-/* Read the rest of the header pages, and add the later levels to the size in the report. */
-static int read_levels(struct stream *stream)
+/* Check the header pages of a sealed file, and add the later levels to the size in the report. */
+static int read_levels(struct stream *stream, const struct kbloom_header_pages *pages)
 {
-	struct kbloom_header_pages pages = { stream->header }, expected;
 	struct kbloom_report *report = stream->report;
 	uint64_t first_bytes = report->filter_bytes;
-	int err = read_summed(stream, (char *)&pages + sizeof(pages.header),
-			      sizeof(pages) - sizeof(pages.header));
+	struct kbloom_header_pages expected;
 	uint32_t i;
 
-	if (err)
-		return err;
-	for (i = 0; i < BLOOM_MAX_LEVELS && pages.level[i].capacity; i++) {
-		const struct kbloom_file_level *level = &pages.level[i];
-
-		if (le32toh(level->crc) != level_crc(level))
+	for (i = 0; i < BLOOM_MAX_LEVELS && pages->level[i].capacity; i++)
+		if (!kbloom_decode_level(pages->level[i], &stream->levels.level[i]))
 			return kbloom_report_flaw(report, -EBADMSG, BAD_HEADER_CRC);
-		stream->levels.level[i] = (struct bloom_level_spec){
-			le64toh(level->capacity), le64toh(level->fp_rate), le64toh(level->bits),
-			le32toh(level->hashes),
-		};
-	}
 	/* A newer bloom would mark what it adds with a flag, so any other difference is damage. */
 	fill_pages(stream, &expected);
-	if (pages.file_flags != expected.file_flags)
+	if (pages->file_flags != expected.file_flags || report->spec.kind != BLOOM_KIND_GROWING)
 		return kbloom_report_flaw(report, -EPROTO, CONTRADICTORY);
-	if (memcmp(&pages, &expected, sizeof(pages)))
-		return kbloom_report_flaw(report, -EBADMSG, "is damaged: its header pages are malformed");
+	if (memcmp(pages, &expected, sizeof(expected)))
+		return kbloom_report_flaw(report, -EBADMSG, KBLOOM_BAD_PAGES);
 	if (kbloom_plan_levels(&report->spec, &stream->levels))
 		return kbloom_report_flaw(report, -EPROTO,
 					  "has levels that are out of range, or that would not keep its error rate");
@@ -383,7 +396,8 @@ static int check_length(const struct stream *stream)
 		return 0;
 	left = file.st_size - lseek(stream->fd, 0, SEEK_CUR);
 	if (left != wanted)
-		return kbloom_report_flaw(stream->report, -EBADMSG, left < wanted ? TRUNCATED : OVERSIZED);
+		return kbloom_report_flaw(stream->report, -EBADMSG,
+					  left < wanted ? KBLOOM_TRUNCATED : OVERSIZED);
 	return 0;
 }
 
@@ -444,9 +458,16 @@ int kbloom_load(int fd, unsigned int flags, struct kbloom **filter, struct kbloo
 	if (len < 0)
 		return len;
 	stream.crc = le32toh(stream.header.crc);
-	err = check_header(&stream.header, len, stream.report);
-	if (!err && is_paged(&stream.header))
-		err = read_levels(&stream);
+	err = kbloom_check_header(&stream.header, len, stream.report);
+	if (!err && is_paged(&stream.header)) {
+		struct kbloom_header_pages pages = { stream.header };
+
+		err = read_summed(&stream, (char *)&pages + sizeof(pages.header),
+				  sizeof(pages) - sizeof(pages.header));
+		if (!err && kbloom_is_in_use(&pages))
+			return kbloom_load_in_use(fd, &pages, flags, filter, stream.report);
+		err = err ?: read_levels(&stream, &pages);
+	}
 	err = err ?: check_length(&stream);
 	if (!err && filter)
 		err = kbloom_create_with_levels(&stream.report->spec, &stream.levels, flags, &loaded);

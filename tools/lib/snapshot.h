@@ -35,6 +35,8 @@ struct kbloom_header {
 
 /* The file is a snapshot, which ends with a checksum and is not being changed. */
 #define KBLOOM_FILE_F_SEALED	(1U << 0)
+/* The file is changed in place, and has no checksum of its body. */
+#define KBLOOM_FILE_F_IN_USE	(1U << 1)
 
 struct kbloom_file_level {
 	__le64 capacity;
@@ -52,13 +54,31 @@ struct kbloom_header_pages {
 	struct kbloom_header header;
 	__le32 file_flags;
 	__le32 levels;
-	__u8 reserved[1944];
+	__le32 flags_crc;
+	__le32 replacements;
+	__le32 copies;
+	__u8 reserved[1932];
 	struct kbloom_file_level level[KBLOOM_FILE_LEVELS];
 
 	__le64 state[128];
 	__le64 counts[128];
 	__le64 claims[KBLOOM_FILE_CLAIMS];
 };
+
+#define KBLOOM_TRUNCATED	"is truncated: it is shorter than its header says; copy or save it again"
+#define KBLOOM_BAD_PAGES	"is damaged: its header pages are malformed"
+
+/* The header of format 4 for a filter with this completed spec. */
+struct kbloom_header kbloom_paged_header(const struct bloom_spec *spec);
+/* @len bytes of the header were read. This fills in the report's definition and sizes. */
+int kbloom_check_header(struct kbloom_header *header, size_t len, struct kbloom_report *report);
+
+struct kbloom_file_level kbloom_encode_level(const struct bloom_level_spec *level);
+/* Returns false if the entry's checksum is wrong. */
+bool kbloom_decode_level(struct kbloom_file_level entry, struct bloom_level_spec *level);
+
+/* Read all of @len bytes, or report why not. @done is for report->progress(). */
+int kbloom_read_exactly(int fd, void *to, size_t len, uint64_t done, struct kbloom_report *report);
 
 /* Clear what the caller will read. Returns @report, or @spare if that is NULL. */
 struct kbloom_report *kbloom_begin_report(struct kbloom_report *report, struct kbloom_report *spare);

@@ -140,10 +140,18 @@ static int append(struct growth *growth, struct bloom_level level, bool use)
 	return 0;
 }
 
+int bloom_growing_append(struct bloom_storage *storage, const struct bloom_level *level)
+{
+	return append(storage->state, *level, false);
+}
+
 static int add_level(struct growth *growth)
 {
+	struct bloom_level_file *file = bloom_file_of(&growth->levels);
 	struct bloom_level level = {};
 
+	if (file)
+		return file->grow(file);
 	if (bloom_plan_level(&growth->storage->spec, &growth->totals, &level))
 		return -ENOSPC;
 	return append(growth, level, false);
@@ -294,7 +302,7 @@ static noinline int add_hash(struct growth *growth, enum bloom_op op, u64 hash)
 	}
 	if (outcome & BLOOM_LEVEL_INSERTED &&
 	    bloom_count_insert(growth->inserts, growth->per_report[caller.level],
-			       &growth->levels.keys[caller.level]))
+			       bloom_level_keys(&growth->levels, caller.level)))
 		ask_for_room(growth);
 	return outcome & BLOOM_LEVEL_PRESENT;
 }
@@ -550,7 +558,7 @@ static int estimate_merge(const struct growth *growth, u32 index, bool is_shared
 	u64 our_bits = 0, their_bits = 0, union_bits = 0;
 	size_t i;
 
-	merge->counted = ours ? atomic64_read(&growth->levels.keys[index]) : 0;
+	merge->counted = ours ? atomic64_read(bloom_level_keys(&growth->levels, index)) : 0;
 	for (i = 0; i < bloom_geometry_words(&theirs->geometry); i++) {
 		u64 our_word = ours ? atomic64_read(&ours[i]) : 0;
 		u64 their_word = atomic64_read(&theirs->words[i]);
@@ -587,14 +595,15 @@ static int count_merged_keys(struct bloom_levels *levels, const struct level_mer
 		s64 arriving;
 
 		/* Fully ordered: a chunk that precharges later will see these keys. */
-		atomic64_add_return(merges[i].gain, &levels->keys[i]);
+		atomic64_add_return(merges[i].gain, bloom_level_keys(levels, i));
 		/* Pairs with commit_precharge(), as in bloom_level_room(). */
-		arriving = atomic64_read_acquire(&levels->precharged);
-		arriving += atomic64_read(&levels->keys[i]) - merges[i].gain - merges[i].counted;
+		arriving = atomic64_read_acquire(bloom_precharged(levels));
+		arriving += atomic64_read(bloom_level_keys(levels, i));
+		arriving -= merges[i].gain + merges[i].counted;
 		fits &= merge_fits(&levels->level[i], &merges[i], arriving);
 	}
 	for (i = 0; i < used && !fits; i++)
-		atomic64_add(-merges[i].gain, &levels->keys[i]);
+		atomic64_add(-merges[i].gain, bloom_level_keys(levels, i));
 	return fits ? 0 : -ENOSPC;
 }
 

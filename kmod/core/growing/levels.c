@@ -44,7 +44,7 @@ static int state_to_use(struct bloom_levels *levels, bool *full)
 		*full = !bloom_level_room(levels, used - 1);
 		if (likely(!*full) || used == BLOOM_LEVELS_READY(state))
 			return state;
-		atomic_cmpxchg(&levels->state, state, state + 1);
+		atomic_cmpxchg(bloom_state_word(levels), state, state + 1);
 	}
 }
 
@@ -66,7 +66,7 @@ static void add_claimed(struct bloom_claimant *claimant, u64 hash, bool ours)
 
 	bloom_set_claimed(&levels->level[last].geometry, levels->level[last].words, hash);
 	if (ours)
-		atomic64_add(1, &levels->keys[last]);
+		atomic64_add(1, bloom_level_keys(levels, last));
 }
 
 static __always_inline void init_claimant(struct bloom_levels_claimant *caller,
@@ -78,7 +78,7 @@ static __always_inline void init_claimant(struct bloom_levels_claimant *caller,
 	caller->levels = levels;
 	caller->claimant = (struct bloom_claimant){
 		.claims = claims, .geometry = &last->geometry, .words = last->words,
-		.state = &levels->state, .expected = state,
+		.state = bloom_state_word(levels), .expected = state,
 		.test = test_claimed, .add = add_claimed,
 	};
 }
@@ -172,7 +172,7 @@ void bloom_levels_use(struct bloom_levels *levels, u32 used)
 	int state;
 
 	while (state = bloom_levels_state(levels), BLOOM_LEVELS_USED(state) < used)
-		atomic_cmpxchg(&levels->state, state, state + 1);
+		atomic_cmpxchg(bloom_state_word(levels), state, state + 1);
 }
 
 u32 bloom_levels_cut_back(struct bloom_levels *levels)

@@ -28,10 +28,27 @@ struct bloom_level {
 };
 
 /**
+ * struct bloom_level_file - the words of &struct bloom_levels that processes share through a file
+ * @state: the file's. Any process can write it, so it counts only once @follow has checked it.
+ * @keys: the file's
+ * @precharged: the file's
+ * @follow: map the file's new levels, copy its state to that of the levels, and return that
+ * @grow: add a level to the file, unless another process has made room
+ */
+struct bloom_level_file {
+	atomic_t *state;
+	atomic64_t *keys;
+	atomic64_t *precharged;
+	int (*follow)(struct bloom_level_file *file);
+	int (*grow)(struct bloom_level_file *file);
+};
+
+/**
  * struct bloom_levels - the levels
  * @state: see BLOOM_LEVELS_STATE(). Anyone may take a ready level into use. Only one
  *	at a time may append a level, or cut them back.
  * @sealed: if this equals the levels in use, only the last of them can get a claimed key
+ * @file: NULL unless the library has mapped the levels from a file
  * @level: each is constant while it is ready
  * @keys: distinct keys in each level, within bloom_count_slack()
  * @precharged: room that is set aside for chunks in progress. It counts against every level,
@@ -40,6 +57,7 @@ struct bloom_level {
 struct bloom_levels {
 	atomic_t state;
 	atomic_t sealed;
+	struct bloom_level_file *file;
 	struct bloom_level level[BLOOM_MAX_LEVELS];
 
 	atomic64_t keys[BLOOM_MAX_LEVELS] ____cacheline_aligned;
@@ -65,10 +83,46 @@ struct bloom_levels_claimant {
 	struct bloom_levels *levels;
 };
 
+static __always_inline struct bloom_level_file *bloom_file_of(const struct bloom_levels *levels)
+{
+#ifdef __KERNEL__
+	return NULL;
+#else
+	return levels->file;
+#endif
+}
+
+static __always_inline atomic_t *bloom_state_word(const struct bloom_levels *levels)
+{
+	const struct bloom_level_file *file = bloom_file_of(levels);
+
+	return file ? file->state : (atomic_t *)&levels->state;
+}
+
+static __always_inline atomic64_t *bloom_level_keys(const struct bloom_levels *levels, u32 index)
+{
+	const struct bloom_level_file *file = bloom_file_of(levels);
+
+	return (file ? file->keys : (atomic64_t *)levels->keys) + index;
+}
+
+static __always_inline atomic64_t *bloom_precharged(const struct bloom_levels *levels)
+{
+	const struct bloom_level_file *file = bloom_file_of(levels);
+
+	return file ? file->precharged : (atomic64_t *)&levels->precharged;
+}
+
 static __always_inline int bloom_levels_state(const struct bloom_levels *levels)
 {
+	struct bloom_level_file *file = bloom_file_of(levels);
 	/* Pairs with bloom_levels_append(): a level that is ready is seen whole and zeroed. */
-	return atomic_read_acquire(&levels->state);
+	int state = atomic_read_acquire(&levels->state);
+
+	/* Pairs with the cmpxchg by which another process publishes a level. */
+	if (file && unlikely(atomic_read_acquire(file->state) != state))
+		return file->follow(file);
+	return state;
 }
 
 static __always_inline s64 bloom_level_most_keys(const struct bloom_level *level)
@@ -79,9 +133,9 @@ static __always_inline s64 bloom_level_most_keys(const struct bloom_level *level
 static __always_inline u64 bloom_level_room(const struct bloom_levels *levels, u32 index)
 {
 	/* Pairs with commit_precharge(): we see a chunk's keys in one count, or in both. */
-	s64 precharged = atomic64_read_acquire(&levels->precharged);
+	s64 precharged = atomic64_read_acquire(bloom_precharged(levels));
 	s64 room = bloom_level_most_keys(&levels->level[index]) - precharged -
-		   atomic64_read(&levels->keys[index]);
+		   atomic64_read(bloom_level_keys(levels, index));
 
 	return room > 0 ? room : 0;
 }
@@ -119,6 +173,9 @@ u64 bloom_levels_room(const struct bloom_levels *levels);
 
 /* Make @level ready, with its words zeroed; and if @use, take it into use at once. */
 void bloom_levels_append(struct bloom_levels *levels, const struct bloom_level *level, bool use);
+
+/* growing.c: make a level ready whose words the caller has mapped. The storage takes them over. */
+int bloom_growing_append(struct bloom_storage *storage, const struct bloom_level *level);
 
 /* Have at least this many levels in use. They must be ready. */
 void bloom_levels_use(struct bloom_levels *levels, u32 used);

@@ -21,7 +21,7 @@ static __always_inline int apply_one(const void *context, enum bloom_op op, u64 
 	u32 outcome = bloom_levels_apply(walk->levels, walk->caller, op, hash);
 
 	if (outcome & BLOOM_LEVEL_INSERTED)
-		atomic64_add(1, &walk->levels->keys[walk->caller->level]);
+		atomic64_add(1, bloom_level_keys(walk->levels, walk->caller->level));
 	return outcome & BLOOM_LEVEL_NO_ROOM ? -ENOSPC : (int)(outcome & BLOOM_LEVEL_PRESENT);
 }
 
@@ -179,9 +179,9 @@ static void test_only_level(const struct bloom_levels *levels, struct bloom_chun
 
 static void commit_precharge(struct bloom_levels *levels, u32 index, u32 count, u32 inserted)
 {
-	atomic64_add(inserted, &levels->keys[index]);
+	atomic64_add(inserted, bloom_level_keys(levels, index));
 	/* Fully ordered; pairs with the acquire in bloom_level_room(). */
-	atomic64_add_return(-(s64)count, &levels->precharged);
+	atomic64_add_return(-(s64)count, bloom_precharged(levels));
 }
 
 /*
@@ -195,13 +195,13 @@ static bool precharge(struct bloom_levels *levels, u32 index, u32 count)
 
 	do {
 		/* Pairs with commit_precharge(), as in bloom_level_room(). */
-		others = atomic64_read_acquire(&levels->precharged);
-		if (atomic64_read(&levels->keys[index]) + others + 2 * count > most)
+		others = atomic64_read_acquire(bloom_precharged(levels));
+		if (atomic64_read(bloom_level_keys(levels, index)) + others + 2 * count > most)
 			return false;
-	} while (atomic64_cmpxchg(&levels->precharged, others, others + count) != others);
+	} while (atomic64_cmpxchg(bloom_precharged(levels), others, others + count) != others);
 
 	/* Whole chunks may have come and gone before the cmpxchg, which is fully ordered. */
-	if (atomic64_read(&levels->keys[index]) + others + count <= most &&
+	if (atomic64_read(bloom_level_keys(levels, index)) + others + count <= most &&
 	    BLOOM_LEVELS_USED(bloom_levels_state(levels)) == index + 1)
 		return true;
 	commit_precharge(levels, index, count, 0);

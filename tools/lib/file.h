@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the name of a filter's file. This is not installed. */
+#ifndef KBLOOM_FILE_H
+#define KBLOOM_FILE_H
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "snapshot.h"
+
+#define KBLOOM_NAME_TAKEN "was removed or replaced by another program meanwhile, and is left as it is now"
+
+/* A name in a directory that is held open, so that no change to a link or a path moves it. */
+struct kbloom_name {
+	int directory;
+	char name[NAME_MAX + 1];
+};
+
+/* Follow @path to a regular file, which need not exist. The caller closes name->directory. */
+int kbloom_find_name(const char *path, struct kbloom_name *name, struct kbloom_report *report);
+
+/* Whether @path, as for openat(), is a name of the file that is open as @fd. */
+bool kbloom_names_file(int at, const char *path, int fd);
+
+static inline bool kbloom_same_inode(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+#endif
