@@ -3,10 +3,11 @@
 #
 # For tests of saved windows. They move the time in a snapshot, so that none has to wait.
 
-# pass_minutes FILE MINUTES: as if it had been saved that much earlier.
+# pass_minutes FILE MINUTES: make it a snapshot that was saved that much earlier.
 pass_minutes() {
 	local saved shift
 
+	bloomctl save "$(realpath "$1")" "$1"
 	saved=$(($(od -An --endian=little -t d8 -j 96 -N 8 "$1") - $2 * 60 * 10 ** 9))
 	for shift in {0..56..8}; do
 		printf '%b' "\\0$(printf %o $((saved >> shift & 255)))"

@@ -19,7 +19,7 @@ two_uniqs() {
 	wait $!
 }
 
-# Neither a filter's lock nor a file's turn can keep the writers apart when each has its own filter.
+# A filter's lock cannot keep the writers apart when each has its own filter.
 uniqs_share_an_output() {
 	{ seq -f 'a%.0f' 20000; long_lines 1 1000; } >first
 	{ long_lines 1001 2000; seq -f 'b%.0f' 20000; } >second

@@ -66,7 +66,7 @@ test_every_command_takes_a_file() {
 	exits 1 bloomctl remove ./f 7
 	same '1999 1999 slots' "$(count ./f 3000) $(field ./f estimated_keys) $(field ./f kind)"
 	same $'7\n2001' "$(seq 2001 | bloomctl uniq ./f)"
-	bloomctl save ./f - | cmp - f
+	bloomctl save ./f - | bloomctl check -
 	bloomctl clear ./g
 	same 0 "$(count ./g 3000)"
 	bloomctl merge ./g --file - <f
@@ -89,7 +89,7 @@ test_the_golden_files_are_read_and_made_again() {
 		if [[ $(field "$golden" window_ns) == 0 ]]; then
 			exits 1 bloomctl test -v "$golden" <"$top/selftests/golden/keys"
 			bloomctl add ./again <"$top/selftests/golden/keys"
-			cmp again "$golden"
+			bloomctl save ./again - | cmp - "$golden"
 		fi
 		rm again
 	done
@@ -99,7 +99,6 @@ test_a_list_of_prefixes() {
 	printf '10.0.0.0/8\n192.0.2.0/25\n' >list
 	bloomctl replace ./bad --key net list
 	same $'10.9.8.7\n192.0.2.7' "$(bloomctl test ./bad 10.9.8.7 11.0.0.1 192.0.2.7 192.0.2.200)"
-	same 3 "$(od -An -tu4 -j8 -N4 bad | tr -d ' ')"
 	cp bad before
 	refused 'nothing was changed' bloomctl replace ./bad - <<<'not an address'
 	refused 'should shrink' bloomctl replace ./bad - <<<11.0.0.0/8
@@ -147,6 +146,7 @@ test_a_file_that_is_no_snapshot_is_left_alone() {
 
 test_a_damaged_file_is_left_alone() {
 	bloomctl add ./good a
+	bloomctl save ./good good
 	altered good 200 '\125' >bad
 	refused 'checksum is wrong' bloomctl uniq ./bad <<<b
 	refused 'checksum is wrong' bloomctl test ./bad a
@@ -158,12 +158,14 @@ test_a_damaged_file_is_left_alone() {
 
 test_check_refuses_what_would_not_load() {
 	bloomctl create ./good --kind bits -n 1k
+	bloomctl save ./good good
 	forged good 64 x | bloomctl check -
 	refused 'cannot make' bloomctl check - < <(forged good 48 '\3')
 	refused 'cannot make' bloomctl check - < <(forged good 53 '\0')
 	refused 'contradicts itself' bloomctl check - < <(forged good 8 '\3')
 	# 64 bits are whole words, but planning rounds the blocked layout up to 512.
 	bloomctl create ./word --bits 64 --hashes 8 --layout classic
+	bloomctl save ./word word
 	refused 'cannot make' bloomctl check - < <(forged word 53 '\1')
 }
 
@@ -180,10 +182,12 @@ test_modes_and_links_are_kept() {
 
 test_what_changes_nothing_writes_nothing() {
 	bloomctl add ./f a
+	bloomctl save ./f f
 	ln f same
 	bloomctl test ./f a
 	bloomctl info ./f
 	bloomctl uniq ./f <<<a
+	bloomctl add ./f a
 	[[ f -ef same ]]
 }
 
@@ -258,13 +262,14 @@ test_uniq_records_just_the_lines_that_it_printed() {
 
 test_a_failed_write_leaves_the_old_file() {
 	bloomctl add ./f a
+	bloomctl save ./f f
 	cp f before
 	refused 'File too large' limited 100 bloomctl add ./f b
 	refused 'File too large' limited 100 bloomctl clear ./f
 	refused 'File too large' limited 100 bloomctl replace ./f -n 100k - <<<b
 	refused 'File too large' limited 100 bloomctl create ./g
 	same 'before f' "$(files)"
-	exits 137 strace -o /dev/null -e inject=write:signal=KILL:when=3 bloomctl add ./f b
+	exits 137 strace -o /dev/null -e inject=fsync:signal=KILL bloomctl add ./f b
 	cmp f before
 	same 'before f' "$(files)"
 	bloomctl add ./f b

@@ -17,11 +17,15 @@ add() {
 	printf -- "$2" | bloomctl add "$1" "${@:3}"
 }
 
+body_of() {
+	bloomctl save "$1" - | tail -c +97 | head -c -4
+}
+
 # holds FILTER HEX...: it has exactly the keys with these bytes.
 holds() {
 	bloomctl create ./bytes --kind bits -n 200k -p 1e-9 --seed 1 --key hex
 	bloomctl add ./bytes "${@:2}"
-	cmp <(tail -c +97 "$1" | head -c -4) <(tail -c +97 bytes | head -c -4)
+	cmp <(body_of "$1") <(body_of ./bytes)
 	rm bytes
 }
 
@@ -48,17 +52,17 @@ test_uniq_agrees_with_awk() {
 	refused 'made with another -n' bloomctl uniq ./f -n 1
 }
 
-# With a fixed seed, a filter that is far too small loses the same lines as any with its hash.
+# With a fixed seed, a filter that is far too small takes the same lines for repeats as any with its hash.
 test_uniq_hashes_bits_with_jhash_unless_told() {
 	local hash tiny=(--bits 512 --hashes 2 --seed 1)
 
 	for hash in nh jhash; do
 		bloomctl create ./$hash "${tiny[@]}" --hash $hash
-		seq 170 | bloomctl uniq ./$hash >$hash.out
+		seq 170 | bloomctl uniq -d ./$hash >$hash.out
 	done
 	exits 1 cmp -s nh.out jhash.out
-	seq 170 | bloomctl uniq "${tiny[@]}" | cmp - jhash.out
-	seq 170 | bloomctl uniq "${tiny[@]}" --hash nh | cmp - nh.out
+	seq 170 | bloomctl uniq -d "${tiny[@]}" | cmp - jhash.out
+	seq 170 | bloomctl uniq -d "${tiny[@]}" --hash nh | cmp - nh.out
 }
 
 test_text_as_editors_save_it() {
@@ -192,9 +196,11 @@ test_slots_that_are_full_lose_nothing_in_silence() {
 
 	bloomctl create ./f --kind slots -n 100 -p 3.8e-9
 	seq 1000 >lines
-	refused 'is full' bloomctl uniq ./f <lines >printed
+	refused 'is full*a rerun repeats' bloomctl uniq ./f <lines >printed
 	held=$(field ./f estimated_keys)
-	seq "$held" | cmp - printed
+	# Lines are printed before they are recorded, so the last few found no room.
+	seq "$held" | cmp - <(head -n "$held" printed)
+	seq "$(wc -l <printed)" | cmp - printed
 	refused "no room for '$((held + 1))' ($held keys" bloomctl add ./f <lines
 	says 'duplicates may pass; raise -n' 2 bloomctl uniq --kind slots -n 100 --window 1h <lines >printed
 	cmp lines printed

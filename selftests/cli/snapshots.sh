@@ -12,6 +12,9 @@ without_guest
 test_check_tells_damage_from_other_trouble() {
 	filled ./good 1 10
 	bloomctl check good
+	says checksum 1 bloomctl check - < <(altered 20 '\1')
+	bloomctl save ./good good
+	bloomctl check good
 	says checksum 1 bloomctl check - < <(altered 200 '\125')
 	head -c 200 good >short
 	says truncated 1 bloomctl check short

@@ -59,7 +59,6 @@ test_a_running_uniq_follows_the_ages_in_the_file() {
 	coproc UNIQ { bloomctl uniq ./f; }
 	echo old >&"${UNIQ[1]}"
 	read -r line <&"${UNIQ[0]}"
-	# This waits for uniq's turn to end.
 	bloomctl clear ./f
 	bloomctl add ./f old
 	pass_hours f 5
@@ -78,6 +77,7 @@ test_windows_that_merge_each_other_still_forget() {
 	local saved age
 
 	bloomctl create ./a -n 1k --window 8h
+	bloomctl save ./a a
 	# Its ticks begin on the hour, give or take half a second.
 	read -r saved _ age < <(od -An --endian=little -w24 -t d8 -j 96 -N 24 a)
 	same 0 $(((saved - age + 5 * 10 ** 8) / 10 ** 9 % 3600))
@@ -158,11 +158,12 @@ test_replace_keeps_the_window_of_a_file() {
 test_a_window_of_format_2_takes_keys() {
 	cp "$top/selftests/golden/slots-window-nh.bloom" f
 	same a "$(bloomctl uniq ./f <<<a)"
-	same 3 "$(od -An -t u1 -j 8 -N 1 f | xargs)"
+	same '' "$(bloomctl uniq ./f <<<a)"
 }
 
 test_a_damaged_clock_is_called_damage() {
 	bloomctl create ./f -n 1k --window 1h --kind bits
+	bloomctl save ./f f
 	printf '\377' | dd of=f bs=1 seek=104 conv=notrunc status=none
 	refused 'is damaged' bloomctl test ./f a
 }

@@ -109,12 +109,6 @@ void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys)
 		examine(watch);
 }
 
-void capacity_check_window(struct capacity_watch *watch)
-{
-	if (watch->first.spec.window_ns && watch->unchecked && !watch->warned)
-		examine(watch);
-}
-
 int capacity_end(struct capacity_watch *watch)
 {
 	struct bloom_info now;

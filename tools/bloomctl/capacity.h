@@ -25,8 +25,6 @@ const char *window_trouble(const struct bloom_info *before, const struct bloom_i
 void capacity_begin(struct capacity_watch *watch, struct kbloom *filter, const struct bloom_info *info);
 /* @offered keys went to the filter, and @new_keys of them were new. */
 void capacity_count(struct capacity_watch *watch, __u32 offered, __u32 new_keys);
-/* Examine a window now. A filter in a file loses its counters when the file is loaded again. */
-void capacity_check_window(struct capacity_watch *watch);
 /* Returns the exit status. */
 int capacity_end(struct capacity_watch *watch);
 

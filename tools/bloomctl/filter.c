@@ -5,6 +5,7 @@
 
 #include "lib/text/explain.h"
 #include "cli/message.h"
+#include "files.h"
 #include "filter.h"
 
 /* What BLOOM_INFO_F_SAMPLE reads, and the keys in it that give an estimate good to about 3%. */
@@ -19,8 +20,9 @@ void fail_with_hint(int err, const char *explanation)
 	     ". A filter in a file needs neither root nor the module: give a path with a /, as ./seen.bloom");
 }
 
-static int checked(int result, const char *action)
+int checked(struct kbloom *filter, int result, const char *action)
 {
+	fail_on(filter ? file_trouble(filter, result) : NULL);
 	if (result < 0)
 		fail("cannot %s: %s", action, result == -EACCES ? NOT_ALLOWED : explain_error(result));
 	return result;
@@ -31,7 +33,7 @@ struct bloom_info filter_plan(const struct kbloom_definition *definition)
 	struct bloom_info plan = { .size = sizeof(plan) };
 
 	fail_on(explain_definition(definition));
-	checked(kbloom_plan(definition, &plan), "plan the filter");
+	checked(NULL, kbloom_plan(definition, &plan), "plan the filter");
 	return plan;
 }
 
@@ -63,7 +65,7 @@ struct bloom_info filter_info(struct kbloom *filter, __u32 flags)
 {
 	struct bloom_info info = { .size = sizeof(info), .flags = flags };
 
-	checked(kbloom_info(filter, &info), "examine the filter");
+	checked(filter, kbloom_info(filter, &info), "examine the filter");
 	return info;
 }
 
@@ -86,12 +88,12 @@ struct bloom_info filter_survey(struct kbloom *filter, __u32 flags)
 
 int filter_lend(struct kbloom *filter, __u32 allow)
 {
-	return checked(kbloom_lend(filter, allow), "lend the filter");
+	return checked(filter, kbloom_lend(filter, allow), "lend the filter");
 }
 
 void filter_clear(struct kbloom *filter)
 {
-	checked(kbloom_clear(filter), "clear the filter");
+	checked(filter, kbloom_clear(filter), "clear the filter");
 }
 
 void filter_swap(struct kbloom *filter, struct kbloom *other)
@@ -101,5 +103,5 @@ void filter_swap(struct kbloom *filter, struct kbloom *other)
 	/* The caller has compared their key types, which leaves one other cause. */
 	if (err == -EXDEV)
 		fail("a firewall rule or a module removes keys from the filter, so its replacement needs --kind slots too");
-	checked(err, "swap");
+	checked(filter, err, "swap");
 }

@@ -14,6 +14,9 @@
 /* As fail(). If @err means that the module is out of reach, it adds that files need none. */
 _Noreturn void fail_with_hint(int err, const char *explanation);
 
+/* Returns the @result of a call on @filter, unless that is an error. */
+int checked(struct kbloom *filter, int result, const char *action);
+
 struct bloom_info filter_plan(const struct kbloom_definition *definition);
 /* @where is KBLOOM_KERNEL or PRIVATE. */
 struct kbloom *filter_create(const struct kbloom_definition *definition, unsigned int where);

@@ -61,7 +61,8 @@ static const struct command commands[] = {
 	  "read a snapshot; - is standard input" },
 	{ "check", run_check, "FILE", NULL, "tell whether a snapshot is damaged",
 	  "It needs no module, and exits with 0 if the file is whole, 1 if it is damaged\n"
-	  "or no snapshot, and 2 if that cannot be told.\n" },
+	  "or no snapshot, and 2 if that cannot be told. In a file that is in use as a\n"
+	  "filter, only the header and the size can be checked.\n" },
 	{ "merge", run_merge, "NAME [OTHER...]", "file",
 	  "add the keys of other filters to NAME",
 	  "Create the first filter with an -n for the keys of all, and the others --like it.\n"
@@ -83,8 +84,8 @@ static const struct command commands[] = {
 
 static const struct tool tool = {
 	"bloomctl", commands, option_groups,
-	"A NAME with a / is a snapshot file, as in ./seen.bloom, which needs no root and\n"
-	"no module. Only stats, destroy, load, swap and lend take no file as NAME.\n"
+	"A NAME with a / is a filter in a file, as in ./seen.bloom, which needs no root\n"
+	"and no module. Only stats, destroy, load, swap and lend take no file as NAME.\n"
 };
 
 int main(int argc, char **argv)

@@ -16,7 +16,6 @@
 #include "new_lines.h"
 #include "output.h"
 #include "signals.h"
-#include "turns.h"
 
 /* Some lines, and for each the place of its key in the batch. */
 struct selection {
@@ -26,25 +25,6 @@ struct selection {
 };
 
 static struct selection selected;
-
-/* Returns the output's room, with the output reserved and, for a file, the turn begun. */
-static size_t wait_for_output(struct fill_guard *guard, size_t bytes)
-{
-	for (;;) {
-		size_t room;
-
-		/* The turn comes first, since its holder may be waiting for the same output. */
-		if (begin_turn())
-			*guard = (struct fill_guard){};
-		room = output_reserve(bytes);
-		if (room)
-			return room;
-		end_turn();
-		while (!output_reserve(bytes))
-			;
-		output_release();
-	}
-}
 
 static size_t lines_that_fit(const struct span *lines, size_t count, size_t room)
 {
@@ -142,16 +122,6 @@ static void select_forgotten(const struct kbloom_keys *added, const struct span 
 	}
 }
 
-/* Keys that were present go in too, so that they are counted as seen, and refreshed. */
-static int record(struct kbloom *filter, struct fill_guard *guard, struct kbloom_keys *keys)
-{
-	int err = fill_guard_add(guard, filter, keys);
-
-	if (keys->done > keys->present || (keys->done && guard->info.spec.window_ns))
-		mark_changed();
-	return err;
-}
-
 /* Test, write and add, under the lock. This cuts @part down to the keys that it tried to add. */
 static int print_and_record(struct kbloom *filter, struct fill_guard *guard, struct kbloom_keys *part,
 			    const struct span *lines, char ending, struct written *written)
@@ -170,7 +140,8 @@ static int print_and_record(struct kbloom *filter, struct fill_guard *guard, str
 	*written = write_reserved(selected.lines, selected.count, ending);
 	if (written->error)
 		part->count = selected.places[written->lines];
-	return record(filter, guard, part);
+	/* Keys that were present go in too, so that they are counted as seen, and refreshed. */
+	return fill_guard_add(guard, filter, part);
 }
 
 /* Record the line that follows @part, and count it in @part. */
@@ -181,12 +152,24 @@ static int record_next(struct kbloom *filter, struct fill_guard *guard, struct k
 
 	kbloom_skip_keys(&next, part->done);
 	next.count = 1;
-	/* If the file is loaded again, the guard's next examination will notice. */
-	begin_turn();
-	err = record(filter, guard, &next);
+	err = fill_guard_add(guard, filter, &next);
 	part->done += next.done;
 	part->present += next.present;
 	return err;
+}
+
+/*
+ * Taking the lock turns a snapshot into a file in use, so that waits for the first new line.
+ * The kernel counts old lines too, and a window may refresh them.
+ */
+static bool has_nothing_to_record(struct kbloom *filter, struct fill_guard *guard, struct kbloom_keys *keys)
+{
+	static bool records;
+
+	records = records || kbloom_is_in_kernel(filter) ||
+		  fill_guard_admit(guard, filter, keys) != (int)keys->count || guard->info.spec.window_ns ||
+		  kbloom_batch(filter, BLOOM_OP_TEST, keys) || keys->present < keys->count;
+	return !records;
 }
 
 int print_new_lines(struct kbloom *filter, struct fill_guard *guard, struct kbloom_keys *keys,
@@ -196,7 +179,9 @@ int print_new_lines(struct kbloom *filter, struct fill_guard *guard, struct kblo
 	bool cut_short;
 	int err;
 
-	keys->count = lines_that_fit(lines, keys->count, wait_for_output(guard, lines->len + 1));
+	if (has_nothing_to_record(filter, guard, keys))
+		return 0;
+	keys->count = lines_that_fit(lines, keys->count, output_reserve(lines->len + 1));
 	keys->done = 0;
 	keys->present = 0;
 	err = lock_filter(filter);
@@ -208,10 +193,8 @@ int print_new_lines(struct kbloom *filter, struct fill_guard *guard, struct kblo
 
 	/* If the output stalled within a line, others go on meanwhile, and may print that line too. */
 	cut_short = written.error == -EAGAIN && written.bytes;
-	if (cut_short) {
-		end_turn();
+	if (cut_short)
 		written.error = finish_line(selected.lines[written.lines], written.bytes, ending);
-	}
 	output_release();
 	if (cut_short && !written.error && !err)
 		err = record_next(filter, guard, keys);

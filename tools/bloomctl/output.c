@@ -235,10 +235,12 @@ size_t output_reserve(size_t bytes)
 	/* poll() would wait for ever at the wrong end of a pipe, where a write fails at once. */
 	if ((fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		return bytes;
-	limit_waiting(true);
-	room = lock_output(F_WRLCK) ? wait_for_room(bytes) : 0;
-	limit_waiting(false);
-	if (!room)
-		output_release();
+	do {
+		limit_waiting(true);
+		room = lock_output(F_WRLCK) ? wait_for_room(bytes) : 0;
+		limit_waiting(false);
+		if (!room)
+			output_release();
+	} while (!room);
 	return room;
 }

@@ -22,7 +22,7 @@ struct written write_lines(const struct span *lines, size_t count, char ending);
 /*
  * For a caller that must not block while it writes. Returns how many bytes the output should take
  * at once, which is at least @bytes, and keeps other bloomctls from it until output_release().
- * Returns 0, with nothing to release, if it had no such room within a moment.
+ * It waits for that room.
  */
 size_t output_reserve(size_t bytes);
 void output_release(void);

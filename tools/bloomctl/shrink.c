@@ -56,10 +56,7 @@ void shrink_begin(const char *name, struct kbloom *old)
 
 static __u32 count_held(struct kbloom_keys batch)
 {
-	int err = kbloom_batch(guard.old, BLOOM_OP_TEST, &batch);
-
-	if (err)
-		fail("cannot compare the list with %s: %s", quote(guard.name), strerror(-err));
+	checked(guard.old, kbloom_batch(guard.old, BLOOM_OP_TEST, &batch), "compare the list with the old one");
 	return batch.present;
 }
 

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/text/explain.h"
@@ -12,7 +11,6 @@
 #include "lib/text/units.h"
 #include "filter.h"
 #include "input/magic.h"
-#include "names.h"
 #include "signals.h"
 #include "snapshots.h"
 
@@ -27,7 +25,7 @@ bool show_progress_until_signal(struct kbloom_report *report, uint64_t done)
 	return show_progress(report, done) && !signal_waits();
 }
 
-static bool is_capture(int err, const struct kbloom_report *report)
+bool is_capture(int err, const struct kbloom_report *report)
 {
 	return err == -EMEDIUMTYPE && starts_as_capture(report->magic, sizeof(report->magic));
 }
@@ -48,7 +46,7 @@ const char *explain_snapshot(int err, const char *path, const struct kbloom_repo
 	return problem("cannot copy the keys of %s: %s", file, explain_error(err));
 }
 
-static _Noreturn void fail_to_load(int err, const char *path, const struct kbloom_report *report)
+void fail_to_load(int err, const char *path, const struct kbloom_report *report)
 {
 	if (*report->flaw || report->step)
 		fail("%s", explain_snapshot(err, path, report));
@@ -93,38 +91,6 @@ void check_snapshot(const char *path)
 		return;
 	notice("%s", explain_snapshot(err, path, &report));
 	exit(*report.flaw && err != -EPROTO ? 1 : EXIT_TROUBLE);
-}
-
-struct kbloom *load_filter_file(int fd, const char *path)
-{
-	struct kbloom_report report = { .progress = show_progress };
-	struct kbloom *filter;
-	struct stat file;
-	int err = kbloom_load(fd, PRIVATE, &filter, &report);
-
-	progress_end();
-	if (err == -EMEDIUMTYPE && !fstat(fd, &file) && S_ISREG(file.st_mode) && !file.st_size)
-		fail("%s is empty, so it holds no filter; remove it, and create, add, uniq or replace will make one there",
-		     quote(path));
-	if (err == -EMEDIUMTYPE && !is_capture(err, &report))
-		fail("%s is a file, but not a snapshot, so it cannot stand for a filter; to read keys from it with add, test, remove or uniq, put -i before it",
-		     quote(path));
-	if (err)
-		fail_to_load(err, path, &report);
-	return filter;
-}
-
-struct kbloom *open_to_read(const char *name)
-{
-	struct kbloom *filter;
-	int fd;
-
-	if (!names_a_file(name))
-		return name_open_or_hint(name);
-	fd = open_input(name);
-	filter = load_filter_file(fd, name);
-	close(fd);
-	return filter;
 }
 
 void warn_of_owner(const char *path, const struct kbloom_report *report)

@@ -11,14 +11,10 @@ void save_snapshot(struct kbloom *filter, const char *path);
 /* Damage exits with 1. */
 void check_snapshot(const char *path);
 
-/* Load a file that was given in place of a name. */
-struct kbloom *load_filter_file(int fd, const char *path);
-
-/* The filter that a name, a descriptor or a file stands for. A file's is only a copy. */
-struct kbloom *open_to_read(const char *name);
-
 /* Why a call on a snapshot failed with @err. */
 const char *explain_snapshot(int err, const char *path, const struct kbloom_report *report);
+bool is_capture(int err, const struct kbloom_report *report);
+_Noreturn void fail_to_load(int err, const char *path, const struct kbloom_report *report);
 void warn_of_owner(const char *path, const struct kbloom_report *report);
 
 /* For &struct kbloom_report. The second also stops the call when a signal waits. */

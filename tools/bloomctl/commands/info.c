@@ -7,9 +7,9 @@
 #include "lib/text/spelling.h"
 #include "lib/text/units.h"
 #include "bloomctl/capacity.h"
+#include "bloomctl/files.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/names.h"
-#include "bloomctl/snapshots.h"
 #include "commands.h"
 
 static void put_quantity(json_object *report, const char *name, __u64 value, const char *readable)
@@ -126,7 +126,7 @@ int run_plan(const struct options *options)
 
 int run_info(const struct options *options)
 {
-	struct bloom_info info = filter_info(open_to_read(options->args[0]), 0);
+	struct bloom_info info = filter_info(open_filter(options->args[0], KBLOOM_READ_ONLY), 0);
 	json_object *report;
 	const char *trouble;
 

@@ -5,11 +5,11 @@
 #include "lib/text/explain.h"
 #include "cli/message.h"
 #include "bloomctl/compare.h"
+#include "bloomctl/files.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/names.h"
 #include "bloomctl/snapshots.h"
 #include "bloomctl/swap.h"
-#include "bloomctl/turns.h"
 #include "commands.h"
 
 /* A rule is bound to its filter's key type, so only an unused filter can change that. */
@@ -36,7 +36,7 @@ int run_create(const struct options *options)
 	const char *name = options->args[0];
 	unsigned int where = names_a_file(name) ? PRIVATE : KBLOOM_KERNEL;
 	struct kbloom_definition definition;
-	struct kbloom *filter;
+	struct kbloom *filter, *old = NULL;
 
 	if (options->like && options->definition.given)
 		fail("--like copies the whole definition, so it takes no other option");
@@ -46,34 +46,24 @@ int run_create(const struct options *options)
 		fail_on(explain_name(-EEXIST, "create", name));
 	/* This exits at a file that is not a filter, which must not be overwritten. */
 	if (where == PRIVATE && options->replace)
-		kbloom_close(file_find(name));
-	filter = options->like ? filter_create_like(open_to_read(options->like), where) :
+		old = file_find(name);
+	filter = options->like ? filter_create_like(open_filter(options->like, KBLOOM_READ_ONLY), where) :
 				 filter_create(&definition, where);
 	if (where == KBLOOM_KERNEL && options->replace)
 		replace_named(name, filter, options->force);
 	else if (where == KBLOOM_KERNEL)
 		name_publish(filter, name);
 	else if (options->replace)
-		file_replace(name, filter);
+		file_replace(name, old, filter);
 	else if (!file_create(name, filter))
 		fail("the name %s is taken: that file exists; remove it, or choose another name",
 		     quote(name));
 	return 0;
 }
 
-static struct kbloom *open_to_change(const char *name)
-{
-	return names_a_file(name) ? file_open(name, NULL) : name_open_or_hint(name);
-}
-
 int run_clear(const struct options *options)
 {
-	struct kbloom *filter = open_to_change(options->args[0]);
-
-	begin_turn();
-	filter_clear(filter);
-	mark_changed();
-	end_turn();
+	filter_clear(open_filter(options->args[0], 0));
 	return 0;
 }
 
@@ -102,7 +92,7 @@ int run_swap(const struct options *options)
 
 int run_save(const struct options *options)
 {
-	save_snapshot(open_to_read(options->args[0]), options->args[1]);
+	save_snapshot(open_filter(options->args[0], KBLOOM_READ_ONLY), options->args[1]);
 	return 0;
 }
 

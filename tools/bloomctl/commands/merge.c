@@ -6,17 +6,16 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "lib/text/explain.h"
 #include "lib/text/spelling.h"
 #include "cli/message.h"
 #include "bloomctl/capacity.h"
 #include "bloomctl/compare.h"
+#include "bloomctl/files.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/names.h"
 #include "bloomctl/snapshots.h"
-#include "bloomctl/turns.h"
 #include "commands.h"
 
 /* A refusal waits until every filter has been counted, so that it can name a capacity for all. */
@@ -57,6 +56,7 @@ static void try_to_merge(struct kbloom *filter, struct kbloom *other)
 {
 	int err = merge.obstacle ? 0 : kbloom_merge(filter, other);
 
+	fail_on(file_trouble(filter, err));
 	if (err == -ENOSPC)
 		note_obstacle("the filter has no room for all the keys at its error rate");
 	else if (err == -EDQUOT || err == -ENOMEM)
@@ -73,14 +73,12 @@ static void refuse_at_obstacle(void)
 		     merge.obstacle, MAX(merge.capacity, merge.keys + merge.keys / 8 + 16));
 }
 
-/* Others use a kernel filter, so only a copy of it may take the keys of the rest. */
+/* Others use the first source, so only a copy of it may take the keys of the rest. */
 static struct kbloom *private_copy(struct kbloom *filter)
 {
 	struct kbloom *copy;
-	int err = kbloom_copy(filter, PRIVATE, &copy);
 
-	if (err)
-		fail("cannot merge: %s", explain_error(err));
+	checked(filter, kbloom_copy(filter, PRIVATE, &copy), "merge");
 	kbloom_close(filter);
 	return copy;
 }
@@ -95,7 +93,7 @@ static struct kbloom *unite_sources(const struct options *options, int count)
 		bool is_argument = i < options->arg_count;
 		const char *name = is_argument ? options->args[i] : options->file;
 		bool goes_to_kernel = count == 1 && !names_a_file(options->args[0]);
-		struct kbloom *source = is_argument ? open_to_read(name) :
+		struct kbloom *source = is_argument ? open_filter(name, KBLOOM_READ_ONLY) :
 					load_snapshot(name, goes_to_kernel ? KBLOOM_KERNEL : PRIVATE);
 
 		examine(name, source);
@@ -103,7 +101,7 @@ static struct kbloom *unite_sources(const struct options *options, int count)
 			try_to_merge(all, source);
 			kbloom_close(source);
 		} else {
-			all = count > 1 && is_argument && !names_a_file(name) ? private_copy(source) : source;
+			all = count > 1 && is_argument ? private_copy(source) : source;
 		}
 	}
 	return all;
@@ -123,15 +121,12 @@ int run_merge(const struct options *options)
 {
 	int count = options->arg_count - 1 + !!options->file;
 	const char *name = options->args[0];
-	struct kbloom *target = NULL, *all;
+	struct kbloom *target, *all;
 	struct bloom_info before;
 
 	if (!count)
 		fail("merge takes the filters whose keys to add, or --file FILE");
-	if (!names_a_file(name))
-		target = name_open_or_hint(name);
-	else if (!access(name, F_OK))
-		target = file_open(name, NULL);
+	target = names_a_file(name) ? file_find(name) : open_filter(name, 0);
 	if (target)
 		examine(name, target);
 	all = unite_sources(options, count);
@@ -142,14 +137,12 @@ int run_merge(const struct options *options)
 		if (file_create(name, all))
 			return warn_if_overfull(all, &before);
 		/* Another writer created it first. */
-		target = file_open(name, NULL);
+		target = open_filter(name, 0);
 		examine(name, target);
 	}
-	begin_turn();
 	before = filter_info(target, BLOOM_INFO_F_SAMPLE);
 	try_to_merge(target, all);
 	refuse_at_obstacle();
-	mark_changed();
-	end_turn();
+	file_sync(target);
 	return warn_if_overfull(target, &before);
 }

@@ -15,13 +15,13 @@
 #include "cli/message.h"
 #include "lib/text/spelling.h"
 #include "lib/text/units.h"
+#include "bloomctl/files.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/input/reader.h"
 #include "bloomctl/names.h"
 #include "bloomctl/shrink.h"
 #include "bloomctl/inherit.h"
 #include "bloomctl/swap.h"
-#include "bloomctl/turns.h"
 #include "commands.h"
 
 /* So that a few keys can be added before the next update. */
@@ -243,7 +243,7 @@ int run_replace(const struct options *options)
 	add_spooled();
 	bytes = filter_info(list.filter, BLOOM_INFO_F_SAMPLE).bytes;
 	if (in_file)
-		file_replace(name, list.filter);
+		file_replace(name, old, list.filter);
 	else if (other_keys)
 		destroy_and_publish(name, list.filter);
 	else

@@ -13,14 +13,13 @@
 #include "lib/text/spelling.h"
 #include "bloomctl/capacity.h"
 #include "bloomctl/compare.h"
+#include "bloomctl/files.h"
 #include "bloomctl/filter.h"
 #include "bloomctl/input/reader.h"
 #include "bloomctl/names.h"
 #include "bloomctl/new_lines.h"
 #include "bloomctl/output.h"
 #include "bloomctl/signals.h"
-#include "bloomctl/snapshots.h"
-#include "bloomctl/turns.h"
 #include "commands.h"
 
 static struct stream {
@@ -76,34 +75,19 @@ static void print_heading(struct span heading)
 	print_lines(&heading, 1);
 }
 
-static bool changed_filter(const struct kbloom_keys *batch)
-{
-	if (stream.op == BLOOM_OP_REMOVE)
-		return batch->present;
-	if (stream.op == BLOOM_OP_TEST_AND_ADD && !stream.capacity.first.spec.window_ns)
-		return batch->done > batch->present;
-	return batch->done;
-}
-
 /* Pass the keys to the filter, and then print the lines that its answers select. */
 static int apply_and_print(struct kbloom_keys *batch, struct span *shown)
 {
 	__u32 selected;
 	int err;
 
-	if (begin_turn())
-		stream.guard = (struct fill_guard){};
-	defer_signals();
 	if (stream.capacity.guards_lines)
 		err = test_and_add_within_rate(&stream.guard, stream.filter, batch);
 	else
 		err = kbloom_batch(stream.filter, stream.op, batch);
-	if (changed_filter(batch))
-		mark_changed();
 	selected = select_lines(shown, batch->results, batch->done);
 	if (stream.prints)
 		print_lines(shown, selected);
-	allow_signals();
 	stream.selected += selected;
 	return err;
 }
@@ -111,6 +95,12 @@ static int apply_and_print(struct kbloom_keys *batch, struct span *shown)
 /* @line is the first that the filter did not take. */
 static _Noreturn void fail_at(int err, struct span line)
 {
+	const char *trouble = file_trouble(stream.filter, err);
+	const char *rerun = stream.records_lines ? ", so a rerun repeats any that were printed from there on" : "";
+
+	if (trouble)
+		fail("%s (%llu keys were taken before %s, and none after%s)", trouble, stream.done,
+		     quote_bytes(line.start, line.len), rerun);
 	if (err == -EACCES)
 		fail("cannot %s keys: " NOT_ALLOWED, adds() ? "add" : "remove");
 	if (err == -EOPNOTSUPP)
@@ -120,8 +110,7 @@ static _Noreturn void fail_at(int err, struct span line)
 		     stream.guard.info.spec.capacity, quote_bytes(line.start, line.len), stream.done);
 	fail("the filter %s for %s (%llu keys were taken before it, and none after%s); %s",
 	     err == -ENOSPC ? "is full: it has no room" : "has no room",
-	     quote_bytes(line.start, line.len), stream.done,
-	     stream.records_lines ? ", so a rerun repeats any that were printed from there on" : "",
+	     quote_bytes(line.start, line.len), stream.done, rerun,
 	     explain_no_room(err, stream.capacity.first.spec.kind));
 }
 
@@ -141,20 +130,17 @@ static bool send_batch(struct key_batch *keys)
 		struct kbloom_keys part = rest;
 		int err;
 
+		require_file_in_place(stream.filter);
 		if (stream.records_lines)
 			err = print_new_lines(stream.filter, &stream.guard, &part, shown, line_ending());
 		else
 			err = apply_and_print(&part, shown);
-		if (signal_waits())
-			end_turn();
 		stream.done += part.done;
 		shown += part.done;
 		if (err)
 			fail_at(err, *shown);
 		if (adds())
 			capacity_count(&stream.capacity, part.done, part.done - part.present);
-		if (file_is_open())
-			capacity_check_window(&stream.capacity);
 		rest.count -= part.done;
 		if (rest.count)
 			kbloom_skip_keys(&rest, part.done);
@@ -189,10 +175,8 @@ static const __u8 *test_batch(const struct key_batch *keys)
 		.count = keys->count,
 		.width = stream.width,
 	};
-	int err = kbloom_batch(stream.filter, BLOOM_OP_TEST, &batch);
 
-	if (err)
-		fail("cannot test keys: %s", err == -EACCES ? NOT_ALLOWED : explain_error(err));
+	checked(stream.filter, kbloom_batch(stream.filter, BLOOM_OP_TEST, &batch), "test keys");
 	return results;
 }
 
@@ -287,7 +271,6 @@ static __u64 run_stream(const struct options *options, struct kbloom *filter, en
 	reader.consume = options->answers ? answer_batch : options->why ? print_matching_prefixes : send_batch;
 	reader.passed_lines = options->answers ? finish_answers : NULL;
 	reader.show_heading = uniq ? print_heading : NULL;
-	reader.before_reading = share_turns;
 	reader.outcome = adds() ? "added" : tests ? "tested" : "removed";
 	reader.quiet = stream.prints && isatty(STDOUT_FILENO);
 	reader_begin(&reader, &info.spec.key);
@@ -301,33 +284,50 @@ static __u64 run_stream(const struct options *options, struct kbloom *filter, en
 		read_files(&reader, options->inputs, options->input_count);
 	else
 		read_files(&reader, (const char *[]){ "-" }, 1);
-	end_turn();
+	file_sync(filter);
 	return stream.selected;
 }
 
 /* Other tools take their input's name here, so say what to do with a file that is no filter. */
-static struct kbloom *open_named(const char *name)
+static struct kbloom *open_named(const char *name, unsigned int flags)
 {
 	struct kbloom *filter;
 	struct stat file;
 
 	if (strchr(name, '/') || stat(name, &file) || S_ISDIR(file.st_mode))
-		return open_to_read(name);
+		return open_filter(name, flags);
 	if (kbloom_open(name, &filter))
 		fail("%s is a file, but the first argument names a filter; to read keys from the file, put -i before it, and if it is a snapshot, put ./ before it",
 		     quote(name));
 	return filter;
 }
 
-/* A missing file is created if @definition is not NULL. */
-static struct kbloom *open_to_change(const char *name, const struct kbloom_definition *definition)
+static struct kbloom *create_private(const struct definition *given)
 {
-	return names_a_file(name) ? file_open(name, definition) : open_named(name);
+	struct kbloom_definition definition;
+
+	fail_on(finish_definition(given, &definition));
+	refuse_prefixes(&definition.key);
+	return filter_create(&definition, PRIVATE);
+}
+
+/* If the file is missing, create it with the options that were @given. */
+static struct kbloom *open_or_create(const char *name, const struct definition *given)
+{
+	struct kbloom *filter = names_a_file(name) ? file_find(name) : open_named(name, 0);
+
+	if (filter)
+		return filter;
+	filter = create_private(given);
+	/* If another writer creates it first, we use theirs. */
+	file_create(name, filter);
+	kbloom_close(filter);
+	return open_filter(name, 0);
 }
 
 int run_add(const struct options *options)
 {
-	run_stream(options, open_to_change(options->args[0], &(struct kbloom_definition){}), BLOOM_OP_ADD);
+	run_stream(options, open_or_create(options->args[0], &options->definition), BLOOM_OP_ADD);
 	return capacity_end(&stream.capacity);
 }
 
@@ -339,7 +339,7 @@ int run_test(const struct options *options)
 		fail("--answers prints 1 or 0 for every line, so it takes no -v, -c or -q");
 	if (options->why && (options->invert || options->count || options->quiet || options->answers))
 		fail("--why prints each address that matched, so it takes no -v, -c, -q or --answers");
-	selected = run_stream(options, open_named(options->args[0]), BLOOM_OP_TEST);
+	selected = run_stream(options, open_named(options->args[0], KBLOOM_READ_ONLY), BLOOM_OP_TEST);
 	if (options->count && !options->quiet)
 		printf("%llu\n", selected);
 	return !selected;
@@ -347,7 +347,7 @@ int run_test(const struct options *options)
 
 int run_remove(const struct options *options)
 {
-	return !run_stream(options, open_to_change(options->args[0], NULL), BLOOM_OP_REMOVE);
+	return !run_stream(options, open_named(options->args[0], 0), BLOOM_OP_REMOVE);
 }
 
 /* The options need not repeat the file's capacity, but must not contradict the file. */
@@ -362,17 +362,6 @@ static void require_file_as_defined(const char *path, struct kbloom *filter, str
 	require_as_defined(path, &info.spec, &definition, given.key_given);
 }
 
-static struct kbloom *open_or_create_for_uniq(const char *name, const struct definition *given)
-{
-	struct kbloom_definition definition;
-
-	if (name && names_a_file(name) && !access(name, F_OK))
-		return file_open(name, NULL);
-	fail_on(finish_definition(given, &definition));
-	refuse_prefixes(&definition.key);
-	return name ? open_to_change(name, &definition) : filter_create(&definition, PRIVATE);
-}
-
 int run_uniq(const struct options *options)
 {
 	const char *name = options->arg_count ? options->args[0] : NULL;
@@ -380,7 +369,7 @@ int run_uniq(const struct options *options)
 
 	if (name && !names_a_file(name) && options->definition.given)
 		fail("uniq takes either a filter's name or the options for one of its own, not both");
-	filter = open_or_create_for_uniq(name, &options->definition);
+	filter = name ? open_or_create(name, &options->definition) : create_private(&options->definition);
 	if (name && options->definition.given)
 		require_file_as_defined(name, filter, options->definition);
 	run_stream(options, filter, BLOOM_OP_TEST_AND_ADD);

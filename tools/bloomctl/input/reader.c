@@ -339,24 +339,13 @@ static void take_lines(struct reader *reader, struct table *table, struct place 
 	}
 }
 
-static int open_input(const struct reader *reader, const char *path)
+static int open_input(const char *path)
 {
-	struct stat file;
-	int fd;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (reader->before_reading && !stat(path, &file) && !S_ISREG(file.st_mode))
-		reader->before_reading(-1);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		fail_errno("cannot open %s", quote(path));
 	return fd;
-}
-
-static bool read_more(const struct reader *reader, struct lines *lines)
-{
-	if (reader->before_reading)
-		reader->before_reading(lines->fd);
-	return lines_fill(lines);
 }
 
 /* Returns whether the file had anything in it. */
@@ -364,14 +353,14 @@ static bool read_file(struct reader *reader, const char *path)
 {
 	static struct lines lines;
 	struct place place = { strcmp(path, "-") ? path : NULL, reader->options->zero ? "record" : "line" };
-	int fd = place.path ? open_input(reader, path) : STDIN_FILENO;
+	int fd = place.path ? open_input(path) : STDIN_FILENO;
 	bool shows_progress = !reader->quiet && !isatty(fd);
 	struct table table = reader->blank;
 
 	lines_begin(&lines, fd, reader->options->zero);
 	/* To uniq an empty line is a line like any other. In a list it is only spacing. */
 	lines.gives_empty |= reader->use == KEYS_OF_LINES && takes_whole_text(&table.format);
-	while (!reader->finished && read_more(reader, &lines)) {
+	while (!reader->finished && lines_fill(&lines)) {
 		take_lines(reader, &table, &place, &lines);
 		/* The next read may block, and it overwrites the lines. */
 		pass_lines(reader, lines.error ? 0 : lines.number);

@@ -45,8 +45,6 @@ enum key_use {
  * @passed_lines: optional; is told that every key up to the end of this line was consumed
  * @passed_file: optional; gets the path of a file once all of its keys were consumed
  * @show_heading: optional; gets the first file's, and later files must then have the same
- * @before_reading: optional; gets a descriptor that is about to be read, or -1 before an
- *	open() that may block
  * @outcome: what an error says became of earlier keys, as in "added"; NULL if nothing did
  * @quiet: progress would get in the way of the output
  * @lines: that had a key
@@ -75,7 +73,6 @@ struct reader {
 	void (*passed_lines)(__u64 number);
 	void (*passed_file)(const char *path);
 	void (*show_heading)(struct span heading);
-	void (*before_reading)(int fd);
 	const char *outcome;
 	bool quiet;
 
