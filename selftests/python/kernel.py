@@ -34,12 +34,12 @@ os.wait()
 """
 
 
-def add_as_nobody(path):
+def as_nobody(function, *args):
     os.setuid(65534)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        kbloom.open(path).add("a")
-    return str(caught[0].message)
+        function(*args)
+    return [str(warning.message) for warning in caught]
 
 
 class Kernel(TestCase):
@@ -121,11 +121,23 @@ class Kernel(TestCase):
             self.create("small", 100, kind="slots").add_many(urls(2000))
         self.assertEqual(len(caught.exception.answers), kbloom.open("small").info()["estimated_keys"])
 
-    def test_a_file_that_changes_owner_gives_a_warning(self):
-        kbloom.create("./seen", 100)
+    def test_an_add_keeps_the_owner_and_a_save_that_cannot_warns(self):
+        seen = kbloom.create("./seen", 100)
         os.chmod(".", 0o777)
         os.chmod("seen", 0o666)
-        self.assertIn("is now yours", *in_processes("fork", 1, add_as_nobody, "./seen"))
+        self.assertEqual(in_processes("fork", 1, as_nobody, seen.add, "a"), [[]])
+        self.assertEqual([os.stat("seen").st_uid, "a" in seen], [0, True])
+        self.assertIn("is now yours", *in_processes("fork", 1, as_nobody, seen.copy().save, "./seen")[0])
+
+    def test_like_and_unions_cross_between_homes(self):
+        mine = kbloom.Filter(100)
+        theirs, saved = kbloom.create("urls", like=mine), kbloom.create("./seen", like=mine)
+        self.addCleanup(kbloom.destroy, "urls")
+        mine.add("a"), saved.add("b")
+        theirs |= mine | saved
+        theirs.add("c")
+        saved |= theirs
+        self.assertEqual([len(theirs), len(saved), len(kbloom.load_bytes(theirs.save_bytes()))], [3, 3, 3])
 
     def test_a_lent_filter(self):
         self.create("urls").add("a")

@@ -90,12 +90,13 @@ static void attach_to_exception(PyObject *answers)
 /* The caller holds a reference to the filter's handle. */
 static int apply_without_gil(struct filter *filter, enum bloom_op op, struct kbloom_keys *keys)
 {
-	struct fill_guard guard = filter->guard;
+	struct fill_guard guard;
 	struct kbloom *kbloom = filter->kbloom;
 	int err;
 
 	if (!needs_guard(filter, op))
 		return WITHOUT_GIL(kbloom_batch(kbloom, op, keys));
+	guard = filter->guard;
 	err = WITHOUT_GIL(test_and_add_within_rate(&guard, kbloom, keys));
 	if (filter->kbloom == kbloom)
 		filter->guard = guard;
@@ -106,7 +107,7 @@ static int apply_without_gil(struct filter *filter, enum bloom_op op, struct kbl
 static int flush(struct filter *filter, enum bloom_op op, struct batch *batch, PyObject *answers)
 {
 	struct kbloom_keys keys = { batch->data.items, batch->lengths.items, .count = key_count(batch) };
-	struct kbloom *kbloom = filter->kbloom;
+	struct kbloom *kbloom;
 	PyObject *handle;
 	int err, failed;
 
@@ -118,10 +119,11 @@ static int flush(struct filter *filter, enum bloom_op op, struct batch *batch, P
 		return -1;
 	}
 	handle = Py_NewRef(filter->handle);
+	kbloom = filter->kbloom;
 	err = keys.count ? apply_without_gil(filter, op, &keys) : 0;
 	failed = append_answers(batch, op, &keys, answers);
 	if (err) {
-		raise_refusal(kbloom, op, err);
+		raise_refusal(filter, kbloom, op, err);
 		if (op != BLOOM_OP_ADD)
 			attach_to_exception(answers);
 	}

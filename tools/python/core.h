@@ -13,6 +13,7 @@
 #include <errno.h>
 
 #include "lib/fullness.h"
+#include "lib/handle.h"
 #include "lib/keys/keys.h"
 #include "lib/text/problem.h"
 
@@ -33,7 +34,11 @@
  * @kbloom: what is in @handle
  * @key: what the keys are
  * @key_base: the type whose syntax they have
- * @is_shared: it is the kernel's, so a forked child has the same filter and not a copy
+ * @is_shared: it is in the kernel or a file, so a forked child has the same filter and not a copy
+ * @is_closed: no handle may be attached any more
+ * @path: a bytes that names its file in messages, or NULL
+ * @is_read_only: the file has to be opened again before a change
+ * @is_unsynced: a change has begun since the last sync
  * @forks: how many forks had led to the process that attached @handle
  * @fills_up: it is bits with no window, which past their capacity would take new keys for seen
  * @guard: how many more new keys those can take
@@ -44,7 +49,9 @@ struct filter {
 	struct kbloom *kbloom;
 	struct bloom_key_spec key;
 	enum bloom_key_type key_base;
-	bool is_shared;
+	bool is_shared, is_closed;
+	PyObject *path;
+	bool is_read_only, is_unsynced;
 	unsigned long forks;
 	bool fills_up;
 	struct fill_guard guard;
@@ -58,11 +65,17 @@ extern unsigned long forks;
 /* Raise the OSError for the negative errno @err. Returns NULL. */
 PyObject *raise_errno(int err, const char *message);
 
-/* Whether @op may be applied now. Check again after anything that can run Python code. */
-bool filter_allows(const struct filter *filter, enum bloom_op op);
+/*
+ * Whether @op may be applied now. Check again after anything that can run Python code. This can
+ * itself, to open a file for writing, so read the filter's handle only afterwards.
+ */
+bool filter_allows(struct filter *filter, enum bloom_op op);
 
 /* Raise the exception for an error from applying a key. Returns NULL. */
-PyObject *raise_refusal(struct kbloom *kbloom, enum bloom_op op, int err);
+PyObject *raise_refusal(const struct filter *filter, struct kbloom *kbloom, enum bloom_op op, int err);
+
+/* Raise the exception for an error of the file that the filter is in. Returns NULL. */
+PyObject *raise_for_own_file(const struct filter *filter, const char *action, int err);
 
 /* handles.c */
 
@@ -72,9 +85,19 @@ extern PyMethodDef handle_functions[];
 int unwrap_handle(PyObject *handle, void *kbloom);
 
 /* Whether @op has to go through test_and_add_within_rate(). */
-static inline bool needs_guard(const struct filter *filter, enum bloom_op op)
+static inline bool needs_guard(struct filter *filter, enum bloom_op op)
 {
-	return op == BLOOM_OP_TEST_AND_ADD && filter->fills_up;
+	struct bloom_spec spec;
+
+	if (op != BLOOM_OP_TEST_AND_ADD)
+		return false;
+	/* The file may have been replaced by another kind or size. Any error shows in the add itself. */
+	if (filter->path && !kbloom_file_spec(filter->kbloom, &spec)) {
+		filter->fills_up = fills_up_for_good(&spec);
+		if (filter->fills_up && spec.bits != filter->guard.info.spec.bits)
+			filter->guard = (struct fill_guard){};
+	}
+	return filter->fills_up;
 }
 
 /* What Python is told of a key: add() says that it was new, and the others that it was present. */
@@ -118,7 +141,7 @@ typedef int (*key_visitor)(void *context, const void *key, size_t len);
  * Returns what @visit last did, or -1. A blank line or a comment is an error, except for
  * BLOOM_OP_ADD, which skips it.
  */
-int visit_keys(const struct filter *filter, enum bloom_op op, PyObject *object, key_visitor visit,
+int visit_keys(struct filter *filter, enum bloom_op op, PyObject *object, key_visitor visit,
 	       void *context);
 
 /* The same for raw bytes and for a number. The caller has checked that the filter takes them. */

@@ -134,7 +134,7 @@ static struct span span_of_bytes(PyObject *bytes)
 	return (struct span){ PyBytes_AsString(bytes), PyBytes_Size(bytes) };
 }
 
-static int visit_str(const struct filter *filter, enum bloom_op op, PyObject *str, key_visitor visit,
+static int visit_str(struct filter *filter, enum bloom_op op, PyObject *str, key_visitor visit,
 		     void *context)
 {
 	Py_ssize_t len;
@@ -154,7 +154,7 @@ static int visit_str(const struct filter *filter, enum bloom_op op, PyObject *st
 	return result;
 }
 
-int visit_keys(const struct filter *filter, enum bloom_op op, PyObject *object, key_visitor visit,
+int visit_keys(struct filter *filter, enum bloom_op op, PyObject *object, key_visitor visit,
 	       void *context)
 {
 	PyObject *spelling;

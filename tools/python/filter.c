@@ -29,7 +29,7 @@ static int apply_key(void *context, const void *key, size_t len)
 		      kbloom_apply(filter->kbloom, single->op, key, len);
 
 	if (present < 0) {
-		raise_refusal(filter->kbloom, single->op, present);
+		raise_refusal(filter, filter->kbloom, single->op, present);
 		return -1;
 	}
 	single->answer |= answer_of(single->op, present);
@@ -87,13 +87,18 @@ static PyObject *filter_attach(PyObject *self, PyObject *args)
 {
 	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
 	struct filter *filter = (struct filter *)self;
-	PyObject *handle, *old = filter->handle;
+	PyObject *handle, *path = NULL, *old = filter->handle;
 	struct kbloom *kbloom;
-	int is_shared, err;
+	int is_shared, is_read_only = false, err;
 
-	if (!PyArg_ParseTuple(args, "Oi", &handle, &is_shared) || !unwrap_handle(handle, &kbloom))
+	if (!PyArg_ParseTuple(args, "Op|Sp", &handle, &is_shared, &path, &is_read_only) ||
+	    !unwrap_handle(handle, &kbloom))
 		return NULL;
-	err = kbloom_info(kbloom, &info);
+	/* Another thread may have closed the filter while this handle was being made. */
+	if (filter->is_closed)
+		return PyErr_Format(PyExc_ValueError, "the filter is closed");
+	/* Even a sample would read hundreds of a file's pages. */
+	err = path ? kbloom_file_spec(kbloom, &info.spec) : kbloom_info(kbloom, &info);
 	if (err)
 		return raise_errno(err, "cannot examine the filter");
 	if (old && memcmp(&filter->key, &info.spec.key, sizeof(filter->key)))
@@ -103,6 +108,8 @@ static PyObject *filter_attach(PyObject *self, PyObject *args)
 	filter->key = info.spec.key;
 	filter->key_base = key_traits(&info.spec.key)->base;
 	filter->is_shared = is_shared;
+	filter->path = filter->path ?: Py_XNewRef(path);
+	filter->is_read_only = is_read_only;
 	filter->forks = forks;
 	filter->fills_up = fills_up_for_good(&info.spec);
 	filter->guard = (struct fill_guard){};
@@ -118,13 +125,54 @@ static PyObject *filter_handle(PyObject *self, PyObject *args)
 	return PyArg_ParseTuple(args, "i", &op) && filter_allows(filter, op) ? Py_NewRef(filter->handle) : NULL;
 }
 
-static PyObject *filter_close(PyObject *self, PyObject *unused)
+/* This takes over a reference to the handle. Returns whether the file has been removed. */
+static PyObject *sync_and_release(struct filter *filter, PyObject *handle, struct kbloom *kbloom)
+{
+	bool was_unsynced = filter->is_unsynced;
+	int err;
+
+	filter->is_unsynced = false;
+	err = filter->path ? WITHOUT_GIL(kbloom_sync(kbloom)) : 0;
+	Py_DECREF(handle);
+	/* That is an error only if new keys went with it. */
+	if (!err || (err == -ESTALE && !was_unsynced))
+		return PyBool_FromLong(err);
+	return raise_for_own_file(filter, "sync", err);
+}
+
+static PyObject *filter_sync(PyObject *self, PyObject *unused)
 {
 	struct filter *filter = (struct filter *)self;
 
-	filter->kbloom = NULL;
-	Py_CLEAR(filter->handle);
+	if (!filter_allows(filter, BLOOM_OP_TEST))
+		return NULL;
+	return sync_and_release(filter, Py_NewRef(filter->handle), filter->kbloom);
+}
+
+static PyObject *none_unless_failed(PyObject *result)
+{
+	if (!result)
+		return NULL;
+	Py_DECREF(result);
 	Py_RETURN_NONE;
+}
+
+static PyObject *filter_close(PyObject *self, PyObject *unused)
+{
+	struct filter *filter = (struct filter *)self;
+	struct kbloom *kbloom = filter->kbloom;
+	PyObject *handle = filter->handle;
+
+	filter->is_closed = true;
+	filter->kbloom = NULL;
+	filter->handle = NULL;
+	return handle ? none_unless_failed(sync_and_release(filter, handle, kbloom)) : Py_NewRef(Py_None);
+}
+
+/* If this were in Python, KeyboardInterrupt could come at its first line, before the sync. */
+static PyObject *filter_exit(PyObject *self, PyObject *exception)
+{
+	return none_unless_failed(PyObject_CallMethod(self, "close", NULL));
 }
 
 static void filter_dealloc(PyObject *self)
@@ -133,6 +181,7 @@ static void filter_dealloc(PyObject *self)
 	freefunc free_object = PyType_GetSlot(type, Py_tp_free);
 
 	Py_XDECREF(((struct filter *)self)->handle);
+	Py_XDECREF(((struct filter *)self)->path);
 	free_object(self);
 	Py_DECREF(type);
 }
@@ -142,7 +191,9 @@ static PyMethodDef methods[] = {
 	{ "remove", filter_remove, METH_O,
 	  "remove($self, key, /)\n--\n\nRemove the key from slots, and return whether it was present." },
 	{ "close", filter_close, METH_NOARGS,
-	  "close($self, /)\n--\n\nLet go of the filter. Any later use raises ValueError." },
+	  "close($self, /)\n--\n\nSync a file, and let go of the filter. Any later use raises ValueError." },
+	{ "__exit__", filter_exit, METH_VARARGS },
+	{ "_sync", filter_sync, METH_NOARGS },
 	{ "_batch", filter_batch, METH_VARARGS },
 	{ "_attach", filter_attach, METH_VARARGS },
 	{ "_handle", filter_handle, METH_VARARGS },

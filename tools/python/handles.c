@@ -5,7 +5,6 @@
  */
 #include "core.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "lib/text/explain.h"
@@ -25,7 +24,10 @@ static PyObject *raise_for_file(int err, const char *path, const struct kbloom_r
 		return raise_errno(err, problem("%s %s", quote(path), report->flaw));
 	if (report->step)
 		return raise_errno(err, problem("cannot %s %s: %s", report->step, quote(path), strerror(-err)));
-	return raise_cannot(err, "copy the keys");
+	/* A lent filter cannot be saved, which is no fault of the file. */
+	if (err == -EACCES)
+		return raise_cannot(err, "copy the keys");
+	return raise_errno(err, problem("cannot use %s: %s", quote(path), strerror(-err)));
 }
 
 /* Returns 0, or -1 if warnings are errors. */
@@ -311,51 +313,30 @@ static PyObject *core_save_file(PyObject *module, PyObject *args)
 	return warn_of_owner(path, &report) ? NULL : Py_NewRef(Py_None);
 }
 
-/* A bare number would leave the file locked for good if KeyboardInterrupt came as we return. */
-static PyObject *wrap_lock(int lock)
-{
-	PyObject *file = PyFile_FromFd(lock, NULL, "rb", 0, NULL, NULL, NULL, true);
-
-	if (!file)
-		close(lock);
-	return file;
-}
-
-static PyObject *core_lock_file(PyObject *module, PyObject *args)
-{
-	struct kbloom_report report = {};
-	const char *path;
-	int lock;
-
-	if (!PyArg_ParseTuple(args, "y", &path))
-		return NULL;
-	do {
-		lock = WITHOUT_GIL(kbloom_lock_file(path, &report));
-	} while (waits_again(lock));
-	if (lock == -EINTR)
-		return NULL;
-	return lock < 0 ? raise_for_file(lock, path, &report) : wrap_lock(lock);
-}
-
-/* The descriptor that is given stays the caller's. Returns the new file, which is locked too. */
-static PyObject *core_update_file(PyObject *module, PyObject *args)
+static PyObject *core_open_file(PyObject *module, PyObject *args)
 {
 	struct kbloom_report report = {};
 	struct kbloom *kbloom;
 	const char *path;
-	int given, lock, err;
+	int writes, err;
 
-	if (!PyArg_ParseTuple(args, "O&yi", unwrap_handle, &kbloom, &path, &given))
+	if (!PyArg_ParseTuple(args, "yp", &path, &writes))
 		return NULL;
-	lock = given < 0 ? -1 : fcntl(given, F_DUPFD_CLOEXEC, 0);
-	if (given >= 0 && lock < 0)
-		return PyErr_SetFromErrno(PyExc_OSError);
-	err = WITHOUT_GIL(kbloom_update_file(kbloom, path, &lock, &report));
-	if (!err && !warn_of_owner(path, &report))
-		return wrap_lock(lock);
-	if (lock >= 0)
-		close(lock);
-	return err ? raise_for_file(err, path, &report) : NULL;
+	err = WITHOUT_GIL(kbloom_open_file(path, writes ? 0 : KBLOOM_READ_ONLY, &kbloom, &report));
+	return err ? raise_for_file(err, path, &report) : wrap(kbloom);
+}
+
+static PyObject *core_create_file(PyObject *module, PyObject *args)
+{
+	struct kbloom_report report = {};
+	struct kbloom *kbloom;
+	const char *path;
+	int err;
+
+	if (!PyArg_ParseTuple(args, "O&y", unwrap_handle, &kbloom, &path))
+		return NULL;
+	err = WITHOUT_GIL(kbloom_create_file(kbloom, path, &report));
+	return err ? raise_for_file(err, path, &report) : Py_NewRef(Py_None);
 }
 
 PyMethodDef handle_functions[] = {
@@ -374,7 +355,7 @@ PyMethodDef handle_functions[] = {
 	{ "save", core_save, METH_VARARGS },
 	{ "memory_file", core_memory_file, METH_NOARGS },
 	{ "save_file", core_save_file, METH_VARARGS },
-	{ "lock_file", core_lock_file, METH_VARARGS },
-	{ "update_file", core_update_file, METH_VARARGS },
+	{ "open_file", core_open_file, METH_VARARGS },
+	{ "create_file", core_create_file, METH_VARARGS },
 	{}
 };

@@ -6,12 +6,13 @@
     fresh = seen.add(url)                 # True if it was new
     mine = kbloom.Filter(capacity=10**6)  # private, and needs no root
 """
+import os
 import re
 from contextlib import suppress
 
 from . import _core
 from ._definition import Definition
-from ._file import FileFilter, create_file, load_file
+from ._file import FileFilter, load_file
 from ._filter import Filter, private_filter
 from ._kernel import LentFilter, NamedFilter
 from ._types import Hash, Info, Key, Kind, Path
@@ -58,7 +59,7 @@ def _create(name: Path, definition: Definition) -> Filter:
         handle = definition.create(True)
         _core.publish(handle, name)
         return NamedFilter(name, handle)
-    create_file(definition.create(False), name)
+    _core.create_file(definition.create(False), os.fsencode(name))
     return FileFilter(name)
 
 

@@ -79,7 +79,7 @@ class Filter(_core.Base):
             return file.read()
 
     def sync(self) -> None:
-        """For a file: save the changes that wait, and load those of other writers."""
+        """For a file: wait until the keys are on the disk, and follow the path if it has a new file."""
         self._handle(_core.TEST)
 
     def info(self) -> Info:
@@ -110,9 +110,6 @@ class Filter(_core.Base):
 
     def __enter__(self: _Self) -> _Self:
         return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a private filter cannot be pickled, since each process would get its own; "
