@@ -78,6 +78,9 @@ test_one_key_costs_only_its_pages() {
 	(($(usage_of ru_oublock bloomctl add ./f key) * 512 < 100000))
 	(($(usage_of ru_oublock bloomctl add ./f key) * 512 < 10000))
 	[[ f -ef same ]]
+	dd if=f iflag=nocache count=0 status=none
+	(($(usage_of ru_majflt bloomctl test -q ./f key) < 100))
+	(($(usage_of ru_majflt bloomctl add ./f another) < 100))
 	# This limit counts private memory, but not a shared mapping.
 	same key "$(prlimit --data=10000000 bloomctl test ./f key other)"
 }
@@ -194,6 +197,15 @@ test_a_running_writer_follows_a_replacement() {
 		finish 2 '*another key type*'
 		same 0 "$(field ./f set_bits)"
 	done
+}
+
+test_a_running_uniq_notices_that_others_filled_the_filter() {
+	bloomctl create ./f --kind bits -n 1k
+	start bloomctl uniq ./f
+	feed ./f a
+	seq 200000 | bloomctl add ./f 2>/dev/null
+	echo new >&4
+	finish 2 "*is full*from 'new' on*"
 }
 
 test_a_writer_does_not_undo_mv_or_rm() {
@@ -351,6 +363,20 @@ test_a_kill_loses_no_key_and_leaves_no_other_file() {
 				holds disk/f 5000
 			done
 		done
+	done
+}
+
+# A new file needs a name of its own for an instant, since only a rename can replace another.
+test_the_next_writer_removes_what_a_kill_at_the_rename_left() {
+	local command renames=rename,renameat,renameat2
+
+	bloomctl add ./f a
+	bloomctl save ./f f
+	for command in 'add ./f b' 'clear ./f' 'replace ./f -'; do
+		# shellcheck disable=SC2086
+		exits 137 strace -o /dev/null -e inject=$renames:signal=KILL bloomctl $command <<<b
+		bloomctl add ./f c
+		same 'a c f' "$(held ./f a b c) $(files)"
 	done
 }
 

@@ -66,7 +66,7 @@ static void examine_fill(struct capacity_watch *watch, const struct bloom_info *
 
 static struct bloom_info examine(struct capacity_watch *watch)
 {
-	struct bloom_info now = filter_info(watch->filter, BLOOM_INFO_F_SAMPLE);
+	struct bloom_info now = filter_glance(watch->filter, true);
 	const char *trouble;
 
 	if (now.stamp != watch->first.stamp) {

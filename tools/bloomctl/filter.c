@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "lib/handle.h"
 #include "lib/text/explain.h"
 #include "cli/message.h"
 #include "files.h"
@@ -67,6 +68,16 @@ struct bloom_info filter_info(struct kbloom *filter, __u32 flags)
 
 	checked(filter, kbloom_info(filter, &info), "examine the filter");
 	return info;
+}
+
+struct bloom_info filter_glance(struct kbloom *filter, bool adds)
+{
+	struct bloom_info info = {};
+
+	if (kbloom_is_in_file(filter) && !kbloom_file_spec(filter, &info.spec) &&
+	    (!adds || info.spec.kind == BLOOM_KIND_GROWING))
+		return info;
+	return filter_info(filter, BLOOM_INFO_F_SAMPLE);
 }
 
 struct bloom_info filter_survey(struct kbloom *filter, __u32 flags)

@@ -23,6 +23,11 @@ struct kbloom *filter_create(const struct kbloom_definition *definition, unsigne
 struct kbloom *filter_create_like(struct kbloom *other, unsigned int where);
 
 struct bloom_info filter_info(struct kbloom *filter, __u32 flags);
+/*
+ * A sample would read a MiB of each of a file's arrays. So for a file this gives only the spec,
+ * unless the caller @adds keys and the filter can fill up.
+ */
+struct bloom_info filter_glance(struct kbloom *filter, bool adds);
 /* Estimates from a sample, unless that has too few keys to tell how many there are. */
 struct bloom_info filter_survey(struct kbloom *filter, __u32 flags);
 int filter_lend(struct kbloom *filter, __u32 allow);

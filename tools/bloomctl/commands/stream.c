@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "lib/handle.h"
@@ -21,6 +22,9 @@
 #include "bloomctl/output.h"
 #include "bloomctl/signals.h"
 #include "commands.h"
+
+/* About the least time in which a writer adds a key to a file. */
+#define FASTEST_ADD_NS	50
 
 static struct stream {
 	const struct options *options;
@@ -114,6 +118,25 @@ static _Noreturn void fail_at(int err, struct span line)
 	     explain_no_room(err, stream.capacity.first.spec.kind));
 }
 
+/* Other writers may have filled a file while we waited, and then it would take new lines for seen. */
+static void recheck_fixed_file(void)
+{
+	static __u64 checked_ns;
+	struct bloom_spec spec;
+	struct timespec now;
+	__u64 now_ns;
+
+	if (!kbloom_is_in_file(stream.filter) || kbloom_file_spec(stream.filter, &spec) ||
+	    spec.kind == BLOOM_KIND_GROWING || spec.window_ns)
+		return;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	now_ns = now.tv_sec * 1000000000ULL + now.tv_nsec;
+	if (now_ns - checked_ns < spec.capacity / 8 * FASTEST_ADD_NS)
+		return;
+	checked_ns = now_ns;
+	stream.guard.unchecked = MAX_UNCHECKED;
+}
+
 static bool send_batch(struct key_batch *keys)
 {
 	static __u8 results[MOST_BATCH_KEYS];
@@ -126,6 +149,8 @@ static bool send_batch(struct key_batch *keys)
 	};
 	struct span *shown = keys->shown;
 
+	if (stream.capacity.guards_lines)
+		recheck_fixed_file();
 	while (rest.count) {
 		struct kbloom_keys part = rest;
 		int err;
@@ -245,8 +270,8 @@ static void refuse_prefixes(const struct bloom_key_spec *key)
 static __u64 run_stream(const struct options *options, struct kbloom *filter, enum bloom_op op)
 {
 	static struct reader reader;
-	struct bloom_info info = filter_info(filter, BLOOM_INFO_F_SAMPLE);
 	bool tests = op == BLOOM_OP_TEST, uniq = op == BLOOM_OP_TEST_AND_ADD;
+	struct bloom_info info = filter_glance(filter, uniq || op == BLOOM_OP_ADD);
 
 	if (options->arg_count > 1 && (options->input_count || options->header))
 		fail("-i and --header are for keys in files, so give no keys as arguments");
