@@ -63,7 +63,7 @@ $(N)/large: $(N)/tests/selftests/native/large.o $(CORE_OBJECTS)
 	$(NATIVE_LINK)
 
 .PHONY: fuzzers
-fuzzers: $(addprefix $(N)/,capture_fuzz keys_fuzz packet_fuzz snapshot_fuzz)
+fuzzers: $(addprefix $(N)/,capture_fuzz keys_fuzz mapped_fuzz packet_fuzz snapshot_fuzz)
 
 $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL) $(CORE_OBJECTS) $(API_OBJECTS)
 	@mkdir -p $(@D)

@@ -236,6 +236,27 @@ TEST(format_4_has_the_levels_that_it_lists)
 	EXPECT_EQ(0, apply_keys(twin, BLOOM_OP_TEST));
 }
 
+/* These were made from snapshots, as docs/format.md says. */
+TEST(files_in_use_hold_what_their_snapshots_do)
+{
+	static const char * const paths[][2] = {
+		{ GOLDEN "in-use/bits.bloom", GOLDEN "blocked-16-nh.bloom" },
+		{ GOLDEN "in-use/slots.bloom", GOLDEN "slots-nh.bloom" },
+		{ GOLDEN "in-use/growing.bloom", GOLDEN "format-4/growing.bloom" },
+	};
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(paths); i++) {
+		const char *path = paths[i / 2][0];
+		struct kbloom *filter;
+
+		ASSERT_EQ(0, i % 2 ? kbloom_open_file(path, KBLOOM_READ_ONLY, &filter, NULL) :
+				     kbloom_load(open(path, O_RDONLY), 0, &filter, NULL));
+		EXPECT_EQ(0, apply_keys(filter, BLOOM_OP_TEST));
+		EXPECT_TRUE(saves_as(filter, open(paths[i / 2][1], O_RDONLY)));
+		kbloom_close(filter);
+	}
+}
+
 /* Each has 10.0.0.0/8, and 192.0.N.0/24 for every even N up to 8. */
 TEST(growing_net_filters_load_whole)
 {

@@ -215,10 +215,11 @@ static int place(struct kbloom *from, const struct kbloom_name *name,
 static int replace_locked(struct file_filter *file, int lock, struct kbloom *with, bool any_key,
 			  struct kbloom_report *report)
 {
-	int err = place(with, &file->name, file->view, report);
+	int err = place(with, &file->name, file->view, report) ?: move_over(file, any_key);
 
+	/* Unlock last, or a busy kbloom_lock_file() would always get to the new file before us. */
 	kbloom_unlock_view(lock);
-	return err ?: move_over(file, any_key);
+	return err;
 }
 
 /* Bring the handle's view nearer to what a writer needs. The caller holds the handle's lock. */
