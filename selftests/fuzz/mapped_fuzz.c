@@ -30,7 +30,7 @@ static struct {
 	ssize_t size;
 } files[ARRAY_SIZE(definitions)];
 
-static char path[] = "/dev/shm/bloom-fuzz.XXXXXX";
+static char path[32];
 
 static void apply_keys(struct kbloom *filter, enum bloom_op op, u64 first)
 {
@@ -49,6 +49,7 @@ static void remove_file(void)
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
+	snprintf(path, sizeof(path), "/dev/shm/bloom-fuzz.XXXXXX");
 	close(mkstemp(path));
 	atexit(remove_file);
 	/* Damaged counts may make a filter grow. */

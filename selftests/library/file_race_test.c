@@ -223,7 +223,7 @@ TEST_F(files, handles_stay_together_when_a_replacement_is_killed)
 		ASSERT_EQ(SIGKILL, status);
 		ASSERT_EQ(0, apply(writer, BLOOM_OP_ADD, key, key + 1));
 		ASSERT_EQ(1, apply(reader, BLOOM_OP_TEST, key, key + 1));
-		check_keys(_metadata, load_file("f"), (uint64_t[WORKERS]){});
+		ASSERT_EQ(1, apply(load_file("f"), BLOOM_OP_TEST, key, key + 1));
 		ASSERT_EQ(0, kbloom_sync(writer));
 	}
 }

@@ -19,6 +19,9 @@
 /* The header's time may lag by this part of the window. Slots allow for a tick, which is more. */
 #define LATEST_PARTS		16
 
+/* The core works on words as they lie in memory, and a file's are little-endian. */
+#define HAS_FILE_BYTE_ORDER	(htole32(1) == 1)
+
 /* Older kernels' headers lack these. */
 #define CEPH_MAGIC		0x00c36400
 #define CIFS_MAGIC		0xff534d42
@@ -347,10 +350,8 @@ static int map_filter(struct kbloom_file_view *view)
 	if (err)
 		return err;
 	BUILD_BUG_ON(KBLOOM_FILE_CLAIMS != BLOOM_CLAIMS);
-	if (storage->claims) {
-		kfree(storage->claims);
-		storage->claims = (atomic64_t *)view->pages->claims;
-	}
+	kfree(storage->claims);
+	storage->claims = storage->kind->has_claims ? (atomic64_t *)view->pages->claims : NULL;
 	if (spec->kind == BLOOM_KIND_GROWING)
 		return share_levels(view);
 	if (spec->kind == BLOOM_KIND_SLOTS)
@@ -431,10 +432,10 @@ static int open_file(struct kbloom_file_view *view, struct kbloom_report *report
 		return kbloom_report_step(report, "read");
 	if (!kbloom_names_file(name->directory, name->name, view->fd))
 		return 1;
-	if (__BYTE_ORDER != __LITTLE_ENDIAN && view->writable)
+	if (!HAS_FILE_BYTE_ORDER && view->writable)
 		return kbloom_report_flaw(report, -EOPNOTSUPP,
 					  "cannot be changed in place on a big-endian machine");
-	if (__BYTE_ORDER == __LITTLE_ENDIAN && kbloom_is_in_use(&first))
+	if (HAS_FILE_BYTE_ORDER && kbloom_is_in_use(&first))
 		return map_file(view, &first, report);
 	posix_fadvise(view->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
 	err = kbloom_load(view->fd, 0, &view->filter, report);

@@ -236,7 +236,7 @@ int kbloom_lock_file(const char *path, struct kbloom_report *report);
 /*
  * Replace the locked file, whole or not at all, keeping its owner, mode and ACL. On success
  * *@lock is the new file's descriptor, still locked. If it is negative, create the file: EEXIST if
- * there is one.
+ * there is one. ESTALE if another program has removed or replaced the locked file.
  */
 int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struct kbloom_report *report);
 

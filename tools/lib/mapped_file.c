@@ -328,7 +328,7 @@ static __always_inline bool was_copied(const struct kbloom_file_view *view, u32 
 	if (IS_ENABLED(CONFIG_X86_64))
 		barrier();
 	else
-		smp_mb();
+		smp_mb();	/* see above */
 	return READ_ONCE(view->pages->copies) != copies;
 }
 
