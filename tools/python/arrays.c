@@ -9,7 +9,7 @@ int open_array(const struct filter *filter, PyObject *object, struct key_array *
 	Py_buffer *view = &array->view;
 	bool fits, is_masked;
 
-	if (filter->key.flags & BLOOM_KEY_F_VLAN || !get_view(object, view))
+	if (filter->key.flags & BLOOM_KEY_F_VLAN || !get_view(view, object))
 		return 0;
 	if (takes_raw_bytes(filter))
 		fits = holds_digests(view, 1);

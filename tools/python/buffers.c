@@ -29,7 +29,7 @@ bool holds_integers(const Py_buffer *view)
 }
 
 /* A memoryview fills in the format and the strides, which some exporters leave out. */
-bool get_view(PyObject *object, Py_buffer *view)
+bool get_view(Py_buffer *view, PyObject *object)
 {
 	PyObject *memory;
 	bool found;

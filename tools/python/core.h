@@ -57,6 +57,12 @@ struct filter {
 	struct fill_guard guard;
 };
 
+/* An array that lends its memory, and how to read its items if they are integers. */
+struct key_array {
+	Py_buffer view;
+	bool is_signed, is_big_endian;
+};
+
 /* errors.c */
 
 /* How many forks have led to this process since the module was imported. */
@@ -120,7 +126,7 @@ static inline size_t integer_width(const struct filter *filter)
 /* buffers.c. None of these raises. */
 
 /* Whether @object lends its memory. If so, the caller has to release @view. */
-bool get_view(PyObject *object, Py_buffer *view);
+bool get_view(Py_buffer *view, PyObject *object);
 
 /* Whether the items are of one of the struct module's types in @codes. */
 bool has_format(const Py_buffer *view, const char *codes);
@@ -150,11 +156,6 @@ int visit_integer(const struct filter *filter, enum bloom_op op, __u64 magnitude
 		  key_visitor visit, void *context);
 
 /* arrays.c */
-
-struct key_array {
-	Py_buffer view;
-	bool is_signed, is_big_endian;
-};
 
 /*
  * Returns 1 if @object is an array of this filter's keys, and the caller then has to release the

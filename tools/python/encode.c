@@ -102,7 +102,7 @@ static bool is_digest(PyObject *object)
 	Py_buffer view;
 	bool answer;
 
-	if (!get_view(object, &view))
+	if (!get_view(&view, object))
 		return false;
 	answer = holds_digests(&view, 0);
 	PyBuffer_Release(&view);
