@@ -114,6 +114,41 @@ test_a_line_that_was_cut_short_is_taken_back() {
 	tail -n +2 printed | cmp - lines
 }
 
+# The first uniq pauses just before it takes its piece back, and the second writes in that pause.
+test_taking_a_piece_back_spares_the_lines_of_others() {
+	seq -f %099.0f 20 >lines
+	bloomctl create ./f -n 1k
+	exits 2 strace -o calls -e trace=ftruncate -e inject=ftruncate:delay_enter=1s -P "$PWD/printed" \
+		prlimit --fsize=1050 bloomctl uniq ./f <lines >>printed 2>/dev/null &
+	eventually grep -qs ftruncate calls
+	bloomctl uniq <<<other >>printed
+	wait $!
+	same "$(head -n 10 lines; echo other)" "$(<printed)"
+}
+
+is_stopped() {
+	[[ $(<"/proc/$1/stat") == *') T '* ]]
+}
+
+test_ctrl_z_leaves_the_output_to_others() {
+	local stopped
+
+	seq 200000 >lines
+	mkfifo pipe
+	exec 3<>pipe
+	set -m
+	bloomctl uniq ./f <lines >pipe &
+	stopped=$!
+	set +m
+	# shellcheck disable=SC2064
+	trap "kill -9 $stopped" EXIT
+	eventually grep -qw $stopped /proc/locks
+	eventually grep -q poll /proc/$stopped/wchan
+	kill -TSTP $stopped
+	eventually is_stopped $stopped
+	exits 1 grep -E "POSIX.* $stopped " /proc/locks
+}
+
 # The write of "b" is delayed until the window has forgotten "a", which had tested as present.
 test_a_line_that_expires_during_the_write_is_not_recorded_unprinted() {
 	# shellcheck disable=SC2094

@@ -35,21 +35,6 @@ static size_t lines_that_fit(const struct span *lines, size_t count, size_t room
 	return i;
 }
 
-/* Ctrl-Z must not stop us while others wait for the lock. */
-static int lock_filter(struct kbloom *filter)
-{
-	int err = kbloom_lock(filter);
-
-	block_signal(SIGTSTP, !err);
-	return err;
-}
-
-static void unlock_filter(struct kbloom *filter)
-{
-	kbloom_unlock(filter);
-	block_signal(SIGTSTP, false);
-}
-
 /* The multiplier is random, so that no input is slow every time. */
 static __u32 hash_of(struct span key)
 {
@@ -184,11 +169,13 @@ int print_new_lines(struct kbloom *filter, struct fill_guard *guard, struct kblo
 	keys->count = lines_that_fit(lines, keys->count, output_reserve(lines->len + 1));
 	keys->done = 0;
 	keys->present = 0;
-	err = lock_filter(filter);
+	err = kbloom_lock(filter);
+	/* Ctrl-Z must not stop us while others wait for the lock. output_release() allows it again. */
+	block_signal(SIGTSTP, true);
 	defer_signals();
 	if (!err) {
 		err = print_and_record(filter, guard, keys, lines, ending, &written);
-		unlock_filter(filter);
+		kbloom_unlock(filter);
 	}
 
 	/* If the output stalled within a line, others go on meanwhile, and may print that line too. */

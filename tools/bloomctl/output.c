@@ -96,6 +96,21 @@ static bool lock_output(short type)
 void output_release(void)
 {
 	lock_output(F_UNLCK);
+	block_signal(SIGTSTP, false);
+}
+
+/*
+ * In a file, another writer must not come between a line that was cut short and its removal. The
+ * lock is on a byte that no file has. If a program has locked the whole file, we go on without it.
+ */
+static void lock_end_of_file(short type)
+{
+	struct flock ours = { .l_type = type, .l_start = INT64_MAX, .l_len = 1 }, theirs = ours;
+
+	if (output_type() != OUTPUT_FILE || !fcntl(STDOUT_FILENO, F_SETLK, &ours))
+		return;
+	if (!fcntl(STDOUT_FILENO, F_GETLK, &theirs) && (theirs.l_type == F_UNLCK || theirs.l_start == INT64_MAX))
+		fcntl(STDOUT_FILENO, F_SETLKW, &ours);
 }
 
 /* Adds what it writes to *@total, and returns 0 or a negative errno. */
@@ -140,6 +155,9 @@ static struct written write_locked(const struct span *lines, size_t count, char 
 	struct written written = {};
 	size_t i = 0;
 
+	if (!count)
+		return written;
+	lock_end_of_file(F_WRLCK);
 	while (i < count && !written.error) {
 		size_t used;
 
@@ -151,11 +169,12 @@ static struct written write_locked(const struct span *lines, size_t count, char 
 		written.error = write_all(buffer, used, &written.bytes);
 	}
 	if (!written.error)
-		return (struct written){ .lines = count };
-	while (lines[written.lines].len < written.bytes)
+		written = (struct written){ .lines = count };
+	while (written.error && lines[written.lines].len < written.bytes)
 		written.bytes -= lines[written.lines++].len + 1;
 	if (written.bytes)
 		remove_partial_line(written.bytes);
+	lock_end_of_file(F_UNLCK);
 	return written;
 }
 
@@ -185,6 +204,8 @@ struct written write_reserved(const struct span *lines, size_t count, char endin
 
 int finish_line(struct span line, size_t bytes, char ending)
 {
+	/* This may wait for long, and the shell would wait with it for a job that does not stop. */
+	block_signal(SIGTSTP, false);
 	return write_locked(&(struct span){ line.start + bytes, line.len - bytes }, 1, ending).error;
 }
 
@@ -236,6 +257,8 @@ size_t output_reserve(size_t bytes)
 	if ((fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		return bytes;
 	do {
+		/* Ctrl-Z must not stop us while other writers wait for the output. */
+		block_signal(SIGTSTP, true);
 		limit_waiting(true);
 		room = lock_output(F_WRLCK) ? wait_for_room(bytes) : 0;
 		limit_waiting(false);
