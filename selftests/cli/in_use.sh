@@ -147,6 +147,19 @@ test_racing_writers_convert_a_snapshot_once() {
 	done
 }
 
+test_a_save_onto_the_file_itself_loses_no_key() {
+	local writer
+
+	bloomctl create ./f -n 3M
+	seq 3000000 | bloomctl add ./f &
+	writer=$!
+	for _ in {1..5}; do
+		bloomctl save ./f f
+	done
+	wait $writer
+	holds ./f 3000000
+}
+
 test_a_reader_takes_a_stream() {
 	bloomctl add ./f a
 	bloomctl save ./f snapshot

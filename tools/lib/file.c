@@ -265,7 +265,9 @@ int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_repo
 	lock = lock_target(&target, report);
 	if (lock == -EINTR)
 		return lock;
-	err = place(filter, &target, PLACE_PRIVATE, &lock, report);
+	/* @filter may be that very file, whose writers must not add keys that the copy misses. */
+	err = lock < 0 ? 0 : kbloom_begin_replacement(lock, true, report);
+	err = err ?: place(filter, &target, PLACE_PRIVATE, &lock, report);
 	if (lock >= 0)
 		close(lock);
 	return err;
