@@ -222,7 +222,7 @@ static void fill_with_dentries(struct __test_metadata *_metadata, bool as_links)
 		ASSERT_EQ(0, mknod(FILES "/file", S_IFREG, 0));
 	}
 	dir = open(as_links ? FILES : "/sys/kernel", O_PATH);
-	for (int i = 0; i % 1000 || read_number(OUTER "/memory.current") < 14 * MIB; i++) {
+	for (int i = 0; i % 100 || read_number(OUTER "/memory.current") < 14 * MIB; i++) {
 		sprintf(name, "%0250d", i);
 		ASSERT_EQ(as_links ? 0 : -1, as_links ? linkat(dir, "file", dir, name, 0) :
 						       faccessat(dir, name, F_OK, 0));
