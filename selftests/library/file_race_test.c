@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Processes that use one file at once, and that are killed while they do. */
 #include <glob.h>
+#include <sys/time.h>
 
 #include "files.h"
 #include "tools/lib/handle.h"
@@ -195,6 +196,64 @@ TEST_F(files, a_locked_update_loses_no_key_of_mapped_writers)
 	check_keys(_metadata, load_file("f"), acknowledged);
 }
 
+TEST_F(files, copying_a_file_onto_itself_loses_no_key)
+{
+	uint64_t *acknowledged = shared_memory(WORKERS * sizeof(*acknowledged));
+
+	for (int saves = 0; saves < 2; saves++) {
+		struct kbloom *filter, *same;
+		pid_t writer;
+
+		make_file(kbloom_create_file, "f", &kinds[1], 0);
+		filter = open_file("f", 0);
+		same = open_file("f", KBLOOM_READ_ONLY);
+		acknowledged[0] = 0;
+		writer = spawn(add_keys(acknowledged, 0, 10 * KEYS));
+		/* Each copy makes the writer wait, and then convert the file, so there are only a few. */
+		for (uint64_t seen = 0, copies = 0;
+		     copies < 5 && seen < 10 * KEYS && !waitpid(writer, NULL, WNOHANG);) {
+			uint64_t now = __atomic_load_n(acknowledged, __ATOMIC_RELAXED);
+
+			if (now > seen)
+				ASSERT_EQ(0, saves ? kbloom_save_file(same, "f", NULL) :
+						     kbloom_replace(filter, same, NULL));
+			copies += now > seen;
+			seen = now;
+			usleep(5000);
+		}
+		wait_for_all();
+		ASSERT_EQ(10 * KEYS, acknowledged[0]);
+		check_keys(_metadata, load_file("f"), acknowledged);
+	}
+}
+
+static void ignore_signal(int signal)
+{
+}
+
+TEST_F(files, a_signal_ends_a_wait_if_that_was_asked_for)
+{
+	struct itimerval often = { { 0, 5000 }, { 0, 5000 } };
+	struct kbloom *filter, *patient;
+	int lock;
+
+	make_file(kbloom_create_file, "f", &kinds[0], 0);
+	filter = open_file("f", KBLOOM_INTERRUPTIBLE);
+	patient = open_file("f", 0);
+	lock = kbloom_lock_file("f", NULL);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore_signal }, NULL);
+	setitimer(ITIMER_REAL, &often, NULL);
+	EXPECT_EQ(-EINTR, apply(filter, BLOOM_OP_ADD, 0, 1));
+	EXPECT_EQ(-EINTR, apply_batch(filter, BLOOM_OP_ADD, 0, 9, NULL));
+	EXPECT_EQ(-EINTR, kbloom_clear(filter));
+	/* The child keeps the lock through several signals. */
+	spawn(usleep(50000));
+	close(lock);
+	EXPECT_EQ(0, apply(patient, BLOOM_OP_TEST_AND_ADD, 0, 9));
+	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
+	wait_for_all();
+}
+
 static int replace_for_ever(struct kbloom *with)
 {
 	struct kbloom *filter;
@@ -257,6 +316,47 @@ TEST_F(files, threads_share_a_handle_while_the_file_is_replaced)
 	for (int i = 0; i < WORKERS; i++) {
 		pthread_join(threads[i], &failed);
 		ASSERT_EQ(NULL, failed);
+	}
+}
+
+static void *add_and_copy_until_finished(void *filter)
+{
+	while (!__atomic_load_n(&is_finished, __ATOMIC_RELAXED)) {
+		struct kbloom *copy = NULL;
+
+		if (apply(filter, BLOOM_OP_ADD, 0, 200) < 0 || kbloom_copy(filter, 0, &copy))
+			return filter;
+		kbloom_close(copy);
+	}
+	return NULL;
+}
+
+static int add_in_time(struct kbloom *filter, uint64_t key)
+{
+	signal(SIGALRM, SIG_DFL);
+	alarm(20);
+	return apply(filter, BLOOM_OP_ADD, key, key + 300) < 0 || kbloom_save_file(filter, "copy", NULL);
+}
+
+TEST_F(files, a_child_can_use_a_handle_that_a_thread_was_using)
+{
+	for_each_kind(kind) {
+		struct kbloom *filter;
+		pthread_t thread;
+		void *failed;
+
+		make_file(kbloom_save_file, "f", kind, 0);
+		filter = open_file("f", 0);
+		is_finished = false;
+		ASSERT_EQ(0, pthread_create(&thread, NULL, add_and_copy_until_finished, filter));
+		for (int i = 1; i <= 10; i++) {
+			spawn(add_in_time(filter, 300 * i));
+			wait_for_all();
+		}
+		__atomic_store_n(&is_finished, true, __ATOMIC_RELAXED);
+		pthread_join(thread, &failed);
+		ASSERT_EQ(NULL, failed);
+		ASSERT_EQ(3000, apply(filter, BLOOM_OP_TEST, 300, 3300));
 	}
 }
 

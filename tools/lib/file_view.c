@@ -27,6 +27,24 @@
 #define CIFS_MAGIC		0xff534d42
 #define SMB2_MAGIC		0xfe534d42
 
+/* This is held to map a view's levels. fork() takes it too, so that no child gets half of a level. */
+static pthread_mutex_t levels_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_levels(void)
+{
+	pthread_mutex_lock(&levels_lock);
+}
+
+static void unlock_levels(void)
+{
+	pthread_mutex_unlock(&levels_lock);
+}
+
+static void __attribute__((__constructor__)) watch_forks(void)
+{
+	pthread_atfork(lock_levels, unlock_levels, unlock_levels);
+}
+
 static struct bloom_storage *storage_of(const struct kbloom_file_view *view)
 {
 	return kbloom_core_of(view->filter)->storage;
@@ -51,11 +69,16 @@ static int reopen(const struct kbloom_file_view *view)
 	return fd;
 }
 
-static int lock_byte(int fd, enum kbloom_file_lock lock, short type)
+static int lock_byte_interruptible(int fd, enum kbloom_file_lock lock, short type)
 {
 	struct flock64 range = { .l_type = type, .l_start = lock, .l_len = 1 };
 
-	return TEMP_FAILURE_RETRY(fcntl64(fd, F_OFD_SETLKW, &range)) ? -errno : 0;
+	return fcntl64(fd, F_OFD_SETLKW, &range);
+}
+
+static int lock_byte(int fd, enum kbloom_file_lock lock, short type)
+{
+	return TEMP_FAILURE_RETRY(lock_byte_interruptible(fd, lock, type)) ? -errno : 0;
 }
 
 int kbloom_lock_view(const struct kbloom_file_view *view, enum kbloom_file_lock lock)
@@ -67,16 +90,19 @@ int kbloom_lock_view(const struct kbloom_file_view *view, enum kbloom_file_lock 
 	return err ?: fd;
 }
 
-int kbloom_flock_view(const struct kbloom_file_view *view)
+int kbloom_flock_view(const struct kbloom_file_view *view, struct mutex *held)
 {
 	int fd = reopen(view), err;
 
 	/* On a network flock() locks every byte, so the lock that the view has is as good. */
-	if (fd < 0 || view->is_on_network || !TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)))
+	if (fd < 0 || view->is_on_network)
 		return fd;
-	err = -errno;
-	close(fd);
-	return err;
+	mutex_unlock(held);
+	err = flock(fd, LOCK_EX) ? -errno : 0;
+	mutex_lock(held);
+	if (err)
+		close(fd);
+	return err ?: fd;
 }
 
 /* Closing is not enough if another thread has forked meanwhile. */
@@ -164,14 +190,14 @@ static int follow_levels(struct bloom_level_file *file)
 	struct kbloom_file_view *view = view_of_levels(file);
 	int err, state;
 
-	pthread_mutex_lock(&view->levels_lock);
+	lock_levels();
 	err = view->error ? 0 : map_new_levels(view);
 	if (err) {
 		WRITE_ONCE(view->error, err);
 		__atomic_store_n(&file->state, &levels_of(view)->state, __ATOMIC_RELEASE);
 	}
 	state = atomic_read(&levels_of(view)->state);
-	pthread_mutex_unlock(&view->levels_lock);
+	unlock_levels();
 	return state;
 }
 
@@ -285,7 +311,7 @@ int kbloom_enter_window(struct kbloom_file_view *view)
 		note_time(view);
 		return 0;
 	}
-	pthread_mutex_lock(&view->window_lock);
+	mutex_lock(&view->window_lock);
 	if (view->window_fd < 0 || view->window_pid != getpid()) {
 		if (view->window_fd >= 0)
 			close(view->window_fd);
@@ -295,7 +321,7 @@ int kbloom_enter_window(struct kbloom_file_view *view)
 	err = view->window_fd < 0 ? view->window_fd :
 				    lock_byte(view->window_fd, KBLOOM_LOCK_ARRAYS, F_WRLCK);
 	if (err)
-		pthread_mutex_unlock(&view->window_lock);
+		mutex_unlock(&view->window_lock);
 	else
 		note_time(view);
 	return err;
@@ -307,7 +333,7 @@ void kbloom_leave_window(struct kbloom_file_view *view)
 	if (view->spec.kind == BLOOM_KIND_SLOTS)
 		return;
 	lock_byte(view->window_fd, KBLOOM_LOCK_ARRAYS, F_UNLCK);
-	pthread_mutex_unlock(&view->window_lock);
+	mutex_unlock(&view->window_lock);
 }
 
 static int share_levels(struct kbloom_file_view *view)
@@ -424,7 +450,8 @@ static int open_file(struct kbloom_file_view *view, struct kbloom_report *report
 	if (!S_ISREG(view->opened.st_mode))
 		return kbloom_report_flaw(report, -EINVAL, "is not a regular file");
 	view->is_on_network = is_on_network(view->fd);
-	if (view->writable && view->is_on_network && lock_byte(view->fd, KBLOOM_LOCK_HOST, F_WRLCK))
+	if (view->writable && view->is_on_network &&
+	    lock_byte_interruptible(view->fd, KBLOOM_LOCK_HOST, F_WRLCK))
 		return kbloom_report_step(report, "lock");
 	/* Read-ahead would put the header in a large page, all of which each add would make dirty. */
 	posix_fadvise(view->fd, 0, 0, POSIX_FADV_RANDOM);
@@ -443,8 +470,8 @@ static int open_file(struct kbloom_file_view *view, struct kbloom_report *report
 	return err;
 }
 
-int kbloom_open_view(const struct kbloom_name *name, bool writable, struct kbloom_file_view **result,
-		     struct kbloom_report *report)
+int kbloom_open_view(const struct kbloom_name *name, unsigned int flags,
+		     struct kbloom_file_view **result, struct kbloom_report *report)
 {
 	int err;
 
@@ -455,17 +482,16 @@ int kbloom_open_view(const struct kbloom_name *name, bool writable, struct kbloo
 			return -ENOMEM;
 		*view = (struct kbloom_file_view){
 			.name = name,
-			.writable = writable,
-			.levels_lock = PTHREAD_MUTEX_INITIALIZER,
-			.window_lock = PTHREAD_MUTEX_INITIALIZER,
+			.writable = !(flags & KBLOOM_READ_ONLY),
 			.window_fd = -1,
 		};
+		report->step = NULL;
 		err = open_file(view, report);
 		if (err)
 			kbloom_close_view(view);
 		else
 			*result = view;
-	} while (err > 0);
+	} while (err > 0 || (err == -EINTR && !(flags & KBLOOM_INTERRUPTIBLE)));
 	return err;
 }
 

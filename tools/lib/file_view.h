@@ -32,7 +32,6 @@ enum kbloom_file_lock {
  * @spec: the definition, with only the first level of a growing filter
  * @size: the bytes of the file that are mapped
  * @levels: a growing filter's way to the header
- * @levels_lock: held to map levels
  * @window: for a window of bits
  * @window_lock: keeps this process's other threads out while one has %KBLOOM_LOCK_ARRAYS
  * @window_fd: the descriptor for that lock, or -1
@@ -55,24 +54,25 @@ struct kbloom_file_view {
 	struct bloom_spec spec;
 	u64 size;
 	struct bloom_level_file levels;
-	pthread_mutex_t levels_lock;
 	struct kbloom_file_window window;
-	pthread_mutex_t window_lock;
+	struct mutex window_lock;
 	int window_fd;
 	pid_t window_pid;
 };
 
-/* @name must outlast the view. */
-int kbloom_open_view(const struct kbloom_name *name, bool writable, struct kbloom_file_view **view,
-		     struct kbloom_report *report);
+/* @name must outlast the view. @flags are those of kbloom_open_file(). */
+int kbloom_open_view(const struct kbloom_name *name, unsigned int flags,
+		     struct kbloom_file_view **view, struct kbloom_report *report);
 void kbloom_close_view(struct kbloom_file_view *view);
 
 /*
  * Wait for a lock, and return a descriptor for kbloom_unlock_view(). Each lock has a new one, so that
  * it also keeps out other threads, and the children that share the view's.
+ * kbloom_flock_view() gives up @held while it waits, so @view may be gone when it returns. A signal
+ * ends that wait with -EINTR.
  */
 int kbloom_lock_view(const struct kbloom_file_view *view, enum kbloom_file_lock lock);
-int kbloom_flock_view(const struct kbloom_file_view *view);
+int kbloom_flock_view(const struct kbloom_file_view *view, struct mutex *held);
 void kbloom_unlock_view(int fd);
 
 /* Put these around each change to the keys of a window in a file in use. */

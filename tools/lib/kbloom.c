@@ -60,8 +60,8 @@ int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *ke
 		err = filter->back_end->batch(filter, op, &part);
 		keys->done += part.done;
 		keys->present += part.present;
-		/* Being stopped and continued interrupts a batch, even with no signal handler. */
-		if (err ? err != -EINTR : keys->done == keys->count)
+		/* Being stopped and continued interrupts a kernel's batch, even with no signal handler. */
+		if (err ? err != -EINTR || kbloom_is_in_file(filter) : keys->done == keys->count)
 			return err;
 		kbloom_skip_keys(&part, part.done);
 	}

@@ -269,9 +269,15 @@ int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struc
  * the file to itself until it is closed, and opening another such handle waits.
  */
 #define KBLOOM_READ_ONLY	(1U << 2)	/* needs no write access, and never changes the file */
+/*
+ * A writer waits while the file is being replaced, or is held by kbloom_lock_file() or by a handle on
+ * a network. With this flag a signal ends those waits with EINTR, in kbloom_open_file() and
+ * kbloom_batch() too. The call can then be made again, for the keys that are not done.
+ */
+#define KBLOOM_INTERRUPTIBLE	(1U << 3)
 
 /*
- * @flags is 0 or KBLOOM_READ_ONLY. Symbolic links are followed once, now, as by kbloom_save_file().
+ * @flags is any of the two above. Symbolic links are followed once, now, as by kbloom_save_file().
  * ENOENT if there is no file; EINVAL if it is not a regular one. @report is not kept.
  */
 int kbloom_open_file(const char *path, unsigned int flags, struct kbloom **filter,

@@ -26,8 +26,9 @@
  * @handle: what the user has
  * @view: the current view. A thread marks it with kbloom_set_reading() before it uses it.
  * @out_of_date: earlier views that some thread may still be reading
- * @lock: held to change @view or @out_of_date, and to replace the file
- * @writable: it was opened without KBLOOM_READ_ONLY
+ * @lock: held to change @view or @out_of_date, and to replace the file. Nobody waits for the file's
+ *	flock() with it, since the holder of that may need it to read.
+ * @flags: those of kbloom_open_file()
  * @callers_lock: the descriptor that holds kbloom_lock(), or -1
  * @name: where the file is
  */
@@ -35,8 +36,8 @@ struct file_filter {
 	struct kbloom handle;
 	struct kbloom_file_view *view;
 	struct kbloom_file_view *out_of_date;
-	pthread_mutex_t lock;	/* see above */
-	bool writable;
+	struct mutex lock;	/* see above */
+	unsigned int flags;
 	int callers_lock;
 	struct kbloom_name name;
 };
@@ -51,6 +52,11 @@ enum need {
 static struct file_filter *file_of(struct kbloom *handle)
 {
 	return container_of(handle, struct file_filter, handle);
+}
+
+static bool is_writable(const struct file_filter *file)
+{
+	return !(file->flags & KBLOOM_READ_ONLY);
 }
 
 static u32 replacements_of(const struct kbloom_file_view *view)
@@ -99,7 +105,7 @@ static int move_over(struct file_filter *file, bool any_key)
 {
 	struct kbloom_file_view *old = file->view, *view;
 	struct kbloom_report report = {};
-	int err = kbloom_open_view(&file->name, file->writable, &view, &report);
+	int err = kbloom_open_view(&file->name, file->flags, &view, &report);
 
 	if (err)
 		return err;
@@ -141,8 +147,16 @@ static int lock_current_file(struct file_filter *file)
 {
 	for (;;) {
 		struct kbloom_file_view *view = file->view;
-		int lock = kbloom_flock_view(view), err;
+		u64 stamp = view->stamp;
+		int lock = kbloom_flock_view(view, &file->lock), err;
 
+		if (lock == -EINTR && file->flags & KBLOOM_INTERRUPTIBLE)
+			return lock;
+		if (lock == -EINTR || file->view->stamp != stamp) {
+			if (lock >= 0)
+				kbloom_unlock_view(lock);
+			continue;
+		}
 		if (lock >= 0 && is_settled(view))
 			return lock;
 		if (!is_replaced(view)) {
@@ -249,10 +263,10 @@ static __always_inline struct kbloom_file_view *mark_view(struct file_filter *fi
 
 static noinline void tidy(struct file_filter *file)
 {
-	if (pthread_mutex_trylock(&file->lock))
+	if (!mutex_trylock(&file->lock))
 		return;
 	free_old_views(file);
-	pthread_mutex_unlock(&file->lock);
+	mutex_unlock(&file->lock);
 }
 
 /* End the use of a view that enter() gave. Returns @result, unless the view has failed. */
@@ -290,13 +304,13 @@ static noinline struct kbloom_file_view *enter_slowly(struct file_filter *file, 
 		if (is_settled(view) || will_do(view, need))
 			return view;
 		kbloom_set_reading(kbloom_this_reader, NULL);
-		pthread_mutex_lock(&file->lock);
+		mutex_lock(&file->lock);
 		if (!is_settled(file->view) && is_replaced(file->view))
 			err = move_over(file, false);
 		else if (!is_settled(file->view) && need != TO_READ)
 			err = settle_writer(file, need);
 		free_old_views(file);
-		pthread_mutex_unlock(&file->lock);
+		mutex_unlock(&file->lock);
 		if (err)
 			return ERR_PTR(err);
 	}
@@ -307,7 +321,7 @@ static __always_inline struct kbloom_file_view *enter(struct file_filter *file, 
 {
 	struct kbloom_file_view *view;
 
-	if (need != TO_READ && !file->writable)
+	if (need != TO_READ && !is_writable(file))
 		return ERR_PTR(-EBADF);
 	if (unlikely(!kbloom_this_reader))
 		return enter_slowly(file, need);
@@ -365,7 +379,8 @@ static __always_inline int change_for_good(struct file_filter *file, job_fn *job
 	bool again;
 	int result = change(file, job, op, keys, &again), repeated = 0;
 
-	while (unlikely(again))
+	/* A caller who tried again after a signal could be told that its own new key was present. */
+	while (unlikely(again || repeated == -EINTR))
 		repeated = change(file, job, op, spare_keys, &again);
 	return repeated < 0 ? repeated : result;
 }
@@ -514,9 +529,9 @@ static int replace(struct file_filter *file, struct kbloom *with, struct kbloom_
 	struct kbloom *twin = NULL;
 	int lock, err;
 
-	if (!file->writable)
+	if (!is_writable(file))
 		return -EBADF;
-	pthread_mutex_lock(&file->lock);
+	mutex_lock(&file->lock);
 	lock = lock_current_file(file);
 	err = min(lock, 0);
 	if (!err && !with) {
@@ -525,7 +540,7 @@ static int replace(struct file_filter *file, struct kbloom *with, struct kbloom_
 			kbloom_unlock_view(lock);
 	}
 	err = err ?: replace_locked(file, lock, with ?: twin, with, report);
-	pthread_mutex_unlock(&file->lock);
+	mutex_unlock(&file->lock);
 	kbloom_close(twin);
 	return err;
 }
@@ -589,7 +604,7 @@ static int file_flock(struct kbloom *handle, int operation)
 	/* As with flock(), a handle that has the lock may ask for it again. */
 	if (READ_ONCE(file->callers_lock) >= 0)
 		return 0;
-	lock = file->writable ? lock_callers(file) : -EACCES;
+	lock = is_writable(file) ? lock_callers(file) : -EACCES;
 	if (lock < 0)
 		return lock;
 	WRITE_ONCE(file->callers_lock, lock);
@@ -638,7 +653,8 @@ int kbloom_open_file(const char *path, unsigned int flags, struct kbloom **filte
 	int err;
 
 	report = kbloom_begin_report(report, &spare);
-	err = flags & ~KBLOOM_READ_ONLY ? -EINVAL : kbloom_find_name(path, &name, report);
+	err = flags & ~(KBLOOM_READ_ONLY | KBLOOM_INTERRUPTIBLE) ? -EINVAL :
+	      kbloom_find_name(path, &name, report);
 	if (err)
 		return err;
 	file = malloc(sizeof(*file));
@@ -648,12 +664,11 @@ int kbloom_open_file(const char *path, unsigned int flags, struct kbloom **filte
 	}
 	*file = (struct file_filter){
 		.handle.back_end = &file_back_end,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.writable = !(flags & KBLOOM_READ_ONLY),
+		.flags = flags,
 		.callers_lock = -1,
 		.name = name,
 	};
-	err = kbloom_open_view(&file->name, file->writable, &file->view, report);
+	err = kbloom_open_view(&file->name, file->flags, &file->view, report);
 	if (err)
 		file_close(&file->handle);
 	else
@@ -681,6 +696,26 @@ int kbloom_create_file(struct kbloom *from, const char *path, struct kbloom_repo
 	return err;
 }
 
+static int identify(struct file_filter *file, struct stat *opened)
+{
+	struct kbloom_file_view *view = enter(file, TO_READ);
+
+	if (IS_ERR(view))
+		return PTR_ERR(view);
+	*opened = view->opened;
+	return leave(file, view, 0);
+}
+
+static bool is_same_file(struct kbloom *filter, struct kbloom *other)
+{
+	struct stat ours, theirs;
+
+	if (!kbloom_is_in_file(other))
+		return false;
+	return filter == other || (!identify(file_of(filter), &ours) && !identify(file_of(other), &theirs) &&
+				   kbloom_same_inode(&ours, &theirs));
+}
+
 int kbloom_replace(struct kbloom *filter, struct kbloom *with, struct kbloom_report *report)
 {
 	struct kbloom_report spare;
@@ -690,6 +725,9 @@ int kbloom_replace(struct kbloom *filter, struct kbloom *with, struct kbloom_rep
 	report = kbloom_begin_report(report, &spare);
 	if (!kbloom_is_in_file(filter))
 		return -EOPNOTSUPP;
+	/* A copy would lack the keys that others add meanwhile. */
+	if (is_writable(file_of(filter)) && is_same_file(filter, with))
+		return kbloom_sync(filter);
 	/* Reading a file may take its handle's lock, which could be the one that we are about to hold. */
 	err = kbloom_is_in_file(with) ? kbloom_copy(with, KBLOOM_ONE_THREAD, &copy) : 0;
 	err = err ?: replace(file_of(filter), copy ?: with, report);
@@ -715,7 +753,7 @@ int kbloom_sync(struct kbloom *filter)
 {
 	struct kbloom_file_view *view;
 
-	if (!kbloom_is_in_file(filter) || !file_of(filter)->writable)
+	if (!kbloom_is_in_file(filter) || !is_writable(file_of(filter)))
 		return 0;
 	view = enter(file_of(filter), TO_READ);
 	if (IS_ERR(view))

@@ -7,11 +7,13 @@
 #include <errno.h>
 #include <linux/types.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <sys/types.h>
 
 #include "compat/compiler.h"
@@ -195,10 +197,28 @@ typedef struct {
 
 struct mutex {
 	pthread_mutex_t posix;
+	pid_t process;	/* the one that last used it; negative while that sets it up */
 };
 
-#define mutex_init(lock)	pthread_mutex_init(&(lock)->posix, NULL)
-#define mutex_lock(lock)	pthread_mutex_lock(&(lock)->posix)
+/* A child of fork() lacks the thread that may have held the lock, so it starts with a free one. */
+static inline pthread_mutex_t *own_mutex(struct mutex *lock)
+{
+	pid_t self = getpid(), seen;
+
+	while ((seen = __atomic_load_n(&lock->process, __ATOMIC_ACQUIRE)) != self) {
+		if (seen == -self || !__sync_bool_compare_and_swap(&lock->process, seen, -self)) {
+			sched_yield();
+			continue;
+		}
+		pthread_mutex_init(&lock->posix, NULL);
+		__atomic_store_n(&lock->process, self, __ATOMIC_RELEASE);
+	}
+	return &lock->posix;
+}
+
+#define mutex_init(lock)	((lock)->process = 0)
+#define mutex_lock(lock)	pthread_mutex_lock(own_mutex(lock))
+#define mutex_trylock(lock)	(!pthread_mutex_trylock(own_mutex(lock)))
 #define mutex_lock_killable	mutex_lock
 #define mutex_lock_killable_nested(lock, depth) mutex_lock(lock)
 #define mutex_unlock(lock)	pthread_mutex_unlock(&(lock)->posix)
