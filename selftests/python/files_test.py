@@ -3,7 +3,9 @@
 """Filters in files: no key is lost in silence, whoever else writes."""
 import contextlib
 import errno
+import fcntl
 import gc
+import itertools
 import multiprocessing
 import os
 import pathlib
@@ -96,6 +98,24 @@ class Files(TestCase):
 
     def assert_saved(self, keys, expected=True):
         self.assertEqual(set(bloomctl_answers("./seen", keys)), {expected})
+
+    def test_a_signal_ends_the_wait_for_a_lock_only_if_its_handler_raises(self):
+        def raise_the_third_time(*_):
+            if next(calls) == 2:
+                raise KeyboardInterrupt
+
+        self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, raise_the_third_time))
+        self.addCleanup(signal.setitimer, signal.ITIMER_REAL, 0)
+        kbloom.Filter().save("locked")
+        locked = kbloom.open("./locked")
+        with open("locked") as holder:
+            fcntl.flock(holder, fcntl.LOCK_EX)
+            for call in lambda: locked.add("a"), lambda: locked.add_many(["a", "b"]), locked.clear:
+                calls = itertools.count()
+                signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+                self.assertRaises(KeyboardInterrupt, call)
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        self.assertEqual([True, True], locked.add_many(["a", "b"]))
 
     def test_each_change_is_in_the_file_when_it_returns(self):
         other = self.seen.copy()

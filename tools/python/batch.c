@@ -103,12 +103,30 @@ static int apply_without_gil(struct filter *filter, enum bloom_op op, struct kbl
 	return err;
 }
 
+/* A signal ends a wait for a file. Go on with the rest, unless its handler raises or closes the filter. */
+static int apply_despite_signals(struct filter *filter, enum bloom_op op, struct kbloom_keys *keys)
+{
+	int err;
+
+	do {
+		struct kbloom_keys rest = *keys;
+
+		kbloom_skip_keys(&rest, keys->done);
+		rest.count -= keys->done;
+		rest.done = rest.present = 0;
+		err = apply_without_gil(filter, op, &rest);
+		keys->done += rest.done;
+		keys->present += rest.present;
+	} while (waits_again(err) && filter_allows(filter, op));
+	return err;
+}
+
 /* Apply the keys, and empty the batch. */
 static int flush(struct filter *filter, enum bloom_op op, struct batch *batch, PyObject *answers)
 {
 	struct kbloom_keys keys = { batch->data.items, batch->lengths.items, .count = key_count(batch) };
 	struct kbloom *kbloom;
-	PyObject *handle;
+	PyObject *handle, *type, *error, *traceback;
 	int err, failed;
 
 	if (!filter_allows(filter, op))
@@ -120,8 +138,12 @@ static int flush(struct filter *filter, enum bloom_op op, struct batch *batch, P
 	}
 	handle = Py_NewRef(filter->handle);
 	kbloom = filter->kbloom;
-	err = keys.count ? apply_without_gil(filter, op, &keys) : 0;
+	err = keys.count ? apply_despite_signals(filter, op, &keys) : 0;
+	/* A handler's exception must wait while the answers are made. */
+	PyErr_Fetch(&type, &error, &traceback);
 	failed = append_answers(batch, op, &keys, answers);
+	if (type)
+		PyErr_Restore(type, error, traceback);
 	if (err) {
 		raise_refusal(filter, kbloom, op, err);
 		if (op != BLOOM_OP_ADD)

@@ -26,6 +26,22 @@
 	result_;						\
 })
 
+/* As Python's own calls do: run the signal's handler, and go on waiting unless that raised. */
+static inline bool waits_again(int result)
+{
+	return result == -EINTR && !PyErr_CheckSignals();
+}
+
+/* As WITHOUT_GIL(), for a call that waits for a file. After -EINTR an exception is set. */
+#define PATIENTLY(call) ({					\
+	int outcome_;						\
+								\
+	do {							\
+		outcome_ = WITHOUT_GIL(call);			\
+	} while (waits_again(outcome_));			\
+	outcome_;						\
+})
+
 /**
  * struct filter - an instance of _core.Base. The GIL protects every field.
  * @object: Python's part

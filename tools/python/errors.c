@@ -61,6 +61,9 @@ PyObject *raise_refusal(const struct filter *filter, struct kbloom *kbloom, enum
 {
 	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
 
+	/* A signal's handler has raised its own exception. */
+	if (err == -EINTR && PyErr_Occurred())
+		return NULL;
 	if (err == -EOVERFLOW)
 		return raise_errno(-ENOSPC, "the filter is full, and would take new keys for seen above its error rate; use a larger capacity, or kind \"growing\"");
 	if (err == -EOPNOTSUPP && op == BLOOM_OP_REMOVE)

@@ -25,9 +25,13 @@ static int apply_key(void *context, const void *key, size_t len)
 {
 	struct single *single = context;
 	struct filter *filter = single->filter;
-	int present = needs_guard(filter, single->op) ? add_within_rate(filter, key, len) :
-		      kbloom_apply(filter->kbloom, single->op, key, len);
+	int present;
 
+	/* A signal's handler may close the filter. */
+	do {
+		present = needs_guard(filter, single->op) ? add_within_rate(filter, key, len) :
+			  kbloom_apply(filter->kbloom, single->op, key, len);
+	} while (waits_again(present) && filter_allows(filter, single->op));
 	if (present < 0) {
 		raise_refusal(filter, filter->kbloom, single->op, present);
 		return -1;

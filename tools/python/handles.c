@@ -156,7 +156,9 @@ static PyObject *core_clear(PyObject *module, PyObject *handle)
 
 	if (!unwrap_handle(handle, &kbloom))
 		return NULL;
-	err = WITHOUT_GIL(kbloom_clear(kbloom));
+	err = PATIENTLY(kbloom_clear(kbloom));
+	if (err == -EINTR)
+		return NULL;
 	return err ? raise_cannot(err, "clear") : Py_NewRef(Py_None);
 }
 
@@ -167,7 +169,9 @@ static PyObject *core_merge(PyObject *module, PyObject *args)
 
 	if (!PyArg_ParseTuple(args, "O&O&", unwrap_handle, &kbloom, unwrap_handle, &other))
 		return NULL;
-	err = WITHOUT_GIL(kbloom_merge(kbloom, other));
+	err = PATIENTLY(kbloom_merge(kbloom, other));
+	if (err == -EINTR)
+		return NULL;
 	if (err == -EXDEV)
 		return raise_errno(err, "cannot merge: the filters differ in their definitions or seeds");
 	if (err == -ENOSPC)
@@ -288,12 +292,6 @@ static PyObject *core_memory_file(PyObject *module, PyObject *unused)
 	return PyFile_FromFd(fd, NULL, "r+b", -1, NULL, NULL, NULL, true);
 }
 
-/* As Python's own calls do: run the signal's handler, and go on waiting unless that raised. */
-static bool waits_again(int result)
-{
-	return result == -EINTR && !PyErr_CheckSignals();
-}
-
 static PyObject *core_save_file(PyObject *module, PyObject *args)
 {
 	struct kbloom_report report = {};
@@ -303,9 +301,7 @@ static PyObject *core_save_file(PyObject *module, PyObject *args)
 
 	if (!PyArg_ParseTuple(args, "O&y", unwrap_handle, &kbloom, &path))
 		return NULL;
-	do {
-		err = WITHOUT_GIL(kbloom_save_file(kbloom, path, &report));
-	} while (waits_again(err));
+	err = PATIENTLY(kbloom_save_file(kbloom, path, &report));
 	if (err == -EINTR)
 		return NULL;
 	if (err)
@@ -322,7 +318,10 @@ static PyObject *core_open_file(PyObject *module, PyObject *args)
 
 	if (!PyArg_ParseTuple(args, "yp", &path, &writes))
 		return NULL;
-	err = WITHOUT_GIL(kbloom_open_file(path, writes ? 0 : KBLOOM_READ_ONLY, &kbloom, &report));
+	err = PATIENTLY(kbloom_open_file(path, KBLOOM_INTERRUPTIBLE | (writes ? 0 : KBLOOM_READ_ONLY), &kbloom,
+					 &report));
+	if (err == -EINTR)
+		return NULL;
 	return err ? raise_for_file(err, path, &report) : wrap(kbloom);
 }
 
