@@ -66,7 +66,7 @@ a_kill_at_any_write_loses_no_line() {
 	seq 30000 >lines
 	for nth in 1 2 3; do
 		bloomctl create --replace "$1"
-		exits 137 strace -o /dev/null -e inject=write:signal=KILL:when=$nth bloomctl uniq "$1" <lines >printed
+		exits 137 strace -o /dev/null -e inject=writev:signal=KILL:when=$nth bloomctl uniq "$1" <lines >printed
 		bloomctl uniq "$1" <lines >>printed
 		sort -nu printed | cmp - lines
 	done

@@ -47,12 +47,9 @@ test_uniq_and_plan_need_no_filter() {
 }
 
 test_odd_lines_among_plain_ones() {
-	printf 'a\nb\r\n\nb\nc\r\r\n\r\nc\nd\re\na\nf' | bloomctl uniq | cmp - <(printf 'a\nb\n\nc\nd\re\nf\n')
-	refused 'line 4: it has a NUL' bloomctl uniq < <(printf 'a\nb\nc\nd\0e\n') >printed
-	same $'a\nb\nc' "$(<printed)"
-	{ seq 20000; printf '%065537d\n' 1; } >long
-	refused 'line 20001:*too long' bloomctl uniq <long >printed
-	seq 20000 | cmp - printed
+	printf 'a\nb\r\n\nb\nc\r\r\n\r\nc\nd\re\na\nf' | bloomctl uniq | cmp - <(printf 'a\nb\r\n\nc\r\r\nd\re\nf\n')
+	{ seq 20000; printf 'd\0e\n%065537d\n' 1; seq 20001 30000; } >lines
+	cat lines lines | bloomctl uniq | cmp - lines
 }
 
 test_every_command_takes_a_file() {

@@ -69,22 +69,16 @@ test_text_as_editors_save_it() {
 	create ./f text
 	add ./f '\xef\xbb\xbfa\r\n\r\n\nb \r\n#c'
 	holds ./f 61 6220 2363
-	same $'a\nb\n\nc' "$(printf '\xef\xbb\xbfa\r\nb\na\n\nb\nc' | bloomctl uniq -n 9)"
+	same $'\xef\xbb\xbfa\r\nb\n\nc' "$(printf '\xef\xbb\xbfa\r\nb\na\n\nb\nc' | bloomctl uniq -n 9)"
 	printf 'a\r\n\0\0a\r\n\0a' | bloomctl uniq -z -n 9 | cmp - <(printf 'a\r\n\0\0a\0')
 }
 
 test_bad_text_is_refused_not_cut() {
-	local longest
-
-	printf -v longest '%65536s' ''
 	create ./f text
-	refused 'line 3*NUL*2 keys were added' add ./f 'a\nb\nc\0d\ne\n'
-	holds ./f 61 62
 	refused 'line 1*UTF-16' add ./f '\xff\xfea\0\n\0'
 	refused 'line 1*CR alone' add ./f 'a\rb\rc\r'
-	add ./f "$longest\r\n"
-	refused 'line 2*too long*1 key was added' add ./f "a\n${longest}x\n"
-	refused 'line 1*too long' bloomctl add ./f < <(tr '\0' x </dev/zero)
+	refused 'line 3*too long*256 MiB*2 keys were added' bloomctl add ./f < <(printf 'a\nb\n'; cat /dev/zero)
+	holds ./f 61 62
 	refused 'Is a directory' bloomctl add ./f </
 }
 
@@ -108,7 +102,7 @@ test_every_spelling_of_an_address() {
 	create ./f ip
 	add ./f '192.0.2.1\n::ffff:192.0.2.1\n::FFFF:c000:201\n192.0.2.1/32\n2001:DB8:0::0001\n[2001:db8::1]'
 	holds ./f 00000000000000000000ffffc0000201 20010db8000000000000000000000001
-	same 192.0.2.1 "$(bloomctl test ./f ' 192.0.2.1 # note')"
+	same ' 192.0.2.1 # note' "$(bloomctl test ./f ' 192.0.2.1 # note')"
 	refused 'leading zero' add ./f 192.0.2.010
 	refused 'leading zero' add ./f ::ffff:192.0.02.1
 	refused 'line 2*not an IP address*1 key was added' add ./f '192.0.2.1\n192.0.2\n'

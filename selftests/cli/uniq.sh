@@ -47,7 +47,7 @@ test_an_empty_line_is_a_line() {
 	printf '\na\n\nb\n\na\n' >lines
 	bloomctl uniq -i lines | cmp - <(awk '!seen[$0]++' lines)
 	bloomctl uniq -d -i lines | cmp - <(awk 'seen[$0]++' lines)
-	printf 'a\r\n\r\nb\r\n\r\n' | bloomctl uniq ./f | cmp - <(printf 'a\n\nb\n')
+	printf 'a\r\n\r\nb\r\n\r\n' | bloomctl uniq ./f | cmp - <(printf 'a\r\n\r\nb\r\n')
 	bloomctl uniq ./f -i lines | cmp - /dev/null
 	printf '\xef\xbb\xbf' | bloomctl uniq | cmp - /dev/null
 	printf '1\n\n2\n' | bloomctl uniq --key u32 | cmp - <(seq 2)
@@ -153,7 +153,7 @@ test_ctrl_z_leaves_the_output_to_others() {
 test_a_line_that_expires_during_the_write_is_not_recorded_unprinted() {
 	# shellcheck disable=SC2094
 	{ echo a; eventually test -s printed; printf 'a\nb\n'; } |
-		strace -o /dev/null -P "$PWD/printed" -e inject=write:delay_enter=1500ms:when=2 \
+		strace -o /dev/null -P "$PWD/printed" -e inject=writev:delay_enter=1500ms:when=2 \
 		bloomctl uniq ./f --window 1s -n 100 >printed
 	same $'a\na\nb' "$(sort printed)"
 }

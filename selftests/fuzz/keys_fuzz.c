@@ -41,7 +41,7 @@ static void check_line(struct table *table, struct span line)
 int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 {
 	static const char * const fields[] = { NULL, "1", "2", "3", "2,1", "5,4,3,2,1", "1", "1" };
-	static struct lines lines;
+	struct lines lines;
 	struct table table;
 	struct span line;
 
@@ -57,6 +57,7 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 	if (fields[data[1] % 8] && table_set_fields(&table, fields[data[1] % 8]))
 		return 0;
 	lines_begin(&lines, memfd_create("input", 0), data[0] & 64);
+	lines.unpacks = true;
 	if (pwrite(lines.fd, data + 2, size - 2, 0) != size - 2)
 		abort();
 	while (lines_fill(&lines)) {
@@ -65,10 +66,10 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 
 			if (separators && !complete_record(&lines, separators, &line))
 				break;
-			assert(!memchr(line.start, 0, line.len));
 			check_line(&table, line);
 		}
 	}
+	lines_end(&lines);
 	close(lines.fd);
 	return 0;
 }

@@ -114,7 +114,7 @@ TEST(a_bad_definition_gets_an_errno_and_a_reason)
 
 TEST(bad_calls_are_refused)
 {
-	static char long_key[BLOOM_MAX_KEY_BYTES + 1];
+	static char long_key[BLOOM_MAX_KEY_BYTES];
 	struct kbloom *filter = create(SEEDED(), 0), *other;
 	struct bloom_info unsized = {};
 	struct kbloom_key_traits traits;
@@ -122,7 +122,7 @@ TEST(bad_calls_are_refused)
 	EXPECT_EQ(0, kbloom_apply(filter, BLOOM_OP_ADD, "", 0));
 	EXPECT_EQ(1, kbloom_apply(filter, BLOOM_OP_TEST, "", 0));
 	EXPECT_EQ(0, kbloom_apply(filter, BLOOM_OP_ADD, long_key, BLOOM_MAX_KEY_BYTES));
-	EXPECT_EQ(-EMSGSIZE, kbloom_apply(filter, BLOOM_OP_ADD, long_key, sizeof(long_key)));
+	EXPECT_EQ(-EMSGSIZE, kbloom_apply(filter, BLOOM_OP_ADD, long_key, KBLOOM_MAX_KEY_BYTES + 1));
 	EXPECT_EQ(-EMSGSIZE, kbloom_apply(filter, BLOOM_OP_ADD, long_key, SIZE_MAX / 2 + 2));
 	EXPECT_EQ(-EINVAL, kbloom_apply(filter, 4, "a", 1));
 	EXPECT_EQ(-EINVAL, kbloom_batch(filter, 4, &(struct kbloom_keys){ "a", NULL, 1, 1 }));
@@ -136,12 +136,40 @@ TEST(bad_calls_are_refused)
 	EXPECT_EQ(NULL, kbloom_kind_name(256));
 }
 
+TEST(long_keys_keep_their_place_in_a_batch)
+{
+	enum { LONG = BLOOM_MAX_KEY_BYTES + 1, KEYS = 200 };
+	static const char zeros[4 * LONG];
+	uint32_t lengths[KEYS];
+
+	for (int key = 0; key < KEYS; key++)
+		lengths[key] = key;
+	lengths[70] = lengths[199] = LONG;
+	lengths[71] = LONG + 1;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		struct kbloom *filter = create(SEEDED(.capacity = 1000, .kind = kinds[i]), 0);
+		uint8_t results[KEYS];
+		struct kbloom_keys keys = { zeros, lengths, 0, KEYS, results };
+
+		EXPECT_EQ(0, kbloom_batch(filter, BLOOM_OP_TEST_AND_ADD, &keys));
+		EXPECT_EQ(KEYS, keys.done);
+		EXPECT_EQ(1, keys.present);
+		EXPECT_EQ(results + 199, memchr(results, 1, KEYS));
+		EXPECT_EQ(1, kbloom_apply(filter, BLOOM_OP_TEST, zeros, LONG + 1));
+		EXPECT_EQ(0, kbloom_apply(filter, BLOOM_OP_TEST, zeros, LONG + 2));
+		keys = (struct kbloom_keys){ zeros, NULL, LONG + 2, 3, results };
+		EXPECT_EQ(0, kbloom_batch(filter, BLOOM_OP_TEST_AND_ADD, &keys));
+		EXPECT_EQ(0, memcmp(results, "\0\1\1", 3));
+	}
+}
+
 TEST(a_batch_tells_where_it_stopped)
 {
-	static char data[BLOOM_MAX_KEY_BYTES + 8] = "abaz";
-	const uint32_t lengths[] = { 1, 1, 1, BLOOM_MAX_KEY_BYTES + 1, 1 };
+	static char data[KBLOOM_MAX_KEY_BYTES + 8];
+	const uint32_t lengths[] = { 1, 1, 1, KBLOOM_MAX_KEY_BYTES + 1, 1 };
 
-	data[BLOOM_MAX_KEY_BYTES + 4] = 'c';
+	memcpy(data, "abaz", 4);
+	data[KBLOOM_MAX_KEY_BYTES + 4] = 'c';
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		struct kbloom *filter = create(SEEDED(.capacity = 100, .kind = kinds[i]), 0);
 		uint8_t results[5];

@@ -21,6 +21,15 @@ test_add_test_and_remove() {
 	refused 'either' bloomctl uniq bits -n 1
 }
 
+test_long_lines_mean_the_same_in_the_kernel_and_in_a_file() {
+	printf 'a\n%065536d\n%065537d\nb\0c\n%0300000d\n' 1 1 1 >lines
+	bloomctl create f
+	cat lines lines | bloomctl uniq f | cmp - lines
+	bloomctl save f saved
+	bloomctl test ./saved <lines | cmp - lines
+	printf '%065537d\n' 2 | exits 1 bloomctl test f
+}
+
 test_info_warns_of_a_window_that_is_too_small() {
 	bloomctl create small --kind bits -n 100 --window 1h
 	exits 2 bloomctl add small < <(seq 1000) 2>/dev/null
@@ -109,7 +118,7 @@ test_a_full_disk_or_a_closed_pipe_loses_no_line() {
 test_a_signal_waits_for_the_batch() {
 	seq 30000 >lines
 	bloomctl create f --kind bits -n 100k -p 1e-9
-	exits 143 strace -o /dev/null -e inject=write:error=EINTR:signal=TERM:when=2 bloomctl uniq f <lines >first
+	exits 143 strace -o /dev/null -e inject=writev:error=EINTR:signal=TERM:when=2 bloomctl uniq f <lines >first
 	bloomctl uniq f <lines >second
 	[[ -s second ]]
 	cat first second | cmp - lines

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Keys mean to Python what they mean to bloomctl."""
 import enum
+import hashlib
 import os
 import tracemalloc
 from ipaddress import ip_address, ip_network
@@ -53,6 +54,23 @@ class Agreement(TestCase):
             (ip_address("2001:DB8:0::1"), "2001:db8::1"), (ip_network("10.0.0.0/8"), "10.0.0.0/8"),
         ], None, [("Apple", "Apple"), ("a b", "a b"), ("042", "042"), ("10.0.0.1", "10.0.0.1")])
 
+    def test_long_lines_and_nul(self):
+        lines = ["x" * 65537, "short", "x" * 2**20, "a\0b", "\u00e9" * 40000]
+        others = ["x" * 65536, "x" * 65538, "x" * (2**20 - 1) + "y", "y" + "x" * 65536, "a", "a\0c"]
+        self.agree("text", [(each, each) for each in lines], None, [(each, each) for each in others])
+
+    def test_a_long_key_is_stored_as_the_format_says(self):
+        for length in (65536, 65537, 65663, 65664, 65665, 1000003):
+            key = hashlib.shake_128(b"seed").digest(length)
+            filter = kbloom.Filter(seed=1)
+            filter.add(key)
+            self.assertEqual(b"\n\0" + hashlib.blake2b(key).digest() in filter, length > 65536)
+
+    def test_the_longest_key(self):
+        filter = kbloom.Filter()
+        self.assertTrue(filter.add(bytes(2**28)))
+        self.assertRaisesRegex(ValueError, "at most 256 MiB", filter.add, bytes(2**28 + 1))
+
     def test_hex(self):
         self.agree("hex", [(b"\x00\xff", "00ff"), ("0xAB01", "ab01"), ("c0:ff:ee", "c0ffee"),
                            (b"12", "3132"), (bytearray(b"\n"), "0a")],
@@ -99,7 +117,7 @@ class Agreement(TestCase):
 class Refusals(TestCase):
     def test_what_bloomctl_refuses_is_a_value_error(self):
         for number, (key, bad, cause) in enumerate([
-            ("text", "x" * 65537, "too long"), ("u32", 2**32, "0 to 4294967295"), ("u32", -1, "'-1' is not"),
+            ("u32", 2**32, "0 to 4294967295"), ("u32", -1, "'-1' is not"),
             ("u64", 2**64, "whole number"), ("u64", -1, "whole number"), ("u32", "1 2", "extra columns$"),
             ("hex", "abc", "two digits"), ("payload:0:2", "01", "has 1 bytes"), ("ip", 1, "not an IP"),
             ("ip", "010.0.0.1", "leading zero"), ("ip", ip_network("10.0.0.0/8"), "wider than 65536"),

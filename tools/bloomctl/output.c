@@ -17,11 +17,11 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "input/lines.h"
 #include "output.h"
 #include "signals.h"
 
@@ -113,20 +113,22 @@ static void lock_end_of_file(short type)
 		fcntl(STDOUT_FILENO, F_SETLKW, &ours);
 }
 
-/* Adds what it writes to *@total, and returns 0 or a negative errno. */
-static int write_all(const char *data, size_t len, size_t *total)
+/* Write @text and then @ending. Adds what it writes to *@total, and returns 0 or a negative errno. */
+static int write_all(struct span text, char ending, size_t *total)
 {
-	while (len) {
+	size_t done = 0;
+
+	while (done <= text.len) {
+		struct iovec parts[] = { { (char *)text.start + done, text.len - done }, { &ending, 1 } };
 		ssize_t got;
 
 		if (user_is_impatient())
 			return -EINTR;
 		if (out_of_patience)
 			return -EAGAIN;
-		got = write(STDOUT_FILENO, data, len);
+		got = writev(STDOUT_FILENO, parts, ARRAY_SIZE(parts));
 		if (got >= 0) {
-			data += got;
-			len -= got;
+			done += got;
 			*total += got;
 		} else if (errno == EAGAIN) {
 			poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT }, 1, -1);
@@ -150,8 +152,7 @@ static void remove_partial_line(size_t bytes)
 
 static struct written write_locked(const struct span *lines, size_t count, char ending)
 {
-	/* No line is longer than the buffer that it was read into. */
-	static char buffer[WRITE_BYTES + sizeof(((struct lines *)NULL)->buffer)];
+	static char buffer[2 * WRITE_BYTES];
 	struct written written = {};
 	size_t i = 0;
 
@@ -161,12 +162,14 @@ static struct written write_locked(const struct span *lines, size_t count, char 
 	while (i < count && !written.error) {
 		size_t used;
 
-		for (used = 0; i < count && used < WRITE_BYTES; i++) {
+		for (used = 0; i < count && used < WRITE_BYTES && lines[i].len < WRITE_BYTES; i++) {
 			memcpy(buffer + used, lines[i].start, lines[i].len);
 			used += lines[i].len;
 			buffer[used++] = ending;
 		}
-		written.error = write_all(buffer, used, &written.bytes);
+		/* A long line is written from where it lies. */
+		written.error = write_all(used ? (struct span){ buffer, used - 1 } : lines[i++], ending,
+					  &written.bytes);
 	}
 	if (!written.error)
 		written = (struct written){ .lines = count };

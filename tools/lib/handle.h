@@ -8,7 +8,7 @@
 /* Where a filter lives. Each operation is as the public function of its name. */
 struct kbloom_back_end {
 	int (*apply)(struct kbloom *filter, enum bloom_op op, const void *key, size_t len);
-	/* On at most INT32_MAX keys; @done and @present start at zero. A signal may stop it. */
+	/* On at most INT32_MAX keys, none long; @done and @present start at zero. A signal may stop it. */
 	int (*batch)(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys);
 	int (*info)(struct kbloom *filter, struct bloom_info *info);
 	int (*clear)(struct kbloom *filter);

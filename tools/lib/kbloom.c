@@ -3,10 +3,13 @@
 #include <sys/file.h>
 
 #include "level_table.h"
+#include "long_keys.h"
 
 #define COPY_BYTES	(256 * 1024)
 /* A copy starts again if the filter is cleared or swapped meanwhile. */
 #define COPY_TRIES	10
+/* Lengths are checked this many at a time, which the compiler does in vectors. */
+#define LENGTHS_AT_ONCE	64
 
 int kbloom_create_exact(const struct bloom_spec *spec, unsigned int flags, struct kbloom **filter)
 {
@@ -23,10 +26,21 @@ void kbloom_close(struct kbloom *filter)
 		filter->back_end->close(filter);
 }
 
+static __attribute__((__noinline__)) int apply_long_key(struct kbloom *filter, enum bloom_op op,
+							const void *key, size_t len)
+{
+	uint8_t stand_in[STAND_IN_BYTES];
+
+	if (len > KBLOOM_MAX_KEY_BYTES)
+		return -EMSGSIZE;
+	kbloom_stand_in(key, len, stand_in);
+	return filter->back_end->apply(filter, op, stand_in, sizeof(stand_in));
+}
+
 int kbloom_apply(struct kbloom *filter, enum bloom_op op, const void *key, size_t len)
 {
-	if (len > BLOOM_MAX_KEY_BYTES)
-		return -EMSGSIZE;
+	if (unlikely(len > BLOOM_MAX_KEY_BYTES))
+		return apply_long_key(filter, op, key, len);
 	return filter->back_end->apply(filter, op, key, len);
 }
 
@@ -41,6 +55,46 @@ void kbloom_skip_keys(struct kbloom_keys *keys, size_t count)
 	keys->results = keys->results ? keys->results + count : NULL;
 }
 
+/* How many of the keys come before the first long one. */
+static size_t count_short_keys(const struct kbloom_keys *keys)
+{
+	size_t count, i;
+
+	if (!keys->lengths)
+		return keys->width <= BLOOM_MAX_KEY_BYTES ? keys->count : 0;
+	for (count = 0; keys->count - count >= LENGTHS_AT_ONCE; count += LENGTHS_AT_ONCE) {
+		uint32_t has_long = 0;
+
+		for (i = 0; i < LENGTHS_AT_ONCE; i++)
+			has_long |= keys->lengths[count + i] > BLOOM_MAX_KEY_BYTES;
+		if (has_long)
+			break;
+	}
+	while (count < keys->count && keys->lengths[count] <= BLOOM_MAX_KEY_BYTES)
+		count++;
+	return count;
+}
+
+/* Apply the short keys at the start of @keys, or else the long one. */
+static int apply_next_keys(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys)
+{
+	size_t count = count_short_keys(keys);
+	int present;
+
+	if (count || !keys->count) {
+		keys->count = count;
+		return filter->back_end->batch(filter, op, keys);
+	}
+	present = apply_long_key(filter, op, keys->data, keys->lengths ? *keys->lengths : keys->width);
+	if (present < 0)
+		return present;
+	if (keys->results)
+		*keys->results = present;
+	keys->done = 1;
+	keys->present = present;
+	return 0;
+}
+
 int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys)
 {
 	struct kbloom_keys part = *keys;
@@ -51,13 +105,13 @@ int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *ke
 	if ((unsigned int)op > BLOOM_OP_REMOVE || keys->reserved[0] || keys->reserved[1])
 		return -EINVAL;
 	part.width = keys->lengths ? 0 : keys->width;
-	if (part.width > BLOOM_MAX_KEY_BYTES)
+	if (part.width > KBLOOM_MAX_KEY_BYTES)
 		return -EMSGSIZE;
 	for (;;) {
 		part.count = min_t(size_t, keys->count - keys->done, INT32_MAX);
 		part.done = 0;
 		part.present = 0;
-		err = filter->back_end->batch(filter, op, &part);
+		err = apply_next_keys(filter, op, &part);
 		keys->done += part.done;
 		keys->present += part.present;
 		/* Being stopped and continued interrupts a kernel's batch, even with no signal handler. */

@@ -26,6 +26,9 @@ extern "C" {
 
 struct kbloom;
 
+/* A key of over BLOOM_MAX_KEY_BYTES goes in as a digest, and one of over this gives EMSGSIZE. */
+#define KBLOOM_MAX_KEY_BYTES	(256 * 1024 * 1024)
+
 /* Zero leaves a choice to the library, so these are one more than the kernel's numbers. */
 enum kbloom_kind {
 	KBLOOM_ANY_KIND,

@@ -69,22 +69,6 @@ static int private_apply(struct kbloom *handle, enum bloom_op op, const void *ke
 	return apply_any(handle, op, key, len);
 }
 
-/* How many of the first @count keys come before one that is too long. */
-static u32 count_short_keys(const struct bloom_chunk *batch, u32 count)
-{
-	u32 all_bits = 0, i;
-
-	if (!batch->lengths)
-		return count;
-	for (i = 0; i < count; i++)
-		all_bits |= batch->lengths[i];
-	if (likely(all_bits <= BLOOM_MAX_KEY_BYTES))
-		return count;
-	for (i = 0; i < count && batch->lengths[i] <= BLOOM_MAX_KEY_BYTES; i++)
-		;
-	return i;
-}
-
 static int private_batch(struct kbloom *handle, enum bloom_op op, struct kbloom_keys *keys)
 {
 	struct bloom_filter *filter = core_of(handle);
@@ -99,9 +83,7 @@ static int private_batch(struct kbloom *handle, enum bloom_op op, struct kbloom_
 		struct bloom_tally tally = {};
 		int err;
 
-		batch.count = count_short_keys(&batch, min(keys->count - keys->done, most));
-		if (!batch.count)
-			return -EMSGSIZE;
+		batch.count = min(keys->count - keys->done, most);
 		batch.results = keys->results ? keys->results + keys->done : NULL;
 		enter(filter);
 		err = leave(filter, bloom_filter_apply_batch(filter, &batch, &tally));

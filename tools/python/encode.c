@@ -23,8 +23,10 @@ static int visit_range(enum bloom_key_type type, enum bloom_op op, struct addres
 
 int visit_raw(const struct filter *filter, struct span key, key_visitor visit, void *context)
 {
-	if (key.len > BLOOM_MAX_KEY_BYTES)
-		return refuse(key, problem("is too long; a key has at most %d bytes", BLOOM_MAX_KEY_BYTES));
+	if (key.len > KBLOOM_MAX_KEY_BYTES)
+		return refuse(key, "is too long; a key has at most 256 MiB");
+	if (key.len > BLOOM_MAX_KEY_BYTES && takes_raw_bytes(filter))
+		return refuse(key, problem("is too long; a key in hex has at most %d bytes", BLOOM_MAX_KEY_BYTES));
 	if (filter->key.length && key.len != filter->key.length)
 		return refuse(key, problem("has %zu bytes, but this filter's keys have %u", key.len,
 					   filter->key.length));

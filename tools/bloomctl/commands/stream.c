@@ -16,6 +16,7 @@
 #include "bloomctl/compare.h"
 #include "bloomctl/files.h"
 #include "bloomctl/filter.h"
+#include "bloomctl/input/lines.h"
 #include "bloomctl/input/reader.h"
 #include "bloomctl/names.h"
 #include "bloomctl/new_lines.h"
@@ -241,7 +242,7 @@ static bool print_matching_prefixes(struct key_batch *keys)
 	__u32 i = 0;
 
 	while (i < keys->count) {
-		struct span shown = keys->shown[i];
+		struct span shown = without_final_crs(keys->shown[i]);
 		bool present = false;
 
 		do {

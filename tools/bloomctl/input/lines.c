@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Cutting input into lines, in constant memory. */
+/* Cutting input into lines, in memory that grows only with the longest. */
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "gzip.h"
 #include "lines.h"
 #include "magic.h"
 
@@ -11,58 +13,88 @@
 
 void lines_begin(struct lines *lines, int fd, bool zero)
 {
-	memset(lines, 0, offsetof(struct lines, buffer));
-	lines->fd = fd;
-	lines->zero = zero;
-	lines->gives_empty = zero;
+	*lines = (struct lines){ .fd = fd, .zero = zero, .gives_empty = zero };
+}
+
+void lines_end(struct lines *lines)
+{
+	gzip_end(lines->gzip);
+	free(lines->buffer);
 }
 
 void lines_rewind(struct lines *lines, const char *start, unsigned long long number)
 {
-	lines->start = start - lines->buffer;
+	/* The first line may have a byte order mark before @start. */
+	lines->start = number == 1 ? 0 : start - lines->buffer;
 	lines->searched = lines->start;
 	lines->number = number - 1;
 }
 
-static const char *wrong_format(const char *start, size_t len)
+/* Drop the lines that were given, and double the buffer if the rest fills it. */
+static const char *make_room(struct lines *lines)
 {
-	struct span text = { start, len };
+	size_t size = MIN(MAX(2 * lines->size, READ_BYTES), MOST_BUFFER_BYTES);
+	char *buffer;
 
-	if (starts_as_capture(start, len))
-		return "it is a packet capture, not text; use bloom-pcap";
-	if (starts_with(text, "\x1f\x8b\x08") || starts_with(text, "PK\3\4") ||
-	    starts_with(text, "\3757zXZ") || starts_with(text, "\x28\xb5\x2f\xfd"))
-		return "it is compressed, or a spreadsheet; unpack it, or save it as CSV";
+	lines->end -= lines->start;
+	lines->searched -= lines->start;
+	if (lines->start)
+		memmove(lines->buffer, lines->buffer + lines->start, lines->end);
+	lines->start = 0;
+	if (lines->end < lines->size)
+		return NULL;
+	buffer = realloc(lines->buffer, size);
+	if (!buffer)
+		return "there is not enough memory for a line this long";
+	lines->buffer = buffer;
+	lines->size = size;
 	return NULL;
+}
+
+static const char *read_more(struct lines *lines)
+{
+	size_t room = MIN(lines->size - lines->end, READ_BYTES), got;
+	char *to = lines->buffer + lines->end;
+
+	if (lines->gzip) {
+		const char *error = gzip_read(lines->gzip, to, room, &got);
+
+		if (error)
+			return error;
+	} else {
+		ssize_t result = read(lines->fd, to, room);
+
+		if (result < 0)
+			return errno == EBADF ? "the input is closed, or not open for reading" : strerror(errno);
+		got = result;
+	}
+	lines->end += got;
+	lines->ended = !got;
+	return NULL;
+}
+
+/* Until the first line is given, the buffer starts where the input does. */
+static const char *check_start(struct lines *lines)
+{
+	struct span start = { lines->buffer, lines->end };
+
+	if (!lines->unpacks || lines->gzip || !starts_with(start, GZIP_MAGIC))
+		return wrong_format(start);
+	lines->gzip = gzip_begin(lines->fd, start);
+	lines->end = 0;
+	lines->searched = 0;
+	return lines->gzip ? NULL : strerror(ENOMEM);
 }
 
 bool lines_fill(struct lines *lines)
 {
-	size_t kept = lines->end - lines->start;
-	ssize_t got;
-
 	if (lines->ended || lines->error)
 		return false;
-	if (lines->start)
-		memmove(lines->buffer, lines->buffer + lines->start, kept);
-	lines->searched -= lines->start;
-	lines->clean -= lines->start;
-	lines->start = 0;
-
-	got = read(lines->fd, lines->buffer + kept, sizeof(lines->buffer) - kept);
-	if (got < 0)
-		lines->error = errno == EBADF ? "the input is closed, or not open for reading" :
-						strerror(errno);
-	else if (!lines->number)
-		lines->error = wrong_format(lines->buffer, kept + got);
-	if (lines->error) {
-		lines->number++;
-		return false;
-	}
-	lines->end = kept + got;
-	lines->ended = !got;
-	lines->clean += strnlen(lines->buffer + lines->clean, lines->end - lines->clean);
-	return true;
+	lines->error = make_room(lines) ?: read_more(lines);
+	if (!lines->error && !lines->number)
+		lines->error = check_start(lines);
+	lines->number += !!lines->error;
+	return !lines->error;
 }
 
 /* Take off what editors add, and return why the line is not text, if it is not. */
@@ -70,16 +102,13 @@ static const char *tidy(struct lines *lines, struct span *line, bool complete)
 {
 	bool first = lines->number == 1;
 
-	if (lines->clean < lines->start + line->len)
-		return "it has a NUL byte; convert UTF-16 with iconv, or use -z for NUL-ended records";
-	if (first && (starts_with(*line, "\xff\xfe") || starts_with(*line, "\xfe\xff")))
+	if (first && starts_as_utf16((struct span){ lines->buffer, lines->end }))
 		return "it is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'";
 	if (first && starts_with(*line, UTF8_BOM)) {
 		line->start += strlen(UTF8_BOM);
 		line->len -= strlen(UTF8_BOM);
 	}
-	while (line->len && line->start[line->len - 1] == '\r')
-		line->len--;
+	*line = without_final_crs(*line);
 	if (first && !complete && memchr(line->start, '\r', line->len))
 		return "lines seem to end with CR alone; convert them with tr '\\r' '\\n'";
 	return NULL;
@@ -93,22 +122,21 @@ bool lines_next(struct lines *lines, struct span *line)
 		size_t end = stop ? (size_t)(stop - lines->buffer) : lines->end;
 
 		lines->searched = end;
-		if (!stop && !lines->ended && end - lines->start < sizeof(lines->buffer))
+		if (!stop && lines_can_fill(lines))
 			return false;
 
-		*line = (struct span){ lines->buffer + lines->start, end - lines->start };
+		lines->raw = (struct span){ lines->buffer + lines->start, end - lines->start };
+		*line = lines->raw;
 		lines->number++;
 		if (!lines->zero)
 			lines->error = tidy(lines, line, stop);
 		if (!lines->error && (line->len > MAX_LINE_BYTES || (!stop && !lines->ended)))
-			lines->error = "it is too long; the limit is 64 KiB a key and 256 KiB a line";
+			lines->error = "it is too long; a line has at most 256 MiB";
 		if (lines->error)
 			return false;
 
 		lines->start = end + !!stop;
 		lines->searched = lines->start;
-		if (lines->zero)
-			lines->clean = lines->start;
 		if (line->len || (stop && lines->gives_empty))
 			return true;
 	}

@@ -155,7 +155,7 @@ static void take_bad_line(struct reader *reader, const struct table *table, stru
 	else if (other_format || place->is_argument || reader->use == KEYS_TO_EXCEPT)
 		refuse(reader, place, at_fault, error);
 	else if (table->format.type != BLOOM_KEY_TEXT && !place->good_lines && !table->has_heading &&
-		 !strpbrk(strndupa(at_fault.start, at_fault.len), "0123456789"))
+		 before_any(at_fault, "0123456789").len == at_fault.len)
 		refuse(reader, place, at_fault,
 		       problem("%s; if it is a heading, give --header, or else --skip-bad", error));
 	else
@@ -174,13 +174,13 @@ static void refuse_if_mostly_bad(struct reader *reader, const struct place *plac
 
 /* The rows of every file are printed under one heading, so all must have its columns. */
 static void show_heading_once(struct reader *reader, const struct table *table,
-			      const struct place *place, struct span line)
+			      const struct place *place, struct span line, struct span raw)
 {
 	char separator = table->format.separator ?: table->headings_separator ?: BLANKS;
 
 	if (!reader->heading.at) {
 		reader_flush(reader);
-		reader->show_heading(line);
+		reader->show_heading(raw);
 		line.start = memcpy(allocate(1, line.len), line.start, line.len);
 		reader->heading = columns_of(line, separator);
 	} else if (!same_headings(reader->heading, columns_of(line, separator))) {
@@ -190,7 +190,7 @@ static void show_heading_once(struct reader *reader, const struct table *table,
 }
 
 static void take_line(struct reader *reader, struct table *table, struct place *place,
-		      struct span line)
+		      struct span line, struct span raw)
 {
 	bool heading = table->awaits_heading && trim(data_of(&table->format, line)).len;
 	const char *error;
@@ -213,7 +213,7 @@ static void take_line(struct reader *reader, struct table *table, struct place *
 	if (error)
 		return;
 	if (heading && reader->show_heading)
-		show_heading_once(reader, table, place, line);
+		show_heading_once(reader, table, place, line, raw);
 	if (heading)
 		return;
 	reader->empty_cells += key.found == FOUND_EMPTY_CELL;
@@ -223,7 +223,7 @@ static void take_line(struct reader *reader, struct table *table, struct place *
 		return;
 
 	reader->lines++;
-	reader->shown = reader->use == KEYS_OF_LINES || table->format.field_count ? line : key.text;
+	reader->shown = reader->use == KEYS_TO_CHANGE && !table->format.field_count ? key.text : raw;
 	if (is_address(table->format.type)) {
 		take_addresses(reader, &key.range);
 	} else {
@@ -272,7 +272,7 @@ void read_arguments(struct reader *reader, char * const *keys, int count)
 			       quote(*keys));
 		place.number++;
 		reader->current = (struct line_numbers){ place.number, place.number };
-		take_line(reader, &table, &place, span_of(*keys));
+		take_line(reader, &table, &place, span_of(*keys), span_of(*keys));
 	}
 	pass_lines(reader, place.number);
 	refuse_if_mostly_bad(reader, &place);
@@ -298,13 +298,14 @@ static void take_plain_lines(struct reader *reader, struct place *place, struct 
 		__u32 count = batch->count, bytes = batch->bytes;
 		struct plain_lines plain = lines_begin_plain(lines);
 
-		while (count < BATCH_KEYS && bytes < BATCH_BYTES &&
-		       next_plain_line(&plain, BLOOM_MAX_KEY_BYTES, &batch->shown[count])) {
-			struct span line = batch->shown[count];
+		while (count < BATCH_KEYS && bytes < BATCH_BYTES) {
+			size_t len = next_plain_line(&plain, BLOOM_MAX_KEY_BYTES, &batch->shown[count]);
 
-			memcpy(batch->keys + bytes, line.start, line.len);
-			batch->lengths[count++] = line.len;
-			bytes += line.len;
+			if (!len)
+				break;
+			memcpy(batch->keys + bytes, batch->shown[count].start, len);
+			batch->lengths[count++] = len;
+			bytes += len;
 		}
 		lines_end_plain(lines, &plain, count - batch->count);
 		place->good_lines += count - batch->count;
@@ -325,6 +326,8 @@ static void take_lines(struct reader *reader, struct table *table, struct place 
 
 	while (!reader->finished && lines_next(lines, &line)) {
 		const char *separators = lines->zero ? NULL : table_quoting_separators(table);
+		/* A later file's byte order mark would land in the middle of the output. */
+		const char *start = reader->earlier_lines ? line.start : lines->raw.start;
 
 		place->number = lines->number;
 		place->has_text = place->has_text || trim(line).len;
@@ -333,7 +336,8 @@ static void take_lines(struct reader *reader, struct table *table, struct place 
 			return;
 		reader->current.first = reader->earlier_lines + place->number;
 		reader->current.last = reader->earlier_lines + lines->number;
-		take_line(reader, table, place, line);
+		take_line(reader, table, place, line,
+			  lines->number == place->number ? span_between(start, span_end(lines->raw)) : line);
 		if (place->good_lines && lines_are_keys(table) && !lines->zero && !reader->passed_lines)
 			take_plain_lines(reader, place, lines);
 	}
@@ -351,13 +355,14 @@ static int open_input(const char *path)
 /* Returns whether the file had anything in it. */
 static bool read_file(struct reader *reader, const char *path)
 {
-	static struct lines lines;
 	struct place place = { strcmp(path, "-") ? path : NULL, reader->options->zero ? "record" : "line" };
 	int fd = place.path ? open_input(path) : STDIN_FILENO;
 	bool shows_progress = !reader->quiet && !isatty(fd);
 	struct table table = reader->blank;
+	struct lines lines;
 
 	lines_begin(&lines, fd, reader->options->zero);
+	lines.unpacks = place.path;
 	/* To uniq an empty line is a line like any other. In a list it is only spacing. */
 	lines.gives_empty |= reader->use == KEYS_OF_LINES && takes_whole_text(&table.format);
 	while (!reader->finished && lines_fill(&lines)) {
@@ -373,6 +378,7 @@ static bool read_file(struct reader *reader, const char *path)
 	refuse_if_mostly_bad(reader, &place);
 	reader->earlier_lines += lines.number;
 	progress_end();
+	lines_end(&lines);
 	if (place.path)
 		close(fd);
 	return place.has_text;

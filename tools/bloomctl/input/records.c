@@ -3,6 +3,9 @@
 #include "lib/keys/columns.h"
 #include "records.h"
 
+/* After each read, an open record is searched again from its start. */
+#define MAX_JOINED_BYTES (256 * 1024)
+
 /* So that a cell is the same key, whichever ending the file's lines have. */
 static size_t drop_carriage_returns(char *text, size_t len)
 {
@@ -24,20 +27,20 @@ bool complete_record(struct lines *lines, const char *separators, struct span *r
 
 	if (state == QUOTES_CLOSED)
 		return true;
-	while (state == QUOTES_OPEN && whole.len <= MAX_LINE_BYTES && lines_next(lines, &line)) {
+	while (state == QUOTES_OPEN && whole.len <= MAX_JOINED_BYTES && lines_next(lines, &line)) {
 		state = quoting_after(line, state, separators);
 		whole = span_between(whole.start, span_end(line));
 	}
 	if (lines->error)
 		return false;
-	if (state == QUOTES_CLOSED && whole.len <= MAX_LINE_BYTES) {
+	if (state == QUOTES_CLOSED && whole.len <= MAX_JOINED_BYTES) {
 		record->len = drop_carriage_returns(lines->buffer + (whole.start - lines->buffer),
 						    whole.len);
 		return true;
 	}
 
 	lines_rewind(lines, record->start, number);
-	if (state == QUOTES_OPEN && whole.len <= MAX_LINE_BYTES && lines_can_fill(lines))
+	if (state == QUOTES_OPEN && whole.len <= MAX_JOINED_BYTES && lines_can_fill(lines))
 		return false;
 	lines_next(lines, record);
 	/* Many files with tabs know no quoting, and a quote is then just text. */

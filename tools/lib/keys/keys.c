@@ -3,6 +3,8 @@
 #include <endian.h>
 #include <stdint.h>
 
+#include "lib/kbloom.h"
+#include "lib/long_keys.h"
 #include "lib/text/problem.h"
 #include "lib/text/spelling.h"
 #include "blocklists.h"
@@ -12,7 +14,6 @@
 
 #define MOST_IP_ADDRESSES	65536
 
-#define TOO_LONG	"is too long; a key has at most 65536 bytes"
 #define NOT_A_FLOW	"is not a flow; write PROTOCOL ADDRESS PORT ADDRESS PORT"
 
 #define WITH_ADVICE(format, fault, advice) ((format)->lacks_options ? fault : fault advice)
@@ -57,7 +58,7 @@ static const char *parse_hex(const struct key_format *format, struct key *key)
 		    !isxdigit((unsigned char)at[1]))
 			return "is not hex, with two digits a byte";
 		if (key->len == BLOOM_MAX_KEY_BYTES)
-			return TOO_LONG;
+			return "is too long; a key in hex has at most 65536 bytes";
 		key->bytes[key->len++] = hex_digit(at[0]) << 4 | hex_digit(at[1]);
 	}
 	if (format->length && key->len != format->length)
@@ -100,33 +101,71 @@ static const char *parse_blocklist_line(const struct key_format *format, struct 
 	return allows ? NULL : check_range(format, key);
 }
 
-static const char *copy_line(struct key *key)
+const char *set_text_key(struct key *key, struct span text)
 {
-	if (key->text.len > BLOOM_MAX_KEY_BYTES)
-		return TOO_LONG;
-	key->len = key->text.len;
-	memcpy(key->bytes, key->text.start, key->len);
+	if (text.len > KBLOOM_MAX_KEY_BYTES)
+		return "is too long; a key has at most 256 MiB";
+	if (text.len > BLOOM_MAX_KEY_BYTES) {
+		kbloom_stand_in(text.start, text.len, key->bytes);
+		key->len = STAND_IN_BYTES;
+	} else {
+		memcpy(key->bytes, text.start, text.len);
+		key->len = text.len;
+	}
 	return NULL;
 }
 
-/* A NUL goes between the cells, since none can hold one. */
-static const char *join_cells(const struct cells *cells, struct key *key)
+/* Returns the end of the copy, which is never longer than @cell. */
+static char *copy_cell(char *to, struct span cell, bool quoted)
 {
+	const char *at, *end = span_end(cell);
+
+	for (at = cell.start; at < end; at++) {
+		*to++ = *at;
+		at += quoted && *at == '"' && at + 1 < end && at[1] == '"';
+	}
+	return to;
+}
+
+/* A NUL goes between the cells. If one of several holds a NUL itself, all their lengths follow. */
+static char *write_cells(char *to, const struct cells *cells)
+{
+	__le32 lengths[MAX_FIELDS];
+	bool is_ambiguous = false;
 	unsigned int i;
 
 	for (i = 0; i < cells->count; i++) {
-		const char *at = cells->text[i].start, *end = span_end(cells->text[i]);
+		char *start;
 
-		if (key->len + !!i + cells->text[i].len > BLOOM_MAX_KEY_BYTES)
-			return TOO_LONG;
 		if (i)
-			key->bytes[key->len++] = 0;
-		for (; at < end; at++) {
-			key->bytes[key->len++] = *at;
-			at += cells->quoted[i] && *at == '"' && at + 1 < end && at[1] == '"';
-		}
+			*to++ = 0;
+		start = to;
+		to = copy_cell(start, cells->text[i], cells->quoted[i]);
+		lengths[i] = htole32(to - start);
+		is_ambiguous |= cells->count > 1 && memchr(start, 0, to - start);
 	}
-	return NULL;
+	return is_ambiguous ? mempcpy(to, lengths, cells->count * sizeof(*lengths)) : to;
+}
+
+static const char *join_cells(const struct cells *cells, struct key *key)
+{
+	char *joined = (char *)key->bytes;
+	const char *error;
+	__u64 most = 0;
+	unsigned int i;
+
+	for (i = 0; i < cells->count; i++)
+		most += cells->text[i].len + 1 + sizeof(__le32);
+	if (most <= BLOOM_MAX_KEY_BYTES) {
+		key->len = write_cells(joined, cells) - joined;
+		return NULL;
+	}
+	joined = most == (size_t)most ? malloc(most) : NULL;
+	if (!joined)
+		return "is too long for the memory that is left";
+	error = set_text_key(key, span_between(joined, write_cells(joined, cells)));
+	free(joined);
+	return error;
 }
 
 struct span data_of(const struct key_format *format, struct span line)
@@ -289,7 +328,7 @@ const char *parse_key(const struct key_format *format, struct span line, struct 
 	key->found = FOUND_KEY;
 	key->text = line;
 	if (whole_text && !format->comments)
-		return copy_line(key);
+		return set_text_key(key, key->text);
 
 	data = data_of(format, line);
 	key->text = trim(data);
@@ -300,7 +339,7 @@ const char *parse_key(const struct key_format *format, struct span line, struct 
 		key->found = FOUND_NO_DATA;
 		return NULL;
 	}
-	error = whole_text ? copy_line(key) : parse_columns(format, columns, key);
+	error = whole_text ? set_text_key(key, key->text) : parse_columns(format, columns, key);
 	if (!is_address(format->type) || format->field_count)
 		return error;
 	if (!error)

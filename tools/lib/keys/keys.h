@@ -39,6 +39,9 @@ struct key {
 /* Returns NULL, or what is wrong with key->text. */
 const char *parse_key(const struct key_format *format, struct span line, struct key *key);
 
+/* Make @text the key, or its stand-in if it is long. Returns NULL, or what is wrong with it. */
+const char *set_text_key(struct key *key, struct span text);
+
 /* The line less its comment. */
 struct span data_of(const struct key_format *format, struct span line);
 
