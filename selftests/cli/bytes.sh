@@ -21,7 +21,8 @@ test_lines_are_printed_as_they_were_read() {
 	printf '\xef\xbb\xbfe\r\n' >later
 	bloomctl uniq -i lines -i later | cmp - <(cat lines; printf 'e\r\n')
 
-	bloomctl add ./nets --key net 192.0.2.0/24
+	bloomctl create ./nets --key net
+	bloomctl add ./nets 192.0.2.0/24
 	printf ' 192.0.2.1 # note\r\n192.0.2.2\r\n' >addresses
 	bloomctl test ./nets <addresses | cmp - addresses
 	same $'192.0.2.2\t192.0.2.0/24' "$(bloomctl test --why ./nets <<<$'192.0.2.2\r')"
