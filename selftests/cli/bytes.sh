@@ -15,16 +15,16 @@ run_of() {
 test_lines_are_printed_as_they_were_read() {
 	printf '\xef\xbb\xbfa\r\nb\r\n\xff \t\nc\r\r\nd\n' >lines
 	{ cat lines; printf 'a\nb\nc\nd\r\n'; } | bloomctl uniq ./f | cmp - lines
-	bloomctl test ./f <lines | cmp - lines
+	bloomctl test ./f -i lines | cmp - lines
 	printf '\xef\xbb\xbfk,v\r\n1,a\r\n2,b\r\n' >table
-	bloomctl uniq --header --field k <table | cmp - table
+	bloomctl uniq --header --field k -i table | cmp - table
 	printf '\xef\xbb\xbfe\r\n' >later
 	bloomctl uniq -i lines -i later | cmp - <(cat lines; printf 'e\r\n')
 
 	bloomctl create ./nets --key net
 	bloomctl add ./nets 192.0.2.0/24
 	printf ' 192.0.2.1 # note\r\n192.0.2.2\r\n' >addresses
-	bloomctl test ./nets <addresses | cmp - addresses
+	bloomctl test ./nets -i addresses | cmp - addresses
 	same $'192.0.2.2\t192.0.2.0/24' "$(bloomctl test --why ./nets <<<$'192.0.2.2\r')"
 }
 
@@ -61,12 +61,13 @@ test_long_lines_are_keys() {
 	cat lines lines | bloomctl uniq | cmp - lines
 	bloomctl uniq ./f -i lines -i lines | cmp - lines
 	sed 's/$/\r/' lines | bloomctl uniq ./f | cmp - /dev/null
-	tr '\n' '\0' <lines | bloomctl test -z ./f | tr '\0' '\n' | cmp - lines
+	tr '\n' '\0' <lines >records
+	bloomctl test -z ./f -i records | cmp - records
 	sed 's/^/1,/' lines >table
-	bloomctl test ./f --field 2 <table | cmp - table
+	bloomctl test ./f --field 2 -i table | cmp - table
 	bloomctl create ./list
 	bloomctl replace ./list lines
-	bloomctl test ./list <lines | cmp - lines
+	bloomctl test ./list -i lines | cmp - lines
 	sed 's/^/c/' lines | exits 1 bloomctl test ./list
 }
 
@@ -98,7 +99,7 @@ test_named_files_may_be_gzipped() {
 	bloomctl uniq -z -i records | cmp - <(printf 'a\0b\0')
 	bloomctl create ./f
 	bloomctl replace ./f packed
-	bloomctl test ./f <lines | cmp - lines
+	bloomctl test ./f -i lines | cmp - lines
 	gzip </dev/null >empty
 	refused 'is empty' bloomctl replace ./f packed empty
 }

@@ -26,7 +26,7 @@ test_long_lines_mean_the_same_in_the_kernel_and_in_a_file() {
 	bloomctl create f
 	cat lines lines | bloomctl uniq f | cmp - lines
 	bloomctl save f saved
-	bloomctl test ./saved <lines | cmp - lines
+	bloomctl test ./saved -i lines | cmp - lines
 	printf '%065537d\n' 2 | exits 1 bloomctl test f
 }
 
