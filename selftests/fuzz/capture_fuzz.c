@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* bloom-pcap's parser, its link headers, and its conversion between byte orders. */
+/* bloom-pcap's parser, its link headers, and the changes that a merge makes to a block. */
 #include <assert.h>
 #include <stdlib.h>
 
 #include "tools/pcap/byte_order.h"
+#include "tools/pcap/do_not_copy.h"
 #include "tools/pcap/links.h"
 
 static void check_packet(const struct record *packet)
@@ -14,8 +15,10 @@ static void check_packet(const struct record *packet)
 
 	start = frame.data;
 	assert((__u64)packet->data_at + packet->data_len <= packet->size);
-	assert(start >= data && start + frame.len <= data + packet->data_len);
-	assert(start - frame.link_len == data);
+	assert((__u64)frame.link_len + frame.len <= packet->data_len);
+	/* A cooked frame may be a copy, and a radiotap header may be gone, but no byte is made up. */
+	assert(!frame.len || memmem(data, packet->data_len, start, frame.len));
+	assert(!frame.link_len || memmem(data, packet->data_len, start - frame.link_len, frame.link_len));
 	assert(packet->time_ns >= 0);
 	kbloom_find_packet(&frame, true, &found);
 }
@@ -38,6 +41,19 @@ static bool check_swapping(struct parser *mirror, const struct record *record)
 	return swapped || record->kind == RECORD_PACKET || record->kind == RECORD_OTHER;
 }
 
+static void check_copying(const struct record *record)
+{
+	__u8 *block = malloc(record->size);
+	__u32 size = copy_allowed_parts(block, record);
+
+	assert(size <= record->size && size % 4 == 0);
+	assert(get32(block + 4, record->swapped) == size);
+	assert(get32(block + size - BLOCK_TRAILER_BYTES, record->swapped) == size);
+	assert(size < record->size || !memcmp(block, record->bytes, size));
+	assert(!memcmp(block + record->data_at, record->bytes + record->data_at, record->data_len));
+	free(block);
+}
+
 int LLVMFuzzerTestOneInput(const __u8 *bytes, size_t len)
 {
 	struct parser parser = {}, mirror = {};
@@ -53,6 +69,8 @@ int LLVMFuzzerTestOneInput(const __u8 *bytes, size_t len)
 		record.bytes = copy;
 		if (record.kind == RECORD_PACKET)
 			check_packet(&record);
+		if (parser.format == FORMAT_PCAPNG)
+			check_copying(&record);
 		if (parser.format == FORMAT_PCAPNG && mirrored)
 			mirrored = check_swapping(&mirror, &record);
 		free(copy);

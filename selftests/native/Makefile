@@ -74,7 +74,7 @@ $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL) $(CORE_OBJECTS) $(API_OBJ
 $(N)/capture_fuzz: selftests/fuzz/capture_fuzz.c $(wildcard tools/pcap/*) \
 		$(CORE_OBJECTS) $(API_OBJECTS)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
-		$(addprefix tools/pcap/,byte_order.c links.c parser.c) $(filter %.o,$^) $(LIB_LIBS)
+		$(addprefix tools/pcap/,byte_order.c do_not_copy.c links.c parser.c) $(filter %.o,$^) $(LIB_LIBS)
 
 $(N)/%_fuzz: selftests/fuzz/%_fuzz.c $(CORE_OBJECTS) $(API_OBJECTS)
 	$(CC) $(NATIVE_FLAGS) -fsanitize=fuzzer -o $@ $^ $(LIB_LIBS)

@@ -80,6 +80,60 @@ TEST(the_key_has_the_bytes_of_the_format)
 		  key_of(&frame, KEY(BLOOM_KEY_PACKET, BLOOM_KEY_F_VLAN)));
 }
 
+/* @len bytes, of which the first are an HSR tag that states @size, with sequence number 1. */
+static struct frame hsr_frame(u16 type, u32 len, u16 size, u16 vlan)
+{
+	return frame_of((struct storage){ type, { size >> 8, size, 0, 1, 0x88, 0xb8 } }, len, vlan);
+}
+
+/* The same for a PRP trailer, which ends after @size bytes. */
+static struct frame prp_frame(u16 type, u32 len, u16 size, u16 vlan)
+{
+	struct frame frame = frame_of((struct storage){ type }, len, vlan);
+
+	memcpy(frame.bytes + frame.network + size - 6,
+	       (u8[]){ 0, 1, 0xa0 | (size >> 8 & 15), size, 0x88, 0xfb }, 6);
+	return frame;
+}
+
+TEST(of_hsr_and_prp_only_the_lane_and_a_checksum_are_left_out)
+{
+	for (u32 variant = 0; variant < 16; variant++) {
+		u32 size = variant & 1 ? 300 : 52, fcs = variant & 2 ? 4 : 0, vlan = variant & 4;
+		struct frame hsr = hsr_frame(variant & 8 ? 0x88fb : 0x892f, size + fcs, size, vlan);
+		struct frame prp = prp_frame(variant & 8 ? 0x88fb : 0x88b8, size + fcs, size, vlan);
+
+		for (u32 at = 0; at < size + fcs; at++) {
+			ASSERT_EQ(at >= size ? 255 : at == 0 ? 0xf0 : 0,
+				  ignored_bits(&hsr, hsr.network + at, packet));
+			ASSERT_EQ(at >= size ? 255 : at == size - 4 ? 0x10 : 0,
+				  ignored_bits(&prp, prp.network + at, packet));
+		}
+	}
+}
+
+TEST(data_that_only_resembles_a_prp_trailer_counts)
+{
+	/* Spoil in turn the lane, the size and the suffix. */
+	for (u32 from_end = 4; from_end; from_end--) {
+		struct frame frame = prp_frame(0x88b8, 60, 60, 0);
+
+		frame.bytes[frame.len - from_end] ^= 0x40;
+		for (u32 at = 0; at < frame.len; at++)
+			ASSERT_EQ(0, ignored_bits(&frame, at, packet));
+	}
+}
+
+TEST(an_hsr_frame_of_any_length_has_its_own_key)
+{
+	for (u32 len = 0; len < 12; len++) {
+		struct frame frame = hsr_frame(0x892f, len, 52, 0), longer = hsr_frame(0x892f, len + 1, 52, 0);
+
+		ASSERT_NE(UNKEYED, key_of(&frame, packet));
+		ASSERT_NE(key_of(&frame, packet), key_of(&longer, packet));
+	}
+}
+
 TEST(a_frame_that_is_not_all_there_has_no_key)
 {
 	struct frame frame = frame_of(lldp, 46, 0);

@@ -68,6 +68,23 @@ TEST(tags_and_padding_count_only_on_request)
 	ASSERT_EQ(key_for(one, apart), key_for(two, apart));
 }
 
+TEST(ip_is_found_behind_an_hsr_tag)
+{
+	for (int variant = 0; variant < 8; variant++) {
+		struct frame plain = make_frame((struct recipe){ variant & 1, IPPROTO_UDP, 30, { variant & 2 } });
+		struct frame tagged = plain;
+		u32 at = plain.network - ETH_TLEN;
+
+		memcpy(tagged.bytes + at, (u8[]){ 0, 0, 0x10, 64, 0, 9 }, 6);
+		put_be16(tagged.bytes + at, variant & 4 ? 0x88fb : 0x892f);
+		memcpy(tagged.bytes + at + 6, plain.bytes + at, plain.len - at);
+		tagged.len += 6;
+		ASSERT_EQ(key_of(&plain, packet), key_of(&tagged, packet));
+		ASSERT_EQ(key_of(&plain, flow), key_of(&tagged, flow));
+		ASSERT_EQ(key_of(&plain, ip), key_of(&tagged, ip));
+	}
+}
+
 TEST(flows_have_the_bytes_of_the_header_file)
 {
 	struct bloom_flow_key key = { { [10] = 255, 255, 192, 0, 2, 1 }, { [10] = 255, 255, 192, 0, 2, 2 },

@@ -13,11 +13,12 @@ in_udp() {
 judged_frames() {
 	local here=020000000001020000000002 there=020000000001020000000003 padding=aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
 	local arp=08060001080006040001020000000002c0000201000000000000c0000202
-	local stp=000742420300000080 packet segment wire
+	local stp=000742420300000080 packet segment wire goose
 
 	packet=$(udp 1) segment=$(tcp aa)
 	# A pseudowire with no control word, to a MAC address that starts as a long IPv4 packet does.
 	wire=8847000101404500900000000200000000
+	goose=88b8$(printf %092d 1)
 	cat <<-EOF
 		new $here$arp
 		copy $here$arp$padding
@@ -35,6 +36,15 @@ judged_frames() {
 		copy ${there}89030060${here}0800$packet
 		copy ${there}89090101000100050800$packet
 		copy ${there}d28b0001001000000001000000020800$packet
+		copy ${there}892f103400070800$packet
+		copy ${there}0800$packet${padding:2}0007b03488fb
+		new ${here}892f00340001$goose
+		copy ${here}892f10340001$goose
+		new ${here}892f10340002$goose
+		new $here${goose}0001a03488fb
+		copy $here${goose}0001b03488fb
+		copy ${here}81000007${goose}0001b03488fb
+		new $here${goose}0002b03488fb
 		copy $there$(in_udp 37008 1 "0100000101${here}0800$packet")
 		copy $there$(in_udp 4790 2 "0c00000100000700$packet")
 		copy $there$(in_udp 6635 3 "00010140$packet")
@@ -50,12 +60,12 @@ judged_frames() {
 	EOF
 }
 
-# capture_of FILE: of the frames on standard input, one a line after any verdict.
+# capture_of FILE [LINK-TYPE]: of the frames on standard input, one a line after any verdict.
 capture_of() {
 	local line time=0
 
 	{
-		pcap_header 1
+		pcap_header "${2-1}"
 		while read -r line; do
 			pcap_packet $((++time)) "${line#* }"
 		done

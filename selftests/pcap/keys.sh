@@ -26,7 +26,7 @@ test_each_kind_of_frame() {
 test_other_link_types_are_compared_whole() {
 	local link frame
 
-	for link in 105:0102030405 9:c0210901 9:ff03c02109010004 113:00010001000602000000000200000806aa \
+	for link in 105:0102030405 9:c0210901 9:ff03c02109010004 113:0001011800000000000000000000000caa \
 		239:0200000105000100; do
 		frame=${link#*:}
 		{
@@ -40,6 +40,82 @@ test_other_link_types_are_compared_whole() {
 	done
 	{ section; interface 147; interface 148; packet 0 1 aabb; packet 1 2 aabb; } | binary in.pcapng
 	says '2 written' 0 bloom-pcap dedup in.pcapng -w out
+}
+
+# expect_verdicts LINK-TYPE: each line of standard input is "new" or "copy", and a frame.
+expect_verdicts() {
+	cat >frames
+	capture_of in.pcap "$1" <frames
+	grep -n ^new frames | tr : ' ' | while read -r time _ frame; do
+		pcap_packet "$time" "$frame"
+	done | cat <(pcap_header "$1") - | binary wanted
+	says ' 0 unkeyed' 0 bloom-pcap dedup in.pcap -w out.pcap
+	cmp wanted out.pcap
+}
+
+# The directions are 0 for this host, 1 for all, 3 for another and 4 for outgoing. Device type 0118 is CAN.
+test_the_direction_of_a_cooked_frame_does_not_count() {
+	local one=020000000001 two=020000000002
+
+	expect_verdicts 113 <<-EOF
+		new 000100010006${one}00000806aabb
+		copy 000400010006${one}00000806aabb
+		copy 000300010006${one}5f310806aabb
+		new 000400010006${two}00000806aabb
+		new 000400010006${one}00000806aabc
+		new 000400010006${one}000088ccaabb
+		new 0001011800000000000000000000000caabb
+		new 0004011800000000000000000000000caabb
+		new 000100010006${one}
+		new 000400010006${one}
+	EOF
+	expect_verdicts 276 <<-EOF
+		new 080600000000000200010106${one}0000aabb
+		copy 080600000000000200010406${one}0000aabb
+		copy 080600000000000300010406${one}5f31aabb
+		new 080600000000000200010406${two}0000aabb
+		new 080600000000000200010406${one}0000aabc
+		new 88cc00000000000200010406${one}0000aabb
+		new 000c000000000002011801000000000000000000aabb
+		new 000c000000000003011801000000000000000000aabb
+	EOF
+}
+
+test_radiotap_headers_do_not_count_where_frames_are_numbered() {
+	local addresses=020000000001020000000002020000000001 data retry beacon ack=d4000000020000000002 block_ack
+	# A signal strength alone; flags alone; and a second word, padding, a time and then flags.
+	local near=0000090020000000d8 far=0000090020000000b0 flags=0000090002000000
+	local timed=000019000300008000000000000000001122334455667788
+
+	data=08010000${addresses}1000aabbccddeeff retry=08090000${addresses}1000aabbccddeeff
+	beacon=80000000${addresses}1000aabb block_ack=94000000${addresses}0000ffffffff
+	expect_verdicts 127 <<-EOF
+		new $near$data
+		copy $far$data
+		copy 0000080000000000$data
+		copy ${flags}10${data}01020304
+		copy ${timed}10${data}01020304
+		copy ${timed}00$data
+		new ${flags}00${data}01020304
+		new ${flags}50${data}01020305
+		new $near${data/1000aa/2000aa}
+		new $near${data%ff}fe
+		new $near$beacon
+		copy $far$beacon
+		new $near$retry
+		new $far$retry
+		new $near$ack
+		new $far$ack
+		copy $far$ack
+		new $near$block_ack
+		new $far$block_ack
+		new 0100090020000000d8$data
+		new 0000ff0020000000d8$data
+		new 0000080000000080$data
+		new 0000080002000000$data
+		new 00000400$data
+		new 0000
+	EOF
 }
 
 test_a_cut_frame_that_is_not_ip_is_kept() {

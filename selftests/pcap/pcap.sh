@@ -260,6 +260,8 @@ test_thousands_of_files() {
 	ulimit -n 32
 	bloom-pcap dedup small_* -w - | cmp - wanted
 	bloom-pcap dedup large_* -w - | cmp - wanted
+	gzip large_*
+	bloom-pcap dedup large_* -w - | cmp - wanted
 }
 
 test_an_existing_output_is_replaced_only_by_a_whole_result() {
@@ -321,6 +323,93 @@ test_damage_is_named() {
 	done
 	echo '1000 1' | capture in.pcap
 	refused 'another pcap file starts' bloom-pcap dedup <(cat in.pcap in.pcap) -w - >out
+}
+
+test_a_gzipped_capture_reads_as_the_plain_one() {
+	traffic | capture in.pcap
+	bloom-pcap dedup in.pcap -w wanted
+	gzip -k in.pcap
+	bloom-pcap dedup in.pcap.gz -w - | cmp - wanted
+	same "$(bloom-pcap study --json in.pcap)" "$(bloom-pcap study --json in.pcap.gz)"
+	{ head -c 1 in.pcap.gz; sleep 0.1; tail -c +2 in.pcap.gz; } | bloom-pcap dedup - -w - | cmp - wanted
+	# Several members, one of them empty, and then padding.
+	{ head -c 1001 in.pcap | gzip; gzip </dev/null; tail -c +1002 in.pcap | gzip; head -c 9000 /dev/zero; } >parts
+	bloom-pcap dedup parts -w - | cmp - wanted
+	{ section; block 0x1234 "$(printf %0600000d 0)"; rich_section 0; } | binary large.pcapng
+	bloom-pcap dedup <(gzip <large.pcapng) -w - | cmp - large.pcapng
+}
+
+test_a_cut_or_damaged_gzip_file_is_an_error() {
+	local bytes
+
+	printf '%s\n' '1000 1' '2000 1' '3000 2' | capture in.pcap
+	gzip in.pcap
+	echo old >out
+	for ((bytes = 2; bytes < $(wc -c <in.pcap.gz); bytes++)); do
+		head -c $bytes in.pcap.gz >cut.gz
+		refused 'gzip data ends too soon' bloom-pcap dedup cut.gz -w out
+	done
+	{ head -c -8 in.pcap.gz; printf 'sum!'; tail -c 4 in.pcap.gz; } >sum.gz
+	refused 'after 3 packets: its gzip data is damaged*2 written' bloom-pcap dedup sum.gz -w out
+	refused 'gzip data is damaged' bloom-pcap study sum.gz >report
+	{ cat in.pcap.gz; echo more; } >more.gz
+	refused 'gzip data is damaged' bloom-pcap dedup more.gz -w out
+	same old "$(cat out)"
+}
+
+test_a_section_of_another_major_version_is_skipped() {
+	local future first copy last
+
+	# Its blocks would be a copy and then damage, if they were read.
+	future=$(order=big; block 0x0a0d0d0a 1a2b3c4d00020000; interface 101; packet 0 2 "$(udp 1)"; block 6 '')
+	first=$(interface 101; packet 0 1 "$(udp 1)") copy=$(packet 0 2 "$(udp 1)")
+	last=$(section "$(option 1 "$(hex_of remark)")"; interface 101; packet 0 4 "$(udp 2)")
+	binary in <<<"$(section '' $(((${#first} + ${#copy}) / 2)))$first$copy$future$last"
+	binary wanted <<<"$(section '' $((${#first} / 2)))$first$future$last"
+	says 'version is not 1*copies stay*3 packets read, 2 written' 0 bloom-pcap dedup in -w out --dropped copies
+	cmp wanted out
+	same 1 "$(capinfos -Trc copies | cut -f 2)"
+
+	binary later <<<"$future$last"
+	says '1 packets read' 0 bloom-pcap dedup later -w out
+	cmp later out
+	binary plain <<<"$(section)$first"
+	says 'left out of the merge' 0 bloom-pcap dedup later plain -w out
+	same 2 "$(capinfos -Trc out | cut -f 2)"
+	grep -aq remark out
+	binary alone <<<"$future"
+	refused 'after 0 packets: its pcapng version is not 1' bloom-pcap dedup alone -w out
+}
+
+# marked_section [marked]: every block that has options, and with "marked" what must not be copied.
+marked_section() {
+	local options
+
+	options=$(option 1 61; [[ ! ${1-} ]] || { option 19372 0000000162; option 19373 00000001; }; option 1 63; option 0 '')
+	section "$options"
+	interface 101 0 "$options"
+	[[ ! ${1-} ]] || block 0x40000bad 0000000101020304
+	block 10 "$(number 4 0x544c534b; number 4 7; pad "$(hex_of secrets)")$options"
+	block 4 "$(option 1 "c0000201$(hex_of host)00"; option 0 '')$options"
+	packet 0 1 "$(udp 1)" "$options"
+	block 2 "$(number 8 0; number 4 2; number 4 29; number 4 29; pad "$(udp 2)")$options"
+	block 5 "$(number 4 0; number 8 0)$options"
+}
+
+test_a_merge_leaves_out_what_is_marked_do_not_copy() {
+	local copyable
+
+	section | binary none
+	marked_section | binary wanted
+	marked_section marked | binary little
+	order=big marked_section marked | binary big
+	bloom-pcap dedup little none -w - | cmp - wanted
+	bloom-pcap dedup none big -w - | cmp - wanted
+	bloom-pcap dedup little -w - | cmp - little
+
+	copyable=$(block 0xbad 0000000101020304; interface 101 0 "$(option 2988 0000000162; option 2989 00000001)")
+	binary in <<<"$(section "$(option 0 '')")$copyable"
+	bloom-pcap dedup in none -w - | cmp - in
 }
 
 test_files_merge_by_time_and_keep_their_precision() {
@@ -428,12 +517,13 @@ test_errors_name_their_cause() {
 	echo '1000 1' | capture in.pcap
 	echo 'these are not packets, whatever else they may be' >text
 	: >empty
-	gzip -k in.pcap
+	gzip -k text empty
 	refused "'text' is not a pcap" bloom-pcap dedup -w out in.pcap text
 	refused 'is empty' bloom-pcap dedup -w out empty
 	printf '\x28\xb5\x2f\xfd\x24\x00' >in.zst
 	refused 'compressed with zstd*zstdcat' bloom-pcap dedup -w out in.zst
-	refused 'gzip*zcat' bloom-pcap dedup -w out in.pcap.gz
+	refused "'text.gz' is not a pcap" bloom-pcap dedup -w out text.gz
+	refused 'is empty' bloom-pcap dedup -w out empty.gz
 	refused 'Is a directory' bloom-pcap dedup -w out .
 	refused '-w OUT is missing' bloom-pcap dedup in.pcap
 	refused 'too few arguments' bloom-pcap dedup -w out

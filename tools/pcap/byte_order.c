@@ -128,7 +128,7 @@ bool swap_block(__u8 *block, const struct record *record)
 	if (!swap_fields(&cursor, layout, end))
 		return false;
 	if (type == BLOCK_SECRETS)
-		data_len = get32(record->bytes + BLOCK_BODY_AT + 4, record->swapped);
+		data_len = get32(record->bytes + SECRETS_LENGTH_AT, record->swapped);
 	if (data_len > end - cursor.at)
 		return false;
 	cursor.at += padded(data_len);

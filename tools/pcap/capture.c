@@ -24,6 +24,16 @@ static void refuse_if_compressed(const struct input *input)
 			     input_name(input), formats[i].name, formats[i].reader);
 }
 
+/* Returns what is wrong with a capture that ends here, or NULL. */
+static const char *error_at_end(const struct capture *capture)
+{
+	if (capture->input.start != capture->input.end)
+		return "it ends in the middle of a record";
+	if (capture->parser.in_unreadable_section && !capture->parser.had_readable_section)
+		return "its pcapng version is not 1";
+	return NULL;
+}
+
 static enum stepped read_record(struct capture *capture)
 {
 	struct input *input = &capture->input;
@@ -47,8 +57,11 @@ static enum stepped read_record(struct capture *capture)
 		case FILLED_UNTIL_STOPPED:
 			return STEPPED_TO_END;
 		case FILLED_ALL:
-			capture->parser.error = "it ends in the middle of a record";
-			return input->start == input->end ? STEPPED_TO_END : STEPPED_INTO_DAMAGE;
+			capture->parser.error = error_at_end(capture);
+			return capture->parser.error ? STEPPED_INTO_DAMAGE : STEPPED_TO_END;
+		case FILLED_UNTIL_DAMAGE:
+			capture->parser.error = input->error;
+			return STEPPED_INTO_DAMAGE;
 		}
 	}
 }
@@ -63,6 +76,8 @@ void open_capture(struct capture *capture, const char *path)
 		wait_for_input(input);
 	if (stepped == STEPPED_TO_END)
 		fail("%s is empty; a capture has at least a header", input_name(input));
+	if (input->error)
+		fail("cannot read %s: %s", input_name(input), input->error);
 	if (stepped == STEPPED_INTO_DAMAGE) {
 		refuse_if_compressed(input);
 		fail("%s is not a pcap or pcapng capture: %s", input_name(input), capture->parser.error);

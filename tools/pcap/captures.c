@@ -104,6 +104,15 @@ static void note_packet(struct captures *captures, struct capture *capture, stru
 	warn_of_unusable_packet(captures, capture);
 }
 
+static void warn_of_unreadable_section(const struct captures *captures, struct capture *capture)
+{
+	if (!capture->told_of_version)
+		notice("warning: %s has a section whose pcapng version is not 1; it is skipped, %s",
+		       input_name(&capture->input),
+		       captures->count > 1 ? "and left out of the merge" : "so its copies stay");
+	capture->told_of_version = true;
+}
+
 /* Read the next record, or buffer the one just read. Returns false if the buffer is full. */
 static bool read_on(struct captures *captures)
 {
@@ -121,6 +130,8 @@ static bool read_on(struct captures *captures)
 	entry->arrival_us = captures->waited_us;
 	if (entry->record.kind == RECORD_PACKET)
 		note_packet(captures, capture, entry);
+	if (entry->record.kind == RECORD_UNREADABLE)
+		warn_of_unreadable_section(captures, capture);
 	captures->must_step = true;
 	return true;
 }

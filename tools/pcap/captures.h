@@ -48,7 +48,7 @@ struct captures open_captures(char **paths, int count);
 /* The capture that has the next packet in time, which lasts until the next call; or NULL. */
 const struct capture *next_packet(struct captures *captures);
 
-/* The frame of that packet. It is empty if the packet has no timestamp, which a window needs. */
+/* That packet's frame, until the next call. It is empty if there is no timestamp, which a window needs. */
 struct kbloom_frame frame_of(const struct capture *capture);
 
 /* Warn if the snap length may have made packets that differ look alike to @key. */

@@ -25,11 +25,12 @@ struct dedup {
 static void take_record(void *context, const struct buffered *entry)
 {
 	enum record_kind kind = entry->record.kind;
+	bool is_header = kind == RECORD_PCAP_HEADER || kind == RECORD_SECTION || kind == RECORD_INTERFACE;
 	struct dedup *dedup = context;
 
 	if (!entry->is_copy)
 		write_record(&dedup->writers[KEPT], entry);
-	if (dedup->writer_count > DROPPED && (kind == RECORD_PACKET ? entry->is_copy : kind != RECORD_OTHER))
+	if (dedup->writer_count > DROPPED && (entry->is_copy || is_header))
 		write_record(&dedup->writers[DROPPED], entry);
 }
 

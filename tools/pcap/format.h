@@ -31,13 +31,17 @@ enum block_type {
 	BLOCK_JOURNAL = 9,
 	BLOCK_SECRETS = 10,
 	BLOCK_SECTION = 0x0a0d0d0a,
+	BLOCK_DO_NOT_COPY = 0x40000bad,
 };
 
 #define SECTION_MAGIC		0x1a2b3c4d
+#define SECTION_VERSION_AT	12
 #define SECTION_LENGTH_AT	16
 #define SECTION_OPTIONS_AT	24
 #define INTERFACE_OPTIONS_AT	16
 #define STATISTICS_OPTIONS_AT	20
+#define SECRETS_LENGTH_AT	12
+#define SECRETS_DATA_AT		16
 #define SIMPLE_PACKET_DATA_AT	12
 #define PACKET_DATA_AT		28
 
@@ -50,6 +54,8 @@ enum option_code {
 	CODE_RESOLUTION = 9,
 	CODE_FCS_BITS = 13,
 	CODE_TIME_OFFSET = 14,
+	CODE_DO_NOT_COPY_TEXT = 19372,
+	CODE_DO_NOT_COPY_BYTES = 19373,
 };
 
 /* A file is in the byte order of the machine that wrote it. @swapped means that ours differs. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading a file or a pipe until it ends or a signal comes. */
+/* Reading a file or a pipe, which may be gzipped, until it ends or a signal comes. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -8,6 +8,7 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "cli/message.h"
 #include "input.h"
@@ -21,6 +22,18 @@
 #define WAIT_MS			50
 /* Ctrl-C reaches the program that feeds a pipe too, which then writes its last packets. */
 #define LAST_PACKETS_US		500000
+
+#define GZIP_MAGIC		"\x1f\x8b"
+#define GZIP_MAGIC_BYTES	2
+/* Added to the size of zlib's window, this asks for the gzip format. */
+#define GZIP_FORMAT		16
+
+/* zlib's gzread() would need a descriptor for each file, and would wait for a pipe. */
+struct gzip {
+	z_stream stream;
+	bool in_member;		/* a file may be several gzip files in a row */
+	__u8 bytes[SMALL_BUFFER];
+};
 
 static unsigned int large_buffers, open_files;
 static sig_atomic_t stop_signal;
@@ -137,27 +150,100 @@ static bool is_readable(const struct input *input, int timeout_ms)
 	return poll(&wanted, 1, timeout_ms) > 0;
 }
 
-enum filled fill_input(struct input *input)
+/* Read up to @room bytes, and add their number to @count. */
+static enum filled read_more(struct input *input, __u8 *to, size_t room, size_t *count)
 {
 	ssize_t got;
 	int fd;
 
-	if (is_stopped(input))
-		return FILLED_UNTIL_STOPPED;
 	if (input->is_live && !is_readable(input, 0))
 		return FILLED_NOTHING_YET;
-	make_room(input);
 	fd = input->fd < 0 ? reopen(input) : input->fd;
-	got = read(fd, input->buffer + input->end, input->size - input->end);
+	got = read(fd, to, room);
 	if (got < 0)
 		fail_errno("cannot read %s", input_name(input));
 	if (input->fd < 0)
 		close(fd);
 	input->offset += got;
-	input->end += got;
+	*count += got;
 	if (got)
 		return FILLED_MORE;
 	return stopping_signal() ? FILLED_UNTIL_STOPPED : FILLED_ALL;
+}
+
+/* The bytes that were read so far become the first to be inflated. */
+static void start_gzip(struct input *input)
+{
+	struct gzip *gzip = allocate(1, sizeof(*gzip));
+
+	if (inflateInit2(&gzip->stream, MAX_WBITS + GZIP_FORMAT) != Z_OK)
+		fail("out of memory");
+	gzip->stream.next_in = memcpy(gzip->bytes, input->buffer, input->end);
+	gzip->stream.avail_in = input->end;
+	input->end = 0;
+	input->gzip = gzip;
+}
+
+/* Returns zlib's result, which is Z_BUF_ERROR if more must be read first. */
+static int inflate_members(struct gzip *gzip)
+{
+	z_stream *stream = &gzip->stream;
+	int ret;
+
+	/* Zeros after a member are padding, as they are to gzip itself. */
+	for (; !gzip->in_member && stream->avail_in && !*stream->next_in; stream->avail_in--)
+		stream->next_in++;
+	if (!gzip->in_member && !stream->avail_in)
+		return Z_BUF_ERROR;
+	ret = inflate(stream, Z_NO_FLUSH);
+	gzip->in_member = ret != Z_STREAM_END;
+	return gzip->in_member ? ret : inflateReset(stream);
+}
+
+static enum filled inflate_more(struct input *input)
+{
+	size_t room = input->size - input->end, got = 0;
+	struct gzip *gzip = input->gzip;
+	z_stream *stream = &gzip->stream;
+	enum filled filled;
+	int ret;
+
+	stream->next_out = input->buffer + input->end;
+	stream->avail_out = room;
+	ret = inflate_members(gzip);
+	input->end += room - stream->avail_out;
+	if (ret == Z_MEM_ERROR)
+		fail("out of memory");
+	/* The bytes before an error are used first. zlib gives the error again at the next call. */
+	if (ret == Z_OK || stream->avail_out < room)
+		return FILLED_MORE;
+	if (ret != Z_BUF_ERROR) {
+		input->error = "its gzip data is damaged";
+		return FILLED_UNTIL_DAMAGE;
+	}
+	filled = read_more(input, gzip->bytes, sizeof(gzip->bytes), &got);
+	stream->next_in = gzip->bytes;
+	stream->avail_in = got;
+	if (filled != FILLED_ALL || !gzip->in_member)
+		return filled;
+	input->error = "its gzip data ends too soon";
+	return FILLED_UNTIL_DAMAGE;
+}
+
+enum filled fill_input(struct input *input)
+{
+	bool at_start = input->offset < GZIP_MAGIC_BYTES;
+	enum filled filled;
+
+	if (is_stopped(input))
+		return FILLED_UNTIL_STOPPED;
+	make_room(input);
+	if (input->gzip)
+		return inflate_more(input);
+	filled = read_more(input, input->buffer + input->end, input->size - input->end, &input->end);
+	if (at_start && !memcmp(input->buffer, GZIP_MAGIC, GZIP_MAGIC_BYTES))
+		start_gzip(input);
+	return filled;
 }
 
 __u64 wait_for_input(const struct input *input)
@@ -173,6 +259,10 @@ void close_input(struct input *input)
 	large_buffers -= input->size >= LARGE_BUFFER;
 	free(input->buffer);
 	input->buffer = NULL;
+	if (input->gzip)
+		inflateEnd(&input->gzip->stream);
+	free(input->gzip);
+	input->gzip = NULL;
 	if (input->fd > STDIN_FILENO)
 		close(input->fd);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading a file or a pipe until it ends or a signal comes. */
+/* Reading a file or a pipe, which may be gzipped, until it ends or a signal comes. */
 #ifndef BLOOM_PCAP_INPUT_H
 #define BLOOM_PCAP_INPUT_H
 
@@ -14,9 +14,11 @@ struct input {
 	off_t offset;		/* of the next read */
 	__u8 *buffer;
 	size_t size, start, end;	/* the bytes from @start to @end are read but not used */
+	struct gzip *gzip;	/* if the buffer is filled by inflating what is read */
+	const char *error;	/* after FILLED_UNTIL_DAMAGE */
 };
 
-enum filled { FILLED_MORE, FILLED_NOTHING_YET, FILLED_ALL, FILLED_UNTIL_STOPPED };
+enum filled { FILLED_MORE, FILLED_NOTHING_YET, FILLED_ALL, FILLED_UNTIL_STOPPED, FILLED_UNTIL_DAMAGE };
 
 /* These exit on an error. */
 void open_input(struct input *input, const char *path);

@@ -2,6 +2,8 @@
 /* Finding what follows the link header of a captured packet. */
 #include <linux/if_ether.h>
 #include <linux/ppp_defs.h>
+#include <net/if_arp.h>
+#include <sys/param.h>
 
 #include "links.h"
 
@@ -16,8 +18,10 @@ enum link_type {
 	LINK_PPPOE = 51,
 	LINK_RAW = 101,
 	LINK_CISCO_HDLC = 104,
+	LINK_WIFI = 105,
 	LINK_LOOP = 108,
 	LINK_COOKED = 113,
+	LINK_RADIOTAP = 127,
 	LINK_USB = 189,
 	LINK_PPP_WITH_DIRECTION = 204,
 	LINK_CISCO_HDLC_WITH_DIRECTION = 205,
@@ -32,6 +36,30 @@ enum link_type {
 #define CISCO_MULTICAST		0x8f
 #define NFLOG_HEADER_BYTES	4
 #define NFLOG_PAYLOAD		9
+
+/* Radiotap is a version, a length, words that say which fields are present, and those fields. */
+#define RADIOTAP_PRESENT_AT	4
+#define RADIOTAP_HAS_TIME	0x00000001
+#define RADIOTAP_HAS_FLAGS	0x00000002
+#define RADIOTAP_HAS_MORE_WORDS	0x80000000
+#define RADIOTAP_TIME_BYTES	8
+#define RADIOTAP_ENDS_IN_FCS	0x10
+#define RADIOTAP_BAD_FCS	0x40
+
+#define WIFI_HEADER_BYTES	24
+#define WIFI_FCS_BYTES		4
+/* In the first byte, these are all zero in management and data frames of version 0. */
+#define WIFI_UNNUMBERED		0x07
+#define WIFI_RETRY		0x08	/* in the second byte */
+
+/* For get16() and get32(), where the byte order is not that of the file. */
+#define FROM_LITTLE_ENDIAN	(__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+#define FROM_BIG_ENDIAN		(!FROM_LITTLE_ENDIAN)
+
+/* Where each version of the cooked header has its fields. */
+static const struct cooked_layout {
+	__u8 bytes, ethertype_at, device_type_at, source_at;
+} cooked = { 16, 14, 2, 6 }, cooked_2 = { 20, 0, 8, 12 };
 
 /* To the library an EtherType of 0 means either version of IP. */
 #define ANY_IP			0
@@ -53,6 +81,71 @@ static void take_header(struct kbloom_frame *frame, __u32 bytes, __u32 ethertype
 	if (frame->len >= bytes)
 		frame->ethertype = (header[ethertype_at] << 8 | header[ethertype_at + 1]) ?: ETH_P_802_3;
 	skip(frame, bytes);
+}
+
+/*
+ * A frame that is not IP is keyed with its link header. Most of a cooked one tells how the host saw
+ * the frame, so only the source address is kept. Other devices than Ethernet may give no address,
+ * and then the direction and the interface are all that tell two senders apart.
+ */
+static void take_cooked(struct kbloom_frame *frame, const struct cooked_layout *layout)
+{
+	/* The library wants the link header just before the data. */
+	static __u8 joined[ETH_ALEN + ETH_MAX_MTU];
+	const __u8 *header = frame->data;
+
+	take_header(frame, layout->bytes, layout->ethertype_at);
+	if (frame->link_len < layout->bytes || frame->len > ETH_MAX_MTU ||
+	    frame->ethertype == ETH_P_IP || frame->ethertype == ETH_P_IPV6 ||
+	    get16(header + layout->device_type_at, FROM_BIG_ENDIAN) != ARPHRD_ETHER)
+		return;
+	memcpy(joined, header + layout->source_at, ETH_ALEN);
+	frame->data = memcpy(joined + ETH_ALEN, frame->data, frame->len);
+	frame->link_len = ETH_ALEN;
+	frame->link_type = LINK_COOKED;
+}
+
+/* Returns the flags field, 0 if there is none, or -1 if the header's @len bytes are too few. */
+static int radiotap_flags(const __u8 *header, __u32 len)
+{
+	__u32 at = RADIOTAP_PRESENT_AT, present;
+
+	do {
+		at += sizeof(present);
+		if (at > len)
+			return -1;
+	} while (get32(header + at - sizeof(present), FROM_LITTLE_ENDIAN) & RADIOTAP_HAS_MORE_WORDS);
+	present = get32(header + RADIOTAP_PRESENT_AT, FROM_LITTLE_ENDIAN);
+	if (!(present & RADIOTAP_HAS_FLAGS))
+		return 0;
+	if (present & RADIOTAP_HAS_TIME)
+		at = roundup(at, RADIOTAP_TIME_BYTES) + RADIOTAP_TIME_BYTES;
+	return at < len ? header[at] : -1;
+}
+
+/*
+ * Each radio writes its own header, so that is left out if a sequence number tells the frame from
+ * others. Control frames have none, and a frame's retries all share one.
+ */
+static void drop_radiotap(struct kbloom_frame *frame)
+{
+	const __u8 *header = frame->data;
+	__u32 len, fcs;
+	int flags;
+
+	if (frame->len < RADIOTAP_PRESENT_AT || header[0])
+		return;
+	len = get16(header + 2, FROM_LITTLE_ENDIAN);
+	flags = len <= frame->len ? radiotap_flags(header, len) : -1;
+	if (flags < 0 || flags & RADIOTAP_BAD_FCS)
+		return;
+	fcs = flags & RADIOTAP_ENDS_IN_FCS ? WIFI_FCS_BYTES : 0;
+	if (frame->len < len + WIFI_HEADER_BYTES + fcs || header[len] & WIFI_UNNUMBERED ||
+	    header[len + 1] & WIFI_RETRY)
+		return;
+	frame->data = header + len;
+	frame->len -= len + fcs;
+	frame->link_type = LINK_WIFI;
 }
 
 static void take_ppp(struct kbloom_frame *frame)
@@ -110,10 +203,14 @@ static bool take_link_header(struct kbloom_frame *frame, __u16 link_type, bool s
 		take_header(frame, ETH_HLEN, 2 * ETH_ALEN);
 		return true;
 	case LINK_COOKED:
-		take_header(frame, 16, 14);
+		take_cooked(frame, &cooked);
 		return true;
 	case LINK_COOKED_2:
-		take_header(frame, 20, 0);
+		take_cooked(frame, &cooked_2);
+		return true;
+	case LINK_RADIOTAP:
+		drop_radiotap(frame);
+		skip(frame, frame->len);
 		return true;
 	case LINK_NULL:
 	case LINK_LOOP:

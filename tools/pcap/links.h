@@ -7,7 +7,10 @@
 
 #include "parser.h"
 
-/* If the link header is cut short or of an unknown type, all the bytes count as that header. */
+/*
+ * If the link header is cut short or of an unknown type, all the bytes count as that header.
+ * The frame's bytes may be a copy, which lasts until the next call.
+ */
 struct kbloom_frame frame_in(const struct record *packet);
 
 bool is_known_link_type(__u16 link_type);

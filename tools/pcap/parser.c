@@ -183,14 +183,17 @@ static enum parsed parse_interface(struct parser *parser, struct record *record)
 
 static enum parsed parse_section(struct parser *parser, struct record *record)
 {
-	if (record->size < SECTION_OPTIONS_AT + BLOCK_TRAILER_BYTES)
+	bool readable = record->size < SECTION_LENGTH_AT + BLOCK_TRAILER_BYTES ||
+			get16(record->bytes + SECTION_VERSION_AT, record->swapped) == 1;
+
+	if (readable && record->size < SECTION_OPTIONS_AT + BLOCK_TRAILER_BYTES)
 		return damage(parser, "a section header is too short");
-	if (get16(record->bytes + BLOCK_BODY_AT + 4, record->swapped) != 1)
-		return damage(parser, "its pcapng version is not 1");
+	parser->in_unreadable_section = !readable;
+	parser->had_readable_section |= readable;
 	parser->format = FORMAT_PCAPNG;
 	parser->swapped = record->swapped;
 	parser->interface_count = 0;
-	record->kind = RECORD_SECTION;
+	record->kind = readable ? RECORD_SECTION : RECORD_UNREADABLE;
 	return PARSED_RECORD;
 }
 
@@ -217,6 +220,10 @@ static enum parsed parse_block(struct parser *parser, size_t len, struct record 
 	if (get32(block + record->size - BLOCK_TRAILER_BYTES, record->swapped) != record->size)
 		return damage(parser, "the lengths at the two ends of a block differ");
 
+	if (parser->in_unreadable_section && type != BLOCK_SECTION) {
+		record->kind = RECORD_UNREADABLE;
+		return PARSED_RECORD;
+	}
 	switch (type) {
 	case BLOCK_SECTION:
 		return parse_section(parser, record);

@@ -5,7 +5,14 @@
 
 #include "format.h"
 
-enum record_kind { RECORD_PCAP_HEADER, RECORD_SECTION, RECORD_INTERFACE, RECORD_PACKET, RECORD_OTHER };
+enum record_kind {
+	RECORD_PCAP_HEADER,
+	RECORD_SECTION,
+	RECORD_INTERFACE,
+	RECORD_PACKET,
+	RECORD_OTHER,
+	RECORD_UNREADABLE,	/* any block of a section whose major version is not 1 */
+};
 
 /* A piece of a file: a pcap header or packet, or a pcapng block. */
 struct record {
@@ -33,6 +40,7 @@ struct interface {
 struct parser {
 	enum { FORMAT_UNKNOWN, FORMAT_PCAP, FORMAT_PCAPNG } format;
 	bool swapped;
+	bool in_unreadable_section, had_readable_section;
 	struct {
 		bool nanoseconds;
 		__u16 minor_version;

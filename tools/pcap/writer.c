@@ -9,6 +9,7 @@
 
 #include "cli/message.h"
 #include "byte_order.h"
+#include "do_not_copy.h"
 #include "links.h"
 #include "writer.h"
 
@@ -28,6 +29,8 @@ struct merge {
 	bool pcapng, swapped, nanoseconds;
 	__u8 *pending;				/* the record that is being made */
 	size_t len, size;
+	__u8 *allowed;				/* what may be copied of an input's block */
+	size_t allowed_size;
 };
 
 static void append(struct merge *merge, const void *bytes, size_t len)
@@ -95,7 +98,7 @@ static void append_section_options(struct merge *merge, const struct record *hea
 	for (at = SECTION_OPTIONS_AT; (size = option_size(block, header->size, at, header->swapped)); at += size) {
 		__u16 code = get16(block + at, header->swapped);
 
-		if (all || code == CODE_COMMENT)
+		if (all ? may_copy_option(code) : code == CODE_COMMENT)
 			append_option(merge, code, block + at + OPTION_VALUE_AT,
 				      get16(block + at + 2, header->swapped));
 	}
@@ -218,8 +221,22 @@ static _Noreturn void cannot_merge(const struct capture *capture, const char *re
 	fail("%s cannot be merged, since %s; dedup it apart", input_name(&capture->input), reason);
 }
 
-static void copy_block(struct merge *merge, const struct capture *capture, const struct record *record)
+/* The result lasts until the next call. */
+static struct record allowed_parts(struct merge *merge, struct record record)
 {
+	if (record.size > merge->allowed_size) {
+		free(merge->allowed);
+		merge->allowed_size = record.size;
+		merge->allowed = allocate(record.size, 1);
+	}
+	record.size = copy_allowed_parts(merge->allowed, &record);
+	record.bytes = merge->allowed;
+	return record;
+}
+
+static void copy_block(struct merge *merge, const struct capture *capture, const struct record *whole)
+{
+	const struct record allowed = allowed_parts(merge, *whole), *record = &allowed;
 	const struct renumbering *renumbering = &merge->renumberings[capture - merge->captures];
 	__u32 type = get32(record->bytes, record->swapped), interface = record->interface;
 
@@ -303,7 +320,11 @@ static void merge_record(struct merge *merge, const struct capture *capture, con
 		merge_packet(merge, capture, record);
 		break;
 	case RECORD_OTHER:
-		copy_block(merge, capture, record);
+		if (get32(record->bytes, record->swapped) != BLOCK_DO_NOT_COPY)
+			copy_block(merge, capture, record);
+		break;
+	case RECORD_UNREADABLE:
+		renumbering->has_begun = true;
 		break;
 	}
 }
@@ -346,6 +367,8 @@ static void begin_section(struct writer *writer, const struct record *header)
 
 void write_record(struct writer *writer, const struct buffered *entry)
 {
+	if (entry->record.kind == RECORD_UNREADABLE)
+		end_section(writer);
 	if (writer->merge)
 		merge_record(writer->merge, entry->capture, &entry->record);
 	else if (entry->record.kind == RECORD_SECTION)

@@ -26,6 +26,18 @@
 #define PPP_PROTOCOL_IPV4	0x0021
 #define PPP_PROTOCOL_IPV6	0x0057
 
+/*
+ * An HSR tag is a lane and a size, a sequence number, and the next EtherType. A PRP trailer is
+ * a sequence number, a lane and a size, and ETH_P_PRP. The first version of HSR has that type too.
+ */
+#define HSR_TAG_BYTES		6
+#define HSR_LANE_BITS		0xf0
+#define PRP_TRAILER_BYTES	6
+#define PRP_LANE_AT		2
+#define PRP_LANE_A		0xa0
+#define PRP_LANE_BITS		0x10	/* lane B is 0xb0 */
+#define LANE_SIZE_MASK		0x0fff
+
 /* Step over a link header, and return it; or NULL. */
 static const u8 *take(struct bloom_packet *packet, u32 len)
 {
@@ -147,6 +159,10 @@ u16 bloom_take_link_headers(struct bloom_packet *packet, u16 type)
 		case ETHERTYPE_VNTAG:
 			type = take_ending_in_type(packet, 6);
 			break;
+		case ETH_P_HSR:
+		case ETH_P_PRP:
+			type = take_ending_in_type(packet, HSR_TAG_BYTES);
+			break;
 		case ETH_P_TEB:
 			type = take_ending_in_type(packet, ETH_HLEN);
 			break;
@@ -228,4 +244,42 @@ u16 bloom_find_link_payload(struct bloom_packet *packet)
 	if (ethernet && packet->len <= ETH_ZLEN - ETH_HLEN + ETH_FCS_LEN)
 		packet->len = min(packet->len, stated_length(packet, type) ?: packet->len);
 	return type;
+}
+
+/* The size counts the tag or the trailer itself, but no checksum. */
+static bool states_size(const u8 *lane_and_size, u32 len)
+{
+	return !((get_unaligned_be16(lane_and_size) ^ len) & LANE_SIZE_MASK);
+}
+
+/* No EtherType announces a trailer, so every field that can be checked must fit. */
+static bool has_prp_trailer(struct bloom_packet *packet, u32 end)
+{
+	const u8 *trailer = bloom_peek(packet, end - PRP_TRAILER_BYTES, PRP_TRAILER_BYTES);
+
+	return trailer && get_unaligned_be16(trailer + PRP_TRAILER_BYTES - ETH_TLEN) == ETH_P_PRP &&
+	       (trailer[PRP_LANE_AT] & HSR_LANE_BITS & ~PRP_LANE_BITS) == PRP_LANE_A &&
+	       states_size(trailer + PRP_LANE_AT, end);
+}
+
+struct bloom_lane bloom_find_lane(struct bloom_packet *packet, u16 type)
+{
+	const u8 *tag;
+	u32 fcs;
+
+	for (fcs = 0; fcs <= ETH_FCS_LEN; fcs += ETH_FCS_LEN) {
+		if (packet->len < PRP_TRAILER_BYTES + fcs ||
+		    !has_prp_trailer(packet, packet->len - fcs))
+			continue;
+		packet->len -= fcs;
+		return (struct bloom_lane){ packet->len - PRP_TRAILER_BYTES + PRP_LANE_AT,
+					    PRP_LANE_BITS };
+	}
+	tag = type == ETH_P_HSR || type == ETH_P_PRP ? bloom_peek(packet, 0, HSR_TAG_BYTES) : NULL;
+	if (!tag)
+		return (struct bloom_lane){};
+	if (packet->len >= HSR_TAG_BYTES + ETH_FCS_LEN &&
+	    states_size(tag, packet->len - ETH_FCS_LEN))
+		packet->len -= ETH_FCS_LEN;
+	return (struct bloom_lane){ 0, HSR_LANE_BITS };
 }

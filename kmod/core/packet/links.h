@@ -14,4 +14,16 @@ u16 bloom_take_link_headers(struct bloom_packet *packet, u16 type);
  */
 u16 bloom_find_link_payload(struct bloom_packet *packet);
 
+/* HSR and PRP send each frame on two lanes. These bits of the byte at @at tell which one. */
+struct bloom_lane {
+	u32 at;
+	u8 bits;
+};
+
+/*
+ * @packet and @type come from bloom_find_link_payload(). The result has no bits if the frame has
+ * no lane. If it has one, a frame checksum is taken off @packet, since that covers the lane.
+ */
+struct bloom_lane bloom_find_lane(struct bloom_packet *packet, u16 type);
+
 #endif

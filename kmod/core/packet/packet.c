@@ -125,6 +125,23 @@ static enum bloom_unkeyed hash_parsed(struct bloom_packet *packet, const struct 
 	return unkeyed;
 }
 
+/* The sequence number beside a lane stays in the key, and keeps a sender's own repeats apart. */
+static bool hash_without_lane(struct bloom_packet *packet, u16 type, struct bloom_pieces *pieces)
+{
+	struct bloom_lane lane = bloom_find_lane(packet, type);
+	const u8 *byte;
+	u8 masked;
+
+	if (!lane.bits)
+		return hash_range(packet, 0, packet->len, pieces);
+	byte = hash_range(packet, 0, lane.at, pieces) ? bloom_peek(packet, lane.at, 1) : NULL;
+	if (!byte)
+		return false;
+	masked = *byte & ~lane.bits;
+	bloom_pieces_update(pieces, &masked, 1);
+	return hash_range(packet, lane.at + 1, packet->len, pieces);
+}
+
 /* The packet key of a frame that is not IP. It starts with all ones, as no IP packet's does. */
 static noinline enum bloom_unkeyed hash_bytes(struct bloom_packet *packet,
 					      const struct bloom_key_spec *key,
@@ -144,7 +161,7 @@ static noinline enum bloom_unkeyed hash_bytes(struct bloom_packet *packet,
 	/* Ethernet's own type field may be that of a tag. */
 	bloom_pieces_update(&pieces, frame->head - frame->link_len,
 			    frame->link_len - (bloom_follows_ethernet(frame) ? ETH_TLEN : 0));
-	if (!hash_range(packet, 0, packet->len, &pieces))
+	if (!hash_without_lane(packet, type, &pieces))
 		return BLOOM_UNREADABLE;
 	*hash = bloom_pieces_final(&pieces);
 	return BLOOM_KEYED;
