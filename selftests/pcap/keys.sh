@@ -144,14 +144,16 @@ test_ignored_fields_are_saved_with_the_filter() {
 	create ./f --ignore tcp.options,ip.dst --ignore 'ip.src, tcp.seq'
 	same '["ip.addr","tcp.seq","tcp.options"]' "$(bloomctl info ./f --json | jq -c .ignore)"
 	bloomctl info ./f | grep -x 'ignore  *ip.addr,tcp.seq,tcp.options'
-	same '03 03 50' "$({ od -An -tx1 -j 8 -N 1 f; od -An -tx1 -j 60 -N 2 f; } | xargs)"
+	bloomctl save ./f saved
+	same '03 03 50' "$({ od -An -tx1 -j 8 -N 1 saved; od -An -tx1 -j 60 -N 2 saved; } | xargs)"
 	bloomctl create ./g --like ./f
 	bloomctl merge ./g ./f
 	cmp f g
 	create ./other --ignore ip.addr,tcp.options,ip.id
 	refused 'differ in --ignore (ip.id,tcp.seq)' bloomctl merge ./other ./f
 	create ./plain
-	same '[] 1' "$(bloomctl info ./plain --json | jq -c .ignore) $(od -An -tu1 -j 8 -N 1 plain | xargs)"
+	bloomctl save ./plain saved
+	same '[] 1' "$(bloomctl info ./plain --json | jq -c .ignore) $(od -An -tu1 -j 8 -N 1 saved | xargs)"
 }
 
 test_equal_sets_of_fields_are_one_definition() {
@@ -162,7 +164,8 @@ test_equal_sets_of_fields_are_one_definition() {
 	create ./c --across-nat --ignore udp.srcport
 	cmp a b
 	cmp a c
-	same '1 12' "$({ od -An -tu1 -j 8 -N 1 a; od -An -tu1 -j 55 -N 1 a; } | xargs)"
+	bloomctl save ./a saved
+	same '1 12' "$({ od -An -tu1 -j 8 -N 1 saved; od -An -tu1 -j 55 -N 1 saved; } | xargs)"
 	create ./d --inner --across-nat --ignore ip.id
 	create ./e --inner --ignore ip.id,$nat
 	cmp d e
