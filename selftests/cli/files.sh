@@ -73,7 +73,7 @@ test_headings_and_several_fields() {
 	keeps_all 'full name\nAl Po\nAl Qi\n' --header --field 'full name'
 	refused "line 1*no column named 'ip'" bloomctl uniq --header --field ip <<<'a,b'
 	refused 'more than one' bloomctl uniq --header --field a <<<'a,a'
-	refused 'write 2 or 2,3, or give --header' bloomctl uniq --field name
+	refused 'line 1*not a JSON object*give --header' bloomctl uniq --field name <<<'id,name'
 	refused 'numbered from 1' bloomctl uniq --field 0
 
 	bloomctl create ./f --key ip -n 99 -p 1e-9
@@ -81,7 +81,7 @@ test_headings_and_several_fields() {
 	bloomctl add ./f --header --field address <<<$'# a list\nn;address\n1;192.0.2.1'
 	says 'looks like a key' 0 bloomctl add ./f --header <<<$'192.0.2.2\n192.0.2.3'
 	same $'192.0.2.1\n192.0.2.3' "$(bloomctl test ./f 192.0.2.{1..3})"
-	refused 'only text and flows' bloomctl add ./f --field 1,2
+	refused 'the two of a range' bloomctl add ./f --field 1,2,3
 
 	bloomctl create ./flows --key flow -n 99 -p 1e-9
 	bloomctl add ./flows --field 5,1,3,2,4 <<<'192.0.2.1,192.0.2.2,1,2,udp'
@@ -95,7 +95,7 @@ was_read() {
 
 test_quoted_cells() {
 	uniq_gives '1,"a\n\nb, ""c""\n"\n2,"d\ne"\n' '1,"a\n\nb, ""c""\n"\n2,"d\ne"\n1,f\n' --field 1
-	uniq_gives '"a\nb",1\n"a\nc",2\n' '"a\r\nb",1\r\n"a\nc",2\n"a\nb",3\n' --field 1
+	uniq_gives '"a\r\nb",1\r\n"a\nc",2\n' '"a\r\nb",1\r\n"a\nc",2\n"a\nb",3\n' --field 1
 	uniq_gives '"5"" disk",1\n' '"5"" disk",1\n5" disk,2\n' --field 1
 	keeps_all '1\t"a\n2\t"b" c\n3\t"d\n' --field 1
 	refused 'line 2*no quote ends*1 key was' bloomctl uniq --field 1 <<<$'1,a\n2,"b\n3,c' >/dev/null
@@ -226,6 +226,143 @@ test_hints_lead_the_right_way() {
 	same a1:b2:c3 "$(bloomctl test ./hashes a1:b2:c3 a1b2c310)"
 	bloomctl create ./feed --key payload:0:2 -n 99
 	refused 'has 3 bytes*have 2' bloomctl add ./feed 010203
+}
+
+# loads 'ADDRESS...' INPUT OPTION...: the list has these of 192.0.2.0 to 192.0.2.9, by their last numbers.
+# shellcheck disable=SC2059
+loads() {
+	local got
+
+	printf -- "$2" | bloomctl replace ./list --key net --force "${@:3}" - >/dev/null 2>said ||
+		fail "line ${BASH_LINENO[0]}: $(<said)"
+	got=$(held ./list 192.0.2.{0..9})
+	[[ ${got//192.0.2./} == "$1" ]] || fail "line ${BASH_LINENO[0]}: it has '$got'"
+}
+
+test_columns_come_before_comments() {
+	loads '1 2 3' 'ticket,ip\n#1,192.0.2.1\n# a note\nT2,192.0.2.2\n;3,192.0.2.3 # why\n' --header --field ip
+	loads '1 2' 'ticket,note,ip\n#1,"a\nb",192.0.2.1\n#2,,192.0.2.2\n' --header --field 3
+	loads '1 2' 'Dam #2,192.0.2.1\n#x,192.0.2.9\nAgent (X11; Linux),192.0.2.2 ; seen\n' --field 2
+	loads '1 2' '/a#b (X11; Linux) 192.0.2.1\n/c #2 d 192.0.2.2 # e\n' --field 4
+	loads 1 'ip count\n# note\n192.0.2.1 7\n' --header --field ip
+	loads '1 2' '192.0.2.1;SBL1\n192.0.2.2#why\n'
+	refused "'192.0.2.1;192.0.2.2' is not" bloomctl add ./list --field 2 -t , <<<'a,192.0.2.1;192.0.2.2'
+
+	keeps_all 'u/#a\nu/#b\n' --comments
+	uniq_gives 'n,url\n1,u/#a\n2,u/#b\n' '# today\nn,url\n1,u/#a\n2,u/#b\n3,u/#a # again\n' --comments --header --field url
+	keeps_all 'name,n\nDam #1,7\nDam #2,7\n#3,7\n' --comments --header --field name
+	keeps_all 'name,n\nDam #1,7\nDam #2,7\n#3,7\n' --comments --header
+	uniq_gives '1,"a #1"\n2,"a #2" # b\n' '1,"a #1"\n2,"a #2" # b\n3,"a #2"\n' --comments --field 2
+}
+
+test_a_quote_counts_only_at_the_start_of_a_cell() {
+	uniq_gives 'said "wait\t27"\ta\nx\t28"\tb\n' 'said "wait\t27"\ta\nx\t28"\tb\ny\t27"\tc\n' --field 2
+	uniq_gives 'a "b,c" d,1\n' 'a "b,c" d,1\na "b,e" f,2\n' --field 1 -t ,
+	uniq_gives '"a\t5" disk\t1\n' '"a\t5" disk\t1\nb\tc\t1\n' --field 3
+	uniq_gives 'h "GET /a b" 200\n' 'h "GET /a b" 200\nh "GET /" 200\n' --field 3
+}
+
+test_stray_quotes_swallow_no_rows() {
+	local rows='id,title,shelf\n1,"opens,A\n2,b,B\n1,c,C\n3,27",D\n'
+
+	uniq_gives 'id\tt\n1\t"opens\n2\tb\n3\t27"\n' 'id\tt\n1\t"opens\n2\tb\n1\tc\n3\t27"\n' --header --field id
+	said '*line 2 opens a quote*taken as text'
+	refused 'line 2*quote*whole row*-t' bloomctl uniq --header --field id < <(printf %b "$rows") >/dev/null
+	keeps_all "$rows" --header --field id -t ,
+	said '*line 2 opens a quote*one record'
+	uniq_gives '1,"Main St\nOslo, Norway"\n' '1,"Main St\nOslo, Norway"\n1,x\n' --field 1
+}
+
+test_a_record_of_many_reads_passes_unchanged() {
+	{ printf '1,"'; seq -f $'%g\r' 300000; printf '"\r\n2,b\r\n'; } >table
+	cat table table | bloomctl uniq --field 2 | cmp - table
+	refused 'line 300003*too few' bloomctl uniq --field 2 < <(cat table; echo x) >/dev/null
+}
+
+test_headings_are_found() {
+	local above rows='a,192.0.2.1\nb,192.0.2.2\n'
+
+	for above in 'NAME,IP' 'sep=,\nname,ip' 'Report\n,\n\nname,ip' 'Bad ip list\nname,ip' '# the ip list\nname,ip' \
+		'###\n# Feed #\n# name,ip\r' '#name,ip\n#\n# each ip is bad' '# Columns: name,ip\nname,ip' '#,ip' '; name, "Ip"'; do
+		loads '1 2' "$above\n$rows# END\n" --header --field ip
+	done
+	loads '1 2' "Report\nname,ip\n$rows" --header --field ip
+	said '*line 2*skipped 1 line above its heading'
+	loads '1 2' "# name,ip\n$rows" --header --field 2
+	loads 1 'sep=|\na,b|ip\nc,d|192.0.2.1\n' --header --field ip
+	loads 1 '# name ip\na 192.0.2.1\n' --header --field ip
+	uniq_gives '# n,type\n1,type\n#2,b\n' '# Feed\n# n,type\n1,type\n#2,b\n3,b\n# END\n' --header --field type
+	keeps_all 'n k\n' --header --field k
+	uniq_gives '#tag\n#a\n#b\n' '#tag\n#a\n#b\n#a\n' --header --field '#tag'
+	refused "no column named 'tag'" bloomctl uniq --header --field tag <<<$'#tag\n#a'
+
+	loads 2 'IP,ip\n192.0.2.1,192.0.2.2\n' --header --field ip
+	said '*line 1 has two columns that fit*'
+	refused "line 2*more than one column named 'ip'" bloomctl add ./list --header --field ip <<<$'Report\nIP,Ip'
+	refused "line 1*no column named 'ip'" bloomctl add ./list --header --field ip < <(yes a,b)
+	refused "line 2*no column named 'ip'" bloomctl add ./list --header --field ip <<<$'# the ip list\na,192.0.2.1'
+}
+
+test_zeek_logs() {
+	local log='#separator \\x09\n#path\tconn\n#fields\tts\tid.orig_h\n#types\ttime\taddr\n1\t192.0.2.1\n#close\tnow\n'
+
+	loads '1 2' "$log#fields\tid.orig_h\tts\n192.0.2.2\t2\n" --header --field id.orig_h
+	uniq_gives '#fields\tts\tid.orig_h\n1\t192.0.2.1\n' "$log$log" --header --field id.orig_h
+	uniq_gives '#fields\tts\tid.orig_h\n1\t192.0.2.1\n' "$log" --header --field 2
+	refused "line 3*no column named 'ip'" bloomctl uniq --header --field ip < <(printf %b "$log")
+}
+
+test_the_rest_of_the_line() {
+	uniq_gives '  1  ls\n  2  git add\n 10  git push\n' '  1  ls\n  2  git add\n 10  git push\n 11  ls\n' --field 2-
+	uniq_gives '1,"a","b"\n2,"a","c"\n' '1,"a","b"\n2,"a","c"\n3,"a","b"\n' --field 2-
+	uniq_gives 'a 1 x y\nb 2 x y\n' 'a 1 x y\nb 2 x y\na 3 x y\n' --field 1,3-
+	refused 'only the last' bloomctl uniq --field 2-,1
+	refused 'numbers below' bloomctl uniq --field 3,2-
+	refused 'numbered from 1' bloomctl uniq --field 0-
+}
+
+test_ranges_in_two_columns_and_netmasks() {
+	loads '1 2 3 8' '192.0.2.1,192.0.2.3,AA\n2001:db8::,2001:db8::ff,BB\n"192.0.2.8","192.0.2.8",CC\n' --field 1,2
+	same 2001:db8::ff "$(held ./list 2001:db8::{ff,100})"
+	loads '4 5' 'to\tfrom\n192.0.2.5\t192.0.2.4\n' --header --field from,to
+	loads '0 1 4 5 6 7 9' '192.0.2.0 31\n192.0.2.4 255.255.255.252\n192.0.2.9 255.255.255.255\n' --field 1,2
+	loads '' '240.0.0.0,255.255.255.255\n' --field 1,2
+	same 250.1.1.1 "$(held ./list 250.1.1.1)"
+	loads '4 5 6 7' '192.0.2.4/255.255.255.252\n'
+	refused netmask bloomctl add ./list 192.0.2.0/255.0.255.0
+	refused netmask bloomctl add ./list 192.0.2.0/0.0.0.255
+	refused netmask bloomctl add ./list 2001:db8::/255.255.0.0
+	refused 'give --field 1,2' bloomctl add ./list <<<192.0.2.1,192.0.2.3,AA
+	refused 'give --field 2,3' bloomctl add ./list <<<AA,192.0.2.1,192.0.2.3
+	refused 'ends before it starts' bloomctl add ./list --field 1,2 <<<192.0.2.3,192.0.2.1
+	refused 'does not end with a whole address' bloomctl add ./list --field 1,2 <<<192.0.2.3,
+	refused 'quarter of IPv4' bloomctl add ./list --field 1,2 <<<0.0.0.0,255.255.255.255
+}
+
+test_the_output_of_md5sum() {
+	echo a >'back\slash'
+	echo b >'new file'
+	md5sum <'back\slash' | bloomctl replace ./f --key hex --field 1 -
+	same "$(md5sum 'new file')" "$(md5sum 'back\slash' 'new file' | bloomctl test -v ./f --field 1)"
+}
+
+test_json_lines() {
+	local line
+
+	loads '1 2' '{"src": {"ip": "192.0.2.1"}}\n\n{"src.ip": "192.0.2.2"}\n{"src": {"ip": null}}\n' --field src.ip
+	said '*skipped 1 line*empty'
+	loads '1 2' '{"a": "192.0.2.1", "b": "192.0.2.2"}\n' --field a,b
+	uniq_gives '{"n": 7}\n' '{"n": 7}\n{"n": "0x7"}\n' --field n --key u32
+	keeps_all '{"n": 18446744073709551615}\n{"n": 0.10000000000000001}\n{"n": 0.1}\n' --field n
+	for line in '{"b": 1}' '{"a": null}' '{"a": 1' '{"a": 1} {"a": 2}' '[1]' '{"a": 18446744073709551616}' '{"a": "\ud800"}'; do
+		refused 'line 2*--skip-bad*1 key was' bloomctl uniq --field a <<<$'{"a": 0}\n'"$line" >/dev/null
+		uniq_gives '{"a": 0}\n{"a": 3}\n' '{"a": 0}\n'"${line/\\/\\\\}"'\n{"a": 3}\n' --field a --skip-bad
+	done
+	refused 'line 1*is JSON*name a member' bloomctl uniq --field 2 --skip-bad <<<'{"a": "x, y", "b": 1}'
+	refused 'line 1*is JSON*name a member' bloomctl uniq --field 2 -t , <<<'{"a": "x, y", "b": 1}'
+	refused 'JSON*without --header' bloomctl uniq --header --field a <<<'{"a": 1}'
+	refused 'JSON*jq' bloomctl uniq --field a <<<'[{"a": 1}]'
+	keeps_all '{a},1\n{b},2\n' --field 2
 }
 
 run_tests "$@"

@@ -6,8 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "tools/bloomctl/input/records.h"
-#include "tools/bloomctl/input/table.h"
+#include "tools/bloomctl/input/heading.h"
 
 static void check_range(struct address_range range)
 {
@@ -19,7 +18,7 @@ static void check_range(struct address_range range)
 }
 
 /* The line is copied, so that the sanitizer sees any read beside it. */
-static void check_line(struct table *table, struct span line)
+static void check_line(struct table *table, struct span line, unsigned long long number)
 {
 	static __u8 bytes[BLOOM_MAX_KEY_BYTES];
 	char *copy = memcpy(malloc(line.len), line.start, line.len);
@@ -27,23 +26,24 @@ static void check_line(struct table *table, struct span line)
 	struct key key = { .bytes = bytes };
 
 	line.start = copy;
-	if (table->awaits_heading) {
-		table_take_heading(table, line, &key);
-	} else if (!table_parse(table, line, &key) && key.found == FOUND_KEY) {
+	if ((!heading_is_due(table, line) ||
+	     heading_seek(table, &(struct record){ line, line, number }, &key) == HEADING_WAS_ABOVE) &&
+	    !table_parse(table, line, &key) && key.found == FOUND_KEY) {
 		assert(key.len == (key_width(type) ?: key.len));
 		if (is_address(type))
 			check_range(key.range);
 	}
-	assert(!key.text.start || (key.text.start >= copy && span_end(key.text) <= span_end(line)));
+	assert(!key.text.start || table_is_json(table) ||
+	       (key.text.start >= copy && span_end(key.text) <= span_end(line)));
 	free(copy);
 }
 
 int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 {
-	static const char * const fields[] = { NULL, "1", "2", "3", "2,1", "5,4,3,2,1", "1", "1" };
+	static const char * const fields[] = { NULL, "1", "2", "3", "2,1", "5,4,3,2,1", "2-", "a.b" };
+	struct record record = {};
 	struct lines lines;
 	struct table table;
-	struct span line;
 
 	if (size < 2)
 		return 0;
@@ -60,15 +60,12 @@ int LLVMFuzzerTestOneInput(const __u8 *data, size_t size)
 	lines.unpacks = true;
 	if (pwrite(lines.fd, data + 2, size - 2, 0) != size - 2)
 		abort();
-	while (lines_fill(&lines)) {
-		while (lines_next(&lines, &line)) {
-			const char *separators = lines.zero ? NULL : table_quoting_separators(&table);
-
-			if (separators && !complete_record(&lines, separators, &line))
-				break;
-			check_line(&table, line);
-		}
-	}
+	table.format.spans_lines = !lines.zero && joins_lines(&table);
+	while (lines_fill(&lines))
+		while (next_record(&lines, &table, &record))
+			check_line(&table, record.text, record.number);
+	heading_settle(&table);
+	table_end(&table);
 	lines_end(&lines);
 	close(lines.fd);
 	return 0;

@@ -40,14 +40,15 @@ static const struct option_entry own_options[] = {
 };
 
 static const struct option_entry input_options[] = {
-	{ 0, "field", "LIST", "take the key from these columns: 2, or 2,3, or names", "See COLUMNS.",
+	{ 0, "field", "LIST", "take the key from these columns: 2, or 2,3, or 2-, or names; or from members of JSON Lines",
+	  "See COLUMNS, HEADINGS and JSON LINES.",
 	  .text = &parsed.fields },
 	{ 't', "separator", "CHAR",
 	  "split columns here: '\\t' is a tab, and ' ' any blanks (default: the first line's tab, comma, semicolon or blanks)",
 	  "CHAR is one ASCII character." },
-	{ 0, "header", NULL, "each file's first line is a heading, whose names --field may use",
+	{ 0, "header", NULL, "each file has a heading, whose names --field may use",
 	  "uniq prints it once, and stops at a file that has other columns than the first.", .flag = &parsed.header },
-	{ 0, "comments", NULL, "let # start a comment in text keys too", .flag = &parsed.comments },
+	{ 0, "comments", NULL, "let # start a comment in text keys too, first in a line or after a blank", .flag = &parsed.comments },
 	{ 0, "skip-bad", NULL, "skip and count bad lines, unless most of a file is bad",
 	  "The first is shown. An entry that is too wide and an unclosed quote are still errors.",
 	  .flag = &parsed.skip_bad },

@@ -9,8 +9,8 @@
 #include "cli/message.h"
 #include "lib/text/spelling.h"
 #include "lib/keys/columns.h"
+#include "heading.h"
 #include "reader.h"
-#include "records.h"
 
 struct place {
 	const char *path;	/* NULL for arguments and standard input */
@@ -126,7 +126,7 @@ static const char *not_a_list(const struct table *table, struct span line)
 		return "looks like a web page, not a list; check the download";
 	if (starts_with(start, "{") || starts_with(start, "[\"") || starts_with(start, "[{") ||
 	    starts_with(start, "\"{") || spans_equal(start, span_of("[")))
-		return "looks like JSON; take the keys out of it first, as with jq -r";
+		return "looks like JSON; if each line is an object, give --field NAME without --header, or else take the keys out with jq -r";
 	return NULL;
 }
 
@@ -144,15 +144,17 @@ static void skip_line(struct reader *reader, struct place *place, struct span at
 static void take_bad_line(struct reader *reader, const struct table *table, struct place *place,
 			  struct span line, const struct key *key, const char *error)
 {
-	const char *other_format = not_a_list(table, line);
+	bool is_read_as_json = key->found == FOUND_WRONG_FORMAT || (table_is_json(table) && starts_with(trim(line), "{"));
+	const char *other_format = is_read_as_json ? NULL : not_a_list(table, line);
 	struct span at_fault = other_format ? line : key->text;
 
 	error = other_format ?: strdupa(error);
-	if (key->found == FOUND_TOO_WIDE)
+	if (key->found == FOUND_TOO_WIDE || (key->found == FOUND_WRONG_FORMAT && !place->good_lines))
 		refuse(reader, place, at_fault, error);
 	else if (reader->options->skip_bad)
 		skip_line(reader, place, at_fault, error);
-	else if (other_format || place->is_argument || reader->use == KEYS_TO_EXCEPT)
+	else if (other_format || place->is_argument || reader->use == KEYS_TO_EXCEPT ||
+		 (table_is_json(table) && !is_read_as_json && !place->good_lines))
 		refuse(reader, place, at_fault, error);
 	else if (table->format.type != BLOOM_KEY_TEXT && !place->good_lines && !table->has_heading &&
 		 before_any(at_fault, "0123456789").len == at_fault.len)
@@ -173,14 +175,14 @@ static void refuse_if_mostly_bad(struct reader *reader, const struct place *plac
 }
 
 /* The rows of every file are printed under one heading, so all must have its columns. */
-static void show_heading_once(struct reader *reader, const struct table *table,
-			      const struct place *place, struct span line, struct span raw)
+static void show_heading_once(struct reader *reader, const struct table *table, const struct place *place)
 {
-	char separator = table->format.separator ?: table->headings_separator ?: BLANKS;
+	char separator = table->format.separator ?: table->format.headings_separator;
+	struct span line = table->heading.line;
 
 	if (!reader->heading.at) {
 		reader_flush(reader);
-		reader->show_heading(raw);
+		reader->show_heading(table->heading.raw);
 		line.start = memcpy(allocate(1, line.len), line.start, line.len);
 		reader->heading = columns_of(line, separator);
 	} else if (!same_headings(reader->heading, columns_of(line, separator))) {
@@ -189,33 +191,50 @@ static void show_heading_once(struct reader *reader, const struct table *table,
 	}
 }
 
-static void take_line(struct reader *reader, struct table *table, struct place *place,
-		      struct span line, struct span raw)
+static void pass_remark(struct table *table, const struct place *place)
 {
-	bool heading = table->awaits_heading && trim(data_of(&table->format, line)).len;
-	const char *error;
-	struct key key;
-
-	key.bytes = reader->batch.keys + reader->batch.bytes;
-	if (table->awaits_heading && !heading)
-		return;
-	error = heading ? table_take_heading(table, line, &key) : table_parse(table, line, &key);
 	if (table->remark)
 		notice("%s %s", name_of(place), table->remark);
 	table->remark = NULL;
+}
+
+/* Returns whether the line that led to @step is data. */
+static bool take_heading_step(struct reader *reader, struct table *table, struct place *place,
+			      enum heading_step step)
+{
+	pass_remark(table, place);
+	if (step == HEADING_IS_MISSING || step == HEADING_IS_AMBIGUOUS) {
+		place->number = table->title_number;
+		refuse(reader, place, table->title, not_a_list(table, table->title) ?:
+		       problem(step == HEADING_IS_MISSING ? "has no column named %s, and no heading below it has" :
+			       "has more than one column named %s; give the number of the one that you mean",
+			       quote_bytes(table->missing_name.start, table->missing_name.len)));
+	} else if (step != HEADING_NOT_YET && reader->show_heading) {
+		show_heading_once(reader, table, place);
+	}
+	return step == HEADING_WAS_ABOVE;
+}
+
+static void take_record(struct reader *reader, struct table *table, struct place *place,
+			const struct record *record)
+{
+	struct key key = { .bytes = reader->batch.keys + reader->batch.bytes };
+	struct span line = record->text;
+	const char *error;
+
 	/* Any line is a text key, so only this keeps an error page from replacing a list. */
 	if (!reader->outcome && !place->good_lines && is_a_web_page(line))
 		refuse(reader, place, line, not_a_list(table, line));
-	else if (error && heading)
-		refuse(reader, place, key.text, not_a_list(table, line) ?: error);
-	else if (error)
+	if (heading_is_due(table, line) && !take_heading_step(reader, table, place, heading_seek(table, record, &key)))
+		return;
+	/* Showing the heading empties the batch. */
+	key.bytes = reader->batch.keys + reader->batch.bytes;
+	error = table_parse(table, line, &key);
+	pass_remark(table, place);
+	if (error) {
 		take_bad_line(reader, table, place, line, &key, error);
-	if (error)
 		return;
-	if (heading && reader->show_heading)
-		show_heading_once(reader, table, place, line, raw);
-	if (heading)
-		return;
+	}
 	reader->empty_cells += key.found == FOUND_EMPTY_CELL;
 	reader->allowed_ranges += key.found == FOUND_ALLOWED_RANGE;
 	place->good_lines += key.found == FOUND_KEY || key.found == FOUND_ALLOWED_RANGE;
@@ -223,13 +242,21 @@ static void take_line(struct reader *reader, struct table *table, struct place *
 		return;
 
 	reader->lines++;
-	reader->shown = reader->use == KEYS_TO_CHANGE && !table->format.field_count ? key.text : raw;
+	reader->shown = reader->use == KEYS_TO_CHANGE && !table->format.field_count ? key.text : record->raw;
 	if (is_address(table->format.type)) {
 		take_addresses(reader, &key.range);
 	} else {
 		append(reader, reader->shown, key.len);
 		end_key(reader);
 	}
+}
+
+static void end_table(struct reader *reader, struct table *table, struct place *place)
+{
+	if (!reader->finished)
+		take_heading_step(reader, table, place, heading_settle(table));
+	refuse_if_mostly_bad(reader, place);
+	table_end(table);
 }
 
 static const char *lines_word(__u64 count)
@@ -272,10 +299,10 @@ void read_arguments(struct reader *reader, char * const *keys, int count)
 			       quote(*keys));
 		place.number++;
 		reader->current = (struct line_numbers){ place.number, place.number };
-		take_line(reader, &table, &place, span_of(*keys), span_of(*keys));
+		take_record(reader, &table, &place, &(struct record){ span_of(*keys), span_of(*keys), place.number });
 	}
 	pass_lines(reader, place.number);
-	refuse_if_mostly_bad(reader, &place);
+	end_table(reader, &table, &place);
 	report_omissions(reader);
 }
 
@@ -286,7 +313,7 @@ static bool takes_whole_text(const struct key_format *format)
 
 static bool lines_are_keys(const struct table *table)
 {
-	return takes_whole_text(&table->format) && !table_quoting_separators(table);
+	return takes_whole_text(&table->format) && !joins_lines(table);
 }
 
 /* The fast path, for lines that are keys just as they stand. It stops at any other. */
@@ -319,25 +346,18 @@ static void take_plain_lines(struct reader *reader, struct place *place, struct 
 	}
 }
 
-static void take_lines(struct reader *reader, struct table *table, struct place *place,
-		       struct lines *lines)
+static void take_records(struct reader *reader, struct table *table, struct place *place,
+			 struct lines *lines, struct record *record)
 {
-	struct span line;
-
-	while (!reader->finished && lines_next(lines, &line)) {
-		const char *separators = lines->zero ? NULL : table_quoting_separators(table);
+	while (!reader->finished && next_record(lines, table, record)) {
 		/* A later file's byte order mark would land in the middle of the output. */
-		const char *start = reader->earlier_lines ? line.start : lines->raw.start;
-
-		place->number = lines->number;
-		place->has_text = place->has_text || trim(line).len;
-		if (separators && data_of(&table->format, line).len == line.len &&
-		    !complete_record(lines, separators, &line))
-			return;
-		reader->current.first = reader->earlier_lines + place->number;
+		if (reader->earlier_lines)
+			record->raw = span_between(record->text.start, span_end(record->raw));
+		place->number = record->number;
+		place->has_text = place->has_text || trim(record->text).len;
+		reader->current.first = reader->earlier_lines + record->number;
 		reader->current.last = reader->earlier_lines + lines->number;
-		take_line(reader, table, place, line,
-			  lines->number == place->number ? span_between(start, span_end(lines->raw)) : line);
+		take_record(reader, table, place, record);
 		if (place->good_lines && lines_are_keys(table) && !lines->zero && !reader->passed_lines)
 			take_plain_lines(reader, place, lines);
 	}
@@ -359,6 +379,7 @@ static bool read_file(struct reader *reader, const char *path)
 	int fd = place.path ? open_input(path) : STDIN_FILENO;
 	bool shows_progress = !reader->quiet && !isatty(fd);
 	struct table table = reader->blank;
+	struct record record = {};
 	struct lines lines;
 
 	lines_begin(&lines, fd, reader->options->zero);
@@ -366,7 +387,7 @@ static bool read_file(struct reader *reader, const char *path)
 	/* To uniq an empty line is a line like any other. In a list it is only spacing. */
 	lines.gives_empty |= reader->use == KEYS_OF_LINES && takes_whole_text(&table.format);
 	while (!reader->finished && lines_fill(&lines)) {
-		take_lines(reader, &table, &place, &lines);
+		take_records(reader, &table, &place, &lines, &record);
 		/* The next read may block, and it overwrites the lines. */
 		pass_lines(reader, lines.error ? 0 : lines.number);
 		if (shows_progress)
@@ -375,7 +396,7 @@ static bool read_file(struct reader *reader, const char *path)
 	place.number = lines.number;
 	if (lines.error)
 		refuse(reader, &place, (struct span){}, lines.error);
-	refuse_if_mostly_bad(reader, &place);
+	end_table(reader, &table, &place);
 	reader->earlier_lines += lines.number;
 	progress_end();
 	lines_end(&lines);
@@ -456,12 +477,14 @@ void reader_begin(struct reader *reader, const struct bloom_key_spec *key)
 		},
 		.has_heading = options->header,
 		.awaits_heading = options->header,
-		.separator_is_given = options->separator,
+		.given_separator = options->separator,
+		.separator_is_known = options->separator,
 	};
 	if (options->fields)
 		fail_on(table_set_fields(&reader->blank, options->fields));
 	else if (options->separator && !is_flow(reader->blank.format.type))
 		fail("-t separates columns, so pick one with --field");
+	reader->blank.format.spans_lines = !options->zero && joins_lines(&reader->blank);
 	if (!options->exception_count)
 		return;
 	if (!is_address(reader->blank.format.type))

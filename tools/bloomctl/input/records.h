@@ -4,12 +4,21 @@
 #define BLOOMCTL_RECORDS_H
 
 #include "lines.h"
+#include "table.h"
 
-/*
- * @record is the line that lines_next() just gave. Extend it to the end of its last
- * cell. Returns false on an error, or if that takes more input; then lines_next() will
- * give the line again.
- */
-bool complete_record(struct lines *lines, const char *separators, struct span *record);
+/* Zero this before a file's first record. */
+struct record {
+	struct span text;
+	struct span raw;		/* the same with its last CRs and byte order mark */
+	unsigned long long number;	/* of its first line */
+	size_t open_bytes;		/* so much is known to be within quotes, while more input is awaited */
+	unsigned long long open_number;	/* of the line after that */
+};
+
+/* False if the next record takes more input, or on an error, which is then in @lines. */
+bool next_record(struct lines *lines, struct table *table, struct record *record);
+
+/* Whether a record of the table may be several lines. */
+bool joins_lines(const struct table *table);
 
 #endif

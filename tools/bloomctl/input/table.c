@@ -5,6 +5,8 @@
 
 #include "cli/message.h"
 #include "lib/keys/columns.h"
+#include "lib/keys/comments.h"
+#include "json.h"
 #include "table.h"
 
 #define MAX_COLUMN	1000
@@ -15,20 +17,29 @@ static bool is_number(struct span text)
 	return strspn(text.start, "0123456789") >= text.len;
 }
 
+static bool is_open_range(struct span text)
+{
+	return text.len > 1 && span_end(text)[-1] == '-' && is_number((struct span){ text.start, text.len - 1 });
+}
+
 const char *table_set_fields(struct table *table, const char *list)
 {
 	struct columns columns = columns_of(span_of(list), ',');
 	struct key_format *format = &table->format;
 	struct span field;
+	unsigned int i;
 	__u64 number;
 
 	while (next_column(&columns, &field)) {
 		if (format->field_count == MAX_FIELDS)
 			return problem("--field: give at most %d columns", MAX_FIELDS);
+		if (!columns.quoted && is_open_range(field)) {
+			if (columns.at)
+				return "--field: only the last column may run to the end of the line";
+			format->rest_field = strtoul(field.start, NULL, 10);
+			field.len--;
+		}
 		if (!is_number(field) || columns.quoted) {
-			if (!table->awaits_heading)
-				return problem("--field: %s is not a column's number; write 2 or 2,3, or give --header to use names",
-					       quote_bytes(field.start, field.len));
 			table->names[format->field_count++] = field;
 			table->has_names = true;
 		} else if (parse_number(field, MAX_COLUMN, &number) && number) {
@@ -38,30 +49,29 @@ const char *table_set_fields(struct table *table, const char *list)
 				       quote_bytes(field.start, field.len), MAX_COLUMN);
 		}
 	}
+	for (i = 0; i < format->field_count; i++) {
+		if (table_is_json(table) && (!table->names[i].start || table->given_separator))
+			return "--field: write 2 or 2,3, or give --header to use names; members of JSON go with no number and no -t";
+		if (format->rest_field && (table->names[i].start || format->fields[i] > format->rest_field))
+			return "--field: with N- the other columns must be numbers below N";
+	}
 	return check_field_count(format->type, format->field_count);
 }
 
-const char *table_quoting_separators(const struct table *table)
+void table_end(struct table *table)
 {
-	static char own[2];
-
-	/* A heading shows that the file is a table, even if the key is a whole row of it. */
-	if (!table->format.field_count && table->has_heading && table->format.type == BLOOM_KEY_TEXT) {
-		own[0] = table->headings_separator ?: ',';
-		return table->awaits_heading ? "\t,;" : own;
-	}
-	if (!table->format.field_count || table->format.separator == BLANKS)
-		return NULL;
-	own[0] = table->format.separator;
-	return *own ? own : "\t,;";
+	free((char *)table->heading.raw.start);
+	free((char *)table->title.start);
 }
 
+/* What looks like a comment says nothing about the separator, unless the heading has that. */
 static size_t columns_by(const struct table *table, struct span line, char separator)
 {
 	struct key_format format = table->format;
 
 	format.separator = separator;
-	return count_columns(data_of(&format, line), separator);
+	return count_columns(separator == format.headings_separator ? line : before_comment(&format, line),
+			     separator);
 }
 
 /* In prose and in logs, a semicolon comes after blanks and is rarer. */
@@ -115,9 +125,9 @@ struct choice {
 };
 
 /* The likeliest separator that gives a key; else one that gives an empty cell; else any. */
-static struct choice choose(const struct table *table, struct span line, struct key *key)
+static struct choice choose_in(const struct table *table, struct span line, bool anywhere, struct key *key)
 {
-	char order[SEPARATORS + 2] = { table->headings_separator }, *separator;
+	char order[SEPARATORS + 2] = { table->heading.separator }, *separator;
 	struct choice choice = {};
 	struct span chosen = {};
 
@@ -125,7 +135,7 @@ static struct choice choose(const struct table *table, struct span line, struct 
 	for (separator = order; *separator; separator++) {
 		bool works;
 
-		if (columns_by(table, line, *separator) < 2)
+		if ((anywhere ? count_columns(line, *separator) : columns_by(table, line, *separator)) < 2)
 			continue;
 		works = !parse_by(table, *separator, line, key) || key->found == FOUND_TOO_WIDE;
 		if (chosen.start) {
@@ -142,6 +152,17 @@ static struct choice choose(const struct table *table, struct span line, struct 
 	return choice;
 }
 
+/* If no separator gives a key before what looks like a comment, that is part of an earlier cell. */
+static struct choice choose(const struct table *table, struct span line, struct key *key)
+{
+	struct choice choice = choose_in(table, line, false, key), wider;
+
+	if (choice.works || (!choice.separator && !parse_by(table, BLANKS, line, key)))
+		return choice;
+	wider = choose_in(table, line, true, key);
+	return wider.works ? wider : choice;
+}
+
 static const char *as_option(char separator)
 {
 	static char text[sizeof("'\\t'")];
@@ -150,7 +171,7 @@ static const char *as_option(char separator)
 	return text;
 }
 
-static void __printf(2, 3) remark(struct table *table, const char *format, ...)
+void table_remark(struct table *table, const char *format, ...)
 {
 	static char text[256];
 	va_list args;
@@ -165,14 +186,14 @@ static const char *parse_undecided(struct table *table, struct span line, struct
 {
 	struct choice choice;
 
-	if (!trim(data_of(&table->format, line)).len)
+	if (has_no_data(&table->format, line))
 		return parse_by(table, BLANKS, line, key);
 	choice = choose(table, line, key);
 	table->format.separator = choice.separator;
 	if (choice.rival)
-		remark(table, "splits more than one way, and %s are taken as the separator; for %s, give -t %s",
-		       separator_name(choice.separator), separator_name(choice.rival),
-		       as_option(choice.rival));
+		table_remark(table, "splits more than one way, and %s are taken as the separator; for %s, give -t %s",
+			     separator_name(choice.separator), separator_name(choice.rival),
+			     as_option(choice.rival));
 	return parse_by(table, choice.separator ?: BLANKS, line, key);
 }
 
@@ -185,7 +206,7 @@ static bool may_try_others(const struct table *table, struct span line)
 	const struct key_format *format = &table->format;
 	bool lacks_ours = columns_by(table, line, format->separator) < 2;
 
-	if (table->separator_is_given)
+	if (table->separator_is_known)
 		return false;
 	if (format->type == BLOOM_KEY_TEXT)
 		return lacks_ours && format->separator == '\t';
@@ -200,8 +221,8 @@ static const char *parse_odd_line(struct table *table, struct span line, struct 
 	if (!choice.works || (table->format.type == BLOOM_KEY_TEXT && choice.separator != BLANKS))
 		return parse_key(&table->format, line, key);
 	if (!table->said_mixed)
-		remark(table, "has no key between %s, as earlier lines have, so lines like it are split at %s",
-		       separator_name(table->format.separator), separator_name(choice.separator));
+		table_remark(table, "has no key between %s, as earlier lines have, so lines like it are split at %s",
+			     separator_name(table->format.separator), separator_name(choice.separator));
 	table->said_mixed = true;
 	return parse_by(table, choice.separator, line, key);
 }
@@ -211,6 +232,13 @@ const char *table_parse(struct table *table, struct span line, struct key *key)
 	const struct key_format *format = &table->format;
 	const char *error;
 
+	if (table_is_json(table) && !has_no_data(format, line))
+		return parse_json_line(format, table->names, line, key);
+	if (format->field_count && !table->has_names && is_json(line)) {
+		key->found = FOUND_WRONG_FORMAT;
+		key->text = line;
+		return "is JSON, which has no columns; name a member, as in --field NAME, or take the keys out with jq -r";
+	}
 	if (format->field_count && !format->separator)
 		return parse_undecided(table, line, key);
 	error = parse_key(format, line, key);
@@ -219,75 +247,9 @@ const char *table_parse(struct table *table, struct span line, struct key *key)
 		       parse_odd_line(table, line, key) : error;
 
 	if (format->separator == '\t' && !key->text.len && key->found != FOUND_NO_DATA &&
-	    !table->separator_is_given && !table->headings_separator && !table->said_tabs) {
-		remark(table, "has an empty cell for its key; if tabs only line the columns up, give -t ' '");
+	    !table->separator_is_known && !table->heading.separator && !table->said_tabs) {
+		table_remark(table, "has an empty cell for its key; if tabs only line the columns up, give -t ' '");
 		table->said_tabs = true;
 	}
-	return NULL;
-}
-
-/* Returns NULL, or a name that the heading does not have exactly once. */
-static const struct span *find_names(struct table *table, struct span heading, char separator)
-{
-	unsigned int i, number, matches;
-	struct span column;
-
-	for (i = 0; i < table->format.field_count; i++) {
-		struct columns columns = columns_of(heading, separator);
-
-		if (!table->names[i].start)
-			continue;
-		for (number = 1, matches = 0; next_column(&columns, &column); number++)
-			if (spans_equal(column, table->names[i]) && !matches++)
-				table->format.fields[i] = number;
-		if (matches != 1)
-			return &table->names[i];
-	}
-	return NULL;
-}
-
-static const char *take_names(struct table *table, struct span heading)
-{
-	char order[SEPARATORS + 2] = { table->format.separator ?: table->headings_separator };
-	const struct span *missing = NULL;
-	const char *separator;
-
-	if (!table->format.separator)
-		strcat(order, ",\t; ");
-	for (separator = order; *separator; separator++) {
-		const struct span *name = find_names(table, heading, *separator);
-
-		if (!name) {
-			table->format.separator = *separator;
-			table->separator_is_given = true;
-			return NULL;
-		}
-		missing = missing ?: name;
-	}
-	return problem("is the heading, and has no column named %s, or more than one",
-		       quote_bytes(missing->start, missing->len));
-}
-
-const char *table_take_heading(struct table *table, struct span line, struct key *key)
-{
-	const char *mark = span_end(before_any(line, "\t"));
-	struct table trial = *table;
-
-	table->awaits_heading = false;
-	if (mark == span_end(line))
-		mark = span_end(before_any(line, ",;"));
-	if (mark < span_end(line))
-		table->headings_separator = *mark;
-	if (table->has_names) {
-		key->text = line;
-		return take_names(table, line);
-	}
-	/* A table of one column has no separator, and its cells may have blanks. */
-	if (table->format.type == BLOOM_KEY_TEXT && !table->format.separator &&
-	    !table->headings_separator && count_columns(line, BLANKS) == 1)
-		table->format.separator = ',';
-	if (table->format.type != BLOOM_KEY_TEXT && !table_parse(&trial, line, key) &&
-	    key->found == FOUND_KEY)
-		remark(table, "is skipped as the heading, but looks like a key; is --header right?");
 	return NULL;
 }

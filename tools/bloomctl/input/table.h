@@ -4,26 +4,48 @@
 #define BLOOMCTL_TABLE_H
 
 #include "lib/keys/keys.h"
+#include "lib/text/problem.h"
+
+/* The line that is the heading, or seems to be until a better one comes. */
+struct heading {
+	struct span raw;		/* as it was read, in memory of its own */
+	struct span line;		/* within that */
+	char separator;			/* 0 if it is one column, or is split at blanks */
+	size_t columns;
+	unsigned int fields[MAX_FIELDS];
+	bool is_comment;
+};
 
 struct table {
 	struct key_format format;
-	struct span names[MAX_FIELDS];	/* of the fields that the heading has to find */
+	struct span names[MAX_FIELDS];	/* of the fields that a heading or a JSON object has to have */
 	bool has_names;
 	bool has_heading, awaits_heading;
-	bool separator_is_given;	/* by -t or by the names, so it is never in doubt */
-	char headings_separator;	/* or 0 */
-	bool said_mixed, said_tabs;
+	bool is_zeek_log;
+	struct heading heading;
+	unsigned int titles;		/* lines above the heading that are no comments */
+	struct span title;		/* the first of them, in memory of its own */
+	unsigned long long title_number;
+	struct span missing_name;	/* from that line */
+	char given_separator;		/* by -t, or 0 */
+	bool separator_is_known;	/* from -t or the heading, so it is never in doubt */
+	bool said_mixed, said_tabs, said_joined;
 	const char *remark;		/* for the user, about the last line; the caller takes it */
 };
 
 /* Read --field's value into @table, which has its key type. Returns NULL or a message. */
 const char *table_set_fields(struct table *table, const char *list);
+void table_end(struct table *table);
 
-/* The separators by which a quoted cell may start, and so hold a line break; or NULL. */
-const char *table_quoting_separators(const struct table *table);
+/* Without a heading, names are those of members of JSON objects. */
+static inline bool table_is_json(const struct table *table)
+{
+	return table->has_names && !table->has_heading;
+}
 
-/* These return NULL, or what is wrong with key->text. A heading ends the wait for one. */
-const char *table_take_heading(struct table *table, struct span line, struct key *key);
+/* Returns NULL, or what is wrong with key->text. */
 const char *table_parse(struct table *table, struct span line, struct key *key);
+
+__printf(2, 3) void table_remark(struct table *table, const char *format, ...);
 
 #endif

@@ -6,6 +6,7 @@
 #include "columns.h"
 
 #define QUARTER_OF_IPV4	(1U << 30)
+#define FIRST_MULTICAST_BYTE	224
 
 const struct address_range ipv4_block = {
 	.first = { [10] = 0xff, 0xff },
@@ -90,6 +91,7 @@ static const char *parse_ends(struct span first, struct span last, struct addres
 		return error;
 	if (!read_address(last, range->last))
 		return "is a range that does not end with a whole address; write FIRST-LAST";
+	range->stray_bits = false;
 	range->ipv6 = is_ipv6(first);
 	if (range->ipv6 != is_ipv6(last) ||
 	    (is_in_ipv4_block(range->first) != is_in_ipv4_block(range->last) &&
@@ -100,26 +102,35 @@ static const char *parse_ends(struct span first, struct span last, struct addres
 	return NULL;
 }
 
-const char *parse_range(struct span text, struct address_range *range)
+/* Whether @text is an IPv4 netmask, which is ones and then zeros. */
+static bool read_netmask(struct span text, __u64 *length)
 {
-	const char *dash = memchr(text.start, '-', text.len), *end = span_end(text);
-	const char *slash = memchr(text.start, '/', text.len), *error;
-	struct span address = span_between(text.start, slash ?: end);
+	char word[WORD_SIZE];
+	struct in_addr mask;
+	__u32 hosts;
+
+	if (inet_pton(AF_INET, terminate(text, word), &mask) != 1)
+		return false;
+	hosts = ~ntohl(mask.s_addr);
+	*length = 32 - __builtin_popcount(hosts);
+	return !(hosts & (hosts + 1));
+}
+
+/* @size is a length or a netmask, or has no start if the prefix is one address. */
+static const char *parse_prefix(struct span address, struct span size, struct address_range *range)
+{
+	const char *error = parse_address(address, range->first);
 	__u64 bits, length;
 	int i;
 
-	range->stray_bits = false;
-	if (dash && !slash)
-		return parse_ends(trim(span_between(text.start, dash)),
-				  trim(span_between(dash + 1, end)), range);
-	error = parse_address(address, range->first);
 	if (error)
 		return error;
+	range->stray_bits = false;
 	range->ipv6 = is_ipv6(address);
 	bits = range->ipv6 ? 128 : 32;
 	length = bits;
-	if (slash && !parse_number(span_between(slash + 1, end), bits, &length))
-		return "has a bad prefix length";
+	if (size.start && !parse_number(size, bits, &length) && (range->ipv6 || !read_netmask(size, &length)))
+		return "has a bad prefix length or netmask";
 
 	memcpy(range->last, range->first, BLOOM_ADDRESS_BYTES);
 	for (i = 0; i < (int)(bits - length); i++) {
@@ -130,6 +141,40 @@ const char *parse_range(struct span text, struct address_range *range)
 		range->last[BLOOM_ADDRESS_BYTES - 1 - i / 8] |= 1 << i % 8;
 	}
 	return NULL;
+}
+
+const char *parse_range(struct span text, struct address_range *range)
+{
+	const char *dash = memchr(text.start, '-', text.len), *end = span_end(text);
+	const char *slash = memchr(text.start, '/', text.len);
+
+	if (slash)
+		return parse_prefix(span_between(text.start, slash), span_between(slash + 1, end), range);
+	if (dash)
+		return parse_ends(trim(span_between(text.start, dash)),
+				  trim(span_between(dash + 1, end)), range);
+	return parse_prefix(text, (struct span){}, range);
+}
+
+/* 255.255.255.255 is the netmask of one host, but it also ends the last range of a table of all IPv4. */
+static bool is_netmask_of(struct span first, struct span second)
+{
+	__u8 address[BLOOM_ADDRESS_BYTES];
+	const __u8 *ipv4 = address + IPV4_OFFSET;
+	__u64 length;
+
+	if (!read_netmask(second, &length) || length < 8 || !read_address(first, address))
+		return false;
+	return length < 32 || (ipv4[0] < FIRST_MULTICAST_BYTE && (ipv4[1] || ipv4[2] || ipv4[3]));
+}
+
+const char *parse_range_columns(struct span first, struct span second, struct address_range *range)
+{
+	__u64 length;
+
+	if (parse_number(second, 128, &length) || is_netmask_of(first, second))
+		return parse_prefix(first, second, range);
+	return parse_ends(first, second, range);
 }
 
 struct span leading_range(struct span text)

@@ -22,6 +22,8 @@ extern const struct address_range ipv4_block;
 /* These return NULL, or what is wrong with @text. A range may also be a prefix, or one address. */
 const char *parse_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES]);
 const char *parse_range(struct span text, struct address_range *range);
+/* The same for two columns: the first address, and the last one, a netmask or a prefix length. */
+const char *parse_range_columns(struct span first, struct span second, struct address_range *range);
 
 /* The "FIRST - LAST" that @text starts with, whatever blanks it has; or an empty span. */
 struct span leading_range(struct span text);

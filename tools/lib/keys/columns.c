@@ -27,77 +27,6 @@ struct span trim(struct span text)
 	return text;
 }
 
-/* A quote with no partner protects nothing, and one that ends a word, as in 5", opens nothing. */
-struct span before_any(struct span line, const char *marks)
-{
-	const char *at, *end = span_end(line);
-
-	for (at = line.start; at < end && !is_one_of(*at, marks); at++)
-		if (*at == '"' && (at == line.start || !isalnum((unsigned char)at[-1])))
-			at = memchr(at + 1, '"', end - at - 1) ?: at;
-	return span_between(line.start, at);
-}
-
-struct span before_slashes(struct span line)
-{
-	const char *at = line.start, *end = span_end(line);
-
-	if (!memmem(at, line.len, "//", 2))
-		return line;
-	for (;; at++) {
-		at = span_end(before_any(span_between(at, end), "/"));
-		if (at == end || starts_with(span_between(at, end), "//"))
-			return span_between(line.start, at);
-	}
-}
-
-struct columns columns_of(struct span line, char separator)
-{
-	if (separator == BLANKS)
-		line = trim(line);
-	return (struct columns){ line.start, span_end(line), separator };
-}
-
-bool next_column(struct columns *columns, struct span *column)
-{
-	char marks[] = { columns->separator, columns->separator == BLANKS ? '\t' : 0, 0 };
-
-	if (!columns->at)
-		return false;
-	while (columns->separator == BLANKS && columns->at < columns->end && is_blank(*columns->at))
-		columns->at++;
-	*column = before_any(span_between(columns->at, columns->end), marks);
-	columns->at = span_end(*column) < columns->end ? span_end(*column) + 1 : NULL;
-
-	*column = trim(*column);
-	columns->quoted = column->len >= 2 && *column->start == '"' && span_end(*column)[-1] == '"';
-	if (columns->quoted)
-		*column = trim((struct span){ column->start + 1, column->len - 2 });
-	return true;
-}
-
-bool same_headings(struct columns a, struct columns b)
-{
-	struct span name, other;
-
-	while (next_column(&a, &name))
-		if (!next_column(&b, &other) || name.len != other.len ||
-		    strncasecmp(name.start, other.start, name.len))
-			return false;
-	return !b.at && a.separator == b.separator;
-}
-
-size_t count_columns(struct span line, char separator)
-{
-	struct columns columns = columns_of(line, separator);
-	struct span column;
-	size_t count = 0;
-
-	while (next_column(&columns, &column))
-		count++;
-	return count;
-}
-
 /* Just past the quote that ends a cell, in which two quotes stand for one; or NULL. */
 static const char *past_closing_quote(const char *at, const char *end)
 {
@@ -114,6 +43,102 @@ static const char *past_spaces(const char *at, const char *end)
 	while (at < end && *at == ' ')
 		at++;
 	return at;
+}
+
+static const char *first_of(const char *at, const char *end, const char *marks)
+{
+	while (at < end && !is_one_of(*at, marks))
+		at++;
+	return at;
+}
+
+struct span before_any(struct span line, const char *marks)
+{
+	const char *at = line.start, *end = span_end(line);
+
+	while (at < end && !is_one_of(*at, marks)) {
+		bool opens = *at == '"' && (at == line.start || is_one_of(at[-1], " \t,;"));
+
+		at = (opens ? past_closing_quote(at + 1, end) : NULL) ?: at + 1;
+	}
+	return span_between(line.start, at);
+}
+
+struct columns columns_of(struct span line, char separator)
+{
+	if (separator == BLANKS)
+		line = trim(line);
+	return (struct columns){ line.start, span_end(line), separator };
+}
+
+/* Many files with tabs know no quoting, so there a quote must end its cell to have opened it. */
+static const char *past_quotes(const char *cell, const char *end, char separator)
+{
+	const char *at = past_spaces(cell, end), *next;
+
+	if (at == end || *at != '"')
+		return cell;
+	at = past_closing_quote(at + 1, end);
+	if (!at)
+		return cell;
+	next = past_spaces(at, end);
+	return separator == '\t' && next < end && *next != '\t' ? cell : at;
+}
+
+bool next_raw_column(struct columns *columns, struct span *column)
+{
+	const char *start = columns->at, *end = columns->end, *at;
+
+	if (!start)
+		return false;
+	while (columns->separator == BLANKS && start < end && is_blank(*start))
+		start++;
+	at = past_quotes(start, end, columns->separator);
+	if (columns->separator == BLANKS)
+		at = first_of(at, end, " \t");
+	else
+		at = memchr(at, columns->separator, end - at) ?: end;
+	*column = span_between(start, at);
+	columns->at = at < end ? at + 1 : NULL;
+	return true;
+}
+
+bool unquote(struct span *column)
+{
+	*column = trim(*column);
+	if (column->len < 2 || *column->start != '"' || span_end(*column)[-1] != '"')
+		return false;
+	*column = trim((struct span){ column->start + 1, column->len - 2 });
+	return true;
+}
+
+bool next_column(struct columns *columns, struct span *column)
+{
+	if (!next_raw_column(columns, column))
+		return false;
+	columns->quoted = unquote(column);
+	return true;
+}
+
+bool same_headings(struct columns a, struct columns b)
+{
+	struct span name, other;
+
+	while (next_column(&a, &name))
+		if (!next_column(&b, &other) || !spans_equal_in_any_case(name, other))
+			return false;
+	return !b.at && a.separator == b.separator;
+}
+
+size_t count_columns(struct span line, char separator)
+{
+	struct columns columns = columns_of(line, separator);
+	struct span column;
+	size_t count = 0;
+
+	while (next_raw_column(&columns, &column))
+		count++;
+	return count;
 }
 
 enum quoting quoting_after(struct span line, enum quoting state, const char *separators)
@@ -136,7 +161,7 @@ enum quoting quoting_after(struct span line, enum quoting state, const char *sep
 			at = past_closing_quote(at + 1, end);
 		if (!at)
 			return QUOTES_OPEN;
-		at = span_end(before_any(span_between(at, end), separators));
+		at = first_of(at, end, separators);
 		at += at < end;
 	}
 	return QUOTES_CLOSED;

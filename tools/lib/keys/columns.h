@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Cutting a line into columns. Double quotes protect what is between them. */
+/* Cutting a line into columns. A double quote counts only at the start of a cell. */
 #ifndef KBLOOM_COLUMNS_H
 #define KBLOOM_COLUMNS_H
 
@@ -16,14 +16,15 @@ struct columns {
 
 struct columns columns_of(struct span line, char separator);
 bool next_column(struct columns *columns, struct span *column);
+/* The same in two steps. The second takes blanks and quotes off, and returns whether it found quotes. */
+bool next_raw_column(struct columns *columns, struct span *column);
+bool unquote(struct span *column);
 size_t count_columns(struct span line, char separator);
 /* Whether two headings name the same columns, if case, quotes and surrounding blanks are ignored. */
 bool same_headings(struct columns a, struct columns b);
 
-/* The line up to the first of @marks that is outside quotes. */
+/* The line up to the first of @marks outside quotes, where the separator may be any usual one. */
 struct span before_any(struct span line, const char *marks);
-/* The same for "//". */
-struct span before_slashes(struct span line);
 struct span trim(struct span text);
 
 enum quoting {

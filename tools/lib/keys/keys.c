@@ -2,6 +2,7 @@
 /* From a line of text to the bytes of its key, as <linux/bloom.h> defines them. */
 #include <endian.h>
 #include <stdint.h>
+#include <sys/param.h>
 
 #include "lib/kbloom.h"
 #include "lib/long_keys.h"
@@ -9,6 +10,7 @@
 #include "lib/text/spelling.h"
 #include "blocklists.h"
 #include "columns.h"
+#include "comments.h"
 #include "flows.h"
 #include "keys.h"
 
@@ -17,12 +19,6 @@
 #define NOT_A_FLOW	"is not a flow; write PROTOCOL ADDRESS PORT ADDRESS PORT"
 
 #define WITH_ADVICE(format, fault, advice) ((format)->lacks_options ? fault : fault advice)
-
-struct cells {
-	unsigned int count;
-	struct span text[MAX_FIELDS];
-	bool quoted[MAX_FIELDS];
-};
 
 static const char *parse_integer(struct key *key)
 {
@@ -46,6 +42,8 @@ static const char *parse_hex(const struct key_format *format, struct key *key)
 	const char *at = key->text.start, *end = span_end(key->text);
 	bool colons;
 
+	/* md5sum and its like put a backslash before the hash of a file whose name they escaped. */
+	at += end - at > 1 && *at == '\\';
 	if (end - at > 2 && !strncasecmp(at, "0x", 2))
 		at += 2;
 	colons = end - at > 2 && at[2] == ':';
@@ -89,7 +87,7 @@ static const char *check_range(const struct key_format *format, struct key *key)
 static const char *parse_blocklist_line(const struct key_format *format, struct span line,
 					struct key *key, const char *error)
 {
-	struct span data = data_of(format, line);
+	struct span data = before_comment(format, line);
 	bool allows = false;
 
 	/* A name may hold what would otherwise start a comment. */
@@ -116,11 +114,13 @@ const char *set_text_key(struct key *key, struct span text)
 }
 
 /* Returns the end of the copy, which is never longer than @cell. */
-static char *copy_cell(char *to, struct span cell, bool quoted)
+static char *copy_cell(char *to, struct span cell, bool quoted, bool spans_lines)
 {
-	const char *at, *end = span_end(cell);
+	const char *at, *end = span_end(cell), *start = to;
 
 	for (at = cell.start; at < end; at++) {
+		while (spans_lines && *at == '\n' && to > start && to[-1] == '\r')
+			to--;
 		*to++ = *at;
 		at += quoted && *at == '"' && at + 1 < end && at[1] == '"';
 	}
@@ -128,7 +128,7 @@ static char *copy_cell(char *to, struct span cell, bool quoted)
 }
 
 /* A NUL goes between the cells. If one of several holds a NUL itself, all their lengths follow. */
-static char *write_cells(char *to, const struct cells *cells)
+static char *write_cells(const struct key_format *format, char *to, const struct cells *cells)
 {
 	__le32 lengths[MAX_FIELDS];
 	bool is_ambiguous = false;
@@ -140,14 +140,14 @@ static char *write_cells(char *to, const struct cells *cells)
 		if (i)
 			*to++ = 0;
 		start = to;
-		to = copy_cell(start, cells->text[i], cells->quoted[i]);
+		to = copy_cell(start, cells->text[i], cells->quoted[i], format->spans_lines);
 		lengths[i] = htole32(to - start);
 		is_ambiguous |= cells->count > 1 && memchr(start, 0, to - start);
 	}
 	return is_ambiguous ? mempcpy(to, lengths, cells->count * sizeof(*lengths)) : to;
 }
 
-static const char *join_cells(const struct cells *cells, struct key *key)
+static const char *join_cells(const struct key_format *format, const struct cells *cells, struct key *key)
 {
 	char *joined = (char *)key->bytes;
 	const char *error;
@@ -157,28 +157,15 @@ static const char *join_cells(const struct cells *cells, struct key *key)
 	for (i = 0; i < cells->count; i++)
 		most += cells->text[i].len + 1 + sizeof(__le32);
 	if (most <= BLOOM_MAX_KEY_BYTES) {
-		key->len = write_cells(joined, cells) - joined;
+		key->len = write_cells(format, joined, cells) - joined;
 		return NULL;
 	}
 	joined = most == (size_t)most ? malloc(most) : NULL;
 	if (!joined)
 		return "is too long for the memory that is left";
-	error = set_text_key(key, span_between(joined, write_cells(joined, cells)));
+	error = set_text_key(key, span_between(joined, write_cells(format, joined, cells)));
 	free(joined);
 	return error;
-}
-
-struct span data_of(const struct key_format *format, struct span line)
-{
-	if (format->type == BLOOM_KEY_TEXT && !format->comments)
-		return line;
-	if (format->separator == '#')
-		return line;
-	if (format->type == BLOOM_KEY_TEXT)
-		return before_any(line, "#");
-	line = before_any(line, format->separator == ';' ? "#" : "#;");
-	/* An earlier column may hold a URL, so with --field only the key's cell is cut at "//". */
-	return format->field_count && !starts_with(trim(line), "//") ? line : before_slashes(line);
 }
 
 /* Without --field the whole line is the key, so split it at whichever separator it has. */
@@ -200,24 +187,47 @@ static unsigned int field_of(const struct key_format *format, unsigned int i)
 	return (format->field_count ? format->fields[0] : 1) + i;
 }
 
+/* A comment can only follow the key, so it is cut from the key's last column and from no other. */
+static struct span less_comment(const struct key_format *format, struct span whole, struct span column)
+{
+	struct span text = trim(column), data = before_comment(format, text);
+
+	/* Text in the middle of a row is followed by more of the row. */
+	if (data.len == text.len ||
+	    (format->type == BLOOM_KEY_TEXT && span_end(column) < span_end(whole) && is_row(format, whole)))
+		return column;
+	return data;
+}
+
 /* Leaves @line after the last of the cells. Returns false if it lacks one. */
 static bool pick_cells(const struct key_format *format, struct columns *line, struct cells *cells)
 {
-	unsigned int found = 0, number, i;
-	struct span column;
+	struct span whole = span_between(line->at, line->end), column;
+	unsigned int last = 0, number, i;
 
 	cells->count = is_flow(format->type) ? FLOW_COLUMNS : format->field_count ?: 1;
-	for (number = 1; found < cells->count && next_column(line, &column); number++) {
+	for (i = 0; i < cells->count; i++)
+		last = MAX(last, field_of(format, i));
+	for (number = 1; number <= last; number++) {
+		if (!next_raw_column(line, &column))
+			return false;
+		if (number == format->rest_field)
+			column = span_between(column.start, line->end);
+		if (number == last && line->separator == BLANKS && has_no_data(format, column) &&
+		    !is_row(format, whole))
+			return false;
+		if (number == last)
+			column = less_comment(format, whole, column);
+		/* The rest of a line keeps its quotes, unless it is just one cell. */
+		line->quoted = (number != format->rest_field || !line->at) && unquote(&column);
 		for (i = 0; i < cells->count; i++) {
-			if (field_of(format, i) != number)
-				continue;
-			cells->text[i] = format->type == BLOOM_KEY_TEXT ? column :
-					 trim(before_slashes(column));
-			cells->quoted[i] = line->quoted;
-			found++;
+			if (field_of(format, i) == number) {
+				cells->text[i] = trim(column);
+				cells->quoted[i] = line->quoted;
+			}
 		}
 	}
-	return found == cells->count;
+	return true;
 }
 
 /* The blanks in "a - b" separate nothing. */
@@ -231,22 +241,41 @@ static void widen_to_range(struct columns *line, struct span *cell)
 	line->at = span_end(range) < line->end ? span_end(range) + 1 : NULL;
 }
 
-static const char *parse_cells(const struct key_format *format, const struct cells *cells,
-			       struct key *key)
+static bool all_are_empty(const struct cells *cells)
+{
+	unsigned int i;
+
+	for (i = 0; i < cells->count; i++)
+		if (cells->text[i].len)
+			return false;
+	return true;
+}
+
+const char *parse_cells(const struct key_format *format, const struct cells *cells, struct key *key)
 {
 	struct bloom_flow_key flow;
 	struct span at_fault;
 	const char *error;
 
+	key->found = FOUND_KEY;
+	key->len = key_width(format->type);
+	if (cells->count == 1)
+		key->text = cells->text[0];
+	if (format->type != BLOOM_KEY_TEXT && all_are_empty(cells)) {
+		key->found = FOUND_EMPTY_CELL;
+		return NULL;
+	}
 	switch (format->type) {
 	case BLOOM_KEY_TEXT:
-		return join_cells(cells, key);
+		return join_cells(format, cells, key);
 	case BLOOM_KEY_U32:
 	case BLOOM_KEY_U64:
 		return parse_integer(key);
 	case BLOOM_KEY_IP:
 	case BLOOM_KEY_NET:
-		return parse_range(key->text, &key->range) ?: check_range(format, key);
+		error = cells->count == 1 ? parse_range(key->text, &key->range) :
+			parse_range_columns(cells->text[0], cells->text[1], &key->range);
+		return error ?: check_range(format, key);
 	case BLOOM_KEY_FLOW:
 	case BLOOM_KEY_BIFLOW:
 		error = parse_flow(cells->text, format->type == BLOOM_KEY_BIFLOW, &flow, &at_fault);
@@ -263,14 +292,24 @@ static const char *parse_cells(const struct key_format *format, const struct cel
 	}
 }
 
-static bool all_are_empty(const struct cells *cells)
+/* One column of a range would load as only its first address, so a range gets advice of its own. */
+static const char *refuse_extra_columns(const struct key_format *format, struct columns rest, struct span first)
 {
-	unsigned int i;
+	struct address_range range;
+	struct span second;
+	unsigned int number;
 
-	for (i = 0; i < cells->count; i++)
-		if (cells->text[i].len)
-			return false;
-	return true;
+	if (is_flow(format->type))
+		return WITH_ADVICE(format, NOT_A_FLOW, ", or pick the columns with --field");
+	if (format->lacks_options)
+		return "has extra columns";
+	for (number = 1; is_address(format->type) && format->ranges && next_column(&rest, &second); number++) {
+		if (before_any(second, ".:").len < second.len && !parse_range_columns(first, second, &range))
+			return problem("has extra columns; for the range in two of them give --field %u,%u",
+				       number, number + 1);
+		first = second;
+	}
+	return "has extra columns; pick the key's with --field N";
 }
 
 static const char *parse_columns(const struct key_format *format, struct columns line,
@@ -284,63 +323,63 @@ static const char *parse_columns(const struct key_format *format, struct columns
 		       problem("has too few columns for --field, split at %s; check --field and -t",
 			       separator_name(line.separator));
 	}
-	if (is_address(format->type) && line.separator == BLANKS &&
+	if (is_address(format->type) && cells.count == 1 && line.separator == BLANKS &&
 	    (format->ranges || !format->field_count))
 		widen_to_range(&line, cells.text);
 	if (!format->field_count && line.at)
-		return is_flow(format->type) ?
-		       WITH_ADVICE(format, NOT_A_FLOW, ", or pick the columns with --field") :
-		       WITH_ADVICE(format, "has extra columns", "; pick the key's with --field N");
-	if (cells.count == 1)
-		key->text = cells.text[0];
-	if (format->type != BLOOM_KEY_TEXT && all_are_empty(&cells)) {
-		key->found = FOUND_EMPTY_CELL;
-		return NULL;
-	}
+		return refuse_extra_columns(format, line, cells.text[0]);
 	return parse_cells(format, &cells, key);
 }
 
 /* Addresses with a semicolon between them would otherwise load as the first one and a comment. */
 static const char *check_comment(const struct key_format *format, struct span line, struct key *key)
 {
-	const char *mark = span_end(data_of(format, line));
+	const char *mark = span_end(before_comment(format, line));
 	struct key next = { .found = FOUND_KEY };
 	struct span comment;
 	bool parses;
 
 	if (mark == span_end(line) || *mark != ';')
 		return NULL;
-	comment = data_of(format, span_between(mark + 1, span_end(line)));
+	comment = before_comment(format, span_between(mark + 1, span_end(line)));
 	parses = !parse_columns(format, columns_of_key(comment, format->separator), &next);
 	if (parses ? next.found != FOUND_KEY : next.found != FOUND_TOO_WIDE)
 		return NULL;
 	key->text = trim(line);
-	return "has another address after its ';'; write a range as A-B, other addresses on lines of their own, and such a comment with '#'";
+	return "has another address after its ';'; write a range as A-B or give --field 1,2, put other addresses on lines of their own, and start such a comment with '#'";
 }
 
-const char *parse_key(const struct key_format *format, struct span line, struct key *key)
+/* The key is all of a line of text, or of a record. */
+static const char *parse_whole_text(const struct key_format *format, struct span line, struct key *key)
 {
-	bool whole_text = format->type == BLOOM_KEY_TEXT && !format->field_count;
+	struct columns columns = columns_of(line, format->headings_separator);
+	struct span last = line;
+
+	if (format->comments) {
+		if (is_row(format, line))
+			while (next_raw_column(&columns, &last))
+				;
+		key->text = trim(span_between(line.start, span_end(before_comment(format, last))));
+	}
+	if (format->spans_lines && memchr(key->text.start, '\n', key->text.len))
+		return join_cells(format, &(struct cells){ 1, { key->text } }, key);
+	return set_text_key(key, key->text);
+}
+
+/* A line of a plain list has a typed key and perhaps a comment, or is in a format of its own. */
+static const char *parse_list_line(const struct key_format *format, struct span line, struct key *key)
+{
 	struct columns columns;
 	const char *error;
-	struct span data;
 
-	key->found = FOUND_KEY;
-	key->text = line;
-	if (whole_text && !format->comments)
-		return set_text_key(key, key->text);
-
-	data = data_of(format, line);
-	key->text = trim(data);
-	key->len = key_width(format->type);
-	columns = format->field_count ? columns_of(data, format->separator) :
-					columns_of_key(data, format->separator);
-	if (!key->text.len || (!whole_text && columns.at == columns.end)) {
+	key->text = trim(before_comment(format, line));
+	columns = columns_of_key(key->text, format->separator);
+	if (columns.at == columns.end) {
 		key->found = FOUND_NO_DATA;
 		return NULL;
 	}
-	error = whole_text ? set_text_key(key, key->text) : parse_columns(format, columns, key);
-	if (!is_address(format->type) || format->field_count)
+	error = parse_columns(format, columns, key);
+	if (!is_address(format->type))
 		return error;
 	if (!error)
 		return check_comment(format, line, key);
@@ -349,12 +388,33 @@ const char *parse_key(const struct key_format *format, struct span line, struct 
 	return error;
 }
 
+const char *parse_key(const struct key_format *format, struct span line, struct key *key)
+{
+	bool whole_text = format->type == BLOOM_KEY_TEXT && !format->field_count;
+
+	key->found = FOUND_KEY;
+	key->text = line;
+	/* Blanks are a text key like any other. */
+	if (has_no_data(format, line) && (!whole_text || format->comments || trim(line).len)) {
+		key->found = FOUND_NO_DATA;
+		return NULL;
+	}
+	if (whole_text)
+		return parse_whole_text(format, line, key);
+	if (!format->field_count)
+		return parse_list_line(format, line, key);
+	key->text = trim(line);
+	return parse_columns(format, columns_of(line, format->separator), key);
+}
+
 const char *check_field_count(enum bloom_key_type type, unsigned int count)
 {
 	if (count <= 1 || type == BLOOM_KEY_TEXT)
 		return NULL;
+	if (is_address(type))
+		return count == 2 ? NULL : "--field: give an address's column, or the two of a range";
 	if (!is_flow(type))
-		return "--field: a key of this type is one column; only text and flows take several";
+		return "--field: a key of this type is one column; only text, ranges and flows take several";
 	return count == FLOW_COLUMNS ? NULL :
 	       "--field: give a flow's first column, or all five: protocol, address, port, address, port";
 }

@@ -15,6 +15,11 @@ struct key_format {
 	char separator;			/* 0 if no field is picked and each line may have its own */
 	unsigned int field_count;	/* 0 if the key is the whole line */
 	unsigned int fields[MAX_FIELDS];
+	unsigned int rest_field;	/* the column that runs to the end of the line, or 0 */
+	char headings_separator;	/* 0 if there is no heading, or it has no separator */
+	size_t row_columns;		/* a line with this many columns by that is never a comment */
+	bool comment_lines;		/* a line that starts with # is a comment, even without @comments */
+	bool spans_lines;		/* a line break in a text key is LF, whichever the file has */
 	bool any_width;			/* a prefix may cover most of the Internet */
 	bool lacks_options;		/* the user has no --field or --force, so errors suggest neither */
 };
@@ -25,6 +30,7 @@ enum key_found {
 	FOUND_EMPTY_CELL,	/* where a typed key should be */
 	FOUND_ALLOWED_RANGE,	/* a row of an eMule list that blocks nothing */
 	FOUND_NO_COLUMN,	/* an error: the line has too few columns */
+	FOUND_WRONG_FORMAT,	/* an error: the options do not fit the file */
 	FOUND_TOO_WIDE,		/* an error: the range is well formed, but too wide */
 };
 
@@ -36,14 +42,19 @@ struct key {
 	struct address_range range;	/* ip and net keys have this instead of bytes */
 };
 
-/* Returns NULL, or what is wrong with key->text. */
+/* The parts of a record that make up its key, in the order of the fields. */
+struct cells {
+	unsigned int count;
+	struct span text[MAX_FIELDS];
+	bool quoted[MAX_FIELDS];	/* two quotes in it stand for one */
+};
+
+/* These return NULL, or what is wrong with key->text. The second is the last step of the first. */
 const char *parse_key(const struct key_format *format, struct span line, struct key *key);
+const char *parse_cells(const struct key_format *format, const struct cells *cells, struct key *key);
 
 /* Make @text the key, or its stand-in if it is long. Returns NULL, or what is wrong with it. */
 const char *set_text_key(struct key *key, struct span text);
-
-/* The line less its comment. */
-struct span data_of(const struct key_format *format, struct span line);
 
 /* Returns NULL, or why this many fields cannot make a key of the type. */
 const char *check_field_count(enum bloom_key_type type, unsigned int count);

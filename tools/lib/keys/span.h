@@ -35,6 +35,11 @@ static inline bool spans_equal(struct span a, struct span b)
 	return a.len == b.len && !memcmp(a.start, b.start, a.len);
 }
 
+static inline bool spans_equal_in_any_case(struct span a, struct span b)
+{
+	return a.len == b.len && !strncasecmp(a.start, b.start, a.len);
+}
+
 static inline bool starts_with(struct span text, const char *prefix)
 {
 	return text.len >= strlen(prefix) && !memcmp(text.start, prefix, strlen(prefix));
