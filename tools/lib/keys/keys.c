@@ -332,9 +332,9 @@ static const char *parse_columns(const struct key_format *format, struct columns
 }
 
 /* Addresses with a semicolon between them would otherwise load as the first one and a comment. */
-static const char *check_comment(const struct key_format *format, struct span line, struct key *key)
+static const char *check_comment(const struct key_format *format, struct span line, const char *mark,
+				 struct key *key)
 {
-	const char *mark = span_end(before_comment(format, line));
 	struct key next = { .found = FOUND_KEY };
 	struct span comment;
 	bool parses;
@@ -369,11 +369,11 @@ static const char *parse_whole_text(const struct key_format *format, struct span
 /* A line of a plain list has a typed key and perhaps a comment, or is in a format of its own. */
 static const char *parse_list_line(const struct key_format *format, struct span line, struct key *key)
 {
-	struct columns columns;
+	struct span data = before_comment(format, line);
+	struct columns columns = columns_of_key(data, format->separator);
 	const char *error;
 
-	key->text = trim(before_comment(format, line));
-	columns = columns_of_key(key->text, format->separator);
+	key->text = trim(data);
 	if (columns.at == columns.end) {
 		key->found = FOUND_NO_DATA;
 		return NULL;
@@ -382,7 +382,7 @@ static const char *parse_list_line(const struct key_format *format, struct span 
 	if (!is_address(format->type))
 		return error;
 	if (!error)
-		return check_comment(format, line, key);
+		return check_comment(format, line, span_end(data), key);
 	if (format->ranges && key->found != FOUND_TOO_WIDE)
 		return parse_blocklist_line(format, line, key, error);
 	return error;
