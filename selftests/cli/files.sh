@@ -346,6 +346,12 @@ test_the_output_of_md5sum() {
 	same "$(md5sum 'new file')" "$(md5sum 'back\slash' 'new file' | bloomctl test -v ./f --field 1)"
 }
 
+test_the_hint_for_digests() {
+	printf '%032X:3\r\n' 10 11 >hashes
+	says 'look like digests*--key hex' 0 bloomctl replace ./a -t : --field 1 hashes
+	says '--key net' 0 bloomctl replace ./b -t : --field 1 hashes - <<<word:1
+}
+
 test_json_lines() {
 	local line
 

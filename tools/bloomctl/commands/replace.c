@@ -38,6 +38,7 @@ static struct {
 	__u64 ranges;		/* in the spool, which has either these or batches */
 	struct kbloom *filter;	/* the new one */
 	__u8 kind;
+	__u64 digests;	/* all keys, if all look like digests */
 } list;
 
 static const char *spool_directory(void)
@@ -99,10 +100,31 @@ static struct kbloom_keys keys_of(const struct key_batch *batch)
 	};
 }
 
+/* These are the lengths of MD5, SHA-1 and the four of SHA-2, in hex. */
+static bool looks_like_a_digest(const __u8 *key, __u32 len)
+{
+	if (len != 32 && len != 40 && len != 56 && len != 64 && len != 96 && len != 128)
+		return false;
+	while (len && isxdigit(key[len - 1]))
+		len--;
+	return !len;
+}
+
+static void count_digests(const struct key_batch *batch)
+{
+	const __u8 *key = batch->keys;
+	__u32 i;
+
+	for (i = 0; i < batch->count && looks_like_a_digest(key, batch->lengths[i]); i++)
+		key += batch->lengths[i];
+	list.digests += i;
+}
+
 static bool spool_batch(struct key_batch *batch)
 {
 	struct kbloom_keys keys = keys_of(batch);
 
+	count_digests(batch);
 	shrink_note_text(&keys, batch->shown);
 	spool_write(list.spool, &batch->count, sizeof(batch->count));
 	spool_write(list.spool, &batch->bytes, sizeof(batch->bytes));
@@ -251,8 +273,10 @@ int run_replace(const struct options *options)
 	if (before.spec.window_ns && !plan.spec.window_ns)
 		notice("%s no longer has a window, and keeps its keys for good", quote(name));
 	if (!old && !definition.key_given)
-		notice("%s has text keys, as no --key was given; for addresses and prefixes, give --key net",
-		       quote(name));
+		notice("%s has text keys, as no --key was given; %s", quote(name),
+		       list.digests && list.digests == reader.keys ?
+		       "these look like digests, which --key hex matches in either letter case" :
+		       "for addresses and prefixes, give --key net");
 	printf("%s: %llu %s from %llu %s, in %s\n", name, reader.keys, reader.keys == 1 ? "key" : "keys",
 	       reader.lines, reader.lines == 1 ? "line" : "lines", format_bytes(bytes));
 	return 0;
