@@ -70,8 +70,9 @@ test_the_tools_use_nothing_below_the_library() {
 	stage install-tools
 	nm --undefined-only -j "$top"/build/tools/{bloomctl,cli,iptables,pcap,xdp}/*.o | sort -u >imports
 	grep -qx kbloom_open imports
-	same '' "$(grep -E '^k?bloom_' imports | comm -23 - <(declared_functions))"
-	exits 1 grep -rE 'BLOOM_IOC_|#include.*(kmod/|handle\.h|shim)' "$top"/tools/{bloomctl,cli,iptables,pcap,xdp}
+	same '' "$(grep -E '^k?bloom_' imports | comm -23 - <(declared_functions) |
+		comm -23 - <(grep -oP '\bkbloom_\w+(?=\(.*;)' "$top/tools/lib/tool_calls.h" | sort -u))"
+	exits 1 grep -rE 'BLOOM_IOC_|#include.*(kmod/|handle\.h|shim)' "$top"/tools/{bloomctl,cli,iptables,pcap,python,xdp}
 	same '' "$(exported_symbols "$top/build/libxt_bloom.so")"
 }
 

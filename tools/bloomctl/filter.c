@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "lib/handle.h"
+#include "lib/tool_calls.h"
 #include "lib/text/explain.h"
 #include "cli/message.h"
 #include "files.h"

@@ -11,7 +11,7 @@
 #include <sys/random.h>
 
 #include "cli/message.h"
-#include "lib/handle.h"
+#include "lib/tool_calls.h"
 #include "input/reader.h"
 #include "new_lines.h"
 #include "output.h"

@@ -3,7 +3,7 @@
 #ifndef KBLOOM_HANDLE_H
 #define KBLOOM_HANDLE_H
 
-#include "kbloom.h"
+#include "tool_calls.h"
 
 /* Where a filter lives. Each operation is as the public function of its name. */
 struct kbloom_back_end {
@@ -32,26 +32,9 @@ int kbloom_create_exact(const struct bloom_spec *spec, unsigned int flags, struc
 /* As BLOOM_IOC_PLAN, with no module. */
 int kbloom_plan_spec(const struct bloom_spec *spec, struct bloom_info *plan);
 
-/*
- * An advisory lock between the handles of one filter, for callers that test keys, act on them,
- * and only then add them. No other call waits for it. EACCES if the handle may not add.
- * It turns a snapshot into a file in use, so take it only once some key has tested as new.
- */
-int kbloom_lock(struct kbloom *filter);
-void kbloom_unlock(struct kbloom *filter);
-
-/* Move the pointers of @keys past its first @count keys. Its own count stays. */
-void kbloom_skip_keys(struct kbloom_keys *keys, size_t count);
-
 /* private.c and kernel.c */
 int kbloom_create_private(const struct bloom_spec *spec, bool one_thread, struct kbloom **filter);
 int kbloom_create_in_kernel(const struct bloom_spec *spec, struct kbloom **filter);
-bool kbloom_is_in_kernel(const struct kbloom *filter);
-
-/* mapped_file.c */
-bool kbloom_is_in_file(const struct kbloom *filter);
-/* The definition of a filter in a file, less any growth. Unlike kbloom_info(), it reads no keys. */
-int kbloom_file_spec(struct kbloom *filter, struct bloom_spec *spec);
 
 /* The bytes that follow a snapshot's header: any extra ones, and then the keys. */
 static inline uint64_t kbloom_body_bytes(const struct bloom_spec *spec, uint64_t extra_bytes)

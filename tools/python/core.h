@@ -13,7 +13,7 @@
 #include <errno.h>
 
 #include "lib/fullness.h"
-#include "lib/handle.h"
+#include "lib/tool_calls.h"
 #include "lib/keys/keys.h"
 #include "lib/text/problem.h"
 

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "lib/handle.h"
+#include "lib/tool_calls.h"
 #include "lib/text/explain.h"
 #include "cli/message.h"
 #include "lib/text/spelling.h"
