@@ -32,7 +32,7 @@ test_the_sample_builds_with_pkg_config_alone() {
 	same $'to\nbe\nor\nnot' "$(sed -n 's/^ \*   //p' new_words.c | bash -e)"
 	[[ $(ldd new_words) == *"libkbloom.so.0 => $libdir/"* ]]
 	same "bloomctl $(pkg-config --modversion kbloom)" "$(root/opt/bloom/bin/bloomctl --version)"
-	says 'Message too long' 1 ./new_words < <(printf '%070000d' 0)
+	says 'Message too long' 1 ./new_words < <(head -c $((256 * 1024 * 1024 + 1)) /dev/zero | tr '\0' x) >/dev/null
 }
 
 test_the_header_stands_alone_in_c_and_cxx() {
