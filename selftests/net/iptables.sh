@@ -86,9 +86,10 @@ test_packets_pass_until_a_filter_can_grow() {
 	echo 1 >$cap
 	same 86500 "$(arrivals far "$top/build/device/traffic" far0 0 86500)"
 	same 0 "$(field pkts overloads)"
-	arrived=$(arrivals far "$top/build/device/traffic" far0 86500 2000)
+	# Each CPU reports its keys in steps of 256, so the levels may take up to 88,800.
+	arrived=$(arrivals far "$top/build/device/traffic" far0 86500 3000)
 	overloads=$(field pkts overloads)
-	((arrived > 2000 && overloads > 0 && arrived >= overloads))
+	((arrived > 3000 && overloads > 0 && arrived >= overloads))
 	same "40 $((overloads + 40)) true" \
 		"$(arrivals send_udp 192.0.2.2 {1..20}) $(field pkts overloads) $(field pkts full)"
 
