@@ -81,22 +81,62 @@ int visit_integer(const struct filter *filter, enum bloom_op op, __u64 magnitude
 	return visit_text(filter, op, (struct span){ start, end - start }, visit, context);
 }
 
+/* A tuple of the ipaddress module's classes, once a key has needed them. The two of addresses come first. */
+static PyObject *ipaddress_types;
+
 static int is_ipaddress(PyObject *object)
 {
-	static PyObject *types;
 	PyObject *module;
 
-	if (types)
-		return PyObject_IsInstance(object, types);
+	if (ipaddress_types)
+		return PyObject_IsInstance(object, ipaddress_types);
 	module = PyImport_ImportModule("ipaddress");
 	if (!module)
 		return -1;
-	types = Py_BuildValue("NNNN", PyObject_GetAttrString(module, "IPv4Address"),
-			      PyObject_GetAttrString(module, "IPv6Address"),
-			      PyObject_GetAttrString(module, "IPv4Network"),
-			      PyObject_GetAttrString(module, "IPv6Network"));
+	ipaddress_types = Py_BuildValue("NNNN", PyObject_GetAttrString(module, "IPv4Address"),
+					PyObject_GetAttrString(module, "IPv6Address"),
+					PyObject_GetAttrString(module, "IPv4Network"),
+					PyObject_GetAttrString(module, "IPv6Network"));
 	Py_DECREF(module);
-	return types ? PyObject_IsInstance(object, types) : -1;
+	return ipaddress_types ? PyObject_IsInstance(object, ipaddress_types) : -1;
+}
+
+/*
+ * Whether @object is one address with no zone, and if so @range is set to it. Asking for its bytes is
+ * several times as fast as str(), which gets every other case. This can run Python code.
+ */
+static int unpack_address(PyObject *object, struct address_range *range)
+{
+	static PyObject *packed_name, *zone_name;
+	PyObject *type = (PyObject *)Py_TYPE(object), *member;
+	bool is_plain;
+
+	if (!ipaddress_types)
+		return false;
+	*range = ipv4_block;
+	range->ipv6 = type == PyTuple_GetItem(ipaddress_types, 1);
+	if (!range->ipv6 && type != PyTuple_GetItem(ipaddress_types, 0))
+		return false;
+	packed_name = packed_name ?: PyUnicode_InternFromString("packed");
+	zone_name = zone_name ?: PyUnicode_InternFromString("scope_id");
+	if (!packed_name || !zone_name)
+		return -1;
+
+	member = range->ipv6 ? PyObject_GetAttr(object, zone_name) : Py_NewRef(Py_None);
+	if (member != Py_None) {
+		Py_XDECREF(member);
+		return member ? false : -1;
+	}
+	Py_DECREF(member);
+	member = PyObject_GetAttr(object, packed_name);
+	if (!member)
+		return -1;
+	is_plain = PyBytes_Check(member) && PyBytes_Size(member) == (range->ipv6 ? 16 : 4);
+	if (is_plain)
+		memcpy(range->first + (range->ipv6 ? 0 : IPV4_OFFSET), PyBytes_AsString(member), PyBytes_Size(member));
+	memcpy(range->last, range->first, BLOOM_ADDRESS_BYTES);
+	Py_DECREF(member);
+	return is_plain;
 }
 
 static bool is_digest(PyObject *object)
@@ -159,6 +199,7 @@ static int visit_str(struct filter *filter, enum bloom_op op, PyObject *str, key
 int visit_keys(struct filter *filter, enum bloom_op op, PyObject *object, key_visitor visit,
 	       void *context)
 {
+	struct address_range address;
 	PyObject *spelling;
 	int result;
 
@@ -182,6 +223,10 @@ int visit_keys(struct filter *filter, enum bloom_op op, PyObject *object, key_vi
 		/* It may be negative or too large. */
 		PyErr_Clear();
 	}
+	result = is_address(filter->key_base) ? unpack_address(object, &address) : false;
+	if (result)
+		return result > 0 && filter_allows(filter, op) ?
+		       visit_range(filter->key_base, op, address, visit, context) : -1;
 	spelling = spell(filter, object);
 	result = spelling ? visit_keys(filter, op, spelling, visit, context) : -1;
 	Py_XDECREF(spelling);
