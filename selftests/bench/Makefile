@@ -66,3 +66,7 @@ build/bench/syscalls build/bench/xdp build/bench/xdp_broker: build/bench/%: self
 		$(COMMON_OBJECTS) build/libkbloom.a
 	@mkdir -p $(@D)
 	$(LINK) $(USER_FLAGS) -lbpf -ljson-c
+
+build/bench/places: selftests/bench/places.c selftests/bench/results.c build/libkbloom.a
+	@mkdir -p $(@D)
+	$(LINK) $(USER_FLAGS)
