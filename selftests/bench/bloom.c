@@ -26,11 +26,6 @@ static void *create_jhash(u64 capacity, double rate, u64 *bits)
 	return create(BLOOM_KIND_BITS, BLOOM_HASH_JHASH, capacity, rate, bits);
 }
 
-static void *create_siphash(u64 capacity, double rate, u64 *bits)
-{
-	return create(BLOOM_KIND_BITS, BLOOM_HASH_SIPHASH, capacity, rate, bits);
-}
-
 static void *create_nh(u64 capacity, double rate, u64 *bits)
 {
 	return create(BLOOM_KIND_BITS, BLOOM_HASH_NH, capacity, rate, bits);
@@ -119,7 +114,6 @@ static u32 batch_by_ioctl(void *filter, enum bloom_op op, const struct keys *key
 
 const struct contender bloom_contenders[BLOOM_CONTENDERS] = {
 	[BLOOM_JHASH] = CONTENDER("bloom", create_jhash, SHARED_FILTER),
-	[BLOOM_SIPHASH] = CONTENDER("bloom/siphash", create_siphash, SHARED_FILTER),
 	[BLOOM_NH] = CONTENDER("bloom/nh", create_nh, SHARED_FILTER),
 	[BLOOM_SOLE] = CONTENDER("bloom/nh/sole", create_nh, .batch = batch_alone),
 	[BLOOM_IOCTL] = CONTENDER("bloom/nh/ioctl", create_ioctl, .batch = batch_by_ioctl),

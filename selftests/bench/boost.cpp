@@ -29,7 +29,7 @@ template <size_t bits_per_key>
 using filter_of = boost::bloom::filter<std::string_view, 1,
 				       boost::bloom::fast_multiblock32<bits_per_key>, 0,
 				       boost::hash<std::string_view>, huge_allocator<unsigned char>>;
-using any_filter = std::variant<filter_of<8>, filter_of<16>, filter_of<24>>;
+using any_filter = std::variant<filter_of<8>, filter_of<24>>;
 
 /* A width of 0 means that the lengths vary. */
 template <size_t width> struct key_iterator {
@@ -77,7 +77,6 @@ template <bool bulk> static __u32 run(void *any, bloom_op op, const keys *keys)
 		case 8: return run_width<bulk, 8>(filter, op, keys);
 		case 16: return run_width<bulk, 16>(filter, op, keys);
 		case 40: return run_width<bulk, 40>(filter, op, keys);
-		case 1500: return run_width<bulk, 1500>(filter, op, keys);
 		}
 		abort();
 	}, *(any_filter *)any);
@@ -86,7 +85,6 @@ template <bool bulk> static __u32 run(void *any, bloom_op op, const keys *keys)
 static void *create(__u64 capacity, double rate, __u64 *bits)
 {
 	auto *any = rate > 1e-5 ? new any_filter(filter_of<8>(capacity, rate)) :
-		    rate > 1e-8 ? new any_filter(filter_of<16>(capacity, rate)) :
 				  new any_filter(filter_of<24>(capacity, rate));
 
 	*bits = std::visit([](auto &filter) { return filter.capacity(); }, *any);

@@ -10,7 +10,7 @@
 #include "results.h"
 
 #define FIRST_CAPACITY	20000
-#define ROUNDS		5
+#define ROUNDS		3
 #define PROBES		200000
 #define ABSENT		(1ULL << 40)
 
@@ -94,18 +94,10 @@ static void compare(u64 keys, double rate, bool batch)
 		print_row(&rows[i & 1][i / 2]);
 }
 
-/* The pairs are just before and just after a new array. */
-void bench_growth(bool only_targets)
+void bench_growth(void)
 {
-	static const u32 multiples[] = { 1, 2, 5, 6, 21, 22, 85, 87, 340, 345, 1000 };
-
 	fprintf(stderr, "Measuring: growth\n");
+	compare(FIRST_CAPACITY * 10, 1e-9, true);
 	compare(FIRST_CAPACITY * 1000, 1e-9, true);
-	compare(FIRST_CAPACITY * 1000, 1e-3, true);
-	if (only_targets)
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(multiples); i++)
-		compare(FIRST_CAPACITY * multiples[i], 1e-6, true);
-	compare(FIRST_CAPACITY * 1000, 1e-6, false);
-	compare(FIRST_CAPACITY * 1000, 1e-3, false);
+	compare(FIRST_CAPACITY * 1000, 1e-9, false);
 }

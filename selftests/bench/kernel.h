@@ -26,6 +26,11 @@
 #define copy_from_user(to, from, bytes)	(memcpy(to, from, bytes), 0)
 #define copy_to_user			copy_from_user
 
+/* A batch uses none of these parts of a filter's entry. */
+#define BLOOM_FLOCK_H
+
+struct bloom_flock {
+};
 
 struct rb_node {
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The core beside its peers, in one process. Prints bench.tsv; an argument
- * picks the scenarios whose name contains it, and "targets" picks only the lookups
- * that have a target. docs/performance.md has the method.
+ * picks the scenarios whose name contains it, and "targets" picks only what
+ * has a target. docs/performance.md has the method.
  */
 #include <assert.h>
 #include <pthread.h>
@@ -30,18 +30,14 @@ struct scenario {
 };
 
 static const struct scenario scenarios[] = {
-	{ "small", "16", 16, 100000, 1e-3, 15, 20, true },
-	{ "large", "16", 16, 30000000, 1e-3, 15, 20, true },
-	{ "strict-100k", "16", 16, 100000, 1e-6, 9, 200 },
-	{ "strict-30M", "16", 16, 30000000, 1e-6, 9, 200 },
-	{ "8-bytes", "8", 8, 100000, 1e-3, 9, 10 },
-	{ "40-bytes", "40", 40, 100000, 1e-3, 9, 10 },
-	{ "variable", "8-64", 0, 100000, 1e-3, 9, 10, true },
-	{ "1500-bytes", "1500", 1500, 100000, 1e-3, 5, 3, true },
-	{ "lines", "8-64", 0, 100000, 1e-6, 9, 200 },
-	{ "default-100k", "16", 16, 100000, 1e-9, 9, 10, true },
-	{ "default-30M", "16", 16, 30000000, 1e-9, 9, 10, true },
-	{ "default-strings", "8-64", 0, 100000, 1e-9, 9, 10, true },
+	{ "bits-100k", "16", 16, 100000, 1e-3, 45, 20, true },
+	{ "bits-30M", "16", 16, 30000000, 1e-3, 15, 20, true },
+	{ "bits-strings", "8-64", 0, 100000, 1e-3, 15, 10 },
+	{ "default-100k", "16", 16, 100000, 1e-9, 45, 10, true },
+	{ "default-30M", "16", 16, 30000000, 1e-9, 15, 10, true },
+	{ "default-8-bytes", "8", 8, 100000, 1e-9, 15, 10 },
+	{ "default-40-bytes", "40", 40, 100000, 1e-9, 15, 10 },
+	{ "default-strings", "8-64", 0, 100000, 1e-9, 15, 10 },
 };
 
 enum task { ADD, TEST_AND_ADD_NEW, HIT, MISS, TEST_AND_ADD_SEEN, MIXED_ALONE, MIXED_PAIR, TASKS };
@@ -75,7 +71,7 @@ static bool only_targets;
 /* The result lasts until the next call. */
 static struct keys make_keys(const struct scenario *scenario, u64 first, u32 count)
 {
-	static u8 data[SAMPLE_KEYS * 1500 + 8] __aligned(64);
+	static u8 data[SAMPLE_KEYS * 64 + 8] __aligned(64);
 	static u32 lengths[SAMPLE_KEYS];
 	u8 *key = data;
 
@@ -132,9 +128,9 @@ static void sample(enum task task, bool batch, const struct keys *keys, bool cle
 /* A small filter is filled anew for each sample; a large one's last keys are timed. */
 static void time_adding(const struct scenario *scenario)
 {
-	int samples = only_targets ? 0 : 4 * scenario->rounds;
+	int samples = 4 * scenario->rounds;
 	bool small = scenario->capacity == SAMPLE_KEYS;
-	u64 next = 0, untimed = small && samples ? 0 : scenario->capacity - samples * SAMPLE_KEYS;
+	u64 next = 0, untimed = small ? 0 : scenario->capacity - samples * SAMPLE_KEYS;
 
 	for (; next < untimed; next += SAMPLE_KEYS) {
 		struct keys keys = make_keys(scenario, next, SAMPLE_KEYS);
@@ -152,12 +148,11 @@ static void time_adding(const struct scenario *scenario)
 /* Every sample of a large filter has other keys, so that none finds its lines cached. */
 static void time_lookups(const struct scenario *scenario)
 {
-	enum task last = only_targets ? MISS : TEST_AND_ADD_SEEN;
 	int rounds = only_targets ? MAX_ROUNDS : scenario->rounds;
 	u64 next = 0;
 
 	for (int round = 0; round < rounds; round++) {
-		for (int i = 2 * HIT; i < 2 * (last + 1); i++, next += SAMPLE_KEYS) {
+		for (int i = 2 * HIT; i < 2 * (TEST_AND_ADD_SEEN + 1); i++, next += SAMPLE_KEYS) {
 			u64 first = i / 2 == MISS ? ABSENT + next : next % scenario->capacity;
 			struct keys keys = make_keys(scenario, first, SAMPLE_KEYS);
 
@@ -271,21 +266,22 @@ static void enter(const struct scenario *scenario, const struct contender *conte
 	entrant->filter = contender->create(scenario->capacity, scenario->rate, &entrant->bits);
 }
 
-/* The slow contenders stay out where no ratio needs them. */
+/* Contenders stay out where no figure needs them, as a large filter takes seconds to fill. */
 static void enter_all(const struct scenario *scenario)
 {
-	bool strictest = scenario->rate < 1e-8, all = !only_targets && !strictest;
+	bool strict = scenario->rate < 1e-8, all = !only_targets && !strict;
+	bool core = !only_targets || !strict || scenario->capacity == SAMPLE_KEYS;
 
 	entrant_count = 0;
-	for (int i = 0; i < BLOOM_CONTENDERS; i++)
-		if (i == BLOOM_GROWING ? strictest : all || i == BLOOM_NH || i == BLOOM_IOCTL)
+	for (int i = 0; core && i < BLOOM_CONTENDERS; i++)
+		if (i == BLOOM_GROWING ? strict : all || i == BLOOM_NH)
 			enter(scenario, &bloom_contenders[i]);
 	enter(scenario, &library_bits_contender);
-	if (strictest)
+	if (strict)
 		enter(scenario, &library_default_contender);
-	if (all || (!strictest && scenario->width == 16))
+	else
 		enter(scenario, &bpf_contender);
-	if (all)
+	if (all && scenario->capacity == SAMPLE_KEYS)
 		enter(scenario, &libbloom_contender);
 	if (&boost_contender && bloom_env_vector_begin())
 		enter(scenario, &boost_contender);
@@ -298,7 +294,7 @@ static void run_scenario(const struct scenario *scenario)
 	time_adding(scenario);
 	time_lookups(scenario);
 	count_false_positives(scenario);
-	if (!only_targets && !strcmp(scenario->name, "large"))
+	if (!only_targets && !strcmp(scenario->name, "bits-30M"))
 		time_threads(scenario);
 	report(scenario);
 	for_each_entrant(entrant)
@@ -315,8 +311,8 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
 		if (only_targets ? scenarios[i].has_target : !!strstr(scenarios[i].name, wanted))
 			run_scenario(&scenarios[i]);
-	if (only_targets || strstr("growth", wanted))
-		bench_growth(only_targets);
+	if (strstr("growth", wanted))
+		bench_growth();
 	if (strstr("packets", wanted))
 		bench_packets();
 	return 0;

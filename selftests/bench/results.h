@@ -29,7 +29,7 @@ void print_heading(void);
 void print_row(struct row *row);
 
 /* growth.c */
-void bench_growth(bool only_targets);
+void bench_growth(void);
 
 /* packets.c */
 void bench_packets(void);
