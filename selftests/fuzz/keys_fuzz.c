@@ -29,9 +29,10 @@ static void check_line(struct table *table, struct span line, unsigned long long
 	if ((!heading_is_due(table, line) ||
 	     heading_seek(table, &(struct record){ line, line, number }, &key) == HEADING_WAS_ABOVE) &&
 	    !table_parse(table, line, &key) && key.found == FOUND_KEY) {
-		assert(key.len == (key_width(type) ?: key.len));
 		if (is_address(type))
 			check_range(key.range);
+		else
+			assert(key.len == (key_width(type) ?: key.len));
 	}
 	assert(!key.text.start || table_is_json(table) ||
 	       (key.text.start >= copy && span_end(key.text) <= span_end(line)));

@@ -52,7 +52,8 @@ $(N)/%_test: $(N)/tests/selftests/native/%_test.o $(CORE_OBJECTS)
 
 $(N)/batch_test: $(API_OBJECTS)
 $(N)/golden_test: $(API_OBJECTS)
-$(N)/addresses_test: $(N)/tests/tools/lib/keys/addresses.o $(N)/tests/tools/lib/keys/columns.o $(N)/tests/tools/bloomctl/input/exceptions.o
+$(N)/addresses_test: $(N)/tests/tools/bloomctl/input/exceptions.o
+$(N)/addresses_test $(N)/spellings_test: $(addprefix $(N)/tests/tools/lib/keys/,addresses.o columns.o digits.o)
 
 # These include the code that they check, to come between its accesses.
 $(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: $(N)/tests/selftests/native/%.o \

@@ -9,7 +9,7 @@
 #include "lib/text/explain.h"
 #include "cli/message.h"
 #include "filter.h"
-#include "lib/keys/span.h"
+#include "lib/keys/digits.h"
 #include "names.h"
 
 /* nftables lets go of a deleted rule's filter only after a grace period. */

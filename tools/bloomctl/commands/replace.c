@@ -3,6 +3,7 @@
  * replace: a list, all or nothing. Its keys wait in the spool, a file with no name in $TMPDIR,
  * until they have been counted, since the input may be a pipe.
  */
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>

@@ -300,7 +300,7 @@ static __u64 run_stream(const struct options *options, struct kbloom *filter, en
 	reader.outcome = adds() ? "added" : tests ? "tested" : "removed";
 	reader.quiet = stream.prints && isatty(STDOUT_FILENO);
 	reader_begin(&reader, &info.spec.key);
-	stream.width = key_width(reader.blank.format.type);
+	stream.width = reader.width;
 	if (stream.records_lines)
 		catch_signals();
 

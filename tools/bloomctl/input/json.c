@@ -34,10 +34,9 @@ bool is_json(struct span line)
 	struct json_object *value;
 	const char *error;
 
-	line = trim(line);
-	if (!starts_with(line, "{") && !starts_with(line, "[\"") && !starts_with(line, "[{"))
+	if (!may_be_json(line))
 		return false;
-	error = parse_value(line, &value);
+	error = parse_value(trim(line), &value);
 	json_object_put(value);
 	return !error;
 }

@@ -5,6 +5,12 @@
 
 #include "lib/keys/keys.h"
 
+static inline bool may_be_json(struct span line)
+{
+	line = trim(line);
+	return starts_with(line, "{") || starts_with(line, "[\"") || starts_with(line, "[{");
+}
+
 /* Whether the line is one JSON object, or an array that starts with a string or an object. */
 bool is_json(struct span line);
 

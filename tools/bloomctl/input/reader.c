@@ -10,6 +10,7 @@
 #include "lib/text/spelling.h"
 #include "lib/keys/columns.h"
 #include "heading.h"
+#include "json.h"
 #include "reader.h"
 
 struct place {
@@ -72,18 +73,33 @@ static void end_key(struct reader *reader)
 		reader_flush(reader);
 }
 
+/* An address is looked up under all of its prefixes, the longest first. */
+static void take_address(struct reader *reader, const struct address_range *range)
+{
+	__u8 shortest = shortest_key(reader->blank.format.type, range), bytes = BLOOM_ADDRESS_BYTES;
+	struct span shown = reader->shown;
+
+	do {
+		__u8 *key = reader->batch.keys + reader->batch.bytes;
+
+		/* The batch has room past its last key, and writes of a fixed size need no loop. */
+		memcpy(key, range->first, BLOOM_ADDRESS_BYTES);
+		memset(key + bytes, 0, BLOOM_ADDRESS_BYTES);
+		key[offsetof(struct bloom_net_key, bytes)] = bytes;
+		append(reader, shown, reader->width);
+		shown = (struct span){};
+	} while (reader->use == KEYS_TO_LOOK_UP && bytes-- > shortest);
+	end_key(reader);
+}
+
 void reader_expand(struct reader *reader, struct address_range range)
 {
-	enum bloom_key_type type = reader->blank.format.type;
-	struct range_keys keys = keys_of_range(type, range, reader->use == KEYS_TO_LOOK_UP);
-	struct key_batch *batch = &reader->batch;
-	__u32 width = key_width(type);
+	struct range_keys keys = keys_of_range(reader->blank.format.type, range, false);
 
 	while (next_range_key(&keys)) {
-		memcpy(batch->keys + batch->bytes, &keys.key, sizeof(keys.key));
-		append(reader, keys.is_wider ? (struct span){} : reader->shown, width);
-		if (!wider_key_follows(&keys))
-			end_key(reader);
+		memcpy(reader->batch.keys + reader->batch.bytes, &keys.key, sizeof(keys.key));
+		append(reader, reader->shown, reader->width);
+		end_key(reader);
 	}
 }
 
@@ -91,18 +107,24 @@ static void take_range(const struct address_range *range, void *context)
 {
 	struct reader *reader = context;
 
-	if (!reader->consume_range) {
+	if (reader->consume_range) {
+		reader->keys += prefixes_in(*range, shortest_key(reader->blank.format.type, range));
+		reader->consume_range(range, reader->context);
+	} else if (is_one_address(range)) {
+		take_address(reader, range);
+	} else {
 		reader_expand(reader, *range);
-		return;
 	}
-	reader->keys += prefixes_in(*range, shortest_key(reader->blank.format.type, range));
-	reader->consume_range(range, reader->context);
 }
 
 static void take_addresses(struct reader *reader, const struct address_range *range)
 {
 	__u64 keys_before = reader->keys;
 
+	if (!reader->options->exception_count) {
+		take_range(range, reader);
+		return;
+	}
 	if (!exceptions_subtract(&reader->exceptions, *range, take_range, reader))
 		return;
 	reader->excepted++;
@@ -124,8 +146,7 @@ static const char *not_a_list(const struct table *table, struct span line)
 
 	if (is_a_web_page(line) || (table->format.type != BLOOM_KEY_TEXT && starts_with(start, "<")))
 		return "looks like a web page, not a list; check the download";
-	if (starts_with(start, "{") || starts_with(start, "[\"") || starts_with(start, "[{") ||
-	    starts_with(start, "\"{") || spans_equal(start, span_of("[")))
+	if (may_be_json(start) || starts_with(start, "\"{") || spans_equal(start, span_of("[")))
 		return "looks like JSON; if each line is an object, give --field NAME without --header, or else take the keys out with jq -r";
 	return NULL;
 }
@@ -215,6 +236,21 @@ static bool take_heading_step(struct reader *reader, struct table *table, struct
 	return step == HEADING_WAS_ABOVE;
 }
 
+static inline void take_key(struct reader *reader, const struct key *key, struct span raw)
+{
+	const struct key_format *format = &reader->blank.format;
+	struct span shown = reader->use == KEYS_TO_CHANGE && !format->field_count ? key->text : raw;
+
+	reader->lines++;
+	if (is_address(format->type)) {
+		reader->shown = shown;
+		take_addresses(reader, &key->range);
+	} else {
+		append(reader, shown, key->len);
+		end_key(reader);
+	}
+}
+
 static void take_record(struct reader *reader, struct table *table, struct place *place,
 			const struct record *record)
 {
@@ -238,17 +274,8 @@ static void take_record(struct reader *reader, struct table *table, struct place
 	reader->empty_cells += key.found == FOUND_EMPTY_CELL;
 	reader->allowed_ranges += key.found == FOUND_ALLOWED_RANGE;
 	place->good_lines += key.found == FOUND_KEY || key.found == FOUND_ALLOWED_RANGE;
-	if (key.found != FOUND_KEY)
-		return;
-
-	reader->lines++;
-	reader->shown = reader->use == KEYS_TO_CHANGE && !table->format.field_count ? key.text : record->raw;
-	if (is_address(table->format.type)) {
-		take_addresses(reader, &key.range);
-	} else {
-		append(reader, reader->shown, key.len);
-		end_key(reader);
-	}
+	if (key.found == FOUND_KEY)
+		take_key(reader, &key, record->raw);
 }
 
 static void end_table(struct reader *reader, struct table *table, struct place *place)
@@ -346,10 +373,45 @@ static void take_plain_lines(struct reader *reader, struct place *place, struct 
 	}
 }
 
+/* A line that is JSON, or a new heading in a Zeek log, may also seem to have a key. */
+static bool starts_plainly(const struct table *table, struct span line)
+{
+	return *line.start != '#' && !(table->format.field_count && may_be_json(line));
+}
+
+/* The same for lines that each give a key with nothing to remark on. take_record() gets any other. */
+static void take_plain_rows(struct reader *reader, const struct table *table, struct place *place,
+			    struct lines *lines)
+{
+	struct plain_lines plain = lines_begin_plain(lines), next = plain;
+	const char *separators = joins_lines(table) ? separators_of(table) : NULL;
+	size_t count = 0;
+	struct key key;
+
+	while (!reader->finished) {
+		struct span raw;
+		size_t len = next_plain_line(&next, MAX_LINE_BYTES, &raw);
+		struct span line = { plain.at, len };
+
+		key.bytes = reader->batch.keys + reader->batch.bytes;
+		if (!len || !starts_plainly(table, line) ||
+		    (separators && quoting_after(line, QUOTES_CLOSED, separators) == QUOTES_OPEN) ||
+		    parse_key(&table->format, line, &key) || key.found != FOUND_KEY || !key.text.len)
+			break;
+		take_key(reader, &key, raw);
+		plain = next;
+		count++;
+	}
+	lines_end_plain(lines, &plain, count);
+	place->good_lines += count;
+}
+
 static void take_records(struct reader *reader, struct table *table, struct place *place,
 			 struct lines *lines, struct record *record)
 {
 	while (!reader->finished && next_record(lines, table, record)) {
+		__u64 good_lines = place->good_lines;
+
 		/* A later file's byte order mark would land in the middle of the output. */
 		if (reader->earlier_lines)
 			record->raw = span_between(record->text.start, span_end(record->raw));
@@ -358,8 +420,12 @@ static void take_records(struct reader *reader, struct table *table, struct plac
 		reader->current.first = reader->earlier_lines + record->number;
 		reader->current.last = reader->earlier_lines + lines->number;
 		take_record(reader, table, place, record);
-		if (place->good_lines && lines_are_keys(table) && !lines->zero && !reader->passed_lines)
+		if (place->good_lines == good_lines || lines->zero || reader->passed_lines)
+			continue;
+		if (lines_are_keys(table))
 			take_plain_lines(reader, place, lines);
+		else if (table_is_settled(table))
+			take_plain_rows(reader, table, place, lines);
 	}
 }
 
@@ -480,6 +546,7 @@ void reader_begin(struct reader *reader, const struct bloom_key_spec *key)
 		.given_separator = options->separator,
 		.separator_is_known = options->separator,
 	};
+	reader->width = key_width(reader->blank.format.type);
 	if (options->fields)
 		fail_on(table_set_fields(&reader->blank, options->fields));
 	else if (options->separator && !is_flow(reader->blank.format.type))

@@ -60,6 +60,7 @@ enum key_use {
  * @shown: the text of the key at hand
  * @exceptions: from --except
  * @finished: no more keys are wanted
+ * @width: of every key, or 0 if that varies
  * @blank: the table as each file starts with it
  * @batch: the keys that have not been consumed yet
  */
@@ -84,6 +85,7 @@ struct reader {
 	struct span shown;
 	struct exceptions exceptions;
 	bool finished;
+	__u32 width;
 	struct table blank;
 	struct key_batch batch;
 };

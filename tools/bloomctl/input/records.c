@@ -16,8 +16,7 @@ bool joins_lines(const struct table *table)
 	return table->format.separator != BLANKS && !table_is_json(table);
 }
 
-/* The separators after which a quoted cell may start. */
-static const char *separators_of(const struct table *table)
+const char *separators_of(const struct table *table)
 {
 	static char own[2];
 

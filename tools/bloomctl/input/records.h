@@ -21,4 +21,7 @@ bool next_record(struct lines *lines, struct table *table, struct record *record
 /* Whether a record of the table may be several lines. */
 bool joins_lines(const struct table *table);
 
+/* The separators after which a quoted cell may start. Lasts until the next call. */
+const char *separators_of(const struct table *table);
+
 #endif

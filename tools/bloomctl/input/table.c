@@ -6,6 +6,7 @@
 #include "cli/message.h"
 #include "lib/keys/columns.h"
 #include "lib/keys/comments.h"
+#include "lib/keys/digits.h"
 #include "json.h"
 #include "table.h"
 

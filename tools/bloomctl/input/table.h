@@ -43,6 +43,12 @@ static inline bool table_is_json(const struct table *table)
 	return table->has_names && !table->has_heading;
 }
 
+/* Whether a line has the key that parse_key() finds in it by the table's format. */
+static inline bool table_is_settled(const struct table *table)
+{
+	return !table_is_json(table) && (table->format.separator || !table->format.field_count);
+}
+
 /* Returns NULL, or what is wrong with key->text. */
 const char *table_parse(struct table *table, struct span line, struct key *key);
 

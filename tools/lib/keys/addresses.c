@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* IP addresses, prefixes and ranges, as people write them. */
 #include <arpa/inet.h>
+#include <endian.h>
 
 #include "addresses.h"
 #include "columns.h"
+#include "digits.h"
 
 #define QUARTER_OF_IPV4	(1U << 30)
 #define FIRST_MULTICAST_BYTE	224
+#define IPV6_GROUPS	8
+#define LONGEST_WORD	63
 
 const struct address_range ipv4_block = {
 	.first = { [10] = 0xff, 0xff },
@@ -30,28 +34,99 @@ static bool is_in_ipv4_block(const __u8 *address)
 	return !memcmp(address, ipv4_block.first, IPV4_OFFSET);
 }
 
-static bool has_padded_octet(const char *word)
+static bool has_padded_octet(struct span text)
 {
-	const char *at = strrchr(word, ':') ? strrchr(word, ':') + 1 : word;
+	const char *colon = memrchr(text.start, ':', text.len), *end = span_end(text);
+	const char *start = colon ? colon + 1 : text.start, *at;
 
-	if (!strchr(at, '.'))
+	if (text.len > LONGEST_WORD || memchr(text.start, 0, text.len) || !memchr(start, '.', end - start))
 		return false;
-	for (; at; at = strchr(at, '.') ? strchr(at, '.') + 1 : NULL)
-		if (at[0] == '0' && isdigit((unsigned char)at[1]))
+	for (at = start; at + 1 < end; at++)
+		if ((at == start || at[-1] == '.') && at[0] == '0' && decimal_value(at[1]) <= 9)
 			return true;
 	return false;
 }
 
-static bool read_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES])
+/* This and read_ipv6() take just what inet_pton() does, in a fraction of its time. */
+static bool read_ipv4(struct span text, __u32 *address)
 {
-	char word[WORD_SIZE];
+	const char *at = text.start, *end = span_end(text);
+	__u32 sum = 0, octet;
+	int i;
+
+	for (i = 0; i < 4; i++) {
+		if (end - at < 1 + !!i || (i && *at++ != '.'))
+			return false;
+		octet = decimal_value(*at++);
+		if (octet > 9)
+			return false;
+		while (octet && at < end && decimal_value(*at) <= 9) {
+			octet = 10 * octet + decimal_value(*at++);
+			if (octet > 255)
+				return false;
+		}
+		sum = sum << 8 | octet;
+	}
+	*address = sum;
+	return at == end;
+}
+
+static bool read_ipv6(struct span text, __u8 address[BLOOM_ADDRESS_BYTES])
+{
+	const char *at = text.start, *end = span_end(text);
+	__be16 groups[IPV6_GROUPS + 1] = {};
+	int count = 0, gap = -1, zeros;
+
+	if (starts_with(text, "::")) {
+		gap = 0;
+		at += 2;
+	}
+	while (at < end) {
+		const char *start = at;
+		__u32 value = 0;
+
+		for (; at < end && hex_value(*at) <= 15; at++)
+			value = value << 4 | hex_value(*at);
+		if (at == start || at - start > 4 || count == IPV6_GROUPS)
+			return false;
+		if (at < end && *at == '.') {
+			if (!read_ipv4(span_between(start, end), &value))
+				return false;
+			groups[count++] = htons(value >> 16);
+			at = end;
+		}
+		groups[count++] = htons(value);
+		if (at < end && (*at++ != ':' || at == end))
+			return false;
+		if (at < end && *at == ':' && gap < 0) {
+			gap = count;
+			at++;
+		}
+	}
+	zeros = IPV6_GROUPS - count;
+	if (gap < 0 ? zeros : zeros < 1)
+		return false;
+	while (gap >= 0 && count-- > gap) {
+		groups[count + zeros] = groups[count];
+		groups[count] = 0;
+	}
+	memcpy(address, groups, BLOOM_ADDRESS_BYTES);
+	return true;
+}
+
+/* Returns the bits of the address as it was written, 32 or 128, or else 0. */
+static int read_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES])
+{
+	__be64 halves[2] = {};
+	__u32 ipv4;
 
 	if (text.len > 2 && *text.start == '[' && span_end(text)[-1] == ']')
 		text = (struct span){ text.start + 1, text.len - 2 };
-	terminate(text, word);
-	memcpy(address, ipv4_block.first, IPV4_OFFSET);
-	return inet_pton(AF_INET, word, address + IPV4_OFFSET) == 1 ||
-	       inet_pton(AF_INET6, word, address) == 1;
+	if (!read_ipv4(text, &ipv4))
+		return read_ipv6(text, address) ? 128 : 0;
+	halves[1] = htobe64(0xffffULL << 32 | ipv4);
+	memcpy(address, halves, sizeof(halves));
+	return 32;
 }
 
 /* Whether @text is an address, and then @mark and something more. */
@@ -63,13 +138,9 @@ static bool has_suffix(struct span text, char mark)
 	return at && read_address(span_between(text.start, at), address);
 }
 
-const char *parse_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES])
+static const char *why_no_address(struct span text)
 {
-	char word[WORD_SIZE];
-
-	if (read_address(text, address))
-		return NULL;
-	if (has_padded_octet(terminate(text, word)))
+	if (has_padded_octet(text))
 		return "has a leading zero, which is ambiguous (octal or decimal); remove it";
 	if (has_suffix(text, ':') && (*text.start == '[' || memchr(text.start, '.', text.len)))
 		return "has a port after its address; cut ports off first, as with sed -E 's/:[0-9]+$//'";
@@ -78,22 +149,22 @@ const char *parse_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES])
 	return NOT_AN_ADDRESS;
 }
 
-static bool is_ipv6(struct span address)
+const char *parse_address(struct span text, __u8 address[BLOOM_ADDRESS_BYTES])
 {
-	return memchr(address.start, ':', address.len);
+	return read_address(text, address) ? NULL : why_no_address(text);
 }
 
 static const char *parse_ends(struct span first, struct span last, struct address_range *range)
 {
-	const char *error = parse_address(first, range->first);
+	int bits = read_address(first, range->first), last_bits = read_address(last, range->last);
 
-	if (error)
-		return error;
-	if (!read_address(last, range->last))
+	if (!bits)
+		return why_no_address(first);
+	if (!last_bits)
 		return "is a range that does not end with a whole address; write FIRST-LAST";
 	range->stray_bits = false;
-	range->ipv6 = is_ipv6(first);
-	if (range->ipv6 != is_ipv6(last) ||
+	range->ipv6 = bits == 128;
+	if (bits != last_bits ||
 	    (is_in_ipv4_block(range->first) != is_in_ipv4_block(range->last) &&
 	     !covers(range, &ipv4_block)))
 		return "is a range from one IP version to the other";
@@ -105,55 +176,60 @@ static const char *parse_ends(struct span first, struct span last, struct addres
 /* Whether @text is an IPv4 netmask, which is ones and then zeros. */
 static bool read_netmask(struct span text, __u64 *length)
 {
-	char word[WORD_SIZE];
-	struct in_addr mask;
-	__u32 hosts;
+	__u32 mask, hosts;
 
-	if (inet_pton(AF_INET, terminate(text, word), &mask) != 1)
+	if (!read_ipv4(text, &mask))
 		return false;
-	hosts = ~ntohl(mask.s_addr);
+	hosts = ~mask;
 	*length = 32 - __builtin_popcount(hosts);
 	return !(hosts & (hosts + 1));
 }
 
-/* @size is a length or a netmask, or has no start if the prefix is one address. */
-static const char *parse_prefix(struct span address, struct span size, struct address_range *range)
+static bool read_single_address(struct span text, struct address_range *range)
 {
-	const char *error = parse_address(address, range->first);
-	__u64 bits, length;
-	int i;
-
-	if (error)
-		return error;
-	range->stray_bits = false;
-	range->ipv6 = is_ipv6(address);
-	bits = range->ipv6 ? 128 : 32;
-	length = bits;
-	if (size.start && !parse_number(size, bits, &length) && (range->ipv6 || !read_netmask(size, &length)))
-		return "has a bad prefix length or netmask";
+	int bits = read_address(text, range->first);
 
 	memcpy(range->last, range->first, BLOOM_ADDRESS_BYTES);
-	for (i = 0; i < (int)(bits - length); i++) {
-		if (length < (range->ipv6 ? 16 : 8) &&
-		    range->first[BLOOM_ADDRESS_BYTES - 1 - i / 8] & 1 << i % 8)
-			range->stray_bits = true;
-		range->first[BLOOM_ADDRESS_BYTES - 1 - i / 8] &= ~(1 << i % 8);
-		range->last[BLOOM_ADDRESS_BYTES - 1 - i / 8] |= 1 << i % 8;
+	range->ipv6 = bits == 128;
+	range->stray_bits = false;
+	return bits;
+}
+
+/* @size is a length or a netmask. */
+static const char *parse_prefix(struct span address, struct span size, struct address_range *range)
+{
+	__u64 bits, length;
+	int hosts, i;
+
+	if (!read_single_address(address, range))
+		return why_no_address(address);
+	bits = range->ipv6 ? 128 : 32;
+	if (!parse_number(size, bits, &length) && (range->ipv6 || !read_netmask(size, &length)))
+		return "has a bad prefix length or netmask";
+
+	for (hosts = bits - length, i = BLOOM_ADDRESS_BYTES - 1; hosts > 0; hosts -= 8, i--) {
+		__u8 mask = hosts < 8 ? (1 << hosts) - 1 : 0xff;
+
+		range->stray_bits |= length < (range->ipv6 ? 16 : 8) && range->first[i] & mask;
+		range->first[i] &= ~mask;
+		range->last[i] |= mask;
 	}
 	return NULL;
 }
 
 const char *parse_range(struct span text, struct address_range *range)
 {
-	const char *dash = memchr(text.start, '-', text.len), *end = span_end(text);
-	const char *slash = memchr(text.start, '/', text.len);
+	const char *end = span_end(text), *mark;
 
-	if (slash)
-		return parse_prefix(span_between(text.start, slash), span_between(slash + 1, end), range);
-	if (dash)
-		return parse_ends(trim(span_between(text.start, dash)),
-				  trim(span_between(dash + 1, end)), range);
-	return parse_prefix(text, (struct span){}, range);
+	if (read_single_address(text, range))
+		return NULL;
+	mark = memchr(text.start, '/', text.len);
+	if (mark)
+		return parse_prefix(span_between(text.start, mark), span_between(mark + 1, end), range);
+	mark = memchr(text.start, '-', text.len);
+	if (mark)
+		return parse_ends(trim(span_between(text.start, mark)), trim(span_between(mark + 1, end)), range);
+	return why_no_address(text);
 }
 
 /* 255.255.255.255 is the netmask of one host, but it also ends the last range of a table of all IPv4. */
@@ -225,7 +301,9 @@ bool take_prefix(struct address_range *range, __u8 shortest, struct bloom_net_ke
 		if (!ends_with_ones && !memcmp(range->first, range->last, bytes - 1))
 			break;
 	}
-	*prefix = bloom_prefix_of(range->first, bytes);
+	/* The bytes past the prefix are zero already. */
+	memcpy(prefix->address, range->first, BLOOM_ADDRESS_BYTES);
+	prefix->bytes = bytes;
 	if (!memcmp(range->first, range->last, bytes))
 		return false;
 	while (!++range->first[--bytes])
@@ -245,9 +323,8 @@ struct range_keys keys_of_range(enum bloom_key_type type, struct address_range r
 
 bool next_range_key(struct range_keys *keys)
 {
-	keys->is_wider = wider_key_follows(keys);
-	if (keys->is_wider)
-		keys->key = bloom_prefix_of(keys->key.address, keys->key.bytes - 1);
+	if (keys->for_lookup && keys->key.bytes > keys->shortest)
+		keys->key.address[--keys->key.bytes] = 0;
 	else if (keys->has_rest)
 		keys->has_rest = take_prefix(&keys->rest, keys->shortest, &keys->key);
 	else

@@ -28,6 +28,11 @@ const char *parse_range_columns(struct span first, struct span second, struct ad
 /* The "FIRST - LAST" that @text starts with, whatever blanks it has; or an empty span. */
 struct span leading_range(struct span text);
 
+static inline bool is_one_address(const struct address_range *range)
+{
+	return !memcmp(range->first, range->last, BLOOM_ADDRESS_BYTES);
+}
+
 bool range_exceeds(const struct address_range *range, __u32 addresses);
 
 /* Whether the range matches IPv4 addresses. An IPv6 range around all of their block, as ::/0, does not. */
@@ -51,7 +56,6 @@ static inline __u8 shortest_key(enum bloom_key_type type, const struct address_r
 /**
  * struct range_keys - an iterator over the keys that a range stands for
  * @key: the current key. An ip filter takes it less its last byte.
- * @is_wider: @key is a wider prefix that holds the key before it
  * @for_lookup: follow each key with all of its wider prefixes, since any of them is a match
  * @has_rest: @rest is not empty
  * @shortest: as shortest_key()
@@ -59,7 +63,6 @@ static inline __u8 shortest_key(enum bloom_key_type type, const struct address_r
  */
 struct range_keys {
 	struct bloom_net_key key;
-	bool is_wider;
 	bool for_lookup;
 	bool has_rest;
 	__u8 shortest;
@@ -69,10 +72,5 @@ struct range_keys {
 struct range_keys keys_of_range(enum bloom_key_type type, struct address_range range, bool for_lookup);
 /* Step to the first key, or the next. Returns false after the last. */
 bool next_range_key(struct range_keys *keys);
-
-static inline bool wider_key_follows(const struct range_keys *keys)
-{
-	return keys->for_lookup && keys->key.bytes > keys->shortest;
-}
 
 #endif

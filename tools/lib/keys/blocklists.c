@@ -2,6 +2,7 @@
 /* The two formats in which file-sharing programs keep their lists of IPv4 ranges. */
 #include "blocklists.h"
 #include "columns.h"
+#include "digits.h"
 
 #define HIGHEST_BLOCKING_LEVEL	127
 

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cutting a line into columns. */
-#include <ctype.h>
-#include <string.h>
+#include <sys/param.h>
 
 #include "columns.h"
-
-static bool is_blank(char c)
-{
-	return isspace((unsigned char)c);
-}
 
 static bool is_one_of(char c, const char *set)
 {
@@ -18,19 +12,10 @@ static bool is_one_of(char c, const char *set)
 	return false;
 }
 
-struct span trim(struct span text)
-{
-	for (; text.len && is_blank(*text.start); text.len--)
-		text.start++;
-	while (text.len && is_blank(text.start[text.len - 1]))
-		text.len--;
-	return text;
-}
-
 /* Just past the quote that ends a cell, in which two quotes stand for one; or NULL. */
-static const char *past_closing_quote(const char *at, const char *end)
+static inline const char *past_closing_quote(const char *at, const char *end)
 {
-	while ((at = memchr(at, '"', end - at))) {
+	while ((at = find_byte(at, end, '"'))) {
 		if (++at == end || *at != '"')
 			break;
 		at++;
@@ -45,34 +30,32 @@ static const char *past_spaces(const char *at, const char *end)
 	return at;
 }
 
-static const char *first_of(const char *at, const char *end, const char *marks)
+/* Nearly all marks are below 63, so the bytes from there on share one bit. */
+static __u64 bit_for(char c)
 {
-	while (at < end && !is_one_of(*at, marks))
-		at++;
-	return at;
+	return 1ULL << MIN((__u8)c, 63);
 }
 
 struct span before_any(struct span line, const char *marks)
 {
-	const char *at = line.start, *end = span_end(line);
+	const char *at, *end = span_end(line);
+	__u64 stops = bit_for('"');
 
-	while (at < end && !is_one_of(*at, marks)) {
-		bool opens = *at == '"' && (at == line.start || is_one_of(at[-1], " \t,;"));
-
-		at = (opens ? past_closing_quote(at + 1, end) : NULL) ?: at + 1;
+	for (at = marks; *at; at++)
+		stops |= bit_for(*at);
+	for (at = line.start; at < end; at++) {
+		if (!(stops & bit_for(*at)))
+			continue;
+		if (is_one_of(*at, marks))
+			break;
+		if (*at == '"' && (at == line.start || is_one_of(at[-1], " \t,;")))
+			at = (past_closing_quote(at + 1, end) ?: at + 1) - 1;
 	}
 	return span_between(line.start, at);
 }
 
-struct columns columns_of(struct span line, char separator)
-{
-	if (separator == BLANKS)
-		line = trim(line);
-	return (struct columns){ line.start, span_end(line), separator };
-}
-
 /* Many files with tabs know no quoting, so there a quote must end its cell to have opened it. */
-static const char *past_quotes(const char *cell, const char *end, char separator)
+static inline const char *past_quotes(const char *cell, const char *end, char separator)
 {
 	const char *at = past_spaces(cell, end), *next;
 
@@ -95,9 +78,10 @@ bool next_raw_column(struct columns *columns, struct span *column)
 		start++;
 	at = past_quotes(start, end, columns->separator);
 	if (columns->separator == BLANKS)
-		at = first_of(at, end, " \t");
-	else
-		at = memchr(at, columns->separator, end - at) ?: end;
+		while (at < end && *at != ' ' && *at != '\t')
+			at++;
+	else if (at < end && *at != columns->separator)
+		at = find_byte(at, end, columns->separator) ?: end;
 	*column = span_between(start, at);
 	columns->at = at < end ? at + 1 : NULL;
 	return true;
@@ -141,12 +125,17 @@ size_t count_columns(struct span line, char separator)
 	return count;
 }
 
+static bool starts_a_cell(struct span line, const char *quote, const char *separators)
+{
+	while (quote > line.start && quote[-1] == ' ')
+		quote--;
+	return quote == line.start || is_one_of(quote[-1], separators);
+}
+
 enum quoting quoting_after(struct span line, enum quoting state, const char *separators)
 {
-	const char *at = line.start, *end = span_end(line);
+	const char *at = line.start, *end = span_end(line), *last;
 
-	if (!memchr(at, '"', line.len))
-		return state;
 	if (state == QUOTES_OPEN) {
 		at = past_closing_quote(at, end);
 		if (!at)
@@ -155,14 +144,14 @@ enum quoting quoting_after(struct span line, enum quoting state, const char *sep
 		if (at < end && !is_one_of(*at, separators))
 			return QUOTES_STRAY;
 	}
-	while (at < end) {
-		at = past_spaces(at, end);
-		if (at < end && *at == '"')
-			at = past_closing_quote(at + 1, end);
+	last = memrchr(at, '"', end - at);
+	/* Whatever came before, a last quote that is not doubled and starts no cell leaves none open. */
+	if (!last || (!starts_a_cell(line, last, separators) && last[-1] != '"'))
+		return QUOTES_CLOSED;
+	while ((at = find_byte(at, end, '"'))) {
+		at = starts_a_cell(line, at, separators) ? past_closing_quote(at + 1, end) : at + 1;
 		if (!at)
 			return QUOTES_OPEN;
-		at = first_of(at, end, separators);
-		at += at < end;
 	}
 	return QUOTES_CLOSED;
 }

@@ -14,7 +14,13 @@ struct columns {
 	bool quoted;		/* the column last given had quotes, which were taken off */
 };
 
-struct columns columns_of(struct span line, char separator);
+static inline struct columns columns_of(struct span line, char separator)
+{
+	if (separator == BLANKS)
+		line = trim(line);
+	return (struct columns){ line.start, span_end(line), separator };
+}
+
 bool next_column(struct columns *columns, struct span *column);
 /* The same in two steps. The second takes blanks and quotes off, and returns whether it found quotes. */
 bool next_raw_column(struct columns *columns, struct span *column);
@@ -25,7 +31,6 @@ bool same_headings(struct columns a, struct columns b);
 
 /* The line up to the first of @marks outside quotes, where the separator may be any usual one. */
 struct span before_any(struct span line, const char *marks);
-struct span trim(struct span text);
 
 enum quoting {
 	QUOTES_CLOSED,

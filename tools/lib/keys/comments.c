@@ -43,7 +43,7 @@ struct span before_comment(const struct key_format *format, struct span text)
 		if (at == end)
 			return text;
 		if (starts_with_mark(format, span_between(at, end)) &&
-		    (!needs_blank || (at > text.start && isblank((unsigned char)at[-1]))))
+		    (!needs_blank || (at > text.start && (at[-1] == ' ' || at[-1] == '\t'))))
 			return span_between(text.start, at);
 	}
 }

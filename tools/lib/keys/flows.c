@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "addresses.h"
+#include "digits.h"
 #include "flows.h"
 
 static const struct {
@@ -25,18 +26,27 @@ static const struct {
 	{ "ah", IPPROTO_AH },
 };
 
+/* @name is in lower case. */
+static bool is_named(struct span text, const char *name)
+{
+	const char *at, *end = span_end(text);
+
+	for (at = text.start; at < end && *name; at++, name++)
+		if (*name != (*at >= 'A' && *at <= 'Z' ? *at | 0x20 : *at))
+			return false;
+	return at == end && !*name;
+}
+
 static bool parse_protocol(struct span text, __u8 *protocol, bool *has_ports)
 {
-	char word[WORD_SIZE];
-	__u64 number;
+	__u64 number = 0;
 	bool numeric = parse_number(text, UINT8_MAX, &number);
 	size_t i;
 
-	terminate(text, word);
 	*protocol = number;
 	*has_ports = false;
 	for (i = 0; i < ARRAY_SIZE(protocols); i++) {
-		if (numeric ? number != protocols[i].number : strcasecmp(word, protocols[i].name))
+		if (numeric ? number != protocols[i].number : !is_named(text, protocols[i].name))
 			continue;
 		*protocol = protocols[i].number;
 		*has_ports = protocols[i].has_ports;

@@ -11,6 +11,7 @@
 #include "blocklists.h"
 #include "columns.h"
 #include "comments.h"
+#include "digits.h"
 #include "flows.h"
 #include "keys.h"
 
@@ -20,21 +21,17 @@
 
 #define WITH_ADVICE(format, fault, advice) ((format)->lacks_options ? fault : fault advice)
 
-static const char *parse_integer(struct key *key)
+static const char *parse_integer(struct key *key, bool is_u32)
 {
 	__u64 number;
 
-	if (!parse_number(key->text, UINT64_MAX >> (64 - 8 * key->len), &number))
-		return key->len == 4 ? "is not a whole number from 0 to 4294967295" :
-				       "is not a whole number from 0 to 18446744073709551615";
+	if (!parse_number(key->text, is_u32 ? UINT32_MAX : UINT64_MAX, &number))
+		return is_u32 ? "is not a whole number from 0 to 4294967295" :
+				"is not a whole number from 0 to 18446744073709551615";
 	number = htole64(number);
-	memcpy(key->bytes, &number, key->len);
+	memcpy(key->bytes, &number, sizeof(number));
+	key->len = is_u32 ? sizeof(__u32) : sizeof(__u64);
 	return NULL;
-}
-
-static int hex_digit(unsigned char c)
-{
-	return isdigit(c) ? c - '0' : tolower(c) - 'a' + 10;
 }
 
 static const char *parse_hex(const struct key_format *format, struct key *key)
@@ -44,20 +41,21 @@ static const char *parse_hex(const struct key_format *format, struct key *key)
 
 	/* md5sum and its like put a backslash before the hash of a file whose name they escaped. */
 	at += end - at > 1 && *at == '\\';
-	if (end - at > 2 && !strncasecmp(at, "0x", 2))
+	if (has_hex_prefix(span_between(at, end)))
 		at += 2;
 	colons = end - at > 2 && at[2] == ':';
+	key->len = read_hex_pairs((struct span){ at, MIN(end - at, 2 * BLOOM_MAX_KEY_BYTES) }, key->bytes);
+	at += 2 * key->len;
 	for (; at < end; at += 2) {
-		if (key->len && colons != (*at == ':') && (!colons || isxdigit((unsigned char)*at)))
+		if (key->len && colons != (*at == ':') && (!colons || hex_value(*at) <= 15))
 			return WITH_ADVICE(format, "has colons between only some of its bytes",
 					   "; if a count follows the key, give -t : --field 1");
 		at += key->len && *at == ':';
-		if (end - at < 2 || !isxdigit((unsigned char)at[0]) ||
-		    !isxdigit((unsigned char)at[1]))
+		if (end - at < 2 || hex_value(at[0]) > 15 || hex_value(at[1]) > 15)
 			return "is not hex, with two digits a byte";
 		if (key->len == BLOOM_MAX_KEY_BYTES)
 			return "is too long; a key in hex has at most 65536 bytes";
-		key->bytes[key->len++] = hex_digit(at[0]) << 4 | hex_digit(at[1]);
+		key->bytes[key->len++] = hex_value(at[0]) << 4 | hex_value(at[1]);
 	}
 	if (format->length && key->len != format->length)
 		return problem("has %u bytes, but this filter's keys have %u", key->len, format->length);
@@ -68,7 +66,7 @@ static const char *check_range(const struct key_format *format, struct key *key)
 {
 	const char *error;
 
-	if (!range_exceeds(&key->range, 1))
+	if (is_one_address(&key->range))
 		return NULL;
 	if (!format->ranges)
 		return "is a prefix or a range, and only add, remove and replace expand those; give single addresses";
@@ -118,6 +116,8 @@ static char *copy_cell(char *to, struct span cell, bool quoted, bool spans_lines
 {
 	const char *at, *end = span_end(cell), *start = to;
 
+	if (!(quoted && memchr(cell.start, '"', cell.len)) && !(spans_lines && memchr(cell.start, '\r', cell.len)))
+		return mempcpy(to, cell.start, cell.len);
 	for (at = cell.start; at < end; at++) {
 		while (spans_lines && *at == '\n' && to > start && to[-1] == '\r')
 			to--;
@@ -171,10 +171,10 @@ static const char *join_cells(const struct key_format *format, const struct cell
 /* Without --field the whole line is the key, so split it at whichever separator it has. */
 static struct columns columns_of_key(struct span line, char separator)
 {
-	while (line.len && (isspace((unsigned char)span_end(line)[-1]) || span_end(line)[-1] == ','))
+	while (line.len && (is_blank(span_end(line)[-1]) || span_end(line)[-1] == ','))
 		line.len--;
 	line = trim(line);
-	if (!separator && before_any(line, ",").len < line.len)
+	if (!separator && memchr(line.start, ',', line.len) && before_any(line, ",").len < line.len)
 		separator = *span_end(before_any(line, ",\t"));
 	return columns_of(line, separator ?: BLANKS);
 }
@@ -251,45 +251,55 @@ static bool all_are_empty(const struct cells *cells)
 	return true;
 }
 
-const char *parse_cells(const struct key_format *format, const struct cells *cells, struct key *key)
+/* For a typed key that is all of key->text, which is not empty. */
+static inline const char *parse_word(const struct key_format *format, struct key *key)
 {
-	struct bloom_flow_key flow;
-	struct span at_fault;
-	const char *error;
-
-	key->found = FOUND_KEY;
-	key->len = key_width(format->type);
-	if (cells->count == 1)
-		key->text = cells->text[0];
-	if (format->type != BLOOM_KEY_TEXT && all_are_empty(cells)) {
-		key->found = FOUND_EMPTY_CELL;
-		return NULL;
-	}
 	switch (format->type) {
-	case BLOOM_KEY_TEXT:
-		return join_cells(format, cells, key);
 	case BLOOM_KEY_U32:
 	case BLOOM_KEY_U64:
-		return parse_integer(key);
+		return parse_integer(key, format->type == BLOOM_KEY_U32);
 	case BLOOM_KEY_IP:
 	case BLOOM_KEY_NET:
-		error = cells->count == 1 ? parse_range(key->text, &key->range) :
-			parse_range_columns(cells->text[0], cells->text[1], &key->range);
-		return error ?: check_range(format, key);
-	case BLOOM_KEY_FLOW:
-	case BLOOM_KEY_BIFLOW:
-		error = parse_flow(cells->text, format->type == BLOOM_KEY_BIFLOW, &flow, &at_fault);
-		if (error)
-			key->text = at_fault;
-		else
-			memcpy(key->bytes, &flow, sizeof(flow));
-		return error;
+		return parse_range(key->text, &key->range) ?: check_range(format, key);
 	case BLOOM_KEY_HEX:
 	case BLOOM_KEY_PAYLOAD:
 		return parse_hex(format, key);
 	default:
 		return "is of a type that this program does not know";
 	}
+}
+
+static const char *parse_flow_cells(const struct key_format *format, const struct span *cells, struct key *key)
+{
+	struct bloom_flow_key flow;
+	struct span at_fault;
+	const char *error = parse_flow(cells, format->type == BLOOM_KEY_BIFLOW, &flow, &at_fault);
+
+	if (error) {
+		key->text = at_fault;
+		return error;
+	}
+	memcpy(key->bytes, &flow, sizeof(flow));
+	key->len = sizeof(flow);
+	return NULL;
+}
+
+const char *parse_cells(const struct key_format *format, const struct cells *cells, struct key *key)
+{
+	key->found = FOUND_KEY;
+	if (cells->count == 1)
+		key->text = cells->text[0];
+	if (format->type == BLOOM_KEY_TEXT)
+		return join_cells(format, cells, key);
+	if (all_are_empty(cells)) {
+		key->found = FOUND_EMPTY_CELL;
+		return NULL;
+	}
+	if (is_flow(format->type))
+		return parse_flow_cells(format, cells->text, key);
+	if (cells->count == 1)
+		return parse_word(format, key);
+	return parse_range_columns(cells->text[0], cells->text[1], &key->range) ?: check_range(format, key);
 }
 
 /* One column of a range would load as only its first address, so a range gets advice of its own. */
@@ -388,7 +398,26 @@ static const char *parse_list_line(const struct key_format *format, struct span 
 	return error;
 }
 
-const char *parse_key(const struct key_format *format, struct span line, struct key *key)
+/* Whether the line is five words that make a flow. */
+static bool is_bare_flow(const struct key_format *format, struct span line, struct key *key)
+{
+	const char *at = line.start, *end = span_end(line);
+	struct span words[FLOW_COLUMNS];
+	int i;
+
+	for (i = 0; i < FLOW_COLUMNS - 1; i++) {
+		const char *space = find_byte(at, end, ' ');
+
+		if (!space)
+			return false;
+		words[i] = span_between(at, space);
+		at = space + 1;
+	}
+	words[i] = span_between(at, end);
+	return !parse_flow_cells(format, words, key);
+}
+
+static noinline const char *parse_line(const struct key_format *format, struct span line, struct key *key)
 {
 	bool whole_text = format->type == BLOOM_KEY_TEXT && !format->field_count;
 
@@ -405,6 +434,17 @@ const char *parse_key(const struct key_format *format, struct span line, struct 
 		return parse_list_line(format, line, key);
 	key->text = trim(line);
 	return parse_columns(format, columns_of(line, format->separator), key);
+}
+
+const char *parse_key(const struct key_format *format, struct span line, struct key *key)
+{
+	key->found = FOUND_KEY;
+	key->text = trim(line);
+	/* Most lines of a list are a key and nothing else. One that parses as such has no comment or columns. */
+	if (format->type != BLOOM_KEY_TEXT && !format->field_count && !format->separator && key->text.len &&
+	    (is_flow(format->type) ? is_bare_flow(format, key->text, key) : !parse_word(format, key)))
+		return NULL;
+	return parse_line(format, line, key);
 }
 
 const char *check_field_count(enum bloom_key_type type, unsigned int count)

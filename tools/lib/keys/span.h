@@ -3,7 +3,7 @@
 #ifndef KBLOOM_SPAN_H
 #define KBLOOM_SPAN_H
 
-#include <ctype.h>
+#include <endian.h>
 #include <errno.h>
 #include <linux/types.h>
 #include <stdlib.h>
@@ -45,26 +45,45 @@ static inline bool starts_with(struct span text, const char *prefix)
 	return text.len >= strlen(prefix) && !memcmp(text.start, prefix, strlen(prefix));
 }
 
-#define WORD_SIZE 64
+#define EACH_BYTE(byte)	((__u8)(byte) * 0x0101010101010101ULL)
 
-/* Copy @text for libc's parsers. Text that is too long, or holds a NUL, comes out empty. */
-static inline char *terminate(struct span text, char word[WORD_SIZE])
+/* The first of them is the lowest. */
+static inline __u64 eight_bytes_at(const char *at)
 {
-	if (text.len >= WORD_SIZE || memchr(text.start, 0, text.len))
-		text.len = 0;
-	memcpy(word, text.start, text.len);
-	word[text.len] = 0;
-	return word;
+	__u64 word;
+
+	memcpy(&word, at, sizeof(word));
+	return le64toh(word);
 }
 
-static inline bool parse_number(struct span text, __u64 most, __u64 *number)
+/* As memchr(), whose call would take longer than the search of a short cell. */
+static inline const char *find_byte(const char *at, const char *end, char byte)
 {
-	char word[WORD_SIZE], *end;
+	int words;
 
-	terminate(text, word);
-	errno = 0;
-	*number = strtoull(word, &end, strncasecmp(word, "0x", 2) ? 10 : 16);
-	return isdigit((unsigned char)*word) && !*end && !errno && *number <= most;
+	for (words = 0; words < 2 && end - at >= 8; words++, at += 8) {
+		__u64 differs = eight_bytes_at(at) ^ EACH_BYTE(byte);
+		__u64 zeros = (differs - EACH_BYTE(1)) & ~differs & EACH_BYTE(0x80);
+
+		if (zeros)
+			return at + __builtin_ctzll(zeros) / 8;
+	}
+	return memchr(at, byte, end - at);
+}
+
+/* As isspace() in the C locale, which keys follow whatever the program's is. */
+static inline bool is_blank(char c)
+{
+	return (__u8)c <= ' ' && (c == ' ' || (c >= '\t' && c <= '\r'));
+}
+
+static inline struct span trim(struct span text)
+{
+	for (; text.len && is_blank(*text.start); text.len--)
+		text.start++;
+	while (text.len && is_blank(text.start[text.len - 1]))
+		text.len--;
+	return text;
 }
 
 #endif
