@@ -200,6 +200,23 @@ test_create_replaces_a_filter_under_its_rules() {
 	same 0 "$(field f window_ns)"
 }
 
+test_no_swap_takes_the_window_from_a_filter_under_a_rule() {
+	bloomctl create f --key flow -n 1k --window 1h
+	bloomctl create ageless --key flow
+	bloomctl save ageless saved
+	iptables-legacy -A INPUT -p udp -m bloom --add f -j DROP
+	refused 'window of 1h*--force' bloomctl swap f ageless
+	refused 'window of 1h*--force' bloomctl swap ageless f
+	refused 'window of 1h*--force' bloomctl load --replace f saved
+	same 3600000000000 "$(field f window_ns)"
+	bloomctl swap f ageless --force
+	same 0 "$(field f window_ns)"
+	bloomctl swap f ageless
+	bloomctl load --replace f saved --force
+	same 0 "$(field f window_ns)"
+	iptables-legacy -F
+}
+
 test_a_32_bit_bloomctl() {
 	local narrow=$top/build/device32/bloomctl
 

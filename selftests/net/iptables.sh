@@ -268,8 +268,8 @@ test_a_filter_that_will_fill_up_is_warned_of() {
 	says 'no --window*match all traffic' 0 iptables-nft -A INPUT -m bloom --test-and-add ageless
 	same '' "$(iptables-nft -A INPUT -m bloom --test ageless -m bloom --test-and-add pkts 2>&1)"
 	bloomctl save ageless file
-	says "'pkts' is now of kind bits with no --window" 0 bloomctl swap ageless pkts
-	says "'ageless' is now of kind bits with no --window" 0 bloomctl load --replace ageless file
+	says "'pkts' is now of kind bits with no --window" 0 bloomctl swap ageless pkts --force
+	says "'ageless' is now of kind bits with no --window" 0 bloomctl load --replace ageless file --force
 }
 
 test_redundant_feeds_and_unkeyed_packets() {

@@ -23,16 +23,14 @@ static bool is_live(const struct bloom_info *info)
 
 void require_harmless(const struct bloom_info *named, const struct bloom_info *incoming, bool force)
 {
-	if (!force && is_live(named) && errs_far_too_often(incoming))
+	if (force || !is_live(named))
+		return;
+	if (errs_far_too_often(incoming))
 		fail("%s is under a rule or a program, and its replacement is so full that it would match %s of all other keys, not the %s asked for; use 'bloomctl replace', which sizes it to fit, or give --force",
 		     quote(named->name), format_rate(incoming->estimated_fp_rate),
 		     format_rate(incoming->spec.fp_rate));
-}
-
-void require_window_kept(const struct bloom_info *named, const struct bloom_spec *incoming, bool force)
-{
-	if (!force && is_live(named) && named->spec.window_ns && !incoming->window_ns)
-		fail("%s is under a rule or a program, and has a window of %s, but its replacement would keep keys for good; give --window, or --force to drop the window",
+	if (named->spec.window_ns && !incoming->spec.window_ns)
+		fail("%s is under a rule or a program, and has a window of %s, but its replacement would keep keys for good; make that with --window, or give --force to drop the window",
 		     quote(named->name), format_duration(named->spec.window_ns));
 }
 

@@ -5,10 +5,8 @@
 
 #include <kbloom.h>
 
-/* Unless forced, refuse to let packets meet an @incoming filter that errs far too often. */
+/* Unless forced, refuse to let packets meet an @incoming filter that errs far too often, or drops their window. */
 void require_harmless(const struct bloom_info *named, const struct bloom_info *incoming, bool force);
-/* Unless forced, refuse to take the window away from a filter that packets meet. */
-void require_window_kept(const struct bloom_info *named, const struct bloom_spec *incoming, bool force);
 void warn_if_ageless(const char *name, const struct bloom_spec *before, const struct bloom_spec *after);
 
 /* Swap the anonymous @filter with the one called @name, or give it that name. */

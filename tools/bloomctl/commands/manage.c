@@ -20,15 +20,13 @@ static void replace_named(const char *name, struct kbloom *filter, bool force)
 
 	before = old ? filter_info(old, BLOOM_INFO_F_SAMPLE) : after;
 	kbloom_close(old);
-	if (!(kbloom_differences(&before.spec, &after.spec) & KBLOOM_DIFFERS_IN_KEY)) {
-		require_window_kept(&before, &after.spec, force);
+	if (!(kbloom_differences(&before.spec, &after.spec) & KBLOOM_DIFFERS_IN_KEY))
 		swap_or_publish(name, filter, force);
-	} else if (!before.users) {
+	else if (!before.users)
 		destroy_and_publish(name, filter);
-	} else {
+	else
 		fail("the new definition of %s differs in %s, and rules and ports cannot follow a filter to other keys; detach them, run this again, and attach them again",
 		     quote(name), key_differences(&before.spec.key, &after.spec.key));
-	}
 }
 
 int run_create(const struct options *options)
