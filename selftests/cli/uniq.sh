@@ -154,8 +154,41 @@ test_a_line_that_expires_during_the_write_is_not_recorded_unprinted() {
 	# shellcheck disable=SC2094
 	{ echo a; eventually test -s printed; printf 'a\nb\n'; } |
 		strace -o /dev/null -P "$PWD/printed" -e inject=writev:delay_enter=1500ms:when=2 \
-		bloomctl uniq ./f --window 1s -n 100 >printed
+		bloomctl uniq ./f --window 1s --refresh -n 100 >printed
 	same $'a\na\nb' "$(sort printed)"
+}
+
+# The window forgets "a" while "b" is written, and uniq is killed at any write after that.
+test_a_kill_loses_no_line_that_expired_during_the_write() {
+	# shellcheck disable=SC2094
+	{ echo a; eventually test -s printed; printf 'a\nb\n'; eventually bloomctl test -q ./f b; (echo c) || true; } |
+		exits 137 strace -o /dev/null -P "$PWD/printed" -e inject=writev:signal=KILL:when=3 \
+		-e inject=fcntl:delay_enter=2500ms:when=4 bloomctl uniq ./f --window 2s -n 100 >printed
+	same $'a\nb' "$(<printed)"
+	same a "$(bloomctl uniq ./f <<<a)"
+}
+
+test_a_signal_leaves_only_whole_lines_in_a_full_pipe() {
+	local command signal blocked
+
+	seq -f %099.0f 20000 >lines
+	bloomctl add ./f -i lines
+	mkfifo pipe
+	for command in uniq 'test ./f'; do
+		for signal in TERM KILL; do
+			# shellcheck disable=SC2086
+			bloomctl $command <lines >pipe &
+			blocked=$!
+			exec 4<pipe
+			eventually grep -qE 'poll|pipe_write' /proc/$blocked/wchan
+			kill -$signal $blocked
+			exits $((128 + $(kill -l $signal))) wait $blocked
+			cat <&4 >printed
+			exec 4<&-
+			[[ -s printed ]]
+			head -n "$(wc -l <printed)" lines | cmp - printed
+		done
+	done
 }
 
 run_tests "$@"

@@ -17,23 +17,14 @@
 #include "output.h"
 #include "signals.h"
 
-/* Some lines, and for each the place of its key in the batch. */
+/* Some lines, and for each its key and the place of that in the batch. */
 struct selection {
 	size_t count;
-	struct span lines[MOST_BATCH_KEYS];
+	struct span lines[MOST_BATCH_KEYS], keys[MOST_BATCH_KEYS];
 	__u32 places[MOST_BATCH_KEYS];
 };
 
 static struct selection selected;
-
-static size_t lines_that_fit(const struct span *lines, size_t count, size_t room)
-{
-	size_t i;
-
-	for (i = 0; i < count && lines[i].len < room; i++)
-		room -= lines[i].len + 1;
-	return i;
-}
 
 /* The multiplier is random, so that no input is slow every time. */
 static __u32 hash_of(struct span key)
@@ -63,9 +54,8 @@ static void select_line(const struct span *lines, size_t place)
 /* Select the first copy of each key that tested as absent. */
 static void select_absent(const struct kbloom_keys *keys, const struct span *lines)
 {
-	/* A hash table with linear probing. An entry counts from 1 in @absent, and 0 is free. */
+	/* A hash table with linear probing. An entry counts from 1 in the selection, and 0 is free. */
 	static __u16 table[4 * MOST_BATCH_KEYS];
-	static struct span absent[MOST_BATCH_KEYS];
 	size_t size = 4 * keys->count, i;
 	struct span key = { keys->data };
 
@@ -78,11 +68,11 @@ static void select_absent(const struct kbloom_keys *keys, const struct span *lin
 		if (keys->results[i])
 			continue;
 		at = (__u64)hash_of(key) * size >> 32;
-		while (table[at] && !spans_equal(absent[table[at] - 1], key))
+		while (table[at] && !spans_equal(selected.keys[table[at] - 1], key))
 			at = (at + 1) % size;
 		if (table[at])
 			continue;
-		absent[selected.count] = key;
+		selected.keys[selected.count] = key;
 		select_line(lines, i);
 		table[at] = selected.count;
 	}
@@ -107,6 +97,29 @@ static void select_forgotten(const struct kbloom_keys *added, const struct span 
 	}
 }
 
+/* Add the keys of the first @printed selected lines, and count all of @part up to the first that fails. */
+static int add_printed(struct kbloom *filter, struct fill_guard *guard, struct kbloom_keys *part,
+		       size_t printed)
+{
+	static struct key_batch batch;
+	struct kbloom_keys keys = { batch.keys, part->lengths ? batch.lengths : NULL, part->width, printed };
+	size_t bytes = 0, i;
+	int err;
+
+	for (i = 0; i < printed; i++) {
+		memcpy(batch.keys + bytes, selected.keys[i].start, selected.keys[i].len);
+		batch.lengths[i] = selected.keys[i].len;
+		bytes += batch.lengths[i];
+	}
+	err = fill_guard_add(guard, filter, &keys);
+	part->done = keys.done < printed ? selected.places[keys.done] : part->count;
+	part->present = part->done - (keys.done - keys.present);
+	/* No line was recorded unprinted, so select_forgotten() must find none. */
+	memset(part->results, true, part->done);
+	guard->unchecked += part->done - keys.done;
+	return err;
+}
+
 /* Test, write and add, under the lock. This cuts @part down to the keys that it tried to add. */
 static int print_and_record(struct kbloom *filter, struct fill_guard *guard, struct kbloom_keys *part,
 			    const struct span *lines, char ending, struct written *written)
@@ -125,8 +138,11 @@ static int print_and_record(struct kbloom *filter, struct fill_guard *guard, str
 	*written = write_reserved(selected.lines, selected.count, ending);
 	if (written->error)
 		part->count = selected.places[written->lines];
-	/* Keys that were present go in too, so that they are counted as seen, and refreshed. */
-	return fill_guard_add(guard, filter, part);
+	/* Keys that were present go in too if the kernel counts them as seen, or a window refreshes them. */
+	if (written->lines == part->count || kbloom_is_in_kernel(filter) ||
+	    guard->info.spec.flags & BLOOM_SPEC_F_REFRESH)
+		return fill_guard_add(guard, filter, part);
+	return add_printed(filter, guard, part, written->lines);
 }
 
 /* Record the line that follows @part, and count it in @part. */
@@ -166,7 +182,7 @@ int print_new_lines(struct kbloom *filter, struct fill_guard *guard, struct kblo
 
 	if (has_nothing_to_record(filter, guard, keys))
 		return 0;
-	keys->count = lines_that_fit(lines, keys->count, output_reserve(lines->len + 1));
+	keys->count = output_reserve(lines, keys->count);
 	keys->done = 0;
 	keys->present = 0;
 	err = kbloom_lock(filter);

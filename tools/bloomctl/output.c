@@ -16,6 +16,7 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -181,20 +182,6 @@ static struct written write_locked(const struct span *lines, size_t count, char 
 	return written;
 }
 
-struct written write_lines(const struct span *lines, size_t count, char ending)
-{
-	struct written written = {};
-
-	if (!count)
-		return written;
-	while (!lock_output(F_WRLCK))
-		if (user_is_impatient())
-			return (struct written){ .error = -EINTR };
-	written = write_locked(lines, count, ending);
-	output_release();
-	return written;
-}
-
 struct written write_reserved(const struct span *lines, size_t count, char ending)
 {
 	struct written written;
@@ -229,6 +216,15 @@ static size_t room_in_pipe(size_t wanted)
 	return MAX(size - 2L * queued - 2 * getpagesize(), PIPE_BUF);
 }
 
+/* The room in a socket or a terminal that polls as ready. A socket then has a good part of its buffer free. */
+static size_t room_elsewhere(void)
+{
+	int size = 0;
+
+	getsockopt(STDOUT_FILENO, SOL_SOCKET, SO_SNDBUF, &size, &(socklen_t){ sizeof(size) });
+	return MAX(size / 4, PIPE_BUF);
+}
+
 /* Returns the room, or 0 if a signal came first. */
 static size_t wait_for_room(size_t wanted)
 {
@@ -240,7 +236,7 @@ static size_t wait_for_room(size_t wanted)
 
 		/* After an error there is no reader to wait for, and the write will tell why. */
 		if (output.revents != POLLOUT || output_type() != OUTPUT_PIPE)
-			return MAX(wanted, PIPE_BUF);
+			return MAX(wanted, room_elsewhere());
 		room = room_in_pipe(wanted);
 		if (room >= wanted)
 			return room;
@@ -250,7 +246,8 @@ static size_t wait_for_room(size_t wanted)
 	return 0;
 }
 
-size_t output_reserve(size_t bytes)
+/* Returns the room, which is at least @bytes, or 0 if the user would wait no longer. */
+static size_t reserve_bytes(size_t bytes)
 {
 	size_t room;
 
@@ -267,6 +264,41 @@ size_t output_reserve(size_t bytes)
 		limit_waiting(false);
 		if (!room)
 			output_release();
-	} while (!room);
+	} while (!room && !user_is_impatient());
 	return room;
+}
+
+size_t output_reserve(const struct span *lines, size_t count)
+{
+	size_t room = reserve_bytes(lines->len + 1), i;
+
+	for (i = 0; room != SIZE_MAX && i < count && lines[i].len < room; i++)
+		room -= lines[i].len + 1;
+	return room == SIZE_MAX ? count : i;
+}
+
+/* Signals act at once during the wait for room, and are deferred only while a line may be half written. */
+struct written write_lines(const struct span *lines, size_t count, char ending)
+{
+	struct written total = {};
+
+	while (total.lines < count && !total.error) {
+		const struct span *rest = lines + total.lines;
+		size_t fitting = output_reserve(rest, count - total.lines);
+		struct written written;
+
+		if (!fitting)
+			return (struct written){ total.lines, .error = -EINTR };
+		defer_signals();
+		written = write_reserved(rest, fitting, ending);
+		if (written.error == -EAGAIN && written.bytes) {
+			written.error = finish_line(rest[written.lines], written.bytes, ending);
+			written.lines += !written.error;
+		}
+		output_release();
+		allow_signals();
+		total.lines += written.lines;
+		total.error = written.error == -EAGAIN ? 0 : written.error;
+	}
+	return total;
 }

@@ -16,15 +16,15 @@ struct written {
 	int error;
 };
 
-/* This waits for the reader, but gives up with -EINTR once user_is_impatient(). */
+/* This waits for the reader, but gives up with -EINTR once user_is_impatient(). A signal cuts no line short. */
 struct written write_lines(const struct span *lines, size_t count, char ending);
 
 /*
- * For a caller that must not block while it writes. Returns how many bytes the output should take
- * at once, which is at least @bytes, and keeps other bloomctls from it until output_release().
- * It waits for that room.
+ * For a caller that must not block while it writes. Returns how many of @lines the output should
+ * take at once, and keeps other bloomctls from it until output_release(). It waits until there is
+ * room for one, or returns 0 once user_is_impatient().
  */
-size_t output_reserve(size_t bytes);
+size_t output_reserve(const struct span *lines, size_t count);
 void output_release(void);
 
 /* Call these only between those two. If the output stalls after all, the first stops in a moment. */

@@ -32,22 +32,31 @@ static void take_signal(int number)
 	}
 }
 
-void catch_signals(void)
+static void catch_fatal_signals(void)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU };
 	struct sigaction action = { .sa_handler = take_signal }, before;
+	static bool caught;
 	size_t i;
 
+	if (caught)
+		return;
+	caught = true;
 	sigfillset(&action.sa_mask);
 	for (i = 0; i < ARRAY_SIZE(fatal); i++)
 		if (!sigaction(fatal[i], NULL, &before) && before.sa_handler != SIG_IGN)
 			sigaction(fatal[i], &action, NULL);
+}
+
+void catch_signals(void)
+{
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 }
 
 void defer_signals(void)
 {
+	catch_fatal_signals();
 	deferring++;
 }
 

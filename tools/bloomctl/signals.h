@@ -3,7 +3,7 @@
 #ifndef BLOOMCTL_SIGNALS_H
 #define BLOOMCTL_SIGNALS_H
 
-/* Call this first. It also turns a closed pipe and a limit on file size into write errors. */
+/* Turn a closed pipe and a limit on file size into write errors. */
 void catch_signals(void);
 
 /* A fatal signal between these two takes effect in the second. Pairs may nest. */
