@@ -160,6 +160,15 @@ test_a_save_onto_the_file_itself_loses_no_key() {
 	holds ./f 3000000
 }
 
+test_the_next_save_removes_what_a_killed_one_left() {
+	bloomctl add ./f a
+	bloomctl save ./f copy
+	exits 137 strace -o /dev/null -e inject=/rename:signal=KILL bloomctl save ./f copy
+	same 3 "$(find . -type f | wc -l)"
+	bloomctl save ./f copy
+	same 'copy f' "$(files)"
+}
+
 test_a_reader_takes_a_stream() {
 	bloomctl add ./f a
 	bloomctl save ./f snapshot

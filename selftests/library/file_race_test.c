@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Processes that use one file at once, and that are killed while they do. */
 #include <glob.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 
 #include "files.h"
@@ -196,30 +197,35 @@ TEST_F(files, a_locked_update_loses_no_key_of_mapped_writers)
 	check_keys(_metadata, load_file("f"), acknowledged);
 }
 
-TEST_F(files, copying_a_file_onto_itself_loses_no_key)
+static ino_t inode_of(const char *path)
+{
+	struct stat file = {};
+
+	stat(path, &file);
+	return file.st_ino;
+}
+
+TEST_F(files, copying_a_file_onto_itself_leaves_its_writer_alone)
 {
 	uint64_t *acknowledged = shared_memory(WORKERS * sizeof(*acknowledged));
 
 	for (int saves = 0; saves < 2; saves++) {
 		struct kbloom *filter, *same;
-		pid_t writer;
+		ino_t inode;
 
 		make_file(kbloom_create_file, "f", &kinds[1], 0);
-		filter = open_file("f", 0);
+		filter = saves ? NULL : open_file("f", 0);
 		same = open_file("f", KBLOOM_READ_ONLY);
 		acknowledged[0] = 0;
-		writer = spawn(add_keys(acknowledged, 0, 10 * KEYS));
-		/* Each copy makes the writer wait, and then convert the file, so there are only a few. */
-		for (uint64_t seen = 0, copies = 0;
-		     copies < 5 && seen < 10 * KEYS && !waitpid(writer, NULL, WNOHANG);) {
-			uint64_t now = __atomic_load_n(acknowledged, __ATOMIC_RELAXED);
-
-			if (now > seen)
-				ASSERT_EQ(0, saves ? kbloom_save_file(same, "f", NULL) :
-						     kbloom_replace(filter, same, NULL));
-			copies += now > seen;
-			seen = now;
-			usleep(5000);
+		spawn(add_keys(acknowledged, 0, 10 * KEYS));
+		while (!__atomic_load_n(acknowledged, __ATOMIC_RELAXED))
+			sched_yield();
+		inode = inode_of("f");
+		/* A new file would make the writer wait, and repeat the keys of a running call. */
+		while (__atomic_load_n(acknowledged, __ATOMIC_RELAXED) < 10 * KEYS) {
+			ASSERT_EQ(0, saves ? kbloom_save_file(same, "f", NULL) :
+					     kbloom_replace(filter, same, NULL));
+			ASSERT_TRUE(inode == inode_of("f") || *acknowledged == 10 * KEYS);
 		}
 		wait_for_all();
 		ASSERT_EQ(10 * KEYS, acknowledged[0]);
@@ -252,6 +258,24 @@ TEST_F(files, a_signal_ends_a_wait_if_that_was_asked_for)
 	EXPECT_EQ(0, apply(patient, BLOOM_OP_TEST_AND_ADD, 0, 9));
 	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
 	wait_for_all();
+}
+
+/* The holder may be a process that was stopped. The lock is on the first byte. */
+TEST_F(files, a_signal_ends_a_wait_for_the_writers_of_a_window)
+{
+	struct kbloom *filter;
+	int holder;
+
+	make_file(kbloom_create_file, "f", &kinds[4], 0);
+	filter = open_file("f", KBLOOM_INTERRUPTIBLE);
+	holder = open("f", O_RDWR);
+	ASSERT_EQ(0, fcntl(holder, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK, .l_len = 1 }));
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore_signal }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 5000 }, { 0, 5000 } }, NULL);
+	EXPECT_EQ(-EINTR, apply(filter, BLOOM_OP_TEST_AND_ADD, 0, 1));
+	close(holder);
+	EXPECT_EQ(0, apply(filter, BLOOM_OP_TEST_AND_ADD, 0, 1));
+	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
 }
 
 static int replace_for_ever(struct kbloom *with)
@@ -358,6 +382,68 @@ TEST_F(files, a_child_can_use_a_handle_that_a_thread_was_using)
 		ASSERT_EQ(NULL, failed);
 		ASSERT_EQ(3000, apply(filter, BLOOM_OP_TEST, 300, 3300));
 	}
+}
+
+static void *test_until_finished(void *filter)
+{
+	while (!__atomic_load_n(&is_finished, __ATOMIC_RELAXED))
+		apply_batch(filter, BLOOM_OP_TEST, 0, 256, NULL);
+	return NULL;
+}
+
+static int test_after_a_rotation(struct kbloom *filter)
+{
+	signal(SIGALRM, SIG_DFL);
+	alarm(10);
+	usleep(700000);
+	return apply(filter, BLOOM_OP_TEST, 0, 1) < 0;
+}
+
+TEST_F(files, a_child_can_age_a_snapshot_that_a_thread_was_reading)
+{
+	struct kbloom_definition window = { 1000, 0, 500000000, .kind = KBLOOM_BITS };
+	struct kbloom *filter;
+	pthread_t thread;
+
+	make_file(kbloom_save_file, "f", &window, 100);
+	filter = open_file("f", KBLOOM_READ_ONLY);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, test_until_finished, filter));
+	for (int i = 0; i < 30; i++) {
+		usleep(1000);
+		spawn(test_after_a_rotation(filter));
+	}
+	__atomic_store_n(&is_finished, true, __ATOMIC_RELAXED);
+	pthread_join(thread, NULL);
+	wait_for_all();
+}
+
+/* The child never touches the filter, and lives until the pipe @alive is closed. */
+static int fork_and_die_while_adding(const int *alive)
+{
+	struct kbloom *filter;
+	char byte;
+
+	close(alive[1]);
+	if (kbloom_open_file("f", 0, &filter, NULL) || apply(filter, BLOOM_OP_ADD, 0, 1))
+		return 1;
+	if (!fork())
+		_exit(read(alive[0], &byte, 1));
+	/* This key faults when it is hashed, which is under the window's lock. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(SIGSEGV, SIG_DFL);
+	return kbloom_apply(filter, BLOOM_OP_ADD, mmap(NULL, 8, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 8);
+}
+
+TEST_F(files, a_child_keeps_no_lock_of_a_parent_that_died)
+{
+	int alive[2], status;
+
+	make_file(kbloom_create_file, "f", &kinds[4], 0);
+	ASSERT_EQ(0, pipe(alive));
+	waitpid(spawn(fork_and_die_while_adding(alive)), &status, 0);
+	ASSERT_EQ(SIGSEGV, WTERMSIG(status));
+	spawn(add_in_time(open_file("f", 0), 1));
+	wait_for_all();
 }
 
 /* As uniq does: test a key, act on it, and only then add it. */

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/tool_calls.h"
 #include "lib/text/explain.h"
 #include "cli/message.h"
 #include "lib/text/units.h"
@@ -120,6 +121,6 @@ void save_snapshot(struct kbloom *filter, const char *path)
 	if (err)
 		fail("%s", explain_snapshot(err, path, &report));
 	warn_of_owner(path, &report);
-	if (!report.body_bytes)
+	if (!report.body_bytes && kbloom_is_in_kernel(filter))
 		notice("warning: the loaded module is too old to give out a window's keys, so the snapshot will load empty");
 }

@@ -18,11 +18,17 @@
 
 static int choose_temporary(struct atomic_file *file)
 {
-	char *letters = strchr(file->temporary, 0) - RANDOM_LETTERS;
+	char *letters;
 	int i;
 
-	if (file->owns_temporary)
-		return unlinkat(file->at, file->temporary, 0) && errno != ENOENT ? -1 : 0;
+	if (file->owns_temporary) {
+		if (!unlinkat(file->at, file->temporary, 0) || errno == ENOENT)
+			return 0;
+		/* In a public directory, a stranger may have taken the name. */
+		strcat(file->temporary, ".XXXXXX");
+		file->owns_temporary = false;
+	}
+	letters = strchr(file->temporary, 0) - RANDOM_LETTERS;
 	if (getrandom(letters, RANDOM_LETTERS, 0) < 0)
 		return -1;
 	for (i = 0; i < RANDOM_LETTERS; i++)
@@ -66,7 +72,7 @@ static int open_at(struct atomic_file *file, int at, const char *path, const cha
 	*file = (struct atomic_file){ .fd = -1, .at = at, .path = path };
 	len = temporary ? snprintf(file->temporary, PATH_MAX, "%s", temporary) :
 			  snprintf(file->temporary, PATH_MAX, "%s/.bloomctl.XXXXXX", directory);
-	if (len >= PATH_MAX) {
+	if (len + sizeof(".XXXXXX") > PATH_MAX) {
 		errno = ENAMETOOLONG;
 		return -1;
 	}

@@ -32,14 +32,12 @@ struct atomic_file {
 
 /*
  * @temporary is a path in the same directory that ends in XXXXXX, or NULL for ".bloomctl.XXXXXX".
+ * If it ends otherwise, the caller has that name to itself, and what a killed process left there is removed.
  * @mode is as for open(), but a file that will replace another starts out private.
  */
 int atomic_file_open(struct atomic_file *file, const char *path, const char *temporary, mode_t mode);
 
-/*
- * The same for the file @name in the directory @at, with mode 0600. If @temporary does not end in
- * XXXXXX, the caller has that name to itself, and whatever a killed process left there is removed.
- */
+/* The same for the file @name in the directory @at, with mode 0600. */
 int atomic_file_open_at(struct atomic_file *file, int at, const char *name, const char *temporary);
 
 /* Copy the owner and group of any file at the path, and with @keep_mode its mode and ACL too. */

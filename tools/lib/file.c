@@ -8,13 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "atomic_file.h"
 #include "file.h"
+#include "file_lock.h"
 #include "in_use.h"
 
 #define SAVE_TRIES		10
@@ -111,23 +111,40 @@ bool kbloom_names_file(int at, const char *path, int fd)
 	       kbloom_same_inode(&opened, &named);
 }
 
-/* Writers replace the file, so the one whose lock we waited for may have lost its name. */
+void kbloom_name_temporary(const struct stat *file, char name[KBLOOM_TEMPORARY_SIZE])
+{
+	sprintf(name, ".bloomctl.%llu", (unsigned long long)file->st_ino);
+}
+
+/* Returns 1 if the file lost its name while we waited, as writers replace it. */
+static int lock_and_mark(const struct target *target, int fd, struct kbloom_report *report)
+{
+	/* Another host sees the mark only if it opens the file afterwards. */
+	bool on_network = kbloom_is_on_network(fd);
+	int writers = on_network ? kbloom_lock_out_writers(AT_FDCWD, target->path) : 0;
+	int err = kbloom_report_error(report, writers < 0 ? writers : kbloom_lock_to_replace(fd), "lock");
+
+	err = err ?: !kbloom_names_file(AT_FDCWD, target->path, fd);
+	err = err ?: kbloom_begin_replacement(fd, true, report);
+	if (on_network)
+		kbloom_close_lock(writers);
+	return err;
+}
+
+/* Lock the file, and make its writers wait. Returns a descriptor for kbloom_close_lock(). */
 static int lock_target(const struct target *target, struct kbloom_report *report)
 {
-	for (;;) {
-		int fd = open(target->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW), err;
+	int fd, err;
 
+	do {
+		fd = kbloom_open_lock(AT_FDCWD, target->path, O_NOFOLLOW);
 		if (fd < 0)
-			return kbloom_report_step(report, "change");
-		if (flock(fd, LOCK_EX)) {
-			err = kbloom_report_step(report, "lock");
-			close(fd);
-			return err;
-		}
-		if (kbloom_names_file(AT_FDCWD, target->path, fd))
-			return fd;
-		close(fd);
-	}
+			return kbloom_report_error(report, fd, "change");
+		err = lock_and_mark(target, fd, report);
+		if (err)
+			kbloom_close_lock(fd);
+	} while (err > 0);
+	return err ?: fd;
 }
 
 int kbloom_lock_file(const char *path, struct kbloom_report *report)
@@ -144,12 +161,8 @@ int kbloom_lock_file(const char *path, struct kbloom_report *report)
 	if (eaccess(target.directory, W_OK))
 		return kbloom_report_step(report, "create a file beside");
 	fd = lock_target(&target, report);
-	if (fd < 0)
-		return fd;
-	err = kbloom_begin_replacement(fd, true, report);
-	if (err)
-		close(fd);
-	return err ?: fd;
+	kbloom_hand_over_lock(fd);
+	return fd;
 }
 
 /* Start again if the filter is cleared or swapped meanwhile. */
@@ -176,21 +189,26 @@ enum placing {
 static int place(struct kbloom *filter, const struct target *target, enum placing how, int *lock,
 		 struct kbloom_report *report)
 {
+	char name[KBLOOM_TEMPORARY_SIZE] = ".bloomctl.XXXXXX", temporary[PATH_MAX + sizeof(name)];
 	struct atomic_file file;
+	struct stat old;
 	int parent, err;
 
+	if (*lock >= 0 && !fstat(*lock, &old))
+		kbloom_name_temporary(&old, name);
+	sprintf(temporary, "%s/%s", target->directory, name);
 	parent = open(target->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (parent < 0)
 		return kbloom_report_step(report, "open the directory of");
 	/* Only the owner may read a new file, since it holds the seed. */
-	if (atomic_file_open(&file, target->path, NULL, 0600)) {
+	if (atomic_file_open(&file, target->path, temporary, 0600)) {
 		err = kbloom_report_step(report, "create a file beside");
 		goto close_parent;
 	}
 
 	err = save_whole(filter, file.fd, report);
-	if (!err && how != PLACE_PRIVATE && flock(file.fd, LOCK_EX))
-		err = kbloom_report_step(report, "lock");
+	if (!err && how != PLACE_PRIVATE)
+		err = kbloom_report_error(report, kbloom_lock_to_replace(file.fd), "lock");
 	if (!err && how != PLACE_NEW && atomic_file_inherit(&file, how == PLACE_AS_OLD))
 		err = kbloom_report_step(report, "keep the mode of");
 	report->owner_errno = file.owner_errno;
@@ -206,8 +224,7 @@ static int place(struct kbloom *filter, const struct target *target, enum placin
 		atomic_file_close(&file);
 		goto close_parent;
 	}
-	if (*lock >= 0)
-		close(*lock);
+	kbloom_close_lock(*lock);
 	*lock = file.fd;
 	if (fsync(parent))
 		err = kbloom_report_flaw(report, -errno, "is written, but may not survive a crash");
@@ -242,6 +259,13 @@ static int open_stream(const struct target *target)
 	return -1;
 }
 
+/* The file is missing or read-only, or its file system has no locks. */
+static bool cannot_be_locked(int err)
+{
+	return err == -ENOENT || err == -EACCES || err == -EPERM || err == -EROFS || err == -ETXTBSY ||
+	       err == -ENOLCK || err == -ENOSYS || err == -EOPNOTSUPP;
+}
+
 int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_report *report)
 {
 	struct kbloom_report spare;
@@ -261,14 +285,19 @@ int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_repo
 		return err;
 	}
 
-	/* Wait for any writer, who would save over our file. A missing or read-only file has none. */
+	/* A writer would at once turn a snapshot of its own file back into a file in use. */
+	err = kbloom_sync_if_shared(filter, target.path);
+	if (err <= 0)
+		return err;
+	/* Wait for any writer, who would save over our file. One that we cannot lock at all has none. */
 	lock = lock_target(&target, report);
-	if (lock == -EINTR)
+	if (lock < 0 && !cannot_be_locked(lock))
 		return lock;
-	/* @filter may be that very file, whose writers must not add keys that the copy misses. */
-	err = lock < 0 ? 0 : kbloom_begin_replacement(lock, true, report);
-	err = err ?: place(filter, &target, PLACE_PRIVATE, &lock, report);
-	if (lock >= 0)
-		close(lock);
+	report->step = NULL;
+	/* A handle that opens after this second look sees the mark, and waits. */
+	err = kbloom_sync_if_shared(filter, target.path);
+	if (err > 0)
+		err = place(filter, &target, PLACE_PRIVATE, &lock, report);
+	kbloom_close_lock(lock);
 	return err;
 }

@@ -22,6 +22,13 @@ int kbloom_find_name(const char *path, struct kbloom_name *name, struct kbloom_r
 /* Whether @path, as for openat(), is a name of the file that is open as @fd. */
 bool kbloom_names_file(int at, const char *path, int fd);
 
+/* Only the holder of the lock for replacing @file uses this name, so the next can remove what a kill left. */
+#define KBLOOM_TEMPORARY_SIZE sizeof(".bloomctl.18446744073709551615")
+void kbloom_name_temporary(const struct stat *file, char name[KBLOOM_TEMPORARY_SIZE]);
+
+/* If @filter is the file at @path, and some handle may write to it, sync it. Otherwise return 1. */
+int kbloom_sync_if_shared(struct kbloom *filter, const char *path);
+
 static inline bool kbloom_same_inode(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

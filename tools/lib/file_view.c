@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Mapping one file under the core, and adding levels to it. */
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/uio.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "core/growing/level_sizing.h"
@@ -21,11 +18,6 @@
 
 /* The core works on words as they lie in memory, and a file's are little-endian. */
 #define HAS_FILE_BYTE_ORDER	(htole32(1) == 1)
-
-/* Older kernels' headers lack these. */
-#define CEPH_MAGIC		0x00c36400
-#define CIFS_MAGIC		0xff534d42
-#define SMB2_MAGIC		0xfe534d42
 
 /* This is held to map a view's levels. fork() takes it too, so that no child gets half of a level. */
 static pthread_mutex_t levels_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,38 +47,33 @@ static int reopen(const struct kbloom_file_view *view)
 	const struct kbloom_name *name = view->name;
 	char path[sizeof("/proc/self/fd/-2147483648")];
 	struct stat file;
-	int fd = openat(name->directory, name->name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	int fd = kbloom_open_lock(name->directory, name->name, O_NOFOLLOW | O_NONBLOCK);
 
 	if (fd >= 0 && !fstat(fd, &file) && kbloom_same_inode(&file, &view->opened))
 		return fd;
-	if (fd >= 0)
-		close(fd);
+	kbloom_close_lock(fd);
 	/* The file has lost its name. */
 	sprintf(path, "/proc/self/fd/%d", view->fd);
-	fd = open(path, O_RDWR | O_CLOEXEC);
-	if (fd < 0)
-		return errno == ENOENT ? -ESTALE : -errno;
-	return fd;
+	fd = kbloom_open_lock(AT_FDCWD, path, 0);
+	return fd == -ENOENT ? -ESTALE : fd;
 }
 
-static int lock_byte_interruptible(int fd, enum kbloom_file_lock lock, short type)
+static int lock_byte(int fd, enum kbloom_file_lock lock, bool interruptible)
 {
-	struct flock64 range = { .l_type = type, .l_start = lock, .l_len = 1 };
+	int err;
 
-	return fcntl64(fd, F_OFD_SETLKW, &range);
-}
-
-static int lock_byte(int fd, enum kbloom_file_lock lock, short type)
-{
-	return TEMP_FAILURE_RETRY(lock_byte_interruptible(fd, lock, type)) ? -errno : 0;
+	do {
+		err = kbloom_lock_byte(fd, lock, F_WRLCK);
+	} while (err == -EINTR && !interruptible);
+	return err;
 }
 
 int kbloom_lock_view(const struct kbloom_file_view *view, enum kbloom_file_lock lock)
 {
-	int fd = reopen(view), err = fd < 0 ? 0 : lock_byte(fd, lock, F_WRLCK);
+	int fd = reopen(view), err = fd < 0 ? 0 : lock_byte(fd, lock, false);
 
 	if (err)
-		close(fd);
+		kbloom_close_lock(fd);
 	return err ?: fd;
 }
 
@@ -94,23 +81,14 @@ int kbloom_flock_view(const struct kbloom_file_view *view, struct mutex *held)
 {
 	int fd = reopen(view), err;
 
-	/* On a network flock() locks every byte, so the lock that the view has is as good. */
-	if (fd < 0 || view->is_on_network)
+	if (fd < 0)
 		return fd;
 	mutex_unlock(held);
-	err = flock(fd, LOCK_EX) ? -errno : 0;
+	err = kbloom_lock_to_replace(fd);
 	mutex_lock(held);
 	if (err)
-		close(fd);
+		kbloom_close_lock(fd);
 	return err ?: fd;
-}
-
-/* Closing is not enough if another thread has forked meanwhile. */
-void kbloom_unlock_view(int fd)
-{
-	fcntl64(fd, F_OFD_SETLK, &(struct flock64){ .l_type = F_UNLCK });
-	flock(fd, LOCK_UN);
-	close(fd);
 }
 
 int kbloom_check_view_size(const struct kbloom_file_view *view, u64 size)
@@ -258,7 +236,7 @@ static int grow(struct bloom_level_file *file)
 	if (lock < 0)
 		return lock;
 	err = bloom_levels_room(levels_of(view)) ? 0 : append_next_level(view);
-	kbloom_unlock_view(lock);
+	kbloom_close_lock(lock);
 	return err;
 }
 
@@ -277,7 +255,7 @@ static int adopt_levels(struct kbloom_file_view *view, const struct bloom_levels
 		else if (!bloom_same_level(&ours->level[i], &theirs->level[i]))
 			err = -ENOSPC;
 	}
-	kbloom_unlock_view(lock);
+	kbloom_close_lock(lock);
 	return err;
 }
 
@@ -313,13 +291,12 @@ int kbloom_enter_window(struct kbloom_file_view *view)
 	}
 	mutex_lock(&view->window_lock);
 	if (view->window_fd < 0 || view->window_pid != getpid()) {
-		if (view->window_fd >= 0)
-			close(view->window_fd);
+		kbloom_close_lock(view->window_fd);
 		view->window_fd = reopen(view);
 		view->window_pid = getpid();
 	}
 	err = view->window_fd < 0 ? view->window_fd :
-				    lock_byte(view->window_fd, KBLOOM_LOCK_ARRAYS, F_WRLCK);
+				    lock_byte(view->window_fd, KBLOOM_LOCK_ARRAYS, view->interruptible);
 	if (err)
 		mutex_unlock(&view->window_lock);
 	else
@@ -332,7 +309,7 @@ void kbloom_leave_window(struct kbloom_file_view *view)
 	note_time(view);
 	if (view->spec.kind == BLOOM_KIND_SLOTS)
 		return;
-	lock_byte(view->window_fd, KBLOOM_LOCK_ARRAYS, F_UNLCK);
+	kbloom_lock_byte(view->window_fd, KBLOOM_LOCK_ARRAYS, F_UNLCK);
 	mutex_unlock(&view->window_lock);
 }
 
@@ -420,20 +397,13 @@ static int map_file(struct kbloom_file_view *view, struct kbloom_header_pages *f
 	return err ? kbloom_report_step(report, "map") : 0;
 }
 
-static bool is_on_network(int fd)
+static int join_writers(struct kbloom_file_view *view)
 {
-	static const u32 types[] = {
-		NFS_SUPER_MAGIC, CIFS_MAGIC, SMB2_MAGIC, CEPH_MAGIC, V9FS_MAGIC, AFS_FS_MAGIC,
-	};
-	struct statfs64 system;
-	u32 i;
-
-	if (fstatfs64(fd, &system))
-		return false;
-	for (i = 0; i < ARRAY_SIZE(types); i++)
-		if ((u32)system.f_type == types[i])
-			return true;
-	return false;
+	/* On a local disk this only tells a save that we are here, and nobody waits for it. */
+	if (!kbloom_is_on_network(view->fd))
+		return kbloom_lock_byte(view->fd, KBLOOM_LOCK_WRITERS, F_RDLCK);
+	view->writers_fd = kbloom_lock_out_writers(view->name->directory, view->name->name);
+	return min(view->writers_fd, 0);
 }
 
 /* Returns 1 if the file lost its name before we had read its count of replacements. */
@@ -449,10 +419,9 @@ static int open_file(struct kbloom_file_view *view, struct kbloom_report *report
 		return kbloom_report_step(report, view->writable && errno != ENOENT ? "change" : "open");
 	if (!S_ISREG(view->opened.st_mode))
 		return kbloom_report_flaw(report, -EINVAL, "is not a regular file");
-	view->is_on_network = is_on_network(view->fd);
-	if (view->writable && view->is_on_network &&
-	    lock_byte_interruptible(view->fd, KBLOOM_LOCK_HOST, F_WRLCK))
-		return kbloom_report_step(report, "lock");
+	err = view->writable ? join_writers(view) : 0;
+	if (err)
+		return kbloom_report_error(report, err, "lock");
 	/* Read-ahead would put the header in a large page, all of which each add would make dirty. */
 	posix_fadvise(view->fd, 0, 0, POSIX_FADV_RANDOM);
 	if (pread(view->fd, &first, KBLOOM_FILE_PAGE, 0) < 0)
@@ -483,6 +452,9 @@ int kbloom_open_view(const struct kbloom_name *name, unsigned int flags,
 		*view = (struct kbloom_file_view){
 			.name = name,
 			.writable = !(flags & KBLOOM_READ_ONLY),
+			.interruptible = flags & KBLOOM_INTERRUPTIBLE,
+			.opener = getpid(),
+			.writers_fd = -1,
 			.window_fd = -1,
 		};
 		report->step = NULL;
@@ -502,8 +474,8 @@ void kbloom_close_view(struct kbloom_file_view *view)
 	kbloom_close(view->filter);
 	if (view->pages)
 		bloom_env_free_words(NULL, (atomic64_t *)view->pages, HEADER_WORDS);
-	if (view->window_fd >= 0)
-		close(view->window_fd);
+	kbloom_close_lock(view->window_fd);
+	kbloom_close_lock(view->writers_fd);
 	if (view->fd >= 0)
 		close(view->fd);
 	free(view);

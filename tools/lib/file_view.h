@@ -5,14 +5,8 @@
 
 #include "core/growing/levels.h"
 #include "file.h"
+#include "file_lock.h"
 #include "file_window.h"
-
-/* Each of these locks is on the byte with its number. Replacing the file takes flock() instead. */
-enum kbloom_file_lock {
-	KBLOOM_LOCK_ARRAYS,	/* to add a level, or to add keys to a window of bits */
-	KBLOOM_LOCK_CALLERS,	/* kbloom_lock() */
-	KBLOOM_LOCK_HOST,	/* held by a writer on a network file system for as long as it is open */
-};
 
 /**
  * struct kbloom_file_view - an open file
@@ -28,7 +22,9 @@ enum kbloom_file_lock {
  * @fd: the file
  * @opened: its status then
  * @writable: @fd is open for writing
- * @is_on_network: the view holds %KBLOOM_LOCK_HOST, if it is @writable
+ * @interruptible: it was opened with %KBLOOM_INTERRUPTIBLE
+ * @opener: the process that opened it
+ * @writers_fd: holds %KBLOOM_LOCK_WRITERS on a network, or is negative. Elsewhere @fd holds that.
  * @spec: the definition, with only the first level of a growing filter
  * @size: the bytes of the file that are mapped
  * @levels: a growing filter's way to the header
@@ -50,7 +46,9 @@ struct kbloom_file_view {
 	int fd;
 	struct stat opened;
 	bool writable;
-	bool is_on_network;
+	bool interruptible;
+	pid_t opener;
+	int writers_fd;
 	struct bloom_spec spec;
 	u64 size;
 	struct bloom_level_file levels;
@@ -66,14 +64,13 @@ int kbloom_open_view(const struct kbloom_name *name, unsigned int flags,
 void kbloom_close_view(struct kbloom_file_view *view);
 
 /*
- * Wait for a lock, and return a descriptor for kbloom_unlock_view(). Each lock has a new one, so that
+ * Wait for a lock, and return a descriptor for kbloom_close_lock(). Each lock has a new one, so that
  * it also keeps out other threads, and the children that share the view's.
  * kbloom_flock_view() gives up @held while it waits, so @view may be gone when it returns. A signal
  * ends that wait with -EINTR.
  */
 int kbloom_lock_view(const struct kbloom_file_view *view, enum kbloom_file_lock lock);
 int kbloom_flock_view(const struct kbloom_file_view *view, struct mutex *held);
-void kbloom_unlock_view(int fd);
 
 /* Put these around each change to the keys of a window in a file in use. */
 int kbloom_enter_window(struct kbloom_file_view *view);

@@ -136,7 +136,10 @@ struct kbloom_keys {
 	uint64_t reserved[2];
 };
 
-/* As kbloom_apply() on each key in turn, but several times as fast. Signals do not stop it. */
+/*
+ * As kbloom_apply() on each key in turn, but several times as fast. Signals do not stop it, except
+ * under KBLOOM_INTERRUPTIBLE.
+ */
 int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys);
 
 /*
@@ -224,7 +227,9 @@ int kbloom_save(struct kbloom *filter, int fd, struct kbloom_report *report);
 /*
  * Create or replace a file, whole or not at all, with mode 0600 and any old file's owner.
  * Symbolic links are followed, unless a stranger put them in a public directory. A pipe, a
- * device or /dev/fd/N is written to instead. It waits for whoever has locked the file.
+ * device or /dev/fd/N is written to instead. It waits for whoever has locked the file, and a signal
+ * ends that wait with EINTR. A file that is saved onto itself while some handle may write to it is
+ * only synced.
  */
 int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_report *report);
 
@@ -268,14 +273,16 @@ int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struc
  * The library sets no handler. A command's handler should name the file with write(), and _exit().
  * Opening, growing or syncing a file that is too short gives EBADMSG.
  *
- * A network file system does not share mappings between hosts. There a handle that may write has
- * the file to itself until it is closed, and opening another such handle waits.
+ * A network file system does not share mappings between hosts. There a process has the file to itself
+ * while it has a handle that may write, and other processes wait to open such a handle.
  */
 #define KBLOOM_READ_ONLY	(1U << 2)	/* needs no write access, and never changes the file */
 /*
- * A writer waits while the file is being replaced, or is held by kbloom_lock_file() or by a handle on
- * a network. With this flag a signal ends those waits with EINTR, in kbloom_open_file() and
- * kbloom_batch() too. The call can then be made again, for the keys that are not done.
+ * A handle that may write waits while the file is being replaced, is held by kbloom_lock_file(), or
+ * has a writer in a window of bits or on a network. With this flag, a signal whose handler lacks
+ * SA_RESTART ends those waits with EINTR, in kbloom_open_file() and in any call on the handle.
+ * The call has changed nothing, except for the keys that a batch reports as done, so make it again.
+ * A call is not interrupted while it waits for another thread, for a new level, or to finish a change.
  */
 #define KBLOOM_INTERRUPTIBLE	(1U << 3)
 

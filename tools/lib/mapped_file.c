@@ -4,7 +4,6 @@
  * to a new view when the file is replaced. docs/design.md has the protocol.
  */
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -19,7 +18,6 @@
 #define READ_AHEAD_KEYS		(4 * PART_KEYS)
 /* A copy starts again if its source is cleared or swapped meanwhile. */
 #define COPY_TRIES		10
-#define TEMPORARY_SIZE		sizeof(".bloomctl.18446744073709551615")
 
 /**
  * struct file_filter - a handle
@@ -69,7 +67,13 @@ static __always_inline bool is_settled(const struct kbloom_file_view *view)
 	return view->pages && replacements_of(view) == READ_ONCE(view->replacements);
 }
 
-/* Whether the name has come to mean another file, or a snapshot has been written over. */
+/* A window of bits in memory waits for its readers, and a child of fork() may lack their threads. */
+static bool may_wait_for_parent(const struct kbloom_file_view *view)
+{
+	return view->spec.window_ns && view->spec.kind == BLOOM_KIND_BITS && view->opener != getpid();
+}
+
+/* Whether the name has come to mean another file, or a snapshot must be read again. */
 static bool is_replaced(const struct kbloom_file_view *view)
 {
 	const struct stat *opened = &view->opened;
@@ -79,7 +83,7 @@ static bool is_replaced(const struct kbloom_file_view *view)
 		return false;
 	if (!kbloom_same_inode(&named, opened))
 		return true;
-	return !view->pages && (named.st_size != opened->st_size ||
+	return !view->pages && (named.st_size != opened->st_size || may_wait_for_parent(view) ||
 				memcmp(&named.st_mtim, &opened->st_mtim, sizeof(named.st_mtim)));
 }
 
@@ -122,20 +126,14 @@ static int move_over(struct file_filter *file, bool any_key)
 	return 0;
 }
 
-/* Only the holder of the file's flock() uses this name, so the next one can remove what a kill left. */
-static void name_temporary(const struct kbloom_file_view *view, char name[TEMPORARY_SIZE])
-{
-	sprintf(name, ".bloomctl.%llu", (unsigned long long)view->opened.st_ino);
-}
-
 /* The caller has the file's flock(), so whoever began a replacement has given up or died. */
 static void end_replacement(struct kbloom_file_view *view)
 {
 	u32 count = replacements_of(view);
-	char temporary[TEMPORARY_SIZE];
+	char temporary[KBLOOM_TEMPORARY_SIZE];
 
 	if (count & 1) {
-		name_temporary(view, temporary);
+		kbloom_name_temporary(&view->opened, temporary);
 		unlinkat(view->name->directory, temporary, 0);
 		__atomic_store_n(&view->pages->replacements, ++count, __ATOMIC_RELEASE);
 	}
@@ -153,8 +151,7 @@ static int lock_current_file(struct file_filter *file)
 		if (lock == -EINTR && file->flags & KBLOOM_INTERRUPTIBLE)
 			return lock;
 		if (lock == -EINTR || file->view->stamp != stamp) {
-			if (lock >= 0)
-				kbloom_unlock_view(lock);
+			kbloom_close_lock(lock);
 			continue;
 		}
 		if (lock >= 0 && is_settled(view))
@@ -164,8 +161,7 @@ static int lock_current_file(struct file_filter *file)
 				end_replacement(view);
 			return lock;
 		}
-		if (lock >= 0)
-			kbloom_unlock_view(lock);
+		kbloom_close_lock(lock);
 		err = move_over(file, false);
 		if (err)
 			return err;
@@ -196,12 +192,12 @@ static int write_whole(struct kbloom *from, int fd, struct kbloom_report *report
 static int place(struct kbloom *from, const struct kbloom_name *name,
 		 const struct kbloom_file_view *old, struct kbloom_report *report)
 {
-	char temporary[TEMPORARY_SIZE];
+	char temporary[KBLOOM_TEMPORARY_SIZE];
 	struct atomic_file file;
 	int err;
 
 	if (old)
-		name_temporary(old, temporary);
+		kbloom_name_temporary(&old->opened, temporary);
 	if (atomic_file_open_at(&file, name->directory, name->name, old ? temporary : NULL))
 		return kbloom_disk_error(kbloom_report_step(report, "create a file beside"));
 	err = write_whole(from, file.fd, report);
@@ -229,10 +225,16 @@ static int place(struct kbloom *from, const struct kbloom_name *name,
 static int replace_locked(struct file_filter *file, int lock, struct kbloom *with, bool any_key,
 			  struct kbloom_report *report)
 {
-	int err = place(with, &file->name, file->view, report) ?: move_over(file, any_key);
+	int err = place(with, &file->name, file->view, report);
 
+	/* The file is replaced, so a caller must not be told to try again. */
+	if (!err) {
+		do {
+			err = move_over(file, any_key);
+		} while (err == -EINTR);
+	}
 	/* Unlock last, or a busy kbloom_lock_file() would always get to the new file before us. */
-	kbloom_unlock_view(lock);
+	kbloom_close_lock(lock);
 	return err;
 }
 
@@ -246,7 +248,7 @@ static int settle_writer(struct file_filter *file, enum need need)
 		return lock;
 	if (need == TO_WRITE && !file->view->pages)
 		return replace_locked(file, lock, file->view->filter, false, &report);
-	kbloom_unlock_view(lock);
+	kbloom_close_lock(lock);
 	return 0;
 }
 
@@ -372,16 +374,16 @@ static __always_inline int change(struct file_filter *file, job_fn *job, enum bl
 	return leave(file, view, result);
 }
 
-/* The first run of @job gives the answers. Any later one gets @spare_keys. */
-static __always_inline int change_for_good(struct file_filter *file, job_fn *job, enum bloom_op op,
-					   void *keys, void *spare_keys)
+/* @job gives the answers, and @repeat does its work again if need be. */
+static __always_inline int change_for_good(struct file_filter *file, job_fn *job, job_fn *repeat,
+					   enum bloom_op op, void *keys)
 {
 	bool again;
 	int result = change(file, job, op, keys, &again), repeated = 0;
 
 	/* A caller who tried again after a signal could be told that its own new key was present. */
 	while (unlikely(again || repeated == -EINTR))
-		repeated = change(file, job, op, spare_keys, &again);
+		repeated = change(file, repeat, op, keys, &again);
 	return repeated < 0 ? repeated : result;
 }
 
@@ -438,7 +440,7 @@ static noinline int change_key(struct file_filter *file, enum bloom_op op, const
 
 	if (result <= 0)
 		return result ?: (int)key.present;
-	return change_for_good(file, apply_one, op, &key, &key);
+	return change_for_good(file, apply_one, apply_one, op, &key);
 }
 
 static int file_apply(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
@@ -459,21 +461,28 @@ static int apply_many(struct kbloom_file_view *view, enum bloom_op op, void *key
 	return kbloom_batch(view->filter, op, keys);
 }
 
+static int repeat_many(struct kbloom_file_view *view, enum bloom_op op, void *context)
+{
+	struct kbloom_keys keys = *(struct kbloom_keys *)context;
+
+	keys.count = keys.done;
+	keys.results = NULL;
+	return kbloom_batch(view->filter, op, &keys);
+}
+
 static int file_batch(struct kbloom *handle, enum bloom_op op, struct kbloom_keys *keys)
 {
 	struct file_filter *file = file_of(handle);
-	struct kbloom_keys part = *keys, spare;
+	struct kbloom_keys part = *keys;
 	int err;
 
 	for (;;) {
 		part.count = min_t(size_t, keys->count - keys->done, PART_KEYS);
 		part.done = 0;
 		part.present = 0;
-		spare = part;
-		spare.results = NULL;
 		err = try_without_writing(file, op, &part);
 		if (err > 0)
-			err = change_for_good(file, apply_many, op, &part, &spare);
+			err = change_for_good(file, apply_many, repeat_many, op, &part);
 		keys->done += part.done;
 		keys->present += part.present;
 		if (err || keys->done == keys->count)
@@ -537,7 +546,7 @@ static int replace(struct file_filter *file, struct kbloom *with, struct kbloom_
 	if (!err && !with) {
 		err = kbloom_create_like(&file->view->spec, KBLOOM_ONE_THREAD, &twin);
 		if (err)
-			kbloom_unlock_view(lock);
+			kbloom_close_lock(lock);
 	}
 	err = err ?: replace_locked(file, lock, with ?: twin, with, report);
 	mutex_unlock(&file->lock);
@@ -568,7 +577,7 @@ static int file_merge(struct kbloom *handle, struct kbloom *other)
 		return -EOPNOTSUPP;
 	if (bloom_differences(&ours, &theirs->spec))
 		return -EXDEV;
-	return change_for_good(file_of(handle), merge_job, BLOOM_OP_ADD, other, other);
+	return change_for_good(file_of(handle), merge_job, merge_job, BLOOM_OP_ADD, other);
 }
 
 /* The lock belongs to one file, so take it again if that was replaced while we waited. */
@@ -586,7 +595,7 @@ static int lock_callers(struct file_filter *file)
 		leave(file, view, 0);
 		if (lock < 0 || is_current)
 			return lock;
-		kbloom_unlock_view(lock);
+		kbloom_close_lock(lock);
 	}
 }
 
@@ -596,9 +605,7 @@ static int file_flock(struct kbloom *handle, int operation)
 	int lock;
 
 	if (operation == LOCK_UN) {
-		lock = __atomic_exchange_n(&file->callers_lock, -1, __ATOMIC_RELAXED);
-		if (lock >= 0)
-			kbloom_unlock_view(lock);
+		kbloom_close_lock(__atomic_exchange_n(&file->callers_lock, -1, __ATOMIC_RELAXED));
 		return 0;
 	}
 	/* As with flock(), a handle that has the lock may ask for it again. */
@@ -616,8 +623,7 @@ static void file_close(struct kbloom *handle)
 	struct file_filter *file = file_of(handle);
 	struct kbloom_file_view *view;
 
-	if (file->callers_lock >= 0)
-		close(file->callers_lock);
+	kbloom_close_lock(file->callers_lock);
 	while ((view = file->out_of_date)) {
 		file->out_of_date = view->older;
 		kbloom_close_view(view);
@@ -759,4 +765,19 @@ int kbloom_sync(struct kbloom *filter)
 	if (IS_ERR(view))
 		return PTR_ERR(view);
 	return leave(file_of(filter), view, view->pages ? sync_view(view) : 0);
+}
+
+int kbloom_sync_if_shared(struct kbloom *filter, const char *path)
+{
+	struct kbloom_file_view *view;
+	bool is_shared;
+
+	if (!kbloom_is_in_file(filter))
+		return 1;
+	view = enter(file_of(filter), TO_READ);
+	if (IS_ERR(view))
+		return PTR_ERR(view);
+	is_shared = kbloom_names_file(AT_FDCWD, path, view->fd) &&
+		    (view->writable || kbloom_is_locked(view->fd, KBLOOM_LOCK_WRITERS));
+	return leave(file_of(filter), view, is_shared ? sync_view(view) : 1);
 }

@@ -58,6 +58,13 @@ int kbloom_report_step(struct kbloom_report *report, const char *step)
 	return -errno;
 }
 
+int kbloom_report_error(struct kbloom_report *report, int err, const char *step)
+{
+	if (err < 0)
+		report->step = step;
+	return err;
+}
+
 static uint32_t header_crc(const struct kbloom_header *header)
 {
 	return crc32(0, (const Bytef *)header, offsetof(struct kbloom_header, crc));

@@ -86,5 +86,7 @@ struct kbloom_report *kbloom_begin_report(struct kbloom_report *report, struct k
 /* These fill in why a call failed. The first returns @err, and the second the negated errno. */
 int kbloom_report_flaw(struct kbloom_report *report, int err, const char *flaw);
 int kbloom_report_step(struct kbloom_report *report, const char *step);
+/* The same for a call that returned @err, which this returns. It need not have failed. */
+int kbloom_report_error(struct kbloom_report *report, int err, const char *step);
 
 #endif
