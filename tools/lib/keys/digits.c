@@ -67,7 +67,7 @@ static bool read_eight_pairs(const char *at, __u8 *bytes)
 	is_digit = (typeof(text))(text - '0' <= 9);
 	is_hex = is_digit | (typeof(text))((text | 0x20) - 'a' <= 5);
 	pairs = (typeof(pairs))((text & 15) + (~is_digit & 9));
-	pairs = __BYTE_ORDER == __LITTLE_ENDIAN ? pairs << 4 | pairs >> 8 : pairs >> 4 | pairs;
+	pairs = le16toh(1) == 1 ? pairs << 4 | pairs >> 8 : pairs >> 4 | pairs;
 	joined = __builtin_convertvector(pairs, typeof(joined));
 	memcpy(bytes, &joined, sizeof(joined));
 	memcpy(halves, &is_hex, sizeof(halves));
