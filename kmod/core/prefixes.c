@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A net filter's exact table of short prefixes. */
-#include "prefixes.h"
+#include <uapi/linux/bloom_net.h>
+
+#include "storage.h"
 
 /* The number of the prefix's bit, or -1 if it is not short. */
 static int bit_of(const struct bloom_net_key *key)
@@ -37,16 +39,44 @@ int __bloom_check_prefix(const struct bloom_storage *storage, enum bloom_op op,
 void bloom_check_prefixes(const struct bloom_storage *storage, const struct bloom_chunk *chunk,
 			  u32 done)
 {
-	const u8 *key = chunk->data;
+	const struct bloom_chunk keys = *chunk;
+	const u8 *key = keys.data;
 	u32 i;
 
 	for (i = 0; i < done; i++) {
-		u32 len = chunk->lengths ? chunk->lengths[i] : chunk->width;
+		u32 len = keys.lengths ? keys.lengths[i] : keys.width;
 
-		chunk->results[i] = bloom_check_prefix(storage, chunk->op, key, len,
-						       chunk->results[i]);
+		/* The table can only turn a yes into a no. */
+		if (keys.results[i] || bloom_op_adds(keys.op))
+			keys.results[i] = bloom_check_prefix(storage, keys.op, key, len,
+							     keys.results[i]);
 		key += len;
 	}
+}
+
+bool bloom_holds_wider_prefix(const struct bloom_storage *storage, const u8 *address, bool ipv6)
+{
+	u64 first = get_unaligned_le64(address), second = get_unaligned_le64(address + 8);
+	struct bloom_net_key key;
+	u32 bytes;
+
+	for (bytes = bloom_shortest_prefix(ipv6); bytes < BLOOM_ADDRESS_BYTES; bytes++) {
+		u64 mask = BIT_ULL(bytes % 8 * 8) - 1, hash;
+
+		/* The hash loads whole words, and would stall on ones that were stored as bytes. */
+		put_unaligned_le64(bytes < 8 ? first & mask : first, key.address);
+		put_unaligned_le64(bytes < 8 ? 0 : second & mask, key.address + 8);
+		key.bytes = bytes;
+		/* The table of short prefixes is cheaper than a hash, so ask it first. */
+		if (!__bloom_check_prefix(storage, BLOOM_OP_TEST, &key, true))
+			continue;
+		hash = storage->hasher.kind == BLOOM_HASH_NH ?
+		       bloom_nh(&storage->hasher.nh, (const u8 *)&key, sizeof(key), NULL) :
+		       bloom_hash_any(&storage->hasher, &key, sizeof(key));
+		if (bloom_storage_apply(storage, BLOOM_OP_TEST, hash))
+			return true;
+	}
+	return false;
 }
 
 void bloom_allow_every_prefix(struct bloom_storage *storage)

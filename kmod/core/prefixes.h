@@ -28,6 +28,9 @@ static __always_inline int bloom_check_prefix(const struct bloom_storage *storag
 void bloom_check_prefixes(const struct bloom_storage *storage, const struct bloom_chunk *chunk,
 			  u32 done);
 
+/* Whether the filter has a prefix of @address that is not all of it. Runs under rcu_read_lock(). */
+bool bloom_holds_wider_prefix(const struct bloom_storage *storage, const u8 *address, bool ipv6);
+
 /* Call this when bits are imported without their table: they may hold any short prefix. */
 void bloom_allow_every_prefix(struct bloom_storage *storage);
 
