@@ -262,15 +262,59 @@ test_a_quote_counts_only_at_the_start_of_a_cell() {
 	uniq_gives 'h "GET /a b" 200\n' 'h "GET /a b" 200\nh "GET /" 200\n' --field 3
 }
 
+# ambiguous LINE INPUT OPTION...
+ambiguous() {
+	refused "line $1: *quote*rows of their own*--multiline" bloomctl uniq "${@:3}" < <(printf %b "$2") >/dev/null
+}
+
 test_stray_quotes_swallow_no_rows() {
 	local rows='id,title,shelf\n1,"opens,A\n2,b,B\n1,c,C\n3,27",D\n'
 
 	uniq_gives 'id\tt\n1\t"opens\n2\tb\n3\t27"\n' 'id\tt\n1\t"opens\n2\tb\n1\tc\n3\t27"\n' --header --field id
-	said '*line 2 opens a quote*taken as text'
-	refused 'line 2*quote*whole row*-t' bloomctl uniq --header --field id < <(printf %b "$rows") >/dev/null
-	keeps_all "$rows" --header --field id -t ,
-	said '*line 2 opens a quote*one record'
-	uniq_gives '1,"Main St\nOslo, Norway"\n' '1,"Main St\nOslo, Norway"\n1,x\n' --field 1
+	said '*line 2 opens a quote*taken as text*'
+	ambiguous 2 "$rows" --header --field id
+	ambiguous 2 "$rows" --header --field id -t ,
+	ambiguous 2 "$rows" --header
+	ambiguous 2 "$rows" --field 1 --skip-bad
+	keeps_all "$rows" --header --field id --multiline
+	said ''
+	keeps_all '1\t"a\n1\tb"\n' --field 1 --multiline
+
+	ambiguous 1 '1,"opens\n2,27"\n' --field 1
+	ambiguous 1 '1;"opens\r\n\r\n2;27"\r\n' --field 1 --key u32
+	ambiguous 1 '1|"opens\n2|27"\n' --field 1 -t '|'
+	ambiguous 1 '1, "opens\n2, 27"\n' --field 1
+	ambiguous 1 '"1,a\n2,b"\n' --field 1
+	# A row between the quotes is short, or a comment, or has prose.
+	ambiguous 2 '0,z,Z\n1,"opens,A\n2,b\n3,27",C\n' --field 1
+	ambiguous 2 '0,z\n1,"opens\n# b\n2,b, c\n3,27"\n' --field 1
+	# The quotes are in different columns, or one is in a comment.
+	ambiguous 2 'n,t,s\n1,"opens,A\n2,27"\n' --header --field n
+	ambiguous 2 '0,z\n1,"opens\n27",b\n' --field 1
+	ambiguous 1 '1,"opens\n27",b\n3,c\n' --field 1
+	ambiguous 2 'n,t,s\n# so,"opens\n1,a,A\n2,b,27"\n' --header --field n --key u32
+}
+
+test_real_cells_of_several_lines_need_no_option() {
+	local record
+
+	for record in '1,"Main St\nOslo, Norway"' '1,"a\nb",x' '1,"a,b\nc",x' '1,"a, b\nc, d\ne, f",x' \
+		'1,"a\nb,\nc,\nd"' '"a,\nb\nc",1' '1,"paid\n1,000\nin all"' '1,"a\nb","c\nd"' '1,"said ""a""\n"' '1\t"a\nb"\tx'; do
+		uniq_gives "$record\n" "$record\n$record\n" --field 1
+		[[ $(<said) != *quote* ]] || fail "$(<said)"
+	done
+	uniq_gives '1,"a\nb",x\n2,c,y\n' '1,"a\nb",x\n2,c,y\n1,d,z\n' --field 1
+	uniq_gives '"a, b\nc",1\n' '"a, b\nc",1\nd,1\n' --field 2
+	uniq_gives 'n,t,s\n1,"a\nb,c\nd,e,f\ng",x\n' 'n,t,s\n1,"a\nb,c\nd,e,f\ng",x\n1,h,y\n' --header --field n
+}
+
+test_a_record_that_is_too_long_is_refused_after_the_keys_before_it() {
+	refused 'line 2*within 256 MiB*1 key was' bloomctl uniq --field 1 >out < <(
+		printf '1,a\n2,"'
+		yes "$(printf %01000d 0)" | head -c 270M
+		printf '"\n3,c\n'
+	)
+	same 1,a "$(<out)"
 }
 
 test_a_record_of_many_reads_passes_unchanged() {

@@ -48,9 +48,11 @@ static const struct option_entry input_options[] = {
 	  "CHAR is one ASCII character." },
 	{ 0, "header", NULL, "each file has a heading, whose names --field may use",
 	  "uniq prints it once, and stops at a file that has other columns than the first.", .flag = &parsed.header },
+	{ 0, "multiline", NULL, "let a quoted cell span lines even if they look like rows of their own",
+	  "See COLUMNS.", .flag = &parsed.multiline },
 	{ 0, "comments", NULL, "let # start a comment in text keys too, first in a line or after a blank", .flag = &parsed.comments },
 	{ 0, "skip-bad", NULL, "skip and count bad lines, unless most of a file is bad",
-	  "The first is shown. An entry that is too wide and an unclosed quote are still errors.",
+	  "The first is shown. An entry that is too wide and a stray quote are still errors.",
 	  .flag = &parsed.skip_bad },
 	{ 'z', "zero", NULL, "records end with NUL, and text is taken exactly", .flag = &parsed.zero },
 	{}

@@ -541,6 +541,7 @@ void reader_begin(struct reader *reader, const struct bloom_key_spec *key)
 			.comments = options->comments,
 			.separator = options->separator,
 		},
+		.multiline = options->multiline,
 		.has_heading = options->header,
 		.awaits_heading = options->header,
 		.given_separator = options->separator,

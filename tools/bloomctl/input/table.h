@@ -16,6 +16,12 @@ struct heading {
 	bool is_comment;
 };
 
+/* A record of two lines, which is two rows with stray quotes if other rows have this many columns. */
+struct doubted_record {
+	unsigned long long number;
+	size_t columns;
+};
+
 struct table {
 	struct key_format format;
 	struct span names[MAX_FIELDS];	/* of the fields that a heading or a JSON object has to have */
@@ -29,6 +35,9 @@ struct table {
 	struct span missing_name;	/* from that line */
 	char given_separator;		/* by -t, or 0 */
 	bool separator_is_known;	/* from -t or the heading, so it is never in doubt */
+	bool multiline;			/* quotes join lines even if those look like rows */
+	size_t first_columns;		/* of the first record, or 0 while that is to come or in doubt */
+	struct doubted_record doubted;
 	bool said_mixed, said_tabs, said_joined;
 	const char *remark;		/* for the user, about the last line; the caller takes it */
 };
@@ -46,7 +55,8 @@ static inline bool table_is_json(const struct table *table)
 /* Whether a line has the key that parse_key() finds in it by the table's format. */
 static inline bool table_is_settled(const struct table *table)
 {
-	return !table_is_json(table) && (table->format.separator || !table->format.field_count);
+	return !table_is_json(table) && !table->doubted.number &&
+	       (table->format.separator || !table->format.field_count);
 }
 
 /* Returns NULL, or what is wrong with key->text. */
