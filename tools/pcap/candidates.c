@@ -28,106 +28,57 @@ static struct bloom_key_spec packet_key(struct bloom_key_spec key, bool inner, b
 	}
 }
 
-/* The second hash has another seed, so that the exact set does not share the filter's collisions. */
-static struct kbloom *create_hasher(const struct bloom_spec *spec, struct bloom_key_spec key,
-				    bool second)
+/* The hash has another seed than the trials', so that the exact set does not share their collisions. */
+static void add_candidate(struct candidates *candidates, const struct bloom_spec *spec,
+			  struct bloom_key_spec key)
 {
 	struct kbloom_definition definition = {
 		.capacity = 1,
 		.kind = KBLOOM_BITS,
-		.hash = second ? KBLOOM_NH : KBLOOM_JHASH + spec->hash,
+		.hash = KBLOOM_NH,
 		.flags = BLOOM_SPEC_F_SEED,
 		.key = key,
 	};
-	int i;
+	int number = candidates->study->candidates++, i;
 
 	for (i = 0; i < BLOOM_SEED_SIZE; i++)
-		definition.seed[i] = second ? ~spec->seed[i] : spec->seed[i];
-	return create_filter(&definition);
+		definition.seed[i] = ~spec->seed[i];
+	candidates->hashers[number] = create_filter(&definition);
+	candidates->inner |= key_traits(&key)->inner << number;
+	candidates->study->evidence[number].key = key;
 }
 
-static void set_key(struct candidate *candidate, const struct bloom_spec *spec,
-		    struct bloom_key_spec key, bool two_hashes)
-{
-	candidate->hashers[0] = two_hashes ? create_hasher(spec, key, false) : NULL;
-	candidate->hashers[1] = create_hasher(spec, key, true);
-	candidate->inner = key_traits(&key)->inner;
-	candidate->repeats.evidence->key = key;
-}
-
-static struct candidate *add_candidate(struct candidates *candidates, __u64 horizon_ns)
-{
-	struct study *study = candidates->study;
-	struct candidate *candidate = &candidates->all[study->candidates];
-
-	candidate->histories.value_bytes = sizeof(struct history);
-	candidate->histories.memory_ns = horizon_ns;
-	start_repeats(&candidate->repeats, study->request, horizon_ns,
-		      &study->evidence[study->candidates++]);
-	return candidate;
-}
-
-void start_candidates(struct candidates *candidates, struct study *study,
-		      const struct bloom_spec *spec, __u64 horizon_ns)
+void start_candidates(struct candidates *candidates, struct study *study, const struct bloom_spec *spec)
 {
 	bool across_nat = key_traits(&spec->key)->across_nat;
-	struct candidate *first;
 	size_t i;
 
 	candidates->study = study;
-	first = add_candidate(candidates, horizon_ns);
-	first->histories.value_bytes += study->request->window_count * sizeof(__u64);
-	set_key(first, spec, spec->key, true);
+	add_candidate(candidates, spec, spec->key);
 	for (i = 0; looks_for_copies(study) && i < ARRAY_SIZE(loosenings); i++) {
-		struct bloom_key_spec key = packet_key(spec->key, first->inner,
+		struct bloom_key_spec key = packet_key(spec->key, candidates->inner,
 						       across_nat || loosenings[i].across_nat);
 
 		if (across_nat && loosenings[i].across_nat)
 			continue;
 		key.ignore |= loosenings[i].ignore;
-		/* No filter is checked against this candidate, so a single hash is exact enough. */
-		set_key(add_candidate(candidates, horizon_ns), spec, key, false);
+		add_candidate(candidates, spec, key);
 	}
 }
 
 void add_inner_candidates(struct candidates *candidates, const struct bloom_spec *spec)
 {
-	struct study *study = candidates->study;
-	int count = study->candidates, i;
+	int count = candidates->study->candidates, i;
 
-	if (!looks_for_copies(study) || candidates->all[count - 1].inner)
-		return;
 	for (i = 0; i < count; i++) {
-		struct candidate *old = &candidates->all[i], *new = old + count;
-		struct bloom_key_spec key = study->evidence[i].key;
+		struct bloom_key_spec key = candidates->study->evidence[i].key;
 
-		new->histories = exact_copy(&old->histories);
-		copy_repeats(&new->repeats, &old->repeats, &study->evidence[study->candidates++]);
-		set_key(new, spec, packet_key(key, true, key_traits(&key)->across_nat), old->hashers[0]);
+		add_candidate(candidates, spec, packet_key(key, true, key_traits(&key)->across_nat));
 	}
-}
-
-enum kbloom_unkeyed make_key(const struct candidate *candidate, const struct kbloom_frame *frame,
-			     struct exact_key *key)
-{
-	enum kbloom_unkeyed unkeyed = hash_frame(candidate->hashers[1], frame, &key->hashes[1]);
-
-	key->hashes[0] = key->hashes[1];
-	if (unkeyed || !candidate->hashers[0])
-		return unkeyed;
-	return hash_frame(candidate->hashers[0], frame, &key->hashes[0]);
 }
 
 void finish_candidates(struct candidates *candidates)
 {
-	int i;
-
-	for (i = 0; i < candidates->study->candidates; i++) {
-		struct candidate *candidate = &candidates->all[i];
-
-		finish_repeats(&candidate->repeats);
-		exact_forget_all(&candidate->histories);
-		kbloom_close(candidate->hashers[0]);
-		kbloom_close(candidate->hashers[1]);
-	}
+	for (int i = 0; i < candidates->study->candidates; i++)
+		kbloom_close(candidates->hashers[i]);
 }

@@ -3,39 +3,20 @@
 #ifndef BLOOM_PCAP_CANDIDATES_H
 #define BLOOM_PCAP_CANDIDATES_H
 
-#include "repeats.h"
-
-/* A candidate keeps one of these for each key. */
-struct history {
-	struct arrivals arrivals;
-	__u64 began[];		/* see try_key(); only the first candidate has one for each trial */
-};
-
-struct candidate {
-	struct kbloom *hashers[2];	/* filters that only hash; the first may be NULL */
-	bool inner;
-	struct exact_set histories;
-	struct repeats repeats;
-};
+#include "findings.h"
 
 /* The candidates are in the order of &study.evidence, and &study.candidates counts them. */
 struct candidates {
 	struct study *study;
-	struct candidate all[MAX_CANDIDATES];
+	struct kbloom *hashers[MAX_CANDIDATES];	/* filters that only hash */
+	unsigned int inner;			/* a bit for each candidate that opens tunnels */
 };
 
-/* @spec defines the trials' filters, whose keys are the first hash of the first candidate. */
-void start_candidates(struct candidates *candidates, struct study *study,
-		      const struct bloom_spec *spec, __u64 horizon_ns);
+/* @spec defines the trials' filters. */
+void start_candidates(struct candidates *candidates, struct study *study, const struct bloom_spec *spec);
 
-/*
- * Call this before the first tunnelled packet. Until then a key with --inner is the same as
- * one without, so each new candidate starts as a copy of an old one.
- */
+/* Add each candidate again, with --inner. */
 void add_inner_candidates(struct candidates *candidates, const struct bloom_spec *spec);
-
-enum kbloom_unkeyed make_key(const struct candidate *candidate, const struct kbloom_frame *frame,
-			     struct exact_key *key);
 
 void finish_candidates(struct candidates *candidates);
 

@@ -37,7 +37,7 @@ struct verdicts {
 /**
  * struct evidence - what the repeats of one type of key were
  * @key: that type
- * @windows: the verdicts. Only the key that was asked for has counts of meant repeats.
+ * @windows: the verdicts. The counts of meant repeats hold only for the key that was asked for.
  * @soonest_retransmission: the shortest time after which TCP sent a key again, or NEVER
  * @differ: for each field, the copies that differ in it from their original
  */

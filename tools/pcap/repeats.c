@@ -27,20 +27,34 @@
 
 /**
  * struct conversation - the packets from one address to another
- * @packets: at [n], how many distinct packets came more than n times in one place
- * @significant: the same, without those that senders repeat freely
- * @soonest: at [n], the soonest retransmission if a mirror added n copies of each packet
  * @last_id: the IP id of the latest packet
  * @syn_times: how often a SYN has come in one place, in either direction; 0 if never twice
  * @ids_vary: the sender numbers its packets
+ * @over: at [n], the packets that came more than n times in one place
+ * @over.packets: how many distinct ones there are
+ * @over.significant: the same, without those that senders repeat freely
+ * @over.not_soonest: the soonest retransmission if a mirror added n copies of each packet. Its
+ *	bits are inverted, so that zero is NEVER.
  * @suspects: each window's counts if the suspects turn out to be copies, or to be meant
  */
 struct conversation {
-	__u64 packets[MAX_FACTOR], significant[MAX_FACTOR], soonest[MAX_FACTOR];
 	__u16 last_id;
 	__u8 syn_times;
 	bool ids_vary;
-	struct verdicts suspects[];
+	struct {
+		__u64 packets, significant, not_soonest;
+	} over[MAX_FACTOR];
+	struct verdicts suspects[MAX_WINDOWS];
+};
+
+_Static_assert(sizeof(struct conversation) <= EXACT_VALUE_BYTES, "a conversation must fit an exact set");
+
+/* What a packet adds to the evidence. */
+enum outcome {
+	IS_COPY = 1,
+	IS_MEANT = 2,
+	IS_RETRANSMISSION = 4,
+	IS_REWRITTEN = 8,
 };
 
 /* A sender on a lossy path repeats under two thirds of its packets, and a busy mirror copies more. */
@@ -57,16 +71,17 @@ static bool is_significant(const struct packet_info *info)
 
 static bool is_long(const struct conversation *conv)
 {
-	return conv->significant[0] >= ENOUGH_TO_JUDGE;
+	return conv->over[0].significant >= ENOUGH_TO_JUDGE;
 }
 
 /* How many times most packets come in one place. */
 static unsigned int mirror_factor(const struct conversation *conv)
 {
-	const __u64 *counts = is_long(conv) ? conv->significant : conv->packets;
 	unsigned int times = 1;
 
-	while (times < MAX_FACTOR && is_most(counts[times], counts[0]))
+	while (times < MAX_FACTOR &&
+	       (is_long(conv) ? is_most(conv->over[times].significant, conv->over[0].significant) :
+				is_most(conv->over[times].packets, conv->over[0].packets)))
 		times++;
 	return times;
 }
@@ -76,7 +91,7 @@ static void add_verdicts(const struct repeats *repeats, struct evidence *to,
 {
 	int i;
 
-	for (i = 0; i < repeats->request->window_count; i++) {
+	for (i = 0; i < repeats->study->request->window_count; i++) {
 		if (mirrored)
 			to->windows[i].copies += suspects[i].copies;
 		else
@@ -85,87 +100,69 @@ static void add_verdicts(const struct repeats *repeats, struct evidence *to,
 	to->soonest_retransmission = MIN(to->soonest_retransmission, soonest);
 }
 
-static void end_conversation(void *value, void *context)
+static void end_conversation(const void *value, unsigned int candidates, void *context)
 {
 	const struct conversation *conv = value;
 	struct repeats *repeats = context;
 	unsigned int times = mirror_factor(conv);
+	__u64 soonest = ~conv->over[times - 1].not_soonest;
 
-	repeats->significant += conv->significant[0];
-	if (is_long(conv) || times == 1) {
-		add_verdicts(repeats, repeats->evidence, conv->suspects, times > 1,
-			     conv->soonest[times - 1]);
-		repeats->mirror_seen |= times > 1;
-		return;
+	for_each_map(i, candidates) {
+		struct tally *tally = &repeats->tallies[i];
+
+		tally->significant += conv->over[0].significant;
+		if (is_long(conv) || times == 1) {
+			add_verdicts(repeats, &repeats->study->evidence[i], conv->suspects, times > 1, soonest);
+			tally->mirror_seen |= times > 1;
+			continue;
+		}
+		add_verdicts(repeats, &tally->unclear, conv->suspects, true, NEVER);
+		add_verdicts(repeats, &tally->unclear, conv->suspects, false, ~conv->over[0].not_soonest);
+		tally->unclear_soonest = MIN(tally->unclear_soonest, soonest);
+		tally->unclear_doubled += conv->over[1].significant;
 	}
-	add_verdicts(repeats, &repeats->unclear, conv->suspects, true, NEVER);
-	add_verdicts(repeats, &repeats->unclear, conv->suspects, false, conv->soonest[0]);
-	repeats->unclear_soonest = MIN(repeats->unclear_soonest, conv->soonest[times - 1]);
-	repeats->unclear_doubled += conv->significant[1];
 }
 
-void start_repeats(struct repeats *repeats, const struct request *request, __u64 horizon_ns,
-		   struct evidence *evidence)
+void start_repeats(struct repeats *repeats, struct study *study, __u64 horizon_ns)
 {
 	*repeats = (struct repeats){
-		.request = request,
-		.evidence = evidence,
+		.study = study,
 		.horizon_ns = horizon_ns,
 		.conversations = {
-			.value_bytes = sizeof(struct conversation) +
-				       request->window_count * sizeof(struct verdicts),
+			.value_bytes = offsetof(struct conversation, suspects) +
+				       study->request->window_count * sizeof(struct verdicts),
 			.memory_ns = horizon_ns ? MAX(horizon_ns, CONVERSATION_NS) : 0,
 			.forget = end_conversation,
 			.context = repeats,
 		},
-		.unclear.soonest_retransmission = NEVER,
-		.unclear_soonest = NEVER,
 	};
-	evidence->soonest_retransmission = NEVER;
+	for (int i = 0; i < MAX_CANDIDATES; i++) {
+		repeats->tallies[i].unclear.soonest_retransmission = NEVER;
+		repeats->tallies[i].unclear_soonest = NEVER;
+		study->evidence[i].soonest_retransmission = NEVER;
+	}
 }
 
-void copy_repeats(struct repeats *copy, const struct repeats *repeats, struct evidence *evidence)
+void copy_repeats(struct repeats *repeats, int count)
 {
-	*copy = *repeats;
-	*evidence = *repeats->evidence;
-	copy->evidence = evidence;
-	copy->conversations = exact_copy(&repeats->conversations);
-	copy->conversations.context = copy;
+	struct evidence *evidence = repeats->study->evidence;
+
+	memcpy(evidence + count, evidence, count * sizeof(*evidence));
+	memcpy(repeats->tallies + count, repeats->tallies, count * sizeof(*repeats->tallies));
+	exact_copy_maps(&repeats->conversations, count);
 }
 
 void finish_repeats(struct repeats *repeats)
 {
-	const struct evidence *unclear = &repeats->unclear;
-	bool mirrored;
-
 	exact_forget_all(&repeats->conversations);
-	mirrored = repeats->mirror_seen || (repeats->unclear_doubled >= ENOUGH_IN_ALL &&
-					    is_most(repeats->unclear_doubled, repeats->significant));
-	add_verdicts(repeats, repeats->evidence, unclear->windows, mirrored,
-		     mirrored ? repeats->unclear_soonest : unclear->soonest_retransmission);
-}
+	for (int i = 0; i < repeats->study->candidates; i++) {
+		const struct tally *tally = &repeats->tallies[i];
+		bool mirrored = tally->mirror_seen || (tally->unclear_doubled >= ENOUGH_IN_ALL &&
+						       is_most(tally->unclear_doubled, tally->significant));
 
-static struct conversation *find_conversation(struct repeats *repeats, __u64 addresses, __u64 now)
-{
-	struct exact_key key = { { addresses, addresses } };
-	bool known;
-	struct conversation *conv = exact_find(&repeats->conversations, key, now, &known);
-	int i;
-
-	for (i = 0; !known && i < MAX_FACTOR; i++)
-		conv->soonest[i] = NEVER;
-	return conv;
-}
-
-static struct conversation *conversation_of(struct repeats *repeats,
-					    const struct packet_info *info, __u64 now)
-{
-	struct conversation *conv = find_conversation(repeats, info->addresses, now);
-	__u16 id = info->fields[FIELD_ID];
-
-	conv->ids_vary |= conv->last_id && id && conv->last_id != id;
-	conv->last_id = id;
-	return conv;
+		add_verdicts(repeats, &repeats->study->evidence[i], tally->unclear.windows, mirrored,
+			     mirrored ? tally->unclear_soonest : tally->unclear.soonest_retransmission);
+	}
 }
 
 /*
@@ -190,22 +187,22 @@ static unsigned int count_in_place(struct arrivals *arrivals, __u16 place)
 	int i;
 
 	for (i = 0; i < MAX_PLACES; i++)
-		most = MAX(most, arrivals->counts[i]);
-	for (i = 0; i < MAX_PLACES - 1 && arrivals->counts[i] && arrivals->places[i] != place; i++)
+		most = MAX(most, arrivals->places[i].count);
+	for (i = 0; i < MAX_PLACES - 1 && arrivals->places[i].count && arrivals->places[i].hash != place; i++)
 		;
-	if (arrivals->places[i] != place)
-		arrivals->counts[i] = 0;
-	arrivals->places[i] = place;
-	return ++arrivals->counts[i] > most ? arrivals->counts[i] : 0;
+	if (arrivals->places[i].hash != place)
+		arrivals->places[i].count = 0;
+	arrivals->places[i].hash = place;
+	return ++arrivals->places[i].count > most ? arrivals->places[i].count : 0;
 }
 
 static void reset_arrivals(struct arrivals *arrivals, struct conversation *conv,
 			   const struct packet_info *info, __s64 time_ns)
 {
-	*arrivals = (struct arrivals){ time_ns, time_ns, .places = { place_of(info) }, .counts = { 1 } };
+	*arrivals = (struct arrivals){ time_ns, .places = { { place_of(info), 1 } }, .sent_time = time_ns };
 	memcpy(arrivals->fields, info->fields, sizeof(arrivals->fields));
-	conv->packets[0]++;
-	conv->significant[0] += is_significant(info);
+	conv->over[0].packets++;
+	conv->over[0].significant += is_significant(info);
 }
 
 static void count_copy(const struct request *request, struct verdicts *windows, __u64 delay)
@@ -230,12 +227,6 @@ static void count_differences(struct evidence *evidence, const struct arrivals *
 	for (field = 0; field < FIELDS; field++)
 		if (arrivals->fields[field] != info->fields[field] && !evidence->differ[field].copies++)
 			evidence->differ[field].name = field_name(field, info);
-}
-
-static void note_retransmission(__u64 *soonest, const struct packet_info *info, __u64 gap)
-{
-	if (info->reliable && gap < *soonest)
-		*soonest = gap;
 }
 
 /* Whether any field from @first to @last differs from that of the key's first packet. */
@@ -274,7 +265,7 @@ static bool has_untried_id(const struct conversation *conv, const struct arrival
 {
 	if (info->ipv6 || differs(arrivals, info, FIELD_ID, FIELD_ID))
 		return false;
-	return info->fields[FIELD_ID] ? conv->packets[0] == 1 : info->reliable && info->control;
+	return info->fields[FIELD_ID] ? conv->over[0].packets == 1 : info->reliable && info->control;
 }
 
 /* The packet has come @count times in one place, unchanged. Returns whether it must be a copy. */
@@ -286,82 +277,111 @@ static bool is_copied_segment(const struct conversation *conv, const struct pack
 	       (info->reset && conv->syn_times && (count - 1) % conv->syn_times);
 }
 
-/* Returns the SYN's own conversation, which may have moved. */
-static struct conversation *note_repeated_syn(struct repeats *repeats, const struct packet_info *syn,
-					      unsigned int count, __u64 now)
+static void note_repeated_syn(struct repeats *repeats, struct conversation *conv,
+			      const struct sighting *syn, unsigned int count)
 {
-	struct conversation *conv = find_conversation(repeats, syn->reply_addresses, now);
+	struct exact_set *set = &repeats->conversations;
+	struct conversation reply;
 
 	conv->syn_times = MAX(conv->syn_times, count);
-	conv = find_conversation(repeats, syn->addresses, now);
-	conv->syn_times = MAX(conv->syn_times, count);
-	return conv;
+	for_each_map(i, syn->candidates) {
+		exact_load(set, exact_find(set, i, syn->info->reply_addresses), &reply);
+		reply.syn_times = MAX(reply.syn_times, count);
+		exact_store(set, 1 << i, syn->info->reply_addresses, &reply);
+	}
 }
 
-void judge_packet(struct repeats *repeats, struct arrivals *arrivals,
-		  const struct packet_info *info, __s64 time_ns, __u64 now, __u32 repeat_in)
+/* Judge a repeat that nothing proves to be a copy or meant. It has come @count times in one place. */
+static enum outcome judge_suspect(const struct request *request, struct arrivals *arrivals,
+				  struct conversation *conv, const struct sighting *sighting,
+				  unsigned int count, __u64 last_gap)
 {
-	struct conversation *conv = conversation_of(repeats, info, now);
-	__u64 gap = llabs(time_ns - arrivals->last_time), delay = llabs(time_ns - arrivals->sent_time);
-	struct evidence *evidence = repeats->evidence;
+	__u64 gap = arrivals->last_gap, delay = llabs(sighting->time_ns - arrivals->sent_time);
+	unsigned int times;
+
+	/* If a mirror lost a copy, the sender's pause was the gap before this one. */
+	for (times = 1; sighting->info->reliable && times <= MAX_FACTOR; times++) {
+		__u64 *not_soonest = &conv->over[times - 1].not_soonest;
+
+		if ((count - 1) % times == 0)
+			*not_soonest = ~MIN(~*not_soonest, times > 1 ? MAX(gap, last_gap) : gap);
+	}
+	times = mirror_factor(conv);
+	/* A copy from another place copies the latest repeat here, whether a mirror or the sender made it. */
+	if ((count - 1) % times == 0 || arrivals->places[1].count)
+		arrivals->sent_time = sighting->time_ns;
+	if ((count - 1) % MAX(times, 2) == 0)
+		return IS_MEANT;
+	count_copy(request, conv->suspects, delay);
+	count_meant(conv->suspects, sighting->repeat_in);
+	return 0;
+}
+
+static enum outcome judge_repeat(struct repeats *repeats, struct arrivals *arrivals,
+				 struct conversation *conv, const struct sighting *sighting,
+				 __u64 gap, __u64 delay)
+{
+	const struct packet_info *info = sighting->info;
+	unsigned int count = count_in_place(arrivals, place_of(info));
 	__u64 last_gap = arrivals->last_gap;
-	unsigned int count, times;
 	bool proven, rewritten;
 
-	if (!arrivals->counts[0] || (repeats->horizon_ns && gap > repeats->horizon_ns) ||
-	    is_unrelated(arrivals, info)) {
-		reset_arrivals(arrivals, conv, info, time_ns);
-		return;
-	}
-	arrivals->last_time = time_ns;
+	arrivals->last_time = sighting->time_ns;
 	arrivals->last_gap = MIN(gap, SLOWEST_MIRROR_NS);
-	count = count_in_place(arrivals, place_of(info));
-	if (!count) {
-		count_copy(repeats->request, evidence->windows, delay);
-		count_differences(evidence, arrivals, info);
-		return;
-	}
+	if (!count)
+		return IS_COPY | IS_REWRITTEN;
 	proven = id_shows_copy(conv, arrivals, info) && delay <= ID_PROVES_NS;
 	rewritten = differs(arrivals, info, FIRST_FIREWALL_FIELD, FIELD_OPTIONS);
 	if (gap > SLOWEST_MIRROR_NS || (!info->reliable && has_other_endpoints(arrivals, info)) ||
 	    (rewritten && !proven && !(count == 2 && has_untried_id(conv, arrivals, info)))) {
-		count_meant(evidence->windows, repeat_in);
-		note_retransmission(&evidence->soonest_retransmission, info, gap);
 		/* Other sequence numbers make it a new segment, which must be spared even if empty. */
-		if (differs(arrivals, info, FIELD_SEQUENCE, FIELD_ACKNOWLEDGEMENT))
-			evidence->soonest_retransmission = MIN(evidence->soonest_retransmission, gap);
-		reset_arrivals(arrivals, conv, info, time_ns);
-		return;
+		bool spare = info->reliable || differs(arrivals, info, FIELD_SEQUENCE, FIELD_ACKNOWLEDGEMENT);
+
+		reset_arrivals(arrivals, conv, info, sighting->time_ns);
+		return IS_MEANT | (spare ? IS_RETRANSMISSION : 0);
 	}
 
-	if (rewritten)
-		count_differences(evidence, arrivals, info);
-	else
-		proven |= is_copied_segment(conv, info, count);
+	proven |= !rewritten && is_copied_segment(conv, info, count);
 	if (count <= MAX_FACTOR) {
 		if (info->syn)
-			conv = note_repeated_syn(repeats, info, count, now);
-		conv->packets[count - 1]++;
-		conv->significant[count - 1] += is_significant(info);
+			note_repeated_syn(repeats, conv, sighting, count);
+		conv->over[count - 1].packets++;
+		conv->over[count - 1].significant += is_significant(info);
 	}
-	if (proven) {
-		count_copy(repeats->request, evidence->windows, delay);
-		return;
-	}
+	return (rewritten ? IS_REWRITTEN : 0) |
+	       (proven ? IS_COPY :
+			 judge_suspect(repeats->study->request, arrivals, conv, sighting, count, last_gap));
+}
 
-	/* If a mirror lost a copy, the sender's pause was the gap before this one. */
-	for (times = 1; times <= MAX_FACTOR; times++)
-		if ((count - 1) % times == 0)
-			note_retransmission(&conv->soonest[times - 1], info,
-					    times > 1 ? MAX(gap, last_gap) : gap);
-	times = mirror_factor(conv);
-	if ((count - 1) % MAX(times, 2)) {
-		count_copy(repeats->request, conv->suspects, delay);
-		count_meant(conv->suspects, repeat_in);
-	} else {
-		count_meant(evidence->windows, repeat_in);
+void judge_packet(struct repeats *repeats, struct arrivals *arrivals, const struct sighting *sighting)
+{
+	__u64 gap = llabs(sighting->time_ns - arrivals->last_time);
+	__u64 delay = llabs(sighting->time_ns - arrivals->sent_time);
+	const struct packet_info *info = sighting->info;
+	__u16 id = info->fields[FIELD_ID];
+	struct conversation conv;
+	enum outcome outcome = 0;
+
+	exact_load(&repeats->conversations, sighting->conversation, &conv);
+	conv.ids_vary |= conv.last_id && id && conv.last_id != id;
+	conv.last_id = id;
+	if (!arrivals->places[0].count || (repeats->horizon_ns && gap > repeats->horizon_ns) ||
+	    is_unrelated(arrivals, info))
+		reset_arrivals(arrivals, &conv, info, sighting->time_ns);
+	else
+		outcome = judge_repeat(repeats, arrivals, &conv, sighting, gap, delay);
+	exact_store(&repeats->conversations, sighting->candidates, info->addresses, &conv);
+
+	for_each_map(i, outcome ? sighting->candidates : 0) {
+		struct evidence *evidence = &repeats->study->evidence[i];
+
+		if (outcome & IS_COPY)
+			count_copy(repeats->study->request, evidence->windows, delay);
+		if (outcome & IS_MEANT)
+			count_meant(evidence->windows, sighting->repeat_in);
+		if (outcome & IS_RETRANSMISSION)
+			evidence->soonest_retransmission = MIN(evidence->soonest_retransmission, gap);
+		if (outcome & IS_REWRITTEN)
+			count_differences(evidence, arrivals, info);
 	}
-	/* A copy from another place copies the latest repeat here, whether a mirror or the sender made it. */
-	if ((count - 1) % times == 0 || arrivals->counts[1])
-		arrivals->sent_time = time_ns;
 }

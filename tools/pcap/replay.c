@@ -91,6 +91,7 @@ void replay_to(struct replay *replay, __s64 time_ns)
 		return;
 	replay->steps_back += step < 0;
 	replay->latest = time_ns;
+	replay->elapsed += llabs(step);
 	replay->now += MIN((__u64)llabs(step), LONGEST_GAP * replay->window_ns);
 	if (replay->now * replay->speedup > LAST_NS)
 		fail("the timestamps leap back and forth by more than %s in all",

@@ -13,6 +13,7 @@
  * @speedup: the filter's time is @now times this, for a window that is too short for the library
  * @slowdown: the filter's time is divided by this, for a window that is too long
  * @now: the capture's time, which starts at 0, only goes forward, and leaves out long gaps
+ * @elapsed: the same with the long gaps, so it is alike for all windows. It may wrap around.
  * @latest: the timestamp that @now stands for, or -1 before the first
  * @steps_back: timestamps that went back by more than the window
  */
@@ -21,7 +22,7 @@ struct replay {
 	struct bloom_spec spec;
 	__u64 window_ns;
 	__u64 speedup, slowdown;
-	__u64 now;
+	__u64 now, elapsed;
 	__s64 latest;
 	__u64 steps_back;
 };

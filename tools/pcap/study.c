@@ -9,6 +9,7 @@
 #include "candidates.h"
 #include "commands.h"
 #include "plot.h"
+#include "repeats.h"
 #include "report.h"
 #include "trial.h"
 
@@ -22,15 +23,30 @@
 struct packet {
 	__s64 time_ns;
 	struct packet_info outer, inner;
-	struct exact_key keys[MAX_CANDIDATES];
-	enum kbloom_unkeyed unkeyed[MAX_CANDIDATES];
+	__u64 hash;			/* for the trials' filters */
+	__u64 keys[MAX_CANDIDATES];	/* for the exact set */
+	unsigned int keyed;		/* a bit for each candidate that has a key */
+	bool tunnelled;
 };
+
+/* The exact set has one of these for each key of each candidate. */
+struct history {
+	struct arrivals arrivals;
+	/* See try_key(). All candidates store the first one's, so that their histories can be shared. */
+	__u64 began[MAX_WINDOWS];
+};
+
+_Static_assert(sizeof(struct history) <= EXACT_VALUE_BYTES && MAX_CANDIDATES <= EXACT_MAPS,
+	       "the histories must fit an exact set");
 
 struct pass {
 	struct study *study;
 	struct trial trials[MAX_WINDOWS];
 	const struct replay *longest;
+	__s64 first_time;
 	struct candidates candidates;
+	struct exact_set histories;
+	struct repeats repeats;
 	struct packet batch[BATCH_PACKETS];
 	int batched;
 };
@@ -61,15 +77,15 @@ static void coarsen(struct series *series)
 }
 
 /* Count a packet in the series' last bin. Time that goes back counts as standing still. */
-static void count_packet(struct study *study, __s64 time_ns)
+static void count_packet(struct pass *pass, __s64 time_ns)
 {
+	struct study *study = pass->study;
 	struct series *series = &study->series;
-	static __s64 first_time;
 
 	if (!study->packets++)
-		first_time = time_ns;
-	if (time_ns - first_time > (__s64)study->duration_ns)
-		study->duration_ns = time_ns - first_time;
+		pass->first_time = time_ns;
+	if (time_ns - pass->first_time > (__s64)study->duration_ns)
+		study->duration_ns = time_ns - pass->first_time;
 	while (study->duration_ns / series->step_ns >= SERIES_BINS)
 		coarsen(series);
 	series->count = study->duration_ns / series->step_ns + 1;
@@ -101,13 +117,104 @@ static __u32 run_trials(struct pass *pass, const struct packet *packet, struct h
 		count_delay(study, llabs(packet->time_ns - history->arrivals.last_time),
 			    pass->longest->window_ns);
 	for (i = 0; i < study->request->window_count; i++) {
-		struct findings one = try_key(&pass->trials[i], packet->keys[0].hashes[0],
-					      &history->began[i], known);
+		struct findings one = try_key(&pass->trials[i], packet->hash, &history->began[i], known);
 
 		add_findings(&bin[i], &one);
 		repeat_in |= repeats_of(&one) << i;
 	}
 	return repeat_in;
+}
+
+/*
+ * A history is stored with each time XORed with the one that it usually equals, which leaves
+ * zeros that take no memory. This returns that value for the first trial's time.
+ */
+static __u64 usual_beginning(const struct pass *pass, const struct arrivals *arrivals)
+{
+	return arrivals->sent_time - pass->first_time;
+}
+
+static void load_history(const struct pass *pass, __u64 handle, struct history *history)
+{
+	const struct request *request = pass->study->request;
+	__u64 usual;
+
+	exact_load(&pass->histories, handle, history);
+	history->arrivals.sent_time ^= history->arrivals.last_time;
+	usual = usual_beginning(pass, &history->arrivals);
+	for (int i = 0; handle && i < request->window_count && request->windows[i]; i++) {
+		history->began[i] ^= usual;
+		usual = history->began[i];
+	}
+}
+
+static void store_history(struct pass *pass, const struct packet *packet, unsigned int candidates,
+			  const struct arrivals *arrivals, const __u64 *began)
+{
+	const struct request *request = pass->study->request;
+	__u64 usual = usual_beginning(pass, arrivals);
+	struct history history;
+
+	history.arrivals = *arrivals;
+	history.arrivals.sent_time ^= arrivals->last_time;
+	for (int i = 0; i < request->window_count; usual = began[i++])
+		history.began[i] = request->windows[i] ? began[i] ^ usual : 0;
+	while (candidates) {
+		__u64 key = packet->keys[__builtin_ctz(candidates)];
+		unsigned int alike = 0;
+
+		for_each_map(i, candidates)
+			alike |= (packet->keys[i] == key) << i;
+		exact_store(&pass->histories, alike, key, &history);
+		candidates &= ~alike;
+	}
+}
+
+static const struct packet_info *info_for(const struct pass *pass, const struct packet *packet, int candidate)
+{
+	return packet->tunnelled && pass->candidates.inner & 1 << candidate ? &packet->inner : &packet->outer;
+}
+
+/* Most candidates agree on most packets, and each group that does is judged once. */
+static void judge_for_candidates(struct pass *pass, const struct packet *packet)
+{
+	struct exact_set *conversations = &pass->repeats.conversations;
+	struct sighting sightings[MAX_CANDIDATES];
+	__u64 handles[MAX_CANDIDATES];
+	unsigned int left = packet->keyed;
+	struct history asked, other;
+	__u32 repeat_in = 0;
+
+	exact_to(&pass->histories, pass->longest->now);
+	exact_to(conversations, pass->longest->now);
+	for_each_map(i, left) {
+		sightings[i] = (struct sighting){ 0, info_for(pass, packet, i), packet->time_ns };
+		sightings[i].conversation = exact_find(conversations, i, sightings[i].info->addresses);
+		handles[i] = exact_find(&pass->histories, i, packet->keys[i]);
+	}
+	load_history(pass, left & 1 ? handles[0] : 0, &asked);
+	if (left & 1)
+		repeat_in = run_trials(pass, packet, &asked, handles[0]);
+
+	while (left) {
+		int first = __builtin_ctz(left);
+		struct arrivals *arrivals = first ? &other.arrivals : &asked.arrivals;
+		struct sighting *sighting = &sightings[first];
+
+		for_each_map(i, left)
+			if (handles[i] == handles[first] && sightings[i].info == sighting->info &&
+			    sightings[i].conversation == sighting->conversation)
+				sighting->candidates |= 1 << i;
+		sighting->repeat_in = repeat_in;
+		if (first)
+			load_history(pass, handles[first], &other);
+		if (looks_for_copies(pass->study))
+			judge_packet(&pass->repeats, arrivals, sighting);
+		else
+			*arrivals = (struct arrivals){ packet->time_ns, .sent_time = packet->time_ns };
+		store_history(pass, packet, sighting->candidates, arrivals, asked.began);
+		left &= ~sighting->candidates;
+	}
 }
 
 static void study_packet(struct pass *pass, const struct packet *packet)
@@ -116,33 +223,15 @@ static void study_packet(struct pass *pass, const struct packet *packet)
 	struct findings *bin;
 	int i;
 
-	count_packet(study, packet->time_ns);
+	count_packet(pass, packet->time_ns);
 	bin = study->series.bins[study->series.count - 1].windows;
 	for (i = 0; i < study->request->window_count; i++) {
 		__u64 keys = trial_to(&pass->trials[i], packet->time_ns);
 
 		bin[i].peak_keys = MAX(bin[i].peak_keys, keys);
 	}
-	if (packet->unkeyed[0])
-		study->unkeyed[packet->unkeyed[0]]++;
-
-	for (i = 0; i < study->candidates; i++) {
-		struct candidate *candidate = &pass->candidates.all[i];
-		struct history *history;
-		__u32 repeat_in;
-		bool known;
-
-		if (packet->unkeyed[i])
-			continue;
-		history = exact_find(&candidate->histories, packet->keys[i], pass->longest->now, &known);
-		repeat_in = i ? 0 : run_trials(pass, packet, history, known);
-		if (looks_for_copies(study))
-			judge_packet(&candidate->repeats, &history->arrivals,
-				     candidate->inner ? &packet->inner : &packet->outer,
-				     packet->time_ns, pass->longest->now, repeat_in);
-		else
-			history->arrivals.last_time = packet->time_ns;
-	}
+	if (packet->keyed)
+		judge_for_candidates(pass, packet);
 	if (study->packets % PROGRESS_PACKETS == 0)
 		progress("%llu packets", study->packets);
 }
@@ -156,30 +245,38 @@ static void study_batch(struct pass *pass)
 	pass->batched = 0;
 }
 
+/* Until the first tunnel, a key with --inner is the same as one without. */
+static void start_on_tunnels(struct pass *pass)
+{
+	study_batch(pass);
+	exact_copy_maps(&pass->histories, pass->study->candidates);
+	copy_repeats(&pass->repeats, pass->study->candidates);
+	add_inner_candidates(&pass->candidates, &pass->longest->spec);
+}
+
 static void take_packet(struct pass *pass, const struct capture *capture)
 {
 	struct kbloom_frame frame = frame_of(capture);
 	struct study *study = pass->study;
-	bool had_tunnels = study->tunnels.whole;
-	struct packet_info outer, inner;
-	struct packet *packet;
+	__u64 tunnelled = study->tunnels.whole;
+	struct packet packet = { .time_ns = capture->time_ns };
+	enum kbloom_unkeyed unkeyed;
 	int i;
 
-	dissect(&frame, capture->packet->source, &outer, &inner, &study->tunnels);
-	if (study->tunnels.whole && !had_tunnels) {
-		study_batch(pass);
-		add_inner_candidates(&pass->candidates, &pass->longest->spec);
-	}
+	dissect(&frame, capture->packet->source, &packet.outer, &packet.inner, &study->tunnels);
+	packet.tunnelled = study->tunnels.whole > tunnelled;
+	if (packet.tunnelled && !pass->candidates.inner && looks_for_copies(study))
+		start_on_tunnels(pass);
 	if (key_traits(&study->request->spec.key)->from_address)
 		frame.flags = BLOOM_PACKET_F_SRC;
-	packet = &pass->batch[pass->batched++];
-	packet->time_ns = capture->time_ns;
-	packet->outer = outer;
-	packet->inner = inner;
+	unkeyed = hash_frame(pass->longest->filter, &frame, &packet.hash);
+	study->unkeyed[unkeyed] += !!unkeyed;
 	for (i = 0; i < study->candidates; i++) {
-		packet->unkeyed[i] = make_key(&pass->candidates.all[i], &frame, &packet->keys[i]);
-		exact_prefetch(&pass->candidates.all[i].histories, packet->keys[i]);
+		packet.keyed |= !hash_frame(pass->candidates.hashers[i], &frame, &packet.keys[i]) << i;
+		exact_prefetch(&pass->histories, packet.keys[i]);
 	}
+	exact_prefetch(&pass->repeats.conversations, packet.outer.addresses);
+	pass->batch[pass->batched++] = packet;
 	if (pass->batched == BATCH_PACKETS)
 		study_batch(pass);
 }
@@ -199,10 +296,15 @@ static void study_captures(struct pass *pass, struct captures *captures)
 	__u32 bin;
 	int i;
 
-	start_candidates(&pass->candidates, study, &pass->longest->spec, horizon(pass->longest));
+	pass->histories.value_bytes = sizeof(struct arrivals) + study->request->window_count * sizeof(__u64);
+	pass->histories.memory_ns = horizon(pass->longest);
+	start_repeats(&pass->repeats, study, horizon(pass->longest));
+	start_candidates(&pass->candidates, study, &pass->longest->spec);
 	while ((capture = next_packet(captures)))
 		take_packet(pass, capture);
 	study_batch(pass);
+	exact_forget_all(&pass->histories);
+	finish_repeats(&pass->repeats);
 	finish_candidates(&pass->candidates);
 	progress_end();
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "cli/message.h"
+#include "memory.h"
 #include "trial.h"
 
 /* Estimating the error rate is slow, so it is done only this often as a filter fills. */
@@ -20,7 +20,7 @@ __u64 trial_to(struct trial *trial, __s64 time_ns)
 
 	replay_to(&trial->replay, time_ns);
 	while (live->first < live->end &&
-	       replay->now - live->buckets[live->first].began > replay->window_ns)
+	       replay->elapsed - live->buckets[live->first].began > replay->window_ns)
 		live->keys -= live->buckets[live->first++].keys;
 	return live->keys;
 }
@@ -35,17 +35,15 @@ static void make_room(struct live_keys *live)
 			live->buckets[kept++] = live->buckets[at];
 	live->first = 0;
 	live->end = kept;
-	live->size = 2 * kept + SPARE_BUCKETS;
-	live->buckets = reallocarray(live->buckets, live->size, sizeof(*live->buckets));
-	if (!live->buckets)
-		fail("out of memory for the keys of the longest window; give shorter --windows");
+	live->size = kept + kept / 2 + SPARE_BUCKETS;
+	live->buckets = resize_table(live->buckets, live->size, sizeof(*live->buckets));
 }
 
 static int by_beginning(const void *time, const void *bucket)
 {
-	__u64 wanted = *(const __u64 *)time, began = ((const struct bucket *)bucket)->began;
+	__s64 later = *(const __u64 *)time - ((const struct bucket *)bucket)->began;
 
-	return (wanted > began) - (wanted < began);
+	return (later > 0) - (later < 0);
 }
 
 static void remove_key(struct live_keys *live, __u64 began)
@@ -86,7 +84,7 @@ static double predict_error(struct trial *trial)
 struct findings try_key(struct trial *trial, __u64 hash, __u64 *began, bool known)
 {
 	struct replay *replay = &trial->replay;
-	__u64 age = replay->now - *began;
+	__u64 age = replay->elapsed - *began;
 	bool is_repeat = known && age <= replay->window_ns;
 	bool may_be_held = known && age <= replay->window_ns + replay_leeway(replay);
 	bool refresh = replay->spec.flags & BLOOM_SPEC_F_REFRESH, seen;
@@ -97,8 +95,8 @@ struct findings try_key(struct trial *trial, __u64 hash, __u64 *began, bool know
 	if (!seen || refresh || !may_be_held) {
 		if (is_repeat)
 			remove_key(&trial->live, *began);
-		add_key(&trial->live, replay->now);
-		*began = replay->now;
+		add_key(&trial->live, replay->elapsed);
+		*began = replay->elapsed;
 	}
 
 	return (struct findings){
