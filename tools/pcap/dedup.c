@@ -89,8 +89,11 @@ static bool is_copy(struct dedup *dedup, const struct capture *capture)
 {
 	struct kbloom_frame frame = frame_of(capture);
 	__u32 source = dedup->captures->several_sources ? capture->packet->source : 0;
+	struct kbloom_packet packet;
 	int ret;
 
+	if (!kbloom_find_packet(&frame, true, &packet))
+		count_tunnels(&dedup->tunnels, &packet);
 	replay_to(&dedup->replay, capture->time_ns);
 	ret = kbloom_dedup_frame(dedup->replay.filter, &frame, source);
 	if (ret == -ENOKEY)
@@ -99,15 +102,6 @@ static bool is_copy(struct dedup *dedup, const struct capture *capture)
 	else if (ret < 0 && ret != -ENOSPC)
 		fail("cannot add a packet to the filter: %s", strerror(-ret));
 	return ret == 1;
-}
-
-static void look_for_tunnels(struct dedup *dedup, const struct capture *capture)
-{
-	struct kbloom_frame frame = frame_of(capture);
-	struct kbloom_packet packet;
-
-	if (!kbloom_find_packet(&frame, true, &packet))
-		count_tunnels(&dedup->tunnels, &packet);
 }
 
 int run_dedup(struct request *request)
@@ -125,7 +119,6 @@ int run_dedup(struct request *request)
 	captures->sink = (struct record_sink){ take_record, flush_writers, &dedup };
 	captures->copy_delay_ns = request->windows[0];
 	for (packets = 0; (capture = next_packet(captures)); packets++) {
-		look_for_tunnels(&dedup, capture);
 		capture->packet->is_copy = is_copy(&dedup, capture);
 		dedup.packets[capture->packet->is_copy ? DROPPED : KEPT]++;
 	}

@@ -231,7 +231,7 @@ void exact_store(struct exact_set *set, unsigned int maps, __u64 key, const void
 		slot->maps &= ~maps;
 	/* A generation starts with room for as many keys as the last one had. */
 	if (index->used >= index->homes - index->homes / 6)
-		resize(index, FEWEST_HOMES + (index->homes ? index->homes + index->homes / 2 :
+		resize(index, FEWEST_HOMES + (index->homes ? index->homes + index->homes / 4 :
 						     old->used + old->used / 4));
 
 	held = hold_value(&set->recent, value, set->value_bytes);

@@ -7,6 +7,9 @@
 #include "reorder.h"
 
 #define BUFFER_BYTES	(16 << 20)
+#define HEAP_CHILDREN	4
+/* Times are below 2^62. */
+#define EPOCH_SHIFT	62
 
 static size_t room_for(const struct record *record)
 {
@@ -42,42 +45,53 @@ void release_oldest(struct reorder_buffer *buffer)
 	}
 }
 
-static bool is_earlier(const struct buffered *a, const struct buffered *b)
+/* The buffer has at most two epochs and far under 2^31 records, so both counts may wrap around. */
+static bool is_earlier(const struct turn *a, const struct turn *b)
 {
-	if (a->epoch != b->epoch)
-		return a->epoch < b->epoch;
-	if (a->record.time_ns != b->record.time_ns)
-		return a->record.time_ns < b->record.time_ns;
-	return a->number < b->number;
+	return (__s64)(a->time - b->time - ((a->number - b->number) >> 31)) < 0;
 }
 
-static void push(struct reorder_buffer *buffer, struct buffered *packet)
+static struct buffered *packet_at(const struct reorder_buffer *buffer, const struct turn *turn)
 {
-	size_t at = buffer->heap_count++;
+	return (struct buffered *)(buffer->ring + turn->offset);
+}
 
-	if (at == buffer->heap_size) {
-		buffer->heap_size = 2 * at + 1024;
+/* Fill the hole at @at with @turn, or with its parents for as long as those are later. */
+static void sift_up(struct turn *heap, size_t at, struct turn turn)
+{
+	for (; at && is_earlier(&turn, &heap[(at - 1) / HEAP_CHILDREN]); at = (at - 1) / HEAP_CHILDREN)
+		heap[at] = heap[(at - 1) / HEAP_CHILDREN];
+	heap[at] = turn;
+}
+
+static void push(struct reorder_buffer *buffer, struct turn turn)
+{
+	if (buffer->heap_count == buffer->heap_size) {
+		buffer->heap_size = 2 * buffer->heap_size + 1024;
 		buffer->heap = reallocarray(buffer->heap, buffer->heap_size, sizeof(*buffer->heap));
 		if (!buffer->heap)
 			fail("out of memory");
 	}
-	for (; at && is_earlier(packet, buffer->heap[(at - 1) / 2]); at = (at - 1) / 2)
-		buffer->heap[at] = buffer->heap[(at - 1) / 2];
-	buffer->heap[at] = packet;
+	sift_up(buffer->heap, buffer->heap_count++, turn);
 }
 
+/* The last turn nearly always belongs at the bottom, so the hole goes all the way down first. */
 static struct buffered *pop(struct reorder_buffer *buffer)
 {
-	size_t count = --buffer->heap_count, at, child;
-	struct buffered **heap = buffer->heap, *earliest = heap[0], *last = heap[count];
+	struct buffered *earliest = packet_at(buffer, buffer->heap);
+	size_t count = --buffer->heap_count, at, child, left, right;
+	struct turn *heap = buffer->heap;
 
-	for (at = 0; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && is_earlier(heap[child + 1], heap[child]);
-		if (!is_earlier(heap[child], last))
-			break;
+	for (at = 0; (child = HEAP_CHILDREN * at + 1) < count; at = child) {
+		left = child + is_earlier(&heap[MIN(child + 1, count - 1)], &heap[child]);
+		right = MIN(child + 2, count - 1);
+		right += is_earlier(&heap[MIN(child + 3, count - 1)], &heap[right]);
+		child = left + (right - left) * is_earlier(&heap[right], &heap[left]);
 		heap[at] = heap[child];
 	}
-	heap[at] = last;
+	sift_up(heap, at, heap[count]);
+	__builtin_prefetch(packet_at(buffer, heap));
+	__builtin_prefetch(packet_at(buffer, heap) + 1);
 	return earliest;
 }
 
@@ -94,13 +108,14 @@ static void await_judgement(struct reorder_buffer *buffer, struct buffered *pack
 		buffer->judged_ns = 0;
 	}
 	buffer->newest_ns = packet->record.time_ns;
-	packet->epoch = buffer->epoch;
+	packet->turn = (struct turn){ buffer->epoch << EPOCH_SHIFT | packet->record.time_ns,
+				      buffer->next_number++, (__u8 *)packet - buffer->ring };
 	if (!buffer->run) {
 		buffer->run = packet;
-	} else if (is_earlier(buffer->run_end, packet)) {
+	} else if (is_earlier(&buffer->run_end->turn, &packet->turn)) {
 		buffer->run_end->next_in_run = packet;
 	} else {
-		push(buffer, packet);
+		push(buffer, packet->turn);
 		return;
 	}
 	buffer->run_end = packet;
@@ -114,7 +129,6 @@ struct buffered *buffer_record(struct reorder_buffer *buffer, const struct recor
 		return NULL;
 	entry->record = *record;
 	entry->record.bytes = memcpy(entry + 1, record->bytes, record->size);
-	entry->number = buffer->next_number++;
 	entry->next_in_run = NULL;
 	entry->is_copy = false;
 	entry->judged = record->kind != RECORD_PACKET;
@@ -127,11 +141,11 @@ struct buffered *take_earliest(struct reorder_buffer *buffer)
 {
 	struct buffered *packet = buffer->run;
 
-	if (!packet || (buffer->heap_count && is_earlier(buffer->heap[0], packet)))
+	if (!packet || (buffer->heap_count && is_earlier(buffer->heap, &packet->turn)))
 		packet = pop(buffer);
 	else
 		buffer->run = packet->next_in_run;
-	if (packet->epoch == buffer->epoch)
+	if (packet->turn.time >> EPOCH_SHIFT == buffer->epoch % 4)
 		buffer->judged_ns = packet->record.time_ns;
 	packet->judged = true;
 	return packet;

@@ -7,6 +7,13 @@
 
 struct capture;
 
+/* A packet's place in the order. The heap holds copies, so that sorting reads no packets. */
+struct turn {
+	__u64 time;	/* with the low bits of the epoch on top */
+	__u32 number;	/* in the order of arrival */
+	__u32 offset;	/* in the ring */
+};
+
 /* A record in the buffer. Its bytes follow this struct. */
 struct buffered {
 	struct record record;
@@ -15,7 +22,7 @@ struct buffered {
 	__u32 source;		/* the same for the packets of one interface */
 	bool judged, is_copy;
 	/* Only reorder.c uses the rest. */
-	__u64 number, epoch;
+	struct turn turn;
 	struct buffered *next_in_run;
 };
 
@@ -26,7 +33,8 @@ struct reorder_buffer {
 	size_t wrap;			/* where the records end if @tail has wrapped, or 0 */
 	__u64 count, next_number;
 	/* Unjudged packets that came in time order form the list @run. The others are in @heap. */
-	struct buffered *run, *run_end, **heap;
+	struct buffered *run, *run_end;
+	struct turn *heap;
 	size_t heap_count, heap_size;
 	__u64 epoch;			/* goes up when a packet comes too late to be put in its place */
 	__s64 judged_ns;		/* the time of the last packet of this epoch to be judged */
