@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * capture [LINKTYPE [ns]]: write a pcap file of the lines of standard input, each
- * "NANOSECONDS SERIAL [PAYLOAD-BYTES [PORT]]". Lines with one serial are copies of a UDP
- * packet, but for their TTL. Serial 0 is ARP. The times count from the year 2026.
+ * "NANOSECONDS SERIAL [PAYLOAD-BYTES [PORT [SOURCE]]]". Lines with one serial are copies of a UDP
+ * packet, but for their TTL. SOURCE is added to its source address. Serial 0 is ARP. The times
+ * count from the year 2026.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,20 +33,24 @@ int main(int argc, char **argv)
 	/* The tags make room for a longer link header. */
 	struct frame frame = make_frame((struct recipe){ false, IPPROTO_UDP, 9000, { 1, 2 } });
 	__u8 *ip = frame.bytes + frame.network;
+	__u32 first_source = (__u32)ip[12] << 24 | ip[13] << 16 | ip[14] << 8 | ip[15];
 	char line[128];
 
 	fwrite(header, sizeof(header), 1, stdout);
 	for (int number = 0; fgets(line, sizeof(line), stdin); number++) {
-		unsigned int payload = 36, port = 1000;
+		unsigned int payload = 36, port = 1000, source = 0;
 		unsigned long long time, serial;
 		__u32 record[4];
 		__u8 *start;
 
-		if (sscanf(line, "%llu %llu %u %u", &time, &serial, &payload, &port) < 2 || payload > 9000)
+		if (sscanf(line, "%llu %llu %u %u %u", &time, &serial, &payload, &port, &source) < 2 ||
+		    payload > 9000)
 			return 1;
 		ip[0] = serial ? 0x45 : 0;
 		put_be16(ip + 2, 28 + payload);
 		ip[8] = 64 - number % 8;
+		put_be16(ip + 12, (first_source + source) >> 16);
+		put_be16(ip + 14, first_source + source);
 		put_be16(ip + 20, port);
 		put_be16(ip + 24, 8 + payload);
 		memcpy(ip + 28, &serial, sizeof(serial));
