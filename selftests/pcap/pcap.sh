@@ -374,9 +374,8 @@ test_a_section_of_another_major_version_is_skipped() {
 	says '1 packets read' 0 bloom-pcap dedup later -w out
 	cmp later out
 	binary plain <<<"$(section)$first"
-	says 'left out of the merge' 0 bloom-pcap dedup later plain -w out
-	same 2 "$(capinfos -Trc out | cut -f 2)"
-	grep -aq remark out
+	refused 'cannot be merged' bloom-pcap dedup later plain -w out
+	cmp later out
 	binary alone <<<"$future"
 	refused 'after 0 packets: its pcapng version is not 1' bloom-pcap dedup alone -w out
 }
@@ -496,6 +495,24 @@ test_a_short_snap_length_is_warned_of() {
 	says 'snap length cut short 2 of' 0 bloom-pcap dedup short.pcap -w out.pcap
 	[[ $(bloom-pcap dedup -w out whole.pcap 2>&1) == '2 packets read'* ]]
 	[[ $(bloom-pcap dedup -w out --key flow short.pcap 2>&1) == '2 packets read'* ]]
+}
+
+# datagram TICKS CHECKSUM [SOURCE]: the headers of an IPv6 datagram, whose 100 bytes were cut off.
+datagram() {
+	block 6 "$(number 8 0; number 4 "$1"; number 4 48; number 4 148
+		printf '60000000006c1140%032x%032x00090009006c%s' "${3-1}" 2 "$2")"
+}
+
+test_checksums_tell_cut_datagrams_apart() {
+	binary in <<<"$(section; interface 101 48; datagram 1 1111; datagram 2 2222; datagram 3 1111)"
+	binary wanted <<<"$(section; interface 101 48; datagram 1 1111; datagram 2 2222)"
+	says '2 written, 1 dropped' 0 bloom-pcap dedup in -w out
+	cmp wanted out
+	says '2 written, 1 dropped' 0 bloom-pcap dedup --inner --ignore ip.id in -w out
+	same '[1,1,0]' "$(bloom-pcap study --json --window 1ms in | jq -c '.windows[0] | [.copies, .found, .missed]')"
+	# A NAT rewrites the checksum.
+	binary nat <<<"$(section; interface 101 48; datagram 1 1111; datagram 2 2222 7)"
+	says '1 written, 1 dropped' 0 bloom-pcap dedup --across-nat nat -w out
 }
 
 test_nothing_is_overwritten_by_mistake() {

@@ -288,6 +288,32 @@ test_memory_does_not_grow_with_the_capture() {
 	same '[[1001]]' "$(study .peak_keys -n 10k --window 1ms <("$top/build/capture" <lines))"
 }
 
+# flows COUNT: so many sources send a packet each, a microsecond apart, and a mirror doubles it.
+flows() {
+	awk -v count="$1" 'BEGIN { for (i = 0; i < 2 * count; i++) print i * 500, 1, 8, 9, int(i / 2) }' |
+		"$top/build/capture"
+}
+
+# The limit leaves about 200 bytes a flow, beside the program, its filter and its buffer.
+test_a_flow_takes_little_memory() {
+	flows 400000 >in.pcap
+	ulimit -v 120000
+	same '[[400000,400000,400000]]' "$(study .copies,.found,.peak_keys -n 500k --window 1s in.pcap)"
+}
+
+test_running_out_of_memory_is_an_error() {
+	flows 400000 >in.pcap
+	ulimit -v 45000
+	refused 'out of memory*shorter --windows' bloom-pcap study -n 1k --window 1s in.pcap >report
+	same '' "$(<report)"
+}
+
+test_a_packet_with_no_time_does_not_start_the_clock() {
+	binary in <<<"$(section; interface 101; block 3 "$(number 4 29; pad "$(udp 1)")"
+		packet 0 9000000 "$(udp 1)"; packet 0 9000050 "$(udp 1)")"
+	same '[3,1,50000]' "$(bloom-pcap study --json in | jq -c '[.packets, .unkeyed, .duration_ns]')"
+}
+
 # Progress starts after half a second, so the input pauses.
 test_progress_shows_on_a_terminal() {
 	local command='{ head -c 1000000 in.pcap; sleep 1; tail -c +1000001 in.pcap; } | bloom-pcap study - >/dev/null'

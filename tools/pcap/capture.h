@@ -18,8 +18,7 @@ struct capture {
 	__s64 first_ns, last_ns;
 	int tap;		/* counts from 1, once it has had a packet */
 	struct buffered *packet;	/* the one that next_packet() last gave */
-	__s64 time_ns;		/* that packet's time */
-	bool told_of_version;
+	bool had_time, told_of_version;
 };
 
 enum stepped { STEPPED_ON, STEPPED_NOWHERE_YET, STEPPED_TO_END, STEPPED_INTO_DAMAGE };

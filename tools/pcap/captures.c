@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading captures, several as one in the order of their timestamps. */
+#include <linux/if_ether.h>
+#include <netinet/in.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -7,6 +9,11 @@
 #include "lib/text/spelling.h"
 #include "captures.h"
 #include "links.h"
+
+#define UDP_CHECKSUM_AT		6
+/* SCTP's checksum has four bytes, and these are the last two. */
+#define SCTP_CHECKSUM_AT	10
+#define CHECKSUM_BYTES		2
 
 /* Records with no time come first. On a tie, the file that was named first wins. */
 static bool is_earlier(const struct capture *a, const struct capture *b)
@@ -92,24 +99,25 @@ static void note_packet(struct captures *captures, struct capture *capture, stru
 {
 	const struct record *packet = &entry->record;
 
-	if (!capture->tap) {
+	if (!capture->tap)
 		capture->tap = captures->free_count ? captures->free_taps[--captures->free_count] :
 							  ++captures->taps;
-		capture->first_ns = packet->time_ns;
+	if (packet->timed) {
+		capture->first_ns = capture->had_time ? capture->first_ns : packet->time_ns;
+		capture->last_ns = packet->time_ns;
+		capture->had_time = true;
 	}
-	capture->last_ns = packet->time_ns;
 	entry->source = (__u32)capture->tap << 16 | packet->interface;
 	captures->several_sources |= captures->taps > 1 || capture->parser.interface_count > 1;
 	captures->partial += packet->data_len < packet->wire_len;
 	warn_of_unusable_packet(captures, capture);
 }
 
-static void warn_of_unreadable_section(const struct captures *captures, struct capture *capture)
+static void warn_of_unreadable_section(struct capture *capture)
 {
 	if (!capture->told_of_version)
-		notice("warning: %s has a section whose pcapng version is not 1; it is skipped, %s",
-		       input_name(&capture->input),
-		       captures->count > 1 ? "and left out of the merge" : "so its copies stay");
+		notice("warning: %s has a section whose pcapng version is not 1; it is skipped, so its copies stay",
+		       input_name(&capture->input));
 	capture->told_of_version = true;
 }
 
@@ -131,7 +139,7 @@ static bool read_on(struct captures *captures)
 	if (entry->record.kind == RECORD_PACKET)
 		note_packet(captures, capture, entry);
 	if (entry->record.kind == RECORD_UNREADABLE)
-		warn_of_unreadable_section(captures, capture);
+		warn_of_unreadable_section(capture);
 	captures->must_step = true;
 	return true;
 }
@@ -155,7 +163,6 @@ const struct capture *next_packet(struct captures *captures)
 
 	packet = take_earliest(buffer);
 	packet->capture->packet = packet;
-	packet->capture->time_ns = packet->record.time_ns;
 	return packet->capture;
 }
 
@@ -166,11 +173,35 @@ struct kbloom_frame frame_of(const struct capture *capture)
 	return packet->timed ? frame_in(packet) : (struct kbloom_frame){ .captured = true };
 }
 
+const struct kbloom_frame *frame_for_key(const struct kbloom_frame *frame, const struct bloom_key_spec *key)
+{
+	static __u8 bytes[ETH_MAX_MTU];
+	static struct kbloom_frame longer;
+	struct kbloom_packet packet;
+	__u32 at, len;
+
+	if (!frame->cut || key_traits(key)->base != BLOOM_KEY_PACKET || key_traits(key)->across_nat ||
+	    key->ignore & BLOOM_IGNORE_NAT || kbloom_find_packet(frame, key_traits(key)->inner, &packet))
+		return frame;
+	if (packet.protocol != IPPROTO_UDP && packet.protocol != IPPROTO_UDPLITE && packet.protocol != IPPROTO_SCTP)
+		return frame;
+	at = packet.transport + (packet.protocol == IPPROTO_SCTP ? SCTP_CHECKSUM_AT : UDP_CHECKSUM_AT);
+	len = frame->link_len + frame->len;
+	if (packet.later_fragment || at + CHECKSUM_BYTES > packet.len || len + CHECKSUM_BYTES > sizeof(bytes))
+		return frame;
+	memcpy(bytes, (const __u8 *)frame->data - frame->link_len, len);
+	memcpy(bytes + len, packet.data + at, CHECKSUM_BYTES);
+	longer = *frame;
+	longer.data = bytes + frame->link_len;
+	longer.len += CHECKSUM_BYTES;
+	return &longer;
+}
+
 void warn_of_partial_packets(const struct captures *captures, const struct bloom_key_spec *key)
 {
 	/* The other keys have a fixed length, and a packet without those bytes is unkeyed. */
 	if (captures->partial && !key_traits(key)->width && key->type != BLOOM_KEY_PAYLOAD)
-		notice("warning: the snap length cut short %llu of the packets, and two that differ only after the cut are taken for copies; capture with -s 0",
+		notice("warning: the snap length cut short %llu of the packets, and two that differ only after the cut are taken for copies unless a checksum tells them apart; capture with -s 0",
 		       captures->partial);
 }
 

@@ -51,6 +51,13 @@ const struct capture *next_packet(struct captures *captures);
 /* That packet's frame, until the next call. It is empty if there is no timestamp, which a window needs. */
 struct kbloom_frame frame_of(const struct capture *capture);
 
+/*
+ * A packet key leaves out the checksum, which is all that shows what a snap length cut from a
+ * datagram. This returns such a frame with its checksum in place of the missing bytes, until the
+ * next call, and any other as it is. TCP needs none of this, since it numbers its bytes.
+ */
+const struct kbloom_frame *frame_for_key(const struct kbloom_frame *frame, const struct bloom_key_spec *key);
+
 /* Warn if the snap length may have made packets that differ look alike to @key. */
 void warn_of_partial_packets(const struct captures *captures, const struct bloom_key_spec *key);
 

@@ -94,8 +94,9 @@ static bool is_copy(struct dedup *dedup, const struct capture *capture)
 
 	if (!kbloom_find_packet(&frame, true, &packet))
 		count_tunnels(&dedup->tunnels, &packet);
-	replay_to(&dedup->replay, capture->time_ns);
-	ret = kbloom_dedup_frame(dedup->replay.filter, &frame, source);
+	if (capture->packet->record.timed)
+		replay_to(&dedup->replay, capture->packet->record.time_ns);
+	ret = kbloom_dedup_frame(dedup->replay.filter, frame_for_key(&frame, &dedup->replay.spec.key), source);
 	if (ret == -ENOKEY)
 		dedup->unkeyed++;
 	/* A key that finds no room is new, as it is for XDP, and replay_warn() tells of it. */

@@ -97,6 +97,7 @@ static struct buffered *pop(struct reorder_buffer *buffer)
 
 static void await_judgement(struct reorder_buffer *buffer, struct buffered *packet)
 {
+	/* A packet with no time is judged just after the one before it. */
 	if (!packet->record.timed) {
 		packet->record.time_ns = MAX(buffer->newest_ns, buffer->judged_ns);
 	} else if (packet->record.time_ns < buffer->judged_ns) {

@@ -13,6 +13,7 @@
 #include "report.h"
 #include "trial.h"
 
+#define NO_TIME			(-1)
 #define FIRST_STEP_NS		1000
 #define PROGRESS_PACKETS	4096
 
@@ -82,7 +83,8 @@ static void count_packet(struct pass *pass, __s64 time_ns)
 	struct study *study = pass->study;
 	struct series *series = &study->series;
 
-	if (!study->packets++)
+	study->packets++;
+	if (pass->first_time == NO_TIME)
 		pass->first_time = time_ns;
 	if (time_ns - pass->first_time > (__s64)study->duration_ns)
 		study->duration_ns = time_ns - pass->first_time;
@@ -226,9 +228,9 @@ static void study_packet(struct pass *pass, const struct packet *packet)
 	count_packet(pass, packet->time_ns);
 	bin = study->series.bins[study->series.count - 1].windows;
 	for (i = 0; i < study->request->window_count; i++) {
-		__u64 keys = trial_to(&pass->trials[i], packet->time_ns);
-
-		bin[i].peak_keys = MAX(bin[i].peak_keys, keys);
+		if (packet->time_ns != NO_TIME)
+			trial_to(&pass->trials[i], packet->time_ns);
+		bin[i].peak_keys = MAX(bin[i].peak_keys, pass->trials[i].live.keys);
 	}
 	if (packet->keyed)
 		judge_for_candidates(pass, packet);
@@ -256,10 +258,11 @@ static void start_on_tunnels(struct pass *pass)
 
 static void take_packet(struct pass *pass, const struct capture *capture)
 {
+	const struct record *record = &capture->packet->record;
 	struct kbloom_frame frame = frame_of(capture);
 	struct study *study = pass->study;
 	__u64 tunnelled = study->tunnels.whole;
-	struct packet packet = { .time_ns = capture->time_ns };
+	struct packet packet = { .time_ns = record->timed ? record->time_ns : NO_TIME };
 	enum kbloom_unkeyed unkeyed;
 	int i;
 
@@ -269,10 +272,12 @@ static void take_packet(struct pass *pass, const struct capture *capture)
 		start_on_tunnels(pass);
 	if (key_traits(&study->request->spec.key)->from_address)
 		frame.flags = BLOOM_PACKET_F_SRC;
-	unkeyed = hash_frame(pass->longest->filter, &frame, &packet.hash);
+	unkeyed = hash_frame(pass->longest->filter, frame_for_key(&frame, &study->evidence[0].key), &packet.hash);
 	study->unkeyed[unkeyed] += !!unkeyed;
 	for (i = 0; i < study->candidates; i++) {
-		packet.keyed |= !hash_frame(pass->candidates.hashers[i], &frame, &packet.keys[i]) << i;
+		const struct kbloom_frame *keyed = frame_for_key(&frame, &study->evidence[i].key);
+
+		packet.keyed |= !hash_frame(pass->candidates.hashers[i], keyed, &packet.keys[i]) << i;
 		exact_prefetch(&pass->histories, packet.keys[i]);
 	}
 	exact_prefetch(&pass->repeats.conversations, packet.outer.addresses);
@@ -320,7 +325,7 @@ static void study_captures(struct pass *pass, struct captures *captures)
 int run_study(struct request *request)
 {
 	static struct study study = { .series.step_ns = FIRST_STEP_NS };
-	static struct pass pass = { &study };
+	static struct pass pass = { &study, .first_time = NO_TIME };
 	FILE *gnuplot = NULL;
 	int i;
 

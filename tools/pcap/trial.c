@@ -13,7 +13,7 @@
 
 #define SPARE_BUCKETS		1024
 
-__u64 trial_to(struct trial *trial, __s64 time_ns)
+void trial_to(struct trial *trial, __s64 time_ns)
 {
 	const struct replay *replay = &trial->replay;
 	struct live_keys *live = &trial->live;
@@ -22,7 +22,6 @@ __u64 trial_to(struct trial *trial, __s64 time_ns)
 	while (live->first < live->end &&
 	       replay->elapsed - live->buckets[live->first].began > replay->window_ns)
 		live->keys -= live->buckets[live->first++].keys;
-	return live->keys;
 }
 
 /* Refreshed keys leave empty buckets behind. Dropping those keeps memory in step with the keys. */

@@ -24,8 +24,8 @@ struct trial {
 	__u64 next_estimate;	/* when @unique reaches this, @error_rate is renewed */
 };
 
-/* Move the clock. Returns the keys that are in the window then. */
-__u64 trial_to(struct trial *trial, __s64 time_ns);
+/* Move the clock. */
+void trial_to(struct trial *trial, __s64 time_ns);
 
 /*
  * Offer a key to the filter, and say how it did. The caller keeps @began for the key, which is

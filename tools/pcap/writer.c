@@ -324,8 +324,7 @@ static void merge_record(struct merge *merge, const struct capture *capture, con
 			copy_block(merge, capture, record);
 		break;
 	case RECORD_UNREADABLE:
-		renumbering->has_begun = true;
-		break;
+		cannot_merge(capture, "it has a section whose pcapng version is not 1");
 	}
 }
 
