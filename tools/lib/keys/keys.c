@@ -111,12 +111,17 @@ const char *set_text_key(struct key *key, struct span text)
 	return NULL;
 }
 
+static inline bool is_literal(struct span cell, bool quoted, bool spans_lines)
+{
+	return !(quoted && memchr(cell.start, '"', cell.len)) && !(spans_lines && memchr(cell.start, '\r', cell.len));
+}
+
 /* Returns the end of the copy, which is never longer than @cell. */
 static char *copy_cell(char *to, struct span cell, bool quoted, bool spans_lines)
 {
 	const char *at, *end = span_end(cell), *start = to;
 
-	if (!(quoted && memchr(cell.start, '"', cell.len)) && !(spans_lines && memchr(cell.start, '\r', cell.len)))
+	if (is_literal(cell, quoted, spans_lines))
 		return mempcpy(to, cell.start, cell.len);
 	for (at = cell.start; at < end; at++) {
 		while (spans_lines && *at == '\n' && to > start && to[-1] == '\r')
@@ -417,6 +422,35 @@ static bool is_bare_flow(const struct key_format *format, struct span line, stru
 	return !parse_flow_cells(format, words, key);
 }
 
+/* Whether the key is one cell of text, just as that stands. */
+static bool is_bare_cell(const struct key_format *format, struct span line, struct key *key)
+{
+	struct columns columns = columns_of(line, format->separator);
+	unsigned int number;
+	bool quoted;
+
+	if (format->field_count != 1 || format->rest_field || format->comments || format->comment_lines)
+		return false;
+	for (number = 0; number < format->fields[0]; number++)
+		if (!next_raw_column(&columns, &key->text))
+			return false;
+	quoted = unquote(&key->text);
+	return is_literal(key->text, quoted, format->spans_lines) && !set_text_key(key, key->text);
+}
+
+/* Most lines need no search for comments or other formats. This turns down any that might. */
+static bool is_bare_key(const struct key_format *format, struct span line, struct key *key)
+{
+	key->text = trim(line);
+	if (!key->text.len)
+		return false;
+	if (format->type == BLOOM_KEY_TEXT)
+		return is_bare_cell(format, line, key);
+	if (format->field_count || format->separator)
+		return false;
+	return is_flow(format->type) ? is_bare_flow(format, key->text, key) : !parse_word(format, key);
+}
+
 static noinline const char *parse_line(const struct key_format *format, struct span line, struct key *key)
 {
 	bool whole_text = format->type == BLOOM_KEY_TEXT && !format->field_count;
@@ -439,12 +473,7 @@ static noinline const char *parse_line(const struct key_format *format, struct s
 const char *parse_key(const struct key_format *format, struct span line, struct key *key)
 {
 	key->found = FOUND_KEY;
-	key->text = trim(line);
-	/* Most lines of a list are a key and nothing else. One that parses as such has no comment or columns. */
-	if (format->type != BLOOM_KEY_TEXT && !format->field_count && !format->separator && key->text.len &&
-	    (is_flow(format->type) ? is_bare_flow(format, key->text, key) : !parse_word(format, key)))
-		return NULL;
-	return parse_line(format, line, key);
+	return is_bare_key(format, line, key) ? NULL : parse_line(format, line, key);
 }
 
 const char *check_field_count(enum bloom_key_type type, unsigned int count)
