@@ -179,14 +179,20 @@ TEST(plain_packets_get_the_key_of_the_general_path)
 	for (u32 round = 0; round < 12000; round++) {
 		struct recipe recipe = { round & 1, protocols[round / 2 % 4],
 					 random_below(&random, round % 5 ? 80 : 5000) };
-		struct frame frame = make_frame(recipe);
-		u32 length_field = frame.network + (recipe.ipv6 ? 4 : 2);
+		struct frame frame;
+		u32 length_field;
 
+		for (u32 tags = random_below(&random, 4); tags; tags--)
+			recipe.vlans[tags - 1] = 1 + random_below(&random, 0xffff);
+		frame = make_frame(recipe);
+		length_field = frame.network + (recipe.ipv6 ? 4 : 2);
 		bloom_hasher_init(&hasher, round % 3, frame.bytes + frame.network);
 		random_fill(&random, frame.bytes + frame.transport, frame.len - frame.transport);
 		random_fill(&random, frame.bytes + frame.network + random_below(&random, 12), 1);
 		if (round % 7 == 0)
 			put_be16(frame.bytes + length_field, random_below(&random, 50));
+		if (round % 11 == 0)
+			frame.len -= random_below(&random, 10);
 		keyed += key_of(&frame, packet) != UNKEYED;
 	}
 	ASSERT_GT(keyed, 6000);

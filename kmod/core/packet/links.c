@@ -5,7 +5,6 @@
 /* Tags, labels and the like together. */
 #define MAX_LINK_HEADERS	12
 #define MAX_VLAN_TAGS		4
-#define VLAN_ID_BITS		12
 
 #define ETHERTYPE_JUMBO_LLC	0x8870
 #define ETHERTYPE_FABRICPATH	0x8903
@@ -60,16 +59,11 @@ static u16 take_ending_in_type(struct bloom_packet *packet, u32 len)
 
 static u16 take_vlan_tag(struct bloom_packet *packet)
 {
-	const u8 *tag = take(packet, 4);
-	u16 id;
+	const u8 *tag = take(packet, BLOOM_VLAN_TAG_BYTES);
 
 	if (!tag)
 		return 0;
-	/* Id 0 only carries a priority. */
-	id = get_unaligned_be16(tag) & ((1 << VLAN_ID_BITS) - 1);
-	if (id)
-		packet->vlans = packet->vlans << VLAN_ID_BITS | id;
-	return get_unaligned_be16(tag + 2);
+	return bloom_read_vlan_tag(tag, &packet->vlans);
 }
 
 static u16 take_pppoe(struct bloom_packet *packet)

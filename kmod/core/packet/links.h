@@ -5,6 +5,20 @@
 
 #include "frame.h"
 
+#define BLOOM_VLAN_TAG_BYTES	4
+#define BLOOM_VLAN_ID_BITS	12
+
+/* Append the tag's id to @vlans, and return the EtherType of what follows. */
+static inline u16 bloom_read_vlan_tag(const u8 *tag, u64 *vlans)
+{
+	u16 id = get_unaligned_be16(tag) & (BIT(BLOOM_VLAN_ID_BITS) - 1);
+
+	/* Id 0 only carries a priority. */
+	if (id)
+		*vlans = *vlans << BLOOM_VLAN_ID_BITS | id;
+	return get_unaligned_be16(tag + 2);
+}
+
 /* Skip the link headers, of which the first has @type. Returns the payload's EtherType, or 0. */
 u16 bloom_take_link_headers(struct bloom_packet *packet, u16 type);
 

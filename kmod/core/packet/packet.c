@@ -244,20 +244,19 @@ static __always_inline enum bloom_unkeyed hash_frame(const struct bloom_frame *f
 						     const struct bloom_hasher *hasher, u64 *hash,
 						     struct bloom_origin *origin)
 {
+	struct plain plain;
 	const u8 *mask;
-	u32 len;
 
 	/* The type is the spec's first byte, so one comparison also rules out any option. */
 	BUILD_BUG_ON(sizeof(*key) != sizeof(u64) || offsetof(struct bloom_key_spec, type));
-	mask = get_unaligned_le64(key) == BLOOM_KEY_PACKET ? plain_packet(frame, &len) : NULL;
+	mask = get_unaligned_le64(key) == BLOOM_KEY_PACKET ? plain_packet(frame, &plain) : NULL;
 	if (!mask)
 		return hash_any_frame(frame, key, flags, hasher, hash, origin);
-	if (origin && is_plain_bare_segment(frame, mask)) {
-		*origin = bloom_origin_of(frame->head, frame->ethertype == ETH_P_IPV6,
-					  frame->vlan, 0);
+	if (origin && is_plain_bare_segment(plain.ip, mask)) {
+		*origin = bloom_origin_of(plain.ip, plain.ipv6, plain.vlans, 0);
 		origin->bare = true;
 	}
-	*hash = bloom_hash_masked(hasher, frame->head, len, mask);
+	*hash = bloom_hash_masked(hasher, plain.ip, plain.len, mask);
 	return BLOOM_KEYED;
 }
 

@@ -4,6 +4,7 @@
 #define BLOOM_PACKET_PLAIN_H
 
 #include "core/hash/bytes.h"
+#include "links.h"
 #include "origin.h"
 
 #define IPV4_MASK(...) {							\
@@ -29,31 +30,60 @@ static const u8 plain_masks[2][3][BLOOM_MASK_BYTES] = {
 	},
 };
 
-/*
- * Most packets are TCP, UDP or ICMP in one piece, with no options. Those are hashed
- * where they lie. Returns the bits to zero and sets @len, or returns NULL for any other.
- */
-static __always_inline const u8 *plain_packet(const struct bloom_frame *frame, u32 *len)
-{
-	bool ipv6 = frame->ethertype == ETH_P_IPV6;
-	u32 transport = ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
-	const u8 *ip = frame->head;
+#define PLAIN_VLAN_TAGS	2
 
-	if (frame->head_len < transport || frame->still_wrapped)
+/**
+ * struct plain - a packet that can be hashed where it lies
+ * @ip: its first byte
+ * @len: its length
+ * @vlans: as in &struct bloom_packet
+ * @ipv6: it is IPv6, not IPv4
+ */
+struct plain {
+	const u8 *ip;
+	u32 len;
+	u64 vlans;
+	bool ipv6;
+};
+
+/*
+ * Most packets are TCP, UDP or ICMP in one piece, with no options and at most two VLAN tags.
+ * For those this fills in @plain and returns the bits to zero. For any other it returns NULL.
+ */
+static __always_inline const u8 *plain_packet(const struct bloom_frame *frame, struct plain *plain)
+{
+	u32 room = frame->head_len, transport, len, tags;
+	u16 type = frame->ethertype;
+	const u8 *ip = frame->head;
+	bool ipv6;
+
+	plain->vlans = frame->vlan;
+	for (tags = 0; type == ETH_P_8021Q || type == ETH_P_8021AD; tags++) {
+		if (tags == PLAIN_VLAN_TAGS || room < BLOOM_VLAN_TAG_BYTES)
+			return NULL;
+		type = bloom_read_vlan_tag(ip, &plain->vlans);
+		ip += BLOOM_VLAN_TAG_BYTES;
+		room -= BLOOM_VLAN_TAG_BYTES;
+	}
+
+	ipv6 = type == ETH_P_IPV6;
+	transport = ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
+	if (room < transport || frame->still_wrapped)
 		return NULL;
 	if (ipv6 && ip[0] >> 4 == 6)
-		*len = transport + get_unaligned_be16(ip + IPV6(payload_len));
-	else if (frame->ethertype == ETH_P_IP && ip[0] == 0x45 &&
+		len = transport + get_unaligned_be16(ip + IPV6(payload_len));
+	else if (type == ETH_P_IP && ip[0] == 0x45 &&
 		 !(get_unaligned_be16(ip + IPV4(frag_off)) & IPV4_FRAGMENT_OFFSET))
-		*len = get_unaligned_be16(ip + IPV4(tot_len));
+		len = get_unaligned_be16(ip + IPV4(tot_len));
 	else
 		return NULL;
-	if (*len > frame->head_len || *len < transport + UDP_HEADER_BYTES)
+	if (len > room || len < transport + UDP_HEADER_BYTES)
 		return NULL;
+	*plain = (struct plain){ ip, len, plain->vlans, ipv6 };
 
 	switch (ip[ipv6 ? IPV6(nexthdr) : IPV4(protocol)]) {
 	case IPPROTO_TCP:
-		return *len >= transport + TCP_CHECKSUM + 2 ? plain_masks[ipv6][PLAIN_TCP] : NULL;
+		return len >= transport + TCP_CHECKSUM + 2 ? plain_masks[ipv6][PLAIN_TCP] : NULL;
 	case IPPROTO_UDP:
 		return plain_masks[ipv6][PLAIN_UDP];
 	case IPPROTO_ICMP:
@@ -64,11 +94,9 @@ static __always_inline const u8 *plain_packet(const struct bloom_frame *frame, u
 	}
 }
 
-/* @mask is what plain_packet() returned for the frame, and so tells its protocols. */
-static __always_inline bool is_plain_bare_segment(const struct bloom_frame *frame, const u8 *mask)
+/* @mask is what plain_packet() returned for the packet, and so tells its protocols. */
+static __always_inline bool is_plain_bare_segment(const u8 *ip, const u8 *mask)
 {
-	const u8 *ip = frame->head;
-
 	if (mask == plain_masks[true][PLAIN_TCP])
 		return bloom_tcp_is_bare(ip, sizeof(struct ipv6hdr));
 	return mask == plain_masks[false][PLAIN_TCP] &&
