@@ -7,6 +7,7 @@
 #include <linux/random.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/timex.h>
 #include <linux/workqueue.h>
 
 #include "compat/compat.h"
@@ -197,6 +198,25 @@ u64 bloom_env_now(const struct bloom_env *env)
 {
 	/* Unlike ktime_get(), this never waits for a writer. */
 	return ktime_get_mono_fast_ns() + env->clock_offset;
+}
+
+u64 bloom_env_cycles(void)
+{
+	return IS_ENABLED(CONFIG_X86) ? get_cycles() : 0;
+}
+
+u64 bloom_env_cycles_in(u32 ns)
+{
+#ifdef CONFIG_X86
+	/*
+	 * On these terms even a KVM guest keeps time by the TSC. We count only three quarters of
+	 * the cycles, because adjtimex() can make the clock run a tenth faster.
+	 */
+	if (boot_cpu_has(X86_FEATURE_CONSTANT_TSC) && boot_cpu_has(X86_FEATURE_NONSTOP_TSC) &&
+	    !check_tsc_unstable())
+		return div_u64((u64)ns * (tsc_khz / 4 * 3), NSEC_PER_MSEC);
+#endif
+	return 0;
 }
 
 u64 bloom_env_wall_time(void)

@@ -73,7 +73,7 @@ test_both_checks_catch_slots_that_do_not_look_again() {
 }
 
 test_the_exhaustive_check_catches_copies_that_both_give_way() {
-	plant $slots 's/ || !empty_a_twin(slots, place))$/)\n\t\t\treturn evicted;\n\t\tif (empty_a_twin(slots, place), evicted |= BLOOM_SLOT_PRESENT)/'
+	plant $slots '/found - 1/s/ || !empty_a_twin(slots, place))$/)\n\t\t\treturn evicted;\n\t\tif (empty_a_twin(slots, place), evicted |= BLOOM_SLOT_PRESENT)/'
 	natively_caught slots_interleaving never_new -v a_neighbour_leaves
 }
 
@@ -87,9 +87,40 @@ test_the_exhaustive_check_catches_a_twin_that_keeps_the_older_tick() {
 	natively_caught slots_interleaving false_negatives -v a_stalled_twin
 }
 
-test_the_exhaustive_check_catches_a_clock_read_before_the_slots() {
-	plant $slots '/^\t\tread_slots(slots, place, view);$/{N;s/\(.*\)\n\(.*read_time.*\)/\2\n\1/}'
+test_the_exhaustive_check_catches_an_old_tick_that_judges_a_younger_copy() {
+	plant $slots 's/if (age_of(view, __ffs(found)) >= 0)/if (true)/'
 	natively_caught slots_interleaving false_negatives -v a_stalled_copy
+	natively_caught slots_interleaving false_negatives -v an_old_tick_in_a_batch_of_tests
+}
+
+test_the_exhaustive_check_catches_an_old_tick_that_evicts_a_younger_neighbour() {
+	plant $slots 's/!is_empty_or_expired(old, now) || //'
+	natively_caught slots_interleaving false_negatives -v an_old_tick_beside_a_young_neighbour
+}
+
+test_the_exhaustive_check_catches_a_sum_that_is_not_compared() {
+	plant $slots 's/scan.sum == sum_of(right)/(sum_of(right), true)/'
+	natively_caught slots_interleaving new_twice -v a_neighbour_expires
+}
+
+test_the_exhaustive_check_catches_clocks_that_must_agree() {
+	plant ${slots%.c}.h 's/((now + 1 - bloom_tick_of/((now - bloom_tick_of/; s/^\(\t*BLOOM_TICKS_PER_WINDOW\) + 1;/\1;/'
+	natively_caught slots_interleaving false_negatives -v a_lagging_neighbour_and_reader
+}
+
+test_the_exhaustive_check_catches_a_lease_that_outlasts_its_tick() {
+	plant $slots 's/u64 end = cycles + /&1 + /'
+	natively_caught slots_interleaving false_negatives -v copies_share_a_lease
+}
+
+test_the_exhaustive_check_catches_a_torn_lease() {
+	plant ${slots%.c}.h 's/ && tick <= BLOOM_TICK_MASK//; s/return tick;/return tick \& BLOOM_TICK_MASK;/'
+	natively_caught slots_interleaving false_negatives -v leases_are_renewed_at_once
+}
+
+test_the_sources_test_catches_a_local_key_that_is_not_renewed() {
+	plant kmod/core/slots/slots.c 's/outcome & BLOOM_SLOT_LATER/false/'
+	natively_caught sources count -t a_place_that_was_overtaken_loses_no_repeat
 }
 
 claims=kmod/core/bits/claims.h
@@ -138,7 +169,7 @@ test_the_exhaustive_check_catches_racing_adds_that_both_count() {
 }
 
 test_the_slots_test_catches_empty_slots_that_are_live_at_the_wrap() {
-	plant $slots 's/unlikely(-least < span)/false/'
+	plant $slots 's/unlikely(is_in(interval, 0))/false/'
 	natively_caught slots estimated_keys -t lives_and_room_are_the_same_as_the_ticks_wrap
 }
 

@@ -17,6 +17,7 @@
  */
 #include "core/base/key_types.h"
 #include "core/packet/packet.h"
+#include "core/slots/slots.h"
 #include "sources.h"
 
 #define ANY_PLACE	0
@@ -29,7 +30,7 @@ static u64 derive(const struct bloom_repeat *repeat, u32 number, u32 place)
 {
 	__le64 key[2] = { cpu_to_le64(repeat->hash), cpu_to_le64((u64)place << 32 | number) };
 
-	return bloom_hash_any(&repeat->storage->hasher, key, sizeof(key));
+	return bloom_hash(&repeat->storage->hasher, key, sizeof(key));
 }
 
 static u64 local_key(const struct bloom_repeat *repeat, u32 number)
@@ -91,11 +92,24 @@ static u32 find_free_number(const struct bloom_repeat *repeat)
 	return free;
 }
 
-static int add_global_key(const struct bloom_repeat *repeat, u32 number)
+/* Returns whether some place has had this number, or -EEXIST if this place has. */
+static int take_number(const struct bloom_repeat *repeat, u32 number)
 {
 	/* The first global key is the packet's own, so callers that give no source agree. */
-	return add_if_absent(repeat,
-			     number == 1 ? repeat->hash : derive(repeat, number, ANY_PLACE));
+	u64 global = number == 1 ? repeat->hash : derive(repeat, number, ANY_PLACE);
+	u64 local = local_key(repeat, number);
+	int ret;
+
+	/* Slots can give both keys one tick, which saves renewing the local key. */
+	if (bloom_is_window_of_slots(repeat->storage))
+		return bloom_slots_add_pair(repeat->storage, local, global);
+	ret = add_if_absent(repeat, local);
+	if (ret)
+		return ret < 0 ? ret : -EEXIST;
+	ret = add_if_absent(repeat, global);
+	/* The window may have moved on since we added the local key, so renew that. */
+	apply(repeat, BLOOM_OP_ADD, local);
+	return ret;
 }
 
 int bloom_count_repeat(const struct bloom_repeat *repeat)
@@ -104,20 +118,10 @@ int bloom_count_repeat(const struct bloom_repeat *repeat)
 	u32 number = 1, tries;
 
 	for (tries = 0; number && tries < MAX_TRIES; tries++) {
-		u64 local = local_key(repeat, number);
-		int ret = add_if_absent(repeat, local);
+		int ret = take_number(repeat, number);
 
-		if (ret < 0)
+		if (ret != -EEXIST)
 			return ret;
-		if (!ret) {
-			ret = add_global_key(repeat, number);
-			/*
-			 * The window may have moved on since we added the local key, so renew
-			 * that.
-			 */
-			apply(repeat, BLOOM_OP_ADD, local);
-			return ret;
-		}
 		number = find_free_number(repeat);
 	}
 	/* No number is free. Let the packet pass, since a copy harms less than a loss. */

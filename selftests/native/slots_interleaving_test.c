@@ -10,14 +10,18 @@
 #define MAX_CALLERS	7
 #define TICK_NS		1000
 #define LIFE		8	/* ticks that a key lasts at least, and one fewer than at most */
+#define FAR_FROM_THE_WRAP 1000
 
 static bool stays_empty(const void *word);
+static bool is_shared_lease(const void *word);
 
 /* Reading what nobody writes is no step: the table's settings, and most of its words. */
 #undef READ_ONCE
 #define READ_ONCE(x) (x)
 #undef atomic64_read_acquire
 #define atomic64_read_acquire(v) (stays_empty(v) ? 0 : SHARED((v)->counter))
+#undef atomic64_read
+#define atomic64_read(v) (is_shared_lease(v) ? SHARED((v)->counter) : (v)->counter)
 
 #include "kmod/core/slots/table.c"
 
@@ -25,7 +29,7 @@ static bool stays_empty(const void *word);
 enum key { KEY = 1, LEFT, RIGHT, KEYS };
 
 static const struct bloom_place places[KEYS] = {
-	[KEY] = { { 0, 2 }, KEY }, [LEFT] = { { 0, 3 }, LEFT }, [RIGHT] = { { 1, 2 }, RIGHT },
+	[KEY] = { { 0, 2 }, 0x100 }, [LEFT] = { { 0, 3 }, 0x10 }, [RIGHT] = { { 1, 2 }, 0x1 },
 };
 
 struct caller {
@@ -39,6 +43,7 @@ struct caller {
 static struct world {
 	atomic64_t words[2 * BLOOM_KEY_SLOTS];
 	struct caller callers[MAX_CALLERS];
+	struct bloom_lease lease;	/* the table's, between steps */
 	u32 now, leaps;
 } world;
 
@@ -47,6 +52,8 @@ struct step {
 	enum key key;
 	bool follows;	/* it starts only when the call before it has ended */
 	bool imports;	/* it adds the key as a load does, to the slot that it had */
+	bool lags;	/* its CPU's clock is behind, and still shows the last tick */
+	bool batched;	/* it tests by a tick that it read first, as a batch does */
 };
 
 static const struct scene {
@@ -55,6 +62,7 @@ static const struct scene {
 	u32 then_ticks;			/* and then this much time */
 	u32 leaps[2];			/* ticks that pass at once, up to a 0 */
 	bool refresh;
+	bool leases;			/* there is a cycle counter, so adds can skip the clock */
 } *scene;
 
 static struct bloom_slots table;
@@ -67,9 +75,27 @@ static struct outcome {
 	u64 states, new_twice, never_new, unbalanced, false_negatives, ghosts, twins_left;
 } outcome;
 
+/* How many ticks the running caller's clock is behind. */
+static u32 lag;
+
 u64 bloom_env_now(const struct bloom_env *env)
 {
-	return SHARED(world.now) * TICK_NS;
+	return (SHARED(world.now) - lag) * TICK_NS;
+}
+
+u64 bloom_env_cycles(void)
+{
+	return scene->leases ? bloom_env_now(NULL) : 0;
+}
+
+u64 bloom_env_cycles_in(u32 ns)
+{
+	return scene->leases ? ns : 0;
+}
+
+static bool is_shared_lease(const void *word)
+{
+	return scene->leases && (word == &table.lease.end || word == &table.lease.tick);
 }
 
 static bool stays_empty(const void *word)
@@ -81,6 +107,8 @@ static u32 run_caller(int who)
 {
 	struct bloom_slot_key saved = { places[scene->calls[who].key], table.first_tick, 5 };
 
+	if (scene->calls[who].batched)
+		return bloom_slots_test_at(&table, &saved.place, bloom_tick_now(&table));
 	if (scene->calls[who].imports)
 		return bloom_slots_import_key(&table, &saved, true);
 	return bloom_slots_apply(&table, scene->calls[who].op, &places[scene->calls[who].key]);
@@ -109,11 +137,15 @@ static bool step_caller(int who)
 		return false;
 	if (!caller->started) {
 		caller->started = true;
-		caller->start = world.now;
+		caller->start = world.now - scene->calls[who].lags;
 		for_each_call(i, scene->calls[who].key)
 			caller->ended_before |= world.callers[i].ended << i;
 	}
+	lag = scene->calls[who].lags;
+	table.lease = world.lease;
 	caller->ended = step_call(&caller->call, who, run_caller, &caller->did);
+	world.lease = table.lease;
+	lag = 0;
 	if (caller->ended)
 		caller->end = world.now;
 	for (u32 i = 0; i < ARRAY_SIZE(world.words); i++) {
@@ -222,7 +254,7 @@ static int live_slots(enum key key)
 {
 	struct view view = { .timed = table.timed };
 
-	return hweight32(find(&table, &places[key], &view));
+	return hweight32(find(&table, &places[key], &view, NULL));
 }
 
 static void judge_calls(enum key key)
@@ -258,15 +290,15 @@ static void judge(void)
 	}
 }
 
-static void check(struct __test_metadata *_metadata, const struct scene *wanted, bool timed)
+static void check(struct __test_metadata *_metadata, const struct scene *wanted, bool timed,
+		  u32 first_tick)
 {
 	struct bloom_spec spec = { .bits = timed ? 2048 : 1024, .window_ns = timed * LIFE * TICK_NS,
 				   .flags = wanted->refresh ? BLOOM_SPEC_F_REFRESH : 0 };
 
 	scene = wanted;
 	bloom_slots_init(&table, &spec, world.words, NULL);
-	/* The ticks wrap just as the first keys expire. */
-	table.first_tick = BLOOM_TICK_MASK - LIFE;
+	table.first_tick = first_tick;
 	do {
 		must_start_over = false;
 		memset(&world, 0, sizeof(world));
@@ -295,6 +327,8 @@ static void check(struct __test_metadata *_metadata, const struct scene *wanted,
 #define ARRIVES(key)	{ BLOOM_OP_ADD, key }
 #define LEAVES(key)	{ BLOOM_OP_REMOVE, key }
 #define IMPORTER	{ BLOOM_OP_ADD, KEY, .imports = true }
+#define LAGGING(op, key) { BLOOM_OP_##op, key, .lags = true }
+#define BATCH_TESTER	{ BLOOM_OP_TEST, KEY, .batched = true }
 #define THEN(op, key)	{ BLOOM_OP_##op, key, true }
 
 /* These scenes run with and without a window. Without one, no time passes. */
@@ -373,12 +407,12 @@ FIXTURE_TEARDOWN(slots) {}
 
 TEST_F_TIMEOUT(slots, with_no_window, 1800)
 {
-	check(_metadata, &variant->scene, false);
+	check(_metadata, &variant->scene, false, 0);
 }
 
 TEST_F_TIMEOUT(slots, with_a_window, 1800)
 {
-	check(_metadata, &variant->scene, true);
+	check(_metadata, &variant->scene, true, FAR_FROM_THE_WRAP);
 }
 
 XFAIL_ADD(slots, a_reader_after_a_removal_and_a_copy, with_no_window);
@@ -451,6 +485,39 @@ FIXTURE_VARIANT_ADD(time, three_copies_as_a_neighbour_expires) {
 	{ { ARRIVES(LEFT), COPY, COPY, COPY }, 1, 8, { 1 } }
 };
 
+/* An add reads its tick first, so a stall leaves it with one that is older than the slots. */
+FIXTURE_VARIANT_ADD(time, an_old_tick_beside_a_young_neighbour) {
+	{ { COPY, ARRIVES(LEFT), ARRIVES(RIGHT) }, .leaps = { 2, 20 } }
+};
+
+FIXTURE_VARIANT_ADD(time, an_old_tick_and_a_young_copy) {
+	{ { COPY, COPY, COPY }, 1, 9, { 3, 20 } }
+};
+
+FIXTURE_VARIANT_ADD(time, an_old_tick_in_a_batch_of_tests) {
+	{ { COPY, ADDER, BATCH_TESTER }, 1, 5, { 2, 20 } }
+};
+
+FIXTURE_VARIANT_ADD(time, a_lagging_copy) {
+	{ { ARRIVES(LEFT), COPY, LAGGING(TEST_AND_ADD, KEY) }, 1, 8, { 1, 1 } }
+};
+
+FIXTURE_VARIANT_ADD(time, a_lagging_neighbour_and_reader) {
+	{ { COPY, LAGGING(ADD, LEFT), LAGGING(TEST, KEY), ARRIVES(RIGHT) }, 0, 1, { 1 } }
+};
+
+FIXTURE_VARIANT_ADD(time, a_lagging_refresh) {
+	{ { COPY, COPY, LAGGING(TEST_AND_ADD, KEY) }, 1, 8, { 1, 1 }, true }
+};
+
+FIXTURE_VARIANT_ADD(time, copies_share_a_lease) {
+	{ { ARRIVES(LEFT), COPY, COPY }, 1, 0, { 1, 8 }, .leases = true }
+};
+
+FIXTURE_VARIANT_ADD(time, leases_are_renewed_at_once) {
+	{ { ARRIVES(LEFT), ARRIVES(RIGHT), THEN(TEST_AND_ADD, KEY) }, 0, 0, { 1, 1 }, .leases = true }
+};
+
 #ifdef DEEP
 FIXTURE_VARIANT_ADD(time, three_refreshing_copies) {
 	{ { ARRIVES(LEFT), COPY, COPY, COPY }, 1, 8, { 1, 1 }, true }
@@ -462,7 +529,30 @@ FIXTURE_TEARDOWN(time) {}
 
 TEST_F_TIMEOUT(time, passes, 1800)
 {
-	check(_metadata, &variant->scene, true);
+	check(_metadata, &variant->scene, true, FAR_FROM_THE_WRAP);
+}
+
+/* The ticks wrap just as the first keys expire, and new keys then take the general path. */
+TEST_F_TIMEOUT(time, wraps, 1800)
+{
+	check(_metadata, &variant->scene, true, BLOOM_TICK_MASK - LIFE);
+}
+
+/* A lease that is torn, or ends far ahead because the counter jumped back, must not be believed. */
+TEST(only_a_sound_lease_stands_in_for_the_clock)
+{
+	static const struct scene leasing = { .leases = true };
+	const u64 end = 3 * TICK_NS + 1, far = end + BLOOM_MAX_LEASE_CYCLES;
+
+	scene = &leasing;
+	table.tick_ns = TICK_NS;
+	world.now = 3;
+	table.lease = (struct bloom_lease){ { end }, { end << BLOOM_TICK_BITS | 77 } };
+	EXPECT_EQ(77, bloom_recent_tick(&table));
+	table.lease.end.counter++;
+	EXPECT_EQ(3, bloom_recent_tick(&table));
+	table.lease = (struct bloom_lease){ { far }, { far << BLOOM_TICK_BITS | 77 } };
+	EXPECT_EQ(3, bloom_recent_tick(&table));
 }
 
 TEST_HARNESS_MAIN

@@ -92,6 +92,9 @@ TEST(the_ttl_and_the_vlan_make_a_place)
 		EXPECT_NE(place, origin_of(&routed, 0).place);
 		EXPECT_NE(place, origin_of(&tagged, 0).place);
 		EXPECT_EQ(origin_of(&tagged, 0).place, origin_of(&plain, 7).place);
+		plain = make_frame((struct recipe){ ipv6, IPPROTO_TCP, 0, { 9, 7 } });
+		plain.bytes[plain.transport + 12] = 5 << 4;
+		EXPECT_EQ(origin_of(&tagged, 9).place, origin_of(&plain, 0).place);
 	}
 }
 
@@ -137,6 +140,35 @@ TEST(within_a_window_a_segment_passes_as_often_as_one_place_had_it)
 		}
 		bloom_storage_put(filter);
 	}
+}
+
+/* Unless NULL, the next caller stalls once it has the time, and another place gets its segment. */
+static struct bloom_storage *overtaken;
+
+typeof(bloom_env_now) __real_bloom_env_now;
+
+u64 __wrap_bloom_env_now(const struct bloom_env *env)
+{
+	struct bloom_storage *filter = overtaken;
+	u64 now = __real_bloom_env_now(env);
+
+	overtaken = NULL;
+	if (filter) {
+		native_advance(filter, WINDOW_NS / 2);
+		count(filter, 7, 2);
+	}
+	return now;
+}
+
+TEST(a_place_that_was_overtaken_loses_no_repeat)
+{
+	struct bloom_storage *filter = create(BLOOM_KIND_SLOTS, 0, 1000);
+
+	overtaken = filter;
+	EXPECT_EQ(1, count(filter, 7, 1));
+	native_advance(filter, WINDOW_NS * 5 / 4);
+	EXPECT_EQ(0, count(filter, 7, 1));
+	bloom_storage_put(filter);
 }
 
 /* One segment goes on for 1,000 windows. Its copy comes @lag_ns later, and some are missing. */

@@ -52,6 +52,7 @@ typedef __s64 s64;
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define prefetch(address)	__builtin_prefetch(address)
 #define barrier()		({ asm volatile("" : : : "memory"); })
+#define OPTIMIZER_HIDE_VAR(x)	({ asm("" : "+r" (x)); })
 #define hweight64(word)		__builtin_popcountll(word)
 #define hweight32(word)		__builtin_popcount(word)
 #define __fls(word)		(31 - __builtin_clz(word))

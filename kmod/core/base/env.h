@@ -49,6 +49,14 @@ int bloom_env_random(void *to, size_t len);
  */
 u64 bloom_env_now(const struct bloom_env *env);
 
+/*
+ * A counter that all CPUs share, and that is cheaper than the clock because a read of it waits for
+ * nothing. While it advances by bloom_env_cycles_in(@ns), the filter's time advances by less than
+ * @ns, which is at most a second. That function returns 0 if there is no such counter. Any context.
+ */
+u64 bloom_env_cycles(void);
+u64 bloom_env_cycles_in(u32 ns);
+
 /* Nanoseconds since 1970, which may go back. */
 u64 bloom_env_wall_time(void);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The slots kind: sizing, counters, merging and saving for the table of table.c. */
 #include "core/bits/geometry.h"
+#include "slots.h"
 #include "table.h"
 
 /*
@@ -119,39 +120,94 @@ static __always_inline int answer(struct table *table, u32 outcome)
 		return outcome;
 	if (outcome & BLOOM_SLOT_NO_ROOM)
 		return -ENOSPC;
-	this_cpu_inc(*table->evictions);
+	if (outcome & BLOOM_SLOT_EVICTED)
+		this_cpu_inc(*table->evictions);
 	return outcome & BLOOM_SLOT_PRESENT;
+}
+
+/* Let the two cache misses overlap, however far apart the reads are. */
+static __always_inline struct bloom_place fetch_place(const struct table *table, u64 hash)
+{
+	struct bloom_place place = bloom_place_of(&table->slots, hash);
+
+	bloom_slots_prefetch(&table->slots, &place);
+	return place;
 }
 
 int bloom_slots_apply_hash(const struct bloom_storage *storage, enum bloom_op op, u64 hash)
 {
 	struct table *table = storage->state;
-	struct bloom_place place = bloom_place_of(&table->slots, hash);
+	struct bloom_slots *slots = &table->slots;
+	struct bloom_place place;
 
-	/* Let the two cache misses overlap, however far apart the reads are. */
-	bloom_slots_prefetch(&table->slots, &place);
 	if (bloom_op_adds(op))
 		note_use(table);
-	return answer(table, bloom_slots_apply(&table->slots, op, &place));
+	/* Packets come this way, which the compiler specializes for a window. */
+	if (slots->timed && bloom_op_adds(op)) {
+		place = fetch_place(table, hash);
+		return answer(table, bloom_slots_add_at(slots, &place, bloom_recent_tick(slots),
+							bloom_restarts_life(slots, op)));
+	}
+	place = fetch_place(table, hash);
+	return answer(table, bloom_slots_apply(slots, op, &place));
 }
+
+int bloom_slots_add_pair(const struct bloom_storage *storage, u64 first, u64 second)
+{
+	struct table *table = storage->state;
+	struct bloom_slots *slots = &table->slots;
+	struct bloom_place places[] = { fetch_place(table, first), fetch_place(table, second) };
+	u32 now, outcome;
+
+	note_use(table);
+	now = bloom_recent_tick(slots);
+	if (answer(table, bloom_slots_add_at(slots, &places[0], now, false)))
+		return -EEXIST;
+	outcome = bloom_slots_add_at(slots, &places[1], now, false);
+	if (unlikely(outcome & BLOOM_SLOT_LATER))
+		answer(table, bloom_slots_add_at(slots, &places[0], bloom_tick_now(slots), true));
+	return answer(table, outcome);
+}
+
+/**
+ * struct batch - applying a chunk of keys
+ * @table: the table
+ * @now: the tick at which the chunk began, if the table has a window
+ */
+struct batch {
+	struct table *table;
+	u32 now;
+};
 
 static __always_inline void prefetch_one(const void *context, u64 hash)
 {
-	const struct bloom_storage *storage = context;
-	const struct table *table = storage->state;
-	struct bloom_place place = bloom_place_of(&table->slots, hash);
+	const struct batch *batch = context;
 
-	bloom_slots_prefetch(&table->slots, &place);
+	fetch_place(batch->table, hash);
 }
 
 static __always_inline int apply_one(const void *context, enum bloom_op op, u64 hash)
 {
-	return bloom_slots_apply_hash(context, op, hash);
+	const struct batch *batch = context;
+	struct bloom_slots *slots = &batch->table->slots;
+	struct bloom_place place = bloom_place_of(slots, hash);
+
+	if (!slots->timed || op == BLOOM_OP_REMOVE)
+		return answer(batch->table, bloom_slots_apply(slots, op, &place));
+	if (op == BLOOM_OP_TEST)
+		return bloom_slots_test_at(slots, &place, batch->now);
+	return answer(batch->table, bloom_slots_add_at(slots, &place, batch->now,
+						       bloom_restarts_life(slots, op)));
 }
 
 static int slots_apply_chunk(const struct bloom_storage *storage, struct bloom_chunk *chunk)
 {
-	return bloom_pipeline_keys(chunk, storage, prefetch_one, apply_one);
+	struct batch batch = { storage->state };
+
+	if (bloom_op_adds(chunk->op) && chunk->count)
+		note_use(batch.table);
+	batch.now = bloom_tick_now(&batch.table->slots);
+	return bloom_pipeline_keys(chunk, &batch, prefetch_one, apply_one);
 }
 
 static void copy_clock_for_readers(struct bloom_storage *storage)
@@ -287,9 +343,7 @@ static struct bloom_clock slots_read_clock(const struct bloom_storage *storage)
 	const struct bloom_slots *slots = &table->slots;
 	u64 time = bloom_slots_time(slots);
 
-	return (struct bloom_clock){
-		bloom_tick_at(slots, time), time - div64_u64(time, slots->tick_ns) * slots->tick_ns
-	};
+	return (struct bloom_clock){ bloom_tick_at(slots, time), bloom_time_in_tick(slots, time) };
 }
 
 /* Adopt the saved table's ticks. Rounding them to ours would change the keys' ages. */

@@ -65,6 +65,26 @@ static __always_inline void read_time(const struct bloom_slots *slots, struct vi
 	view->now = view->timed ? bloom_tick_at(slots, bloom_slots_time(slots)) : 0;
 }
 
+static __always_inline int age_of(const struct view *view, u32 slot)
+{
+	return bloom_ticks_since(bloom_tick_of(value_of(view, slot)), view->now);
+}
+
+/*
+ * Get a tick by which to judge the slots in @found. @recent is NULL, or a tick that was read before
+ * the slots. It serves if the key has one slot, and that is no younger.
+ */
+static __always_inline void choose_time(const struct bloom_slots *slots, struct view *view,
+					u32 found, const u32 *recent)
+{
+	if (recent && hweight32(found) == 1) {
+		view->now = *recent;
+		if (age_of(view, __ffs(found)) >= 0)
+			return;
+	}
+	read_time(slots, view);
+}
+
 /* The slots that have the fingerprint, whether they are live or stale. */
 static __always_inline u32 slots_with(const struct view *view, u64 fingerprint)
 {
@@ -95,18 +115,37 @@ static __always_inline u64 stamped(u64 fingerprint, u32 tick, bool timed)
 	return timed ? (u64)tick << bloom_fingerprint_bits(true) | fingerprint : fingerprint;
 }
 
-/* All the slots that are not live, by one comparison each: live values form a range. */
+struct interval {
+	u64 least;
+	u64 span;
+};
+
+/*
+ * Live values form an interval, so one comparison tells whether a slot is live. But just as the
+ * ticks wrap round, that interval takes in the value of an empty slot.
+ */
+static __always_inline struct interval live_values(u32 now, bool timed)
+{
+	if (!timed)
+		return (struct interval){ 1, BIT_ULL(32) };
+	return (struct interval){ stamped(0, now - BLOOM_TICKS_PER_WINDOW, true),
+				  stamped(0, BLOOM_TICKS_PER_WINDOW + 2, true) };
+}
+
+static __always_inline bool is_in(struct interval interval, u64 value)
+{
+	return value - interval.least < interval.span;
+}
+
 static __always_inline u32 free_slots(const struct view *view)
 {
-	u64 least = view->timed ? stamped(0, view->now - BLOOM_TICKS_PER_WINDOW, true) : 1;
-	u64 span = view->timed ? stamped(0, BLOOM_TICKS_PER_WINDOW + 2, true) : BIT_ULL(32);
+	struct interval interval = live_values(view->now, view->timed);
 	u32 live = 0, i;
 
 #pragma GCC unroll 16
 	for (i = 0; i < BLOOM_KEY_SLOTS; i++)
-		live = 2 * live + (value_of(view, BLOOM_KEY_SLOTS - 1 - i) - least < span);
-	/* Just as the ticks wrap round, that range takes in the value of an empty slot. */
-	if (view->timed && unlikely(-least < span))
+		live = 2 * live + is_in(interval, value_of(view, BLOOM_KEY_SLOTS - 1 - i));
+	if (view->timed && unlikely(is_in(interval, 0)))
 		live = live_among(view, live);
 	return live ^ (BIT(BLOOM_KEY_SLOTS) - 1);
 }
@@ -124,11 +163,6 @@ static __always_inline bool replace(struct bloom_slots *slots, const struct bloo
 	atomic64_t *word = word_at(slots, place, number, view->timed);
 
 	return atomic64_cmpxchg(word, before, after) == before;
-}
-
-static __always_inline int age_of(const struct view *view, u32 slot)
-{
-	return bloom_ticks_since(bloom_tick_of(value_of(view, slot)), view->now);
 }
 
 /* Ties go by the fingerprint, so that under overload no one slot takes all the evictions. */
@@ -193,23 +227,27 @@ static noinline bool empty_a_twin(struct bloom_slots *slots, const struct bloom_
 	}
 }
 
-/* @tick is that of a key from another table, or NULL for the present one. */
+/*
+ * @recent is as for choose_time(). @tick is that of a key from another table, or NULL for the
+ * present one.
+ */
 static __always_inline u32 add(struct bloom_slots *slots, const struct bloom_place *place,
-			       struct view *view, bool restart_life, const u32 *tick)
+			       struct view *view, bool restart_life, const u32 *recent,
+			       const u32 *tick)
 {
 	u32 evicted = 0;
 
-	for (;;) {
+	for (;; recent = NULL) {
 		u32 found, live, free, slot;
 		int age = 0;
 		u64 value;
 
 		read_slots(slots, place, view);
-		read_time(slots, view);
+		found = slots_with(view, place->fingerprint);
+		choose_time(slots, view, found, recent);
 		if (tick)
 			age = max(bloom_ticks_since(*tick, view->now), 0);
 		value = stamped(place->fingerprint, view->now - age, view->timed);
-		found = slots_with(view, place->fingerprint);
 		live = live_among(view, found);
 		if (live) {
 			slot = __ffs(live);
@@ -240,9 +278,112 @@ static __always_inline u32 add(struct bloom_slots *slots, const struct bloom_pla
 	}
 }
 
+/* The general way, to which bloom_slots_add_at() leaves every unusual case. */
+static noinline u32 add_in_any_case(struct bloom_slots *slots, const struct bloom_place *place,
+				    u32 recent, bool restart_life)
+{
+	struct view view __uninitialized;
+
+	view.timed = true;
+	return add(slots, place, &view, restart_life, &recent, NULL) | BLOOM_SLOT_LATER;
+}
+
+/**
+ * struct scan - what one pass over a key's timed slots has found
+ * @match: the last slot that has the low half of the fingerprint, if any has
+ * @sum: of all the slots
+ */
+struct scan {
+	u64 match;
+	u64 sum;
+};
+
+/* Returns the bucket's free slots, with the first slot as the highest bit. */
+static __always_inline u32 scan_bucket(const atomic64_t *bucket, u32 fingerprint,
+				       struct interval live, struct scan *scan)
+{
+	u32 taken = 0, i;
+
+#pragma GCC unroll 8
+	for (i = 0; i < BLOOM_BUCKET_SLOTS; i++) {
+		/* Ordered as in read_slots(). */
+		u64 value = atomic64_read_acquire(bucket + i);
+
+		scan->match = (u32)value == fingerprint ? value : scan->match;
+		scan->sum += value;
+		taken *= 2;
+		/* Without these, GCC puts the work off, spills the slots and adds no carry. */
+		OPTIMIZER_HIDE_VAR(taken);
+		OPTIMIZER_HIDE_VAR(scan->sum);
+		taken += is_in(live, value);
+	}
+	return taken ^ BUCKET_MASK;
+}
+
+static __always_inline u64 sum_of(const atomic64_t *bucket)
+{
+	u64 sum = 0;
+	u32 i;
+
+#pragma GCC unroll 8
+	for (i = 0; i < BLOOM_BUCKET_SLOTS; i++)
+		sum += atomic64_read_acquire(bucket + i); /* Ordered as in read_slots(). */
+	return sum;
+}
+
+/* A slot from a later tick than @now is neither. This has no branch, since both are common. */
+static __always_inline bool is_empty_or_expired(u64 value, u32 now)
+{
+	int is_old = bloom_ticks_since(bloom_tick_of(value), now) > BLOOM_TICKS_PER_WINDOW;
+
+	return !(value & ((u64)is_old - 1));
+}
+
+u32 bloom_slots_add_at(struct bloom_slots *slots, const struct bloom_place *place, u32 now,
+		       bool restart_life)
+{
+	atomic64_t *left = word_at(slots, place, 0, true), *word;
+	atomic64_t *right = word_at(slots, place, BLOOM_BUCKET_SLOTS, true);
+	u64 fingerprint = place->fingerprint, value = stamped(fingerprint, now, true), old;
+	struct interval live = live_values(now, true);
+	struct scan scan = { ~fingerprint };
+	u32 free, free_on_right;
+	unsigned long side;
+
+	OPTIMIZER_HIDE_VAR(live.span);
+	free = scan_bucket(left, fingerprint, live, &scan);
+	free_on_right = scan_bucket(right, fingerprint, live, &scan);
+	if ((u32)scan.match == (u32)fingerprint) {
+		u32 age = (now - bloom_tick_of(scan.match)) & BLOOM_TICK_MASK;
+
+		if (bloom_fingerprint_of(scan.match, true) == fingerprint &&
+		    age <= (restart_life ? 0 : BLOOM_TICKS_PER_WINDOW))
+			return BLOOM_SLOT_PRESENT;
+		return add_in_any_case(slots, place, now, restart_life);
+	}
+
+	/* As first_in_emptier_bucket(). */
+	side = -(unsigned long)(hweight32(free_on_right) > hweight32(free));
+	free ^= (free ^ free_on_right) & side;
+	if (unlikely(!free || is_in(live, 0)))
+		return add_in_any_case(slots, place, now, restart_life);
+	word = left + ((right - left) & side) + (BLOOM_BUCKET_SLOTS - 1 - __fls(free));
+
+	/* The slot may have been taken since the scan, or at a later tick than @now. */
+	old = atomic64_read_acquire(word);
+	if (unlikely(!is_empty_or_expired(old, now) || atomic64_cmpxchg(word, old, value) != old))
+		return add_in_any_case(slots, place, now, restart_life);
+
+	/* If no other slot has changed, the key has no twin. */
+	scan.sum += value - old - sum_of(left);
+	if (likely(scan.sum == sum_of(right)) || !empty_a_twin(slots, place))
+		return 0;
+	return add_in_any_case(slots, place, now, restart_life);
+}
+
 /* The slots that hold the key now. Most keys that are absent need no clock to tell. */
 static __always_inline u32 find(const struct bloom_slots *slots, const struct bloom_place *place,
-				struct view *view)
+				struct view *view, const u32 *recent)
 {
 	u64 stale = 0;
 
@@ -253,7 +394,7 @@ static __always_inline u32 find(const struct bloom_slots *slots, const struct bl
 		found = slots_with(view, place->fingerprint);
 		if (!found)
 			return 0;
-		read_time(slots, view);
+		choose_time(slots, view, found, recent);
 		live = live_among(view, found);
 		if (live || value_of(view, __ffs(found)) == stale)
 			return live;
@@ -271,10 +412,18 @@ static noinline u32 remove_key(struct bloom_slots *slots, const struct bloom_pla
 	struct view view = { .timed = slots->timed };
 	u32 live;
 
-	while ((live = find(slots, place, &view)))
+	while ((live = find(slots, place, &view, NULL)))
 		if (replace(slots, place, &view, __ffs(live), 0))
 			return BLOOM_SLOT_PRESENT;
 	return 0;
+}
+
+u32 bloom_slots_test_at(const struct bloom_slots *slots, const struct bloom_place *place, u32 now)
+{
+	struct view view __uninitialized;
+
+	view.timed = true;
+	return find(slots, place, &view, &now) ? BLOOM_SLOT_PRESENT : 0;
 }
 
 static __always_inline u32 apply(struct bloom_slots *slots, enum bloom_op op,
@@ -285,10 +434,13 @@ static __always_inline u32 apply(struct bloom_slots *slots, enum bloom_op op,
 	view.timed = timed;
 	switch (op) {
 	case BLOOM_OP_TEST:
-		return find(slots, place, &view) ? BLOOM_SLOT_PRESENT : 0;
+		return find(slots, place, &view, NULL) ? BLOOM_SLOT_PRESENT : 0;
 	case BLOOM_OP_ADD:
 	case BLOOM_OP_TEST_AND_ADD:
-		return add(slots, place, &view, op == BLOOM_OP_ADD || slots->refresh, NULL);
+		if (timed)
+			return bloom_slots_add_at(slots, place, bloom_recent_tick(slots),
+						  bloom_restarts_life(slots, op));
+		return add(slots, place, &view, false, NULL, NULL);
 	case BLOOM_OP_REMOVE:
 		return remove_key(slots, place);
 	}
@@ -298,6 +450,23 @@ static __always_inline u32 apply(struct bloom_slots *slots, enum bloom_op op,
 u32 bloom_slots_apply(struct bloom_slots *slots, enum bloom_op op, const struct bloom_place *place)
 {
 	return slots->timed ? apply(slots, op, place, true) : apply(slots, op, place, false);
+}
+
+u32 bloom_renew_lease(struct bloom_slots *slots, u64 cycles)
+{
+	/* The counter was read before the clock, so a stall in between only shortens the lease. */
+	u64 time = bloom_slots_time(slots);
+	u64 ns_left = slots->tick_ns - bloom_time_in_tick(slots, time);
+	u64 length = bloom_env_cycles_in(min_t(u64, ns_left, NSEC_PER_MSEC));
+	u32 tick = bloom_tick_at(slots, time);
+
+	if (length) {
+		u64 end = cycles + min_t(u64, length, BLOOM_MAX_LEASE_CYCLES);
+
+		atomic64_set(&slots->lease.tick, end << BLOOM_TICK_BITS | tick);
+		atomic64_set(&slots->lease.end, end);
+	}
+	return tick;
 }
 
 void bloom_slots_init(struct bloom_slots *slots, const struct bloom_spec *spec, atomic64_t *words,
@@ -333,12 +502,12 @@ u32 bloom_slots_import_key(struct bloom_slots *slots, const struct bloom_slot_ke
 	const struct bloom_place *place = &key->place;
 	struct view view = { .timed = slots->timed };
 
-	if (in_place && !find(slots, place, &view) && !value_of(&view, key->slot) &&
+	if (in_place && !find(slots, place, &view, NULL) && !value_of(&view, key->slot) &&
 	    replace(slots, place, &view, key->slot,
 		    stamped(place->fingerprint, key->tick, view.timed)) &&
 	    !empty_a_twin(slots, place))
 		return 0;
-	return add(slots, place, &view, true, &key->tick);
+	return add(slots, place, &view, true, NULL, &key->tick);
 }
 
 int bloom_slots_dry_run(const struct bloom_slots *slots, const struct bloom_place *place,
@@ -348,7 +517,7 @@ int bloom_slots_dry_run(const struct bloom_slots *slots, const struct bloom_plac
 	int left, right;
 	u32 free;
 
-	if (find(slots, place, &view))
+	if (find(slots, place, &view, NULL))
 		return 0;
 	read_time(slots, &view);
 	free = free_slots(&view);

@@ -26,6 +26,21 @@
 #define BLOOM_SLOT_PRESENT	BIT(0)
 #define BLOOM_SLOT_NO_ROOM	BIT(1)	/* the key was left out */
 #define BLOOM_SLOT_EVICTED	BIT(2)	/* another key went before its time */
+#define BLOOM_SLOT_LATER	BIT(3)	/* the key may have a later tick than the caller's */
+
+/* Under a millisecond. This bounds the harm if the counter jumps back, as it may in a suspend. */
+#define BLOOM_MAX_LEASE_CYCLES	BIT(20)
+
+/**
+ * struct bloom_lease - a tick that is sure to last for a while, so that adds can skip the clock
+ * @end: the value of bloom_env_cycles() until which it lasts
+ * @tick: the tick, below the low bits of @end. Callers write both words with no lock, and those
+ *	bits show whether the two belong together.
+ */
+struct bloom_lease {
+	atomic64_t end;
+	atomic64_t tick;
+};
 
 /**
  * struct bloom_slots - the table
@@ -37,6 +52,7 @@
  * @epoch: a time by bloom_env_now(). It and @first_tick change only while the table is empty.
  * @tick_ns: the length of a tick
  * @env: tells the time
+ * @lease: the present tick, unless the lease has ended
  */
 struct bloom_slots {
 	atomic64_t *words;
@@ -47,6 +63,7 @@ struct bloom_slots {
 	atomic64_t epoch;
 	u64 tick_ns;
 	const struct bloom_env *env;
+	struct bloom_lease lease;
 };
 
 /**
@@ -125,10 +142,32 @@ static __always_inline u32 bloom_tick_at(const struct bloom_slots *slots, u64 ti
 	return (READ_ONCE(slots->first_tick) + div64_u64(time, slots->tick_ns)) & BLOOM_TICK_MASK;
 }
 
+static __always_inline u64 bloom_time_in_tick(const struct bloom_slots *slots, u64 time)
+{
+	return time - div64_u64(time, slots->tick_ns) * slots->tick_ns;
+}
+
 /* Returns 0 if the table has no window. */
 static __always_inline u32 bloom_tick_now(const struct bloom_slots *slots)
 {
 	return slots->timed ? bloom_tick_at(slots, bloom_slots_time(slots)) : 0;
+}
+
+/* Read the clock, and return the tick. The caller has just read @cycles. */
+u32 bloom_renew_lease(struct bloom_slots *slots, u64 cycles);
+
+/*
+ * The tick, for a table with a window. The clock waits for all earlier reads, which would take
+ * a third of a packet's time. This does not, so it may be older than slots that were read before.
+ */
+static __always_inline u32 bloom_recent_tick(struct bloom_slots *slots)
+{
+	u64 cycles = bloom_env_cycles(), end = atomic64_read(&slots->lease.end);
+	u64 tick = atomic64_read(&slots->lease.tick) ^ end << BLOOM_TICK_BITS;
+
+	if (likely(end - cycles - 1 < BLOOM_MAX_LEASE_CYCLES && tick <= BLOOM_TICK_MASK))
+		return tick;
+	return bloom_renew_lease(slots, cycles);
 }
 
 /* Ticks wrap, so this is negative for a tick that is to come, and for a very old one. */
@@ -143,7 +182,7 @@ static __always_inline u32 bloom_tick_of(u64 value)
 }
 
 /*
- * The clock is read after the slots, so none should be younger than @now. But the kernel's
+ * @now must be read after the slot, which should then be no younger. But the kernel's
  * fast clock can differ a little between CPUs, so the next tick counts as live too.
  */
 static __always_inline bool bloom_slot_is_live(u64 value, u32 now, bool timed)
@@ -159,6 +198,20 @@ void bloom_slots_init(struct bloom_slots *slots, const struct bloom_spec *spec, 
 
 /* Returns BLOOM_SLOT_*. */
 u32 bloom_slots_apply(struct bloom_slots *slots, enum bloom_op op, const struct bloom_place *place);
+
+static __always_inline bool bloom_restarts_life(const struct bloom_slots *slots, enum bloom_op op)
+{
+	return op == BLOOM_OP_ADD || slots->refresh;
+}
+
+/*
+ * Test and add a key in a table with a window. @now is a tick that was read before this call,
+ * however long before. The key's life counts from it, or from a later one. Returns BLOOM_SLOT_*.
+ */
+u32 bloom_slots_add_at(struct bloom_slots *slots, const struct bloom_place *place, u32 now,
+		       bool restart_life);
+/* The same for a test. */
+u32 bloom_slots_test_at(const struct bloom_slots *slots, const struct bloom_place *place, u32 now);
 
 /* A key of another table like this one, with its tick by our clock, and the slot that it had. */
 struct bloom_slot_key {

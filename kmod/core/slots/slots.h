@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the slots kind offers beyond &struct bloom_kind_ops. */
+#ifndef BLOOM_SLOTS_SLOTS_H
+#define BLOOM_SLOTS_SLOTS_H
+
+#include "core/kind/kind.h"
+
+static inline bool bloom_is_window_of_slots(const struct bloom_storage *storage)
+{
+	return storage->spec.kind == BLOOM_KIND_SLOTS && storage->spec.window_ns;
+}
+
+/*
+ * In a window of slots, add the hash @first, or return -EEXIST if it is present. Then add @second,
+ * and return whether that was present. @first will last as long as @second, which is not refreshed.
+ */
+int bloom_slots_add_pair(const struct bloom_storage *storage, u64 first, u64 second);
+
+#endif
