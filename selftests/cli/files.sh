@@ -99,6 +99,7 @@ test_quoted_cells() {
 	uniq_gives '"5"" disk",1\n' '"5"" disk",1\n5" disk,2\n' --field 1
 	keeps_all '1\t"a\n2\t"b" c\n3\t"d\n' --field 1
 	refused 'line 2*no quote ends*1 key was' bloomctl uniq --field 1 <<<$'1,a\n2,"b\n3,c' >/dev/null
+	refused 'line 1*CR alone' bloomctl uniq --field 1 <<<$'1,a\r2,"b\nc"\r3,d'
 	refused 'line 1*no quote ends' bloomctl uniq --field 1 < <(echo '1,"a'; yes b,c)
 	same $'1,"a\nb"' "$({ echo '1,"a'; eventually was_read; printf 'b"\n1,c\n'; } | bloomctl uniq --field 1)"
 }

@@ -110,7 +110,7 @@ static const char *tidy(struct lines *lines, struct span *line, bool complete)
 	}
 	*line = without_final_crs(*line);
 	if (first && !complete && memchr(line->start, '\r', line->len))
-		return "lines seem to end with CR alone; convert them with tr '\\r' '\\n'";
+		return ENDS_WITH_CR;
 	return NULL;
 }
 

@@ -13,6 +13,8 @@
 /* A line's ending and a byte order mark do not count against the limit. */
 #define MOST_BUFFER_BYTES	(MAX_LINE_BYTES + READ_BYTES)
 
+#define ENDS_WITH_CR "lines seem to end with CR alone; convert them with tr '\\r' '\\n'"
+
 struct lines {
 	int fd;
 	bool zero;			/* exact records that end with NUL */

@@ -129,6 +129,11 @@ static bool complete_record(struct lines *lines, struct table *table, struct rec
 		return false;
 	}
 	lines_next(lines, &record->text);
+	/* Old spreadsheets end rows with CR, and have LF only within cells. */
+	if (record->number == 1 && memchr(first.start, '\r', first.len)) {
+		lines->error = ENDS_WITH_CR;
+		return false;
+	}
 	if (separator != '\t') {
 		lines->error = state == QUOTES_CLOSED ? AMBIGUOUS_QUOTE :
 			"a cell starts with a quote that no quote ends, within 256 MiB; close it, or if quotes mean nothing in this file take them out, as with tr -d '\"'";
