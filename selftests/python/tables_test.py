@@ -84,6 +84,32 @@ class Tables(TestCase):
             keys = [tuple(repr(item[name]) for name in picked) for item in found]
             self.check("".join(records), firsts(records, keys), "--field", ",".join(picked))
 
+    def test_a_skimmed_line_means_what_it_does_to_json_c(self) -> None:
+        """A tab after the first brace leaves a line to json-c, so each line has a twin to compare with."""
+        def uniq(lines: Iterable[str], field: str) -> str:
+            done = run([TOP / "build/bloomctl", "uniq", "--skip-bad", "--field", field],
+                       input="".join(lines), capture_output=True, text=True, check=True)
+            return done.stdout.replace("{\t", "{")
+
+        rng = random.Random(1)
+        lines = []
+        for number in range(20000):
+            value = rng.choice([f'"caf\u00e9 number {number}"', f'"\\/{number}"', number, -number, 10**19 + number,
+                                2 * 10**19 + number, f"{number}.0", "-0", 0])
+            members = [f'"a": {{"b": {value}}}', f'"c":{value}', '"d": [-1.5e+3, null, {"c": true}, []]',
+                       '"e": "\\"\\u00e9"', *rng.choice([[], [], ['"a.b": 1', '"c": 2'], ['"\\u0063": 3']])]
+            line = list(", ".join(rng.sample(members, len(members))) + "}")
+            if number % 3 == 0:
+                at = rng.randrange(len(line))
+                line[at:at + rng.randrange(2)] = rng.choice(["", *'{}[]",:\\0.-eu x\x01'])
+            lines.append("{" + "".join(line) + "\n")
+        twins = ["{\t" + line[1:] for line in lines]
+        for field in "c", "a.b":
+            expected = uniq(twins, field)
+            self.assertGreater(expected.count("\n"), 5000)
+            self.assertTrue(uniq(lines, field) == expected)
+            self.assertTrue(uniq(twins + lines, field) == expected)
+
 
 if __name__ == "__main__":
     main()

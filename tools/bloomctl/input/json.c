@@ -5,6 +5,7 @@
 #include "cli/message.h"
 #include "lib/keys/columns.h"
 #include "json.h"
+#include "skim.h"
 
 #define MOST_DEPTH	256
 #define REPLACEMENT	"\xef\xbf\xbd"
@@ -104,6 +105,20 @@ static const char *take_member(const struct key_format *format, struct json_obje
 	return was_replaced(*cell, line) ? "a \\u escape that cannot be decoded" : NULL;
 }
 
+static bool skim_cells(const struct key_format *format, const struct span *names, struct span line,
+		       struct cells *cells)
+{
+	for (cells->count = 0; cells->count < format->field_count; cells->count++) {
+		struct span *cell = &cells->text[cells->count];
+
+		if (!skim_member(line, names[cells->count], cell))
+			return false;
+		if (format->type != BLOOM_KEY_TEXT)
+			*cell = trim(*cell);
+	}
+	return true;
+}
+
 const char *parse_json_line(const struct key_format *format, const struct span *names,
 			    struct span line, struct key *key)
 {
@@ -117,11 +132,13 @@ const char *parse_json_line(const struct key_format *format, const struct span *
 	key->text = line;
 	if (!starts_with(trim(line), "{"))
 		return "is not a JSON object; to name columns, give --header, or else number them, as in --field 2";
+	if (skim_cells(format, names, trim(line), &cells))
+		return parse_cells(format, &cells, key);
 	json_object_put(object);
 	error = parse_value(trim(line), &object);
 	if (error)
 		return problem("is not a JSON object (%s)", error);
-	for (; cells.count < format->field_count; cells.count++) {
+	for (cells.count = 0; cells.count < format->field_count; cells.count++) {
 		struct span name = names[cells.count];
 
 		if (!find_member(object, name, &member))
