@@ -57,7 +57,12 @@ $(N)/golden_test: $(API_OBJECTS)
 $(N)/addresses_test: $(N)/tests/tools/bloomctl/input/exceptions.o
 $(N)/addresses_test $(N)/spellings_test: $(addprefix $(N)/tests/tools/lib/keys/,addresses.o columns.o digits.o)
 
+# For selftests/foreign-files.sh.
+$(N)/bloomctl: $(patsubst build/%.o,%.c,$(BLOOMCTL_OBJECTS) $(COMMON_OBJECTS)) $(CORE_OBJECTS) $(API_OBJECTS)
+	$(CC) $(USER_FLAGS) -o $@ $^ $(LIB_LIBS) -ljson-c
+
 # These include the code that they check, to come between its accesses.
+$(N)/tests/%interleaving_test.o: NATIVE_FLAGS += -DUNMAPPED_ATOMICS
 $(filter %interleaving_test,$(NATIVE_TESTS)): $(N)/%: $(N)/tests/selftests/native/%.o \
 		$(addprefix $(N)/tests/kmod/core/bits/,sizing.o error_rate.o)
 	$(NATIVE_LINK)

@@ -273,7 +273,7 @@ static void crowd(struct bloom_storage *filter, u64 *random)
 
 		for (u64 bit = 0; bit < array.geometry.bits; bit++)
 			if (random_below(random, one_in))
-				array.words[bit / 64].counter |= 1ULL << bit % 64;
+				array.words[bit / 64].counter |= htole64(1ULL << bit % 64);
 		if (mprotect(array.words, array.geometry.bits / 8, PROT_READ))
 			abort();
 	}

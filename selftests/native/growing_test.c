@@ -36,7 +36,7 @@ static u64 bits_of(const struct bloom_storage *filter)
 {
 	u64 bits = 0;
 
-	for (int i = 0; i < BLOOM_LEVELS_READY(levels_of(filter)->state.counter); i++)
+	for (int i = 0; i < BLOOM_LEVELS_READY(atomic_read(&levels_of(filter)->state)); i++)
 		bits += levels_of(filter)->level[i].geometry.bits;
 	return bits;
 }
@@ -166,7 +166,7 @@ TEST(batches_equal_single_keys)
 			for (u32 i = 0; i < count; i++)
 				ASSERT_EQ(native_apply(one, chunk.op, &keys[i], sizeof(*keys)), results[i]);
 		}
-		ASSERT_EQ(BLOOM_LEVELS_STATE(5, 5), levels_of(many)->state.counter);
+		ASSERT_EQ(BLOOM_LEVELS_STATE(5, 5), atomic_read(&levels_of(many)->state));
 		ASSERT_EQ(0, memcmp(levels_of(one)->keys, levels_of(many)->keys, sizeof(levels_of(one)->keys)));
 		bloom_storage_put(one);
 		bloom_storage_put(many);
@@ -203,7 +203,7 @@ TEST(a_clear_during_a_batch_leaves_the_count_right)
 		atomic64_set(&levels_of(filter)->keys[0], 0);
 		WRITE_ONCE(stop, true);
 		pthread_join(thread, NULL);
-		ASSERT_GE(levels_of(filter)->keys[0].counter, 0);
+		ASSERT_GE(atomic64_read(&levels_of(filter)->keys[0]), 0);
 		ASSERT_EQ(0, levels_of(filter)->precharged.counter);
 		bloom_storage_put(filter);
 	}

@@ -232,7 +232,7 @@ TEST(even_a_full_table_loads_whole)
 		number(full, BLOOM_OP_ADD, key);
 	ASSERT_EQ(full->plan.words, import_all(copy, full));
 	ASSERT_EQ(0, memcmp(copy->words, full->words, full->spec.bits / 8));
-	full->words[0].counter ^= 1;
+	full->words[0].counter ^= htole64(1);
 	ASSERT_EQ(-ENOSPC, import_all(copy, full));
 }
 

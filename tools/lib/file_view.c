@@ -2,7 +2,6 @@
 /* Mapping one file under the core, and adding levels to it. */
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "core/growing/level_sizing.h"
@@ -15,9 +14,6 @@
 #define READ_AHEAD_BYTES	(128 * 1024)
 /* The header's time may lag by this part of the window. Slots allow for a tick, which is more. */
 #define LATEST_PARTS		16
-
-/* The core works on words as they lie in memory, and a file's are little-endian. */
-#define HAS_FILE_BYTE_ORDER	(htole32(1) == 1)
 
 /* This is held to map a view's levels. fork() takes it too, so that no child gets half of a level. */
 static pthread_mutex_t levels_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -42,19 +38,20 @@ static struct bloom_storage *storage_of(const struct kbloom_file_view *view)
 	return kbloom_core_of(view->filter)->storage;
 }
 
+/* The descriptor is for a lock, and for the synced write in append_level(). */
 static int reopen(const struct kbloom_file_view *view)
 {
 	const struct kbloom_name *name = view->name;
 	char path[sizeof("/proc/self/fd/-2147483648")];
 	struct stat file;
-	int fd = kbloom_open_lock(name->directory, name->name, O_NOFOLLOW | O_NONBLOCK);
+	int fd = kbloom_open_lock(name->directory, name->name, O_NOFOLLOW | O_NONBLOCK | O_DSYNC);
 
 	if (fd >= 0 && !fstat(fd, &file) && kbloom_same_inode(&file, &view->opened))
 		return fd;
 	kbloom_close_lock(fd);
 	/* The file has lost its name. */
 	sprintf(path, "/proc/self/fd/%d", view->fd);
-	fd = kbloom_open_lock(AT_FDCWD, path, 0);
+	fd = kbloom_open_lock(AT_FDCWD, path, O_DSYNC);
 	return fd == -ENOENT ? -ESTALE : fd;
 }
 
@@ -179,14 +176,13 @@ static int follow_levels(struct bloom_level_file *file)
 	return state;
 }
 
-/* The caller has %KBLOOM_LOCK_ARRAYS, and has mapped all @index levels of the file. */
-static int append_level(struct kbloom_file_view *view, u32 index, const struct bloom_level *level)
+/* The caller has %KBLOOM_LOCK_ARRAYS as @lock, and has mapped all @index levels of the file. */
+static int append_level(struct kbloom_file_view *view, int lock, u32 index, const struct bloom_level *level)
 {
 	struct bloom_level_spec given = bloom_spec_of_level(level);
 	struct kbloom_file_level entry = kbloom_encode_level(&given);
 	int err = READ_ONCE(view->error) ?: kbloom_check_view_size(view, view->size), state;
 	atomic_t *shared = (atomic_t *)&view->pages->levels;
-	struct iovec bytes = { &entry, sizeof(entry) };
 
 	if (err)
 		return err;
@@ -197,8 +193,7 @@ static int append_level(struct kbloom_file_view *view, u32 index, const struct b
 	if (err && ftruncate64(view->fd, view->size))
 		return kbloom_disk_error(err);
 	/* This syncs the entry and the file's size, but not the many pages that keys have changed. */
-	if (!err && pwritev64v2(view->fd, &bytes, 1, offsetof(struct kbloom_header_pages, level[index]),
-				RWF_DSYNC) < 0)
+	if (!err && pwrite64(lock, &entry, sizeof(entry), offsetof(struct kbloom_header_pages, level[index])) < 0)
 		err = -errno;
 	if (err)
 		return kbloom_disk_error(err);
@@ -211,7 +206,7 @@ static int append_level(struct kbloom_file_view *view, u32 index, const struct b
 	return READ_ONCE(view->error);
 }
 
-static int append_next_level(struct kbloom_file_view *view)
+static int append_next_level(struct kbloom_file_view *view, int lock)
 {
 	const struct bloom_levels *levels = levels_of(view);
 	u32 ready = BLOOM_LEVELS_READY(bloom_levels_state(levels));
@@ -225,7 +220,7 @@ static int append_next_level(struct kbloom_file_view *view)
 		return -EBADMSG;
 	if (bloom_plan_level(&view->spec, &totals, &level))
 		return -ENOSPC;
-	return append_level(view, ready, &level);
+	return append_level(view, lock, ready, &level);
 }
 
 static int grow(struct bloom_level_file *file)
@@ -235,7 +230,7 @@ static int grow(struct bloom_level_file *file)
 
 	if (lock < 0)
 		return lock;
-	err = bloom_levels_room(levels_of(view)) ? 0 : append_next_level(view);
+	err = bloom_levels_room(levels_of(view)) ? 0 : append_next_level(view, lock);
 	kbloom_close_lock(lock);
 	return err;
 }
@@ -251,7 +246,7 @@ static int adopt_levels(struct kbloom_file_view *view, const struct bloom_levels
 		return lock;
 	for (i = 0; !err && i < BLOOM_LEVELS_USED(bloom_levels_state(theirs)); i++) {
 		if (i >= BLOOM_LEVELS_READY(bloom_levels_state(ours)))
-			err = append_level(view, i, &theirs->level[i]);
+			err = append_level(view, lock, i, &theirs->level[i]);
 		else if (!bloom_same_level(&ours->level[i], &theirs->level[i]))
 			err = -ENOSPC;
 	}
@@ -329,8 +324,8 @@ static int share_levels(struct kbloom_file_view *view)
 /* The state of a table starts with its &struct bloom_slots. */
 static void share_ticks(const struct kbloom_header_pages *pages, struct bloom_slots *slots)
 {
-	slots->first_tick = pages->state[KBLOOM_STATE_FIRST_TICK] & BLOOM_TICK_MASK;
-	atomic64_set(&slots->epoch, pages->state[KBLOOM_STATE_EPOCH]);
+	slots->first_tick = le64toh(pages->state[KBLOOM_STATE_FIRST_TICK]) & BLOOM_TICK_MASK;
+	atomic64_set(&slots->epoch, le64toh(pages->state[KBLOOM_STATE_EPOCH]));
 }
 
 /* The core makes a storage as usual. Then the words that all processes share move to the header. */
@@ -389,7 +384,7 @@ static int map_file(struct kbloom_file_view *view, struct kbloom_header_pages *f
 	if (err)
 		return err;
 	/* If the count is odd, this differs from it, so the first call looks at the name. */
-	view->replacements = first->replacements & ~1U;
+	view->replacements = le32toh(first->replacements) & ~1U;
 	err = map_filter(view);
 	if (err == -EBADMSG)
 		return kbloom_report_flaw(report, err, KBLOOM_TRUNCATED);
@@ -428,10 +423,7 @@ static int open_file(struct kbloom_file_view *view, struct kbloom_report *report
 		return kbloom_report_step(report, "read");
 	if (!kbloom_names_file(name->directory, name->name, view->fd))
 		return 1;
-	if (!HAS_FILE_BYTE_ORDER && view->writable)
-		return kbloom_report_flaw(report, -EOPNOTSUPP,
-					  "cannot be changed in place on a big-endian machine");
-	if (HAS_FILE_BYTE_ORDER && kbloom_is_in_use(&first))
+	if (kbloom_is_in_use(&first))
 		return map_file(view, &first, report);
 	posix_fadvise(view->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
 	err = kbloom_load(view->fd, 0, &view->filter, report);

@@ -396,7 +396,7 @@ int kbloom_begin_replacement(int fd, bool will_copy, struct kbloom_report *repor
 	/* These are fully ordered, and pair with the barrier in was_copied(). */
 	__sync_fetch_and_or(&pages->replacements, htole32(1));
 	if (will_copy)
-		__sync_fetch_and_add(&pages->copies, 1);
+		atomic_inc((atomic_t *)&pages->copies);
 	bloom_env_free_words(NULL, (atomic64_t *)pages, KBLOOM_FILE_PAGE / sizeof(u64));
 	return 0;
 }

@@ -108,8 +108,8 @@ void kbloom_close(struct kbloom *filter);
 /*
  * Returns 1 if the key was present before, and 0 if not. A growing filter grows as needed.
  *
- * In a 64-bit process, a test of a kernel filter reads its memory with no system call, unless
- * the filter was lent. After a swap or a clear, the old memory counts against the module's
+ * In a 64-bit little-endian process, a test of a kernel filter reads its memory with no system call,
+ * unless it was lent. After a swap or a clear, the old memory counts against the module's
  * max_bytes until the handle's next test, or its close.
  */
 int kbloom_apply(struct kbloom *filter, enum bloom_op op, const void *key, size_t len);

@@ -59,7 +59,7 @@ static bool is_writable(const struct file_filter *file)
 
 static u32 replacements_of(const struct kbloom_file_view *view)
 {
-	return __atomic_load_n(&view->pages->replacements, __ATOMIC_ACQUIRE);
+	return le32toh(__atomic_load_n(&view->pages->replacements, __ATOMIC_ACQUIRE));
 }
 
 static __always_inline bool is_settled(const struct kbloom_file_view *view)
@@ -135,7 +135,7 @@ static void end_replacement(struct kbloom_file_view *view)
 	if (count & 1) {
 		kbloom_name_temporary(&view->opened, temporary);
 		unlinkat(view->name->directory, temporary, 0);
-		__atomic_store_n(&view->pages->replacements, ++count, __ATOMIC_RELEASE);
+		__atomic_store_n(&view->pages->replacements, htole32(++count), __ATOMIC_RELEASE);
 	}
 	WRITE_ONCE(view->replacements, count);
 }

@@ -106,8 +106,8 @@ static int make_view(int fd, struct kbloom_view **result)
 	struct kbloom_view *view;
 	int err;
 
-	/* Some 32-bit CPUs can read 64 bits at once only by writing them. */
-	if (sizeof(long) < sizeof(u64))
+	/* Some 32-bit CPUs can read 64 bits at once only by writing them, and our atomics are little-endian. */
+	if (sizeof(long) < sizeof(u64) || __BYTE_ORDER != __LITTLE_ENDIAN)
 		return -EOPNOTSUPP;
 	page = map_page(fd);
 	if (IS_ERR(page))

@@ -142,6 +142,30 @@ typedef struct {
 	s64 counter __aligned(8);
 } atomic64_t;
 
+/*
+ * An atomic may lie in a mapped file, so it is little-endian on every machine. STORED() converts a
+ * value to or from that order. The interleaving check reads its own atomics directly.
+ */
+#if __BYTE_ORDER == __LITTLE_ENDIAN || defined(UNMAPPED_ATOMICS)
+#define STORED(v, value)	(value)
+#define ADD_RETURN(n, v)	__sync_add_and_fetch(&(v)->counter, n)
+#define ADD_RETURN_RELEASE(n, v) __atomic_add_fetch(&(v)->counter, n, __ATOMIC_RELEASE)
+#else
+#define STORED(v, value) \
+	((typeof((v)->counter + 0))(sizeof((v)->counter) == sizeof(u64) ? htole64(value) : htole32(value)))
+#define ADD_RETURN(n, v) ({					\
+	__auto_type _atomic = (v);				\
+	typeof(_atomic->counter + 0) _step = (n), _old, _sum;	\
+								\
+	do {							\
+		_old = atomic_read(_atomic);			\
+		_sum = (u64)_old + _step;			\
+	} while (atomic_cmpxchg(_atomic, _old, _sum) != _old);	\
+	_sum;							\
+})
+#define ADD_RETURN_RELEASE	ADD_RETURN
+#endif
+
 /* The interleaving check defines this, to decide when each access happens. */
 #ifndef SHARED
 #define SHARED(access) (access)
@@ -152,24 +176,26 @@ typedef struct {
 #define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST) /* a full barrier */
 #define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* a write barrier */
 #define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* a read barrier */
-#define atomic_read(v)		READ_ONCE((v)->counter)
-#define atomic_read_acquire(v)	SHARED(__atomic_load_n(&(v)->counter, __ATOMIC_ACQUIRE))
-#define atomic_set(v, value)	__atomic_store_n(&(v)->counter, value, __ATOMIC_RELAXED)
+#define atomic_read(v)		STORED(v, READ_ONCE((v)->counter))
+#define atomic_read_acquire(v)	STORED(v, SHARED(__atomic_load_n(&(v)->counter, __ATOMIC_ACQUIRE)))
+#define atomic_set(v, value)	__atomic_store_n(&(v)->counter, STORED(v, value), __ATOMIC_RELAXED)
 #define atomic_set_release(v, value) \
-	SHARED((__atomic_store_n(&(v)->counter, value, __ATOMIC_RELEASE), 0))
-#define atomic_cmpxchg(v, old, new) SHARED(__sync_val_compare_and_swap(&(v)->counter, old, new))
-#define atomic_xchg(v, value)	SHARED(__atomic_exchange_n(&(v)->counter, value, __ATOMIC_SEQ_CST))
-#define atomic_add_return_release(n, v) SHARED(__atomic_add_fetch(&(v)->counter, n, __ATOMIC_RELEASE))
+	SHARED((__atomic_store_n(&(v)->counter, STORED(v, value), __ATOMIC_RELEASE), 0))
+#define atomic_cmpxchg(v, old, new) \
+	STORED(v, SHARED(__sync_val_compare_and_swap(&(v)->counter, STORED(v, old), STORED(v, new))))
+#define atomic_xchg(v, value) \
+	STORED(v, SHARED(__atomic_exchange_n(&(v)->counter, STORED(v, value), __ATOMIC_SEQ_CST)))
+#define atomic_add_return_release(n, v) SHARED(ADD_RETURN_RELEASE(n, v))
 #define atomic_inc(v)		atomic64_add(1, v)
 #define atomic64_xchg		atomic_xchg
 #define atomic64_cmpxchg	atomic_cmpxchg
 #define atomic64_read_acquire	atomic_read_acquire
-#define atomic64_read(v)	READ_ONCE((v)->counter)
-#define atomic64_set(v, value)	WRITE_ONCE((v)->counter, value)
-#define atomic64_add(n, v)	SHARED((__sync_fetch_and_add(&(v)->counter, n), 0))
-#define atomic64_add_return(n, v) SHARED(__sync_add_and_fetch(&(v)->counter, n))
-#define atomic64_or(bits, v)	SHARED((__sync_fetch_and_or(&(v)->counter, bits), 0))
-#define atomic64_fetch_or(bits, v) SHARED(__sync_fetch_and_or(&(v)->counter, bits))
+#define atomic64_read		atomic_read
+#define atomic64_set(v, value)	WRITE_ONCE((v)->counter, STORED(v, value))
+#define atomic64_add(n, v)	SHARED((ADD_RETURN(n, v), 0))
+#define atomic64_add_return(n, v) SHARED(ADD_RETURN(n, v))
+#define atomic64_or(bits, v)	SHARED((__sync_fetch_and_or(&(v)->counter, STORED(v, bits)), 0))
+#define atomic64_fetch_or(bits, v) STORED(v, SHARED(__sync_fetch_and_or(&(v)->counter, STORED(v, bits))))
 
 #define refcount_t		atomic_t
 #define refcount_set		atomic_set
