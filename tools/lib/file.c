@@ -263,7 +263,7 @@ static int open_stream(const struct target *target)
 static bool cannot_be_locked(int err)
 {
 	return err == -ENOENT || err == -EACCES || err == -EPERM || err == -EROFS || err == -ETXTBSY ||
-	       err == -ENOLCK || err == -ENOSYS || err == -EOPNOTSUPP;
+	       err == -ENOLCK || err == -EOPNOTSUPP;
 }
 
 int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_report *report)

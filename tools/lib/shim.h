@@ -146,7 +146,7 @@ typedef struct {
  * An atomic may lie in a mapped file, so it is little-endian on every machine. STORED() converts a
  * value to or from that order. The interleaving check reads its own atomics directly.
  */
-#if __BYTE_ORDER == __LITTLE_ENDIAN || defined(UNMAPPED_ATOMICS)
+#if defined(UNMAPPED_ATOMICS) || __BYTE_ORDER == __LITTLE_ENDIAN
 #define STORED(v, value)	(value)
 #define ADD_RETURN(n, v)	__sync_add_and_fetch(&(v)->counter, n)
 #define ADD_RETURN_RELEASE(n, v) __atomic_add_fetch(&(v)->counter, n, __ATOMIC_RELEASE)
