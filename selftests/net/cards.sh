@@ -37,6 +37,11 @@ has_carrier() {
 	[[ $(<"/sys/class/net/$1/carrier") == 1 ]]
 }
 
+# mtu_of DEVICE [OPTION...]
+mtu_of() {
+	ip "${@:2}" -json link show "$1" | jq '.[0].mtu'
+}
+
 # use_cards PAIR PAIR PAIR [MTU]: for span0, span1 and ids0. Their peers are the taps and the sensor.
 use_cards() {
 	local role cards=({card,peer}"$1" {card,peer}"$2" {card,peer}"$3")
@@ -69,20 +74,47 @@ ordinary_frames() {
 
 test_igb_delivers_each_frame_once_and_unchanged() {
 	use_cards 0 1 2
-	says "need an MTU of 1504 on 'ids0'" 0 bloom-xdp attach pkts span0 span1 --to ids0
+	same '' "$(bloom-xdp attach pkts span0 span1 --to ids0 2>&1)"
 	same 'span0: native mode, filter pkts, dropping copies, sending the rest to ids0' "$(bloom-xdp status | sed -n 1p)"
 	ordinary_frames | expect_each_frame_once
 
-	printf 'link set %s mtu 1504\n' ids0 tap0 tap1 | ip -batch -
-	for role in ids0 tap0 tap1; do
-		eventually has_carrier $role
+	# The taps stand for a switch, which sends such frames whatever its MTU.
+	printf 'link set %s mtu 1504\n' tap0 tap1 | ip -batch -
+	for role in "${roles[@]}"; do
+		eventually has_carrier "$role"
 	done
-	same '' "$(bloom-xdp attach pkts span0 span1 --to ids0 2>&1)"
 	tcp_frame 60 1500 8100000881000007 | expect_each_frame_once
 	same '84 42 0' "$(total packets copies failed_redirects)"
 
-	bloom-xdp detach span0 span1
+	bloom-xdp detach span0
+	same 1504 "$(mtu_of ids0)"
+	bloom-xdp detach span1
+	same 1500 "$(mtu_of ids0)"
 	[[ $(ip link) != *xdp* ]]
+}
+
+test_a_raised_mtu_follows_the_target_and_spares_one_with_an_address() {
+	use_cards 3 4 5
+	mkdir -p /run/netns
+	mount -t tmpfs none /run/netns
+	ip netns add box
+	ip link add feed0 up type veth peer name feed1 netns box
+	ip -n box link set feed1 up
+	eventually has_carrier feed0
+
+	bloom-xdp attach pkts span0 --to ids0
+	bloom-xdp attach pkts span0 --to ids0
+	same 1504 "$(mtu_of ids0)"
+	bloom-xdp attach pkts span0 --to feed0
+	same '1500 1504 1504' "$(mtu_of ids0) $(mtu_of feed0) $(mtu_of feed1 -n box)"
+	bloom-xdp detach span0
+	same '1500 1500' "$(mtu_of feed0) $(mtu_of feed1 -n box)"
+
+	ip -n box address add 192.0.2.1/24 dev feed1
+	says "MTU of 1504*'feed1' has an IP address" 0 bloom-xdp attach pkts span0 --to feed0
+	same '1500 1500' "$(mtu_of feed0) $(mtu_of feed1 -n box)"
+	bloom-xdp detach span0
+	ip link del feed0
 }
 
 test_virtio_delivers_each_frame_once_and_unchanged() {

@@ -168,7 +168,6 @@ static void advise(const struct options *options, const struct bloom_info *filte
 			notice("the program runs on %s in generic mode, which is slower, because %s",
 			       quote(port->device.name),
 			       port->device.generic_program ? "the one before it did" : "its driver has no XDP");
-	advise_on_mtus(ports);
 	if (!spec->window_ns && !options->test && !options->count_only)
 		notice("warning: %s has no --window, so it will %s and then %s", quote(filter->name),
 		       spec->kind == BLOOM_KIND_GROWING ? "grow until memory runs short" : "fill up",

@@ -17,6 +17,7 @@
 #include "change.h"
 #include "failures.h"
 #include "loader.h"
+#include "mtu.h"
 #include "owner.h"
 #include "pass.h"
 #include "targets.h"
@@ -55,6 +56,7 @@ struct ports begin_change(void)
 		fail_errno("cannot lock " LOCK_FILE ", which takes root");
 	ports = find_ports();
 	remove_stale_pins(&ports);
+	find_raised_mtus(&ports);
 	return ports;
 }
 
@@ -180,6 +182,7 @@ void attach_named(struct ports *ports)
 	count = step_count;
 	for (i = 0; i < count; i++)
 		prepare_targets(ports, steps[i].port);
+	raise_mtus(ports);
 	for (i = 0; i < count; i++)
 		wait_for_links(ports, steps[i].port);
 	step_count = 0;
@@ -194,6 +197,7 @@ void attach_named(struct ports *ports)
 			fail_on(release_filter(steps[i].old_owner));
 	}
 	update_pass_programs(ports);
+	lower_unused_mtus(ports);
 }
 
 void detach_named(struct ports *ports)
@@ -214,4 +218,5 @@ void detach_named(struct ports *ports)
 	}
 	write_next_settings(ports);
 	update_pass_programs(ports);
+	lower_unused_mtus(ports);
 }

@@ -13,6 +13,7 @@ enum role { FIRSTS, COPIES, ROLES };
 /* What bloom-xdp has changed on a port, and must change back. */
 #define MADE_PROMISCUOUS	(1U << 0)
 #define KEPT_VLAN_TAGS		(1U << 1)
+#define RAISED_MTU(role)	(1U << (2 + (role)))	/* of that target */
 
 /* A port that only tests must know where the IP header is, to spare what its link needs. */
 enum test_mode { NO_TEST, TEST_ETHERNET, TEST_BARE_IP };
@@ -29,7 +30,7 @@ enum test_mode { NO_TEST, TEST_ETHERNET, TEST_BARE_IP };
  * @target_names: their names, which status shows once a target is gone
  * @namespace: the inode of the port's network namespace
  * @ifindex: the port's index
- * @changes: MADE_PROMISCUOUS and KEPT_VLAN_TAGS
+ * @changes: MADE_PROMISCUOUS, KEPT_VLAN_TAGS and RAISED_MTU()
  * @counts_failures: the tracepoints are being watched
  */
 struct dedup_settings {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What XDP can do on a network device, and the settings that a mirror port needs. */
 #include <errno.h>
+#include <ifaddrs.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -94,12 +96,43 @@ void wait_for_carrier(const struct device *device)
 
 static int device_ioctl(const struct device *device, unsigned long command, struct ifreq *request)
 {
-	static int fd = -1;
+	/* A socket stays in the namespace in which it was made, so each call makes its own. */
+	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), err;
 
 	if (fd < 0)
-		fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+		return -1;
 	memcpy(request->ifr_name, device->name, IFNAMSIZ);
-	return ioctl(fd, command, request);
+	err = ioctl(fd, command, request);
+	close(fd);
+	return err;
+}
+
+int set_mtu(const struct device *device, __u32 mtu)
+{
+	return device_ioctl(device, SIOCSIFMTU, &(struct ifreq){ .ifr_mtu = mtu });
+}
+
+static bool is_routable(const struct sockaddr *address)
+{
+	if (address->sa_family == AF_INET6)
+		return !IN6_IS_ADDR_LINKLOCAL(&((const struct sockaddr_in6 *)address)->sin6_addr);
+	return address->sa_family == AF_INET;
+}
+
+bool has_ip_address(const struct device *device)
+{
+	struct ifaddrs *all;
+	bool found = false;
+
+	if (getifaddrs(&all))
+		return true;
+	/* An IPv4 address may have a label after its device's name and a colon. */
+	for (const struct ifaddrs *each = all; each; each = each->ifa_next)
+		found |= each->ifa_addr && is_routable(each->ifa_addr) &&
+			 strcspn(each->ifa_name, ":") == strlen(device->name) &&
+			 !strncmp(each->ifa_name, device->name, strlen(device->name));
+	freeifaddrs(all);
+	return found;
 }
 
 /* These two return whether they changed anything. */

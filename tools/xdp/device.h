@@ -29,6 +29,11 @@ __u32 xdp_mode(const struct device *device);
 /* Many drivers reset the card when they get their first XDP program, or lose their last. */
 void wait_for_carrier(const struct device *device);
 
+/* These two work in the network namespace that the caller is in. Link-local addresses do not count. */
+bool has_ip_address(const struct device *device);
+/* Returns 0, or -1 with errno set. */
+int set_mtu(const struct device *device, __u32 mtu);
+
 /*
  * Make the @changes, which are MADE_PROMISCUOUS and KEPT_VLAN_TAGS, unless the device has
  * them already. Returns those that were made. Both functions warn if a change fails.

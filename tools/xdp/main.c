@@ -14,7 +14,8 @@ static const struct option_entry attach_options[] = {
 	{ LONG_ONLY + FIRSTS, "to", "OUT", "send all frames but copies out of OUT, unchanged, and not up the stack",
 	  "OUT must be an Ethernet device that is up, has an MTU as large as the inputs', and does not lead back to an input.\n"
 	  "Until detach, the inputs have rxvlan off, and in native mode OUT, or its peer if it is a veth,\n"
-	  "has an XDP program that passes everything.", "DEV" },
+	  "has an XDP program that passes everything. If an input is a card with the same MTU as OUT,\n"
+	  "OUT's is 4 bytes larger until then, for frames with two VLAN tags.", "DEV" },
 	{ LONG_ONLY + COPIES, "copies-to", "OUT", "send the copies out of OUT in the same way, and do not drop them",
 	  .choices = "DEV" },
 	{ 0, "count-only", NULL, "only count the copies, and treat them like the rest", .flag = &given.count_only },

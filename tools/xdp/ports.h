@@ -11,6 +11,7 @@
  * @program: our program on it
  * @next: the settings that it is to have; at first, those of @program
  * @mode: the XDP_FLAGS_*_MODE of its programs, or 0 if it has none
+ * @raised_mtu: the MTU to which we have raised it as a target, or 0
  * @named: the command names it as an input
  */
 struct port {
@@ -18,6 +19,7 @@ struct port {
 	struct program program;
 	struct dedup_settings next;
 	__u32 mode;
+	__u32 raised_mtu;
 	bool named;
 };
 

@@ -2,21 +2,11 @@
 /* Whether frames can go where a port's next settings send them. */
 #include <linux/if_link.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "cli/message.h"
+#include "mtu.h"
 #include "pass.h"
 #include "targets.h"
-
-#define VLAN_TAG_SIZE 4
-
-/* A veth hands each frame to its peer, whose MTU counts too. */
-static struct device narrower_end(const struct device *target)
-{
-	struct device receiver;
-
-	return !read_receiver(target, &receiver) && receiver.mtu < target->mtu ? receiver : *target;
-}
 
 void check_target(const struct port *input, const struct port *target, bool ignore_carrier)
 {
@@ -97,31 +87,6 @@ enum target_state state_of_target(const struct port *input, const struct port *t
 	if (narrower_end(&target->device).mtu < input->device.mtu)
 		return TARGET_SMALL_MTU;
 	return refuses_jumbo_frames(input, target) ? TARGET_NO_JUMBOS : TARGET_UP;
-}
-
-/* A card receives frames with two VLAN tags beyond its MTU. A redirect or a veth allows only one. */
-static __u32 mtu_for_two_tags(const struct ports *ports, const struct port *target)
-{
-	__u32 mtu = 0;
-
-	for_each_port(port, ports)
-		for_each_role(role)
-			if (port->named && port->next.targets[role] == target->device.ifindex &&
-			    !is_kind(&port->device, "veth"))
-				mtu = MAX(mtu, port->device.mtu + VLAN_TAG_SIZE);
-	return mtu;
-}
-
-void advise_on_mtus(const struct ports *ports)
-{
-	for_each_port(target, ports) {
-		__u32 mtu = mtu_for_two_tags(ports, target);
-
-		if (mtu && narrower_end(&target->device).mtu < mtu)
-			notice("full-size frames with two VLAN tags need an MTU of %u on %s%s; run 'ip link set DEV mtu %u' if the mirror carries any",
-			       mtu, quote(target->device.name),
-			       is_kind(&target->device, "veth") ? " and its peer" : "", mtu);
-	}
 }
 
 /* A walk follows the frames that @origin sends, until they leave this namespace. */

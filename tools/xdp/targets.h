@@ -24,9 +24,6 @@ void update_pass_programs(const struct ports *ports);
 /* @target is NULL if it is gone. */
 enum target_state state_of_target(const struct port *input, const struct port *target);
 
-/* Say which targets of the named ports would lose the longest frames that a card can receive. */
-void advise_on_mtus(const struct ports *ports);
-
 /* Exits if frames that any port sends could come back to it, or to its filter. */
 void check_for_loops(const struct ports *ports);
 
