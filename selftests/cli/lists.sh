@@ -151,10 +151,12 @@ test_a_list_loads_again_without_its_exceptions() {
 test_ranges_that_expand_too_far_are_refused() {
 	# Each range needs about 500 prefixes for each of its last 12 bytes.
 	awk 'BEGIN { for (i = 0; i < 3000; i++) printf "2001:%x::1-2001:%x:ffff:ffff:ffff:ffff:ffff:fffe\n", i, i }' >ranges
-	refused '3000 lines stand for * prefixes*nothing was changed*--force' bloomctl replace ./f --key net ranges
+	refused 'past 16777216 prefixes*nothing was changed*--force' bloomctl replace ./f --key net ranges
 	refused 'addresses*--key net*--force' bloomctl replace ./f --key ip <(seq -f '10.%g.0.0/16' 0 255; echo 11.0.0.0/16)
 	[[ ! -e f ]]
 	bloomctl replace ./f --key net <(head -n 10 ranges)
+	bloomctl create ./g --key ip
+	refused "'10.0.0.0/16' takes*16777216 keys were added*--force" bloomctl add ./g -i <(yes 10.0.0.0/16 | head -n 257)
 }
 
 test_an_error_message_does_not_replace_a_short_list() {

@@ -29,9 +29,6 @@
 #define LEAST_CAPACITY	100
 #define SPARE_FRACTION	8
 
-/* The keys that a list may gain when its ranges are expanded. This many addresses make up a /8. */
-#define MOST_EXPANDED	(1 << 24)
-
 static struct reader reader;
 
 static struct {
@@ -160,6 +157,7 @@ static void read_list(const struct options *options, const struct bloom_key_spec
 	reader.context = list.spool;
 	reader.note_excepted = shrink_note_excepted;
 	reader.passed_file = shrink_note_end_of_file;
+	reader.limits_expansion = !options->force;
 	reader_begin(&reader, key);
 	read_files(&reader, (const char * const *)options->args + 1, options->arg_count - 1);
 	spool_rewind(list.spool);
@@ -168,13 +166,6 @@ static void read_list(const struct options *options, const struct bloom_key_spec
 		fail("--except took out every address of the list, so nothing was changed; check its files, or if the filter should be empty give --allow-empty");
 	if (!reader.keys && !options->allow_empty)
 		fail("the list has no keys, so nothing was changed; if it should be empty, give --allow-empty");
-	if (!list.ranges || reader.keys - list.ranges <= MOST_EXPANDED || options->force)
-		return;
-	if (key->type == BLOOM_KEY_IP)
-		fail("the list stands for %llu addresses, each a key of its own, so nothing was changed; give --key net, which keeps prefixes whole, or else --force",
-		     reader.keys);
-	fail("the list's %llu lines stand for %llu prefixes of whole bytes, each a key of its own, so nothing was changed; round its ranges to such prefixes, as /48 or /64, or else give --force",
-	     reader.lines, reader.keys);
 }
 
 static bool add_batch(struct key_batch *keys)

@@ -299,6 +299,7 @@ static __u64 run_stream(const struct options *options, struct kbloom *filter, en
 	reader.show_heading = uniq ? print_heading : NULL;
 	reader.outcome = adds() ? "added" : tests ? "tested" : "removed";
 	reader.quiet = stream.prints && isatty(STDOUT_FILENO);
+	reader.limits_expansion = op == BLOOM_OP_ADD && !options->force;
 	reader_begin(&reader, &info.spec.key);
 	stream.width = reader.width;
 	if (stream.records_lines)

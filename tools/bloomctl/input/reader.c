@@ -13,6 +13,9 @@
 #include "json.h"
 #include "reader.h"
 
+/* The keys that a list may gain when its ranges are expanded. This many addresses make up a /8. */
+#define MOST_EXPANDED	(1 << 24)
+
 struct place {
 	const char *path;	/* NULL for arguments and standard input */
 	const char *unit;
@@ -103,10 +106,30 @@ void reader_expand(struct reader *reader, struct address_range range)
 	}
 }
 
+/* A few short lines could otherwise fill the memory or the disk. */
+static void limit_expansion(struct reader *reader, const struct address_range *range)
+{
+	enum bloom_key_type type = reader->blank.format.type;
+
+	reader->expanded += prefixes_in(*range, shortest_key(type, range)) - 1;
+	if (reader->expanded <= MOST_EXPANDED)
+		return;
+	reader_flush(reader);
+	fail("%s takes the list's ranges past %d %s, each a key of its own (%s); %s, or else give --force",
+	     quote_bytes(reader->shown.start, reader->shown.len), MOST_EXPANDED,
+	     type == BLOOM_KEY_IP ? "addresses" : "prefixes of whole bytes",
+	     reader->outcome ? strdupa(problem("%llu keys were %s before it", reader->keys, reader->outcome)) :
+			       "nothing was changed",
+	     type == BLOOM_KEY_IP ? "use a filter made with --key net, which keeps prefixes whole" :
+				    "round the ranges to such prefixes, as /48 or /64");
+}
+
 static void take_range(const struct address_range *range, void *context)
 {
 	struct reader *reader = context;
 
+	if (!is_one_address(range) && reader->limits_expansion)
+		limit_expansion(reader, range);
 	if (reader->consume_range) {
 		reader->keys += prefixes_in(*range, shortest_key(reader->blank.format.type, range));
 		reader->consume_range(range, reader->context);

@@ -35,7 +35,7 @@ enum key_use {
 };
 
 /**
- * struct reader - set the first twelve, and zero the rest
+ * struct reader - set the first thirteen, and zero the rest
  * @options: how to read
  * @use: what the keys are for
  * @consume: takes a batch, and returns whether it wants more
@@ -47,8 +47,10 @@ enum key_use {
  * @show_heading: optional; gets the first file's, and later files must then have the same
  * @outcome: what an error says became of earlier keys, as in "added"; NULL if nothing did
  * @quiet: progress would get in the way of the output
+ * @limits_expansion: refuse a list whose ranges give too many keys
  * @lines: that had a key
  * @keys: that were consumed
+ * @expanded: keys that ranges have given beyond their first
  * @empty_cells: that were skipped
  * @allowed_ranges: rows of eMule lists that were skipped
  * @excepted: lines that lost some or all of their addresses to @exceptions
@@ -75,9 +77,9 @@ struct reader {
 	void (*passed_file)(const char *path);
 	void (*show_heading)(struct span heading);
 	const char *outcome;
-	bool quiet;
+	bool quiet, limits_expansion;
 
-	__u64 lines, keys, empty_cells, allowed_ranges, excepted, bad_lines;
+	__u64 lines, keys, expanded, empty_cells, allowed_ranges, excepted, bad_lines;
 	char *first_bad;
 	struct columns heading;
 	__u64 earlier_lines;
