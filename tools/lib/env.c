@@ -43,7 +43,7 @@ struct bloom_env {
 	struct bloom_env_file file;
 };
 
-static u64 read_clock(clockid_t clock)
+u64 kbloom_read_clock(clockid_t clock)
 {
 	struct timespec now;
 
@@ -58,7 +58,7 @@ struct bloom_env *bloom_env_create(struct bloom_storage *storage)
 	if (!env)
 		return ERR_PTR(-ENOMEM);
 	env->storage = storage;
-	env->offset = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
+	env->offset = kbloom_read_clock(CLOCK_REALTIME) - kbloom_read_clock(CLOCK_MONOTONIC);
 	pthread_rwlock_init(&env->users, NULL);
 	return env;
 }
@@ -192,8 +192,8 @@ int bloom_env_random(void *to, size_t len)
 u64 bloom_env_now(const struct bloom_env *env)
 {
 	if (env->file.latest)
-		return max_t(u64, read_clock(CLOCK_REALTIME), atomic64_read(env->file.latest));
-	return env->fixed_time ?: read_clock(CLOCK_MONOTONIC) + env->offset;
+		return max_t(u64, kbloom_read_clock(CLOCK_REALTIME), atomic64_read(env->file.latest));
+	return env->fixed_time ?: kbloom_read_clock(CLOCK_MONOTONIC) + env->offset;
 }
 
 /* A process's clock may be set or stepped at any moment, so no counter can stand in for it. */
@@ -209,7 +209,7 @@ u64 bloom_env_cycles_in(u32 ns)
 
 u64 bloom_env_wall_time(void)
 {
-	return read_clock(CLOCK_REALTIME);
+	return kbloom_read_clock(CLOCK_REALTIME);
 }
 
 bool bloom_env_set_time(struct bloom_env *env, u64 ns)

@@ -3,7 +3,12 @@
 #ifndef KBLOOM_ENV_H
 #define KBLOOM_ENV_H
 
+#include <time.h>
+
 #include "core/filter.h"
+
+/* In nanoseconds. */
+u64 kbloom_read_clock(clockid_t clock);
 
 /*
  * A process has no timer or worker, so whoever uses a window first does the work that has come

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "atomic_file.h"
@@ -109,6 +110,14 @@ bool kbloom_names_file(int at, const char *path, int fd)
 
 	return !fstat(fd, &opened) && !fstatat(at, path, &named, AT_SYMLINK_NOFOLLOW) &&
 	       kbloom_same_inode(&opened, &named);
+}
+
+void kbloom_outlast_trust(void)
+{
+	struct timespec rest = { .tv_nsec = KBLOOM_TRUST_NS };
+
+	while (nanosleep(&rest, &rest) && errno == EINTR)
+		;
 }
 
 void kbloom_name_temporary(const struct stat *file, char name[KBLOOM_TEMPORARY_SIZE])
@@ -224,6 +233,7 @@ static int place(struct kbloom *filter, const struct target *target, enum placin
 		atomic_file_close(&file);
 		goto close_parent;
 	}
+	kbloom_outlast_trust();
 	kbloom_close_lock(*lock);
 	*lock = file.fd;
 	if (fsync(parent))

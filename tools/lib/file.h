@@ -26,6 +26,14 @@ bool kbloom_names_file(int at, const char *path, int fd);
 #define KBLOOM_TEMPORARY_SIZE sizeof(".bloomctl.18446744073709551615")
 void kbloom_name_temporary(const struct stat *file, char name[KBLOOM_TEMPORARY_SIZE]);
 
+/*
+ * Nobody can mark a snapshot as replaced, so its handles look at its name, and trust the answer for
+ * this long. Whoever gives the name to a new file, or opens a file in use to change it, waits as
+ * long. So no call reads the old snapshot once a change to the new file has returned.
+ */
+#define KBLOOM_TRUST_NS 20000
+void kbloom_outlast_trust(void);
+
 /* If @filter is the file at @path, and some handle may write to it, sync it. Otherwise return 1. */
 int kbloom_sync_if_shared(struct kbloom *filter, const char *path);
 

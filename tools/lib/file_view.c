@@ -456,6 +456,8 @@ int kbloom_open_view(const struct kbloom_name *name, unsigned int flags,
 		else
 			*result = view;
 	} while (err > 0 || (err == -EINTR && !(flags & KBLOOM_INTERRUPTIBLE)));
+	if (!err && (*result)->writable)
+		kbloom_outlast_trust();
 	return err;
 }
 

@@ -21,6 +21,7 @@
  * @name: where the file was found
  * @fd: the file
  * @opened: its status then
+ * @looked_at: when the name was last seen to mean this snapshot, by CLOCK_MONOTONIC
  * @writable: @fd is open for writing
  * @interruptible: it was opened with %KBLOOM_INTERRUPTIBLE
  * @opener: the process that opened it
@@ -45,6 +46,7 @@ struct kbloom_file_view {
 	const struct kbloom_name *name;
 	int fd;
 	struct stat opened;
+	atomic64_t looked_at;
 	bool writable;
 	bool interruptible;
 	pid_t opener;

@@ -253,9 +253,9 @@ int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struc
  * Of those that race to test-and-add a key, one is told that it is new. A key is in the file once
  * its call returns, even if the process is then killed. A handle also works in a child of fork().
  *
- * A snapshot of any version opens too. It is verified and read into memory, and each call looks
- * whether the file has been replaced. The first call that changes a key replaces the snapshot with
- * a file in use, which has the same owner, mode and ACL, and no checksum of its body.
+ * A snapshot of any version opens too. It is verified and read into memory. The first call that
+ * changes a key replaces the snapshot with a file in use, which has the same owner, mode and ACL,
+ * and no checksum of its body.
  *
  * When this library replaces a file, every open handle moves to the new one at its next call, and
  * kbloom_info() gives a new stamp. After mv or rm, a handle stays with the file in use that it has,

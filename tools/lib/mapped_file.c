@@ -217,6 +217,7 @@ static int place(struct kbloom *from, const struct kbloom_name *name,
 	atomic_file_close(&file);
 	if (err)
 		return kbloom_disk_error(err);
+	kbloom_outlast_trust();
 	err = sync_directory(name);
 	return err ? kbloom_report_flaw(report, err, "is written, but may not survive a crash") : 0;
 }
@@ -282,15 +283,31 @@ static __always_inline int leave(struct file_filter *file, struct kbloom_file_vi
 	return result;
 }
 
-/* Whether a view that is not settled will do. A snapshot never is, as nobody can mark it. */
+static bool snapshot_is_current(struct kbloom_file_view *view)
+{
+	/* Read the clock before the name, so that any rename that we miss comes after this time. */
+	u64 now = kbloom_read_clock(CLOCK_MONOTONIC);
+
+	if (now - atomic64_read(&view->looked_at) < KBLOOM_TRUST_NS && !may_wait_for_parent(view))
+		return true;
+	if (is_replaced(view))
+		return false;
+	atomic64_set(&view->looked_at, now);
+	return true;
+}
+
+/* Whether a view that is not settled will do. A snapshot never is settled, as nobody can mark it. */
 static bool will_do(struct kbloom_file_view *view, enum need need)
 {
-	u32 count = view->pages ? replacements_of(view) : 1;
+	u32 count;
 
+	if (!view->pages)
+		return need != TO_WRITE && snapshot_is_current(view);
+	count = replacements_of(view);
 	if (is_replaced(view))
 		return false;
 	if (count & 1)
-		return need == TO_READ || (need == TO_CHANGE && !view->pages);
+		return need == TO_READ;
 	WRITE_ONCE(view->replacements, count);
 	return true;
 }
