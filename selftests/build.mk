@@ -104,7 +104,7 @@ build/device32/%: selftests/device/%.c $(DEVICE_DEPS) | build/linux
 	@mkdir -p $(@D)
 	i686-linux-gnu-gcc $(TEST_FLAGS) -static -o $@ $<
 
-LIB_OBJECTS_32 := $(patsubst %.c,build/device32/obj/%.o,$(filter-out %_avx2.c,$(LIB_SOURCES)))
+LIB_OBJECTS_32 := $(patsubst %.c,build/device32/obj/%.o,$(filter-out $(X86_ONLY),$(LIB_SOURCES)))
 OBJECTS_32 := $(LIB_OBJECTS_32) \
 	$(patsubst build/%,build/device32/obj/%,$(BLOOMCTL_OBJECTS) $(COMMON_OBJECTS))
 

@@ -9,7 +9,10 @@ u32 bloom_filter_chunk_keys(struct bloom_filter *filter)
 	rcu_read_lock();
 	visits = rcu_dereference(filter->storage)->plan.geometry.visits;
 	rcu_read_unlock();
-	return visits <= 2 ? BLOOM_CHUNK_KEYS : 2 * BLOOM_CHUNK_KEYS / visits;
+	if (visits <= 2)
+		return BLOOM_CHUNK_KEYS;
+	/* Keys that do not fill a group miss the vector code. */
+	return 2 * BLOOM_CHUNK_KEYS / visits / BLOOM_GROUP * BLOOM_GROUP;
 }
 
 int bloom_filter_apply_chunk(struct bloom_filter *filter, struct bloom_chunk chunk,

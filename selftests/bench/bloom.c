@@ -64,6 +64,15 @@ static u32 single(void *filter, enum bloom_op op, const struct keys *keys)
 	return SUM_OVER_KEYS(keys, native_apply(filter, op, key, len));
 }
 
+/* The library shares the core with these contenders, and only it has AVX-512. */
+static void keep_to_avx2(bool on)
+{
+	struct bloom_vector_space *space = bloom_env_vector_begin();
+
+	if (space)
+		space->as_in_module = on;
+}
+
 /* In chunks, as bloom_apply_batch() does it. */
 static u32 in_chunks(struct bloom_storage *filter, enum bloom_op op, const struct keys *keys, bool sole)
 {
@@ -74,12 +83,14 @@ static u32 in_chunks(struct bloom_storage *filter, enum bloom_op op, const struc
 	};
 	u32 present = 0, done;
 
+	keep_to_avx2(true);
 	for (done = 0; done < keys->count; done += chunk.count) {
 		bloom_cut_chunk(&chunk, keys->count - done);
 		bloom_borrow_vectors(&filter->plan.geometry, &chunk);
 		present += native_chunk(filter, chunk, chunk.vector);
 		bloom_skip_keys(&chunk, chunk.count);
 	}
+	keep_to_avx2(false);
 	return present;
 }
 
@@ -101,8 +112,10 @@ static u32 batch_by_ioctl(void *filter, enum bloom_op op, const struct keys *key
 		.results = (uintptr_t)results, .count = keys->count, .width = keys->width,
 	};
 
+	keep_to_avx2(true);
 	if (keys->count > SAMPLE_KEYS || ioctl_run(behind_ioctl, op, &arg))
 		abort();
+	keep_to_avx2(false);
 	return arg.present;
 }
 

@@ -19,6 +19,7 @@ AS_IN_KERNEL := -O2 -fno-PIE -mno-sse -mno-mmx -mno-80387 -mno-red-zone -mtune=g
 	-fno-strict-overflow -fconserve-stack -fstack-protector-strong -ftrivial-auto-var-init=zero
 endif
 $(N)/obj/%_avx2.o: AS_IN_KERNEL += -msse -msse2 -mavx -mavx2
+$(N)/obj/%_avx512.o: AS_IN_KERNEL = $(VECTOR_FLAGS)
 endif
 
 CORE_OBJECTS := $(NATIVE_CORE:%=$(N)/obj/%.o)
@@ -26,7 +27,7 @@ API_OBJECTS := $(patsubst %.c,$(N)/obj/%.o,$(filter-out %/env.c,$(API)))
 .SECONDARY: $(CORE_OBJECTS) $(API_OBJECTS)
 
 # The API takes doubles, which the kernel's code generation rules out.
-$(API_OBJECTS): AS_IN_KERNEL = $(if $(filter %_avx2.o,$@),-mavx2)
+$(API_OBJECTS): AS_IN_KERNEL = $(VECTOR_FLAGS)
 
 $(N)/obj/%.o: %.c | build/linux
 	@mkdir -p $(@D)

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Every way to the bits agrees: one key, pieces, scalar batches, AVX2 and the library's lookups. */
+/* Every way to the bits agrees: one key, pieces, scalar batches, vectors and the library's lookups. */
 #include <kselftest_harness.h>
 #include <sys/mman.h>
 
 #include "kmod/core/bits/batch.h"
 #include "kmod/core/hash/pieces.h"
 #include <kbloom.h>
+#include "tools/lib/handle.h"
 #include "tools/lib/lookup.h"
 #include "selftests/random.h"
 #include "filter.h"
@@ -217,6 +218,14 @@ TEST(avx2_batches_equal_test_then_add)
 {
 	if (!bloom_env_vector_begin())
 		SKIP(return, "this CPU has no AVX2");
+	bloom_env_vector_begin()->as_in_module = true;
+	check_batches(_metadata, true);
+}
+
+TEST(avx512_batches_equal_test_then_add)
+{
+	if (!cpu_has_avx512())
+		SKIP(return, "this CPU has no AVX-512");
 	check_batches(_metadata, true);
 }
 #endif
@@ -279,12 +288,25 @@ static void crowd(struct bloom_storage *filter, u64 *random)
 	}
 }
 
+/* The lookup that a CPU without AVX-512 gets. */
+static kbloom_lookup_fn *narrow_lookup(const struct bloom_storage *filter)
+{
+	kbloom_lookup_fn *lookup = NULL;
+
+#ifdef __x86_64__
+	if (bloom_env_vector_begin())
+		lookup = kbloom_choose_avx2_lookup(filter);
+#endif
+	return lookup ?: kbloom_choose_lookup(filter);
+}
+
 /* The lookup is chosen before the filter grows. Keys touch both ends of the arena. */
 static void check_lookups(struct __test_metadata *_metadata, struct bloom_storage *filter,
 			  u32 arrays, u8 *arena)
 {
-	kbloom_lookup_fn *lookup = kbloom_choose_lookup(filter);
-	u8 results[2][MAX_KEYS];
+	kbloom_lookup_fn *lookup = kbloom_choose_lookup(filter), *narrow = narrow_lookup(filter);
+	struct bloom_vector_space *space = bloom_env_vector_begin();
+	u8 results[3][MAX_KEYS];
 	u32 lengths[MAX_KEYS], answers[2] = {};
 	u64 random = 7;
 
@@ -296,9 +318,12 @@ static void check_lookups(struct __test_metadata *_metadata, struct bloom_storag
 		const u8 *key = keys.data;
 
 		keys.op = BLOOM_OP_TEST;
-		if (bloom_env_vector_begin())
-			bloom_env_vector_begin()->few_present = width % 2;
-		for (u32 vector = 0; vector < 2; vector++) {
+		/* No vectors, those of the module, and the widest. */
+		for (u32 vector = 0; vector < 3; vector++) {
+			if (space) {
+				space->few_present = width % 2;
+				space->as_in_module = vector == 1;
+			}
 			keys.results = results[vector];
 			native_chunk(filter, keys, vector);
 		}
@@ -306,9 +331,11 @@ static void check_lookups(struct __test_metadata *_metadata, struct bloom_storag
 			int present = filter_has(filter, key, lengths[i]);
 
 			ASSERT_EQ(present, lookup(filter, key, lengths[i]));
+			ASSERT_EQ(present, narrow(filter, key, lengths[i]));
 			ASSERT_EQ(present, native_apply(filter, BLOOM_OP_TEST, key, lengths[i]));
 			ASSERT_EQ(present, results[0][i]);
 			ASSERT_EQ(present, results[1][i]);
+			ASSERT_EQ(present, results[2][i]);
 			answers[present]++;
 		}
 		ASSERT_EQ(filter_has(filter, arena, width), lookup(filter, arena, width));
@@ -324,6 +351,23 @@ TEST(all_lookups_agree_on_bits)
 
 	for (u32 i = 0; i < HASHES * ARRAY_SIZE(shapes); i++)
 		check_lookups(_metadata, create(i / HASHES, i % HASHES, i), 1, arena);
+}
+
+/* Batches take other paths in an array that is too large for the cache. */
+TEST(all_lookups_agree_on_large_arrays)
+{
+	static const struct bloom_spec specs[] = {
+		{ .capacity = 600000, .fp_rate = BLOOM_RATE_ONE / 1000, .hash = BLOOM_HASH_NH },
+		{ .capacity = 200000, .fp_rate = BLOOM_RATE_ONE / 1000000000, .hash = BLOOM_HASH_NH,
+		  .kind = BLOOM_KIND_GROWING },
+	};
+
+	for (u32 i = 0; i < ARRAY_SIZE(specs); i++) {
+		struct bloom_storage *filter = native_create(specs[i], 1);
+
+		ASSERT_GT(filter->plan.geometry.lines, BLOOM_CACHED_LINES);
+		check_lookups(_metadata, filter, 1, guarded_arena());
+	}
 }
 
 /* At the loosest rates the levels differ in their bits a word. */
@@ -390,6 +434,39 @@ TEST(lookups_follow_a_swap)
 	}
 }
 
+/* Its plain stores must set the same bits, and fill the same levels, as locked ones. */
+TEST(single_keys_of_one_thread_equal_shared_ones)
+{
+	for (u32 round = 0; round < 4; round++) {
+		const struct kbloom_definition definition = {
+			round & 1 ? 100 : 3000, 1e-6, .kind = round & 1 ? KBLOOM_GROWING : KBLOOM_BITS,
+			.flags = BLOOM_SPEC_F_SEED,
+		};
+		enum bloom_op op = round & 2 ? BLOOM_OP_ADD : BLOOM_OP_TEST_AND_ADD;
+		const struct bloom_storage *shared, *alone;
+		struct kbloom *filters[2];
+
+		ASSERT_EQ(0, kbloom_create(&definition, 0, &filters[0]));
+		ASSERT_EQ(0, kbloom_create(&definition, KBLOOM_ONE_THREAD, &filters[1]));
+		for (u32 i = 0; i < 4 * 3000; i++) {
+			u32 key = i / 4;
+			int present = kbloom_apply(filters[i % 2], op, &key, sizeof(key));
+
+			ASSERT_LE(0, present);
+			if (op == BLOOM_OP_TEST_AND_ADD)
+				ASSERT_EQ(i / 2 % 2, present);
+		}
+		shared = filters[0]->storage;
+		alone = filters[1]->storage;
+		ASSERT_EQ(count_arrays(shared), count_arrays(alone));
+		for (u32 i = 0; i < count_arrays(shared); i++)
+			ASSERT_EQ(0, memcmp(array_of(shared, i).words, array_of(alone, i).words,
+					    array_of(shared, i).geometry.bits / 8));
+		kbloom_close(filters[0]);
+		kbloom_close(filters[1]);
+	}
+}
+
 /* Probes that share a word must not make a key look present to itself. */
 TEST(the_first_key_is_always_new)
 {
@@ -425,6 +502,37 @@ TEST(a_key_that_is_present_writes_nothing)
 		for (u32 i = 0; i < MAX_KEYS; i++)
 			ASSERT_TRUE(native_apply(filter, BLOOM_OP_TEST_AND_ADD, &keys[i], 8));
 		ASSERT_EQ(MAX_KEYS, native_chunk(filter, all, true));
+		bloom_storage_put(filter);
+	}
+}
+
+/* A chunk cannot set room aside in a level that is nearly full, and must still miss no key. */
+TEST(one_new_key_among_seen_ones_enters_a_full_level)
+{
+	const struct bloom_spec spec = {
+		.kind = BLOOM_KIND_GROWING, .capacity = MAX_KEYS, .fp_rate = BLOOM_RATE_ONE / 1000000,
+	};
+	u8 results[MAX_KEYS];
+	u64 keys[MAX_KEYS];
+
+	for (u32 fresh = 0; fresh <= MAX_KEYS; fresh++) {
+		struct bloom_storage *filter = native_create(spec, 4);
+		struct bloom_chunk all = {
+			.data = (u8 *)keys, .end = (u8 *)(keys + MAX_KEYS), .width = sizeof(*keys),
+			.count = MAX_KEYS, .op = BLOOM_OP_TEST_AND_ADD, .results = results,
+		};
+
+		for (u32 i = 0; i < MAX_KEYS; i++) {
+			keys[i] = i;
+			if (i != fresh)
+				native_apply(filter, BLOOM_OP_ADD, &keys[i], sizeof(*keys));
+		}
+		memset(results, 2, sizeof(results));
+		native_chunk(filter, all, true);
+		for (u32 i = 0; i < MAX_KEYS; i++) {
+			ASSERT_EQ(i != fresh, results[i]);
+			ASSERT_TRUE(native_apply(filter, BLOOM_OP_TEST, &keys[i], sizeof(*keys)));
+		}
 		bloom_storage_put(filter);
 	}
 }

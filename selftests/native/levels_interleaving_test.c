@@ -38,6 +38,11 @@ void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words,
 {
 }
 
+void bloom_avx512_probe(const struct bloom_geometry *geometry, atomic64_t *words,
+			struct bloom_claimant *claimant, struct bloom_chunk *chunk)
+{
+}
+
 u32 bloom_take_hashes(struct bloom_chunk *chunk, u64 hashes[BLOOM_GROUP])
 {
 	u32 count = chunk->count;
@@ -98,8 +103,8 @@ static const u64 keys[] = { 0x0000000812345600ULL, 0x0000000812347700ULL };
 
 static u32 older_then_last(u64 key)
 {
-	bool full;
-	u32 older = BLOOM_LEVELS_USED(state_to_use(&world.levels, &full)) - 1;
+	u64 room;
+	u32 older = BLOOM_LEVELS_USED(state_to_use(&world.levels, &room)) - 1;
 
 	return any_holds(&world.levels, older, key) ||
 	       bloom_array_add(&world.levels.level[older].geometry, world.words[older], key);

@@ -5,6 +5,8 @@
 
 #include "tool_calls.h"
 
+struct bloom_storage;
+
 /* Where a filter lives. Each operation is as the public function of its name. */
 struct kbloom_back_end {
 	int (*apply)(struct kbloom *filter, enum bloom_op op, const void *key, size_t len);
@@ -22,9 +24,14 @@ struct kbloom_back_end {
 	void (*close)(struct kbloom *filter);
 };
 
-/* Each back end embeds this in a struct of its own. */
+/*
+ * Each back end embeds this in a struct of its own. If it sets @lookup, a test of one key goes
+ * straight there with @storage, and saves an indirect call.
+ */
 struct kbloom {
 	const struct kbloom_back_end *back_end;
+	int (*lookup)(const struct bloom_storage *storage, const void *key, size_t len);
+	const struct bloom_storage *storage;
 };
 
 /* Unlike kbloom_create_like(), this keeps the size to which a growing filter had grown. */

@@ -41,6 +41,8 @@ int kbloom_apply(struct kbloom *filter, enum bloom_op op, const void *key, size_
 {
 	if (unlikely(len > BLOOM_MAX_KEY_BYTES))
 		return apply_long_key(filter, op, key, len);
+	if (likely(op == BLOOM_OP_TEST && filter->lookup))
+		return filter->lookup(filter->storage, key, len);
 	return filter->back_end->apply(filter, op, key, len);
 }
 

@@ -21,7 +21,9 @@ kbloom_lookup_fn *kbloom_choose_lookup(const struct bloom_storage *storage)
 	if (storage->kind != &bloom_bits_ops && storage->kind != &bloom_growing_ops)
 		return NULL;
 #ifdef __x86_64__
-	if (__builtin_cpu_supports("avx2"))
+	if (cpu_has_avx512())
+		lookup = kbloom_choose_avx512_lookup(storage);
+	else if (__builtin_cpu_supports("avx2"))
 		lookup = kbloom_choose_avx2_lookup(storage);
 #endif
 	return lookup ?: look_up_any;

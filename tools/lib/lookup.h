@@ -15,7 +15,8 @@ typedef int kbloom_lookup_fn(const struct bloom_storage *storage, const void *ke
  */
 kbloom_lookup_fn *kbloom_choose_lookup(const struct bloom_storage *storage);
 
-/* Only kbloom_choose_lookup() calls this, on a CPU with AVX2. It may return NULL. */
+/* kbloom_choose_lookup() calls one of these, if the CPU can run it. They may return NULL. */
 kbloom_lookup_fn *kbloom_choose_avx2_lookup(const struct bloom_storage *storage);
+kbloom_lookup_fn *kbloom_choose_avx512_lookup(const struct bloom_storage *storage);
 
 #endif

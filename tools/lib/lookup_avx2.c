@@ -1,99 +1,163 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Testing one key with AVX2, to the same bits as layout.h. A lookup is one long chain of steps,
- * and the CPU overlaps it with the next only while its integer queues have room. So the masks
- * are made in vector registers, which have queues of their own.
+ * Testing one key with vectors, to the same bits as layout.h. The CPU overlaps a lookup with the
+ * next only while its queues have room. So every instruction counts, even while memory is the
+ * limit, and the masks are made in vector registers, which have queues of their own.
  */
 #include "core/growing/levels.h"
 #include "core/base/avx2.h"
 #include "lookup.h"
 
-/* Each of the eight lanes has one quarter of a word, and the nibble that picks its bit. */
-static __always_inline bool line_holds(const struct bloom_geometry *geometry,
-				       const atomic64_t *words, u64 hash)
-{
-	u32 __ymm low, quarters, bits;
-	static const u32 shifts[LANES] = { 0, 4, 8, 12, 16, 20, 24, 28 }, nibble = 15, one = 1;
-	struct bloom_probe probe[2];
-	bool holds;
+/* The low six bits of a folded hash give its second word. */
+#define SECOND(pick)	((pick) % 8 ^ ((pick) / 8 ?: 1))
+#define SECONDS(i)	SECOND(i), SECOND((i) + 1), SECOND((i) + 2), SECOND((i) + 3),	\
+			SECOND((i) + 4), SECOND((i) + 5), SECOND((i) + 6), SECOND((i) + 7)
 
-	bloom_locate_blocked(geometry, hash, probe);
-	asm("vmovd %k1, %x0; vpbroadcastd %x0, %0" : "=x" (low) : "r" (hash));
-	bits = AVX2("vpsllvd", splat(&one), AVX2("vpsrlvd", low, load(shifts)) & splat(&nibble));
-	/* An aligned load of eight bytes is atomic. */
-	asm volatile("vmovq %1, %x0; vmovhps %2, %x0, %x0; vpmovzxwd %x0, %0"
-		     : "=x" (quarters) : "m" (words[probe[0].word]), "m" (words[probe[1].word]));
-	asm("vptest %2, %1" : "=@ccc" (holds) : "x" (quarters), "x" (bits));
-	return holds;
+static const u8 second_words[64] __aligned(64) = {
+	SECONDS(0), SECONDS(8), SECONDS(16), SECONDS(24),
+	SECONDS(32), SECONDS(40), SECONDS(48), SECONDS(56),
+};
+
+/* What some visits in a row want of their lines. @bits has a lane for each quarter of a word. */
+struct wanted {
+	u32 __vec bits;
+	u32 __vec words;
+};
+
+#if VECTOR_BYTES == 32
+#define VISITS_AT_ONCE	1
+
+static __always_inline struct wanted locate(u64 folded)
+{
+	static const u32 shifts[LANES] = { 0, 4, 8, 12, 16, 20, 24, 28 }, nibble = 15, one = 1;
+	u32 __vec low;
+
+	asm("vmovd %k1, %x0; vpbroadcastd %x0, %0" : "=x" (low) : "r" (bloom_fold(folded)));
+	low = AVX("vpsrlvd", low, load(shifts)) & splat(&nibble);
+	return (struct wanted){ AVX("vpsllvd", splat(&one), low) };
 }
 
-static __always_inline bool array_holds(const struct bloom_geometry *geometry,
-					const atomic64_t *words, u64 hash)
+static __always_inline bool line_holds(const atomic64_t *line, struct wanted wanted, u32 visit,
+				       u64 folded)
 {
-	u32 visits = geometry->visits;
+	u32 __vec quarters;
+	bool holds;
 
-	while (line_holds(geometry, words, hash)) {
-		if (!--visits)
-			return true;
-		hash = bloom_remix(hash);
+	/* An aligned load of eight bytes is atomic. */
+	asm volatile("vmovq %1, %x0; vmovhps %2, %x0, %x0; vpmovzxwd %x0, %0"
+		     : "=x" (quarters)
+		     : "m" (line[folded % 8]), "m" (line[second_words[folded % 64]]));
+	asm("vptest %2, %1" : "=@ccc" (holds) : "x" (quarters), "x" (wanted.bits));
+	return holds;
+}
+#else
+#define VISITS_AT_ONCE	4
+
+/* Each visit has two 64-bit lanes, one for each of its words. */
+static __always_inline struct wanted locate(u64 folded)
+{
+	const u64 once = BLOOM_REMIX_FACTOR, twice = once * once, thrice = twice * once;
+	static const u16 shifts[32] __aligned(64) = EACH_PAIR(0, 4, 8, 12, 16, 20, 24, 28);
+	static const u32 ones = 0x10001;
+	u64 __vec folds = folded * (u64 __vec){ 1, 1, once, once, twice, twice, thrice, thrice };
+	struct wanted wanted = { splat(&ones), (u32 __vec)folds };
+	u32 __vec nibbles = AVX("vpmultishiftqb", load(shifts), folds ^ folds >> 32);
+
+	/* This rotation reads only the low four bits of its count. */
+	asm("vpshldvw %1, %0, %0" : "+v" (wanted.bits) : "v" (nibbles));
+	asm("vpermb %1, %0, %0%{%2%}"
+	    : "+v" (wanted.words) : "m" (second_words), "Yk" (0x0100010001000100ULL));
+	return wanted;
+}
+
+/* The load of a line may tear. That does no harm, as each bit is read at some time in this call. */
+static __always_inline bool line_holds(const atomic64_t *line, struct wanted wanted, u32 visit,
+				       u64 folded)
+{
+	u32 __vec words;
+	u32 missing;
+
+	asm volatile("vpermq %2, %1, %0"
+		     : "=v" (words) : "v" (wanted.words), "m" (*(const u8 (*)[64])line));
+	asm("vptestnmw %2, %1, %0" : "=k" (missing) : "v" (words), "v" (wanted.bits));
+	return !(missing & 0xffU << 8 * visit);
+}
+#endif
+
+static __always_inline bool array_holds(const struct bloom_geometry *geometry,
+					const atomic64_t *words, u32 visits, u64 hash)
+{
+	u64 folded = bloom_fold(hash);
+	struct wanted wanted = {};
+	u32 v;
+
+#pragma GCC unroll 8
+	for (v = 0; v < BLOOM_MAX_LINE_VISITS; v++, folded *= BLOOM_REMIX_FACTOR) {
+		bool holds;
+
+		if (v % VISITS_AT_ONCE == 0)
+			wanted = locate(folded);
+		holds = line_holds(words + bloom_line(geometry, folded), wanted,
+				   v % VISITS_AT_ONCE, folded);
+		if (v + 1 == visits)
+			return holds;
+		if (!holds)
+			break;
 	}
 	return false;
 }
 
-static __always_inline int probe_one_line(const struct bloom_storage *storage, u64 hash)
-{
-	return line_holds(&storage->plan.geometry, storage->words, hash);
-}
-
-static __always_inline int probe_lines(const struct bloom_storage *storage, u64 hash)
-{
-	return array_holds(&storage->plan.geometry, storage->words, hash);
-}
-
 /* The later a level, the more keys it has. */
-static noinline int probe_grown(const struct bloom_levels *levels, u32 used, u64 hash)
+static noinline int probe_levels(const struct bloom_levels *levels, u64 hash)
 {
+	u32 used = BLOOM_LEVELS_USED(bloom_levels_state(levels));
+
 	while (used--) {
 		const struct bloom_level *level = &levels->level[used];
 
 		if (likely(bloom_has_full_lines(&level->geometry)) ?
-		    array_holds(&level->geometry, level->words, hash) :
+		    array_holds(&level->geometry, level->words, level->geometry.visits, hash) :
 		    bloom_array_test(&level->geometry, level->words, hash))
 			return true;
 	}
 	return false;
 }
 
-static __always_inline int probe_levels(const struct bloom_storage *storage, u64 hash)
+/* A growing filter's first level is the storage's own array. */
+static __always_inline int probe(const struct bloom_storage *storage, bool grows, u32 visits,
+				 u64 hash)
 {
-	const struct bloom_levels *levels = storage->state;
-	u32 used = BLOOM_LEVELS_USED(bloom_levels_state(levels));
+	const struct bloom_geometry *geometry = &storage->plan.geometry;
 
-	if (used > 1)
-		return probe_grown(levels, used, hash);
-	return array_holds(&levels->level[0].geometry, levels->level[0].words, hash);
+	if (grows && unlikely(bloom_may_have_grown(storage->state)))
+		return probe_levels(storage->state, hash);
+	return array_holds(geometry, storage->words, visits ?: geometry->visits, hash);
 }
 
-/* Other lengths and hashes are out of line, so that addresses need save no registers. */
-#define DEFINE_LOOKUP(name, probe)								\
+/*
+ * Other lengths and hashes are out of line, so that addresses need save no registers. If @visits
+ * is 0, the lookup reads it from the geometry.
+ */
+#define DEFINE_LOOKUP(name, grows, visits)							\
 static noinline int name##_any(const struct bloom_storage *storage, const void *key,		\
 			       size_t len)							\
 {												\
-	return probe(storage, storage->hasher.kind == BLOOM_HASH_NH ?				\
-			       bloom_nh(&storage->hasher.nh, key, len, NULL) :			\
-			       bloom_hash(&storage->hasher, key, len));			\
+	return probe(storage, grows, visits, storage->hasher.kind == BLOOM_HASH_NH ?		\
+					     bloom_nh(&storage->hasher.nh, key, len, NULL) :	\
+					     bloom_hash(&storage->hasher, key, len));		\
 }												\
 												\
 static int name(const struct bloom_storage *storage, const void *key, size_t len)		\
 {												\
-	if (len != 16 || storage->hasher.kind != BLOOM_HASH_NH)				\
+	if (unlikely(len != 16 || storage->hasher.kind != BLOOM_HASH_NH))			\
 		return name##_any(storage, key, len);						\
-	return probe(storage, bloom_nh(&storage->hasher.nh, key, 16, NULL));			\
+	return probe(storage, grows, visits, bloom_nh(&storage->hasher.nh, key, 16, NULL));	\
 }
 
-DEFINE_LOOKUP(look_up_one_line, probe_one_line)
-DEFINE_LOOKUP(look_up_lines, probe_lines)
-DEFINE_LOOKUP(look_up_levels, probe_levels)
+DEFINE_LOOKUP(look_up_one_line, false, 1)
+DEFINE_LOOKUP(look_up_lines, false, 0)
+DEFINE_LOOKUP(look_up_default, true, 3)
+DEFINE_LOOKUP(look_up_levels, true, 0)
 
 kbloom_lookup_fn *kbloom_choose_avx2_lookup(const struct bloom_storage *storage)
 {
@@ -102,6 +166,6 @@ kbloom_lookup_fn *kbloom_choose_avx2_lookup(const struct bloom_storage *storage)
 	if (storage->short_prefixes || !bloom_has_full_lines(geometry))
 		return NULL;
 	if (storage->kind == &bloom_growing_ops)
-		return look_up_levels;
+		return geometry->visits == 3 ? look_up_default : look_up_levels;
 	return geometry->visits == 1 ? look_up_one_line : look_up_lines;
 }

@@ -6,7 +6,6 @@
 
 struct private_filter {
 	struct kbloom handle;
-	kbloom_lookup_fn *lookup;	/* for the current storage, or NULL */
 	struct bloom_filter core;
 };
 
@@ -22,7 +21,8 @@ static struct bloom_filter *core_of(struct kbloom *handle)
 
 static void choose_lookup(struct kbloom *handle)
 {
-	private_of(handle)->lookup = kbloom_choose_lookup(core_of(handle)->storage);
+	handle->storage = core_of(handle)->storage;
+	handle->lookup = kbloom_choose_lookup(handle->storage);
 }
 
 static __always_inline void enter(struct bloom_filter *filter)
@@ -62,10 +62,8 @@ static noinline int apply_any(struct kbloom *handle, enum bloom_op op, const voi
 
 static int private_apply(struct kbloom *handle, enum bloom_op op, const void *key, size_t len)
 {
-	const struct private_filter *filter = private_of(handle);
-
-	if (likely(op == BLOOM_OP_TEST && filter->lookup))
-		return filter->lookup(filter->core.storage, key, len);
+	if (op == BLOOM_OP_TEST && handle->lookup)
+		return handle->lookup(handle->storage, key, len);
 	return apply_any(handle, op, key, len);
 }
 

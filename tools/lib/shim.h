@@ -25,6 +25,18 @@
 #endif
 #define IS_ENABLED(option)	option
 
+/* CPUs that are too old for VBMI2 slow their clock down for wide vectors. */
+static inline bool cpu_has_avx512(void)
+{
+#ifdef __x86_64__
+	return __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
+	       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+	       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("bmi2");
+#else
+	return false;
+#endif
+}
+
 typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;

@@ -1,45 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* 256-bit vectors, without the compiler's intrinsics headers, which the kernel cannot use. */
+/* x86 vectors, without the compiler's intrinsics headers, which the kernel cannot use. */
 #ifndef BLOOM_BASE_AVX2_H
 #define BLOOM_BASE_AVX2_H
 
 #include "base.h"
 
-#define LANES	8
+/* A file of the library may ask for 64 bytes, and is then compiled for AVX-512. */
+#ifndef VECTOR_BYTES
+#define VECTOR_BYTES	32
+#endif
 
-#define __ymm __attribute__((__vector_size__(32)))
+#define LANES	(VECTOR_BYTES / 4)
 
-#define AVX2(instruction, x, y) ({						\
-	u32 __ymm __result;							\
-	asm(instruction " %2, %1, %0" : "=x" (__result) : "x" (x), "x" (y));	\
+#define __vec __attribute__((__vector_size__(VECTOR_BYTES)))
+
+/* A table for the widest vector, with these values in each 16 bytes. */
+#define EACH_PAIR(...)	{ __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__ }
+
+#define AVX(instruction, x, y) ({						\
+	u32 __vec __result;							\
+	asm(instruction " %2, %1, %0" : "=v" (__result) : "v" (x), "v" (y));	\
 	__result;								\
 })
 
 /* Shifts of 64-bit lanes. */
 #define SHIFT64(instruction, x, bits) ({					\
-	u32 __ymm __result;							\
-	asm(instruction " $" #bits ", %1, %0" : "=x" (__result) : "x" (x));	\
+	u32 __vec __result;							\
+	asm(instruction " $" #bits ", %1, %0" : "=v" (__result) : "v" (x));	\
 	__result;								\
 })
 
-static __always_inline u32 __ymm load(const void *from)
+static __always_inline u32 __vec load(const void *from)
 {
-	u32 __ymm v;
+	u32 __vec v;
 
-	asm("vmovdqu %1, %0" : "=x" (v) : "m" (*(const u8 (*)[32])from));
+	asm("vmovups %1, %0" : "=v" (v) : "m" (*(const u8 (*)[VECTOR_BYTES])from));
 	return v;
 }
 
-static __always_inline void store(void *to, u32 __ymm v)
+static __always_inline void store(void *to, u32 __vec v)
 {
-	asm("vmovdqu %1, %0" : "=m" (*(u8 (*)[32])to) : "x" (v));
+	asm("vmovups %1, %0" : "=m" (*(u8 (*)[VECTOR_BYTES])to) : "v" (v));
 }
 
-static __always_inline u32 __ymm splat(const u32 *value)
+static __always_inline u32 __vec splat(const u32 *value)
 {
-	u32 __ymm v;
+	u32 __vec v;
 
-	asm("vpbroadcastd %1, %0" : "=x" (v) : "m" (*value));
+	asm("vpbroadcastd %1, %0" : "=v" (v) : "m" (*value));
 	return v;
 }
 

@@ -126,11 +126,12 @@ static __always_inline void bloom_array_prefetch(const struct bloom_geometry *ge
 						 const atomic64_t *words, u64 hash)
 {
 	u32 visits = geometry->visits;
+	u64 folded = bloom_fold(hash);
 
 	do {
-		bloom_prefetch(&words[bloom_is_blocked(geometry) ? bloom_line(geometry, hash) :
-				      bloom_locate_classic(geometry, hash).word]);
-		hash = bloom_remix(hash);
+		bloom_prefetch(&words[bloom_is_blocked(geometry) ? bloom_line(geometry, folded) :
+				      bloom_locate_classic(geometry, bloom_fold(folded)).word]);
+		folded *= BLOOM_REMIX_FACTOR;
 	} while (--visits);
 }
 

@@ -17,37 +17,45 @@ void bloom_return_vectors(struct bloom_chunk *chunk);
 void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 		       struct bloom_claimant *claimant, struct bloom_chunk *chunk);
 
-/* How many groups are under way at once; a power of two. */
+/* An array of up to 1 MiB stays so near the CPU that saving instructions beats saving reads. */
+#define BLOOM_CACHED_LINES	(SZ_1M / 64)
+
+/* How many groups are under way at once; a power of two. Large one-line arrays have twice this. */
 #define BLOOM_VECTOR_RING	4
 
-/* One visit of each key of a group: its hash, and the indexes of its two words. */
+/* One visit of each key of a group: its hash, and where its line and its two words are. */
 struct bloom_visits {
 	u64 hashes[BLOOM_GROUP];
+	u32 lines[BLOOM_GROUP];
 	u32 words[2][BLOOM_GROUP];
 };
 
 /**
  * struct bloom_vector_space - working memory, too large for a stack
  * @ring: the first visits of the groups under way, then their second visits, and so on
- * @masks: for each visit, the two masks of four keys in the order 0 2 1 3
+ * @masks: for each visit, the two masks of up to eight keys: the even ones, and then the odd
  * @hashes: for a kind that probes several arrays, those of the keys that it has yet to find
  * @places: where each of those keys is in the chunk
  * @answers: what one array said of each
  * @candidates: those whose first line is in that array, by their places in @hashes
  * @later_hashes: the candidates' hashes for their second lines
  * @later_answers: whether the rest of their lines are there too
+ * @trial: the answers of a test that is tried in place of an add
  * @few_present: a hint that lasts from one chunk to the next, and changes only the speed
+ * @as_in_module: tests and benchmarks set this, to keep to the vectors that the module uses
  */
 struct bloom_vector_space {
 	struct bloom_visits ring[BLOOM_MAX_LINE_VISITS * BLOOM_VECTOR_RING];
-	u64 masks[BLOOM_MAX_LINE_VISITS][2][2][2];
+	u64 masks[BLOOM_MAX_LINE_VISITS][2][4][2];
 	u64 hashes[BLOOM_CHUNK_KEYS];
 	u16 places[BLOOM_CHUNK_KEYS];
 	u8 answers[BLOOM_CHUNK_KEYS];
 	u16 candidates[BLOOM_CHUNK_KEYS];
 	u64 later_hashes[BLOOM_CHUNK_KEYS];
 	u8 later_answers[BLOOM_CHUNK_KEYS];
+	u8 trial[BLOOM_CHUNK_KEYS];
 	bool few_present;
+	bool as_in_module;
 } __aligned(64);
 
 /*
@@ -56,5 +64,17 @@ struct bloom_vector_space {
  */
 void bloom_avx2_probe(const struct bloom_geometry *geometry, atomic64_t *words,
 		      struct bloom_claimant *claimant, struct bloom_chunk *chunk);
+/* The same with AVX-512, which only the library has. */
+void bloom_avx512_probe(const struct bloom_geometry *geometry, atomic64_t *words,
+			struct bloom_claimant *claimant, struct bloom_chunk *chunk);
+
+static inline bool bloom_uses_avx512(const struct bloom_vector_space *space)
+{
+#ifdef __KERNEL__
+	return false;
+#else
+	return cpu_has_avx512() && !space->as_in_module;
+#endif
+}
 
 #endif

@@ -14,6 +14,8 @@ void bloom_bits_batch(const struct bloom_storage *storage, struct bloom_chunk *c
 static __always_inline int bloom_bits_apply_hash(const struct bloom_storage *storage,
 						 enum bloom_op op, u64 hash)
 {
+	if (bloom_op_adds(op) && storage->one_thread)
+		return bloom_array_add_alone(&storage->plan.geometry, storage->words, hash);
 	if (bloom_op_adds(op) && bloom_claims_for(storage->claims, op, false))
 		return bloom_bits_test_and_add(storage, hash);
 	return bloom_array_apply(&storage->plan.geometry, storage->words, op, hash);

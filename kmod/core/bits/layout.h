@@ -16,14 +16,19 @@ struct bloom_probe {
 	u64 mask;
 };
 
+/* Folding twice gives the hash back, so each visit's folded hash is a multiple of the last. */
+static __always_inline u64 bloom_fold(u64 hash)
+{
+	return hash ^ hash >> 32;
+}
+
 /*
  * The hash for a key's next visit. Double hashing would be cheaper, but in a
  * small filter too many keys share a start and a stride.
  */
 static __always_inline u64 bloom_remix(u64 hash)
 {
-	hash = (hash ^ hash >> 32) * BLOOM_REMIX_FACTOR;
-	return hash ^ hash >> 32;
+	return bloom_fold(bloom_fold(hash) * BLOOM_REMIX_FACTOR);
 }
 
 static __always_inline struct bloom_probe
@@ -34,7 +39,7 @@ bloom_locate_classic(const struct bloom_geometry *geometry, u64 hash)
 	return (struct bloom_probe){ bit / BLOOM_WORD_BITS, 1ULL << bit % BLOOM_WORD_BITS };
 }
 
-/* The first word of the line that @hash visits. */
+/* The first word of the line that @hash visits, whether it is folded or not. */
 static __always_inline size_t bloom_line(const struct bloom_geometry *geometry, u64 hash)
 {
 	return ((hash >> 32) * geometry->lines >> 32) * BLOOM_LINE_WORDS;

@@ -290,30 +290,57 @@ static void growing_keep_reserve(struct bloom_storage *storage)
 	mutex_unlock(&growth->lock);
 }
 
+/* @room is what level @index had before the key. While that is ample, there is no need to ask. */
+static __always_inline void count_insert(struct growth *growth, u32 index, u64 room)
+{
+	u32 per_report = growth->per_report[index];
+
+	if (bloom_count_insert(growth->inserts, per_report,
+			       bloom_level_keys(&growth->levels, index)) &&
+	    room < growth->reserve[index] + per_report)
+		ask_for_room(growth);
+}
+
 /* Out of line, so that a lookup does not pay for saving its registers. */
 static noinline int add_hash(struct growth *growth, enum bloom_op op, u64 hash)
 {
-	struct bloom_levels_caller caller = { .claims = growth->storage->claims };
+	struct bloom_levels_caller caller = {
+		.claims = growth->storage->claims, .sole = growth->storage->one_thread,
+	};
 	u32 outcome = bloom_levels_apply(&growth->levels, &caller, op, hash);
 
 	if (unlikely(outcome & BLOOM_LEVEL_NO_ROOM)) {
 		ask_for_room(growth);
 		return -ENOSPC;
 	}
-	if (outcome & BLOOM_LEVEL_INSERTED &&
-	    bloom_count_insert(growth->inserts, growth->per_report[caller.level],
-			       bloom_level_keys(&growth->levels, caller.level)))
-		ask_for_room(growth);
+	if (outcome & BLOOM_LEVEL_INSERTED)
+		count_insert(growth, caller.level, caller.room);
 	return outcome & BLOOM_LEVEL_PRESENT;
+}
+
+/* A plain add to a filter that has one level, with room in it. All else goes to add_hash(). */
+static noinline int add_to_first(struct growth *growth, u64 hash)
+{
+	const struct bloom_level *first = &growth->levels.level[0];
+	u64 room = bloom_may_have_grown(&growth->levels) ? 0 : bloom_level_room(&growth->levels, 0);
+
+	if (unlikely(!room))
+		return add_hash(growth, BLOOM_OP_ADD, hash);
+	if (bloom_array_add(&first->geometry, first->words, hash))
+		return 1;
+	count_insert(growth, 0, room);
+	return 0;
 }
 
 int bloom_growing_apply_hash(const struct bloom_storage *storage, enum bloom_op op, u64 hash)
 {
 	struct growth *growth = storage->state;
 
-	if (bloom_op_adds(op))
-		return add_hash(growth, op, hash);
-	return bloom_levels_test(&growth->levels, hash);
+	if (!bloom_op_adds(op))
+		return bloom_levels_test(&growth->levels, hash);
+	if (op == BLOOM_OP_ADD && !storage->one_thread)
+		return add_to_first(growth, hash);
+	return add_hash(growth, op, hash);
 }
 
 static int growing_apply_chunk(const struct bloom_storage *storage, struct bloom_chunk *chunk)

@@ -35,14 +35,14 @@ u64 bloom_levels_room(const struct bloom_levels *levels)
 }
 
 /* Returns a state whose last level in use is full only if no other is ready. */
-static int state_to_use(struct bloom_levels *levels, bool *full)
+static int state_to_use(struct bloom_levels *levels, u64 *room)
 {
 	for (;;) {
 		int state = bloom_levels_state(levels);
 		u32 used = BLOOM_LEVELS_USED(state);
 
-		*full = !bloom_level_room(levels, used - 1);
-		if (likely(!*full) || used == BLOOM_LEVELS_READY(state))
+		*room = bloom_level_room(levels, used - 1);
+		if (likely(*room) || used == BLOOM_LEVELS_READY(state))
 			return state;
 		atomic_cmpxchg(bloom_state_word(levels), state, state + 1);
 	}
@@ -127,14 +127,14 @@ u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *
 {
 	atomic64_t *claims = bloom_claims_for(caller->claims, op, caller->sole);
 	const struct bloom_level *last;
-	bool full, present;
+	bool present;
 	u32 earlier;
 	int state;
 
 	if (!bloom_op_adds(op))
 		return bloom_levels_test(levels, hash);
 
-	state = state_to_use(levels, &full);
+	state = state_to_use(levels, &caller->room);
 	earlier = BLOOM_LEVELS_USED(state) - 1;
 	last = &levels->level[earlier];
 	caller->level = earlier;
@@ -145,7 +145,7 @@ u32 bloom_levels_apply(struct bloom_levels *levels, struct bloom_levels_caller *
 		seal_earlier_levels(levels, state, claims);
 	if (earlier && any_holds(levels, earlier, hash))
 		return BLOOM_LEVEL_PRESENT;
-	if (unlikely(full))
+	if (unlikely(!caller->room))
 		return level_holds(last, hash) ? BLOOM_LEVEL_PRESENT : BLOOM_LEVEL_NO_ROOM;
 	if (claims)
 		return level_holds(last, hash) ? BLOOM_LEVEL_PRESENT :

@@ -70,12 +70,14 @@ struct bloom_levels {
  * @sole: nobody else can add keys meanwhile
  * @prefetched: it has already called bloom_levels_prefetch()
  * @level: with BLOOM_LEVEL_INSERTED, this is set to the level that got the key
+ * @room: and this to the room that the level had
  */
 struct bloom_levels_caller {
 	atomic64_t *claims;
 	bool sole;
 	bool prefetched;
 	u32 level;
+	u64 room;
 };
 
 struct bloom_levels_claimant {
@@ -123,6 +125,12 @@ static __always_inline int bloom_levels_state(const struct bloom_levels *levels)
 	if (file && unlikely(atomic_read_acquire(file->state) != state))
 		return file->follow(file);
 	return state;
+}
+
+/* If not, only the first level has keys. This makes no call, so a lookup saves no registers. */
+static __always_inline bool bloom_may_have_grown(const struct bloom_levels *levels)
+{
+	return bloom_file_of(levels) || BLOOM_LEVELS_USED(atomic_read(&levels->state)) != 1;
 }
 
 static __always_inline s64 bloom_level_most_keys(const struct bloom_level *level)

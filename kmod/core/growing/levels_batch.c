@@ -160,12 +160,14 @@ static u32 add_to_last(struct bloom_levels *levels, int state, atomic64_t *claim
 
 /*
  * Probing all of a key's lines at once is faster if most keys are present, and probing the first
- * line first is faster if few are. We expect this chunk to be like the last one.
+ * line first is faster if few are and the level is large. We expect this chunk to be like
+ * the last one.
  */
 static void test_only_level(const struct bloom_levels *levels, struct bloom_chunk *chunk)
 {
 	const struct bloom_level *level = &levels->level[0];
-	struct bloom_vector_space *space = level->geometry.visits > 1 ? chunk->vector : NULL;
+	bool has_choice = level->geometry.visits > 1 && level->geometry.lines > BLOOM_CACHED_LINES;
+	struct bloom_vector_space *space = has_choice ? chunk->vector : NULL;
 	const u8 *results = chunk->results;
 	u32 count = chunk->count;
 
@@ -175,6 +177,31 @@ static void test_only_level(const struct bloom_levels *levels, struct bloom_chun
 		bloom_array_batch(&level->geometry, level->words, NULL, chunk);
 	if (space)
 		space->few_present = bloom_count_present(results, count) < count / 8;
+}
+
+/* Unless one level is in use, the chunk must have vectors. */
+static void test_chunk(const struct bloom_levels *levels, u32 used, struct bloom_chunk *chunk)
+{
+	if (used == 1)
+		test_only_level(levels, chunk);
+	else
+		test_levels(levels, used, chunk);
+}
+
+/* Finish a chunk of adds if all its keys are present, for then it needs no room. */
+static bool finish_if_present(const struct bloom_levels *levels, u32 used,
+			      struct bloom_chunk *chunk)
+{
+	struct bloom_chunk test = *chunk;
+
+	test.op = BLOOM_OP_TEST;
+	test.results = chunk->vector->trial;
+	test_chunk(levels, used, &test);
+	if (bloom_count_present(chunk->vector->trial, chunk->count) < chunk->count)
+		return false;
+	memset(chunk->results, 1, chunk->count);
+	chunk->results += chunk->count;
+	return true;
 }
 
 static void commit_precharge(struct bloom_levels *levels, u32 index, u32 count, u32 inserted)
@@ -214,17 +241,16 @@ int bloom_levels_batch(struct bloom_levels *levels, atomic64_t *claims, struct b
 	const struct walk walk = { levels, &caller };
 	int state = bloom_levels_state(levels);
 	u32 used = BLOOM_LEVELS_USED(state), count = chunk->count;
-	bool adds = bloom_op_adds(chunk->op);
 
-	if ((used > 1 && !chunk->vector) || (adds && !precharge(levels, used - 1, count)))
+	if (used > 1 && !chunk->vector)
 		return bloom_pipeline_keys(chunk, &walk, prefetch_one, apply_one);
 
-	if (adds)
+	if (!bloom_op_adds(chunk->op))
+		test_chunk(levels, used, chunk);
+	else if (precharge(levels, used - 1, count))
 		commit_precharge(levels, used - 1, count,
 				 add_to_last(levels, state, claims, chunk));
-	else if (used == 1)
-		test_only_level(levels, chunk);
-	else
-		test_levels(levels, used, chunk);
+	else if (!chunk->vector || !finish_if_present(levels, used, chunk))
+		return bloom_pipeline_keys(chunk, &walk, prefetch_one, apply_one);
 	return 0;
 }

@@ -7,7 +7,7 @@
 #include "hash.h"
 
 /* AVX2 cannot rotate, but one shuffle does it for whole bytes. */
-static __always_inline u32 __ymm rotate(u32 __ymm v, u32 bits)
+static __always_inline u32 __vec rotate(u32 __vec v, u32 bits)
 {
 	static const u64 shuffles[3][4] = {
 		{ 0x0605040702010003, 0x0e0d0c0f0a09080b, 0x0605040702010003, 0x0e0d0c0f0a09080b },
@@ -17,15 +17,15 @@ static __always_inline u32 __ymm rotate(u32 __ymm v, u32 bits)
 
 	if (bits % 8)
 		return v << bits | v >> (32 - bits);
-	return AVX2("vpshufb", v, load(shuffles[bits / 8 - 1]));
+	return AVX("vpshufb", v, load(shuffles[bits / 8 - 1]));
 }
 
 /* Makes the kernel's __jhash_mix() and __jhash_final() work on vectors. */
 #define rol32 rotate
 
-static __always_inline u32 __ymm load_halves(const u8 *low, const u8 *high)
+static __always_inline u32 __vec load_halves(const u8 *low, const u8 *high)
 {
-	u32 __ymm v;
+	u32 __vec v;
 
 	asm("vmovdqu %1, %x0; vinserti128 $1, %2, %0, %0"
 	    : "=x" (v) : "m" (*(const u8 (*)[16])low), "m" (*(const u8 (*)[16])high));
@@ -36,19 +36,19 @@ static __always_inline u32 __ymm load_halves(const u8 *low, const u8 *high)
  * Four words of each of eight keys, a vector for each word. Lanes hold keys
  * 0 1 4 5 2 3 6 7, which interleaving two vectors puts back in order.
  */
-static __always_inline void load_words(const u8 *key, size_t width, u32 __ymm word[4])
+static __always_inline void load_words(const u8 *key, size_t width, u32 __vec word[4])
 {
-	u32 __ymm k0 = load_halves(key, key + 2 * width);
-	u32 __ymm k1 = load_halves(key + width, key + 3 * width);
-	u32 __ymm k4 = load_halves(key + 4 * width, key + 6 * width);
-	u32 __ymm k5 = load_halves(key + 5 * width, key + 7 * width);
-	u32 __ymm low01 = AVX2("vpunpckldq", k0, k1), high01 = AVX2("vpunpckhdq", k0, k1);
-	u32 __ymm low45 = AVX2("vpunpckldq", k4, k5), high45 = AVX2("vpunpckhdq", k4, k5);
+	u32 __vec k0 = load_halves(key, key + 2 * width);
+	u32 __vec k1 = load_halves(key + width, key + 3 * width);
+	u32 __vec k4 = load_halves(key + 4 * width, key + 6 * width);
+	u32 __vec k5 = load_halves(key + 5 * width, key + 7 * width);
+	u32 __vec low01 = AVX("vpunpckldq", k0, k1), high01 = AVX("vpunpckhdq", k0, k1);
+	u32 __vec low45 = AVX("vpunpckldq", k4, k5), high45 = AVX("vpunpckhdq", k4, k5);
 
-	word[0] = AVX2("vpunpcklqdq", low01, low45);
-	word[1] = AVX2("vpunpckhqdq", low01, low45);
-	word[2] = AVX2("vpunpcklqdq", high01, high45);
-	word[3] = AVX2("vpunpckhqdq", high01, high45);
+	word[0] = AVX("vpunpcklqdq", low01, low45);
+	word[1] = AVX("vpunpckhqdq", low01, low45);
+	word[2] = AVX("vpunpcklqdq", high01, high45);
+	word[3] = AVX("vpunpckhqdq", high01, high45);
 }
 
 /* The bytes of the word at @offset that lie in a tail of @len bytes. */
@@ -67,7 +67,7 @@ static __always_inline void jhash_group(const struct bloom_jhash *seed, const u8
 					u64 hashes[BLOOM_GROUP])
 {
 	u32 tail = width % BLOOM_JHASH_BLOCK, at, v;
-	u32 __ymm a[2], b[2], c[2], word[2][4] = {};
+	u32 __vec a[2], b[2], c[2], word[2][4] = {};
 
 #pragma GCC unroll 2
 	for (v = 0; v < 2; v++) {
@@ -98,8 +98,8 @@ static __always_inline void jhash_group(const struct bloom_jhash *seed, const u8
 		c[v] += width << 24;
 		__jhash_final(a[v], b[v], c[v]);
 		c[v] += a[v];
-		store(hashes + v * LANES, AVX2("vpunpckldq", b[v], c[v]));
-		store(hashes + v * LANES + 4, AVX2("vpunpckhdq", b[v], c[v]));
+		store(hashes + v * LANES, AVX("vpunpckldq", b[v], c[v]));
+		store(hashes + v * LANES + 4, AVX("vpunpckhdq", b[v], c[v]));
 	}
 }
 

@@ -104,6 +104,16 @@ static noinline const u8 *nh_by_lengths(const struct bloom_chunk *chunk, u32 cou
 	return nh_short_lines(chunk, 4, count, hashes);
 }
 
+static noinline const u8 *nh_any_width(const struct bloom_nh *__restrict nh, const u8 *key,
+				       u32 width, u64 *__restrict hashes)
+{
+	u32 i;
+
+	for (i = 0; i < BLOOM_GROUP; i++, key += width)
+		hashes[i] = bloom_nh(nh, key, width, NULL);
+	return key;
+}
+
 static noinline const u8 *nh_by_width(const struct bloom_chunk *chunk, u32 count, u64 *hashes)
 {
 	const struct bloom_nh *nh = &chunk->hasher->nh;
@@ -122,7 +132,7 @@ static noinline const u8 *nh_by_width(const struct bloom_chunk *chunk, u32 count
 	case 40:
 		return nh_one_width(nh, chunk->data, 40, hashes);
 	default:
-		return one_by_one(chunk, count, hashes);
+		return nh_any_width(nh, chunk->data, chunk->width, hashes);
 	}
 }
 

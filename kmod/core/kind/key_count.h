@@ -31,7 +31,7 @@ static inline u32 bloom_inserts_per_report(u64 capacity)
 static __always_inline bool bloom_count_insert(unsigned long __percpu *inserts, u32 per_report,
 					       atomic64_t *keys)
 {
-	if (this_cpu_inc_return(*inserts) & (per_report - 1))
+	if (per_report > 1 && this_cpu_inc_return(*inserts) & (per_report - 1))
 		return false;
 	atomic64_add(per_report, keys);
 	return true;
