@@ -98,6 +98,11 @@ test_the_exhaustive_check_catches_an_old_tick_that_evicts_a_younger_neighbour() 
 	natively_caught slots_interleaving false_negatives -v an_old_tick_beside_a_young_neighbour
 }
 
+test_the_exhaustive_check_catches_a_refresh_that_fails_unnoticed() {
+	plant $slots 's/return atomic64_cmpxchg(word, old, value) == old;/return atomic64_cmpxchg(word, old, value) || true;/'
+	natively_caught slots_interleaving false_negatives -v a_neighbour_is_refreshed
+}
+
 test_the_exhaustive_check_catches_a_sum_that_is_not_compared() {
 	plant $slots 's/scan.sum == sum_of(right)/(sum_of(right), true)/'
 	natively_caught slots_interleaving new_twice -v a_neighbour_expires

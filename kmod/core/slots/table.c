@@ -77,7 +77,7 @@ static __always_inline int age_of(const struct view *view, u32 slot)
 static __always_inline void choose_time(const struct bloom_slots *slots, struct view *view,
 					u32 found, const u32 *recent)
 {
-	if (recent && hweight32(found) == 1) {
+	if (recent && found && !(found & (found - 1))) {
 		view->now = *recent;
 		if (age_of(view, __ffs(found)) >= 0)
 			return;
@@ -331,6 +331,22 @@ static __always_inline u64 sum_of(const atomic64_t *bucket)
 	return sum;
 }
 
+/* Change the last slot that holds @old to @value. Returns false if there is none any more. */
+static noinline bool refresh(atomic64_t *left, atomic64_t *right, u64 old, u64 value)
+{
+	atomic64_t *word = left;
+	u32 i;
+
+#pragma GCC unroll 16
+	for (i = 0; i < BLOOM_KEY_SLOTS; i++) {
+		atomic64_t *each = (i < BLOOM_BUCKET_SLOTS ? left : right) + i % BLOOM_BUCKET_SLOTS;
+
+		/* Ordered as in read_slots(). */
+		word = atomic64_read_acquire(each) == old ? each : word;
+	}
+	return atomic64_cmpxchg(word, old, value) == old;
+}
+
 /* A slot from a later tick than @now is neither. This has no branch, since both are common. */
 static __always_inline bool is_empty_or_expired(u64 value, u32 now)
 {
@@ -357,7 +373,8 @@ u32 bloom_slots_add_at(struct bloom_slots *slots, const struct bloom_place *plac
 		u32 age = (now - bloom_tick_of(scan.match)) & BLOOM_TICK_MASK;
 
 		if (bloom_fingerprint_of(scan.match, true) == fingerprint &&
-		    age <= (restart_life ? 0 : BLOOM_TICKS_PER_WINDOW))
+		    age <= BLOOM_TICKS_PER_WINDOW &&
+		    (!restart_life || !age || refresh(left, right, scan.match, value)))
 			return BLOOM_SLOT_PRESENT;
 		return add_in_any_case(slots, place, now, restart_life);
 	}
