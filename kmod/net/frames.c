@@ -25,42 +25,24 @@ bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags)
 }
 EXPORT_SYMBOL_GPL(bloom_takes_packets);
 
-static u64 hash_prefix(const struct bloom_storage *storage, const u8 *address, u8 bytes)
-{
-	struct bloom_net_key key = bloom_prefix_of(address, bytes);
-
-	return bloom_hash_any(&storage->hasher, &key, sizeof(key));
-}
-
-static bool holds_prefix(const struct bloom_storage *storage, const u8 *address, u8 bytes)
-{
-	struct bloom_net_key key = bloom_prefix_of(address, bytes);
-
-	/* The table of short prefixes is cheaper than a hash, so ask it first. */
-	return __bloom_check_prefix(storage, BLOOM_OP_TEST, &key, true) &&
-	       bloom_storage_apply(storage, BLOOM_OP_TEST, hash_prefix(storage, address, bytes));
-}
-
 /* An address that no shorter prefix covers is tested or added as a key of its own. */
 static noinline int apply_address(struct bloom_filter *filter,
 				  const struct bloom_storage *storage,
 				  enum bloom_op op, const struct bloom_frame *frame, u32 flags)
 {
-	u8 address[BLOOM_ADDRESS_BYTES], bytes;
+	struct bloom_net_key key = { .bytes = BLOOM_ADDRESS_BYTES };
 	bool ipv6;
 
-	if (bloom_frame_address(frame, flags, address, &ipv6))
+	if (bloom_frame_address(frame, flags, key.address, &ipv6))
 		return -ENOKEY;
 	if (!bloom_storage_supports(storage, op))
 		return -EOPNOTSUPP;
-	for (bytes = bloom_shortest_prefix(ipv6); bytes < sizeof(address); bytes++) {
-		if (holds_prefix(storage, address, bytes)) {
-			bloom_filter_count(filter, op, 1, 1);
-			return 1;
-		}
+	if (bloom_holds_wider_prefix(storage, key.address, ipv6)) {
+		bloom_filter_count(filter, op, 1, 1);
+		return 1;
 	}
-	return bloom_filter_apply_hash(filter, storage, op, hash_prefix(storage, address, bytes),
-				       false);
+	return bloom_filter_apply_hash(filter, storage, op,
+				       bloom_hash_any(&storage->hasher, &key, sizeof(key)), false);
 }
 
 static int apply_key(struct bloom_filter *filter, const struct bloom_storage *storage,
