@@ -3,6 +3,7 @@
 #include "core/packet/packet.h"
 #include "core/packet/tunnels.h"
 #include "private.h"
+#include "tool_calls.h"
 
 /* A frame lies in one piece, so the core copies only what it cannot have. */
 static int copy_nothing(const struct bloom_frame *frame, u32 offset, void *to, u32 len)
@@ -57,6 +58,14 @@ int kbloom_hash_frame(struct kbloom *handle, const struct kbloom_frame *frame, u
 				   &result);
 	*hash = result;
 	return public_reason(unkeyed);
+}
+
+void kbloom_prefetch_hash(struct kbloom *handle, uint64_t hash)
+{
+	const struct bloom_filter *filter = kbloom_core_of(handle);
+
+	if (filter && filter->storage->kind->prefetch_hash)
+		filter->storage->kind->prefetch_hash(filter->storage, hash);
 }
 
 int kbloom_dedup_frame(struct kbloom *handle, const struct kbloom_frame *frame, uint32_t source)

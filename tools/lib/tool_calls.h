@@ -19,6 +19,9 @@ void kbloom_unlock(struct kbloom *filter);
 /* Move the pointers of @keys past its first @count keys. Its own count stays. */
 void kbloom_skip_keys(struct kbloom_keys *keys, size_t count);
 
+/* Start to fetch what kbloom_apply_hash() will read. */
+void kbloom_prefetch_hash(struct kbloom *filter, uint64_t hash);
+
 bool kbloom_is_in_kernel(const struct kbloom *filter);
 bool kbloom_is_in_file(const struct kbloom *filter);
 /* The definition of a filter in a file, less any growth. Unlike kbloom_info(), it reads no keys. */

@@ -6,6 +6,7 @@
 
 #include "cli/message.h"
 #include "lib/text/spelling.h"
+#include "lib/tool_calls.h"
 #include "candidates.h"
 #include "commands.h"
 #include "plot.h"
@@ -274,6 +275,8 @@ static void take_packet(struct pass *pass, const struct capture *capture)
 		frame.flags = BLOOM_PACKET_F_SRC;
 	unkeyed = hash_frame(pass->longest->filter, frame_for_key(&frame, &study->evidence[0].key), &packet.hash);
 	study->unkeyed[unkeyed] += !!unkeyed;
+	for (i = 0; i < study->request->window_count; i++)
+		kbloom_prefetch_hash(pass->trials[i].replay.filter, packet.hash);
 	for (i = 0; i < study->candidates; i++) {
 		const struct kbloom_frame *keyed = frame_for_key(&frame, &study->evidence[i].key);
 

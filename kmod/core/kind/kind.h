@@ -105,6 +105,7 @@ struct bloom_storage {
  * @start: optional; set up storage->state, once the words are zeroed
  * @stop: optional; undo @start. Nobody else can reach the storage any more.
  * @apply: test, add or remove one hash, under RCU, in any context. Returns as bloom_apply().
+ * @prefetch_hash: optional; start to fetch what @apply will read for this hash
  * @apply_chunk: do so for each key of a chunk, in order. Returns the first error, or 0.
  * @test_mapped: test a hash in a process that has mapped the kernel's words and mapped state
  *	read-only. NULL if @apply can do that.
@@ -137,6 +138,7 @@ struct bloom_kind_ops {
 	int (*start)(struct bloom_storage *storage);
 	void (*stop)(struct bloom_storage *storage);
 	int (*apply)(const struct bloom_storage *storage, enum bloom_op op, u64 hash);
+	void (*prefetch_hash)(const void *storage, u64 hash);
 	int (*apply_chunk)(const struct bloom_storage *storage, struct bloom_chunk *chunk);
 	bool (*test_mapped)(const struct bloom_storage *storage, u64 hash);
 	bool (*lacks_reserve)(const struct bloom_storage *storage);

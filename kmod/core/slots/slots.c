@@ -510,6 +510,7 @@ const struct bloom_kind_ops bloom_slots_ops = {
 	.start = slots_start,
 	.stop = slots_stop,
 	.apply = bloom_slots_apply_hash,
+	.prefetch_hash = prefetch_one,
 	.apply_chunk = slots_apply_chunk,
 	.test_mapped = slots_test_mapped,
 	.describe = slots_describe,
