@@ -719,9 +719,21 @@ int kbloom_create_file(struct kbloom *from, const char *path, struct kbloom_repo
 	return err;
 }
 
+/* As enter() to read, for a caller that must know which file has the name. This trusts no earlier look. */
+static struct kbloom_file_view *enter_afresh(struct file_filter *file)
+{
+	for (;;) {
+		struct kbloom_file_view *view = enter(file, TO_READ);
+
+		if (IS_ERR(view) || view->pages || !is_replaced(view))
+			return view;
+		atomic64_set(&view->looked_at, 0);
+	}
+}
+
 static int identify(struct file_filter *file, struct stat *opened)
 {
-	struct kbloom_file_view *view = enter(file, TO_READ);
+	struct kbloom_file_view *view = enter_afresh(file);
 
 	if (IS_ERR(view))
 		return PTR_ERR(view);
@@ -731,12 +743,17 @@ static int identify(struct file_filter *file, struct stat *opened)
 
 static bool is_same_file(struct kbloom *filter, struct kbloom *other)
 {
-	struct stat ours, theirs;
+	struct stat before, theirs, ours;
 
-	if (!kbloom_is_in_file(other))
-		return false;
-	return filter == other || (!identify(file_of(filter), &ours) && !identify(file_of(other), &theirs) &&
-				   kbloom_same_inode(&ours, &theirs));
+	if (filter == other || !kbloom_is_in_file(other))
+		return filter == other;
+	/* A replacement between two looks would make one file seem to be two. */
+	do {
+		if (identify(file_of(filter), &before) || identify(file_of(other), &theirs) ||
+		    identify(file_of(filter), &ours))
+			return false;
+	} while (!kbloom_same_inode(&before, &ours));
+	return kbloom_same_inode(&ours, &theirs);
 }
 
 int kbloom_replace(struct kbloom *filter, struct kbloom *with, struct kbloom_report *report)
@@ -791,7 +808,7 @@ int kbloom_sync_if_shared(struct kbloom *filter, const char *path)
 
 	if (!kbloom_is_in_file(filter))
 		return 1;
-	view = enter(file_of(filter), TO_READ);
+	view = enter_afresh(file_of(filter));
 	if (IS_ERR(view))
 		return PTR_ERR(view);
 	is_shared = kbloom_names_file(AT_FDCWD, path, view->fd) &&
