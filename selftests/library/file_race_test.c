@@ -446,6 +446,28 @@ TEST_F(files, a_child_keeps_no_lock_of_a_parent_that_died)
 	wait_for_all();
 }
 
+/* As a daemon does: give the inherited descriptors' numbers to other files, and fork again. */
+static int reuse_descriptors_and_fork(void)
+{
+	int sink = open("/dev/null", O_WRONLY), failed = 0, status;
+
+	for (int fd = STDERR_FILENO + 1; fd < 64; fd++)
+		dup2(sink, fd);
+	if (fork())
+		return wait(&status) < 0 || status;
+	for (int fd = STDERR_FILENO + 1; fd < 64; fd++)
+		failed |= write(fd, "", 1) != 1;
+	return failed;
+}
+
+TEST_F(files, a_grandchild_keeps_descriptors_that_have_the_numbers_of_old_locks)
+{
+	make_file(kbloom_create_file, "f", &kinds[4], 0);
+	ASSERT_EQ(0, apply(open_file("f", 0), BLOOM_OP_ADD, 0, 1));
+	spawn(reuse_descriptors_and_fork());
+	wait_for_all();
+}
+
 /* As uniq does: test a key, act on it, and only then add it. */
 static int act_once(struct race *race, struct kbloom *filter)
 {

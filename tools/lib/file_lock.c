@@ -45,18 +45,26 @@ static void unlock_list(void)
 	pthread_mutex_unlock(&list_lock);
 }
 
-/* The numbers stay taken, since the child's handles still have them and will close them. */
+/*
+ * The numbers stay taken, since the child's handles still have them and will close them. They leave
+ * the list, as a child that has no use for those handles may give the numbers to other files.
+ */
 static void drop_parents_locks(void)
 {
 	int blank = all_locks ? open("/", O_PATH | O_CLOEXEC) : -1;
-	const struct lock *lock;
+	struct lock **link = &all_locks, *lock;
 
-	if (blank >= 0) {
-		for (lock = all_locks; lock; lock = lock->next)
-			if (!lock->for_writers)
-				dup3(blank, lock->fd, O_CLOEXEC);
-		close(blank);
+	while ((lock = *link)) {
+		if (lock->for_writers) {
+			link = &lock->next;
+			continue;
+		}
+		dup3(blank, lock->fd, O_CLOEXEC);
+		*link = lock->next;
+		free(lock);
 	}
+	if (blank >= 0)
+		close(blank);
 	unlock_list();
 }
 
