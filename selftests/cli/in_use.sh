@@ -154,10 +154,24 @@ test_a_save_onto_the_file_itself_loses_no_key() {
 	seq 3000000 | bloomctl add ./f &
 	writer=$!
 	for _ in {1..5}; do
-		bloomctl save ./f f
+		bloomctl save ./f f 2>said || grep -q 'has a writer' said
 	done
 	wait $writer
 	holds ./f 3000000
+}
+
+# Only a snapshot will do for an older release, and a writer would not leave it one.
+test_a_save_onto_a_file_that_has_a_writer_fails() {
+	bloomctl create ./f
+	ln f link
+	start bloomctl add ./f
+	feed ./f a
+	refused 'has a writer' bloomctl save ./f f
+	refused 'has a writer' bloomctl save ./f link
+	bloomctl save ./f copy
+	finish 0 ''
+	bloomctl save ./f f
+	cmp f copy
 }
 
 test_the_next_save_removes_what_a_killed_one_left() {
@@ -207,7 +221,7 @@ test_a_running_writer_follows_a_replacement() {
 		feed ./f a
 		bloomctl replace ./f - <<<b
 		feed ./f c
-		bloomctl save ./f f
+		refused 'has a writer' bloomctl save ./f f
 		feed ./f d
 		finish 0 ''
 		same 'b c d' "$(held ./f a b c d)"

@@ -53,10 +53,11 @@ test_writers_together_print_each_line_once() {
 }
 
 test_a_running_uniq_follows_the_ages_in_the_file() {
-	local line
+	local line input writer
 
 	bloomctl create ./f -n 1k --window 8h
 	coproc UNIQ { bloomctl uniq ./f; }
+	input=${UNIQ[1]} writer=$!
 	echo old >&"${UNIQ[1]}"
 	read -r line <&"${UNIQ[0]}"
 	bloomctl clear ./f
@@ -68,7 +69,9 @@ test_a_running_uniq_follows_the_ages_in_the_file() {
 	read -r line <&"${UNIQ[0]}"
 	same old "$line"
 	read -r line <&"${UNIQ[0]}"
-	bloomctl add ./f last
+	# Only a file that has no writer can be made a snapshot.
+	exec {input}>&-
+	wait "$writer"
 	pass_hours f 5
 	same 'old last' "$(held ./f young old last)"
 }

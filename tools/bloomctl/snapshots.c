@@ -120,6 +120,10 @@ void save_snapshot(struct kbloom *filter, const char *path)
 	progress_end();
 	if (err)
 		fail("%s", explain_snapshot(err, path, &report));
+	/* The library wrote nothing, and only synced the file. */
+	if (!report.body_bytes && kbloom_is_in_file(filter))
+		fail("%s has a writer, so it cannot be made a snapshot; its keys are synced, but stop the writer or save to another file",
+		     quote(path));
 	warn_of_owner(path, &report);
 	if (!report.body_bytes && kbloom_is_in_kernel(filter))
 		notice("warning: the loaded module is too old to give out a window's keys, so the snapshot will load empty");
