@@ -58,7 +58,8 @@ void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 	const struct array array = { geometry, words, claimant, chunk->sole };
 
 	if (IS_ENABLED(CONFIG_X86_64) && chunk->vector && bloom_is_blocked(geometry)) {
-		if (bloom_uses_avx512(chunk->vector))
+		/* With one line a key, wider vectors are a little slower. */
+		if (geometry->visits > 1 && bloom_uses_avx512(chunk->vector))
 			bloom_avx512_probe(geometry, words, claimant, chunk);
 		else
 			bloom_avx2_probe(geometry, words, claimant, chunk);

@@ -20,8 +20,8 @@ void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 /* An array of up to 1 MiB stays so near the CPU that saving instructions beats saving reads. */
 #define BLOOM_CACHED_LINES	(SZ_1M / 64)
 
-/* How many groups are under way at once; a power of two. Large one-line arrays have twice this. */
-#define BLOOM_VECTOR_RING	4
+/* How many visits of groups can be under way at once. */
+#define BLOOM_VECTOR_RING	(4 * BLOOM_MAX_LINE_VISITS)
 
 /* One visit of each key of a group: its hash, and where its line and its two words are. */
 struct bloom_visits {
@@ -45,7 +45,7 @@ struct bloom_visits {
  * @as_in_module: tests and benchmarks set this, to keep to the vectors that the module uses
  */
 struct bloom_vector_space {
-	struct bloom_visits ring[BLOOM_MAX_LINE_VISITS * BLOOM_VECTOR_RING];
+	struct bloom_visits ring[BLOOM_VECTOR_RING];
 	u64 masks[BLOOM_MAX_LINE_VISITS][2][4][2];
 	u64 hashes[BLOOM_CHUNK_KEYS];
 	u16 places[BLOOM_CHUNK_KEYS];

@@ -6,7 +6,6 @@
 #include "core/base/avx2.h"
 #include "batch.h"
 
-#define RING	BLOOM_VECTOR_RING
 /* A row is as many keys as have their hashes in one vector. */
 #define ROW	(VECTOR_BYTES / 8)
 
@@ -22,6 +21,12 @@ struct job {
 	enum mode mode;
 	struct bloom_claimant *claimant;
 };
+
+/* How many groups have a place in the ring. A group's later visits lie this far apart. */
+static __always_inline u32 ring_of(struct job job)
+{
+	return job.visits <= BLOOM_VECTOR_RING / 8 ? 8 : BLOOM_VECTOR_RING / BLOOM_MAX_LINE_VISITS;
+}
 
 /*
  * Where @key of the row that starts at @row has its line and its words. The shuffles interleave
@@ -168,7 +173,7 @@ static __always_inline void locate_words(struct job job, struct bloom_visits *vi
 		}
 		if (!left)
 			break;
-		visit += RING;
+		visit += ring_of(job);
 		first = multiply(first, &factor);
 		second = multiply(second, &factor);
 		store(visit->hashes + row, fold(first));
@@ -225,7 +230,7 @@ static __always_inline u32 test_row(struct job job, const struct bloom_visits *v
 	u32 v;
 
 #pragma GCC unroll 3
-	for (v = 0; v < job.visits; v++, visit += RING) {
+	for (v = 0; v < job.visits; v++, visit += ring_of(job)) {
 		locate_masks(job, visit->hashes + row, masks);
 		even |= masks[0] & ~read_pairs(job.words, visit, row, 0);
 		odd |= masks[1] & ~read_pairs(job.words, visit, row, 1);
@@ -244,7 +249,7 @@ struct located_key {
 static __always_inline struct bloom_probe probe_of(const struct located_key *key, u32 v, u32 which)
 {
 	return (struct bloom_probe){
-		word_of(key->visit + v * RING, key->row, key->index, which),
+		word_of(key->visit + v * ring_of(key->job), key->row, key->index, which),
 		key->job.space->masks[v][key->index % 2][key->index / 2][which],
 	};
 }
@@ -308,7 +313,7 @@ static __always_inline bool add_row(struct job job, const struct bloom_visits *v
 
 #pragma GCC unroll 3
 	for (v = 0; v < job.visits; v++) {
-		locate_masks(job, visit[v * RING].hashes + row, masks);
+		locate_masks(job, visit[v * ring_of(job)].hashes + row, masks);
 		store(job.space->masks[v][0], masks[0]);
 		store(job.space->masks[v][1], masks[1]);
 	}
@@ -346,15 +351,15 @@ static __always_inline bool apply_row(struct job job, const struct bloom_visits 
 	return add_row(job, visit, row, results);
 }
 
-static __always_inline void prefetch_row(struct job job, const struct bloom_visits *visit, u32 row)
+static __always_inline void prefetch_four(struct job job, const struct bloom_visits *visit, u32 key)
 {
 	u32 i, v;
 
 #pragma GCC unroll 3
-	for (v = 0; v < job.visits; v++, visit += RING) {
-#pragma GCC unroll 8
-		for (i = 0; i < ROW; i++)
-			bloom_prefetch(&job.words[(visit->lines + row)[i]]);
+	for (v = 0; v < job.visits; v++, visit += ring_of(job)) {
+#pragma GCC unroll 4
+		for (i = 0; i < 4; i++)
+			bloom_prefetch(&job.words[(visit->lines + key)[i]]);
 	}
 }
 
@@ -375,8 +380,9 @@ static __always_inline void run_groups(struct job job, struct bloom_chunk *chunk
 {
 	const bool cached = *job.lines <= BLOOM_CACHED_LINES;
 	const bool prefetches = !cached || job.visits == 1 || job.mode != TEST;
-	/* With one line a key, it takes more groups to keep memory busy. */
-	const u32 depth = job.visits == 1 && !cached ? 2 * RING : RING;
+	/* Rounds from hashing a group to probing it. The fewer lines a key, the more it takes. */
+	const u32 lag = cached ? 3 : min(2 + DIV_ROUND_UP(6, job.visits), ring_of(job) - 1);
+	const u32 wrap = lag > 3 ? 7 : 3;
 	/* How many keys' code to unroll. Locked writes are too slow to gain from that. */
 	const u32 unrolled = job.mode == TEST || job.mode == ADD_ALONE ? BLOOM_GROUP : ROW;
 	const struct bloom_hasher *hasher = chunk->hasher;
@@ -388,11 +394,11 @@ static __always_inline void run_groups(struct job job, struct bloom_chunk *chunk
 	u8 *results = chunk->results;
 	bool all_seen = true;
 
-	for (round = 0; round < groups + depth - 1; round++) {
-		u32 prefetching = round - 1, probing = round - (depth - 1);
-		struct bloom_visits *fresh = &ring[round & (depth - 1)];
-		struct bloom_visits *ahead = &ring[prefetching & (depth - 1)];
-		struct bloom_visits *due = &ring[probing & (depth - 1)];
+	for (round = 0; round < groups + lag; round++) {
+		u32 prefetching = round - 1, probing = round - lag;
+		struct bloom_visits *fresh = &ring[round & wrap];
+		struct bloom_visits *ahead = &ring[prefetching & wrap];
+		struct bloom_visits *due = &ring[probing & wrap];
 
 #pragma GCC unroll 2
 		for (row = 0; row < BLOOM_GROUP && prefetching < groups; row += 2 * ROW)
@@ -402,11 +408,13 @@ static __always_inline void run_groups(struct job job, struct bloom_chunk *chunk
 #pragma GCC unroll 4
 			for (row = first; row - first < unrolled; row += ROW) {
 				if (prefetches && prefetching < groups)
-					prefetch_row(job, ahead, row);
+					prefetch_four(job, ahead, row);
 				if (round < groups && addresses)
 					data = hash_addresses(hasher, data, fresh->hashes + row);
 				else if (round < groups && row == ROW)
 					bloom_take_hashes(chunk, fresh->hashes);
+				if (prefetches && prefetching < groups && ROW > 4)
+					prefetch_four(job, ahead, row + 4);
 				if (probing < groups)
 					all_seen = apply_row(job, due, row, results, all_seen);
 			}
