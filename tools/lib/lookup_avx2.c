@@ -18,68 +18,94 @@ static const u8 second_words[64] __aligned(64) = {
 	SECONDS(32), SECONDS(40), SECONDS(48), SECONDS(56),
 };
 
-/* What some visits in a row want of their lines. @bits has a lane for each quarter of a word. */
-struct wanted {
-	u32 __vec bits;
-	u32 __vec words;
-};
-
+/*
+ * locate() works out what the next VISITS_AT_ONCE visits want, from the hash of the first and that
+ * hash folded. The member @bits has a lane for each quarter of a word.
+ */
 #if VECTOR_BYTES == 32
 #define VISITS_AT_ONCE	1
 
-static __always_inline struct wanted locate(u64 folded)
+struct wanted {
+	u32 __vec bits;
+	size_t line;
+	u64 pick;
+};
+
+static __always_inline void locate(struct wanted *wanted, const struct bloom_geometry *geometry,
+				   u64 hash, u64 folded)
 {
 	static const u32 shifts[LANES] = { 0, 4, 8, 12, 16, 20, 24, 28 }, nibble = 15, one = 1;
 	u32 __vec low;
 
-	asm("vmovd %k1, %x0; vpbroadcastd %x0, %0" : "=x" (low) : "r" (bloom_fold(folded)));
+	asm("vmovd %k1, %x0; vpbroadcastd %x0, %0" : "=x" (low) : "r" (hash));
 	low = AVX("vpsrlvd", low, load(shifts)) & splat(&nibble);
-	return (struct wanted){ AVX("vpsllvd", splat(&one), low) };
+	wanted->bits = AVX("vpsllvd", splat(&one), low);
+	wanted->line = bloom_line(geometry, folded);
+	wanted->pick = folded;
 }
 
-static __always_inline bool line_holds(const atomic64_t *line, struct wanted wanted, u32 visit,
-				       u64 folded)
+static __always_inline bool line_holds(const atomic64_t *words, const struct wanted *wanted,
+				       u32 visit)
 {
+	const atomic64_t *line = words + wanted->line;
 	u32 __vec quarters;
 	bool holds;
 
 	/* An aligned load of eight bytes is atomic. */
 	asm volatile("vmovq %1, %x0; vmovhps %2, %x0, %x0; vpmovzxwd %x0, %0"
 		     : "=x" (quarters)
-		     : "m" (line[folded % 8]), "m" (line[second_words[folded % 64]]));
-	asm("vptest %2, %1" : "=@ccc" (holds) : "x" (quarters), "x" (wanted.bits));
+		     : "m" (line[wanted->pick % 8]), "m" (line[second_words[wanted->pick % 64]]));
+	asm("vptest %2, %1" : "=@ccc" (holds) : "x" (quarters), "x" (wanted->bits));
 	return holds;
 }
 #else
 #define VISITS_AT_ONCE	4
 
-/* Each visit has two 64-bit lanes, one for each of its words. */
-static __always_inline struct wanted locate(u64 folded)
+/* Each visit has two 64-bit lanes, one for each of its words. A miss waits only for @first_line. */
+struct wanted {
+	u32 __vec bits;
+	u32 __vec picks;
+	u32 __vec lines;
+	size_t first_line;
+};
+
+static __always_inline void locate(struct wanted *wanted, const struct bloom_geometry *geometry,
+				   u64 hash, u64 folded)
 {
 	const u64 once = BLOOM_REMIX_FACTOR, twice = once * once, thrice = twice * once;
 	static const u16 shifts[32] __aligned(64) = EACH_PAIR(0, 4, 8, 12, 16, 20, 24, 28);
+	static const u64 odd_lanes = 0x0100010001000100;
 	static const u32 ones = 0x10001;
-	u64 __vec folds = folded * (u64 __vec){ 1, 1, once, once, twice, twice, thrice, thrice };
-	struct wanted wanted = { splat(&ones), (u32 __vec)folds };
-	u32 __vec nibbles = AVX("vpmultishiftqb", load(shifts), folds ^ folds >> 32);
+	u32 __vec bits = splat(&ones), picks;
+	u64 __vec folds;
+	u64 mask;
 
+	asm("vpbroadcastq %1, %0" : "=v" (folds) : "r" (hash));
+	folds ^= folds >> 32;
+	folds *= (u64 __vec){ 1, 1, once, once, twice, twice, thrice, thrice };
 	/* This rotation reads only the low four bits of its count. */
-	asm("vpshldvw %1, %0, %0" : "+v" (wanted.bits) : "v" (nibbles));
-	asm("vpermb %1, %0, %0%{%2%}"
-	    : "+v" (wanted.words) : "m" (second_words), "Yk" (0x0100010001000100ULL));
-	return wanted;
+	asm("vpshldvw %1, %0, %0"
+	    : "+v" (bits) : "v" (AVX("vpmultishiftqb", load(shifts), folds ^ folds >> 32)));
+	asm("kmovq %1, %0" : "=k" (mask) : "m" (odd_lanes));
+	asm("vpermb %2, %0, %0%{%3%}"
+	    : "=v" (picks) : "0" ((u32 __vec)folds), "m" (second_words), "Yk" (mask));
+	wanted->bits = bits;
+	wanted->picks = picks;
+	wanted->first_line = bloom_line(geometry, hash);
+	wanted->lines = AVX("vpmuludq", folds >> 32, splat(&geometry->lines)) * BLOOM_LINE_WORDS;
 }
 
 /* The load of a line may tear. That does no harm, as each bit is read at some time in this call. */
-static __always_inline bool line_holds(const atomic64_t *line, struct wanted wanted, u32 visit,
-				       u64 folded)
+static __always_inline bool line_holds(const atomic64_t *words, const struct wanted *wanted,
+				       u32 visit)
 {
-	u32 __vec words;
+	const atomic64_t *line = words + (visit ? wanted->lines[4 * visit + 1] : wanted->first_line);
+	u32 __vec quarters;
 	u32 missing;
 
 	asm volatile("vpermq %2, %1, %0"
-		     : "=v" (words) : "v" (wanted.words), "m" (*(const u8 (*)[64])line));
-	asm("vptestnmw %2, %1, %0" : "=k" (missing) : "v" (words), "v" (wanted.bits));
+		     : "=v" (quarters) : "v" (wanted->picks), "m" (*(const u8 (*)[64])line));
+	asm("vptestnmw %2, %1, %0" : "=k" (missing) : "v" (quarters), "v" (wanted->bits));
 	return !(missing & 0xffU << 8 * visit);
 }
 #endif
@@ -88,21 +114,22 @@ static __always_inline bool array_holds(const struct bloom_geometry *geometry,
 					const atomic64_t *words, u32 visits, u64 hash)
 {
 	u64 folded = bloom_fold(hash);
-	struct wanted wanted = {};
+	struct wanted wanted;
 	u32 v;
 
 #pragma GCC unroll 8
-	for (v = 0; v < BLOOM_MAX_LINE_VISITS; v++, folded *= BLOOM_REMIX_FACTOR) {
+	for (v = 0; v < BLOOM_MAX_LINE_VISITS; v++) {
 		bool holds;
 
 		if (v % VISITS_AT_ONCE == 0)
-			wanted = locate(folded);
-		holds = line_holds(words + bloom_line(geometry, folded), wanted,
-				   v % VISITS_AT_ONCE, folded);
+			locate(&wanted, geometry, hash, folded);
+		holds = line_holds(words, &wanted, v % VISITS_AT_ONCE);
 		if (v + 1 == visits)
 			return holds;
 		if (!holds)
 			break;
+		folded *= BLOOM_REMIX_FACTOR;
+		hash = bloom_fold(folded);
 	}
 	return false;
 }
@@ -129,7 +156,7 @@ static __always_inline int probe(const struct bloom_storage *storage, bool grows
 {
 	const struct bloom_geometry *geometry = &storage->plan.geometry;
 
-	if (grows && unlikely(bloom_may_have_grown(storage->state)))
+	if (grows && bloom_may_have_grown(storage->state))
 		return probe_levels(storage->state, hash);
 	return array_holds(geometry, storage->words, visits ?: geometry->visits, hash);
 }

@@ -130,7 +130,8 @@ static __always_inline int bloom_levels_state(const struct bloom_levels *levels)
 /* If not, only the first level has keys. This makes no call, so a lookup saves no registers. */
 static __always_inline bool bloom_may_have_grown(const struct bloom_levels *levels)
 {
-	return bloom_file_of(levels) || BLOOM_LEVELS_USED(atomic_read(&levels->state)) != 1;
+	return unlikely(bloom_file_of(levels)) ||
+	       unlikely(BLOOM_LEVELS_USED(atomic_read(&levels->state)) != 1);
 }
 
 static __always_inline s64 bloom_level_most_keys(const struct bloom_level *level)
