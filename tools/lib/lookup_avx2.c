@@ -8,14 +8,12 @@
 #include "core/base/avx2.h"
 #include "lookup.h"
 
-/* The low six bits of a folded hash give its second word. */
-#define SECOND(pick)	((pick) % 8 ^ ((pick) / 8 ?: 1))
-#define SECONDS(i)	SECOND(i), SECOND((i) + 1), SECOND((i) + 2), SECOND((i) + 3),	\
-			SECOND((i) + 4), SECOND((i) + 5), SECOND((i) + 6), SECOND((i) + 7)
-
+/* The low six bits of a folded hash give its second word, as in bloom_locate_blocked(). */
 static const u8 second_words[64] __aligned(64) = {
-	SECONDS(0), SECONDS(8), SECONDS(16), SECONDS(24),
-	SECONDS(32), SECONDS(40), SECONDS(48), SECONDS(56),
+	1, 0, 3, 2, 5, 4, 7, 6, 1, 0, 3, 2, 5, 4, 7, 6,
+	2, 3, 0, 1, 6, 7, 4, 5, 3, 2, 1, 0, 7, 6, 5, 4,
+	4, 5, 6, 7, 0, 1, 2, 3, 5, 4, 7, 6, 1, 0, 3, 2,
+	6, 7, 4, 5, 2, 3, 0, 1, 7, 6, 5, 4, 3, 2, 1, 0,
 };
 
 /*

@@ -10,6 +10,13 @@
 #define VECTOR_BYTES	32
 #endif
 
+/* Some instructions of AVX2 cannot reach the later 16 registers, even if the CPU has them. */
+#if VECTOR_BYTES == 32
+#define VREG	"x"
+#else
+#define VREG	"v"
+#endif
+
 #define LANES	(VECTOR_BYTES / 4)
 
 #define __vec __attribute__((__vector_size__(VECTOR_BYTES)))
@@ -17,37 +24,37 @@
 /* A table for the widest vector, with these values in each 16 bytes. */
 #define EACH_PAIR(...)	{ __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__ }
 
-#define AVX(instruction, x, y) ({						\
-	u32 __vec __result;							\
-	asm(instruction " %2, %1, %0" : "=v" (__result) : "v" (x), "v" (y));	\
-	__result;								\
+#define AVX(instruction, x, y) ({							\
+	u32 __vec __result;								\
+	asm(instruction " %2, %1, %0" : "=" VREG(__result) : VREG(x), VREG(y));		\
+	__result;									\
 })
 
 /* Shifts of 64-bit lanes. */
-#define SHIFT64(instruction, x, bits) ({					\
-	u32 __vec __result;							\
-	asm(instruction " $" #bits ", %1, %0" : "=v" (__result) : "v" (x));	\
-	__result;								\
+#define SHIFT64(instruction, x, bits) ({						\
+	u32 __vec __result;								\
+	asm(instruction " $" #bits ", %1, %0" : "=" VREG(__result) : VREG(x));		\
+	__result;									\
 })
 
 static __always_inline u32 __vec load(const void *from)
 {
 	u32 __vec v;
 
-	asm("vmovups %1, %0" : "=v" (v) : "m" (*(const u8 (*)[VECTOR_BYTES])from));
+	asm("vmovups %1, %0" : "=" VREG(v) : "m" (*(const u8 (*)[VECTOR_BYTES])from));
 	return v;
 }
 
 static __always_inline void store(void *to, u32 __vec v)
 {
-	asm("vmovups %1, %0" : "=m" (*(u8 (*)[VECTOR_BYTES])to) : "v" (v));
+	asm("vmovups %1, %0" : "=m" (*(u8 (*)[VECTOR_BYTES])to) : VREG(v));
 }
 
 static __always_inline u32 __vec splat(const u32 *value)
 {
 	u32 __vec v;
 
-	asm("vpbroadcastd %1, %0" : "=v" (v) : "m" (*value));
+	asm("vpbroadcastd %1, %0" : "=" VREG(v) : "m" (*value));
 	return v;
 }
 

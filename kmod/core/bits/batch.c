@@ -22,6 +22,12 @@ static bool vectors_pay(const struct bloom_geometry *geometry, const struct bloo
 		chunk->end - chunk->data <= VECTOR_KEY_BYTES * chunk->count);
 }
 
+/* They are a little slower with one line a key, and where memory is the limit. */
+static bool wide_vectors_pay(const struct bloom_geometry *geometry)
+{
+	return geometry->visits > 1 && geometry->lines <= 16 * BLOOM_CACHED_LINES;
+}
+
 void bloom_borrow_vectors(const struct bloom_geometry *geometry, struct bloom_chunk *chunk)
 {
 	chunk->vector = vectors_pay(geometry, chunk) ? bloom_env_vector_begin() : NULL;
@@ -58,8 +64,7 @@ void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 	const struct array array = { geometry, words, claimant, chunk->sole };
 
 	if (IS_ENABLED(CONFIG_X86_64) && chunk->vector && bloom_is_blocked(geometry)) {
-		/* With one line a key, wider vectors are a little slower. */
-		if (geometry->visits > 1 && bloom_uses_avx512(chunk->vector))
+		if (wide_vectors_pay(geometry) && bloom_uses_avx512(chunk->vector))
 			bloom_avx512_probe(geometry, words, claimant, chunk);
 		else
 			bloom_avx2_probe(geometry, words, claimant, chunk);

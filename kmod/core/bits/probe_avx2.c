@@ -122,17 +122,17 @@ static __always_inline u32 __vec read_pairs(const atomic64_t *words,
 {
 	u32 __vec first = fold(load(visit->hashes + row));
 	u32 __vec second = first ^ to_second_word(first);
-	u32 __vec v = key ? AVX("vpunpckhqdq", first, second) :
-			    AVX("vpunpcklqdq", first, second);
+	u32 __vec v = key ? AVX("vpunpckhqdq", first, second) : AVX("vpunpcklqdq", first, second);
 	u32 i;
 
 	/* Each step replaces the indexes in one pair by those words of its key's line. */
 #pragma GCC unroll 4
-	for (i = 0; i < ROW; i += 2)
+	for (i = 0; i < ROW; i += 2) {
+		const void *line = words + visit->lines[place_of(row, key + i)];
+
 		asm volatile("vpermq %1, %0, %0%{%2%}"
-			     : "+v" (v)
-			     : "m" (*(const u8 (*)[64])&words[visit->lines[place_of(row, key + i)]]),
-			       "Yk" ((u8)(3 << i)));
+			     : "+v" (v) : "m" (*(const u8 (*)[64])line), "Yk" ((u8)(3 << i)));
+	}
 	return v;
 }
 
