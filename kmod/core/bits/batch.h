@@ -17,7 +17,7 @@ void bloom_return_vectors(struct bloom_chunk *chunk);
 void bloom_array_batch(const struct bloom_geometry *geometry, atomic64_t *words,
 		       struct bloom_claimant *claimant, struct bloom_chunk *chunk);
 
-/* An array of up to 1 MiB stays so near the CPU that saving instructions beats saving reads. */
+/* An array of up to 1 MiB stays so near the CPU that prefetches save little. */
 #define BLOOM_CACHED_LINES	(SZ_1M / 64)
 
 /* How many visits of groups can be under way at once. */

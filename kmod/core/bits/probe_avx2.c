@@ -379,13 +379,14 @@ static __always_inline const u8 *hash_addresses(const struct bloom_hasher *__res
 static __always_inline void run_groups(struct job job, struct bloom_chunk *chunk)
 {
 	const bool cached = *job.lines <= BLOOM_CACHED_LINES;
-	const bool prefetches = !cached || job.visits == 1 || job.mode != TEST;
+	const struct bloom_hasher *hasher = chunk->hasher;
+	/* A chunk of hashes is on its way through several arrays, which share the cache. */
+	const bool prefetches = !cached || !hasher || job.visits == 1 || job.mode != TEST;
 	/* Rounds from hashing a group to probing it. The fewer lines a key, the more it takes. */
 	const u32 lag = cached ? 3 : min(2 + DIV_ROUND_UP(6, job.visits), ring_of(job) - 1);
 	const u32 wrap = lag > 3 ? 7 : 3;
 	/* How many keys' code to unroll. Locked writes are too slow to gain from that. */
 	const u32 unrolled = job.mode == TEST || job.mode == ADD_ALONE ? BLOOM_GROUP : ROW;
-	const struct bloom_hasher *hasher = chunk->hasher;
 	const bool addresses = job.mode == TEST && hasher && hasher->kind == BLOOM_HASH_NH &&
 			       !chunk->lengths && chunk->width == 16;
 	struct bloom_visits *ring = job.space->ring;

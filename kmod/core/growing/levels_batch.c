@@ -160,23 +160,21 @@ static u32 add_to_last(struct bloom_levels *levels, int state, atomic64_t *claim
 
 /*
  * Probing all of a key's lines at once is faster if most keys are present, and probing the first
- * line first is faster if few are and the level is large. We expect this chunk to be like
- * the last one.
+ * line first is faster if few are. We expect this chunk to be like the last one.
  */
 static void test_only_level(const struct bloom_levels *levels, struct bloom_chunk *chunk)
 {
 	const struct bloom_level *level = &levels->level[0];
-	bool has_choice = level->geometry.visits > 1 && level->geometry.lines > BLOOM_CACHED_LINES;
-	struct bloom_vector_space *space = has_choice ? chunk->vector : NULL;
+	struct bloom_vector_space *space = level->geometry.visits > 1 ? chunk->vector : NULL;
 	const u8 *results = chunk->results;
-	u32 count = chunk->count;
+	u32 sample = min(chunk->count, 128U);
 
 	if (space && space->few_present)
 		test_levels(levels, 1, chunk);
 	else
 		bloom_array_batch(&level->geometry, level->words, NULL, chunk);
 	if (space)
-		space->few_present = bloom_count_present(results, count) < count / 8;
+		space->few_present = bloom_count_present(results, sample) < sample / 8;
 }
 
 /* Unless one level is in use, the chunk must have vectors. */
