@@ -9,17 +9,21 @@ BENCH := $(addprefix selftests/bench/,bloom.c bpf.c growth.c libbloom.c library.
 	packets.c results.c)
 BENCH_OBJECTS := $(addprefix $(N)/obj/selftests/bench/,bpf_map.o ioctl.o)
 
-bench: ## measure the core beside its peers, and write build/bench.tsv
+bench: ## measure every feature beside its peers, in ten minutes
 	@tools/need --build g++ libbloom-dev tcpdump wireshark-common time mawk golang-github-dcso-bloom-cli
-	@$(MAKE) -s python build/bench/native build/bench/mapped build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
+	@$(MAKE) -s python build/bench/native build/bench/mapped build/bench/places \
+		build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'
 	@build/bench/native >build/bench.tsv
 	@selftests/bench/report build/bench.tsv
 	@build/bench/mapped
-	@selftests/bench/python
+	@for keys in 70000 3000000; do build/bench/places build/bench $$keys || exit; done
+	@selftests/bench/python 100000 10000000
+	@for keys in 300 1000000; do selftests/bench/features $$keys || exit; done
+	@selftests/bench/keys
 	@selftests/bench/pcap
-	@selftests/bench/commands
+	@for lines in 100000 1000000 10000000; do selftests/bench/commands $$lines || exit; done
 
-bench-targets: ## only the ratios of lookups that have a target, in a few minutes
+bench-targets: ## only the default filter beside Boost.Bloom, in half a minute
 	@tools/need --build g++ libbloom-dev
 	@$(MAKE) -s build/bench/native BOOST='$(BOOST)'
 	@build/bench/native targets >build/bench-targets.tsv
@@ -34,7 +38,8 @@ build/bench/native: $(BENCH) $(wildcard selftests/bench/*.h) $(CORE_OBJECTS) \
 		$(API_OBJECTS) $(BENCH_OBJECTS) \
 		$(if $(filter command%,$(origin BOOST)),$(if $(BOOST),build/bench/boost.o))
 	@mkdir -p $(@D)
-	$(NATIVE_LINK) -isystem build/bench/shim -Wl,--wrap=bloom_env_now -lbloom -lstdc++
+	$(NATIVE_LINK) -isystem build/bench/shim -lbloom -lstdc++ \
+		-Wl,--wrap=bloom_env_now,--wrap=bloom_env_cycles,--wrap=bloom_env_cycles_in
 
 # Kernel headers that are empty here. The library's shim and bench/kernel.h stand in for them.
 EMPTY_HEADERS := bitops pagemap percpu rbtree sched/signal uaccess unaligned/packed_struct workqueue

@@ -48,7 +48,6 @@ native-tests: $(NATIVE_TESTS)
 
 $(N)/growing_test: private override LDFLAGS += -Wl,--wrap=bloom_env_interrupted
 $(N)/sources_test: private override LDFLAGS += -Wl,--wrap=bloom_env_now
-build/bench/native: private LDFLAGS += -Wl,--wrap=bloom_env_cycles,--wrap=bloom_env_cycles_in
 
 $(N)/%_test: $(N)/tests/selftests/native/%_test.o $(CORE_OBJECTS)
 	$(NATIVE_LINK)
