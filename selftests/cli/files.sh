@@ -416,4 +416,21 @@ test_json_lines() {
 	keeps_all '{a},1\n{b},2\n' --field 2
 }
 
+# json-c makes one value of many that it cannot hold. A line may also have that value in its own right.
+test_another_member_does_not_hide_a_value_that_json_cannot_hold() {
+	local line
+
+	for line in '{"a": 18446744073709551616, "b": 18446744073709551615}' '{"a": 184467440737095516150}' \
+		'{"a": -9223372036854775809, "b": -9223372036854775808}' \
+		'{"a": [18446744073709551615, 18446744073709551616]}'; do
+		refused 'beyond 64 bits' bloomctl uniq --field a <<<"$line"
+	done
+	for line in '{"a": "\ud800", "b": "\ufffd"}' '{"a": "\uFFFD\udc00"}' $'{"a": "\\ud800", "b": "\xef\xbf\xbd"}'; do
+		refused 'cannot be decoded' bloomctl uniq --field a <<<"$line"
+	done
+	keeps_all '{"a": [18446744073709551615], "b": 18446744073709551616}\n{"a": [-9223372036854775808]}\n' --field a
+	keeps_all '{"a": "\\ufffd", "b": "\\ud800"}\n{"a": "x\\uFFfd"}\n{"a": "\\t\xef\xbf\xbd"}\n' --field a
+	keeps_all '{"\xef\xbf\xbd": "\\ufffd"}\n' --field $'\xef\xbf\xbd'
+}
+
 run_tests "$@"

@@ -8,6 +8,8 @@
 #include "skim.h"
 
 #define MOST_DEPTH	256
+#define LARGEST		"18446744073709551615"
+#define SMALLEST	"-9223372036854775808"
 #define REPLACEMENT	"\xef\xbf\xbd"
 
 /* Returns NULL, or why @line is not one value. */
@@ -64,45 +66,74 @@ static bool contains(struct span text, const char *part)
 	return memmem(text.start, text.len, part, strlen(part));
 }
 
-/* json-c turns an integer that is beyond 64 bits into the nearest one within, so two keys would be one. */
-static bool was_clamped(struct span value, struct span line)
+/* A string gives its text, and any other value its JSON. */
+static struct span text_of(struct json_object *member)
 {
-	static const char * const limits[] = { "18446744073709551615", "-9223372036854775808" };
-	size_t i;
+	struct span text;
 
-	for (i = 0; i < ARRAY_SIZE(limits); i++)
-		if (contains(value, limits[i]) && !contains(line, limits[i]))
-			return true;
-	return false;
+	if (json_object_is_type(member, json_type_string))
+		return (struct span){ json_object_get_string(member), json_object_get_string_len(member) };
+	text.start = json_object_to_json_string_length(member, JSON_C_TO_STRING_NOSLASHESCAPE, &text.len);
+	if (!text.start)
+		fail_errno("cannot read JSON");
+	return text;
 }
 
-/* json-c reads half of a surrogate pair as U+FFFD, and in 0.16 a few whole pairs too. */
-static bool was_replaced(struct span value, struct span line)
+/*
+ * json-c turns an integer beyond 64 bits into the nearest one within. It reads half of a surrogate
+ * pair as U+FFFD, and in 0.16 a few whole pairs too. Either way two keys would become one.
+ * Returns NULL, or what the line may have had in place of such a substitute.
+ */
+static const char *find_substitute(struct json_object *member, struct span text)
 {
-	return contains(value, REPLACEMENT) && !contains(line, REPLACEMENT) &&
-	       !contains(line, "\\ufffd") && !contains(line, "\\uFFFD");
+	if (!json_object_is_type(member, json_type_string) && (contains(text, LARGEST) || contains(text, SMALLEST)))
+		return "an integer beyond 64 bits";
+	return contains(text, REPLACEMENT) ? "a \\u escape that cannot be decoded" : NULL;
+}
+
+/* Returns a copy to free, in which each value that json-c uses as a substitute is one nearer to zero. */
+static char *without_substitutes(struct span text)
+{
+	static const char * const spellings[] = { LARGEST, SMALLEST, REPLACEMENT, "\\ufffd" };
+	char *copy = memcpy(allocate(1, text.len + 1), text.start, text.len), *at;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(spellings); i++)
+		for (at = copy; (at = strcasestr(at, spellings[i])); at++)
+			at[strlen(spellings[i]) - 1]--;
+	return copy;
+}
+
+/* A line may hold those values in its own right. So change its own, and see whether json-c still gives one. */
+static const char *confirm_substitute(struct span line, struct span name)
+{
+	char *other_line = without_substitutes(line), *other_name = without_substitutes(name);
+	struct json_object *object, *member;
+	const char *error = "a value that cannot be decoded";
+
+	if (!parse_value(span_of(other_line), &object) && find_member(object, span_of(other_name), &member))
+		error = find_substitute(member, text_of(member));
+	json_object_put(object);
+	free(other_name);
+	free(other_line);
+	return error;
 }
 
 /* Returns NULL, or what the line has in place of a key. */
 static const char *take_member(const struct key_format *format, struct json_object *member,
-			       struct span line, struct span *cell)
+			       struct span line, struct span name, struct span *cell)
 {
+	const char *error;
+
 	if (!member) {
 		*cell = span_of("");
 		return format->type == BLOOM_KEY_TEXT ? "null" : NULL;
 	}
-	if (json_object_is_type(member, json_type_string)) {
-		*cell = (struct span){ json_object_get_string(member), json_object_get_string_len(member) };
-		if (format->type != BLOOM_KEY_TEXT)
-			*cell = trim(*cell);
-	} else {
-		cell->start = json_object_to_json_string_length(member, JSON_C_TO_STRING_NOSLASHESCAPE, &cell->len);
-		if (!cell->start)
-			fail_errno("cannot read JSON");
-		if (was_clamped(*cell, line))
-			return "an integer beyond 64 bits";
-	}
-	return was_replaced(*cell, line) ? "a \\u escape that cannot be decoded" : NULL;
+	*cell = text_of(member);
+	error = find_substitute(member, *cell) ? confirm_substitute(line, name) : NULL;
+	if (format->type != BLOOM_KEY_TEXT)
+		*cell = trim(*cell);
+	return error;
 }
 
 static bool skim_cells(const struct key_format *format, const struct span *names, struct span line,
@@ -143,7 +174,7 @@ const char *parse_json_line(const struct key_format *format, const struct span *
 
 		if (!find_member(object, name, &member))
 			return problem("has no member %s", quote_bytes(name.start, name.len));
-		error = take_member(format, member, line, &cells.text[cells.count]);
+		error = take_member(format, member, trim(line), name, &cells.text[cells.count]);
 		if (error)
 			return problem("has %s for its member %s", error, quote_bytes(name.start, name.len));
 	}
