@@ -22,20 +22,21 @@
 #define __bloom_kfunc
 #endif
 
-/* On a key of the program's own. */
+/* These two work on a key that the program gives. */
 __bloom_kfunc int bpf_xdp_bloom_key(struct xdp_md *ctx, __u64 id, __u32 op, void *key,
 				    __u32 key__sz);
 __bloom_kfunc int bpf_skb_bloom_key(struct __sk_buff *ctx, __u64 id, __u32 op, void *key,
 				    __u32 key__sz);
 
-/* On the key that the filter makes of the packet. */
+/* These two work on the key that the filter makes of the packet. */
 __bloom_kfunc int bpf_xdp_bloom_packet(struct xdp_md *ctx, __u64 id, __u32 op, __u32 flags);
 __bloom_kfunc int bpf_skb_bloom_packet(struct __sk_buff *ctx, __u64 id, __u32 op, __u32 flags);
 
 /*
- * For netfilter programs, which must define struct bpf_nf_ctx, as vmlinux.h does. They cannot
- * write to a packet, so the second call changes its mark: it clears some bits, then sets some.
- * Only a kernel with CONFIG_NETFILTER_BPF_LINK, which came in Linux 6.4, has these two.
+ * These two are for netfilter programs, which must define struct bpf_nf_ctx, as vmlinux.h does.
+ * Such a program cannot write to a packet, so bpf_nf_bloom_mark() changes the mark for it: it
+ * clears the bits of @clear, and then sets those of @set.
+ * They need a kernel with CONFIG_NETFILTER_BPF_LINK, which came in Linux 6.4.
  */
 struct bpf_nf_ctx;
 __bloom_kfunc int bpf_nf_bloom_packet(struct bpf_nf_ctx *ctx, __u64 id, __u32 op, __u32 flags);
@@ -49,8 +50,8 @@ __bloom_kfunc void bpf_nf_bloom_mark(struct bpf_nf_ctx *ctx, __u32 clear, __u32 
  * kptr, with bpf_kptr_xchg(). The loader then gives that map to the program that uses the
  * filter, of any type, with bpf_prog_bind_map(). When the last program that has the map is
  * gone, the kernel frees the map, and the hold ends a moment later. bpf_bloom_release() ends
- * it at once. tools/cli/bpf/hold.c does all this. Before Linux 6.4 the kptr's tag must be
- * "kptr_ref".
+ * it at once. Before Linux 6.4 the kptr's tag must be "kptr_ref". docs/kernel.md has an
+ * example, and tools/cli/bpf/hold.c is a whole loader.
  *
  * bpf_bloom_hold() looks for @id in the network namespace of the task that runs the program.
  * It returns NULL if there is no such filter, no memory, or no CAP_NET_ADMIN. The label ends

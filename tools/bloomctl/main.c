@@ -9,7 +9,7 @@ static const struct command commands[] = {
 	{ "create", run_create, "NAME", "like replace force FILTER TUNING PACKET",
 	  "make a filter",
 	  "The error rate is 1e-9 unless given. The filter grows, so -n is only a hint.\n"
-	  "With --window it is slots, or bits for --key net, and needs -n.\n"
+	  "With --window it needs -n, and is made of slots, or of bits for --key net.\n"
 	  "--kind bits, --layout, --bits-per-key or --bits makes a fixed filter.\n\n"
 	  "With --replace the new, empty filter takes NAME's place, even under a rule, and\n"
 	  "the old keys are gone. Only the options given here count. Dropping a window from\n"
@@ -18,7 +18,8 @@ static const struct command commands[] = {
 	  "add keys, or else lines of standard input",
 	  "A NAME that is a missing file is created, for text keys.\n\n"
 	  "Without --force it stops at an entry that covers a quarter of IPv4 or all of\n"
-	  "global IPv6, or that is under /8 (/16 in IPv6) and has host bits set.\n" },
+	  "global IPv6, or that is under /8 (/16 in IPv6) and has host bits set. It also\n"
+	  "stops where the ranges have expanded to over 16777216 keys.\n" },
 	{ "test", run_test, "NAME [KEY...]", "invert count quiet answers why input INPUT",
 	  "print the keys that may be present",
 	  "Without keys it reads standard input. Like grep, it exits with 0 if it\n"
@@ -40,9 +41,9 @@ static const struct command commands[] = {
 	  "whole. It keeps NAME's key type, rate and window unless you give others, and\n"
 	  "grows unless NAME was slots or had a window. If there is no NAME yet, its keys\n"
 	  "are text unless you give --key. A FILE of - is standard input.\n\n"
-	  "Without --force it refuses an entry as wide as add does, a list that seems to\n"
-	  "have under a tenth of the old one's lines, one that looks like an error, and one\n"
-	  "whose ranges expand to over 16777216 keys.\n",
+	  "Without --force it refuses the entries and ranges that add stops at. It also\n"
+	  "refuses a list that seems to have under a tenth of the old one's lines, or that\n"
+	  "looks like an error message.\n",
 	  .unlisted = "PACKET" },
 	{ "list", run_list, "", "json", "list the filters" },
 	{ "info", run_info, "NAME", "json",
@@ -56,7 +57,8 @@ static const struct command commands[] = {
 	{ "clear", run_clear, "NAME", NULL, "forget every key" },
 	{ "destroy", run_destroy, "NAME", NULL, "remove a filter" },
 	{ "save", run_save, "NAME FILE", NULL, "write a snapshot; - is standard output",
-	  "A window's keys are saved with their ages, and go on ageing in the file.\n" },
+	  "A window's keys are saved with their ages, and go on ageing in the file.\n"
+	  "A file cannot be saved onto itself while it has a writer.\n" },
 	{ "load", run_load, "NAME FILE", "replace force",
 	  "read a snapshot; - is standard input" },
 	{ "check", run_check, "FILE", NULL, "tell whether a snapshot is damaged",
@@ -69,12 +71,12 @@ static const struct command commands[] = {
 	  "A NAME that is a missing file is created. Growing filters and slots merge if the\n"
 	  "union keeps the error rate and fits; if not, nothing changes. In a window of\n"
 	  "slots each key keeps its younger age. Windows of bits do not merge.\n" },
-	{ "swap", run_swap, "NAME OTHER", "force", "exchange two filters under their users" },
+	{ "swap", run_swap, "NAME OTHER", "force", "exchange two filters, even while they are in use" },
 	{ "lend", run_lend, "NAME -- COMMAND...", "add",
 	  "run a command that may only test the filter",
 	  "COMMAND gets a descriptor, usually 3, and in $BLOOM_FILTER its path, which\n"
-	  "bloomctl takes as a NAME. It needs no privilege to use that, so have it drop\n"
-	  "its own, as with setpriv.\n" },
+	  "bloomctl takes as a NAME. COMMAND needs no privilege to use it, but lend drops\n"
+	  "none, so start COMMAND with setpriv or the like.\n" },
 	{ "reload-modules", run_reload_modules, "", NULL, "load the new modules after an upgrade",
 	  "It keeps this network namespace's filters, the rules of iptables and\n"
 	  "bloom-firewall, and bloom-xdp's ports. While it runs, those rules and ports do\n"

@@ -29,9 +29,9 @@ const struct option_entry definition_options[] = {
 	  "A growing filter keeps its error rate past its capacity, and bits are the smallest.\n"
 	  "The default is bits if a layout or a size in bits is given.\n"
 	  "With a window it is slots, or bits for net keys or where slots would be over 8 GiB.\n"
-	  "Slots err at most 3.8e-9 at any load, or 1e-9 with a window.\n"
-	  "Without a window, 1e-9 takes a table twice as large and holds up to the capacity.\n"
-	  "Within it, fewer than one add in 10 million finds no room.",
+	  "At any load, the error rate of slots is at most 3.8e-9, or 1e-9 with a window.\n"
+	  "Without a window they reach the default of 1e-9 with a table twice as large, and keep it up to their capacity.\n"
+	  "Within the capacity, fewer than one add in 10 million finds no room.",
 	  "bits growing slots" },
 	{}
 };
@@ -52,7 +52,7 @@ const struct option_entry tuning_options[] = {
 
 const struct option_entry packet_options[] = {
 	{ OPTION_VLAN, "vlan", NULL, "keep VLANs apart, and with --inner tunnels too",
-	  "This is for packet and payload keys." },
+	  "This is for packet and payload keys, and with --inner for flow and biflow keys too." },
 	{ OPTION_INNER, "inner", NULL, "take tunnels off first, for packet, flow and biflow keys" },
 	{ OPTION_ACROSS_NAT, "across-nat", NULL, "leave addresses and ports out of a packet key" },
 	{ OPTION_IGNORE, "ignore", "FIELDS",

@@ -8,9 +8,8 @@
  *  EACCES  /dev/bloom may not be opened, or the filter was lent without that right
  *
  * Any number of threads may apply keys to a filter, save it, copy it, merge it and ask for its
- * info at once.
- * On a private filter, kbloom_clear(), kbloom_swap() and kbloom_set_time() must not overlap
- * with any other call; on a filter in a file they may. Nothing may overlap with kbloom_close().
+ * info at once. On a private filter, kbloom_clear(), kbloom_swap() and kbloom_set_time() must not
+ * overlap with any other call. Nothing may overlap with kbloom_close() of the same handle.
  */
 #ifndef KBLOOM_H
 #define KBLOOM_H
@@ -26,7 +25,7 @@ extern "C" {
 
 struct kbloom;
 
-/* A key of over BLOOM_MAX_KEY_BYTES goes in as a digest, and one of over this gives EMSGSIZE. */
+/* The library replaces a key of over BLOOM_MAX_KEY_BYTES by a digest. Past this it gives EMSGSIZE. */
 #define KBLOOM_MAX_KEY_BYTES	(256 * 1024 * 1024)
 
 /* Zero leaves a choice to the library, so these are one more than the kernel's numbers. */
@@ -45,15 +44,16 @@ enum kbloom_hash {
 };
 
 /**
- * struct kbloom_definition - the filter that you want; all zero is a good one
+ * struct kbloom_definition - the filter that you want; all zero gives one that grows
  * @capacity: how many distinct keys it holds, in all or in one window. A growing filter needs none.
  * @rate: false positives, from 1e-9 to 0.5; 0 for 1e-9
  * @window_ns: forget keys after this time; 0 for never
  * @bits: size the filter by its bits and @hashes instead of by @rate
  * @bits_per_key: or by this and @capacity
  * @hashes: bits that one key sets
- * @kind: an &enum kbloom_kind. The library chooses slots for a window if they can serve it,
- *	bits for any other window or with a layout or a size in bits, and otherwise growing.
+ * @kind: an &enum kbloom_kind. The library chooses bits if you give a layout or a size in bits.
+ *	For a window it chooses slots, unless the keys are prefixes or the table would be over
+ *	BLOOM_MAX_BITS, when it chooses bits. Otherwise the filter grows.
  * @hash: an &enum kbloom_hash. The library chooses jhash for bits, and otherwise nh.
  * @layout: an &enum bloom_layout
  * @flags: BLOOM_SPEC_F_*
@@ -80,7 +80,7 @@ struct kbloom_definition {
 /* Complete a definition and tell what it would cost, with no module. Set plan->size first. */
 int kbloom_plan(const struct kbloom_definition *definition, struct bloom_info *plan);
 
-/* Why a definition is refused, or NULL if it is not. Names of options stand in `backquotes`. */
+/* Returns why a definition is refused, or NULL if it is not. Names of options stand in `backquotes`. */
 const char *kbloom_flaw(const struct kbloom_definition *definition);
 
 /* Where a new filter lives. Without these it is private to this process. */
@@ -93,13 +93,13 @@ int kbloom_create(const struct kbloom_definition *definition, unsigned int flags
 /* Create an empty twin of a filter, from the spec in its &struct bloom_info. */
 int kbloom_create_like(const struct bloom_spec *spec, unsigned int flags, struct kbloom **filter);
 
-/* A new filter with the definition and the keys of @filter. */
+/* Create a filter with the definition and the keys of @filter. */
 int kbloom_copy(struct kbloom *filter, unsigned int flags, struct kbloom **copy);
 
-/* The kernel's filter of that name. */
+/* Open the kernel's filter of that name. */
 int kbloom_open(const char *name, struct kbloom **filter);
 
-/* The kernel's filter behind a descriptor, which stays yours. EBADF if it is no filter's. */
+/* Open the kernel's filter behind @fd, which stays yours to close. Any other @fd gives EBADF. */
 int kbloom_open_fd(int fd, struct kbloom **filter);
 
 /* @filter may be NULL. */
@@ -109,8 +109,7 @@ void kbloom_close(struct kbloom *filter);
  * Returns 1 if the key was present before, and 0 if not. A growing filter grows as needed.
  *
  * In a 64-bit little-endian process, a test of a kernel filter reads its memory with no system call,
- * unless it was lent. After a swap or a clear, the old memory counts against the module's
- * max_bytes until the handle's next test, or its close.
+ * unless the filter was lent.
  */
 int kbloom_apply(struct kbloom *filter, enum bloom_op op, const void *key, size_t len);
 
@@ -137,7 +136,7 @@ struct kbloom_keys {
 };
 
 /*
- * As kbloom_apply() on each key in turn, but several times as fast. Signals do not stop it, except
+ * Do as kbloom_apply() does on each key in turn, but faster. Signals do not stop a batch, except
  * under KBLOOM_INTERRUPTIBLE.
  */
 int kbloom_batch(struct kbloom *filter, enum bloom_op op, struct kbloom_keys *keys);
@@ -152,17 +151,17 @@ int kbloom_clear(struct kbloom *filter);
 
 /*
  * Add the keys of @other, wherever it lives. In a window of slots each key keeps its younger
- * age. EOPNOTSUPP for a window of bits.
+ * age. A window of bits gives EOPNOTSUPP.
  */
 int kbloom_merge(struct kbloom *filter, struct kbloom *other);
 
 /*
- * Exchange definitions and keys. EXDEV unless both are the kernel's, or both are private and
- * agree on KBLOOM_ONE_THREAD.
+ * Exchange definitions and keys. This gives EXDEV unless both filters are the kernel's, or both are
+ * private and agree on KBLOOM_ONE_THREAD. For a filter in a file, use kbloom_replace().
  */
 int kbloom_swap(struct kbloom *filter, struct kbloom *other);
 
-/* What keeps two filters from merging. A swap needs only the same keys. */
+/* Each of these keeps two filters from merging. Only the first keeps them from being swapped. */
 #define KBLOOM_DIFFERS_IN_KEY		(1U << 0)
 #define KBLOOM_DIFFERS_IN_KIND		(1U << 1)
 #define KBLOOM_DIFFERS_IN_LAYOUT	(1U << 2)
@@ -179,7 +178,7 @@ unsigned int kbloom_differences(const struct bloom_spec *ours, const struct bloo
 /*
  * Drive a private filter's window yourself, as from a capture's timestamps. From the first
  * call on, its time stands still between calls. Only the differences between the times
- * count, and one that is earlier than the last is ignored. EOPNOTSUPP in the kernel.
+ * count, and one that is earlier than the last is ignored. Other filters give EOPNOTSUPP.
  */
 int kbloom_set_time(struct kbloom *filter, uint64_t ns);
 
@@ -213,45 +212,49 @@ struct kbloom_report {
 /*
  * Read a snapshot, from the position of @fd to its end, into a new filter. @flags are those
  * of kbloom_create(). If @filter is NULL, only check it, in constant memory.
- * A window's keys are older by the wall-clock time since they were saved. A file in use loads too,
- * even from a pipe, but only its header can be checked.
- *  EMEDIUMTYPE  it is not a snapshot
+ * A window's keys age by the wall-clock time since they were saved. A file in use loads too,
+ * even from a pipe, but only its header and its size can be checked.
+ *  EMEDIUMTYPE  the file does not hold a filter
  *  EBADMSG      it is damaged, cut short or too long
  *  EPROTO       its version or definition is not one that this library can make
  */
 int kbloom_load(int fd, unsigned int flags, struct kbloom **filter, struct kbloom_report *report);
 
-/* Write a snapshot to anything but a terminal. ESTALE after a clear or a swap meanwhile. */
+/* Write a snapshot to anything but a terminal. A clear or a swap meanwhile gives ESTALE. */
 int kbloom_save(struct kbloom *filter, int fd, struct kbloom_report *report);
 
 /*
- * Create or replace a file, whole or not at all, with mode 0600 and any old file's owner.
- * Symbolic links are followed, unless a stranger put them in a public directory. A pipe, a
- * device or /dev/fd/N is written to instead. It waits for whoever has locked the file, and a signal
- * ends that wait with EINTR. A file that is saved onto itself while some handle may write to it is
- * only synced.
+ * Save a snapshot to a file, whole or not at all, with mode 0600 and any old file's owner. This
+ * follows symbolic links, except those that another user put in a public directory. If @path is a
+ * pipe, a device or /dev/fd/N, this writes to it. It waits for whoever has locked the file, and a
+ * signal ends that wait with EINTR.
+ *
+ * If you save a file onto itself while some handle may write to it, this only syncs it, so it stays
+ * a file in use. The call then returns 0, and leaves @report->body_bytes at 0.
  */
 int kbloom_save_file(struct kbloom *filter, const char *path, struct kbloom_report *report);
 
 /*
  * To change a file that others may change too: lock it, kbloom_load() from the descriptor that
  * this returns, change the filter, call kbloom_update_file(), and close the descriptor.
- * Readers need no lock. ENOENT if there is no file; EINTR if a signal ends the wait.
+ * Readers need no lock. A missing file gives ENOENT, and a signal ends the wait with EINTR.
  * Handles from kbloom_open_file(), yours too, wait for the lock before they change the filter.
  */
 int kbloom_lock_file(const char *path, struct kbloom_report *report);
 
 /*
  * Replace the locked file, whole or not at all, keeping its owner, mode and ACL. On success
- * *@lock is the new file's descriptor, still locked. If it is negative, create the file: EEXIST if
- * there is one. ESTALE if another program has removed or replaced the locked file.
+ * *@lock is the new file's descriptor, still locked. If *@lock is negative, this creates the
+ * file, or gives EEXIST. It gives ESTALE if another program has removed or replaced the locked file.
  */
 int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struct kbloom_report *report);
 
 /*
- * Filters in files. Any number of processes map one file, and add and test at once with no lock.
- * Of those that race to test-and-add a key, one is told that it is new. A key is in the file once
- * its call returns, even if the process is then killed. A handle also works in a child of fork().
+ * Filters in files. Any number of processes map one file, and add and test at once. Only the writers
+ * of a window of bits share a lock. Of those that race to test-and-add a key, exactly one is told
+ * that it is new, unless they also race kbloom_lock_file(). A key is in the file once its call
+ * returns, even if the process is then killed. A handle also works in a child of fork(), and
+ * kbloom_clear() may overlap with other calls on it.
  *
  * A snapshot of any version opens too. It is verified and read into memory. The first call that
  * changes a key replaces the snapshot with a file in use, which has the same owner, mode and ACL,
@@ -259,18 +262,18 @@ int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struc
  *
  * When this library replaces a file, every open handle moves to the new one at its next call, and
  * kbloom_info() gives a new stamp. After mv or rm, a handle stays with the file in use that it has,
- * as a descriptor does. No call writes over a name that has come to mean another file.
+ * as a descriptor does, and never overwrites the other file that now has the name.
  *
  * Any call on such a filter may fail with an error of kbloom_load() or of the file system, or with:
- *  EDQUOT      the disk or the quota is full. ENOSPC still means that the filter is.
+ *  EDQUOT      the disk or the quota is full. ENOSPC always means a full filter.
  *  EFBIG       the file would pass a size limit. Ignore SIGXFSZ to get this.
  *  EBADF       the call would change a filter that was opened with KBLOOM_READ_ONLY
  *  ESTALE      the call had to replace or sync the file, but it was removed or its name was taken
  *  EPROTOTYPE  the file was replaced by one with another &struct bloom_key_spec; open it again
  *
- * Space is reserved before it is mapped. But if another program cuts the file short, or the disk
- * fails, the next use of a lost page raises SIGBUS with the code BUS_ADRERR, as with any mapping.
- * The library sets no handler. A command's handler should name the file with write(), and _exit().
+ * The library reserves space before it maps it. But if another program cuts the file short, or the
+ * disk fails, the next use of a lost page raises SIGBUS with the code BUS_ADRERR, as with any
+ * mapping. The library sets no handler. Yours should name the file with write(), and call _exit().
  * Opening, growing or syncing a file that is too short gives EBADMSG.
  *
  * A network file system does not share mappings between hosts. There a process has the file to itself
@@ -278,32 +281,34 @@ int kbloom_update_file(struct kbloom *filter, const char *path, int *lock, struc
  */
 #define KBLOOM_READ_ONLY	(1U << 2)	/* needs no write access, and never changes the file */
 /*
- * A handle that may write waits while the file is being replaced, is held by kbloom_lock_file(), or
- * has a writer in a window of bits or on a network. With this flag, a signal whose handler lacks
- * SA_RESTART ends those waits with EINTR, in kbloom_open_file() and in any call on the handle.
+ * A handle that may write waits while the file is being replaced, or is held by kbloom_lock_file().
+ * In a window of bits, or on a network file system, it also waits for other writers.
+ * With this flag, a signal whose handler lacks SA_RESTART ends those waits with EINTR, in
+ * kbloom_open_file() and in any call on the handle.
  * The call has changed nothing, except for the keys that a batch reports as done, so make it again.
  * A call is not interrupted while it waits for another thread, for a new level, or to finish a change.
  */
 #define KBLOOM_INTERRUPTIBLE	(1U << 3)
 
 /*
- * @flags is any of the two above. Symbolic links are followed once, now, as by kbloom_save_file().
- * ENOENT if there is no file; EINVAL if it is not a regular one. @report is not kept.
+ * @flags may have either or both of the two above. This follows symbolic links as kbloom_save_file()
+ * does, and the handle never follows them again. A missing file gives ENOENT, and one that is not
+ * regular gives EINVAL. The handle does not keep @report.
  */
 int kbloom_open_file(const char *path, unsigned int flags, struct kbloom **filter,
 		     struct kbloom_report *report);
 
 /*
  * Make a file in use with the definition and the keys of @from, whole or not at all, synced, and
- * with mode 0600. Then open it with kbloom_open_file(). EEXIST if there is a file, so of those who
- * create one at once, one succeeds and all can open it.
+ * with mode 0600. Then open it with kbloom_open_file(). An existing file gives EEXIST. So if several
+ * processes create one file at once, one succeeds and all can open it.
  */
 int kbloom_create_file(struct kbloom *from, const char *path, struct kbloom_report *report);
 
 /*
  * Give a filter in a file the definition and the keys of @with, whole or not at all, and synced.
  * The file keeps its owner, mode and ACL. This handle moves over even if the key type changes.
- * kbloom_clear() does the same with an empty twin. EOPNOTSUPP if @filter is not in a file.
+ * kbloom_clear() does the same with an empty twin. A @filter that is not in a file gives EOPNOTSUPP.
  */
 int kbloom_replace(struct kbloom *filter, struct kbloom *with, struct kbloom_report *report);
 
@@ -313,16 +318,16 @@ int kbloom_replace(struct kbloom *filter, struct kbloom *with, struct kbloom_rep
  */
 int kbloom_sync(struct kbloom *filter);
 
-/* The kernel's names. A private filter gives EOPNOTSUPP. */
+/* Give a kernel filter a name, or remove a name. Any other @filter gives EOPNOTSUPP. */
 int kbloom_publish(struct kbloom *filter, const char *name);
 int kbloom_destroy(const char *name);
-/* Step @id, which starts at 0, to the next named filter. ENOENT after the last. */
+/* Step @id, which starts at 0, to the next named filter. After the last, this gives ENOENT. */
 int kbloom_next_name(uint64_t *id, char name[BLOOM_NAME_SIZE]);
 
-/* Returns a new O_CLOEXEC descriptor that allows only BLOOM_ALLOW_* @allow, for a worker. */
+/* Returns a new O_CLOEXEC descriptor for a worker. It allows only the BLOOM_ALLOW_* flags in @allow. */
 int kbloom_lend(struct kbloom *filter, uint32_t allow);
 
-/* The word for a kind, or NULL past the last. @kind is an &enum bloom_kind. */
+/* Returns the word for a kind, or NULL past the last. @kind is an &enum bloom_kind. */
 const char *kbloom_kind_name(unsigned int kind);
 
 /**
@@ -347,7 +352,7 @@ struct kbloom_key_traits {
 	uint8_t reserved[12];
 };
 
-/* @type is an &enum bloom_key_type. EINVAL past the last. */
+/* @type is an &enum bloom_key_type. One past the last gives EINVAL. */
 int kbloom_key_traits(unsigned int type, struct kbloom_key_traits *traits);
 
 /**
@@ -389,22 +394,23 @@ enum kbloom_unkeyed {
 };
 
 /*
- * Packets, for private filters; the kernel's get theirs from XDP and the firewall. The first
- * sets @hash to that of the key which the module would make, and returns an &enum
- * kbloom_unkeyed. The second is kbloom_apply() on that key. Filters with the same key spec,
- * hash and seed give the same hash. Neither takes a net filter, which looks up several keys.
+ * These two are for private filters; the kernel's get their packets from XDP and the firewall.
+ * kbloom_hash_frame() sets @hash to the hash of the key that the module would make, and returns an
+ * &enum kbloom_unkeyed. kbloom_apply_hash() does as kbloom_apply() does on that key. Filters with
+ * the same key spec, hash and seed give the same hash. A net filter gives EOPNOTSUPP, since it
+ * looks up several keys for one packet.
  */
 int kbloom_hash_frame(struct kbloom *filter, const struct kbloom_frame *frame, uint64_t *hash);
 int kbloom_apply_hash(struct kbloom *filter, enum bloom_op op, uint64_t hash);
 
 /*
  * Test-and-add a packet as bloom-xdp does. Returns 1 for a copy, or 0 for a packet to keep, which
- * may be a duplicate ACK. Drop the packet only on 1: an error is not zero either.
+ * may be a duplicate ACK. Errors are negative, so drop the packet only if the result is exactly 1.
  * @source numbers the mirror port that it came from, from 1 to UINT32_MAX, or is 0 if there is
  * only one. It counts only with a packet key.
  *  ENOKEY      the packet has no key
  *  ENOSPC      the filter has no room for it; a growing one may give ENOMEM too
- *  EOPNOTSUPP  the filter is the kernel's
+ *  EOPNOTSUPP  the filter is not private
  *  EINVAL      the frame has flags or a reserved field set, or the filter's keys are not made
  *              from whole packets, as those of ip, net and text filters are not
  */
@@ -434,7 +440,7 @@ int kbloom_dedup_frame(struct kbloom *filter, const struct kbloom_frame *frame, 
  *	out the mirror port, so compare that too. Compare places only within one run of a program.
  * @reserved: set to zero
  *
- * @no_payload, @may_repeat and @place are filled from release 0.4.0. Earlier ones set them to zero.
+ * Releases before 0.4.0 set @no_payload, @may_repeat and @place to zero.
  */
 struct kbloom_packet {
 	const uint8_t *data;
@@ -458,7 +464,7 @@ struct kbloom_packet {
 
 /*
  * Find the outermost packet, or with @inner the innermost. Returns an &enum kbloom_unkeyed, or
- * EINVAL for a reserved field that is set. @packet is written only if that is KBLOOM_KEYED.
+ * EINVAL for a reserved field that is set. It writes @packet only if it returns KBLOOM_KEYED.
  */
 int kbloom_find_packet(const struct kbloom_frame *frame, bool inner, struct kbloom_packet *packet);
 

@@ -33,9 +33,9 @@ static struct options {
 
 /* Those that bloomctl also has are here because their defaults or ranges differ. */
 static const struct option_entry own_options[] = {
-	{ 'w', "write", "OUT", "where the first of each packet goes; - is standard output",
+	{ 'w', "write", "OUT", "write the first copy of each packet here; - is standard output",
 	  .text = &given.request.output },
-	{ 0, "dropped", "FILE", "where the copies go", .text = &given.request.dropped },
+	{ 0, "dropped", "FILE", "write the later copies here", .text = &given.request.dropped },
 	{ OPTION_WINDOWS, "windows", "LIST", "the windows to compare (default: " DEFAULT_LADDER ")" },
 	{ OPTION_WINDOW, "window", "TIME", "forget packets after this: 1us to 30d, or none (dedup's default: 1ms)" },
 	{ OPTION_KEY, "key", "TYPE",

@@ -10,7 +10,7 @@
 
 #define NAME "connections"
 
-/* Both directions are one key, forgotten after five idle minutes or so. */
+/* Both directions are one key, which the filter forgets after five to ten idle minutes. */
 static const struct bloom_spec spec = {
 	.capacity = 100000,
 	.fp_rate = BLOOM_RATE_ONE / 1000000,
@@ -41,7 +41,7 @@ static const struct nf_hook_ops hooks[] = {
 	{ .hook = log_if_new, .pf = NFPROTO_IPV6, .hooknum = NF_INET_PRE_ROUTING },
 };
 
-/* A name cannot be destroyed while it has users, and we are one. */
+/* A filter cannot be destroyed while it has users, and this module is one, so close it first. */
 static void remove_filter(void)
 {
 	bloom_close(connections);

@@ -14,14 +14,15 @@ static const struct option_entry attach_options[] = {
 	{ LONG_ONLY + FIRSTS, "to", "OUT", "send all frames but copies out of OUT, unchanged, and not up the stack",
 	  "OUT must be an Ethernet device that is up, has an MTU as large as the inputs', and does not lead back to an input.\n"
 	  "Until detach, the inputs have rxvlan off, and in native mode OUT, or its peer if it is a veth,\n"
-	  "has an XDP program that passes everything. If an input is a card with the same MTU as OUT,\n"
-	  "OUT's is 4 bytes larger until then, for frames with two VLAN tags.", "DEV" },
+	  "has an XDP program that passes everything. Full-size frames with two VLAN tags need an MTU that is\n"
+	  "4 bytes larger than the input's. So unless the input is a veth, attach raises OUT's to that until detach.\n"
+	  "If it cannot, as when OUT has an IP address or a master, it warns.", "DEV" },
 	{ LONG_ONLY + COPIES, "copies-to", "OUT", "send the copies out of OUT in the same way, and do not drop them",
 	  .choices = "DEV" },
 	{ 0, "count-only", NULL, "only count the copies, and treat them like the rest", .flag = &given.count_only },
 	{ 0, "test", NULL, "add nothing, and treat the packets that the filter holds as copies",
-	  "A filter of ip keys needs --src or --dst with it.\n"
-	  "With no OUT, the ports are not made promiscuous.", .flag = &given.test },
+	  "A filter of ip or net keys needs --src or --dst with it.\n"
+	  "Without --to or --copies-to, the ports are not made promiscuous.", .flag = &given.test },
 	{ 0, "src", NULL, "with --test, look up the source address", .flag = &given.src },
 	{ 0, "dst", NULL, "with --test, look up the destination address", .flag = &given.dst },
 	{ 0, "ignore-carrier", NULL, "accept an OUT whose link is not up yet", .flag = &given.ignore_carrier },

@@ -13,9 +13,9 @@
  *  ENOTTY  not an ioctl of this descriptor
  *  EFAULT  a bad pointer
  *  E2BIG   the struct is over a page, or has non-zero bytes past the known ones
- *  EINVAL  the struct is too short, or a field has a value that means nothing
- *  ENOMEM  the machine or the caller's cgroup has no memory to spare; for a
- *          filter that grows, its creator's cgroup
+ *  EINVAL  the struct is too short, or a field has a value that is not valid
+ *  ENOMEM  the machine or the caller's cgroup has no memory to spare; when a
+ *          filter grows, the cgroup that counts is its creator's
  *  EINTR   the caller was killed (batches stop for any signal)
  */
 #ifndef _UAPI_LINUX_BLOOM_H
@@ -49,7 +49,7 @@
 #define BLOOM_MIN_RATE		(BLOOM_RATE_ONE / 1000000000)
 #define BLOOM_DEFAULT_RATE	BLOOM_MIN_RATE
 
-/* Slots keep these rates at any load. */
+/* Slots keep these rates at any load. They keep a lower rate only up to their capacity. */
 #define BLOOM_SLOTS_RATE	3800000000ULL		/* 3.8e-9 */
 #define BLOOM_SLOTS_WINDOW_RATE	BLOOM_MIN_RATE		/* 1e-9, with a window */
 
@@ -60,11 +60,14 @@ enum bloom_kind {
 };
 
 enum bloom_layout {
-	/* Blocked; but classic for explicit bits, or hashes that blocked lacks. */
+	/* Classic if .bits is given, or if blocked cannot take .hashes. Otherwise blocked. */
 	BLOOM_LAYOUT_AUTO = 0,
-	/* Two words a cache line. 2, 4 or 8n hashes; whole 512-bit lines. */
+	/*
+	 * A key's bits lie in two words of each cache line that it uses. This takes 2, 4 or
+	 * a multiple of 8 hashes, and the array is whole lines of 512 bits.
+	 */
 	BLOOM_LAYOUT_BLOCKED = 1,
-	/* Each hash picks any bit. Whole 64-bit words. */
+	/* Each hash picks any bit, and the array is whole 64-bit words. */
 	BLOOM_LAYOUT_CLASSIC = 2,
 	/* The only layout of slots: 2 hashes, each picking a bucket of eight slots. */
 	BLOOM_LAYOUT_BUCKETS = 3,
@@ -100,7 +103,7 @@ enum bloom_hash {
  *	its prefixes is: of 13 to 16 bytes for IPv4, and 1 to 16 for IPv6. An ioctl's
  *	caller tests each of those itself. The error rates are those of all 16 tests
  *	together. Prefixes of /16 and shorter are also kept in an exact table, so that
- *	TEST never finds one that was not added. Not for slots.
+ *	TEST never finds one that was not added. Slots cannot have this type.
  *
  * The kernel hashes the bytes it is given whatever the type. It goes by the
  * type to make a key from a packet, and to refuse a merge or a swap.
@@ -123,7 +126,7 @@ enum bloom_key_type {
 	BLOOM_KEY_NET = 14,
 };
 
-/* A prefix of whole bytes. Any other is several: a /20 is sixteen /24s. */
+/* A prefix of whole bytes. Any other prefix takes several keys: a /20 is sixteen /24s. */
 struct bloom_net_key {
 	__u8 address[16];	/* as BLOOM_KEY_IP, and zero past the prefix */
 	__u8 bytes;		/* so an IPv4 /24 has 15 */
@@ -197,9 +200,10 @@ struct bloom_key_spec {
  * @kind: an &enum bloom_kind
  * @layout: an &enum bloom_layout
  * @hash: an &enum bloom_hash
- * @fourfold_levels: if growing, and not all arrays in @bits are four times the one
- *	before: how many are, counting the first. Otherwise zero. If it is given as
- *	zero, the levels are worked out from @bits.
+ * @fourfold_levels: the first arrays of a growing filter are each four times the one
+ *	before. If @bits includes later arrays too, this counts those first ones, the very
+ *	first included. Otherwise it is zero. If you give zero, the kernel works the levels
+ *	out from @bits.
  * @key: what the keys are
  * @seed: the hash's key, with BLOOM_SPEC_F_SEED; else zero
  * @reserved: zero
@@ -212,12 +216,13 @@ struct bloom_key_spec {
  *   if zero. A window still rotates early once it has @capacity keys.
  *
  * Slots are sized by @capacity, unless @bits is given too: 32 for each slot, or 64 with a
- * window. Without a window, an @fp_rate below BLOOM_SLOTS_RATE makes the table larger;
- * with @bits, that is the default.
+ * window. Without a window, an @fp_rate below BLOOM_SLOTS_RATE makes the table larger.
+ * If you give @bits, @fp_rate defaults to BLOOM_SLOTS_RATE.
  *
  * A growing filter is sized by @capacity and @fp_rate, is blocked, and has no
  * window. With the @bits and @hashes of one that has grown, it starts as large.
- * Levels that came from BLOOM_RANGE_F_LEVELS may need that flag to be copied.
+ * If its levels were imported with BLOOM_RANGE_F_LEVELS, @bits may not describe them,
+ * so copy them with that flag too.
  *
  * The spec in &struct bloom_info is complete and has @bits, so creating
  * from it gives a filter that can take the first one's bits.
@@ -285,7 +290,7 @@ struct bloom_list {
 /* Estimate the fill from at most 1 MiB, so that the cost is bounded. */
 #define BLOOM_INFO_F_SAMPLE	(1U << 0)
 /*
- * Once they are read, start the counters again from zero; not lag_ns. No count is
+ * Once they are read, start the counters again from zero, except lag_ns. No count is
  * lost. The struct must be long enough to have .missed.
  */
 #define BLOOM_INFO_F_ZERO	(1U << 1)
@@ -314,7 +319,7 @@ struct bloom_list {
  * @early_rotations: those among them that a full generation forced
  * @overloads: keys left out because there was no room
  * @lag_ns: the most that any generation outlived twice the window; 0 for slots
- * @users: rules and modules that keep the filter from being destroyed
+ * @users: rules, modules and BPF holds that keep the filter from being destroyed
  * @reserved: zero
  * @removed_keys: removals that found the key present
  * @evictions: slots with a window: keys that went early to make room
@@ -391,11 +396,11 @@ struct bloom_clear {
 };
 
 /*
- * The range is of all that a snapshot's body holds, which is .extra_bytes more than the bit
+ * The range lies in all that a snapshot's body holds, which is .extra_bytes more than the bit
  * array: see docs/format.md. Give this flag to every part of a copy, or to none.
- * A net filter that imports bits without it loses no key, but stops using its table of short
- * prefixes. A window needs it. Its first 24 bytes are its clock, which must go first and in
- * one piece, and be imported into a filter that nobody has used yet.
+ * A net filter that imports bits without the flag loses no key, but stops using its table of
+ * short prefixes. A window always needs the flag. The first 24 bytes of a window are its clock.
+ * Import those first and in one piece, into a filter that nobody has used yet.
  */
 #define BLOOM_RANGE_F_EXTRA	(1U << 0)
 /*
@@ -448,7 +453,7 @@ struct bloom_restrict {
 /*
  * flock(2) on a filter's descriptor takes an advisory lock on that filter, for programs that
  * test keys, act on them, and only then add them. No ioctl or packet waits for it. As with a
- * file, it belongs to the open file description, and goes at LOCK_UN or the last close. It
+ * file, it belongs to the open file description, and ends at LOCK_UN or the last close. It
  * stays with the filter through a SWAP. A restricted descriptor that has held it for a few
  * seconds loses it, without notice, to the next caller.
  *  EINVAL  LOCK_SH
@@ -476,7 +481,7 @@ struct bloom_restrict {
  * DESTROY (struct bloom_name): remove the name; open descriptors keep working.
  * LIST (struct bloom_list): the named filter with the next higher id.
  *  ENOENT  no such filter
- *  EBUSY   (DESTROY) a rule or a module uses the filter
+ *  EBUSY   (DESTROY) a rule, a module or a BPF hold uses the filter
  */
 #define BLOOM_IOC_PLAN		_IO(BLOOM_IOC_TYPE, 0x00)
 #define BLOOM_IOC_CREATE	_IO(BLOOM_IOC_TYPE, 0x01)
@@ -494,8 +499,8 @@ struct bloom_restrict {
  *  EDQUOT      to grow for key number .done would be over the module's max_bytes
  *  EOPNOTSUPP  (REMOVE) the kind cannot remove
  *  EINTR       a signal came; go on from key number .done
- * The thread that created an anonymous filter adds to it faster while no other
- * has used it. The first ioctl of another thread waits for an RCU grace period.
+ * The thread that created an anonymous filter adds to it faster as long as no other
+ * thread has used it. The first ioctl of another thread waits for an RCU grace period.
  *
  * INFO (struct bloom_info)
  * CLEAR (struct bloom_clear): forget every key. A growing filter shrinks again.
@@ -507,9 +512,9 @@ struct bloom_restrict {
  *
  * EXPORT (struct bloom_range): copy bits out.
  * IMPORT (struct bloom_range): add the keys in exported bits. After an error,
- * some may be in. A growing filter's arrays count as one, first to last;
- * import each part once and only into an empty one, or its error rate is void.
- *  ENOSPC      (IMPORT) slots have no room for one of them
+ * some may have been added. A growing filter's arrays count as one, first to last.
+ * Import each part once, into a filter that was empty, or it may exceed its error rate.
+ *  ENOSPC      (IMPORT) slots have no room for one of the keys
  *  ESTALE      the filter was cleared or swapped since .stamp
  *  ERANGE      the range runs past the end
  *  EOPNOTSUPP  the filter has a window, and BLOOM_RANGE_F_EXTRA is not given; or
@@ -560,8 +565,8 @@ struct bloom_restrict {
  * @BLOOM_OP_TEST_AND_ADD: add it if it is absent. Of callers that race,
  *	exactly one finds it absent. In a window, a key that is present is left
  *	to expire, unless the filter has BLOOM_SPEC_F_REFRESH.
- * @BLOOM_OP_REMOVE: slots only: forget it. A key that the filter confuses with
- *	it, which happens at the error rate, goes too.
+ * @BLOOM_OP_REMOVE: slots only: forget it. At the error rate the filter confuses
+ *	it with another key, and then forgets that one too.
  *
  * A window past its capacity may forget keys early, or not add them, and then
  * every caller finds them absent. With bits, the capacity must cover the keys of
@@ -574,14 +579,15 @@ enum bloom_op {
 	BLOOM_OP_REMOVE = 3,
 };
 
-/* Which address of a packet is its key: one for an ip or net filter, else neither. */
+/* These choose the address that is the key. An ip or net filter needs one, and others take none. */
 #define BLOOM_PACKET_F_SRC	(1U << 0)
 #define BLOOM_PACKET_F_DST	(1U << 1)
 
 /*
- * Which of several mirror ports a packet came from: 1 to 65535. A TCP segment with no payload
- * is then no copy if it repeats on its own source with the same TTL, VLAN and tunnel, unless it
- * repeats a non-zero IPv4 id too. For BLOOM_OP_TEST_AND_ADD on packet keys.
+ * This flag numbers the mirror port that a packet came from, from 1 to 65535. It is for
+ * BLOOM_OP_TEST_AND_ADD on packet keys. A TCP segment with no payload then does not count as a
+ * copy if it repeats on its own port with the same TTL, VLAN and tunnel, unless it repeats a
+ * non-zero IPv4 id too. docs/packets.md has the whole rule.
  */
 #define BLOOM_PACKET_SOURCE_SHIFT	16
 #define BLOOM_PACKET_SOURCE(number)	((__u32)(number) << BLOOM_PACKET_SOURCE_SHIFT)

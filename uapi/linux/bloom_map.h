@@ -15,11 +15,12 @@
  *  3. Map the page once more, and check that it has the same id and sequence.
  *  4. After each test, and a read barrier, check that the sequence is still the same.
  *
- * A mapping keeps the filter alive, as a descriptor does. It stays with the array that it was
- * made of, through a swap too, but does not keep that array's memory. When a clear frees a level,
- * or the filter that has the array by then ends, the sequence rises and the mapping then reads as
- * zeroes. It raises no signal, and step 4 discards the answer. Only the page lasts, and counts
- * against the module's max_bytes, until it is unmapped.
+ * A mapping keeps the filter alive, as a descriptor does. It always shows the same array, even
+ * after a swap has given that array to another filter. But it does not keep the array's memory.
+ * The kernel frees that when a clear drops the level, or when the filter that owns the array
+ * ends. The sequence then rises, and the mapping reads as zeroes. No signal is raised, and
+ * step 4 discards the answer. Only the page of array 0 lasts until it is unmapped, and it
+ * counts against the module's max_bytes until then.
  *
  * mmap() fails with:
  *  ENODEV      the descriptor is restricted, the kernel has 32 bits, or the CPU's caches
@@ -47,14 +48,14 @@
  * @version: BLOOM_MAP_VERSION
  * @reserved: zero
  * @id: differs from that of every other storage
- * @sequence: odd during a swap. It rises when the storage changes filters, and when it
- *	gains or loses an array.
+ * @sequence: odd during a swap. It rises when the storage moves to another filter, and when
+ *	it gains or loses an array.
  * @words: 64-bit words in all arrays but this page
  * @clock_offset: from CLOCK_MONOTONIC to the filter's time, in nanoseconds
  * @state: for libkbloom alone; its meaning may change with @version
  * @spec: the definition, as it was when the storage was made
- * @levels: if the filter grows, its levels. Only the first ones count, whose bits make up
- *	@words together with any table of short prefixes.
+ * @levels: if the filter grows, its levels. Take entries from the start until their bits,
+ *	with any table of short prefixes, add up to @words. Ignore the rest.
  */
 struct bloom_map_page {
 	__u32 version;

@@ -98,12 +98,13 @@ struct bloom_filter *bloom_find_rcu(struct net *net, u64 id);
 int bloom_publish(struct bloom_filter *filter, struct net *net, const char *name);
 
 /**
- * bloom_destroy() - remove a name; the filter goes with its last descriptor
+ * bloom_destroy() - remove a name; the filter ends with its last descriptor
  * @net: the namespace of the name
  * @name: the name
  *
  * Context: May sleep.
- * Return: 0 or a negative errno.
+ * Return: 0 or a negative errno, which is -EBUSY until every user, the caller
+ * included, has called bloom_close().
  */
 int bloom_destroy(struct net *net, const char *name);
 
@@ -191,9 +192,9 @@ void bloom_release_removal(struct bloom_filter *filter);
  * @len: how many
  *
  * bloom_test(), bloom_add(), bloom_test_and_add() and bloom_remove() are short
- * for this. To bloom_test_and_add(), a key that found no room is new. bloom_add()
- * and bloom_remove() pass errors on, so compare their result with 1 or with 0.
- * A swap can give any named filter a kind whose adds may fail.
+ * for this. bloom_test_and_add() reports a key that found no room as new. bloom_add()
+ * and bloom_remove() return errors too, so compare their result with 1 or with 0.
+ * Expect errors from any named filter, since a swap can give it a kind whose adds may fail.
  *
  * Return: 1 if the key was present before, 0 if not, or:
  * * -ENOSPC - there was no room for it; see bloom_make_room()
@@ -253,7 +254,7 @@ s64 bloom_try_batch(struct bloom_filter *filter, enum bloom_op op, const struct 
  * bloom_make_room() - let a growing filter take more keys, if it has no room now
  * @filter: the filter
  *
- * A worker tries to keep ahead of those who add, but it can be late. A caller that
+ * A worker grows the filter before it is full, but the worker can be late. A caller that
  * may sleep need not lose the key: after -ENOSPC it calls this, and tries again.
  *
  * Context: May sleep.
@@ -300,8 +301,8 @@ bool bloom_takes_packets(const struct bloom_filter *filter, u32 flags);
  * bloom_apply_skb() - test or add the key that the filter makes of a packet
  * @filter: the filter
  * @op: what to do
- * @skb: a packet with its protocol and network header set, and a device or
- *	NULL for one; it is only read
+ * @skb: a packet with its protocol and network header set. Its device may be
+ *	NULL. This only reads it.
  * @flags: BLOOM_PACKET_F_*
  *
  * Return: as for bloom_apply(); or -ENOKEY if the packet has no such key, or

@@ -22,9 +22,10 @@ __version__: str = _core.VERSION
 
 
 def open(name: Path) -> Filter:
-    """Open the kernel's filter of that name.
+    """Open a filter that exists.
 
     A pathlib.Path or a name with a / is a file, and /dev/fd/N is a filter from `bloomctl lend`.
+    Any other name is a filter in the kernel.
     """
     if isinstance(name, str) and "/" not in name:
         return NamedFilter(name, _core.open(name))
@@ -77,5 +78,5 @@ def load_bytes(snapshot: bytes | bytearray | memoryview) -> Filter:
 
 
 def destroy(name: str) -> None:
-    """Remove the name of a kernel's filter. Whoever has it open can go on using it."""
+    """Remove the name of a kernel filter. Whoever has it open can go on using it."""
     _core.destroy(name)

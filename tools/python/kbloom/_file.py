@@ -20,9 +20,10 @@ def load_file(path: Path) -> _core._Handle:
 
 
 class FileFilter(Filter):
-    """It opens the file for writing only at its first change.
+    """A filter in a file, which any number of processes use at once.
 
-    So a reader needs no write access, and on a network file system it keeps no writer waiting.
+    It opens the file for writing only at its first change. So a reader needs no write access,
+    and on a network file system it keeps no writer waiting.
     """
 
     def __init__(self, path: Path) -> None:

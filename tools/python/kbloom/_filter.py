@@ -46,7 +46,7 @@ class Filter(_core.Base):
     def add_many(self, keys: Iterable[Key]) -> list[bool]:
         """Add the keys in order, and return whether each was new. If one is bad, none is added.
 
-        If the filter runs out of room, the OSError's `answers` has those for the keys that it took.
+        If the filter runs out of room, the OSError's `answers` covers the keys that it took.
         """
         return self._batch(_core.TEST_AND_ADD, _several(keys))
 
@@ -68,7 +68,10 @@ class Filter(_core.Base):
         return private_filter(_core.copy(self._handle(_core.TEST)))
 
     def save(self, path: Path) -> None:
-        """Create or replace a snapshot file, whole or not at all."""
+        """Create or replace a snapshot file, whole or not at all.
+
+        If you save a filter in a file to its own path, this only syncs it.
+        """
         _core.save_file(self._handle(_core.TEST), os.fsencode(path))
 
     def save_bytes(self) -> bytes:
@@ -79,7 +82,10 @@ class Filter(_core.Base):
             return file.read()
 
     def sync(self) -> None:
-        """For a file: wait until the keys are on the disk, and follow the path if it has a new file."""
+        """Wait until a file's keys are on the disk. For any other filter, do nothing.
+
+        If the path now names another file, the filter moves to that one.
+        """
         self._handle(_core.TEST)
 
     def info(self) -> Info:

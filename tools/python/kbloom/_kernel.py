@@ -39,7 +39,10 @@ def _reopen(name: str, id: int) -> NamedFilter:
 
 
 class LentFilter(KernelFilter):
-    """Its holder may have no right to names, so multiprocessing passes the descriptor itself."""
+    """A filter from `bloomctl lend`.
+
+    Its holder may have no right to names, so multiprocessing passes the descriptor itself.
+    """
 
     def __init__(self, fd: int) -> None:
         super().__init__(_core.open_fd(fd))
