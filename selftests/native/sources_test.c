@@ -142,22 +142,27 @@ TEST(within_a_window_a_segment_passes_as_often_as_one_place_had_it)
 	}
 }
 
-/* Unless NULL, the next caller stalls once it has the time, and another place gets its segment. */
+/* Unless NULL, the next caller stalls once it has the time, and this happens meanwhile. */
+static void (*during_stall)(void);
 static struct bloom_storage *overtaken;
 
 typeof(bloom_env_now) __real_bloom_env_now;
 
 u64 __wrap_bloom_env_now(const struct bloom_env *env)
 {
-	struct bloom_storage *filter = overtaken;
+	void (*event)(void) = during_stall;
 	u64 now = __real_bloom_env_now(env);
 
-	overtaken = NULL;
-	if (filter) {
-		native_advance(filter, WINDOW_NS / 2);
-		count(filter, 7, 2);
-	}
+	during_stall = NULL;
+	if (event)
+		event();
 	return now;
+}
+
+static void another_place_gets_the_segment(void)
+{
+	native_advance(overtaken, WINDOW_NS / 2);
+	count(overtaken, 7, 2);
 }
 
 TEST(a_place_that_was_overtaken_loses_no_repeat)
@@ -165,10 +170,33 @@ TEST(a_place_that_was_overtaken_loses_no_repeat)
 	struct bloom_storage *filter = create(BLOOM_KIND_SLOTS, 0, 1000);
 
 	overtaken = filter;
+	during_stall = another_place_gets_the_segment;
 	EXPECT_EQ(1, count(filter, 7, 1));
 	native_advance(filter, WINDOW_NS * 5 / 4);
 	EXPECT_EQ(0, count(filter, 7, 1));
 	bloom_storage_put(filter);
+}
+
+static void other_keys_take_expired_slots(void)
+{
+	native_advance(overtaken, 2 * WINDOW_NS);
+	for (int key = 0; key < 20; key++)
+		native_apply(overtaken, BLOOM_OP_ADD, &key, sizeof(key));
+}
+
+/* In some rounds, the local key is overwritten and the global key is not. */
+TEST(nor_does_one_whose_keys_expired_while_it_stalled)
+{
+	for (u64 round = 0; round < 100; round++) {
+		u64 hash;
+
+		overtaken = create(BLOOM_KIND_SLOTS, 0, 100);
+		hash = bloom_hash(&overtaken->hasher, &round, sizeof(round));
+		ASSERT_EQ(0, count(overtaken, hash, 1));
+		during_stall = other_keys_take_expired_slots;
+		ASSERT_EQ(0, count(overtaken, hash, 1));
+		bloom_storage_put(overtaken);
+	}
 }
 
 /* One segment goes on for 1,000 windows. Its copy comes @lag_ns later, and some are missing. */

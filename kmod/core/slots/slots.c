@@ -164,6 +164,14 @@ int bloom_slots_add_pair(const struct bloom_storage *storage, u64 first, u64 sec
 	if (answer(table, bloom_slots_add_at(slots, &places[0], now, false)))
 		return -EEXIST;
 	outcome = bloom_slots_add_at(slots, &places[1], now, false);
+	/* Both keys may have expired since @now, with only the first one overwritten. */
+	if (outcome & BLOOM_SLOT_PRESENT) {
+		u32 later = bloom_tick_now(slots);
+
+		if (unlikely(later != now))
+			outcome = bloom_slots_add_at(slots, &places[1], later, false) |
+				  BLOOM_SLOT_LATER;
+	}
 	if (unlikely(outcome & BLOOM_SLOT_LATER))
 		answer(table, bloom_slots_add_at(slots, &places[0], bloom_tick_now(slots), true));
 	return answer(table, outcome);
