@@ -555,4 +555,18 @@ TEST(only_a_sound_lease_stands_in_for_the_clock)
 	EXPECT_EQ(3, bloom_recent_tick(&table));
 }
 
+/* The counter may have gone back, and would come to the lease again long after its tick. */
+TEST(a_lease_ends_once_the_counter_is_no_longer_trusted)
+{
+	static const struct scene not_leasing;
+
+	scene = &not_leasing;
+	table.tick_ns = TICK_NS;
+	world.now = 3;
+	table.lease = (struct bloom_lease){ { 500 }, { 500ULL << BLOOM_TICK_BITS | 77 } };
+	ASSERT_EQ(77, bloom_recent_tick(&table));
+	ASSERT_EQ(3, bloom_renew_lease(&table, 1000));
+	EXPECT_EQ(3, bloom_recent_tick(&table));
+}
+
 TEST_HARNESS_MAIN

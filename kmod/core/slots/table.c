@@ -482,6 +482,9 @@ u32 bloom_renew_lease(struct bloom_slots *slots, u64 cycles)
 
 		atomic64_set(&slots->lease.tick, end << BLOOM_TICK_BITS | tick);
 		atomic64_set(&slots->lease.end, end);
+	} else if (unlikely(atomic64_read(&slots->lease.end))) {
+		/* A counter that is no longer trusted may have gone back, and come here again. */
+		atomic64_set(&slots->lease.end, 0);
 	}
 	return tick;
 }
