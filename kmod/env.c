@@ -11,6 +11,7 @@
 #include <linux/workqueue.h>
 
 #include "compat/compat.h"
+#include "core/slots/slots.h"
 #include "arrays.h"
 #include "internal.h"
 
@@ -24,6 +25,7 @@
  * @timer: queues @work at the time that the kind asked for
  * @kick: queues @work, which a caller on the packet path cannot do lock-free
  * @work: runs the kind's maintain()
+ * @sweep: runs bloom_slots_sweep() on a window of slots
  * @counted: the storage counts against max_windows
  * @stopping: the timer and the work must not start each other again
  * @rcu: for freeing
@@ -37,6 +39,7 @@ struct bloom_env {
 	struct hrtimer timer;
 	struct irq_work kick;
 	struct work_struct work;
+	struct delayed_work sweep;
 	bool counted;
 	bool stopping;
 	struct rcu_head rcu;
@@ -88,6 +91,20 @@ static void maintain(struct work_struct *work)
 			      HRTIMER_MODE_ABS);
 }
 
+static void queue_sweep(struct bloom_env *env)
+{
+	queue_delayed_work(window_queue, &env->sweep,
+			   nsecs_to_jiffies(bloom_sweep_interval_ns(&env->storage->spec)));
+}
+
+static void sweep(struct work_struct *work)
+{
+	struct bloom_env *env = container_of(work, struct bloom_env, sweep.work);
+
+	bloom_slots_sweep(env->storage);
+	queue_sweep(env);
+}
+
 struct bloom_env *bloom_env_create(struct bloom_storage *storage)
 {
 	struct bloom_env *env = kzalloc(sizeof(*env), GFP_KERNEL_ACCOUNT);
@@ -111,6 +128,9 @@ struct bloom_env *bloom_env_create(struct bloom_storage *storage)
 	 */
 	env->kick = IRQ_WORK_INIT_HARD(kicked);
 	INIT_WORK(&env->work, maintain);
+	INIT_DELAYED_WORK(&env->sweep, sweep);
+	if (bloom_is_window_of_slots(storage))
+		queue_sweep(env);
 
 	env->counted = storage->spec.window_ns && storage->kind->maintain;
 	if (env->counted && atomic_inc_return(&windows) > READ_ONCE(max_windows)) {
@@ -132,10 +152,13 @@ void bloom_env_stop(struct bloom_env *env)
 	cancel_work_sync(&env->work);
 	/* The work may have checked stopping just too soon. */
 	hrtimer_cancel(&env->timer);
+	cancel_delayed_work_sync(&env->sweep);
 }
 
 void bloom_env_free(struct bloom_env *env)
 {
+	/* A storage that failed to start was never stopped. */
+	cancel_delayed_work_sync(&env->sweep);
 	if (env->counted)
 		atomic_dec(&windows);
 	bloom_arrays_exit(&env->arrays);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <kselftest_harness.h>
 
+#include "kmod/core/slots/slots.h"
 #include "churn.h"
 #include "race.h"
 
@@ -85,9 +86,30 @@ TEST(no_idle_spell_brings_a_key_back_until_the_ticks_come_round)
 	for (u64 power = 256; power < TICKS_ROUND; power *= 2)
 		for (u64 ticks = power - 10; ticks <= power + 10; ticks++)
 			ASSERT_FALSE(is_there_after(ticks));
-	/* A slot that nothing has overwritten then looks live for ten ticks. */
+	/* A slot that nothing has overwritten or swept then looks live for ten ticks. */
 	for (int off = -20; off <= 20; off++)
 		ASSERT_EQ(off >= -1 && off <= 8, is_there_after(TICKS_ROUND + off));
+}
+
+/* The first sweep finds the keys in their last tick. The others come twice as late as asked. */
+TEST(sweeps_spare_live_keys_and_no_key_comes_back)
+{
+	struct bloom_storage *filter = slots_for(1000, WINDOW_NS, 0);
+	u64 interval = 2 * bloom_sweep_interval_ns(&filter->spec), key;
+
+	for (key = 0; key < 1000; key++)
+		number(filter, BLOOM_OP_ADD, key);
+	native_advance(filter, 8 * TICK_NS);
+	bloom_slots_sweep(filter);
+	ASSERT_EQ(1000, native_info(filter).estimated_keys);
+	for (u64 time = interval; time < TICKS_ROUND * TICK_NS; time += interval) {
+		native_advance(filter, time);
+		bloom_slots_sweep(filter);
+	}
+	native_advance(filter, TICKS_ROUND * TICK_NS);
+	for (key = 0; key < 1000; key++)
+		ASSERT_EQ(0, number(filter, BLOOM_OP_TEST_AND_ADD, key));
+	bloom_storage_put(filter);
 }
 
 /* Empty slots have the tick 0, and must not be taken for live ones when that comes round. */

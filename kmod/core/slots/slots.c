@@ -268,6 +268,22 @@ static int slots_clear(struct bloom_storage *storage)
 	return bloom_words_clear(storage->words, storage->plan.words);
 }
 
+void bloom_slots_sweep(const struct bloom_storage *storage)
+{
+	const struct table *table = READ_ONCE(storage->state);
+	size_t i;
+
+	if (!table || !READ_ONCE(table->is_used))
+		return;
+	for (i = 0; i < storage->plan.words && !bloom_interrupted_at(i); i++) {
+		/* Pairs with the cmpxchg that writes a slot. */
+		u64 value = atomic64_read_acquire(&storage->words[i]);
+
+		if (value && !bloom_slot_is_live(value, bloom_tick_now(&table->slots), true))
+			atomic64_cmpxchg(&storage->words[i], value, 0);
+	}
+}
+
 static u32 slots_per_word(const struct bloom_slots *slots)
 {
 	return slots->timed ? 1 : 2;
