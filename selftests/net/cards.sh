@@ -117,6 +117,23 @@ test_a_raised_mtu_follows_the_target_and_spares_one_with_an_address() {
 	ip link del feed0
 }
 
+test_a_raised_mtu_goes_back_when_its_device_becomes_an_input() {
+	use_cards 3 4 5
+	bloomctl create second --key packet -n 20k --window 1h
+	ip link add feed0 up type veth peer name feed1
+	ip link set feed1 up
+	eventually has_carrier feed0
+
+	bloom-xdp attach pkts span0 --to feed0
+	same '1504 1504' "$(mtu_of feed0) $(mtu_of feed1)"
+	says "MTU of 1504*change an input" 0 bloom-xdp attach second feed1 --to ids0
+	same '1500 1500 1500' "$(mtu_of feed0) $(mtu_of feed1) $(mtu_of ids0)"
+	same 'up up' "$(bloom-xdp status --json | jq -r 'map(.to_state) | join(" ")')"
+	bloom-xdp detach span0 feed1
+	bloomctl destroy second
+	ip link del feed0
+}
+
 test_virtio_delivers_each_frame_once_and_unchanged() {
 	use_cards 3 4 5
 	bloom-xdp attach pkts span0 span1 --to ids0

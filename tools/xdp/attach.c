@@ -155,7 +155,7 @@ static void check_targets(const struct ports *ports, bool ignore_carrier)
 	for_each_port(port, ports)
 		for_each_role(role)
 			if (port->named && port->next.targets[role])
-				check_target(port, port_with_index(ports, port->next.targets[role]),
+				check_target(ports, port, port_with_index(ports, port->next.targets[role]),
 					     ignore_carrier);
 }
 

@@ -11,6 +11,7 @@
 #include "pass.h"
 
 #define VLAN_TAG_SIZE 4
+#define WOULD_CHANGE_AN_INPUT "that would change an input too"
 
 struct device narrower_end(const struct device *target)
 {
@@ -35,6 +36,31 @@ void find_raised_mtus(struct ports *ports)
 	}
 }
 
+/* Returns NULL unless @port is a veth whose peer is in this namespace. */
+static const struct port *peer_of(const struct ports *ports, const struct port *port)
+{
+	const struct device *device = &port->device;
+
+	return is_kind(device, "veth") && device->link_namespace == THIS_NAMESPACE ?
+	       port_with_index(ports, device->link) : NULL;
+}
+
+/* An input with a larger MTU would outgrow its own targets. */
+static bool leads_to_an_input(const struct ports *ports, const struct port *target)
+{
+	const struct port *peer = peer_of(ports, target);
+
+	return target->next.filter_id || (peer && peer->next.filter_id);
+}
+
+__u32 mtu_as_input(const struct ports *ports, const struct port *port)
+{
+	const struct port *peer = peer_of(ports, port);
+	bool is_raised = port->raised_mtu || (peer && peer->raised_mtu == port->device.mtu);
+
+	return port->device.mtu - (is_raised ? VLAN_TAG_SIZE : 0);
+}
+
 static bool sends_to(const struct port *input, const struct port *target)
 {
 	for_each_role(role)
@@ -49,7 +75,7 @@ static __u32 needed_mtu(const struct ports *ports, const struct port *target)
 
 	for_each_port(input, ports)
 		if (input->named && sends_to(input, target) && !is_kind(&input->device, "veth"))
-			mtu = MAX(mtu, input->device.mtu + VLAN_TAG_SIZE);
+			mtu = MAX(mtu, mtu_as_input(ports, input) + VLAN_TAG_SIZE);
 	return mtu;
 }
 
@@ -83,29 +109,21 @@ static const char *change_mtu(const struct device *target, __u32 from, __u32 to)
 	return reason;
 }
 
-/* An input with a larger MTU would outgrow its own targets. */
-static bool leads_to_an_input(const struct ports *ports, const struct port *target)
+static void warn_of_small_mtu(const struct device *device, __u32 mtu, const char *reason)
 {
-	const struct device *device = &target->device;
-	const struct port *peer = is_kind(device, "veth") && device->link_namespace == THIS_NAMESPACE ?
-				  port_with_index(ports, device->link) : NULL;
-
-	return target->next.filter_id || (peer && peer->next.filter_id);
+	notice("warning: full-size frames with two VLAN tags need an MTU of %u on %s%s, but %s; run 'ip link set DEV mtu %u' if the mirror carries any",
+	       mtu, quote(device->name), is_kind(device, "veth") ? " and its peer" : "", reason, mtu);
 }
 
 static void raise_mtu(const struct ports *ports, struct port *target, __u32 mtu)
 {
-	const struct device *device = &target->device;
-	const char *reason = "that would change an input too";
+	const char *reason = leads_to_an_input(ports, target) ? WOULD_CHANGE_AN_INPUT :
+			     change_mtu(&target->device, mtu - VLAN_TAG_SIZE, mtu);
 
-	if (!leads_to_an_input(ports, target))
-		reason = change_mtu(device, mtu - VLAN_TAG_SIZE, mtu);
-	if (!reason) {
+	if (reason)
+		warn_of_small_mtu(&target->device, mtu, reason);
+	else
 		target->raised_mtu = mtu;
-		return;
-	}
-	notice("warning: full-size frames with two VLAN tags need an MTU of %u on %s%s, but %s; run 'ip link set DEV mtu %u' if the mirror carries any",
-	       mtu, quote(device->name), is_kind(device, "veth") ? " and its peer" : "", reason, mtu);
 }
 
 void raise_mtus(struct ports *ports)
@@ -121,8 +139,10 @@ void raise_mtus(struct ports *ports)
 		for_each_role(role) {
 			const struct port *target = port_with_index(ports, input->next.targets[role]);
 
-			if (target && target->raised_mtu)
+			if (target && target->raised_mtu && !leads_to_an_input(ports, target))
 				input->next.changes |= RAISED_MTU(role);
+			else
+				input->next.changes &= ~RAISED_MTU(role);
 		}
 	}
 }
@@ -136,9 +156,13 @@ void lower_unused_mtus(const struct ports *ports)
 
 		for_each_port(input, ports)
 			used |= sends_to(input, target);
-		reason = mtu && !used ? change_mtu(&target->device, mtu, mtu - VLAN_TAG_SIZE) : NULL;
+		if (!mtu || (used && !leads_to_an_input(ports, target)))
+			continue;
+		reason = change_mtu(&target->device, mtu, mtu - VLAN_TAG_SIZE);
 		if (reason)
 			notice("warning: %s keeps its MTU of %u, because %s", quote(target->device.name),
 			       mtu, reason);
+		else if (used)
+			warn_of_small_mtu(&target->device, mtu, WOULD_CHANGE_AN_INPUT);
 	}
 }

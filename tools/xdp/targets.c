@@ -8,10 +8,12 @@
 #include "pass.h"
 #include "targets.h"
 
-void check_target(const struct port *input, const struct port *target, bool ignore_carrier)
+void check_target(const struct ports *ports, const struct port *input, const struct port *target,
+		  bool ignore_carrier)
 {
 	const struct device *from = &input->device, *to = &target->device;
 	struct device narrower = narrower_end(to);
+	__u32 mtu = mtu_as_input(ports, input);
 
 	if (!from->ethernet || !to->ethernet)
 		fail("%s is not an Ethernet device, and frames are sent on unchanged; a veth pair leads to a local program",
@@ -21,9 +23,9 @@ void check_target(const struct port *input, const struct port *target, bool igno
 	if (!to->carrier && !ignore_carrier)
 		fail("%s is down: it has no carrier; bring its other end up, or give --ignore-carrier",
 		     quote(to->name));
-	if (narrower.mtu < from->mtu)
+	if (narrower.mtu < mtu)
 		fail("the MTU of %s is %u, too small for frames from %s; run 'ip link set DEV mtu %u'",
-		     quote(narrower.name), narrower.mtu, quote(from->name), from->mtu);
+		     quote(narrower.name), narrower.mtu, quote(from->name), mtu);
 	if (input->mode != XDP_FLAGS_DRV_MODE)
 		return;
 	if (!(xdp_features(from) & CAN_REDIRECT))

@@ -15,7 +15,8 @@ enum target_state {
 };
 
 /* These two exit with the cause and the remedy if frames cannot go there. The first changes nothing. */
-void check_target(const struct port *input, const struct port *target, bool ignore_carrier);
+void check_target(const struct ports *ports, const struct port *input, const struct port *target,
+		  bool ignore_carrier);
 void make_target_ready(const struct port *input, const struct port *target);
 
 /* Leave a pass-all program on just those targets that need one for the settings in force. */
