@@ -3,7 +3,9 @@
  * Windows on the real clock. Times are taken on the safe side of each call, so a
  * slow machine makes these tests weaker and never makes them fail.
  */
+#include <linux/perf_event.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "saved.h"
 
@@ -89,6 +91,56 @@ TEST(the_timer_is_not_late)
 				TH_LOG("keys outlive their window by too much");
 		}
 	}
+}
+
+#define KPROBE_TYPE	"/sys/bus/event_source/devices/kprobe/type"
+/* A key this long takes the path of a packet, and not that of a batch. */
+#define LONG_KEY_BYTES	29000
+
+/* Returns a descriptor from which to read how often this thread has called the function. */
+static int count_calls_of(const char *function)
+{
+	struct perf_event_attr probe = {
+		.type = read_number(KPROBE_TYPE),
+		.size = sizeof(probe),
+		.kprobe_func = address(function),
+	};
+
+	return syscall(SYS_perf_event_open, &probe, 0, -1, -1, 0);
+}
+
+static bool has_trusted_tsc(void)
+{
+	return !system("grep -q 'constant_tsc.*nonstop_tsc' /proc/cpuinfo") &&
+	       !system("grep -qw tsc /sys/devices/system/clocksource/*/available_clocksource");
+}
+
+/* Ticks here are shorter than the longest lease, so one that outlasts its tick shows. */
+TEST(slots_expire_on_time_and_lease_their_ticks_if_the_tsc_allows)
+{
+	const __u64 window = MS;
+	int fd = create(SLOTS(1000, .window_ns = window));
+	int probe = access(KPROBE_TYPE, F_OK) ? 0 : count_calls_of("bloom_renew_lease");
+	__u64 *key = before_hole(LONG_KEY_BYTES), calls = 0, clock_reads;
+
+	for (*key = 0; *key < 500; ++*key) {
+		__u64 before, after, asked;
+
+		usleep(*key % 125);
+		before = now();
+		ASSERT_EQ(0, one_key(fd, BLOOM_IOC_TEST_AND_ADD, key, LONG_KEY_BYTES));
+		after = now();
+		for (calls += 2; asked = now(), one_key(fd, BLOOM_IOC_TEST_AND_ADD, key, LONG_KEY_BYTES); calls++)
+			ASSERT_LE(asked - after, window + window / 8);
+		ASSERT_GE(now() - before, window);
+	}
+	/* The debug kernels have no kprobes. */
+	if (!probe)
+		return;
+	ASSERT_EQ(sizeof(clock_reads), read(probe, &clock_reads, sizeof(clock_reads)));
+	TH_LOG("%llu of %llu calls read the clock", clock_reads, calls);
+	ASSERT_GT(clock_reads, 0);
+	EXPECT_EQ(has_trusted_tsc(), clock_reads < calls);
 }
 
 TEST(add_and_refresh_keep_a_key_alive)

@@ -63,7 +63,7 @@ prove() {
 	trap 'rm -rf "$PWD"' EXIT
 	((EUID == 0)) || fail "making the machine's disk needs root"
 	"$top/tools/need" debootstrap e2fsprogs git
-	prepare_qemu
+	prepare_qemu 6.1
 	machine=$(cached install-machine-7 make_root)
 	cp --sparse=always "$machine/disk" disk
 	git clone -q "file://$top" share

@@ -16,9 +16,13 @@ fetch_qemu() {
 	rm -rf apt
 }
 
-# Sets the array qemu.
+# prepare_qemu KERNEL: sets the array qemu.
 prepare_qemu() {
-	local usr libraries
+	local usr libraries cpu=max
+
+	# Nearly all real machines have an invariant TSC, and windows of slots take another path
+	# without one. Linux 6.1 tests that path.
+	[[ $1 == 6.1 ]] || cpu+=,invtsc=on
 
 	usr=$(cached qemu fetch_qemu)/root/usr
 	libraries=$usr/lib/x86_64-linux-gnu
@@ -28,10 +32,11 @@ prepare_qemu() {
 
 	# Without VT-x or AMD-V, /dev/kvm is paravirtual, and an ordinary kernel hangs in it.
 	if [[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
-		qemu+=(-accel kvm -cpu max)
+		qemu+=(-accel kvm -cpu "$cpu")
 	else
 		# Under emulation, five-level paging and "fast" string instructions are slow.
-		qemu+=(-accel "tcg,thread=multi" -cpu "max,la57=off,erms=off,fsrm=off")
+		# The emulated TSC is the host's, but QEMU must be forced to call it invariant.
+		qemu+=(-accel "tcg,thread=multi" -cpu "$cpu,x-force-features=on,la57=off,erms=off,fsrm=off")
 	fi
 }
 
