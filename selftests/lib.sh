@@ -62,6 +62,15 @@ eventually() {
 	done
 }
 
+# unload_modules MODULE...: namespaces and BPF programs let go of them in the background.
+unload_modules() {
+	local module
+
+	for module; do
+		[[ ! -d /sys/module/$module ]] || eventually rmmod "$module" 2>/dev/null
+	done
+}
+
 # found_or_not COMMAND...: for one that, like grep, exits with 1 if it finds nothing.
 found_or_not() {
 	"$@" || (($? == 1)) || fail "line ${BASH_LINENO[0]}: '$*' failed"

@@ -126,7 +126,7 @@ test_completion_follows_the_arguments() {
 }
 
 test_the_manual_names_only_options_that_exist() {
-	within 'bloomctl has no' "$(sed 's/curl --fail//; s/podman run --preserve-fds//' "$top/docs/bloomctl.md" | options_in)" \
+	within 'bloomctl has no' "$(sed 's/curl --fail//; s/podman run --preserve-fds//' "$top"/docs/{data,input,filters}.md | options_in)" \
 		"$(for_commands bloomctl help_of | options_in)"
 }
 

@@ -170,7 +170,7 @@ static void check_own_flows(struct __test_metadata *_metadata)
 	EXPECT_EQ(0, run(XDP, CALL(info_of(fd).id, 0x201, .own_flow = true), UDP()));
 }
 
-/* As docs/api.md warns: a program's descriptor is as good as the program, within one namespace. */
+/* As docs/kernel.md warns: a program's descriptor is as good as the program, within one namespace. */
 TEST_F(kfuncs, who_reaches_a_filter_by_a_test_run)
 {
 	int fd = create_named("list", EXACT(100));

@@ -111,7 +111,7 @@ as_nobody() {
 	setpriv --reuid nobody --regid nogroup --clear-groups --reset-env "$@"
 }
 
-# The README's first example, on this machine and so with no module.
+# The README's example of uniq, on this machine and so with no module.
 test_uniq_for_any_user_from_the_package_and_from_a_clone() {
 	trap 'rm -rf "$PWD"' EXIT
 	"$top/tools/need" git

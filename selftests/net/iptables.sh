@@ -215,7 +215,7 @@ packets_of() {
 	iptables-nft-save -c | sed -n "/$1/s/^\[\([0-9]*\):.*/\1/p"
 }
 
-# The rules are those of "Log each connection once" in docs/recipes.md.
+# The rules are those of "Log each connection once" in docs/connections.md.
 test_a_reconnect_is_logged_whoever_ended_the_last_connection() {
 	local flag end connections=0
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The iptables rules that docs/recipes.md gives for older kernels, from the files that are installed with it.
+# The iptables rules that docs/lists.md gives for older kernels, from the files that are installed with it.
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/net/topology.sh

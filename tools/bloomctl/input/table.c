@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One file's shape. docs/bloomctl.md gives the rules. */
+/* One file's shape. bloomctl(8) gives the rules. */
 #include <stdarg.h>
 #include <stdio.h>
 
