@@ -138,7 +138,7 @@ struct bloom_kind_ops {
 	int (*start)(struct bloom_storage *storage);
 	void (*stop)(struct bloom_storage *storage);
 	int (*apply)(const struct bloom_storage *storage, enum bloom_op op, u64 hash);
-	void (*prefetch_hash)(const void *storage, u64 hash);
+	void (*prefetch_hash)(const struct bloom_storage *storage, u64 hash);
 	int (*apply_chunk)(const struct bloom_storage *storage, struct bloom_chunk *chunk);
 	bool (*test_mapped)(const struct bloom_storage *storage, u64 hash);
 	bool (*lacks_reserve)(const struct bloom_storage *storage);

@@ -134,6 +134,11 @@ static __always_inline struct bloom_place fetch_place(const struct table *table,
 	return place;
 }
 
+static void slots_prefetch_hash(const struct bloom_storage *storage, u64 hash)
+{
+	fetch_place(storage->state, hash);
+}
+
 int bloom_slots_apply_hash(const struct bloom_storage *storage, enum bloom_op op, u64 hash)
 {
 	struct table *table = storage->state;
@@ -534,7 +539,7 @@ const struct bloom_kind_ops bloom_slots_ops = {
 	.start = slots_start,
 	.stop = slots_stop,
 	.apply = bloom_slots_apply_hash,
-	.prefetch_hash = prefetch_one,
+	.prefetch_hash = slots_prefetch_hash,
 	.apply_chunk = slots_apply_chunk,
 	.test_mapped = slots_test_mapped,
 	.describe = slots_describe,
