@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A sample BPF program: keep the filter FILTER_ID from being destroyed for as long as a map lives.
- * "Hold the filter" in bloom's kernel.md has the commands for a checkout. Where bloom is installed,
- * give clang -idirafter /usr/include/bloom in place of the checkout's two directories.
+ * "Hold the filter" in bloom's kernel.md has the commands. Where bloom is installed, clang needs no -I.
  */
 #include <linux/bloom.h>
 #include <linux/bpf.h>
 #include <bpf/bpf_helpers.h>
 
-#include <bloom_kfuncs.h>
+#include <bloom/bloom_kfuncs.h>
 
 /* Before Linux 6.4 the tag is "kptr_ref". Without the const, clang 14 leaves the tag out. */
 struct slot {
