@@ -378,7 +378,7 @@ class Files(TestCase):
         whole = self.seen.save_bytes()
         kbloom.Filter(key="ip").save("addresses")
         for contents, number, cause in [
-            (b"apple\n" * 100, errno.EMEDIUMTYPE, "not a .*snapshot"), (whole[:-9], errno.EBADMSG, "seen' "),
+            (b"apple\n" * 100, errno.EMEDIUMTYPE, "not a filter"), (whole[:-9], errno.EBADMSG, "seen' "),
             (pathlib.Path("addresses").read_bytes(), errno.EXDEV, "another key type"),
         ]:
             self.move_in(contents)

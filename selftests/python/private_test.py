@@ -11,6 +11,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 from support import TestCase, add_each, bloomctl, bloomctl_answers, in_processes, main, urls
@@ -152,6 +153,54 @@ class Methods(TestCase):
                 for key in keys:
                     self.assertTrue(filter.add(key))
             self.assertFalse(filter.add(keys[0]))
+
+    def test_update_warns_once_when_bits_are_overfull(self):
+        caught = self.enterContext(warnings.catch_warnings(record=True, action="always"))
+        for step in 1, 10000:
+            for filter in (kbloom.Filter(100, kind="bits", seed=1),
+                           kbloom.create(f"./{step}", 100, kind="bits", seed=1)):
+                for _ in range(2):
+                    filter.update(list(range(100)) * 5)
+                    self.assertEqual(caught, [])
+                    for start in range(0, 10000, step):
+                        filter.update(range(start, start + step))
+                    self.assertEqual([(one.category, one.filename) for one in caught],
+                                     [(RuntimeWarning, __file__)])
+                    self.assertIn("capacity of 100 keys", str(caught.pop().message))
+                    filter.clear()
+        kbloom.Filter(100).update(range(10000))
+        self.assertEqual(caught, [])
+
+    def test_keys_from_elsewhere_count_towards_the_warning(self):
+        kbloom.create("./seen", 1000, kind="bits", seed=1).close()
+        bloomctl("add", "./seen", lines=urls(5000))
+        self.assertWarnsRegex(RuntimeWarning, "capacity", kbloom.open("./seen").update, ["a"])
+
+    def test_merge_warns_when_bits_are_overfull(self):
+        self.enterContext(warnings.catch_warnings(action="error"))
+        ours = kbloom.Filter(1000, kind="bits", seed=1)
+        theirs = ours.copy()
+        ours.update(urls(1000))
+        theirs.update(urls(1000, 1000))
+        ours.merge(ours.copy())
+        for merge in kbloom.Filter.merge, operator.or_, operator.ior:
+            with self.assertWarnsRegex(RuntimeWarning, "capacity of 1000 keys") as caught:
+                merge(ours.copy(), theirs)
+            self.assertEqual(caught.filename, __file__)
+
+    def test_add_refuses_once_update_has_overfilled(self):
+        filter = kbloom.Filter(1000, kind="bits", seed=1)
+        filter.add("a")
+        with warnings.catch_warnings(action="ignore"):
+            filter.update(urls(100000))
+        with self.assert_errno(errno.ENOSPC, "full"):
+            filter.add("b")
+
+    def test_open_says_what_a_file_is(self):
+        kbloom.create("./seen.bloom").close()
+        self.assertRaisesRegex(OSError, r"'seen.bloom' is a file.*put \./", kbloom.open, "seen.bloom")
+        pathlib.Path("notes").write_text("text")
+        self.assertRaisesRegex(OSError, "not a filter", kbloom.open, "./notes")
 
     def test_a_closed_filter_refuses_everything(self):
         with kbloom.Filter() as filter:

@@ -139,6 +139,8 @@ static int flush(struct filter *filter, enum bloom_op op, struct batch *batch, P
 	handle = Py_NewRef(filter->handle);
 	kbloom = filter->kbloom;
 	err = keys.count ? apply_despite_signals(filter, op, &keys) : 0;
+	if (op == BLOOM_OP_ADD && filter->kbloom == kbloom)
+		count_added(filter, &keys);
 	/* A handler's exception must wait while the answers are made. */
 	PyErr_Fetch(&type, &error, &traceback);
 	failed = append_answers(batch, op, &keys, answers);
@@ -221,6 +223,8 @@ PyObject *apply_to_many(struct filter *filter, enum bloom_op op, PyObject *keys)
 		return NULL;
 	answers = PyList_New(0);
 	if (answers && apply_in_parts(filter, op, &source, &batch, answers))
+		Py_CLEAR(answers);
+	if (answers && op == BLOOM_OP_ADD && warn_if_overfull(filter, 2))
 		Py_CLEAR(answers);
 	if (is_array)
 		PyBuffer_Release(&source.array.view);

@@ -42,6 +42,15 @@ static inline bool waits_again(int result)
 	outcome_;						\
 })
 
+/* What is known of how full update() and merge() have made a filter. It starts as zeroes. */
+struct fill_watch {
+	__u64 stamp;		/* of the contents that were last examined */
+	__u64 held;		/* the keys that it has at least */
+	__u64 held_due;		/* it is examined again once it has this many, */
+	__u64 unchecked, unchecked_due;	/* or once it was offered this many */
+	bool warned;
+};
+
 /**
  * struct filter - an instance of _core.Base. The GIL protects every field.
  * @object: Python's part
@@ -58,6 +67,7 @@ static inline bool waits_again(int result)
  * @forks: how many forks had led to the process that attached @handle
  * @fills_up: it is bits with no window, which past their capacity would take new keys for seen
  * @guard: how many more new keys those can take
+ * @watch: when to warn that they have taken too many
  */
 struct filter {
 	PyObject object;
@@ -71,6 +81,7 @@ struct filter {
 	unsigned long forks;
 	bool fills_up;
 	struct fill_guard guard;
+	struct fill_watch watch;
 };
 
 /* An array that lends its memory, and how to read its items if they are integers. */
@@ -106,13 +117,10 @@ extern PyMethodDef handle_functions[];
 /* A converter for "O&", from a capsule to a struct kbloom *. */
 int unwrap_handle(PyObject *handle, void *kbloom);
 
-/* Whether @op has to go through test_and_add_within_rate(). */
-static inline bool needs_guard(struct filter *filter, enum bloom_op op)
+static inline bool can_fill_up(struct filter *filter)
 {
 	struct bloom_spec spec;
 
-	if (op != BLOOM_OP_TEST_AND_ADD)
-		return false;
 	/* The file may have been replaced by another kind or size. Any error shows in the add itself. */
 	if (filter->path && !kbloom_file_spec(filter->kbloom, &spec)) {
 		filter->fills_up = fills_up_for_good(&spec);
@@ -120,6 +128,12 @@ static inline bool needs_guard(struct filter *filter, enum bloom_op op)
 			filter->guard = (struct fill_guard){};
 	}
 	return filter->fills_up;
+}
+
+/* Whether @op has to go through test_and_add_within_rate(). */
+static inline bool needs_guard(struct filter *filter, enum bloom_op op)
+{
+	return op == BLOOM_OP_TEST_AND_ADD && can_fill_up(filter);
 }
 
 /* What Python is told of a key: add() says that it was new, and the others that it was present. */
@@ -182,6 +196,14 @@ int open_array(const struct filter *filter, PyObject *object, struct key_array *
 /* As visit_keys(), for one item. */
 int visit_item(const struct filter *filter, enum bloom_op op, const struct key_array *array,
 	       Py_ssize_t index, key_visitor visit, void *context);
+
+/* capacity.c */
+
+/* Count the keys of a batch that was added with no guard. */
+void count_added(struct filter *filter, const struct kbloom_keys *keys);
+
+/* @stack_level is the frame that the warning blames. Returns 0, or -1 if warnings are errors. */
+int warn_if_overfull(struct filter *filter, int stack_level);
 
 /* batch.c. Returns a list with an answer for each of @keys; for BLOOM_OP_ADD an empty one. */
 PyObject *apply_to_many(struct filter *filter, enum bloom_op op, PyObject *keys);

@@ -87,6 +87,16 @@ static PyObject *filter_batch(PyObject *self, PyObject *args)
 	return PyArg_ParseTuple(args, "iO", &op, &keys) ? apply_to_many((struct filter *)self, op, keys) : NULL;
 }
 
+/* A merge brings keys that were not counted. The user's call is two frames above our caller. */
+static PyObject *filter_note_merge(PyObject *self, PyObject *unused)
+{
+	struct filter *filter = (struct filter *)self;
+
+	filter->guard = (struct fill_guard){};
+	filter->watch = (struct fill_watch){};
+	return warn_if_overfull(filter, 3) ? NULL : Py_NewRef(Py_None);
+}
+
 static PyObject *filter_attach(PyObject *self, PyObject *args)
 {
 	struct bloom_info info = { .size = sizeof(info), .flags = BLOOM_INFO_F_SAMPLE };
@@ -117,6 +127,7 @@ static PyObject *filter_attach(PyObject *self, PyObject *args)
 	filter->forks = forks;
 	filter->fills_up = fills_up_for_good(&info.spec);
 	filter->guard = (struct fill_guard){};
+	filter->watch = (struct fill_watch){};
 	Py_XDECREF(old);
 	Py_RETURN_NONE;
 }
@@ -199,6 +210,7 @@ static PyMethodDef methods[] = {
 	{ "__exit__", filter_exit, METH_VARARGS },
 	{ "_sync", filter_sync, METH_NOARGS },
 	{ "_batch", filter_batch, METH_VARARGS },
+	{ "_note_merge", filter_note_merge, METH_NOARGS },
 	{ "_attach", filter_attach, METH_VARARGS },
 	{ "_handle", filter_handle, METH_VARARGS },
 	{}

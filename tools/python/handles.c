@@ -322,6 +322,8 @@ static PyObject *core_open_file(PyObject *module, PyObject *args)
 					 &report));
 	if (err == -EINTR)
 		return NULL;
+	if (err == -EMEDIUMTYPE)
+		return raise_errno(err, problem("%s is not a filter: it is empty, or does not start as one", quote(path)));
 	return err ? raise_for_file(err, path, &report) : wrap(kbloom);
 }
 

@@ -28,7 +28,13 @@ def open(name: Path) -> Filter:
     Any other name is a filter in the kernel.
     """
     if isinstance(name, str) and "/" not in name:
-        return NamedFilter(name, _core.open(name))
+        try:
+            return NamedFilter(name, _core.open(name))
+        except OSError as error:
+            if not os.path.isfile(name):
+                raise
+            raise OSError(error.errno, f"{name!r} is a file, but a name with no / means a filter in the "
+                                       "kernel; to use the file, put ./ before it") from error
     lent = re.fullmatch(r"/dev/fd/([0-9]{1,9})", str(name))
     return LentFilter(int(lent[1])) if lent else FileFilter(name)
 

@@ -36,7 +36,10 @@ class Filter(_core.Base):
         self._attach(definition.create(False), False)
 
     def update(self, keys: Iterable[Key]) -> None:
-        """Add the keys. If one is bad, those before it stay added."""
+        """Add the keys. If one is bad, those before it stay added.
+
+        A filter of bits takes keys past its capacity too, with a RuntimeWarning.
+        """
         self._batch(_core.ADD, _several(keys))
 
     def contains_many(self, keys: Iterable[Key]) -> list[bool]:
@@ -60,8 +63,16 @@ class Filter(_core.Base):
         self._attach(_core.create_like(False, self._handle(_core.REMOVE)), False)
 
     def merge(self, other: Filter) -> None:
-        """Add the keys of a filter with the same definition and seed, such as a copy()."""
+        """Add the keys of a filter with the same definition and seed, such as a copy().
+
+        Bits merge past their capacity too, with a RuntimeWarning.
+        """
+        self._merge(other)
+
+    def _merge(self, other: Filter) -> None:
+        """merge() and the operators each call this, so that a warning names their caller's line."""
         _core.merge(self._handle(_core.ADD), other._handle(_core.TEST))
+        self._note_merge()
 
     def copy(self) -> Filter:
         """Return a private filter with the same definition and keys."""
@@ -105,13 +116,13 @@ class Filter(_core.Base):
         if not isinstance(other, Filter):
             return NotImplemented
         union = self.copy()
-        union.merge(other)
+        union._merge(other)
         return union
 
     def __ior__(self: _Self, other: Filter) -> _Self:
         if not isinstance(other, Filter):
             return NotImplemented
-        self.merge(other)
+        self._merge(other)
         return self
 
     def __enter__(self: _Self) -> _Self:
