@@ -127,10 +127,10 @@ test_a_file_that_is_no_snapshot_is_left_alone() {
 	echo precious >text
 	: >empty
 	for command in add test remove uniq clear info; do
-		refused 'not a snapshot*-i' bloomctl "$command" ./text
+		refused 'not a filter*-i' bloomctl "$command" ./text
 		refused 'is empty*remove it' bloomctl "$command" ./empty
 	done
-	refused 'not a snapshot' bloomctl replace ./text text
+	refused 'not a filter' bloomctl replace ./text text
 	refused 'is empty*remove it' bloomctl replace ./empty text
 	for file in ./text ./empty; do
 		refused 'is taken' bloomctl create "$file"

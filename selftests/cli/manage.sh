@@ -105,7 +105,7 @@ test_create_replaces_a_filter_but_no_other_file() {
 	same 'u32 0 growing' "$(field ./f key) $(field ./f window_ns) $(field ./f kind)"
 	exits 1 bloomctl test ./f 1
 	echo precious >text
-	refused 'not a snapshot' bloomctl create --replace ./text
+	refused 'not a filter' bloomctl create --replace ./text
 	same precious "$(<text)"
 	bloomctl create ./p --key packet -n 1k --window 1s
 	refused 'create --replace' bloomctl replace ./p --window 2s /dev/null

@@ -26,6 +26,35 @@ test_check_tells_damage_from_other_trouble() {
 	refused 'cannot open' bloomctl check none
 }
 
+test_a_save_replaces_only_a_filter() {
+	local file
+
+	filled ./f 1 10
+	bloomctl save ./f good
+	echo precious >log
+	ln -s log link
+	refused "'log' is not a filter*--force" bloomctl save ./f log
+	refused "'link' is not a filter*--force" bloomctl save ./f link
+	bloomctl save ./f /dev/stdout >>log
+	cmp log <(echo precious; cat good)
+	bloomctl save --force ./f log
+	cmp log good
+
+	: >empty
+	head -c 3 good >short
+	altered 20 '\1' >damaged
+	filled ./in-use 11 20
+	for file in empty short damaged in-use; do
+		bloomctl save ./f $file
+		cmp $file good
+	done
+	bloomctl save ./f /dev/null
+	mkfifo pipe
+	bloomctl save ./f pipe &
+	cmp pipe good
+	wait $!
+}
+
 test_a_merge_names_what_differs() {
 	bloomctl create ./f --kind bits -n 5k -p 1e-9
 	bloomctl create ./other --kind bits -n 5k -p 1e-9

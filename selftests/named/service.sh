@@ -78,6 +78,13 @@ test_a_filter_that_was_there_first() {
 	expect_the_snapshot_to_outlast_it
 }
 
+test_a_snapshot_that_is_damaged_in_its_first_bytes_is_saved_over() {
+	last_boot
+	echo rubbish | tee good >lib/list.bloom
+	bloomctl create list -n 1k
+	expect_the_snapshot_to_outlast_it
+}
+
 test_a_filter_that_was_made_anew_and_an_edited_declaration() {
 	last_boot
 	[[ $(filters start) == 'list keeps its keys and its definition, and differs from etc/list.conf in capacity'* ]]

@@ -70,7 +70,7 @@ static struct kbloom *open_file(const char *path, unsigned int flags)
 		fail("%s is empty, so it holds no filter; remove it, and create, add, uniq or replace will make one there",
 		     quote(path));
 	if (err == -EMEDIUMTYPE && !is_capture(err, &report))
-		fail("%s is a file, but not a snapshot, so it cannot stand for a filter; to read keys from it with add, test, remove or uniq, put -i before it",
+		fail("%s is a file, but not a filter; to read keys from it with add, test, remove or uniq, put -i before it",
 		     quote(path));
 	if (err && err != -ENOENT)
 		fail_to_load(err, path, &report);

@@ -56,9 +56,10 @@ static const struct command commands[] = {
 	  "show what a filter would cost" },
 	{ "clear", run_clear, "NAME", NULL, "forget every key" },
 	{ "destroy", run_destroy, "NAME", NULL, "remove a filter" },
-	{ "save", run_save, "NAME FILE", NULL, "write a snapshot; - is standard output",
+	{ "save", run_save, "NAME FILE", "force", "write a snapshot; - is standard output",
 	  "A window's keys are saved with their ages, and go on ageing in the file.\n"
-	  "A file cannot be saved onto itself while it has a writer.\n" },
+	  "A file cannot be saved onto itself while it has a writer. Replacing a file that\n"
+	  "is neither empty nor a filter takes --force.\n" },
 	{ "load", run_load, "NAME FILE", "replace force",
 	  "read a snapshot; - is standard input" },
 	{ "check", run_check, "FILE", NULL, "tell whether a snapshot is damaged",

@@ -4,8 +4,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/file.h"
+#include "lib/snapshot.h"
 #include "lib/tool_calls.h"
 #include "lib/text/explain.h"
 #include "cli/message.h"
@@ -37,7 +40,7 @@ const char *explain_snapshot(int err, const char *path, const struct kbloom_repo
 	const char *file = path ? quote(path) : "standard input";
 
 	if (is_capture(err, report))
-		return problem("%s is a packet capture, not a snapshot; use bloom-pcap", file);
+		return problem("%s is a packet capture, not a filter; use bloom-pcap", file);
 	if (*report->flaw)
 		return problem("%s %s", file, report->flaw);
 	if (report->step)
@@ -99,6 +102,32 @@ void warn_of_owner(const char *path, const struct kbloom_report *report)
 	if (report->owner_errno)
 		notice("warning: %s will be yours, as its owner and group cannot be kept: %s",
 		       quote(path), strerror(report->owner_errno));
+}
+
+void refuse_to_replace_other_file(const char *path)
+{
+	struct kbloom_report report = {};
+	struct kbloom_header header = {};
+	struct kbloom_name name;
+	struct stat file;
+	ssize_t len;
+	int fd;
+
+	/* A stream is not replaced, and the save itself reports any other trouble with the path. */
+	if (!strcmp(path, "-") || kbloom_find_name(path, &name, &report))
+		return;
+	close(name.directory);
+	if (stat(path, &file) || !file.st_size)
+		return;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	len = fd < 0 ? -1 : read(fd, &header, sizeof(header));
+	if (len < 0)
+		fail("cannot tell whether %s is a filter: %s; to replace it anyway, give --force",
+		     quote(path), strerror(errno));
+	close(fd);
+	if (kbloom_check_header(&header, len, &report) == -EMEDIUMTYPE)
+		fail("%s is not a filter, and a save would replace it; choose another name, or give --force",
+		     quote(path));
 }
 
 void save_snapshot(struct kbloom *filter, const char *path)

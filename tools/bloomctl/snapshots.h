@@ -11,6 +11,9 @@ void save_snapshot(struct kbloom *filter, const char *path);
 /* Damage exits with 1. */
 void check_snapshot(const char *path);
 
+/* Exit if a save to @path would replace a file that is neither empty nor starts as a filter. */
+void refuse_to_replace_other_file(const char *path);
+
 /* Why a call on a snapshot failed with @err. */
 const char *explain_snapshot(int err, const char *path, const struct kbloom_report *report);
 bool is_capture(int err, const struct kbloom_report *report);

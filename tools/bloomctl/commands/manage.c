@@ -90,6 +90,8 @@ int run_swap(const struct options *options)
 
 int run_save(const struct options *options)
 {
+	if (!options->force)
+		refuse_to_replace_other_file(options->args[1]);
 	save_snapshot(open_filter(options->args[0], KBLOOM_READ_ONLY), options->args[1]);
 	return 0;
 }
