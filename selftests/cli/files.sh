@@ -433,4 +433,84 @@ test_another_member_does_not_hide_a_value_that_json_cannot_hold() {
 	keeps_all '{"\xef\xbf\xbd": "\\ufffd"}\n' --field $'\xef\xbf\xbd'
 }
 
+test_multiline_needs_no_other_option() {
+	local separator
+
+	for separator in ',' ';' '\t'; do
+		keeps_all "1$separator\"a\nfoo\"\n2$separator\"b\nfoo\"\n" --multiline
+	done
+	uniq_gives '0\n\n1,"a\n\nz"\n2,"b\n\nz"\n' '0\n\n1,"a\n\nz"\n2,"b\n\nz"\n1,"a\r\n\r\nz"\r\n0\n' --multiline
+	keeps_all '1|"a\nfoo"\n2|"b\nfoo"\n' --multiline -t '|'
+	refused 'line 2*no quote ends' bloomctl uniq --multiline <<<$'1,a\n2,"b' >/dev/null
+	refused '--multiline*--field' bloomctl uniq --multiline --key u32
+	refused '--multiline*blanks' bloomctl uniq --multiline -t ' '
+	refused '--multiline*blanks' bloomctl uniq --multiline -t ' ' --field 2
+	refused '--multiline*JSON' bloomctl uniq --multiline --field name
+}
+
+# too_wide LINE INPUT OPTION...
+too_wide() {
+	refused "line $1: *more columns than the heading*--ragged" bloomctl uniq --header "${@:3}" < <(printf %b "$2") >/dev/null
+}
+
+test_a_row_that_is_wider_than_the_heading_is_bad() {
+	local rows='id,k\n1,a\n2,Smith, J\n3,Smith, K\n'
+
+	too_wide 3 "$rows" --field k
+	too_wide 3 "$rows" --field 2
+	too_wide 3 "$rows" --field id,k
+	too_wide 3 "${rows//,/\\t}" --field k
+	too_wide 3 "${rows//,/|}" --field k -t '|'
+	too_wide 2 'k;n\nSmith; J;1\n' --field 1
+	too_wide 2 'k\nSmith, J\n' --field k
+	too_wide 2 'full name\nSmith, J\n' --field 1
+	too_wide 2 'id,k\n1,a,,b\n' --field k
+	too_wide 2 'id,k\n1,Main St, #4\n' --field k
+	too_wide 2 'id,k\nDam #1,Smith, J # why\n' --field k --comments
+	uniq_gives 'id,k\n1,a\n2,Smith, J\n' "$rows" --header --field k --ragged
+	uniq_gives 'id,k\n1,a\n3,b\n' 'id,k\n1,a\n2,Smith, J\n3,b\n' --header --field k --skip-bad
+	said '*skipped 1 bad line*'
+
+	keeps_all "$rows" --header --field 2-
+	keeps_all "$rows" --header
+	keeps_all "$rows" --header --field id --key u32
+	keeps_all 'id,k\n1,a,\n2,b, ,""\r\n3,"Smith, J"\n4,"c,\nd"\n' --header --field k
+	keeps_all 'id,k\n1,a # x, y\n2,b,# x, y\n3,c, # x\n' --header --field k --comments
+	keeps_all 'id,k\n1,a # x, y\n2 # x, y, z\n' --header --field id --comments
+	keeps_all 'pid command\n1 sleep 5\n2 ls -l, -a\n' --header --field pid
+	keeps_all 'Daily report\n1,a,x\n2,b,y\n' --header --field 2
+}
+
+test_a_nul_does_not_end_the_name_of_a_member() {
+	keeps_all '{"a":1,"a\\u0000x":5}\n{"a":2,"a\\u0000x" :5}\n' --field a
+	keeps_all '{"o":{"a":1,"a\\u0000":5}}\n{"o":{"a":2,"a\\u0000":5}}\n' --field o.a
+	keeps_all '{"a":{"n\\u0000x":1}}\n{"a":{"n\\u0000y":1}}\n' --field a
+	keeps_all '{"\\"":0,"a\\\\u0000":1}\n{"\\"":0,"a\\\\u0000":2}\n' --field 'a\u0000'
+	refused "no member 'a'" bloomctl uniq --field a <<<'{"a\u0000x":5}'
+	bloomctl add ./f --field a <<<'{"\u0000":0,"a":"x\u0000y"}'
+	printf 'x\0y\n' | bloomctl test -q ./f
+}
+
+# shellcheck disable=SC2094,SC2129
+test_the_output_is_not_an_input() {
+	seq 3 >list
+	seq 4 5 >other
+	ln list link
+	bloomctl add ./f -i list
+	cp f before
+	refused "'link' is also the output" bloomctl uniq ./new -i other -i link >>list
+	refused 'standard input is also the output' bloomctl uniq <list >>list
+	refused 'standard input is also the output' bloomctl uniq -i - <list >>list
+	refused 'also the output' bloomctl test ./f -i list >>list
+	refused 'also the output' bloomctl test ./f --answers -i list >>list
+	refused "'./f' is also the output" bloomctl uniq ./f -i other >>f
+	cmp f before
+	[[ ! -e new ]]
+
+	bloomctl test -q ./f -i list >>list
+	bloomctl test ./f 2 <list >>list
+	bloomctl uniq </dev/null >/dev/null
+	same '1 2 3 2' "$(xargs <list)"
+}
+
 run_tests "$@"

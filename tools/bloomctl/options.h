@@ -18,7 +18,7 @@ struct options {
 	__u64 interval_ns;
 	bool zero_counters;
 	bool add, allow_empty, comments, count, force, header, invert, quiet, repeated;
-	bool answers, multiline, replace, skip_bad, why, zero;
+	bool answers, multiline, ragged, replace, skip_bad, why, zero;
 	char **args;
 	int arg_count;
 };

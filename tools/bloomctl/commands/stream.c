@@ -324,7 +324,7 @@ static struct kbloom *open_named(const char *name, unsigned int flags)
 	if (strchr(name, '/') || stat(name, &file) || S_ISDIR(file.st_mode))
 		return open_filter(name, flags);
 	if (kbloom_open(name, &filter))
-		fail("%s is a file, but the first argument names a filter; to read keys from the file, put -i before it, and if it is a snapshot, put ./ before it",
+		fail("%s is a file, but the first argument names a filter; to read keys from the file, put -i before it, and if it holds a filter, put ./ before it",
 		     quote(name));
 	return filter;
 }
@@ -352,6 +352,31 @@ static struct kbloom *open_or_create(const char *name, const struct definition *
 	return open_filter(name, 0);
 }
 
+/* A NULL @path is standard input. */
+static void refuse_as_output(const char *path)
+{
+	struct stat input, output;
+
+	if (fstat(STDOUT_FILENO, &output) || !S_ISREG(output.st_mode) ||
+	    (path ? stat(path, &input) : fstat(STDIN_FILENO, &input)))
+		return;
+	if (input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+		fail("%s is also the output; write to another file", path ? quote(path) : "standard input");
+}
+
+/* A command that printed into its input would read its own lines, and might never end. */
+static void require_separate_output(const struct options *options)
+{
+	int i;
+
+	if (options->arg_count && names_a_file(options->args[0]))
+		refuse_as_output(options->args[0]);
+	if (options->arg_count <= 1 && !options->input_count)
+		refuse_as_output(NULL);
+	for (i = 0; i < options->input_count; i++)
+		refuse_as_output(strcmp(options->inputs[i], "-") ? options->inputs[i] : NULL);
+}
+
 int run_add(const struct options *options)
 {
 	run_stream(options, open_or_create(options->args[0], &options->definition), BLOOM_OP_ADD);
@@ -366,6 +391,8 @@ int run_test(const struct options *options)
 		fail("--answers prints 1 or 0 for every line, so it takes no -v, -c or -q");
 	if (options->why && (options->invert || options->count || options->quiet || options->answers))
 		fail("--why prints each address that matched, so it takes no -v, -c, -q or --answers");
+	if (!options->count && !options->quiet)
+		require_separate_output(options);
 	selected = run_stream(options, open_named(options->args[0], KBLOOM_READ_ONLY), BLOOM_OP_TEST);
 	if (options->count && !options->quiet)
 		printf("%llu\n", selected);
@@ -396,6 +423,7 @@ int run_uniq(const struct options *options)
 
 	if (name && !names_a_file(name) && options->definition.given)
 		fail("uniq takes either a filter's name or the options for one of its own, not both");
+	require_separate_output(options);
 	filter = name ? open_or_create(name, &options->definition) : create_private(&options->definition);
 	if (name && options->definition.given)
 		require_file_as_defined(name, filter, options->definition);

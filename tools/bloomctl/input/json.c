@@ -11,9 +11,51 @@
 #define LARGEST		"18446744073709551615"
 #define SMALLEST	"-9223372036854775808"
 #define REPLACEMENT	"\xef\xbf\xbd"
+#define ESCAPED_NUL	"\\u0000"
+/* No valid UTF-8 has these bytes. */
+#define OVERLONG_NUL	"\xc0\x80"
 
-/* Returns NULL, or why @line is not one value. */
-static const char *parse_value(struct span line, struct json_object **value)
+static bool contains(struct span text, const char *part)
+{
+	return memmem(text.start, text.len, part, strlen(part));
+}
+
+/* Just past the string that starts at @at. */
+static const char *past_string(const char *at, const char *end)
+{
+	char quote = *at++;
+
+	while (at < end && *at != quote)
+		at += 1 + (*at == '\\' && at + 1 < end);
+	return at + (at < end);
+}
+
+/* json-c cuts a member's name at a NUL, which would make two names one. Returns the end of the copy. */
+static char *copy_with_whole_names(char *to, struct span line)
+{
+	const char *at = line.start, *end = span_end(line);
+
+	while (at < end) {
+		/* json-c also takes a name in single quotes. */
+		const char *stop = *at == '"' || *at == '\'' ? past_string(at, end) : at + 1;
+		bool is_name = stop > at + 1 && starts_with(trim(span_between(stop, end)), ":");
+
+		while (at < stop) {
+			size_t len = 1 + (*at == '\\' && at + 1 < stop);
+
+			if (is_name && starts_with(span_between(at, stop), ESCAPED_NUL)) {
+				to = mempcpy(to, OVERLONG_NUL, strlen(OVERLONG_NUL));
+				len = strlen(ESCAPED_NUL);
+			} else {
+				to = mempcpy(to, at, len);
+			}
+			at += len;
+		}
+	}
+	return to;
+}
+
+static const char *run_tokener(struct span line, struct json_object **value)
 {
 	static struct json_tokener *tokener;
 	enum json_tokener_error error;
@@ -30,6 +72,20 @@ static const char *parse_value(struct span line, struct json_object **value)
 	if (error)
 		return json_tokener_error_desc(error);
 	return json_tokener_get_parse_end(tokener) < line.len ? "more follows it" : NULL;
+}
+
+/* Returns NULL, or why @line is not one value. */
+static const char *parse_value(struct span line, struct json_object **value)
+{
+	const char *error;
+	char *copy;
+
+	if (!contains(line, ESCAPED_NUL))
+		return run_tokener(line, value);
+	copy = allocate(1, line.len);
+	error = run_tokener(span_between(copy, copy_with_whole_names(copy, line)), value);
+	free(copy);
+	return error;
 }
 
 bool is_json(struct span line)
@@ -59,11 +115,6 @@ static bool find_member(struct json_object *object, struct span path, struct jso
 			return true;
 	}
 	return false;
-}
-
-static bool contains(struct span text, const char *part)
-{
-	return memmem(text.start, text.len, part, strlen(part));
 }
 
 /* A string gives its text, and any other value its JSON. */

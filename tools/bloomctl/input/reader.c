@@ -16,6 +16,9 @@
 /* The keys that a list may gain when its ranges are expanded. This many addresses make up a /8. */
 #define MOST_EXPANDED	(1 << 24)
 
+#define EXTRA_COLUMNS	"has more columns than the heading, so its key is in doubt; quote any cell that holds the separator, " \
+			"or give --field N- for the rest of the line, or --ragged to ignore the extra columns"
+
 struct place {
 	const char *path;	/* NULL for arguments and standard input */
 	const char *unit;
@@ -289,6 +292,10 @@ static void take_record(struct reader *reader, struct table *table, struct place
 	/* Showing the heading empties the batch. */
 	key.bytes = reader->batch.keys + reader->batch.bytes;
 	error = table_parse(table, line, &key);
+	if (!error && key.found == FOUND_KEY && has_extra_columns(table, line)) {
+		key.text = line;
+		error = EXTRA_COLUMNS;
+	}
 	pass_remark(table, place);
 	if (error) {
 		take_bad_line(reader, table, place, line, &key, error);
@@ -419,7 +426,8 @@ static void take_plain_rows(struct reader *reader, const struct table *table, st
 		key.bytes = reader->batch.keys + reader->batch.bytes;
 		if (!len || !starts_plainly(table, line) ||
 		    (separators && quoting_after(line, QUOTES_CLOSED, separators) == QUOTES_OPEN) ||
-		    parse_key(&table->format, line, &key) || key.found != FOUND_KEY || !key.text.len)
+		    parse_key(&table->format, line, &key) || key.found != FOUND_KEY || !key.text.len ||
+		    has_extra_columns(table, line))
 			break;
 		take_key(reader, &key, raw);
 		plain = next;
@@ -565,6 +573,7 @@ void reader_begin(struct reader *reader, const struct bloom_key_spec *key)
 			.separator = options->separator,
 		},
 		.multiline = options->multiline,
+		.ragged = options->ragged,
 		.has_heading = options->header,
 		.awaits_heading = options->header,
 		.given_separator = options->separator,
@@ -573,8 +582,13 @@ void reader_begin(struct reader *reader, const struct bloom_key_spec *key)
 	reader->width = key_width(reader->blank.format.type);
 	if (options->fields)
 		fail_on(table_set_fields(&reader->blank, options->fields));
-	else if (options->separator && !is_flow(reader->blank.format.type))
+	else if (options->separator && !is_flow(reader->blank.format.type) && !options->multiline)
 		fail("-t separates columns, so pick one with --field");
+	if (options->multiline && !joins_lines(&reader->blank))
+		fail("--multiline joins the lines of a quoted cell, %s",
+		     table_is_json(&reader->blank) ? "and JSON Lines have none; to name columns, give --header" :
+		     options->separator == BLANKS ? "which cannot span lines if blanks separate the columns" :
+						    "so pick the key's column with --field");
 	reader->blank.format.spans_lines = !options->zero && joins_lines(&reader->blank);
 	if (!options->exception_count)
 		return;

@@ -9,9 +9,9 @@
 
 bool joins_lines(const struct table *table)
 {
-	/* A heading shows that the file is a table, even if the key is a whole row of it. */
-	if (!table->format.field_count)
-		return table->has_heading && table->format.type == BLOOM_KEY_TEXT;
+	/* A heading or --multiline shows that the file is a table, even if the key is a whole row of it. */
+	if (!table->format.field_count && table->format.separator != BLANKS)
+		return (table->has_heading || table->multiline) && table->format.type == BLOOM_KEY_TEXT;
 	return table->format.separator != BLANKS && !table_is_json(table);
 }
 
@@ -20,7 +20,7 @@ const char *separators_of(const struct table *table)
 	static char own[2];
 
 	own[0] = table->format.separator;
-	if (!own[0] && !table->format.field_count && !table->awaits_heading)
+	if (!own[0] && !table->format.field_count && table->has_heading && !table->awaits_heading)
 		own[0] = table->heading.separator ?: ',';
 	return *own ? own : "\t,;";
 }

@@ -85,15 +85,22 @@ static bool semicolons_lead(const struct table *table, struct span line)
 	       columns_by(table, line, ';') >= columns_by(table, line, BLANKS);
 }
 
+static unsigned int last_field(const struct key_format *format)
+{
+	unsigned int last = 0, i;
+
+	for (i = 0; i < format->field_count; i++)
+		last = format->fields[i] > last ? format->fields[i] : last;
+	return last;
+}
+
 /* Whether tabs seem only to line the columns up, or to be any blanks, as in a hosts file. */
 static bool tabs_are_blanks(const struct table *table, struct span line)
 {
 	struct columns columns = columns_of(line, '\t');
-	unsigned int last = 0, i;
+	unsigned int last = last_field(&table->format);
 	struct span column;
 
-	for (i = 0; i < table->format.field_count; i++)
-		last = table->format.fields[i] > last ? table->format.fields[i] : last;
 	while (last-- && next_column(&columns, &column))
 		if (!column.len)
 			return true;
@@ -253,4 +260,47 @@ const char *table_parse(struct table *table, struct span line, struct key *key)
 		table->said_tabs = true;
 	}
 	return NULL;
+}
+
+static size_t count_byte(struct span text, char byte)
+{
+	size_t count = 0, i;
+
+	for (i = 0; i + 8 <= text.len; i += 8) {
+		__u64 differs = eight_bytes_at(text.start + i) ^ EACH_BYTE(byte);
+		__u64 zeros = ~(((differs & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | differs) & EACH_BYTE(0x80);
+
+		count += (zeros >> 7) * EACH_BYTE(1) >> 56;
+	}
+	for (; i < text.len; i++)
+		count += text.start[i] == byte;
+	return count;
+}
+
+/* Whether @line has data beyond the heading's last column. Empty cells and a comment are no data. */
+bool outruns_heading(const struct table *table, struct span line)
+{
+	const struct key_format *format = &table->format;
+	struct columns columns = columns_of(line, format->separator);
+	size_t width = table->heading.columns, last, number;
+	struct span column;
+
+	if (!format->field_count || format->rest_field || !format->separator || format->separator == BLANKS)
+		return false;
+	if (format->separator != table->heading.separator)
+		width = count_columns(table->heading.line, format->separator);
+	if (count_byte(line, format->separator) < width)
+		return false;
+	last = last_field(format);
+	/* A first line that lacks the key's column is only a title, and says nothing of the rows. */
+	if (last > width)
+		return false;
+	for (number = 1; columns.at; number++) {
+		if (number == last)
+			columns.end = span_end(before_comment(format, span_between(columns.at, columns.end)));
+		next_column(&columns, &column);
+		if (number > width && column.len)
+			return !format->comments || columns.quoted || *column.start != '#';
+	}
+	return false;
 }

@@ -36,6 +36,7 @@ struct table {
 	char given_separator;		/* by -t, or 0 */
 	bool separator_is_known;	/* from -t or the heading, so it is never in doubt */
 	bool multiline;			/* quotes join lines even if those look like rows */
+	bool ragged;			/* a row may have more columns than the heading */
 	size_t first_columns;		/* of the first record, or 0 while that is to come or in doubt */
 	struct doubted_record doubted;
 	bool said_mixed, said_tabs, said_joined;
@@ -61,6 +62,15 @@ static inline bool table_is_settled(const struct table *table)
 
 /* Returns NULL, or what is wrong with key->text. */
 const char *table_parse(struct table *table, struct span line, struct key *key);
+
+bool outruns_heading(const struct table *table, struct span line);
+
+/* A separator within a cell cuts a text key short, or shifts it. A key of another type would not parse. */
+static inline bool has_extra_columns(const struct table *table, struct span line)
+{
+	return table->has_heading && table->format.type == BLOOM_KEY_TEXT && !table->ragged &&
+	       outruns_heading(table, line);
+}
 
 __printf(2, 3) void table_remark(struct table *table, const char *format, ...);
 
