@@ -94,7 +94,8 @@ class Tables(TestCase):
         rng = random.Random(1)
         lines = []
         for number in range(20000):
-            value = rng.choice([f'"caf\u00e9 number {number}"', f'"\\/{number}"', number, -number, 10**19 + number,
+            value = rng.choice([f'"caf\u00e9 number {number}"', f'"\\/{number}"', number, -number,
+                                10**19 + number,
                                 2 * 10**19 + number, f"{number}.0", "-0", 0])
             members = [f'"a": {{"b": {value}}}', f'"c":{value}', '"d": [-1.5e+3, null, {"c": true}, []]',
                        '"e": "\\"\\u00e9"', *rng.choice([[], [], ['"a.b": 1', '"c": 2'], ['"\\u0063": 3']])]
