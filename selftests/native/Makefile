@@ -76,7 +76,7 @@ fuzzers: $(addprefix $(N)/,capture_fuzz keys_fuzz mapped_fuzz packet_fuzz snapsh
 $(N)/keys_fuzz: selftests/fuzz/keys_fuzz.c $(BLOOMCTL) $(CORE_OBJECTS) $(API_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< \
-		$(addprefix tools/bloomctl/input/,gzip.c heading.c json.c lines.c records.c table.c) \
+		$(addprefix tools/bloomctl/input/,gzip.c heading.c json.c lines.c records.c skim.c table.c) \
 		tools/cli/message.c $(filter %.o,$^) $(LIB_LIBS) -ljson-c
 
 $(N)/capture_fuzz: selftests/fuzz/capture_fuzz.c $(wildcard tools/pcap/*) \
