@@ -81,24 +81,33 @@ int visit_integer(const struct filter *filter, enum bloom_op op, __u64 magnitude
 	return visit_text(filter, op, (struct span){ start, end - start }, visit, context);
 }
 
-/* A tuple of the ipaddress module's classes, once a key has needed them. The two of addresses come first. */
-static PyObject *ipaddress_types;
+/*
+ * A tuple of the ipaddress module's classes, with the two of addresses first. Without @may_import,
+ * it is NULL until some key has needed the module.
+ */
+static PyObject *ipaddress_types(bool may_import)
+{
+	static PyObject *types;
+	PyObject *module;
+
+	if (types || !may_import)
+		return types;
+	module = PyImport_ImportModule("ipaddress");
+	if (!module)
+		return NULL;
+	types = Py_BuildValue("NNNN", PyObject_GetAttrString(module, "IPv4Address"),
+			      PyObject_GetAttrString(module, "IPv6Address"),
+			      PyObject_GetAttrString(module, "IPv4Network"),
+			      PyObject_GetAttrString(module, "IPv6Network"));
+	Py_DECREF(module);
+	return types;
+}
 
 static int is_ipaddress(PyObject *object)
 {
-	PyObject *module;
+	PyObject *types = ipaddress_types(true);
 
-	if (ipaddress_types)
-		return PyObject_IsInstance(object, ipaddress_types);
-	module = PyImport_ImportModule("ipaddress");
-	if (!module)
-		return -1;
-	ipaddress_types = Py_BuildValue("NNNN", PyObject_GetAttrString(module, "IPv4Address"),
-					PyObject_GetAttrString(module, "IPv6Address"),
-					PyObject_GetAttrString(module, "IPv4Network"),
-					PyObject_GetAttrString(module, "IPv6Network"));
-	Py_DECREF(module);
-	return ipaddress_types ? PyObject_IsInstance(object, ipaddress_types) : -1;
+	return types ? PyObject_IsInstance(object, types) : -1;
 }
 
 /*
@@ -108,14 +117,14 @@ static int is_ipaddress(PyObject *object)
 static int unpack_address(PyObject *object, struct address_range *range)
 {
 	static PyObject *packed_name, *zone_name;
-	PyObject *type = (PyObject *)Py_TYPE(object), *member;
+	PyObject *types = ipaddress_types(false), *type = (PyObject *)Py_TYPE(object), *member;
 	bool is_plain;
 
-	if (!ipaddress_types)
+	if (!types)
 		return false;
 	*range = ipv4_block;
-	range->ipv6 = type == PyTuple_GetItem(ipaddress_types, 1);
-	if (!range->ipv6 && type != PyTuple_GetItem(ipaddress_types, 0))
+	range->ipv6 = type == PyTuple_GetItem(types, 1);
+	if (!range->ipv6 && type != PyTuple_GetItem(types, 0))
 		return false;
 	packed_name = packed_name ?: PyUnicode_InternFromString("packed");
 	zone_name = zone_name ?: PyUnicode_InternFromString("scope_id");

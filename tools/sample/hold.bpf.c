@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A sample BPF program: keep the filter FILTER_ID from being destroyed for as long as a map lives.
- * "Hold the filter" in bloom's kernel.md has the commands. Where bloom is installed, clang needs no -I.
+ * "Hold the filter" in bloom's kernel.md has the commands. Where bloom is installed, leave out
+ * their two -I options.
  */
 #include <linux/bloom.h>
 #include <linux/bpf.h>
@@ -9,9 +10,9 @@
 
 #include <bloom/bloom_kfuncs.h>
 
-/* Before Linux 6.4 the tag is "kptr_ref". Without the const, clang 14 leaves the tag out. */
+/* Before Linux 6.4, the tag must be "kptr_ref". Without the const, clang 14 leaves the tag out. */
 struct slot {
-	const struct bloom_hold __attribute__((btf_type_tag("kptr"))) * hold;
+	const struct bloom_hold __kptr * hold;
 };
 
 struct {
