@@ -74,7 +74,7 @@ test_ranges_are_counted_before_they_are_expanded() {
 	mkdir small
 	mount -t tmpfs -o size=256k none small
 	printf '%s.0.0/16\n' {11..30}.{1..100} >wide
-	TMPDIR=small refused '131072000 addresses*--key net' bloomctl replace f --key ip wide
+	TMPDIR=small refused "'13.57.0.0/16' takes*past 16777216 addresses*--key net" bloomctl replace f --key ip wide
 	TMPDIR=small refused "in 'small'*No space*TMPDIR" bloomctl replace f <(seq 100000)
 	TMPDIR=none refused "in 'none'" bloomctl replace f wide
 	same '[]' "$(bloomctl list --json | jq -c .)"
