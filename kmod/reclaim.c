@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include "compat/compat.h"
 #include "memory.h"
 
 #ifdef CONFIG_MEMCG
@@ -35,7 +36,8 @@ static int find_directory(struct cgroup *cgroup, struct path *directory)
 		return -ENOMEM;
 	memcpy(name, CGROUP_MOUNT, prefix);
 	cgroup_path(cgroup, name + prefix, PATH_MAX - prefix);
-	err = kern_path(name, LOOKUP_DIRECTORY, directory);
+	scoped_with_init_fs()
+		err = kern_path(name, LOOKUP_DIRECTORY, directory);
 	kfree(name);
 	if (err)
 		return err;
@@ -75,7 +77,7 @@ void bloom_reclaim(struct mem_cgroup *memcg, unsigned long pages)
 		.bytes = (u64)pages << PAGE_SHIFT,
 	};
 
-	/* A worker sees the host's mounts, may write to the file, and is in no full cgroup. */
+	/* A worker can see the host's mounts, may write to the file, and is in no full cgroup. */
 	INIT_WORK_ONSTACK(&request.work, write_request);
 	queue_work(system_long_wq, &request.work);
 	flush_work(&request.work);

@@ -9,6 +9,7 @@
 #include <linux/btf.h>
 #include <linux/btf_ids.h>
 #include <linux/cfi.h>
+#include <linux/fs_struct.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 
@@ -32,6 +33,11 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 {
 	vma->vm_flags = (vma->vm_flags | set) & ~clear;
 }
+#endif
+
+/* On kernels without this, every kernel thread sees the mounts of init. */
+#ifndef scoped_with_init_fs
+#define scoped_with_init_fs()
 #endif
 
 #ifndef __bpf_kfunc
