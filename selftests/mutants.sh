@@ -206,7 +206,7 @@ test_the_window_test_catches_a_window_that_is_too_short() {
 }
 
 test_the_window_test_catches_an_add_that_extends_no_life() {
-	plant kmod/core/window/generations.c 's/(op == BLOOM_OP_ADD || refreshes(set))/refreshes(set)/'
+	plant kmod/core/window/generations.c 's/op == BLOOM_OP_ADD || refreshes(set)/refreshes(set)/'
 	natively_caught window 'survives(0, BLOOM_OP_ADD)'
 }
 

@@ -40,6 +40,8 @@ static int file_like(const struct bloom_storage *storage)
 	int fd = memfd_create("filter", 0);
 	ssize_t bytes = page.words * sizeof(u64);
 
+	if (storage->kind->export_levels)
+		storage->kind->export_levels(storage, &page.levels);
 	must(pwrite(fd, &page, sizeof(page), 0) == sizeof(page));
 	must(pwrite(fd, storage->words, bytes, BLOOM_MAP_OFFSET(1)) == bytes);
 	return fd;
