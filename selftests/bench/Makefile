@@ -9,7 +9,7 @@ BENCH := $(addprefix selftests/bench/,bloom.c bpf.c growth.c libbloom.c library.
 	packets.c results.c)
 BENCH_OBJECTS := $(addprefix $(N)/obj/selftests/bench/,bpf_map.o ioctl.o)
 
-bench: ## measure every feature beside its peers, in ten minutes
+bench: ## measure every feature beside its peers, in five minutes
 	@tools/need --build g++ libbloom-dev tcpdump wireshark-common time mawk golang-github-dcso-bloom-cli
 	@$(MAKE) -s python build/bench/native build/bench/mapped build/bench/places \
 		build/bloomctl build/bloom-pcap build/capture BOOST='$(BOOST)'

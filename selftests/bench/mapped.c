@@ -110,7 +110,7 @@ static void measure(const char *name, struct kbloom_definition definition)
 		core_ns[max(round, 0)] = (now_ns() - middle) / SAMPLE;
 		mapped_ns[max(round, 0)] = (middle - start) / SAMPLE;
 	}
-	printf("Mapped hit, %s, %llu keys: %.1f ns, against %.1f in the bare core: %.2f (target 0.9)\n", name,
+	printf("Mapped hit, %s, %llu keys: %.1f ns, against %.1f in the bare core: %.2f\n", name,
 	       (u64)definition.capacity, median(mapped_ns), median(core_ns), median(core_ns) / median(mapped_ns));
 	kbloom_close(mapped);
 	kbloom_close(private);
