@@ -4,11 +4,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/snapshot.h"
 #include "lib/tool_calls.h"
 #include "lib/text/explain.h"
 #include "cli/message.h"
@@ -106,26 +103,12 @@ void warn_of_owner(const char *path, const struct kbloom_report *report)
 
 void refuse_to_replace_other_file(const char *path)
 {
-	struct kbloom_report report = {};
-	struct kbloom_header header = {};
-	struct kbloom_name name;
-	struct stat file;
-	ssize_t len;
-	int fd;
+	int is_other = strcmp(path, "-") ? kbloom_is_other_file(path) : false;
 
-	/* A stream is not replaced, and the save itself reports any other trouble with the path. */
-	if (!strcmp(path, "-") || kbloom_find_name(path, &name, &report))
-		return;
-	close(name.directory);
-	if (stat(path, &file) || !file.st_size)
-		return;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	len = fd < 0 ? -1 : read(fd, &header, sizeof(header));
-	if (len < 0)
+	if (is_other < 0)
 		fail("cannot tell whether %s is a filter: %s; to replace it anyway, give --force",
-		     quote(path), strerror(errno));
-	close(fd);
-	if (kbloom_check_header(&header, len, &report) == -EMEDIUMTYPE)
+		     quote(path), strerror(-is_other));
+	if (is_other)
 		fail("%s is not a filter, and a save would replace it; choose another name, or give --force",
 		     quote(path));
 }

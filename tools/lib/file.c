@@ -17,6 +17,7 @@
 #include "file.h"
 #include "file_lock.h"
 #include "in_use.h"
+#include "tool_calls.h"
 
 #define SAVE_TRIES		10
 #define MAX_LINKS		40
@@ -102,6 +103,26 @@ int kbloom_find_name(const char *path, struct kbloom_name *name, struct kbloom_r
 	if (snprintf(name->name, sizeof(name->name), "%s", basename(target.path)) <= NAME_MAX)
 		name->directory = open(target.directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	return name->directory < 0 ? kbloom_report_step(report, "open") : 0;
+}
+
+int kbloom_is_other_file(const char *path)
+{
+	struct kbloom_report report = {};
+	struct kbloom_header header = {};
+	struct target target;
+	struct stat file;
+	int fd, len;
+
+	/* A stream is not replaced, and the save itself reports any other trouble with the path. */
+	if (find_file(path, &target, &report) || stat(target.path, &file) || !file.st_size)
+		return false;
+	fd = open(target.path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	len = read(fd, &header, sizeof(header));
+	len = len < 0 ? -errno : len;
+	close(fd);
+	return len < 0 ? len : kbloom_check_header(&header, len, &report) == -EMEDIUMTYPE;
 }
 
 bool kbloom_names_file(int at, const char *path, int fd)

@@ -27,4 +27,7 @@ bool kbloom_is_in_file(const struct kbloom *filter);
 /* The definition of a filter in a file, less any growth. Unlike kbloom_info(), it reads no keys. */
 int kbloom_file_spec(struct kbloom *filter, struct bloom_spec *spec);
 
+/* Whether a save would replace a file that is neither empty nor a filter; or why that cannot be told. */
+int kbloom_is_other_file(const char *path);
+
 #endif
